@@ -1,0 +1,42 @@
+//! A caller's hold on long work: a way to cancel it and a way to hear how far it is.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::{Error, ErrorKind, Result};
+
+/// Receives the number of files indexed and the number to index, from any thread.
+pub type ProgressSink = Arc<dyn Fn(usize, usize) + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub struct Control {
+    cancelled: Arc<AtomicBool>,
+    progress: Option<ProgressSink>,
+}
+
+impl Control {
+    pub fn reporting_to(progress: ProgressSink) -> Self {
+        Self { cancelled: Arc::default(), progress: Some(progress) }
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.is_cancelled() {
+            return Err(Error::new(ErrorKind::Cancelled, "cancelled", "send the request again"));
+        }
+        Ok(())
+    }
+
+    pub fn report(&self, done: usize, total: usize) {
+        if let Some(progress) = &self.progress {
+            progress(done, total);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The one error type: a kind that picks the exit status, a cause, and the next step.
+
+use std::path::Path;
+use std::{fmt, io};
+
+use serde::Serialize;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    /// What to do next; where possible, the command to type.
+    pub hint: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorKind {
+    /// The request has the wrong shape: an unknown flag, a missing or empty value.
+    Usage,
+    /// The request is well formed, but names something that cannot be used.
+    Invalid,
+    NotFound,
+    Limit,
+    Io,
+    Git,
+    Locked,
+    /// The store was written by a later version.
+    NewerFormat,
+    Cancelled,
+    Internal,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: hint.into() }
+    }
+
+    pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Usage, message, hint)
+    }
+
+    pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, message, hint)
+    }
+
+    pub fn not_found(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorKind::NotFound, message, hint)
+    }
+
+    pub fn internal(cause: impl fmt::Display) -> Self {
+        let hint = "this is a bug in aictx; run again with AICTX_LOG=debug and report the output";
+        Self::new(ErrorKind::Internal, cause.to_string(), hint)
+    }
+
+    pub fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
+        let hint = match cause.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                "free some disk space and try again"
+            }
+            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+                "check the permissions of that path, and that its disk is not read-only"
+            }
+            _ => "check that path and try again",
+        };
+        Self::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display()), hint)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}; {}", self.message, self.hint)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Gives an IO error the path that it is about.
+pub trait IoContext<T> {
+    fn cannot(self, verb: &str, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn cannot(self, verb: &str, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::io(verb, path, &cause))
+    }
+}

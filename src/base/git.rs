@@ -1,0 +1,165 @@
+//! Git, through its own program, so that every repository format that it reads works here.
+//! Only `HEAD` is read directly, because every command needs it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{Error, ErrorKind, RepoPath, Result, fs, process, text};
+
+#[derive(Debug, Clone)]
+pub struct Git {
+    /// Where git runs. It may lie below `top`; all paths in and out are relative to it.
+    root: PathBuf,
+    pub top: PathBuf,
+    /// This work tree's own git folder.
+    pub folder: PathBuf,
+    /// The git folder that all work trees share.
+    pub common: PathBuf,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Head {
+    /// `None` on a detached `HEAD`.
+    pub branch: Option<String>,
+    /// `None` before the first commit.
+    pub commit: Option<String>,
+}
+
+impl Git {
+    /// The repository whose top level is `top`, if there is one.
+    pub fn at(top: &Path, root: &Path) -> Option<Self> {
+        let link = top.join(".git");
+        let folder = if link.is_dir() {
+            link
+        } else {
+            top.join(fs::read_text(&link)?.strip_prefix("gitdir:")?.trim())
+        };
+        let folder = folder.canonicalize().ok().filter(|folder| folder.join("HEAD").exists())?;
+        let common = fs::read_text(&folder.join("commondir"))
+            .and_then(|common| folder.join(common.trim()).canonicalize().ok())
+            .unwrap_or_else(|| folder.clone());
+        Some(Self { root: root.to_owned(), top: top.to_owned(), folder, common })
+    }
+
+    /// For a linked work tree, the same root in the main one.
+    pub fn main_root(&self) -> Option<PathBuf> {
+        if self.folder == self.common || !self.common.ends_with(".git") {
+            return None;
+        }
+        let root = self.common.parent()?.join(self.root.strip_prefix(&self.top).ok()?);
+        root.canonicalize().ok()
+    }
+
+    pub fn head(&self) -> Head {
+        let content = fs::read_text(&self.folder.join("HEAD")).unwrap_or_default();
+        let Some(name) = content.trim().strip_prefix("ref: ") else {
+            return Head { branch: None, commit: object_id(&content) };
+        };
+        let branch = name.strip_prefix("refs/heads/").map(str::to_owned);
+        if let Some(commit) = fs::read_text(&self.common.join(name)).and_then(|id| object_id(&id)) {
+            return Head { branch, commit: Some(commit) };
+        }
+        // The branch is packed, unborn, or in a reftable, where `HEAD` is a placeholder.
+        let branch = match branch.as_deref() {
+            Some(".invalid") => self.line(&["symbolic-ref", "--quiet", "--short", "HEAD"]),
+            _ => branch,
+        };
+        Head { branch, commit: self.commit("HEAD") }
+    }
+
+    /// The full id of a revision, if it names a commit that this clone has.
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        let name = format!("{revision}^{{commit}}");
+        self.line(&["rev-parse", "--quiet", "--verify", "--end-of-options", &name])
+    }
+
+    pub fn line(&self, arguments: &[&str]) -> Option<String> {
+        Some(self.text(arguments).ok()?.trim().to_owned()).filter(|line| !line.is_empty())
+    }
+
+    pub fn text(&self, arguments: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run(arguments, &[])?).into_owned())
+    }
+
+    /// Runs a command that prints paths under `-z`.
+    pub fn paths(&self, arguments: &[&str]) -> Result<Vec<RepoPath>> {
+        let output = self.run(arguments, &[])?;
+        let names = output.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+        Ok(names.filter_map(|name| RepoPath::new(std::str::from_utf8(name).ok()?)).collect())
+    }
+
+    /// The files that differ between two commits.
+    pub fn changed_between(&self, old: &str, new: &str) -> Result<Vec<RepoPath>> {
+        self.paths(&[
+            "diff-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            "--relative",
+            old,
+            new,
+        ])
+    }
+
+    /// How `blobs` names a file in a commit.
+    pub fn file_at(commit: &str, path: &RepoPath) -> String {
+        format!("{commit}:./{path}")
+    }
+
+    /// The content of each named object, in one process; `None` for what is not a blob here.
+    pub fn blobs(&self, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let one_line = |name: &String| name.replace(['\n', '\r'], "?") + "\n";
+        let input: String = names.iter().map(one_line).collect();
+        let output = self.run(&["cat-file", "--batch"], input.as_bytes())?;
+        let mut rest = output.as_slice();
+        let mut next = || {
+            let (header, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
+            rest = after;
+            let mut fields = std::str::from_utf8(header).ok()?.trim_end().rsplit(' ');
+            let size: usize = fields.next()?.parse().ok()?;
+            let content = rest.get(..size)?;
+            rest = rest.get(size + 1..)?;
+            (fields.next()? == "blob").then(|| content.to_vec())
+        };
+        Ok(names.iter().map(|_| next()).collect())
+    }
+
+    pub fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let failed = |cause: String, hint: &str| {
+            Error::new(ErrorKind::Git, format!("git {} failed: {cause}", arguments[0]), hint)
+        };
+        let output = process::capture(self.command().args(arguments), input)
+            .map_err(|cause| failed(cause.to_string(), "check that git is installed"))?;
+        if !output.status.success() {
+            let cause = text::line(&String::from_utf8_lossy(&output.stderr), 300);
+            return Err(failed(cause, "check that `git status` works here"));
+        }
+        Ok(output.stdout)
+    }
+
+    /// A git that takes no lock, starts no helper and fetches nothing.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new("git");
+        command.current_dir(&self.root).args(["--no-optional-locks", "--literal-pathspecs"]);
+        for setting in ["core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false"] {
+            command.args(["-c", setting]);
+        }
+        // A git hook that calls us sets these for a repository that may be another one.
+        for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
+            command.env_remove(variable);
+        }
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C");
+        command
+    }
+}
+
+/// The text as an object id. Ids from records pass through this before git sees them.
+pub fn object_id(text: &str) -> Option<String> {
+    let text = text.trim();
+    (matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        .then(|| text.to_owned())
+}

@@ -1,0 +1,28 @@
+//! The size limits that `docs/limits.md` states.
+
+use super::{Error, ErrorKind, Result};
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+/// A task, a query or any other text parameter. A whole bug report fits many times over.
+pub const TEXT: usize = 64 * KIB;
+pub const ROW: usize = MIB;
+/// A larger file is generated or is data, and is indexed by its path alone.
+pub const SOURCE_FILE: usize = 2 * MIB;
+pub const LSP_MESSAGE: usize = 64 * MIB;
+/// How much of a text a default reply repeats.
+pub const ECHO: usize = 200;
+
+pub fn check(what: &str, size: usize, limit: usize) -> Result<()> {
+    if size <= limit {
+        return Ok(());
+    }
+    let limit =
+        if limit >= MIB { format!("{} MiB", limit / MIB) } else { format!("{} KiB", limit / KIB) };
+    Err(Error::new(
+        ErrorKind::Limit,
+        format!("{what} is {size} bytes, over the limit of {limit}"),
+        "shorten it and try again",
+    ))
+}

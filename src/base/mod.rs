@@ -1,0 +1,36 @@
+//! What every other layer stands on: errors, paths, files, git, text and redaction.
+
+pub mod control;
+pub mod error;
+pub mod fs;
+pub mod git;
+pub mod hash;
+pub mod limits;
+pub mod lines;
+pub mod path;
+pub mod process;
+pub mod redact;
+pub mod root;
+pub mod shelf;
+pub mod text;
+pub mod time;
+pub mod unix;
+pub mod words;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use error::{Error, ErrorKind, IoContext, Result};
+pub use path::RepoPath;
+pub use time::Time;
+
+/// Locks a mutex even if a holder panicked, so that a panic costs one request and no more.
+/// Every mutex here guards a cache or a value that is replaced whole.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The items without repeats, in order of first appearance.
+pub fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+}

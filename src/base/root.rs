@@ -1,0 +1,80 @@
+//! Finding the repository that a folder belongs to.
+
+use std::path::{Path, PathBuf};
+
+use super::git::Git;
+use super::{Error, RepoPath, Result};
+
+pub const STORE_FOLDER: &str = ".aictx";
+/// The file that `init` leaves, here and in the Python tool.
+pub const INIT_MARKER: &str = "continuity/portability.json";
+
+#[derive(Debug, Clone)]
+pub struct Root {
+    /// Canonical, so that two spellings of one repository compare equal.
+    pub path: PathBuf,
+    pub git: Option<Git>,
+    pub home: Option<PathBuf>,
+}
+
+impl Root {
+    pub fn find(start: &Path) -> Result<Self> {
+        let start = start.canonicalize().map_err(|cause| {
+            Error::not_found(
+                format!("cannot open the repository {}: {cause}", start.display()),
+                "pass --repo a folder that exists",
+            )
+        })?;
+        if !start.is_dir() {
+            return Err(Error::invalid(
+                format!("{} is a file, not a repository", start.display()),
+                "pass --repo a folder",
+            ));
+        }
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let candidates = || start.ancestors().filter(|folder| !holds(folder, home.as_deref()));
+        let marked = |folder: &&Path| {
+            folder.join(STORE_FOLDER).join(INIT_MARKER).is_file()
+                || Git::at(folder, folder).is_some()
+        };
+        let path = candidates()
+            .find(marked)
+            .or_else(|| candidates().find(|folder| folder.join(STORE_FOLDER).is_dir()))
+            .unwrap_or(&start)
+            .to_owned();
+        let git =
+            candidates().filter(|top| path.starts_with(top)).find_map(|top| Git::at(top, &path));
+        Ok(Self { path, git, home })
+    }
+
+    /// Whether this is the home folder or holds it. Such a folder is never scanned, and has no
+    /// records of its own: `~/.aictx/` is the user's store.
+    pub fn is_home(&self) -> bool {
+        holds(&self.path, self.home.as_deref())
+    }
+
+    pub fn require_repository(&self) -> Result<()> {
+        if self.is_home() {
+            return Err(Error::invalid(
+                format!("{} is or holds your home folder, not a repository", self.path.display()),
+                "change to a project's folder, or pass --repo",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Reads a path as a caller gives it: absolute, relative to `from`, or relative to the root.
+    pub fn locate(&self, from: &Path, given: &str) -> Option<RepoPath> {
+        let (near, rooted) = (from.join(given), self.path.join(given));
+        let use_root = !from.starts_with(&self.path) || (!near.exists() && rooted.exists());
+        RepoPath::within(&self.path, if use_root { &rooted } else { &near })
+    }
+}
+
+fn holds(folder: &Path, home: Option<&Path>) -> bool {
+    folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
+}

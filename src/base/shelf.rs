@@ -1,0 +1,65 @@
+//! Paths under `.aictx/`. A pull can put a symbolic link there, so none is ever followed.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::root::STORE_FOLDER;
+use super::{Error, IoContext, RepoPath, Result, fs};
+
+/// The folders that stay out of git in every mode.
+const PRIVATE: [&str; 2] = ["cache", "local"];
+pub const IGNORE_EVERYTHING: &str = "# Written by aictx, to keep this folder out of git.\n*\n";
+
+pub fn path(root: &Path, relative: &str) -> PathBuf {
+    root.join(STORE_FOLDER).join(relative)
+}
+
+/// The path of something that exists, with no link on the way to it.
+pub fn existing(root: &Path, relative: &str) -> Option<PathBuf> {
+    RepoPath::new(&format!("{STORE_FOLDER}/{relative}"))?.on_disk(root)
+}
+
+/// Makes a folder and those above it.
+pub fn make_folder(root: &Path, relative: &str) -> Result<PathBuf> {
+    let mut path = root.to_owned();
+    let parts = std::iter::once(STORE_FOLDER).chain(relative.split('/').filter(|p| !p.is_empty()));
+    for (depth, part) in parts.enumerate() {
+        path.push(part);
+        match path.symlink_metadata() {
+            Ok(found) if found.is_dir() => {}
+            Ok(_) => {
+                return Err(Error::invalid(
+                    format!("{} is a link or a file where aictx needs a folder", path.display()),
+                    "move it away and try again",
+                ));
+            }
+            Err(_) => match std::fs::create_dir(&path) {
+                Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {}
+                made => {
+                    made.cannot("create", &path)?;
+                    if !relative.starts_with("cache") {
+                        fs::sync_folder(fs::folder_of(&path))?;
+                    }
+                }
+            },
+        }
+        if depth == 1 && PRIVATE.contains(&part) {
+            keep_out_of_git(&path)?;
+        }
+    }
+    Ok(path)
+}
+
+/// Makes the folder of a file, and gives the file's path.
+pub fn make_room_for(root: &Path, relative: &str) -> Result<PathBuf> {
+    let (folder, name) = relative.rsplit_once('/').unwrap_or(("", relative));
+    Ok(make_folder(root, folder)?.join(name))
+}
+
+pub fn keep_out_of_git(folder: &Path) -> Result<()> {
+    let rules = folder.join(".gitignore");
+    if rules.symlink_metadata().is_ok_and(|found| found.len() > 0) {
+        return Ok(());
+    }
+    fs::replace(&rules, IGNORE_EVERYTHING.as_bytes())
+}

@@ -1,0 +1,124 @@
+//! Decoding, cutting and cleaning text.
+
+use std::borrow::Cow;
+
+/// Decodes a file as people save them: UTF-8 or UTF-16 with or without a byte order mark, else
+/// Latin-1. Binary content gives `None`.
+pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let marked = encoding_rs::Encoding::for_bom(bytes);
+    let (encoding, skipped) = marked.unwrap_or_else(|| (unmarked_encoding(bytes), 0));
+    let text = encoding.decode_without_bom_handling(&bytes[skipped..]).0;
+    // Git's test: a NUL near the start.
+    memchr::memchr(0, &text.as_bytes()[..text.len().min(8000)]).is_none().then_some(text)
+}
+
+fn unmarked_encoding(bytes: &[u8]) -> &'static encoding_rs::Encoding {
+    let ascii = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let opens_with = |low: usize| {
+        bytes.len() >= 8
+            && bytes.chunks_exact(2).take(4).all(|pair| ascii(pair[low]) && pair[1 - low] == 0)
+    };
+    if opens_with(0) {
+        encoding_rs::UTF_16LE
+    } else if opens_with(1) {
+        encoding_rs::UTF_16BE
+    } else if is_mostly_utf8(bytes) {
+        encoding_rs::UTF_8
+    } else {
+        encoding_rs::WINDOWS_1252
+    }
+}
+
+/// One torn character must not turn a whole UTF-8 file into Latin-1.
+fn is_mostly_utf8(bytes: &[u8]) -> bool {
+    if std::str::from_utf8(bytes).is_ok() {
+        return true;
+    }
+    let (mut good, mut bad) = (0, 0);
+    for chunk in bytes[..bytes.len().min(1 << 16)].utf8_chunks() {
+        good += chunk.valid().bytes().filter(|byte| *byte >= 0xC0).count();
+        bad += chunk.invalid().len();
+    }
+    good > bad
+}
+
+/// At most `limit` bytes, ending in an ellipsis where something was cut.
+pub fn cut(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let end = text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()));
+    format!("{}…", text[..end].trim_end())
+}
+
+/// One printable line of at most `limit` bytes, with each run of white space made one space.
+pub fn line(text: &str, limit: usize) -> String {
+    let mut joined = String::new();
+    for word in printable(text).split_whitespace() {
+        if joined.len() > limit {
+            break;
+        }
+        if !joined.is_empty() {
+            joined.push(' ');
+        }
+        joined.push_str(word);
+    }
+    cut(&joined, limit)
+}
+
+/// The text without what a terminal would obey: escape sequences, control characters other than
+/// line feed and tab, and overrides of writing direction.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let obeyed = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(obeyed) {
+        return Cow::Borrowed(text);
+    }
+    let plain = anstream::adapter::strip_str(text).to_string();
+    Cow::Owned(plain.replace("\r\n", "\n").replace('\r', "\n").replace(obeyed, ""))
+}
+
+/// `1 file`, `2 files`, `2 strategies`.
+pub fn counted(count: usize, noun: &str) -> String {
+    match noun.strip_suffix('y').filter(|stem| !stem.ends_with('a')) {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{count} {stem}ies"),
+        None => format!("{count} {noun}s"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decodes_what_editors_save() {
+        let wide = |bom: &[u8], unit: fn(u16) -> [u8; 2]| -> Vec<u8> {
+            bom.iter().copied().chain("def café".encode_utf16().flat_map(unit)).collect()
+        };
+        for bytes in [
+            "def café".as_bytes().to_vec(),
+            "\u{feff}def café".as_bytes().to_vec(),
+            b"def caf\xe9".to_vec(),
+            wide(b"\xff\xfe", u16::to_le_bytes),
+            wide(b"\xfe\xff", u16::to_be_bytes),
+            wide(b"", u16::to_le_bytes),
+        ] {
+            assert_eq!(decode(&bytes).as_deref(), Some("def café"));
+        }
+        assert_eq!(decode(b"\x89PNG\r\n\x1a\n\0\0"), None);
+    }
+
+    #[test]
+    fn cuts_between_characters() {
+        assert_eq!(cut("ééééé", 8), "éé…");
+        assert_eq!(cut("short", 5), "short");
+    }
+
+    #[test]
+    fn a_line_holds_nothing_that_a_terminal_obeys() {
+        assert_eq!(line("\x1b[31mred\x1b[0m\r\n\x1b]0;title\x07 next\u{202e}\x08", 80), "red next");
+    }
+}

@@ -1,0 +1,93 @@
+//! The calls that exist on Unix alone.
+
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use rustix::fs::{AtFlags, FileType, OFlags};
+use serde::{Deserialize, Serialize};
+
+/// What the file system says of a file. Equal stamps mean equal content, because no program can
+/// write to a file without moving its change time. The default stamp equals that of no file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    pub inode: u64,
+    changed_ns: i64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Node {
+    File(Stamp),
+    Folder(Stamp),
+    /// A symbolic link, pipe, socket or device.
+    Other,
+}
+
+impl Stamp {
+    /// The stamp of a regular file. A symbolic link is not followed.
+    pub fn of(path: &Path) -> Option<Self> {
+        match node(&rustix::fs::lstat(path).ok()?) {
+            Node::File(stamp) => Some(stamp),
+            _ => None,
+        }
+    }
+
+    pub fn of_open(file: &File) -> io::Result<Self> {
+        Ok(Self::from_stat(&rustix::fs::fstat(file)?))
+    }
+
+    /// The stamp to remember for content that is about to be read. A file that changed in the
+    /// current tick of the file system's clock can change again with no new stamp, so it gets
+    /// the default one and is read again next time.
+    pub fn settled(self) -> Self {
+        let whole_seconds = self.changed_ns % 1_000_000_000 == 0;
+        let tick_ns: i64 = if whole_seconds { 2_000_000_000 } else { 12_000_000 };
+        let now =
+            SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i64;
+        if (now - self.changed_ns).abs() < tick_ns { Self::default() } else { self }
+    }
+
+    // The width of these fields differs between systems.
+    #[allow(clippy::unnecessary_cast)]
+    fn from_stat(stat: &rustix::fs::Stat) -> Self {
+        let changed_ns = stat.st_ctime as i64 * 1_000_000_000 + stat.st_ctime_nsec as i64;
+        Self { size: stat.st_size as u64, inode: stat.st_ino as u64, changed_ns }
+    }
+}
+
+fn node(stat: &rustix::fs::Stat) -> Node {
+    match FileType::from_raw_mode(stat.st_mode) {
+        FileType::RegularFile => Node::File(Stamp::from_stat(stat)),
+        FileType::Directory => Node::Folder(Stamp::from_stat(stat)),
+        _ => Node::Other,
+    }
+}
+
+/// Looks up a path relative to an open folder, which spares the kernel the walk from `/`.
+pub fn node_in(folder: &File, path: &str) -> Option<Node> {
+    let path = if path.is_empty() { "." } else { path };
+    rustix::fs::statat(folder, path, AtFlags::SYMLINK_NOFOLLOW).ok().map(|stat| node(&stat))
+}
+
+/// Opens a regular file. A symbolic link is refused, and a pipe is refused without waiting on it.
+pub fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+    let file =
+        options.custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32).open(path)?;
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    Ok(file)
+}
+
+/// The permissions that a new file has before the umask applies.
+pub fn default_permissions() -> std::fs::Permissions {
+    std::fs::Permissions::from_mode(0o666)
+}
+
+pub fn process_exists(id: u32) -> bool {
+    let pid = i32::try_from(id).ok().and_then(rustix::process::Pid::from_raw);
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+}

@@ -1,0 +1,4 @@
+#![allow(unused)]
+mod base;
+mod map;
+fn main() {}

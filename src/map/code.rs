@@ -1,0 +1,202 @@
+//! Today's code: open buffers over the files on disk.
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, TryLockError};
+use std::time::{Duration, Instant};
+
+use lru::LruCache;
+use rustc_hash::FxHashMap;
+
+use super::persist::Cache;
+use super::{Buffer, Map, Outline, Refresh, RefreshReport, Source};
+use crate::base::control::Control;
+use crate::base::root::Root;
+use crate::base::unix::Stamp;
+use crate::base::{RepoPath, Result, locked};
+
+/// A tree takes some twenty times the memory of its text, so only a few are kept.
+const CLOSED_FILES: NonZeroUsize = NonZeroUsize::new(16).unwrap();
+/// How long a server's request waits for a refresh that is under way before it takes the last map.
+const BUSY_PATIENCE: Duration = Duration::from_millis(250);
+
+pub type Buffers = FxHashMap<RepoPath, Arc<Buffer>>;
+
+/// Keeps the map of one root between requests.
+pub struct Mapper {
+    root: Root,
+    cache: Cache,
+    current: Mutex<Option<Arc<Map>>>,
+    refreshing: Mutex<()>,
+    /// Whether a watcher vouches that no file has changed since the last refresh began.
+    vouched: AtomicBool,
+    closed: Mutex<LruCache<RepoPath, (Stamp, Arc<Source>)>>,
+}
+
+/// How current a request needs the map to be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Freshness {
+    /// Look at every file. Commands and diffs do.
+    Checked,
+    /// Look only if the watcher saw a change.
+    Watched,
+    /// Never scan and never wait, and show half-typed code as it last stood. Lenses do this.
+    Instant,
+}
+
+impl Mapper {
+    pub fn new(root: Root, long_lived: bool) -> Self {
+        Self {
+            cache: Cache::new(&root, long_lived),
+            root,
+            current: Mutex::default(),
+            refreshing: Mutex::default(),
+            vouched: AtomicBool::new(false),
+            closed: Mutex::new(LruCache::new(CLOSED_FILES)),
+        }
+    }
+
+    /// The last map that was made, here or by another process.
+    pub fn last(&self) -> Arc<Map> {
+        locked(&self.current)
+            .get_or_insert_with(|| Arc::new(self.cache.load().unwrap_or_default()))
+            .clone()
+    }
+
+    pub fn refresh(&self, refresh: &Refresh) -> Result<(Arc<Map>, RefreshReport)> {
+        let _only = locked(&self.refreshing);
+        self.refresh_now(refresh)
+    }
+
+    /// Refreshes for a watcher, which from now on reports every change through `distrust`.
+    pub fn refresh_watched(&self, refresh: &Refresh) -> Result<(Arc<Map>, RefreshReport)> {
+        let _only = locked(&self.refreshing);
+        self.vouched.store(true, Ordering::SeqCst);
+        self.refresh_now(refresh).inspect_err(|_| self.distrust())
+    }
+
+    pub fn distrust(&self) {
+        self.vouched.store(false, Ordering::SeqCst);
+    }
+
+    fn refresh_now(&self, refresh: &Refresh) -> Result<(Arc<Map>, RefreshReport)> {
+        self.root.require_repository()?;
+        let (map, report) = self.last().refreshed(&self.root, &self.cache, refresh)?;
+        *locked(&self.current) = Some(map.clone());
+        refresh.control.check()?;
+        Ok((map, report))
+    }
+
+    fn watched(&self, refresh: &Refresh) -> Result<Arc<Map>> {
+        let start = Instant::now();
+        let _only = loop {
+            match self.refreshing.try_lock() {
+                Ok(guard) => break guard,
+                Err(TryLockError::Poisoned(poisoned)) => break poisoned.into_inner(),
+                Err(TryLockError::WouldBlock) => refresh.control.check()?,
+            }
+            let last = self.last();
+            let overdue = refresh.deadline.is_some_and(|at| at < Instant::now());
+            if overdue || (start.elapsed() > BUSY_PATIENCE && !last.files.is_empty()) {
+                return Ok(last);
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        };
+        let last = self.last();
+        if self.vouched.load(Ordering::SeqCst) && last.pending() == 0 {
+            return Ok(last);
+        }
+        Ok(self.refresh_now(refresh)?.0)
+    }
+}
+
+/// One request's view of the code. It scans at most once, and only if asked for the whole map.
+pub struct Code<'a> {
+    mapper: &'a Mapper,
+    pub buffers: Buffers,
+    freshness: Freshness,
+    control: Control,
+    map: OnceLock<Arc<Map>>,
+    outlines: Mutex<FxHashMap<RepoPath, Option<Arc<Outline>>>>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(
+        mapper: &'a Mapper,
+        buffers: Buffers,
+        freshness: Freshness,
+        control: Control,
+    ) -> Self {
+        Self {
+            mapper,
+            buffers,
+            freshness,
+            control,
+            map: OnceLock::new(),
+            outlines: Mutex::default(),
+        }
+    }
+
+    /// The map of the files on disk.
+    pub fn map(&self) -> Result<&Arc<Map>> {
+        self.map_by(None)
+    }
+
+    /// The map, with as much indexed as the deadline allows.
+    pub fn map_by(&self, deadline: Option<Instant>) -> Result<&Arc<Map>> {
+        if let Some(map) = self.map.get() {
+            return Ok(map);
+        }
+        let refresh = Refresh { full: false, deadline, control: self.control.clone() };
+        let map = match self.freshness {
+            Freshness::Checked => self.mapper.refresh(&refresh)?.0,
+            Freshness::Watched => self.mapper.watched(&refresh)?,
+            Freshness::Instant => self.mapper.last(),
+        };
+        Ok(self.map.get_or_init(|| map))
+    }
+
+    /// The symbols of a file, or `None` if there is no such file.
+    pub fn outline(&self, path: &RepoPath) -> Option<Arc<Outline>> {
+        if let Some(known) = locked(&self.outlines).get(path) {
+            return known.clone();
+        }
+        let outline =
+            self.indexed_outline(path).or_else(|| Some(self.source(path)?.outline.clone()));
+        locked(&self.outlines).insert(path.clone(), outline.clone());
+        outline
+    }
+
+    fn indexed_outline(&self, path: &RepoPath) -> Option<Arc<Outline>> {
+        if self.buffers.contains_key(path) {
+            return None;
+        }
+        let map = self.map.get().cloned().unwrap_or_else(|| self.mapper.last());
+        let stamp = Stamp::of(&self.mapper.root.path.join(&**path))?;
+        map.outline(map.file(path).filter(|file| file.stamp == stamp)?).map(Arc::new)
+    }
+
+    /// A file's text and symbols, unsaved edits included.
+    pub fn source(&self, path: &RepoPath) -> Option<Arc<Source>> {
+        match self.buffers.get(path) {
+            Some(buffer) if self.freshness == Freshness::Instant => Some(buffer.steady()),
+            Some(buffer) => Some(buffer.exact()),
+            None => self.saved_source(path),
+        }
+    }
+
+    /// A file's text and symbols as they are on disk.
+    pub fn saved_source(&self, path: &RepoPath) -> Option<Arc<Source>> {
+        let file = path.on_disk(&self.mapper.root.path)?;
+        let stamp = Stamp::of(&file)?;
+        if let Some((_, source)) =
+            locked(&self.mapper.closed).get(path).filter(|(s, _)| *s == stamp)
+        {
+            return Some(source.clone());
+        }
+        let stamp = stamp.settled();
+        let source = Arc::new(Source::read(path.clone(), &file));
+        locked(&self.mapper.closed).put(path.clone(), (stamp, source.clone()));
+        Some(source)
+    }
+}

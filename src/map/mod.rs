@@ -1,0 +1,24 @@
+//! What the repository holds: its files, their symbols, and a search over both.
+
+mod buffer;
+mod code;
+mod document;
+mod extract;
+mod ignores;
+mod index;
+pub mod language;
+mod outline;
+mod persist;
+mod role;
+mod scan;
+pub mod search;
+mod segment;
+mod source;
+pub mod tokens;
+
+pub use buffer::Buffer;
+pub use code::{Buffers, Code, Freshness, Mapper};
+pub use index::{FileEntry, Map, Refresh, RefreshReport};
+pub use outline::{Outline, Symbol, SymbolKind};
+pub use role::Role;
+pub use source::Source;

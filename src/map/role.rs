@@ -1,0 +1,89 @@
+//! What a file is for, judged by its path.
+
+use serde::{Deserialize, Serialize};
+
+use super::language::Language;
+use crate::base::RepoPath;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Role {
+    /// The product's own code.
+    Code,
+    Test,
+    Example,
+    Doc,
+    /// Settings, templates, translations and data.
+    Other,
+    /// Somebody else's code, or a program's output.
+    Vendored,
+}
+
+/// Code in languages that have no grammar here; it is searched by its words.
+const OTHER_CODE: &str = "c h cc cpp cxx hpp hh cs rb php kt kts swift sh bash zsh scala lua pl pm \
+    r jl ex exs erl hs ml clj dart zig nim m mm pyx pxd vue svelte el vim sql cu";
+
+impl Role {
+    pub fn of(path: &RepoPath) -> Self {
+        let lower = path.to_ascii_lowercase();
+        let (folder, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
+        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+        let under = |names: &str| folder.split('/').any(|f| names.split(' ').any(|n| n == f));
+        let is_code = Language::of(path).is_some() || OTHER_CODE.split(' ').any(|e| e == extension);
+        if under("vendor _vendor vendored third_party thirdparty node_modules site-packages dist")
+            || [".min", ".pb", "_pb2", ".generated", "-lock"].iter().any(|end| stem.ends_with(end))
+            || extension == "lock"
+        {
+            Self::Vendored
+        } else if under("tests __tests__ __mocks__ spec testdata e2e benches benchmarks")
+            || is_test_folder(folder)
+            || (is_code && is_test_name(path.name()))
+        {
+            Self::Test
+        } else if under("docs doc") || ["md", "mdx", "rst", "adoc"].contains(&extension) {
+            Self::Doc
+        } else if under("examples samples demos") {
+            Self::Example
+        } else if is_code {
+            Self::Code
+        } else {
+            Self::Other
+        }
+    }
+}
+
+/// A `test` folder holds tests at the top or under `src`. Directly inside a top-level package it
+/// is as often a testing library that the product ships, and its files are judged by their names.
+fn is_test_folder(folder: &str) -> bool {
+    let depth = folder.split('/').position(|part| part == "test" || part == "testing");
+    depth.is_some_and(|depth| depth != 1 || folder.starts_with("src/"))
+}
+
+fn is_test_name(name: &str) -> bool {
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    stem.starts_with("test_")
+        || ["tests", "conftest"].contains(&stem)
+        || ["_test", "_tests", "_spec", ".test", ".spec", "Test", "Tests"]
+            .iter()
+            .any(|e| stem.ends_with(e))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_have_roles() {
+        for (path, role) in [
+            ("src/ledger/money.py", Role::Code),
+            ("shop/test/client.py", Role::Code),
+            ("core/src/test/java/Helper.java", Role::Test),
+            ("web/cart.spec.ts", Role::Test),
+            ("api/cart_test.go", Role::Test),
+            ("README.md", Role::Doc),
+            ("static/vendor/jquery.js", Role::Vendored),
+            ("pyproject.toml", Role::Other),
+        ] {
+            assert_eq!(Role::of(&RepoPath::new(path).unwrap()), role, "{path}");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The documents that a search covers: the map's, with open buffers in place of their files.
+
+use std::sync::Arc;
+
+use crate::base::RepoPath;
+use crate::base::words::Term;
+use crate::map::document::{Lengths, Usage};
+use crate::map::segment::Segment;
+use crate::map::{Buffers, Map, Outline, Role};
+
+pub struct Corpus {
+    pub files: Vec<File>,
+    parts: Vec<Part>,
+    pub unit_count: usize,
+}
+
+pub struct File {
+    pub path: RepoPath,
+    pub role: Role,
+    pub lengths: Lengths,
+    /// Its units, numbered across the whole corpus.
+    pub units: std::ops::Range<usize>,
+    part: usize,
+    document: usize,
+}
+
+struct Part {
+    segment: Arc<Segment>,
+    first_unit: usize,
+    /// The file of each document; `None` for one that has been replaced.
+    files: Vec<Option<u32>>,
+}
+
+/// One unit's use of a term.
+pub struct Occurrence {
+    pub file: usize,
+    pub unit: usize,
+    pub unit_length: u32,
+    pub usage: Usage,
+}
+
+impl Corpus {
+    pub fn new(map: &Map, buffers: &Buffers) -> Self {
+        let files = Vec::with_capacity(map.files.len());
+        let mut corpus = Self { files, parts: Vec::new(), unit_count: 0 };
+        map.segments.iter().for_each(|stored| corpus.add_part(stored.segment.clone()));
+        for file in map.files.iter().filter(|file| !buffers.contains_key(&file.path)) {
+            if let Some(slot) = file.slot {
+                corpus.add_file(&file.path, file.role, slot.segment, slot.document);
+            }
+        }
+        for buffer in buffers.values() {
+            corpus.add_part(buffer.segment());
+            corpus.add_file(&buffer.path, Role::of(&buffer.path), corpus.parts.len() - 1, 0);
+        }
+        corpus
+    }
+
+    fn add_part(&mut self, segment: Arc<Segment>) {
+        let first_unit = self.unit_count;
+        self.unit_count += segment.units().len();
+        self.parts.push(Part { files: vec![None; segment.entries().len()], first_unit, segment });
+    }
+
+    fn add_file(&mut self, path: &RepoPath, role: Role, part: usize, document: usize) {
+        let Part { segment, first_unit, files } = &mut self.parts[part];
+        files[document] = Some(self.files.len() as u32);
+        let entry = &segment.entries()[document];
+        let units = *first_unit + entry.units().start..*first_unit + entry.units().end;
+        self.files.push(File {
+            path: path.clone(),
+            role,
+            lengths: entry.lengths(),
+            units,
+            part,
+            document,
+        });
+    }
+
+    pub fn outline(&self, file: usize) -> Outline {
+        let File { part, document, .. } = self.files[file];
+        self.parts[part].segment.outline(document)
+    }
+
+    /// Replaces `found` with the occurrences of a term. Those of one file are neighbours.
+    pub fn occurrences(&self, term: Term, found: &mut Vec<Occurrence>) {
+        found.clear();
+        for part in &self.parts {
+            let units = part.segment.units();
+            found.extend(part.segment.postings(term).filter_map(|(number, usage)| {
+                let unit = &units[number as usize];
+                Some(Occurrence {
+                    file: part.files[unit.document.get() as usize]? as usize,
+                    unit: part.first_unit + number as usize,
+                    unit_length: unit.length.get(),
+                    usage,
+                })
+            }));
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! BM25 scores of every file and symbol, field by field.
+
+use super::corpus::{Corpus, Occurrence};
+use super::query::Query;
+use crate::map::Role;
+
+const K1: f32 = 1.2;
+const B: f32 = 0.75;
+/// A word in a symbol's name counts as this many in its body.
+const NAME_COUNT: u32 = 3;
+
+/// Each signal is divided by its best value, then weighted.
+const WEIGHTS: [f32; 5] = [3.2, 2.7, 2.5, 1.8, 1.2];
+const TITLE: usize = 0;
+const BODY: usize = 1;
+const PATH: usize = 2;
+const BEST_SYMBOL: usize = 3;
+const NAMES: usize = 4;
+
+pub struct Signals {
+    files: Vec<FileSignals>,
+    units: Vec<f32>,
+    best: [f32; 5],
+    /// The query's first words and their weights, for reasons and coverage.
+    words: Vec<(String, f32)>,
+}
+
+#[derive(Clone, Default)]
+struct FileSignals {
+    scores: [f32; 5],
+    /// Which of `words` are in the path, in a name, and anywhere.
+    holds: [u64; 3],
+}
+
+impl Signals {
+    pub fn measure(corpus: &Corpus, query: &Query) -> Self {
+        let mut signals = Self {
+            files: vec![FileSignals::default(); corpus.files.len()],
+            units: vec![0.0; corpus.unit_count],
+            best: [f32::MIN_POSITIVE; 5],
+            words: Vec::new(),
+        };
+        let means = Means::of(corpus);
+        let mut found = Vec::new();
+        for word in &query.words {
+            corpus.occurrences(word.term, &mut found);
+            let by_file = || found.chunk_by(|a, b| a.file == b.file);
+            let counted = |uses: &&[Occurrence]| means.counts(corpus.files[uses[0].file].role);
+            let rarity = idf(means.files, by_file().filter(counted).count());
+            let path_rarity = idf(
+                means.files,
+                by_file().filter(counted).filter(|uses| uses[0].usage.in_path()).count(),
+            );
+            let repeats = 1.0 + (word.repeats as f32).ln();
+            let in_title = f32::from(query.title.contains(&word.term));
+            let bit = 1u64.checked_shl(signals.words.len() as u32).unwrap_or(0);
+            if bit != 0 {
+                signals.words.push((word.text.clone(), rarity));
+            }
+            for uses in by_file() {
+                let lengths = corpus.files[uses[0].file].lengths;
+                let (mut count, mut names) = (0, 0);
+                for Occurrence { unit, unit_length, usage, .. } in uses {
+                    count += usage.count();
+                    names += u32::from(usage.in_name());
+                    let weighted = usage.count() + NAME_COUNT * u32::from(usage.in_name());
+                    signals.units[*unit] +=
+                        repeats * rarity * saturate(weighted, *unit_length, means.unit);
+                }
+                let in_path = u32::from(uses[0].usage.in_path());
+                let body = rarity * saturate(count + in_path, lengths.body, means.body);
+                let file = &mut signals.files[uses[0].file];
+                file.scores[TITLE] += in_title * body;
+                file.scores[BODY] += repeats * body;
+                file.scores[PATH] +=
+                    repeats * path_rarity * saturate(in_path, lengths.path, means.path);
+                file.scores[NAMES] +=
+                    repeats * rarity * saturate(names, lengths.names, means.names);
+                for (holds, count) in file.holds.iter_mut().zip([in_path, names, 1]) {
+                    *holds |= if count > 0 { bit } else { 0 };
+                }
+            }
+        }
+        for (file, entry) in signals.files.iter_mut().zip(&corpus.files) {
+            if file.scores[BODY] > 0.0 {
+                let units = &signals.units[entry.units.clone()];
+                file.scores[BEST_SYMBOL] = units.iter().copied().fold(0.0, f32::max);
+                let prior = query.prior(entry.role);
+                signals
+                    .best
+                    .iter_mut()
+                    .zip(file.scores)
+                    .for_each(|(best, s)| *best = best.max(s * prior));
+            }
+        }
+        signals
+    }
+
+    /// The files that hold a word of the query, with their weighted scores.
+    pub fn scores(&self) -> impl Iterator<Item = (usize, f32)> {
+        let total =
+            |file: &FileSignals| (0..5).map(|n| WEIGHTS[n] * file.scores[n] / self.best[n]).sum();
+        let matched = self.files.iter().enumerate().filter(|(_, file)| file.scores[BODY] > 0.0);
+        matched.map(move |(index, file)| (index, total(file)))
+    }
+
+    pub fn symbol_scores(&self, corpus: &Corpus, file: usize) -> &[f32] {
+        &self.units[corpus.files[file].units.clone()][1..]
+    }
+
+    pub fn coverage(&self, file: usize) -> f32 {
+        let weight = |mask: u64| self.held(mask).map(|(_, weight)| weight).sum::<f32>();
+        weight(self.files[file].holds[2]) / weight(u64::MAX).max(f32::MIN_POSITIVE)
+    }
+
+    /// The rarest words that match in each field; each word is given once.
+    pub fn reasons(&self, file: usize) -> Vec<String> {
+        let mut given = 0;
+        let reason = |(field, holds): (&str, u64)| {
+            let mut words: Vec<&(String, f32)> = self.held(holds & !given).collect();
+            given |= holds;
+            words.sort_by(|a, b| b.1.total_cmp(&a.1));
+            let words: Vec<&str> = words.iter().take(4).map(|(text, _)| text.as_str()).collect();
+            (!words.is_empty()).then(|| format!("{field}: {}", words.join(", ")))
+        };
+        ["path", "names", "text"]
+            .into_iter()
+            .zip(self.files[file].holds)
+            .filter_map(reason)
+            .collect()
+    }
+
+    fn held(&self, mask: u64) -> impl Iterator<Item = &(String, f32)> {
+        self.words
+            .iter()
+            .enumerate()
+            .filter(move |(bit, _)| mask >> bit & 1 == 1)
+            .map(|(_, word)| word)
+    }
+}
+
+/// The size of a typical file. Only the product's code counts where there is enough of it, so
+/// that a thousand translations do not decide what is rare.
+struct Means {
+    only_code: bool,
+    files: usize,
+    body: f32,
+    names: f32,
+    path: f32,
+    unit: f32,
+}
+
+impl Means {
+    fn of(corpus: &Corpus) -> Self {
+        let only_code = corpus.files.iter().filter(|file| file.role == Role::Code).count() >= 10;
+        let mut sums = [0u64; 5];
+        for file in corpus.files.iter().filter(|file| !only_code || file.role == Role::Code) {
+            let lengths = file.lengths;
+            let sizes = [1, lengths.body, lengths.names, lengths.path, file.units.len() as u32];
+            sums.iter_mut().zip(sizes).for_each(|(sum, size)| *sum += u64::from(size));
+        }
+        let [files, body, names, path, units] = sums.map(|sum| sum.max(1) as f32);
+        let (files, unit) = (files as usize, body / units);
+        let [body, names, path] = [body, names, path].map(|sum| sum / files as f32);
+        Self { only_code, files, body, names, path, unit }
+    }
+
+    fn counts(&self, role: Role) -> bool {
+        !self.only_code || role == Role::Code
+    }
+}
+
+fn idf(all: usize, holding: usize) -> f32 {
+    (1.0 + (all as f32 - holding as f32 + 0.5) / (holding as f32 + 0.5)).ln()
+}
+
+fn saturate(count: u32, length: u32, mean: f32) -> f32 {
+    let count = count as f32;
+    count * (K1 + 1.0) / (count + K1 * (1.0 - B + B * length as f32 / mean))
+}

@@ -1,0 +1,75 @@
+//! One version of a file, parsed.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tree_sitter::Tree;
+
+use super::Outline;
+use super::extract::{self, Definition};
+use super::language::Language;
+use super::tokens::Lexis;
+use crate::base::{RepoPath, fs, limits, text};
+
+pub struct Source {
+    pub path: RepoPath,
+    pub text: Arc<str>,
+    pub outline: Arc<Outline>,
+    /// `None` for a file in no known language, or one that is too large or minified.
+    pub(super) syntax: Option<Syntax>,
+}
+
+pub(super) struct Syntax {
+    pub language: &'static Language,
+    pub tree: Tree,
+    pub definitions: Vec<Definition>,
+}
+
+impl Source {
+    pub fn parse(path: RepoPath, text: Arc<str>) -> Self {
+        let syntax = Language::of(&path).filter(|_| is_readable(&text)).and_then(|language| {
+            let tree = extract::parse(language, &text, None)?;
+            Some(Syntax { language, definitions: extract::all(language, &text, &tree), tree })
+        });
+        Self::new(path, text, syntax)
+    }
+
+    /// A file's bytes as a source. Binary content gives an empty one.
+    pub fn from_bytes(path: RepoPath, bytes: &[u8]) -> Self {
+        Self::parse(path, text::decode(bytes).unwrap_or_default().into())
+    }
+
+    /// The file as it is on disk. One that is too large or cannot be read gives an empty source.
+    pub fn read(path: RepoPath, file: &Path) -> Self {
+        Self::from_bytes(path, &fs::read(file, limits::SOURCE_FILE).unwrap_or_default())
+    }
+
+    pub(super) fn new(path: RepoPath, text: Arc<str>, syntax: Option<Syntax>) -> Self {
+        let outline = match &syntax {
+            Some(syntax) => Outline::assemble(&syntax.definitions, &text, &syntax.language.lexis),
+            None if text.len() > limits::SOURCE_FILE => Outline::default(),
+            None => Outline::assemble(&[], &text, &Lexis::PLAIN),
+        };
+        Self { path, text, outline: Arc::new(outline), syntax }
+    }
+
+    pub fn lexis(&self) -> &'static Lexis {
+        self.syntax.as_ref().map_or(&Lexis::PLAIN, |syntax| &syntax.language.lexis)
+    }
+}
+
+/// Whether a person wrote this text: it is not huge, and not minified. In minified code most
+/// bytes are on lines of over 1,000 that hold few spaces; long paragraphs of prose hold many.
+pub(super) fn is_readable(text: &str) -> bool {
+    let dense = |line: &&str| {
+        line.len() > 1000
+            && line.is_ascii()
+            && line.bytes().filter(u8::is_ascii_whitespace).count() * 9 < line.len()
+            || line.len() > 20_000 && !line.contains('\r')
+    };
+    text.len() <= limits::SOURCE_FILE
+        && text.split('\n').filter(dense).map(str::len).sum::<usize>() * 10 <= text.len() * 8
+}
+
+#[cfg(test)]
+pub(super) mod tests;
