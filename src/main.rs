@@ -1,4 +1,27 @@
-#![allow(unused)]
+//! A repository's memory, served as a language server. `docs/architecture.md` maps the modules.
+
+mod anchor;
 mod base;
+mod cli;
+mod continuity;
+mod evidence;
+mod lsp;
 mod map;
-fn main() {}
+mod ops;
+mod recall;
+mod store;
+mod workspace;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let level = std::env::var("AICTX_LOG").ok().and_then(|level| level.parse().ok());
+    tracing_subscriber::fmt()
+        .with_max_level(level.unwrap_or(tracing::Level::WARN))
+        .with_writer(std::io::stderr)
+        .init();
+    match cli::run() {
+        cli::Outcome::Exit(code) => code,
+        cli::Outcome::ServeEditor => lsp::serve(),
+    }
+}

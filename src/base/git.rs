@@ -88,18 +88,24 @@ impl Git {
         Ok(names.filter_map(|name| RepoPath::new(std::str::from_utf8(name).ok()?)).collect())
     }
 
-    /// The files that differ between two commits.
-    pub fn changed_between(&self, old: &str, new: &str) -> Result<Vec<RepoPath>> {
-        self.paths(&[
+    /// The files that differ between two commits, or all those of a first commit.
+    pub fn changed_between(&self, old: Option<&str>, new: &str) -> Result<Vec<RepoPath>> {
+        let options = [
             "diff-tree",
             "-r",
             "-z",
             "--name-only",
+            "--no-commit-id",
             "--no-renames",
             "--relative",
-            old,
-            new,
-        ])
+        ];
+        self.paths(&[&options[..], &[old.unwrap_or("--root"), new]].concat())
+    }
+
+    /// What the few commands that speak from the top level put before a path of ours.
+    pub fn prefix(&self) -> String {
+        let below = self.root.strip_prefix(&self.top).unwrap_or(Path::new("")).to_string_lossy();
+        if below.is_empty() { String::new() } else { format!("{below}/") }
     }
 
     /// How `blobs` names a file in a commit.

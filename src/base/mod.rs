@@ -5,6 +5,7 @@ pub mod error;
 pub mod fs;
 pub mod git;
 pub mod hash;
+pub mod json;
 pub mod limits;
 pub mod lines;
 pub mod path;

@@ -37,11 +37,6 @@ impl Time {
         self.0.div_euclid(1000)
     }
 
-    /// The number of the UTC day.
-    pub fn day(self) -> i64 {
-        self.0.div_euclid(DAY)
-    }
-
     pub fn days_until(self, now: Self) -> i64 {
         now.0.saturating_sub(self.0).max(0) / DAY
     }

@@ -34,8 +34,6 @@ pub struct Word {
     /// As first written, for telling a person why something matched.
     pub text: String,
     pub repeats: u32,
-    /// Whether it is a whole name of several words, such as `LoginView`.
-    pub is_compound: bool,
 }
 
 /// The distinct terms of a query, in order. Filler is left out, unless there is nothing else.
@@ -45,9 +43,9 @@ pub fn of_query(text: &str) -> Vec<Word> {
     let mut words: Vec<Word> = Vec::new();
     let mut places: FxHashMap<Term, usize> = FxHashMap::default();
     for name in names(text) {
-        split(name, &mut |term, text, is_compound| {
+        split(name, &mut |term, text| {
             let place = *places.entry(term).or_insert_with(|| {
-                words.push(Word { term, text: text.to_owned(), repeats: 0, is_compound });
+                words.push(Word { term, text: text.to_owned(), repeats: 0 });
                 words.len() - 1
             });
             words[place].repeats += 1;
@@ -84,7 +82,7 @@ impl Splitter {
         for name in names(text) {
             let (start, end) = *self.known.entry(hash::of(name)).or_insert_with(|| {
                 let start = self.terms.len() as u32;
-                split(name, &mut |term, _, _| self.terms.push(term));
+                split(name, &mut |term, _| self.terms.push(term));
                 (start, self.terms.len() as u32)
             });
             self.terms[start as usize..end as usize].iter().copied().for_each(&mut emit);
@@ -129,8 +127,8 @@ fn class(c: char) -> Class {
     }
 }
 
-/// Emits each term of one name, with its text and whether it is the whole of a compound.
-fn split(name: &str, emit: &mut dyn FnMut(Term, &str, bool)) {
+/// Emits each term of one name, with its text.
+fn split(name: &str, emit: &mut dyn FnMut(Term, &str)) {
     let composed: String;
     let name = match name.is_ascii() {
         true if name.len() > LONGEST_NAME => return,
@@ -149,15 +147,15 @@ fn split(name: &str, emit: &mut dyn FnMut(Term, &str, bool)) {
                 part.char_indices().map(|(at, _)| at).chain([part.len()]).collect();
             for window in bounds.windows(2).chain(bounds.windows(3)) {
                 let gram = &part[window[0]..window[window.len() - 1]];
-                emit(hash::of(gram), gram, false);
+                emit(hash::of(gram), gram);
             }
         } else if part.len() > 1 || parts.len() == 1 {
-            emit(stem(part), part, false);
+            emit(stem(part), part);
         }
     }
     if parts.len() > 1 && spaced {
         // Stemmed too, so that `QuerySet` meets `queryset` and `querysets`.
-        emit(stem(&parts.concat()), name, true);
+        emit(stem(&parts.concat()), name);
     }
 }
 

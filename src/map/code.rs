@@ -1,7 +1,7 @@
 //! Today's code: open buffers over the files on disk.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, TryLockError};
 use std::time::{Duration, Instant};
 
@@ -9,11 +9,12 @@ use lru::LruCache;
 use rustc_hash::FxHashMap;
 
 use super::persist::Cache;
+use super::search::{self, Hit};
 use super::{Buffer, Map, Outline, Refresh, RefreshReport, Source};
 use crate::base::control::Control;
 use crate::base::root::Root;
 use crate::base::unix::Stamp;
-use crate::base::{RepoPath, Result, locked};
+use crate::base::{RepoPath, Result, hash, locked};
 
 /// A tree takes some twenty times the memory of its text, so only a few are kept.
 const CLOSED_FILES: NonZeroUsize = NonZeroUsize::new(16).unwrap();
@@ -28,15 +29,18 @@ pub struct Mapper {
     cache: Cache,
     current: Mutex<Option<Arc<Map>>>,
     refreshing: Mutex<()>,
-    /// Whether a watcher vouches that no file has changed since the last refresh began.
-    vouched: AtomicBool,
+    /// How many changes a watcher has reported, plus one, and how many it had when its last scan
+    /// began. While they are equal, the map is current.
+    changes: AtomicU64,
+    scanned: AtomicU64,
     closed: Mutex<LruCache<RepoPath, (Stamp, Arc<Source>)>>,
 }
 
 /// How current a request needs the map to be.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Freshness {
     /// Look at every file. Commands and diffs do.
+    #[default]
     Checked,
     /// Look only if the watcher saw a change.
     Watched,
@@ -51,7 +55,8 @@ impl Mapper {
             root,
             current: Mutex::default(),
             refreshing: Mutex::default(),
-            vouched: AtomicBool::new(false),
+            changes: AtomicU64::new(1),
+            scanned: AtomicU64::new(0),
             closed: Mutex::new(LruCache::new(CLOSED_FILES)),
         }
     }
@@ -68,15 +73,25 @@ impl Mapper {
         self.refresh_now(refresh)
     }
 
-    /// Refreshes for a watcher, which from now on reports every change through `distrust`.
-    pub fn refresh_watched(&self, refresh: &Refresh) -> Result<(Arc<Map>, RefreshReport)> {
-        let _only = locked(&self.refreshing);
-        self.vouched.store(true, Ordering::SeqCst);
-        self.refresh_now(refresh).inspect_err(|_| self.distrust())
+    /// Refreshes for a watcher, which reports every change through `distrust`. `is_covered` says
+    /// whether all of the new map was being watched before the scan began; so does the result.
+    pub fn refresh_watched(
+        &self,
+        refresh: &Refresh,
+        is_covered: impl FnOnce(&Map) -> bool,
+    ) -> Result<bool> {
+        let changes = self.changes.load(Ordering::SeqCst);
+        let covered = is_covered(&self.refresh(refresh)?.0);
+        self.scanned.store(if covered { changes } else { 0 }, Ordering::SeqCst);
+        Ok(covered)
     }
 
     pub fn distrust(&self) {
-        self.vouched.store(false, Ordering::SeqCst);
+        self.changes.fetch_add(1, Ordering::SeqCst);
+    }
+
+    fn is_vouched_for(&self) -> bool {
+        self.scanned.load(Ordering::SeqCst) == self.changes.load(Ordering::SeqCst)
     }
 
     fn refresh_now(&self, refresh: &Refresh) -> Result<(Arc<Map>, RefreshReport)> {
@@ -103,7 +118,7 @@ impl Mapper {
             std::thread::sleep(Duration::from_millis(1));
         };
         let last = self.last();
-        if self.vouched.load(Ordering::SeqCst) && last.pending() == 0 {
+        if self.is_vouched_for() && last.pending() == 0 {
             return Ok(last);
         }
         Ok(self.refresh_now(refresh)?.0)
@@ -154,6 +169,17 @@ impl<'a> Code<'a> {
             Freshness::Instant => self.mapper.last(),
         };
         Ok(self.map.get_or_init(|| map))
+    }
+
+    /// Searches the map and the buffers that differ from it. A buffer of an ignored file is left out.
+    pub fn search(&self, text: &str, limit: usize) -> Result<Vec<Hit>> {
+        let map = self.map()?;
+        let mut buffers = self.buffers.clone();
+        buffers.retain(|path, buffer| match map.file(path) {
+            Some(file) => file.content != Some(hash::of(&*buffer.text)),
+            None => !self.mapper.root.path.join(&**path).exists(),
+        });
+        Ok(search::search(map, &buffers, text, limit))
     }
 
     /// The symbols of a file, or `None` if there is no such file.

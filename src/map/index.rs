@@ -46,6 +46,29 @@ pub struct FileEntry {
     pub(super) slot: Option<Slot>,
 }
 
+impl FileEntry {
+    pub fn version(&self) -> Version {
+        Version { stamp: self.stamp, content: self.content }
+    }
+}
+
+/// What a file was at some time, as far as that is known without keeping it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Version {
+    stamp: Stamp,
+    content: Option<u64>,
+}
+
+impl Version {
+    /// `None` where the file was touched and its content is not known on both sides.
+    pub fn same_as(self, other: Self) -> Option<bool> {
+        match (self.content, other.content) {
+            (Some(one), Some(other)) => Some(one == other),
+            _ => (self.stamp == other.stamp && self.stamp != Stamp::default()).then_some(true),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Slot {
     pub segment: usize,

@@ -18,7 +18,7 @@ pub mod tokens;
 
 pub use buffer::Buffer;
 pub use code::{Buffers, Code, Freshness, Mapper};
-pub use index::{FileEntry, Map, Refresh, RefreshReport};
-pub use outline::{Outline, Symbol, SymbolKind};
+pub use index::{FileEntry, Map, Refresh, RefreshReport, Version};
+pub use outline::{Fingerprint, Outline, Symbol, SymbolKind};
 pub use role::Role;
 pub use source::Source;

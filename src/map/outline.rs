@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::extract::Definition;
 use super::tokens::{self, Lexis, TokenKind};
-use crate::base::hash;
 use crate::base::lines::Lines;
+use crate::base::{hash, words};
 
 /// Deeper definitions count as part of the one around them, which bounds the length of names.
 const DEEPEST: usize = 12;
@@ -47,7 +47,7 @@ pub struct Symbol {
 }
 
 /// Hashes that ignore layout and the symbol's own name, so a rename leaves them equal.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fingerprint {
     pub code: u64,
     pub comments: u32,
@@ -118,10 +118,10 @@ impl Outline {
     pub(super) fn assemble(definitions: &[Definition], text: &str, lexis: &Lexis) -> Self {
         let mut outline = Self { symbols: nest(definitions, text), ..Self::default() };
         let parts = outline.own_parts(text.len());
-        outline.rest = fingerprint(text, &parts[0], "", lexis);
+        outline.rest = fingerprint(text, &parts[0], "", lexis, &[]);
         outline.body = outline.rest.code;
         for (symbol, parts) in outline.symbols.iter_mut().zip(&parts[1..]) {
-            symbol.own = fingerprint(text, parts, symbol.name(), lexis);
+            symbol.own = fingerprint(text, parts, symbol.name(), lexis, &[]);
             symbol.body = symbol.own.code;
         }
         for index in (0..outline.symbols.len()).rev() {
@@ -221,7 +221,14 @@ fn nest(definitions: &[Definition], text: &str) -> Vec<Symbol> {
     symbols
 }
 
-fn fingerprint(text: &str, parts: &[Range<usize>], name: &str, lexis: &Lexis) -> Fingerprint {
+/// Each pair in `renames` is a name and the name to hash in its place.
+pub(super) fn fingerprint(
+    text: &str,
+    parts: &[Range<usize>],
+    name: &str,
+    lexis: &Lexis,
+    renames: &[(String, String)],
+) -> Fingerprint {
     let size = parts.iter().map(ExactSizeIterator::len).sum();
     let (mut code, mut comments) = (Vec::with_capacity(size), Vec::new());
     for token in tokens::of(text, parts, lexis) {
@@ -234,11 +241,25 @@ fn fingerprint(text: &str, parts: &[Range<usize>], name: &str, lexis: &Lexis) ->
             _ if token.text == name => {}
             TokenKind::Literal => {
                 code.push(b'"');
-                code.extend(token.text.bytes().filter(|byte| *byte != b'\r'));
+                // A string can interpolate code, and so follow a rename.
+                let is_gap = |c: char| !renames.is_empty() && !words::is_name_char(c);
+                for piece in token.text.split_inclusive(is_gap) {
+                    let (word, gap) = piece.split_at(piece.trim_end_matches(is_gap).len());
+                    code.extend(
+                        renamed(word, renames)
+                            .bytes()
+                            .chain(gap.bytes())
+                            .filter(|byte| *byte != b'\r'),
+                    );
+                }
             }
-            _ => code.extend_from_slice(token.text.as_bytes()),
+            _ => code.extend_from_slice(renamed(token.text, renames).as_bytes()),
         }
         code.push(0);
     }
     Fingerprint { code: hash::of(code), comments: hash::of(comments) as u32 }
+}
+
+fn renamed<'a>(name: &'a str, renames: &'a [(String, String)]) -> &'a str {
+    renames.iter().find(|(new, _)| new == name).map_or(name, |(_, old)| old)
 }

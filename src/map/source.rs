@@ -53,6 +53,14 @@ impl Source {
         Self { path, text, outline: Arc::new(outline), syntax }
     }
 
+    /// The hash that a symbol's own code, or that outside every symbol, would have if each name in
+    /// `renames` were the one paired with it.
+    pub fn code_renamed(&self, symbol: Option<usize>, renames: &[(String, String)]) -> u64 {
+        let parts = &self.outline.own_parts(self.text.len())[symbol.map_or(0, |index| index + 1)];
+        let name = symbol.map_or("", |index| self.outline.symbols[index].name());
+        super::outline::fingerprint(&self.text, parts, name, self.lexis(), renames).code
+    }
+
     pub fn lexis(&self) -> &'static Lexis {
         self.syntax.as_ref().map_or(&Lexis::PLAIN, |syntax| &syntax.language.lexis)
     }

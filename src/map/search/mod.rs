@@ -10,7 +10,7 @@ mod signals;
 use self::corpus::Corpus;
 use self::query::Query;
 use self::signals::Signals;
-use super::{Buffers, Map, Outline, Role, Symbol};
+use super::{Buffers, Map, Outline, Symbol};
 use crate::base::RepoPath;
 
 /// How many files are looked at closely, beyond those asked for.
@@ -23,16 +23,17 @@ const SOLE_NAME: f32 = 20.0;
 
 pub struct Hit {
     pub path: RepoPath,
-    pub role: Role,
     pub score: f32,
-    /// The share of the query, by the rarity of its words, that the file holds.
+    /// The share of the query's first line, by the rarity of its words, that the file holds.
     pub coverage: f32,
+    /// Whether the query matches its path or a name in it, and not only its text.
+    pub is_direct: bool,
     /// The symbols that match, the best first.
     pub symbols: Vec<Symbol>,
     pub reasons: Vec<String>,
 }
 
-pub fn search(map: &Map, buffers: &Buffers, text: &str, limit: usize) -> Vec<Hit> {
+pub(super) fn search(map: &Map, buffers: &Buffers, text: &str, limit: usize) -> Vec<Hit> {
     let query = Query::new(text);
     let corpus = Corpus::new(map, buffers);
     let signals = Signals::measure(&corpus, &query);
@@ -63,8 +64,8 @@ pub fn search(map: &Map, buffers: &Buffers, text: &str, limit: usize) -> Vec<Hit
         reasons.extend(signals.reasons(file));
         let weight = if query.is_one_name() { SOLE_NAME } else { NAMED_SYMBOL };
         let score = score + weight * named * prior(file);
-        let coverage = signals.coverage(file);
-        Hit { path: entry.path.clone(), role: entry.role, score, coverage, symbols, reasons }
+        let (coverage, is_direct) = (signals.coverage(file), signals.is_direct(file));
+        Hit { path: entry.path.clone(), score, coverage, is_direct, symbols, reasons }
     };
     let mut hits: Vec<Hit> = ranked.into_iter().map(examine).collect();
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));

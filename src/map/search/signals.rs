@@ -23,6 +23,8 @@ pub struct Signals {
     best: [f32; 5],
     /// The query's first words and their weights, for reasons and coverage.
     words: Vec<(String, f32)>,
+    /// Which of them are in its first line.
+    title: u64,
 }
 
 #[derive(Clone, Default)]
@@ -39,6 +41,7 @@ impl Signals {
             units: vec![0.0; corpus.unit_count],
             best: [f32::MIN_POSITIVE; 5],
             words: Vec::new(),
+            title: 0,
         };
         let means = Means::of(corpus);
         let mut found = Vec::new();
@@ -56,6 +59,7 @@ impl Signals {
             let bit = 1u64.checked_shl(signals.words.len() as u32).unwrap_or(0);
             if bit != 0 {
                 signals.words.push((word.text.clone(), rarity));
+                signals.title |= bit * in_title as u64;
             }
             for uses in by_file() {
                 let lengths = corpus.files[uses[0].file].lengths;
@@ -110,7 +114,11 @@ impl Signals {
 
     pub fn coverage(&self, file: usize) -> f32 {
         let weight = |mask: u64| self.held(mask).map(|(_, weight)| weight).sum::<f32>();
-        weight(self.files[file].holds[2]) / weight(u64::MAX).max(f32::MIN_POSITIVE)
+        weight(self.files[file].holds[2] & self.title) / weight(self.title).max(f32::MIN_POSITIVE)
+    }
+
+    pub fn is_direct(&self, file: usize) -> bool {
+        self.files[file].scores[PATH] + self.files[file].scores[NAMES] > 0.0
     }
 
     /// The rarest words that match in each field; each word is given once.

@@ -1,0 +1,139 @@
+//! The command line's grammar, made from the table of operations, and flags as parameters.
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use serde_json::{Map, Value, json};
+
+use crate::ops::parameters::{Kind, Parameter};
+use crate::ops::{GROUPS, OPERATIONS, Operation};
+
+pub fn command() -> Command {
+    let flag = |name: &'static str| Arg::new(name).long(name).global(true).display_order(100);
+    let mut root =
+        Command::new("aictx")
+            .about(env!("CARGO_PKG_DESCRIPTION"))
+            .version(env!("CARGO_PKG_VERSION"))
+            .disable_version_flag(true)
+            .disable_help_subcommand(true)
+            .infer_long_args(true)
+            .args_override_self(true)
+            .arg(
+                Arg::new("version")
+                    .short('v')
+                    .short_alias('V')
+                    .long("version")
+                    .action(ArgAction::Version)
+                    .help("Print the version"),
+            )
+            .arg(
+                flag("repo")
+                    .value_name("PATH")
+                    .value_parser(value_parser!(std::path::PathBuf))
+                    .help("A folder in the repository [default: this one]"),
+            )
+            .arg(flag("json").action(ArgAction::SetTrue).help("Print JSON"))
+            .arg(flag("session-id").value_name("ID").hide_short_help(true).help(
+                "Keep this caller's baseline and session records apart [env: AICTX_SESSION_ID]",
+            ));
+    for operation in OPERATIONS {
+        root = insert(root, operation, "", operation.name);
+    }
+    let stdio = Arg::new("stdio")
+        .long("stdio")
+        .action(ArgAction::SetTrue)
+        .help("Accepted for editors that pass it");
+    let parent = Arg::new("clientProcessId").long("clientProcessId").hide(true);
+    root.subcommand(
+        Command::new("lsp")
+            .about("Serve an editor over standard input and output")
+            .args([stdio, parent]),
+    )
+}
+
+/// Adds an operation below `parent`, which stands for the words in `above`.
+fn insert(parent: Command, operation: &Operation, above: &str, rest: &'static str) -> Command {
+    let Some((word, rest)) = rest.split_once(' ') else {
+        let signature = operation.signature();
+        return parent.subcommand(
+            Command::new(rest)
+                .about(signature.help)
+                .args(signature.parameters.iter().map(argument)),
+        );
+    };
+    let words = format!("{above}{word}");
+    let parent = match parent.find_subcommand(word) {
+        Some(_) => parent,
+        None => {
+            let help = GROUPS.iter().find(|(name, _)| *name == words).map_or("", |(_, help)| help);
+            parent.subcommand(
+                Command::new(word)
+                    .about(help)
+                    .subcommand_required(true)
+                    .arg_required_else_help(true),
+            )
+        }
+    };
+    parent.mut_subcommands(|group| match group.get_name() == word {
+        true => insert(group, operation, &format!("{words} "), rest),
+        false => group,
+    })
+}
+
+fn argument(parameter: &Parameter) -> Arg {
+    let Parameter { name, help, kind, .. } = parameter;
+    let mut argument =
+        Arg::new(name).help(help).required(parameter.required).hide(parameter.hidden);
+    if !parameter.positional {
+        argument = argument.long(name.replace('_', "-"));
+    }
+    let value = argument.clone().value_name(name.rsplit('_').next().unwrap_or(name).to_uppercase());
+    match kind {
+        Kind::Switch => argument.action(ArgAction::SetTrue),
+        Kind::Count => argument.value_name("N").value_parser(value_parser!(u64)),
+        // An error such as `-150 != 150` may be the value.
+        Kind::Text => value.allow_hyphen_values(!parameter.positional),
+        Kind::Texts => argument.value_name("VALUE").num_args(0..).action(ArgAction::Append),
+        Kind::Choice(choices) => value.value_parser(PossibleValuesParser::new(choices)),
+    }
+}
+
+/// The words of the command that was given, and its own matches.
+pub fn chosen(mut matches: &ArgMatches) -> (String, &ArgMatches) {
+    let mut words = Vec::new();
+    while let Some((word, inner)) = matches.subcommand() {
+        words.push(word);
+        matches = inner;
+    }
+    (words.join(" "), matches)
+}
+
+pub fn parameters(operation: &Operation, matches: &ArgMatches) -> Map<String, Value> {
+    let value = |Parameter { name, kind, .. }: Parameter| {
+        let value = match kind {
+            Kind::Switch => json!(matches.get_flag(&name)),
+            Kind::Count => json!(matches.get_one::<u64>(&name)),
+            Kind::Text | Kind::Choice(_) => json!(matches.get_one::<String>(&name)),
+            Kind::Texts => json!(matches.get_many::<String>(&name).map(Vec::from_iter)),
+        };
+        (name, value)
+    };
+    operation.signature().parameters.into_iter().map(value).collect()
+}
+
+/// Clap takes any argument that starts with a dash for a flag. One whose first word is followed by
+/// a space, such as a pasted `--- FAIL: TestParse`, is text, so it is moved behind a `--`.
+pub fn with_text_last(mut arguments: Vec<std::ffi::OsString>) -> Vec<std::ffi::OsString> {
+    let is_text = |text: &str| {
+        text.starts_with('-')
+            && text.split('=').next().is_some_and(|flag| flag.contains(char::is_whitespace))
+    };
+    let is_flag = |text: &str| text.starts_with("--") && !text.contains('=') && text != "--json";
+    let found = arguments.windows(2).position(|pair| {
+        is_text(&pair[1].to_string_lossy()) && !is_flag(&pair[0].to_string_lossy())
+    });
+    if let Some(index) = found.filter(|_| !arguments.iter().any(|argument| argument == "--")) {
+        let text = arguments.remove(index + 1);
+        arguments.extend(["--".into(), text]);
+    }
+    arguments
+}

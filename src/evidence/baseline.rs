@@ -1,0 +1,69 @@
+//! The work tree at one moment: a commit, and the files that differed from it.
+
+use serde::{Deserialize, Serialize};
+
+use super::compare::Shape;
+use super::dirty;
+use crate::base::{RepoPath, Result, Time, fs, redact};
+use crate::map::language::Language;
+use crate::map::{Map, Version};
+use crate::workspace::Snapshot;
+
+/// Copies serve only to size and quote a change; the shapes find it. A tree with more dirty code
+/// than this, such as one without git, keeps shapes alone.
+const COPY_BYTES: u64 = 1 << 20;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Baseline {
+    pub time: Time,
+    pub commit: Option<String>,
+    /// Sorted by path. A file that had been deleted has `None`.
+    pub(super) dirty: Vec<(RepoPath, Option<Kept>)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Kept {
+    pub version: Version,
+    /// `None` for a file that the map had not reached.
+    pub shape: Option<Shape>,
+    /// Its text, redacted.
+    pub copy: Option<String>,
+}
+
+impl Baseline {
+    pub fn take(snapshot: &Snapshot) -> Result<Self> {
+        let map = snapshot.code.map()?;
+        Ok(Self::of(snapshot, map, dirty::paths(snapshot, map)?))
+    }
+
+    pub(super) fn of(snapshot: &Snapshot, map: &Map, dirty: Vec<RepoPath>) -> Self {
+        let is_code = |path: &RepoPath| Language::of(path).is_some();
+        let code = dirty.iter().filter(|path| is_code(path)).filter_map(|path| map.file(path));
+        let with_copies = code.map(|file| file.stamp.size).sum::<u64>() <= COPY_BYTES;
+        let keep = |path: RepoPath| {
+            let kept = map.file(&path).map(|file| {
+                let read = || fs::read_text(&snapshot.root.path.join(&*path));
+                let text = (with_copies && is_code(&path)).then(read).flatten();
+                Kept {
+                    version: file.version(),
+                    shape: map.outline(file).map(|outline| Shape::of(&outline)),
+                    copy: text.map(|text| redact::text(&text).into_owned()),
+                }
+            });
+            (path, kept)
+        };
+        let dirty = dirty.into_iter().map(keep).collect();
+        Self { time: snapshot.now, commit: snapshot.head().commit.clone(), dirty }
+    }
+
+    /// A clean checkout of a commit.
+    pub fn at_commit(commit: String, time: Time) -> Self {
+        Self { time, commit: Some(commit), dirty: Vec::new() }
+    }
+
+    /// `None` if the file was as in the commit.
+    pub(super) fn kept(&self, path: &RepoPath) -> Option<Option<&Kept>> {
+        let index = self.dirty.binary_search_by(|(dirty, _)| dirty.cmp(path)).ok()?;
+        Some(self.dirty[index].1.as_ref())
+    }
+}

@@ -1,0 +1,11 @@
+//! What really happened, as git and the files show it.
+
+mod baseline;
+mod changes;
+mod compare;
+mod dirty;
+mod moves;
+pub mod signature;
+
+pub use baseline::Baseline;
+pub use changes::Changes;

@@ -1,0 +1,94 @@
+//! How `HEAD` got from a baseline to now: which commits the caller made, and whether anything
+//! else, such as a pull, moved it too.
+
+use super::Baseline;
+use crate::base::git::Git;
+use crate::base::{Result, fs};
+
+/// How far back the reflog is read. A baseline older than that has lost its meaning.
+const MOST_ENTRIES: &str = "--max-count=200";
+const OWN_ACTIONS: [&str; 5] =
+    ["commit:", "commit (amend)", "commit (initial)", "cherry-pick", "revert"];
+
+#[derive(Default)]
+pub struct Moves {
+    /// Each commit of the caller's, after the one that `HEAD` was on before it.
+    pub own: Vec<(Option<String>, String)>,
+    /// Whether work by others came in.
+    pub foreign: bool,
+    /// The other side of a merge that is not committed yet.
+    pub merging: Option<String>,
+}
+
+impl Moves {
+    pub fn since(git: &Git, baseline: &Baseline, head: &str) -> Result<Self> {
+        let merging = fs::read_text(&git.folder.join("MERGE_HEAD"));
+        let merging = merging.and_then(|ids| crate::base::git::object_id(ids.lines().next()?));
+        let mut moves = Self { own: Vec::new(), foreign: merging.is_some(), merging };
+        if baseline.commit.as_deref() == Some(head) {
+            return Ok(moves);
+        }
+        let format = "--format=%H%x00%gd%x00%gs";
+        let reflog = git.text(&[
+            "log",
+            "--walk-reflogs",
+            MOST_ENTRIES,
+            "--date=unix",
+            format,
+            "HEAD",
+            "--",
+        ])?;
+        let entries: Vec<(&str, i64, &str)> = reflog.lines().filter_map(entry).collect();
+        if entries.is_empty() {
+            return Self::by_author(git, baseline, head);
+        }
+        for (index, &(commit, time, action)) in entries.iter().enumerate() {
+            let was_there = baseline.commit.as_deref() == Some(commit);
+            if was_there || time < baseline.time.seconds() {
+                moves.foreign |= !was_there;
+                break;
+            }
+            if OWN_ACTIONS.iter().any(|own| action.starts_with(own)) {
+                moves.own.push((
+                    entries.get(index + 1).map(|before| before.0.to_owned()),
+                    commit.to_owned(),
+                ));
+            } else {
+                moves.foreign = true;
+            }
+        }
+        Ok(moves)
+    }
+
+    /// Without a reflog, the caller's commits are those that carry the caller's address.
+    fn by_author(git: &Git, baseline: &Baseline, head: &str) -> Result<Self> {
+        let address = git.line(&["config", "user.email"]).unwrap_or_default();
+        let since = format!("--since=@{}", baseline.time.seconds());
+        let log = git.text(&[
+            "log",
+            "--no-merges",
+            MOST_ENTRIES,
+            &since,
+            "--format=%H %P %ae",
+            head,
+            "--",
+        ])?;
+        let own = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
+            [commit, parent, author]
+                if author == address && baseline.commit.as_deref() != Some(commit) =>
+            {
+                Some(((!parent.is_empty()).then(|| parent.to_owned()), commit.to_owned()))
+            }
+            _ => None,
+        };
+        Ok(Self { own: log.lines().filter_map(own).collect(), foreign: true, merging: None })
+    }
+}
+
+/// The commit, time and action of a line such as `abc␀HEAD@{1700000000}␀commit: Fix`.
+fn entry(line: &str) -> Option<(&str, i64, &str)> {
+    let mut fields = line.split('\0');
+    let commit = fields.next()?;
+    let time = fields.next()?.rsplit_once('{')?.1.trim_end_matches('}').parse().ok()?;
+    Some((commit, time, fields.next()?))
+}

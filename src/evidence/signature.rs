@@ -1,0 +1,61 @@
+//! What makes two sightings one failure: the error without what differs from run to run.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::base::{hash, redact, text};
+use crate::store::Kind;
+
+/// Addresses, ids, temporary paths, positions, dates and durations. Other numbers stay, since
+/// `150 != -150` and `2 != 3` are different failures.
+const NOISE: &[&str] = &[
+    r"0x[0-9a-fA-F]{5,}",
+    r"@[0-9a-f]{6,8}\b",
+    r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b",
+    r"(?:/private)?(?:/var/folders|/var/tmp|/tmp|/dev/shm)/[!#-&*+\--9=?-Z^-z]*",
+    r"\btmp[a-z0-9_]{6,8}\b",
+    r"\.[a-zA-Z]{1,5}(?::[0-9]+){1,2}\b",
+    r"\b(?:line|column|pid|PID|port|goroutine|thread|Thread|process)[ =-][0-9]+",
+    r"(?:localhost|127\.0\.0\.1|\[::1\]):[0-9]{5}\b",
+    r"\b[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9.]+Z?",
+    r"\b[0-9]+(?:\.[0-9]+)? ?(?:ns|us|ms|s|secs?|seconds?|milliseconds?)\b",
+];
+
+/// The id of the failure with these parts. They are redacted first, so no id derives from a secret.
+pub fn failure_id(parts: &[&str]) -> String {
+    let parts: Vec<String> = parts.iter().map(|part| normalise(part)).collect();
+    Kind::Failure.id(&hash::id_of(&parts.iter().map(String::as_str).collect::<Vec<_>>()))
+}
+
+fn normalise(error: &str) -> String {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!("(?-u){}", NOISE.join("|"))).expect("the pattern is valid")
+    });
+    let error = text::line(&redact::text(error), 2000);
+    PATTERN.replace_all(&error, "#").into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::failure_id;
+
+    #[test]
+    fn noise_does_not_make_a_new_failure() {
+        for (one, other) in [
+            ("<Cart at 0x7f3a12bc90> is empty", "<Cart at 0x7f99aa0010> is empty"),
+            ("no such file '/tmp/tmpab12cd/x.csv'", "no such file '/tmp/pytest-7/test_a0/x.csv'"),
+            ("panicked at src/lib.rs:10:5: boom", "panicked at src/lib.rs:42:9:  boom"),
+            ("timed out after 1.52s", "\x1b[31mtimed out after 30 ms\x1b[0m"),
+            ("login with password=one", "login with password=two"),
+        ] {
+            assert_eq!(failure_id(&[one]), failure_id(&[other]), "{one}");
+        }
+    }
+
+    #[test]
+    fn different_failures_stay_apart() {
+        assert_ne!(failure_id(&["150 != -150"]), failure_id(&["150 != 150.5"]));
+        assert_ne!(failure_id(&["金额错误"]), failure_id(&["日期错误"]));
+    }
+}

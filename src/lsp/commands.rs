@@ -1,0 +1,133 @@
+//! Operations as custom requests and as commands.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+use tower_lsp::jsonrpc;
+
+use super::editor::Message;
+use super::project::Project;
+use super::state::State;
+use super::{convert, story};
+use crate::base::control::Control;
+use crate::base::{Error, Result, path};
+use crate::map::Freshness;
+use crate::ops::{Access, OPERATIONS, Operation};
+use crate::recall::listing;
+use crate::workspace::{Caller, Snapshot};
+
+pub const SHOW: &str = "aictx.show";
+
+pub fn ids() -> Vec<String> {
+    let operations = OPERATIONS.iter().map(|operation| format!("aictx.{}", operation.camel_name()));
+    std::iter::once(SHOW.to_owned()).chain(operations).collect()
+}
+
+pub async fn execute(state: &State, command: &str, argument: Value) -> jsonrpc::Result<Value> {
+    let name = command.strip_prefix("aictx.");
+    match OPERATIONS.iter().find(|operation| name == Some(&operation.camel_name())) {
+        Some(operation) => call(state, operation, argument).await,
+        None if command == SHOW => {
+            let shown = show(state, argument).await?;
+            state.editor.send(Message::Show(shown["text"].as_str().unwrap_or_default().to_owned()));
+            Ok(shown)
+        }
+        None => Err(convert::error(Error::usage(
+            format!("there is no command {command}"),
+            format!("there are {}", ids().join(", ")),
+        ))),
+    }
+}
+
+pub async fn call(
+    state: &State,
+    operation: &'static Operation,
+    parameters: Value,
+) -> jsonrpc::Result<Value> {
+    // What a write records must not depend on a watcher.
+    let freshness =
+        if operation.access == Access::Read { Freshness::Watched } else { Freshness::Checked };
+    run(state, parameters, freshness, |snapshot, parameters| {
+        Ok(operation.call(snapshot, parameters)?.json())
+    })
+    .await
+}
+
+/// The story of the records in `ids`. Those that have been forgotten since are left out.
+pub async fn show(state: &State, parameters: Value) -> jsonrpc::Result<Value> {
+    let tell = |snapshot: &Snapshot, parameters: Map<String, Value>| {
+        let ids = parameters.get("ids").and_then(Value::as_array);
+        let ids = ids.ok_or_else(|| {
+            Error::usage("`ids` must be a list of record ids", "pass the argument of a lens")
+        })?;
+        let records: Vec<_> =
+            ids.iter().filter_map(|id| listing::find(snapshot, id.as_str()?).ok()).collect();
+        Ok(
+            json!({"records": records, "markdown": story::markdown(&records, 0), "text": story::plain(&records)}),
+        )
+    };
+    run(state, parameters, Freshness::Instant, tell).await
+}
+
+async fn run(
+    state: &State,
+    parameters: Value,
+    freshness: Freshness,
+    work: impl FnOnce(&Snapshot, Map<String, Value>) -> Result<Value> + Send + 'static,
+) -> jsonrpc::Result<Value> {
+    let (project, mut caller, parameters) = address(state, parameters).map_err(convert::error)?;
+    caller.freshness = freshness;
+    let _cancel = CancelOnDrop(caller.control.clone());
+    let reply = tokio::task::spawn_blocking(move || {
+        project.watchers.get().inspect(|watchers| watchers.catch_up());
+        work(&project.workspace.snapshot(caller)?, parameters)
+    });
+    reply.await.unwrap_or_else(|panic| Err(Error::internal(panic))).map_err(convert::error)
+}
+
+/// Takes out the parameters that say where and for whom a request runs.
+fn address(state: &State, parameters: Value) -> Result<(Arc<Project>, Caller, Map<String, Value>)> {
+    let mut parameters = match parameters {
+        Value::Object(fields) => fields,
+        // Lua cannot tell an empty object from an empty list.
+        empty if empty.is_null() || empty == json!([]) => Map::new(),
+        _ => return Err(Error::usage("the parameters must be an object", "send them by name")),
+    };
+    parameters.retain(|name, _| {
+        !["json", "workDoneToken", "partialResultToken"].contains(&name.as_str())
+    });
+    let mut take = |name: &str| match parameters.remove(name) {
+        None | Some(Value::Null) => Ok(None),
+        Some(Value::String(text)) => Ok(Some(text)),
+        Some(_) => {
+            Err(Error::usage(format!("`{name}` must be a string"), "correct it or leave it out"))
+        }
+    };
+    let (repo, session) = (take("repo")?, take("session_id")?);
+    let mut place = None;
+    for name in ["at", "path"] {
+        if let Some(Value::String(given)) = parameters.get_mut(name) {
+            *given = convert::path_text(given);
+            place = Some(Path::new(given)).filter(|given| given.is_absolute()).map(path::resolve);
+        }
+    }
+    let (project, folder) = state.for_request(repo.as_deref(), place.as_deref())?;
+    let caller = Caller {
+        folder,
+        session,
+        buffers: project.buffers(),
+        control: project.control(false),
+        ..Caller::default()
+    };
+    Ok((project, caller, parameters))
+}
+
+/// tower-lsp cancels a request by dropping its future.
+struct CancelOnDrop(Control);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}

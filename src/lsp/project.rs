@@ -1,0 +1,153 @@
+//! One repository in the editor: its workspace, its open documents, and what the editor was last told.
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use dashmap::DashMap;
+use lru::LruCache;
+use tower_lsp::lsp_types::Url;
+
+use super::annotations;
+use super::editor::{Activity, Editor, Message, Status};
+use super::watch::Watchers;
+use crate::base::control::Control;
+use crate::base::root::Root;
+use crate::base::{RepoPath, Result, locked};
+use crate::map::{Buffer, Buffers, Freshness};
+use crate::recall::FileMemory;
+use crate::recall::listing::{self, Filter};
+use crate::store::{self, Kind};
+use crate::workspace::{Caller, Snapshot, Workspace};
+
+const REMEMBERED_FILES: NonZeroUsize = NonZeroUsize::new(32).unwrap();
+/// Fewer files than this are parsed before a progress bar could be read.
+const NOTICEABLE_FILES: usize = 200;
+
+pub struct Project {
+    pub workspace: Workspace,
+    pub editor: Editor,
+    pub documents: DashMap<Url, Document>,
+    pub watchers: OnceLock<Watchers>,
+    enabled: AtomicBool,
+    memories: Mutex<LruCache<RepoPath, (u64, Arc<FileMemory>)>>,
+    status: Mutex<Option<Status>>,
+}
+
+#[derive(Clone)]
+pub struct Document {
+    pub uri: Url,
+    pub version: i32,
+    pub buffer: Arc<Buffer>,
+}
+
+impl Project {
+    pub fn new(root: Root, editor: Editor) -> Self {
+        Self {
+            workspace: Workspace::for_server(root),
+            editor,
+            documents: DashMap::new(),
+            watchers: OnceLock::new(),
+            enabled: AtomicBool::new(false),
+            memories: Mutex::new(LruCache::new(REMEMBERED_FILES)),
+            status: Mutex::default(),
+        }
+    }
+
+    pub fn buffers(&self) -> Buffers {
+        self.documents.iter().map(|open| (open.buffer.path.clone(), open.buffer.clone())).collect()
+    }
+
+    /// A view that never scans, for what is drawn as people type.
+    pub fn glance(&self, buffers: Buffers) -> Result<Snapshot<'_>> {
+        self.workspace.snapshot(Caller {
+            buffers,
+            freshness: Freshness::Instant,
+            ..Caller::default()
+        })
+    }
+
+    /// A file's records, or `None` in a repository that is not enabled.
+    pub fn memory(&self, snapshot: &Snapshot, path: &RepoPath) -> Result<Option<Arc<FileMemory>>> {
+        if !self.workspace.store.is_enabled() {
+            return Ok(None);
+        }
+        let generation = self.workspace.store.generation()?;
+        if let Some((_, memory)) =
+            locked(&self.memories).get(path).filter(|(known, _)| *known == generation)
+        {
+            return Ok(Some(memory.clone()));
+        }
+        let memory = Arc::new(FileMemory::load(snapshot, path)?);
+        locked(&self.memories).put(path.clone(), (generation, memory.clone()));
+        Ok(Some(memory))
+    }
+
+    /// Looks whether the repository is enabled, and says that and whether it was before.
+    pub fn check_enabled(&self) -> (bool, bool) {
+        let enabled = self.workspace.store.is_enabled();
+        (enabled, self.enabled.swap(enabled, Ordering::SeqCst))
+    }
+
+    /// Has the editor draw everything again.
+    pub fn redraw(&self) {
+        self.editor.send(Message::RefreshLenses);
+        self.publish_diagnostics();
+        let open =
+            Filter { kind: Some(Kind::Failure), status: Some(store::Status::Open), path: None };
+        let count =
+            || listing::filtered(&self.glance(self.buffers())?, &open).map(|keys| keys.len());
+        let count = if self.workspace.store.is_enabled() { count() } else { Ok(0) };
+        let count = count.inspect_err(|error| tracing::warn!("{error}")).unwrap_or(0);
+        self.update_status(|status| status.open_failures = count);
+    }
+
+    /// Failures show as diagnostics only where they cannot show as lenses.
+    pub fn publish_diagnostics(&self) {
+        if self.editor.abilities.lenses {
+            return;
+        }
+        let documents: Vec<Document> = self.documents.iter().map(|open| open.clone()).collect();
+        for Document { uri, version, buffer } in documents {
+            let found = annotations::View::with(self, self.buffers(), &buffer.path, |view| {
+                view.diagnostics()
+            });
+            // A document that was closed or edited meanwhile gets its own, later round.
+            if let Some(open) =
+                self.documents.get(&super::state::key(&uri)).filter(|open| open.version == version)
+            {
+                self.editor.send(Message::Diagnostics(
+                    open.uri.clone(),
+                    found.unwrap_or_default(),
+                    Some(version),
+                ));
+            }
+        }
+    }
+
+    pub fn update_status(&self, change: impl FnOnce(&mut Status)) {
+        let mut told = locked(&self.status);
+        let mut status = told.clone().unwrap_or_else(|| Status {
+            repo: self.workspace.root.path.to_string_lossy().into_owned(),
+            state: Activity::Idle,
+            open_failures: 0,
+            active_task: None,
+        });
+        change(&mut status);
+        if told.as_ref() != Some(&status) {
+            self.editor.send(Message::Status(told.insert(status).clone()));
+        }
+    }
+
+    /// A control that shows a progress bar, until its last clone is dropped, once indexing turns
+    /// out to be long, or at once if it is the `first`.
+    pub fn control(&self, first: bool) -> Control {
+        let (editor, name) = (self.editor.clone(), self.workspace.root.name());
+        let bar = OnceLock::new();
+        Control::reporting_to(Arc::new(move |done, total| {
+            if first || total >= NOTICEABLE_FILES {
+                bar.get_or_init(|| editor.progress_bar(name.clone())).report(done, total);
+            }
+        }))
+    }
+}

@@ -1,0 +1,209 @@
+//! The handlers. A notification changes the state before its first `await`, and a request takes
+//! its view of the documents before its own.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::mpsc;
+use tower_lsp::jsonrpc::{self, Result};
+use tower_lsp::lsp_types::*;
+use tower_lsp::{Client, ClientSocket, LanguageServer, LspService};
+
+use super::annotations::View;
+use super::commands;
+use super::convert::Encoding;
+use super::editor::{Abilities, Editor};
+use super::frames::Incoming;
+use super::state::State;
+use crate::base::unix;
+use crate::ops::OPERATIONS;
+
+/// How often the editor's process is looked for. The end of its input is noticed at once; this is
+/// for an editor whose children have inherited the pipe.
+const PARENT_POLL: Duration = Duration::from_secs(2);
+
+pub struct Server {
+    client: Client,
+    /// Set by `initialize`; tower-lsp lets no other message through before that.
+    state: OnceLock<Arc<State>>,
+    farewell: mpsc::Sender<Incoming>,
+}
+
+pub fn service(farewell: mpsc::Sender<Incoming>) -> (LspService<Server>, ClientSocket) {
+    let mut builder =
+        LspService::build(|client| Server { client, state: OnceLock::new(), farewell });
+    for operation in OPERATIONS {
+        let handler = move |server: &Server, parameters: Value| {
+            let state = server.state();
+            async move { commands::call(&*state?, operation, parameters).await }
+        };
+        builder =
+            builder.custom_method(format!("aictx/{}", operation.camel_name()).leak(), handler);
+    }
+    builder.custom_method("aictx/show", Server::show).finish()
+}
+
+impl Server {
+    fn state(&self) -> Result<Arc<State>> {
+        self.state.get().cloned().ok_or_else(jsonrpc::Error::invalid_request)
+    }
+
+    fn update(&self, change: impl FnOnce(&State)) {
+        self.state.get().inspect(|state| change(state));
+    }
+
+    async fn show(&self, parameters: Value) -> Result<Value> {
+        commands::show(&*self.state()?, parameters).await
+    }
+
+    /// A file that is unknown, or has no records, gives the empty answer.
+    async fn view<T: Default + Send + 'static>(
+        &self,
+        uri: &Url,
+        ask: impl FnOnce(&View) -> T + Send + 'static,
+    ) -> Result<T> {
+        let Some((project, path)) = self.state()?.locate(uri) else { return Ok(T::default()) };
+        let buffers = project.buffers();
+        let answer = tokio::task::spawn_blocking(move || View::with(&project, buffers, &path, ask));
+        answer.await.map(Option::unwrap_or_default).map_err(|_| jsonrpc::Error::internal_error())
+    }
+
+    /// A process that cannot be seen now runs in another container, and is not followed.
+    fn follow_parent(&self, id: u32) {
+        let farewell = self.farewell.clone();
+        let follow = async move {
+            while unix::process_exists(id) {
+                tokio::time::sleep(PARENT_POLL).await;
+            }
+            let _ = farewell.send(Incoming::End).await;
+        };
+        if unix::process_exists(id) {
+            tokio::spawn(follow);
+        }
+    }
+}
+
+fn capabilities(encoding: Encoding) -> ServerCapabilities {
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::INCREMENTAL),
+        ..Default::default()
+    };
+    let folders = WorkspaceFoldersServerCapabilities {
+        supported: Some(true),
+        change_notifications: Some(OneOf::Left(true)),
+    };
+    ServerCapabilities {
+        position_encoding: Some(match encoding {
+            Encoding::Utf8 => PositionEncodingKind::UTF8,
+            Encoding::Utf16 => PositionEncodingKind::UTF16,
+        }),
+        text_document_sync: Some(sync.into()),
+        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+        hover_provider: Some(true.into()),
+        code_action_provider: Some(true.into()),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: commands::ids(),
+            ..Default::default()
+        }),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: Some(folders),
+            file_operations: None,
+        }),
+        ..ServerCapabilities::default()
+    }
+}
+
+#[tower_lsp::async_trait]
+impl LanguageServer for Server {
+    async fn initialize(&self, parameters: InitializeParams) -> Result<InitializeResult> {
+        let abilities = Abilities::of(&parameters.capabilities);
+        let state = self
+            .state
+            .get_or_init(|| Arc::new(State::new(Editor::new(self.client.clone(), abilities))));
+        let mut folders: Vec<Url> =
+            parameters.workspace_folders.into_iter().flatten().map(|folder| folder.uri).collect();
+        if folders.is_empty() {
+            folders.extend(parameters.root_uri);
+        }
+        folders.iter().for_each(|folder| state.add_folder(folder));
+        parameters.process_id.inspect(|id| self.follow_parent(*id));
+        let server_info = Some(ServerInfo {
+            name: "aictx".into(),
+            version: Some(env!("CARGO_PKG_VERSION").into()),
+        });
+        Ok(InitializeResult { capabilities: capabilities(abilities.encoding), server_info })
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        self.update(State::watch_all);
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn did_change_workspace_folders(&self, parameters: DidChangeWorkspaceFoldersParams) {
+        self.update(|state| {
+            parameters.event.added.iter().for_each(|folder| state.add_folder(&folder.uri));
+            parameters.event.removed.iter().for_each(|folder| state.remove_folder(&folder.uri));
+            state.watch_all();
+        });
+    }
+
+    async fn did_open(&self, parameters: DidOpenTextDocumentParams) {
+        let TextDocumentItem { uri, version, text, .. } = parameters.text_document;
+        self.update(|state| _ = state.open(uri, version, &text));
+    }
+
+    async fn did_change(&self, parameters: DidChangeTextDocumentParams) {
+        let VersionedTextDocumentIdentifier { uri, version } = parameters.text_document;
+        self.update(|state| _ = state.change(&uri, version, &parameters.content_changes));
+    }
+
+    async fn did_close(&self, parameters: DidCloseTextDocumentParams) {
+        self.update(|state| state.close(&parameters.text_document.uri));
+    }
+
+    // Editors send these three unasked, and tower-lsp would log a warning for each.
+    async fn did_save(&self, _: DidSaveTextDocumentParams) {}
+    async fn did_change_configuration(&self, _: DidChangeConfigurationParams) {}
+    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {}
+
+    async fn code_lens(&self, parameters: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.view(&parameters.text_document.uri, |view| view.lenses()).await.map(Some)
+    }
+
+    async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
+        Ok(lens)
+    }
+
+    async fn hover(&self, parameters: HoverParams) -> Result<Option<Hover>> {
+        let TextDocumentPositionParams { text_document, position } =
+            parameters.text_document_position_params;
+        self.view(&text_document.uri, move |view| view.hover(position)).await
+    }
+
+    async fn code_action(
+        &self,
+        parameters: CodeActionParams,
+    ) -> Result<Option<CodeActionResponse>> {
+        // A client that wants one kind, such as fixes to apply on saving, must never get "forget".
+        if parameters
+            .context
+            .only
+            .is_some_and(|kinds| kinds.iter().all(|kind| !kind.as_str().is_empty()))
+        {
+            return Ok(Some(Vec::new()));
+        }
+        self.view(&parameters.text_document.uri, move |view| view.actions(parameters.range))
+            .await
+            .map(Some)
+    }
+
+    async fn execute_command(&self, parameters: ExecuteCommandParams) -> Result<Option<Value>> {
+        let argument = parameters.arguments.into_iter().next().unwrap_or_default();
+        commands::execute(&*self.state()?, &parameters.command, argument).await.map(Some)
+    }
+}

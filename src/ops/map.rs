@@ -1,0 +1,162 @@
+//! `map query`, `map status` and `map refresh`.
+
+use std::time::Instant;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Reply, Request};
+use crate::base::Result;
+use crate::base::json::merged;
+use crate::base::text::counted;
+use crate::continuity::layout::{hit_to_json, hit_to_text};
+use crate::map::search::Hit;
+use crate::map::{self, Map, RefreshReport};
+use crate::workspace::Snapshot;
+
+/// Find the code that a name, a phrase or a whole bug report is about
+#[derive(Deserialize, JsonSchema)]
+pub struct Query {
+    /// The text to look for
+    query: String,
+    /// The most files to list [default: 10]
+    limit: Option<usize>,
+    /// How many to skip
+    #[serde(default)]
+    offset: usize,
+}
+
+struct Hits(Vec<Hit>);
+
+impl Request for Query {
+    const POSITIONAL: Option<&'static str> = Some("query");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let end = self.offset.saturating_add(self.limit.unwrap_or(10));
+        let hits = snapshot.code.search(&self.query, end)?;
+        Ok(Hits(hits.into_iter().skip(self.offset).collect()))
+    }
+}
+
+impl Reply for Hits {
+    fn json(&self) -> Value {
+        let hit = |hit: &Hit| {
+            let mut shown = merged(hit_to_json(hit, "repo_map"), json!({"paths": [hit.path]}));
+            let symbol = hit.symbols.first();
+            shown["metadata"]["signature"] = json!(symbol.map_or("", |symbol| &symbol.signature));
+            shown["metadata"]["doc"] = json!(symbol.map_or("", |symbol| &symbol.doc));
+            shown
+        };
+        self.0.iter().map(hit).collect()
+    }
+
+    fn text(&self) -> String {
+        let hit = |hit: &Hit| {
+            let signature = hit.symbols.first().map(|symbol| format!("    {}\n", symbol.signature));
+            format!("{}\n{}", hit_to_text(hit), signature.unwrap_or_default())
+        };
+        if self.0.is_empty() {
+            "Nothing matches.\n".into()
+        } else {
+            self.0.iter().map(hit).collect()
+        }
+    }
+}
+
+/// Say how much of the repository the map holds
+#[derive(Deserialize, JsonSchema)]
+pub struct Status {}
+
+struct Extent {
+    files: usize,
+    pending: usize,
+    symbols: usize,
+}
+
+impl Extent {
+    fn of(map: &Map) -> Self {
+        Self {
+            files: map.files.len() - map.pending(),
+            pending: map.pending(),
+            symbols: map.symbol_count(),
+        }
+    }
+}
+
+impl Request for Status {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        Ok(Extent::of(snapshot.code.map()?))
+    }
+}
+
+impl Reply for Extent {
+    fn json(&self) -> Value {
+        json!({
+            "enabled": true, "available": true, "provider_available": true, "index_available": true,
+            "query_available": true, "refresh_available": true, "provider": "tree_sitter",
+            "last_refresh_status": if self.pending == 0 { "ok" } else { "partial" },
+            "files_indexed": self.files, "symbols_indexed": self.symbols,
+        })
+    }
+
+    fn text(&self) -> String {
+        format!(
+            "The map holds {} and {}.\n",
+            counted(self.files, "file"),
+            counted(self.symbols, "symbol")
+        )
+    }
+}
+
+/// Bring the map up to date now; every query does this by itself
+#[derive(Deserialize, JsonSchema)]
+pub struct Refresh {
+    /// Parse every file again
+    #[serde(default)]
+    full: bool,
+}
+
+struct Refreshed {
+    asked_full: bool,
+    report: RefreshReport,
+    extent: Extent,
+    milliseconds: u128,
+}
+
+impl Request for Refresh {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let start = Instant::now();
+        let refresh =
+            map::Refresh { full: self.full, deadline: None, control: snapshot.control.clone() };
+        let (map, report) = snapshot.mapper.refresh(&refresh)?;
+        Ok(Refreshed {
+            asked_full: self.full,
+            report,
+            extent: Extent::of(&map),
+            milliseconds: start.elapsed().as_millis(),
+        })
+    }
+}
+
+impl Reply for Refreshed {
+    fn json(&self) -> Value {
+        let mode = if self.report.from_nothing { "full" } else { "quick" };
+        json!({
+            "status": "ok", "requested_mode": if self.asked_full { "full" } else { "incremental" },
+            "executed_mode": mode, "mode": mode,
+            "files_discovered": self.extent.files + self.extent.pending, "files_indexed": self.extent.files,
+            "symbols_indexed": self.extent.symbols, "files_reparsed": self.report.parsed,
+            "files_pending": self.extent.pending, "duration_ms": self.milliseconds,
+        })
+    }
+
+    fn text(&self) -> String {
+        format!(
+            "Read {} in {} ms. {}",
+            counted(self.report.parsed, "file"),
+            self.milliseconds,
+            self.extent.text()
+        )
+    }
+}

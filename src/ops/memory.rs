@@ -1,0 +1,154 @@
+//! `memory add`, `list`, `search`, `show`, `resolve` and `forget`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::paging::Paging;
+use super::target::Target;
+use super::{Reply, Request};
+use crate::base::{Error, Result};
+use crate::continuity::remember;
+use crate::recall::Recalled;
+use crate::recall::listing::{self, Filter};
+use crate::store::{Kind, Scope, Status};
+use crate::workspace::Snapshot;
+
+/// A record, under a word on what was done to it.
+struct One(&'static str, Recalled);
+
+impl Reply for One {
+    fn json(&self) -> Value {
+        json!(self.1)
+    }
+
+    fn text(&self) -> String {
+        format!("{}{}", self.0, self.1.to_text(usize::MAX))
+    }
+}
+
+/// Remember something, at a place in the code if it has one
+#[derive(Deserialize, JsonSchema)]
+pub struct Add {
+    /// What to remember
+    text: String,
+    /// PATH, or PATH:LINE for the symbol on that line
+    at: Option<String>,
+    /// The kind of record [default: note]
+    #[serde(default)]
+    kind: Kind,
+    /// Who sees it: this repository, all of yours, or this session [default: repo]
+    #[serde(default)]
+    scope: Scope,
+}
+
+impl Request for Add {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        if self.scope == Scope::User && self.at.is_some() {
+            let message =
+                "a record of user scope is for every repository, so it has no place in one";
+            return Err(Error::usage(message, "leave out --at, or --scope"));
+        }
+        let anchor = |at: &str| {
+            let target = Target::parse(snapshot, at)?;
+            let source = target.source(snapshot)?;
+            Ok(snapshot.anchor(&source, target.line.and_then(|line| source.outline.at_line(line))))
+        };
+        let anchor = self.at.as_deref().map(anchor).transpose()?;
+        let id = remember::add(snapshot, self.kind, self.scope, self.text.trim(), anchor)?;
+        Ok(One("Remembered: ", listing::find(snapshot, &id)?))
+    }
+}
+
+/// List records, the newest first
+#[derive(Deserialize, JsonSchema)]
+pub struct List {
+    /// Only this kind
+    kind: Option<Kind>,
+    /// Only failures and findings with this status
+    status: Option<Status>,
+    /// Only records about this file or folder
+    path: Option<String>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Request for List {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let path = self.path.map(|path| snapshot.locate(&path)).transpose()?;
+        let keys =
+            listing::filtered(snapshot, &Filter { kind: self.kind, status: self.status, path })?;
+        self.paging.of(snapshot, &keys)
+    }
+}
+
+/// Find records by their words, or by pasted error text
+#[derive(Deserialize, JsonSchema)]
+pub struct Search {
+    /// The text to look for
+    query: String,
+    /// Only this kind
+    kind: Option<Kind>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Request for Search {
+    const POSITIONAL: Option<&'static str> = Some("query");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let kinds = self.kind.as_ref().map_or(&Kind::ALL[..], std::slice::from_ref);
+        self.paging.of(snapshot, &listing::search(snapshot, &self.query, kinds)?)
+    }
+}
+
+/// Show one record in full
+#[derive(Deserialize, JsonSchema)]
+pub struct Show {
+    /// The record's id, or the start of it
+    id: String,
+}
+
+impl Request for Show {
+    const POSITIONAL: Option<&'static str> = Some("id");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        Ok(One("", listing::find(snapshot, &self.id)?))
+    }
+}
+
+/// Mark a failure or a finding as resolved
+#[derive(Deserialize, JsonSchema)]
+pub struct Resolve {
+    /// The record's id, or the start of it
+    id: String,
+    /// What fixed it
+    summary: Option<String>,
+}
+
+impl Request for Resolve {
+    const POSITIONAL: Option<&'static str> = Some("id");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let record = listing::find(snapshot, &self.id)?.record;
+        remember::resolve(snapshot, &record, self.summary)?;
+        Ok(One("Resolved: ", listing::find(snapshot, &record.id)?))
+    }
+}
+
+/// Take a record out of every answer
+#[derive(Deserialize, JsonSchema)]
+pub struct Forget {
+    /// The record's id, or the start of it
+    id: String,
+}
+
+impl Request for Forget {
+    const POSITIONAL: Option<&'static str> = Some("id");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let recalled = listing::find(snapshot, &self.id)?;
+        remember::forget(snapshot, &recalled.record)?;
+        Ok(One("Forgotten: ", recalled))
+    }
+}

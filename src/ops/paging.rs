@@ -1,0 +1,70 @@
+//! One page of a list of records.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Reply;
+use crate::base::{Result, limits};
+use crate::recall::Recalled;
+use crate::store::Key;
+use crate::workspace::Snapshot;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Paging {
+    /// The most to list [default: 50]
+    limit: Option<usize>,
+    /// How many to skip
+    #[serde(default)]
+    offset: usize,
+}
+
+pub struct Page {
+    records: Vec<Recalled>,
+    offset: usize,
+    total: usize,
+    warnings: Vec<String>,
+}
+
+impl Paging {
+    pub fn of(&self, snapshot: &Snapshot, keys: &[Key]) -> Result<Page> {
+        let wanted = keys.iter().copied().skip(self.offset).take(self.limit.unwrap_or(50));
+        let records = snapshot.read(|store| store.records(wanted.clone()))?;
+        Ok(Page {
+            records: records.into_iter().map(|record| Recalled::new(snapshot, record)).collect(),
+            offset: self.offset,
+            total: keys.len(),
+            warnings: snapshot.store.problems()?.iter().map(ToString::to_string).collect(),
+        })
+    }
+}
+
+impl Reply for Page {
+    fn json(&self) -> Value {
+        let mut page = json!({"records": self.records, "total": self.total});
+        if !self.warnings.is_empty() {
+            page["warnings"] = json!(self.warnings);
+        }
+        page
+    }
+
+    fn text(&self) -> String {
+        let mut parts: Vec<String> =
+            self.records.iter().map(|record| record.to_text(limits::ECHO)).collect();
+        let end = self.offset.saturating_add(self.records.len());
+        if self.total == 0 {
+            parts.push("No records.\n".into());
+        } else if self.records.is_empty() || end < self.total {
+            parts.push(format!(
+                "{} of {} shown; --offset and --limit choose which\n",
+                self.records.len(),
+                self.total
+            ));
+        }
+        parts.join("\n")
+    }
+
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}

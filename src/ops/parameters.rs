@@ -1,0 +1,144 @@
+//! An operation's parameters, read from the schema of its request, and the checks that they all get.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value};
+
+use crate::base::{Error, Result, limits};
+
+pub struct Signature {
+    pub help: String,
+    pub parameters: Vec<Parameter>,
+}
+
+pub struct Parameter {
+    pub name: String,
+    pub help: String,
+    pub kind: Kind,
+    pub required: bool,
+    pub positional: bool,
+    /// Accepted for the sake of older scripts, and left out of the help.
+    pub hidden: bool,
+}
+
+#[derive(PartialEq)]
+pub enum Kind {
+    Switch,
+    Count,
+    Text,
+    Texts,
+    Choice(Vec<String>),
+}
+
+impl Signature {
+    pub(super) fn of<R: JsonSchema>(positional: Option<&str>) -> Self {
+        let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+        let schema = settings.into_generator().into_root_schema_for::<R>().to_value();
+        let help = |schema: &Value| {
+            schema["description"]
+                .as_str()
+                .unwrap_or_default()
+                .replace('\n', " ")
+                .trim_end_matches('.')
+                .to_owned()
+        };
+        let parameter = |(name, property): (&String, &Value)| Parameter {
+            name: name.clone(),
+            help: help(property),
+            kind: Kind::of(property),
+            required: schema["required"]
+                .as_array()
+                .is_some_and(|all| all.iter().any(|n| n == name)),
+            positional: positional == Some(name),
+            hidden: property["x-hidden"] == true,
+        };
+        let properties = schema["properties"].as_object().into_iter().flatten();
+        Self { help: help(&schema), parameters: properties.map(parameter).collect() }
+    }
+
+    /// The parameters without nulls, or an error that names the one at fault.
+    pub(super) fn check(
+        &self,
+        operation: &str,
+        mut given: Map<String, Value>,
+    ) -> Result<Map<String, Value>> {
+        given.retain(|_, value| !value.is_null());
+        let see_help = format!("see `aictx {operation} --help`");
+        for (name, value) in &mut given {
+            let Some(parameter) = self.parameters.iter().find(|parameter| parameter.name == *name)
+            else {
+                let known: Vec<&str> =
+                    self.parameters.iter().map(|p| p.name.as_str()).chain(["repo"]).collect();
+                let message = format!("`{operation}` has no parameter `{name}`");
+                return Err(Error::usage(message, format!("it takes {}", known.join(", "))));
+            };
+            if parameter.kind == Kind::Texts && value.is_string() {
+                *value = Value::Array(vec![value.take()]);
+            }
+            if !parameter.kind.accepts(value) {
+                return Err(Error::usage(
+                    format!("`{name}` must be {}", parameter.kind.describe()),
+                    see_help,
+                ));
+            }
+            let texts = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let longest = texts.iter().filter_map(Value::as_str).map(str::len).max();
+            limits::check(&format!("`{name}`"), longest.unwrap_or(0), limits::TEXT)?;
+            if let Value::Array(items) = value {
+                items.retain(|item| !is_blank(item));
+            }
+        }
+        for Parameter { name, .. } in self.parameters.iter().filter(|parameter| parameter.required)
+        {
+            if given.get(name).is_none_or(is_blank) {
+                let fault = if given.contains_key(name) { "empty" } else { "missing" };
+                return Err(Error::usage(
+                    format!("`{name}` is {fault}"),
+                    format!("give it a value; {see_help}"),
+                ));
+            }
+        }
+        given.retain(|_, value| !is_blank(value));
+        Ok(given)
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.trim().is_empty())
+}
+
+impl Kind {
+    fn of(property: &Value) -> Self {
+        if let Some(choices) = property["enum"].as_array() {
+            return Self::Choice(
+                choices.iter().filter_map(Value::as_str).map(Into::into).collect(),
+            );
+        }
+        match property["type"].get(0).unwrap_or(&property["type"]).as_str() {
+            Some("boolean") => Self::Switch,
+            Some("integer") => Self::Count,
+            Some("array") => Self::Texts,
+            _ => Self::Text,
+        }
+    }
+
+    fn accepts(&self, value: &Value) -> bool {
+        match self {
+            Self::Switch => value.is_boolean(),
+            Self::Count => value.is_u64(),
+            Self::Text => value.is_string(),
+            Self::Texts => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
+            Self::Choice(choices) => choices.iter().any(|choice| value == choice),
+        }
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Switch => "true or false".into(),
+            Self::Count => "a whole number that is not negative".into(),
+            Self::Text => "a string".into(),
+            Self::Texts => "a list of strings".into(),
+            Self::Choice(choices) => format!("one of {}", choices.join(", ")),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The records of one file, gathered at the symbols that they concern.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::view;
+use crate::base::{RepoPath, Result};
+use crate::store::{ALL, Anchor, Link, Record, Status};
+use crate::workspace::Snapshot;
+
+/// What the store says of a file. It holds until the store changes, whatever is typed meanwhile.
+pub struct FileMemory {
+    path: RepoPath,
+    records: Vec<Record>,
+    /// Each distinct anchor once, since many records share one, with the records that have it.
+    sites: Vec<(Anchor, Vec<usize>)>,
+}
+
+/// A symbol, or the whole file, and its records, the most pressing first.
+pub struct Spot<'a> {
+    pub symbol: Option<String>,
+    pub line: u32,
+    pub name_range: Range<usize>,
+    pub records: Vec<AtSpot<'a>>,
+}
+
+pub struct AtSpot<'a> {
+    pub record: &'a Record,
+    pub status: Option<Status>,
+    /// Whether the code here has changed since the record was made.
+    pub edited: bool,
+    /// Its place among the file's records, the newest first.
+    order: usize,
+}
+
+impl FileMemory {
+    pub fn load(snapshot: &Snapshot, path: &RepoPath) -> Result<Self> {
+        let records =
+            snapshot.read(|store| store.records(store.linked(Link::Anchor(path), ALL)?))?;
+        let mut sites: Vec<(Anchor, Vec<usize>)> = Vec::new();
+        let mut places = FxHashMap::default();
+        for (index, record) in records.iter().enumerate() {
+            for anchor in record.entry.anchors.iter().filter(|anchor| anchor.path == *path) {
+                let site = *places.entry(anchor.identity()).or_insert_with(|| {
+                    sites.push((anchor.clone(), Vec::new()));
+                    sites.len() - 1
+                });
+                sites[site].1.push(index);
+            }
+        }
+        Ok(Self { path: path.clone(), records, sites })
+    }
+
+    /// The spots in order of their lines. Lost anchors are in none.
+    pub fn spots(&self, snapshot: &Snapshot) -> Vec<Spot<'_>> {
+        let mut spots: FxHashMap<Range<usize>, Spot> = FxHashMap::default();
+        for (anchor, records) in &self.sites {
+            let place = snapshot.place(anchor);
+            if place.is_lost() || place.path != self.path {
+                continue;
+            }
+            let spot = spots.entry(place.name_range.clone()).or_insert_with(|| Spot {
+                symbol: place.symbol,
+                line: place.line,
+                name_range: place.name_range,
+                records: Vec::new(),
+            });
+            spot.records.extend(records.iter().map(|&order| {
+                let record = &self.records[order];
+                AtSpot {
+                    record,
+                    status: view::status(snapshot, record),
+                    edited: place.edited,
+                    order,
+                }
+            }));
+        }
+        let mut spots: Vec<Spot> = spots.into_values().collect();
+        for Spot { records, .. } in &mut spots {
+            records.sort_by_key(|at| (at.status != Some(Status::Open), at.order, at.edited));
+            records.dedup_by_key(|at| at.order);
+        }
+        spots.sort_by_key(|spot| (spot.name_range.start, spot.name_range.end));
+        spots
+    }
+
+    /// The records whose code in this file can no longer be found.
+    pub fn lost(&self, snapshot: &Snapshot) -> impl Iterator<Item = &Record> {
+        let lost = self.sites.iter().filter(|(anchor, _)| snapshot.place(anchor).is_lost());
+        lost.flat_map(|(_, records)| records).map(|&index| &self.records[index])
+    }
+}

@@ -1,0 +1,136 @@
+//! The records that bear on a task: by their words, and by lying in the code that the task is about.
+
+use rustc_hash::FxHashSet;
+
+use super::Recalled;
+use super::relevance::{Fit, Scorer};
+use crate::base::{RepoPath, Result, distinct};
+use crate::map::search::Hit;
+use crate::store::{Kind, Link, Record, Status};
+use crate::workspace::Snapshot;
+
+/// A record that scores less is not mentioned.
+const THRESHOLD: f32 = 0.33;
+/// These three keep the cost of a request the same in a store of any size.
+const DEPTH: usize = 64;
+const CANDIDATES_OF_A_KIND: usize = 16;
+const CANDIDATES_OF_A_FILE: usize = 16;
+const MOST_MATCHES: usize = 24;
+
+#[derive(Default)]
+pub struct Asked<'a> {
+    pub text: &'a str,
+    /// Files that the caller has open.
+    pub files: &'a [RepoPath],
+    /// What the map finds for the text.
+    pub hits: &'a [Hit],
+    pub kinds: &'a [Kind],
+}
+
+pub struct Match {
+    pub recalled: Recalled,
+    pub score: f32,
+    pub reasons: Vec<String>,
+    /// What each signal gave.
+    pub parts: Vec<(&'static str, f32)>,
+}
+
+/// The best first. Of records that say nearly the same, only one.
+pub fn related(snapshot: &Snapshot, asked: &Asked) -> Result<Vec<Match>> {
+    let best = asked.hits.first().map_or(0.0, |hit| hit.score);
+    let hits: Vec<&Hit> =
+        asked.hits.iter().take(3).filter(|hit| hit.is_direct && hit.score > 0.8 * best).collect();
+    let mut scored = snapshot.read(|store| {
+        let mut scorer = Scorer::new(store, asked.text)?;
+        let mut keys = Vec::new();
+        for kind in asked.kinds {
+            let candidates =
+                scorer.candidates(*kind, DEPTH)?.into_iter().take(CANDIDATES_OF_A_KIND);
+            keys.extend(candidates.map(|(key, _)| key));
+        }
+        for path in asked.files.iter().take(10).chain(hits.iter().map(|hit| &hit.path)) {
+            keys.extend(store.linked(Link::Anchor(path), CANDIDATES_OF_A_FILE)?);
+        }
+        let mut scored = Vec::new();
+        for record in store.records(distinct(keys))? {
+            if asked.kinds.contains(&record.entry.kind) {
+                scored.push((scorer.fit(&record)?, nearness(&record, asked.files, &hits), record));
+            }
+        }
+        Ok(scored)
+    })?;
+    let total = |fit: &Fit, near: &Option<(f32, String)>| {
+        fit.score + near.as_ref().map_or(0.0, |near| near.0)
+    };
+    scored.retain(|(fit, near, _)| total(fit, near) >= THRESHOLD);
+    scored.sort_by(|a, b| {
+        total(&b.0, &b.1)
+            .total_cmp(&total(&a.0, &a.1))
+            .then((b.2.last_seen, &b.2.id).cmp(&(a.2.last_seen, &a.2.id)))
+    });
+
+    let mut matches: Vec<Match> = Vec::new();
+    let mut headlines: Vec<(Kind, FxHashSet<_>)> = Vec::new();
+    for (fit, near, record) in scored {
+        let headline = (record.entry.kind, FxHashSet::from_iter(fit.headline.iter().copied()));
+        if matches.len() == MOST_MATCHES
+            || headlines.iter().any(|seen| says_the_same(seen, &headline))
+        {
+            continue;
+        }
+        headlines.push(headline);
+        let recalled = Recalled::new(snapshot, record);
+        let score = total(&fit, &near) * standing(&recalled);
+        let words =
+            (!fit.shared.is_empty()).then(|| format!("shares the words {}", fit.shared.join(", ")));
+        let parts = vec![("text", fit.score), ("files", near.as_ref().map_or(0.0, |near| near.0))];
+        let reasons = words.into_iter().chain(near.map(|near| near.1)).collect();
+        matches.extend((score >= THRESHOLD).then_some(Match { recalled, score, reasons, parts }));
+    }
+    matches.sort_by(|a, b| b.score.total_cmp(&a.score));
+    Ok(matches)
+}
+
+/// What a record gains by lying where the task does, and the reason. A warning or a rule matters
+/// to any work in its file; a past task needs some words in common too.
+fn nearness(record: &Record, files: &[RepoPath], hits: &[&Hit]) -> Option<(f32, String)> {
+    let is_live = record.status == Some(Status::Open)
+        || matches!(record.entry.kind, Kind::Note | Kind::Decision);
+    let gains = record.entry.anchors.iter().filter_map(|anchor| {
+        let hit = hits.iter().find(|hit| hit.path == anchor.path);
+        let symbol = hit.and_then(|hit| hit.symbols.first()).map(|symbol| &symbol.qualified);
+        let trust = hit.map_or(0.0, |hit| (0.75 + hit.coverage).min(1.0));
+        match &anchor.symbol {
+            Some(name) if symbol == Some(name) => {
+                Some((0.35 * trust, format!("is about {name}, which matches the task")))
+            }
+            _ if files.contains(&anchor.path) => {
+                Some((0.35, format!("is about {}, which you named", anchor.path)))
+            }
+            whole_file => {
+                let gain = if is_live && whole_file.is_none() { 0.35 } else { 0.15 };
+                hit.map(|_| {
+                    (gain * trust, format!("is in {}, which matches the task", anchor.path))
+                })
+            }
+        }
+    });
+    gains.max_by(|a, b| a.0.total_cmp(&b.0))
+}
+
+/// Live problems count for more than history, and records whose code is gone for less.
+fn standing(recalled: &Recalled) -> f32 {
+    let status = match recalled.status {
+        Some(Status::Open) => 1.15,
+        Some(Status::Stale) => 0.7,
+        _ => 1.0,
+    };
+    if recalled.is_lost() { status * 0.6 } else { status }
+}
+
+fn says_the_same<T: Eq + std::hash::Hash>(
+    a: &(Kind, FxHashSet<T>),
+    b: &(Kind, FxHashSet<T>),
+) -> bool {
+    a.0 == b.0 && a.1.intersection(&b.1).count() * 5 >= a.1.union(&b.1).count() * 4
+}

@@ -1,0 +1,213 @@
+//! The record cache: a database that follows the logs, and a seal that says how far it has got.
+//!
+//! The database is believed only while its stamp is the one in the seal. Damage, a kill in the
+//! middle of an update and a file from a stranger therefore all end the same way, in a rebuild,
+//! and SQLite needs no journal of its own. Where `cache/` cannot be written it lives in memory.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rusqlite::{Connection, OpenFlags};
+use serde::{Deserialize, Serialize};
+
+use super::decode::{self, Reading};
+use super::homes::LogFile;
+use super::log::{self, Appended, Cursor};
+use super::{Row, fields, tables};
+use crate::base::fs::{Lock, Sealed};
+use crate::base::unix::Stamp;
+use crate::base::{Error, ErrorKind, Result, hash, shelf};
+
+/// A log of garbage should not fill the seal, which every command reads.
+const MOST_PROBLEMS: usize = 100;
+
+/// A line that was skipped. It stays in its log.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Problem {
+    pub file: String,
+    pub line: usize,
+    pub cause: String,
+}
+
+impl std::fmt::Display for Problem {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{} is skipped: {}", self.file, self.line, self.cause)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Seal {
+    database: Stamp,
+    /// Changes whenever the content may have.
+    pub generation: u64,
+    /// The hash of whatever else decides how rows are read.
+    context: u64,
+    logs: Vec<(String, Cursor)>,
+    pub problems: Vec<Problem>,
+}
+
+impl Sealed for Seal {
+    const LAYOUT: u64 = 1;
+}
+
+pub struct Cache {
+    pub db: Connection,
+    pub seal: Seal,
+    in_memory: bool,
+}
+
+/// What the cache has to reflect.
+pub struct Truth<'a> {
+    pub root: &'a Path,
+    pub logs: &'a [(LogFile, Stamp)],
+    pub own: &'a [Appended],
+}
+
+impl Truth<'_> {
+    fn context(&self) -> u64 {
+        hash::of(self.root.as_os_str().as_encoded_bytes())
+    }
+}
+
+/// The cache's files, held against other processes for as long as this lives.
+pub struct Files {
+    database: PathBuf,
+    seal: PathBuf,
+    _lock: Lock,
+}
+
+impl Files {
+    pub fn lock(root: &Path) -> Result<Self> {
+        let folder = shelf::make_folder(root, "cache/records")?;
+        let _lock = Lock::take(&folder.join("lock"), Lock::PATIENCE)?;
+        Ok(Self { database: folder.join("index.sqlite"), seal: folder.join("seal"), _lock })
+    }
+
+    pub fn discard(&self) {
+        for file in [&self.seal, &self.database] {
+            let _ = std::fs::remove_file(file).or_else(|_| std::fs::remove_dir_all(file));
+        }
+    }
+}
+
+impl Cache {
+    /// The cache brought up to date, reusing `held` if it is still the one to use.
+    pub fn current(held: Option<Self>, files: Option<&Files>, truth: &Truth) -> Result<Self> {
+        let known = match files {
+            None => held.filter(|held| held.in_memory),
+            Some(files) => Self::reopen(held, files),
+        };
+        if let Some(mut cache) = known.filter(|cache| cache.seal.context == truth.context())
+            && cache.catch_up(files, truth)?
+        {
+            return Ok(cache);
+        }
+        let mut cache = Self::create(files, truth)?;
+        cache.catch_up(files, truth)?;
+        Ok(cache)
+    }
+
+    pub fn is_on_disk(&self) -> bool {
+        !self.in_memory
+    }
+
+    fn reopen(held: Option<Self>, files: &Files) -> Option<Self> {
+        let seal =
+            Seal::load(&files.seal).filter(|s| Some(s.database) == Stamp::of(&files.database))?;
+        held.filter(|held| held.seal == seal)
+            .or_else(|| Some(Self { db: connect(Some(files)).ok()?, seal, in_memory: false }))
+    }
+
+    fn create(files: Option<&Files>, truth: &Truth) -> Result<Self> {
+        files.inspect(|files| files.discard());
+        let db = connect(files).map_err(failed)?;
+        db.execute_batch(tables::SCHEMA).map_err(failed)?;
+        let seal = Seal { context: truth.context(), ..Seal::default() };
+        Ok(Self { db, seal, in_memory: files.is_none() })
+    }
+
+    /// Reads what is new in the logs. `false` means that one was rewritten, or is gone.
+    fn catch_up(&mut self, files: Option<&Files>, truth: &Truth) -> Result<bool> {
+        let mut seal = self.seal.clone();
+        if !seal.logs.iter().all(|(name, _)| truth.logs.iter().any(|(log, _)| log.name == *name)) {
+            return Ok(false);
+        }
+        let mut rows = Vec::new();
+        for (log, stamp) in truth.logs {
+            let known = seal.logs.iter().position(|(name, _)| *name == log.name);
+            if known.is_some_and(|index| seal.logs[index].1.stamp == *stamp) {
+                continue;
+            }
+            let cursor = known.map(|index| seal.logs.remove(index).1).unwrap_or_default();
+            let Some(unread) = log::read_on(&log.path, &cursor, truth.own)? else {
+                return Ok(false);
+            };
+            let reading = Reading { log: log.log, root: truth.root, is_users: log.is_users };
+            let (new_rows, faults) = parse(&unread.bytes, reading);
+            rows.extend(new_rows);
+            seal.problems
+                .retain(|problem| problem.file != log.name || problem.line <= cursor.lines);
+            seal.problems.extend(faults.into_iter().map(|(index, cause)| Problem {
+                file: log.name.clone(),
+                line: cursor.lines + index + 1,
+                cause,
+            }));
+            seal.logs.push((log.name.clone(), unread.cursor));
+        }
+        if seal == self.seal {
+            return Ok(true);
+        }
+        seal.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        seal.problems.truncate(MOST_PROBLEMS);
+        seal.generation = hash::of(hash::random_id());
+        self.commit(files, rows, seal)?;
+        Ok(true)
+    }
+
+    fn commit(&mut self, files: Option<&Files>, rows: Vec<Row>, mut seal: Seal) -> Result<()> {
+        if let Some(files) = files {
+            let _ = std::fs::remove_file(&files.seal);
+        }
+        let transaction = self.db.transaction().map_err(failed)?;
+        tables::ingest(&transaction, rows).and_then(|()| transaction.commit()).map_err(failed)?;
+        if let Some(Files { database, seal: path, .. }) = files {
+            seal.database = Stamp::of(database).unwrap_or_default();
+            seal.save(path)?;
+        }
+        self.seal = seal;
+        Ok(())
+    }
+}
+
+fn connect(files: Option<&Files>) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::default() | OpenFlags::SQLITE_OPEN_NOFOLLOW;
+    let db = match files {
+        Some(files) => Connection::open_with_flags(&files.database, flags)?,
+        None => Connection::open_in_memory()?,
+    };
+    // The sync keeps a loss of power from leaving a seal over pages that were never written.
+    db.execute_batch(
+        "PRAGMA journal_mode = OFF; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000",
+    )?;
+    db.set_prepared_statement_cache_capacity(32);
+    Ok(db)
+}
+
+/// The rows in some lines, and the faults with the zero-based line of each.
+fn parse(bytes: &[u8], reading: Reading) -> (Vec<Row>, Vec<(usize, String)>) {
+    let lines: Vec<&[u8]> = bytes.split(|byte| *byte == b'\n').collect();
+    let read = |line: &&[u8]| {
+        let (objects, mut fault) = fields::objects(line);
+        let decoded = objects.into_iter().map(|object| decode::row(object, reading));
+        let rows = decoded.filter_map(|row| row.map_err(|cause| fault = Some(cause)).ok()?);
+        (rows.collect::<Vec<Row>>(), fault)
+    };
+    let (rows, faults): (Vec<_>, Vec<_>) = lines.par_iter().with_min_len(256).map(read).unzip();
+    let faults = faults.into_iter().enumerate().filter_map(|(index, fault)| Some((index, fault?)));
+    (rows.into_iter().flatten().collect(), faults.collect())
+}
+
+pub fn failed(cause: rusqlite::Error) -> Error {
+    let message = format!("the record cache failed: {cause}");
+    Error::new(ErrorKind::Io, message, "delete .aictx/cache, which loses nothing, and try again")
+}

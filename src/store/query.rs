@@ -1,0 +1,108 @@
+//! Questions to the record cache. Each costs in proportion to its answer, not to the store.
+
+use rusqlite::{Connection, OptionalExtension, Result, params};
+
+use super::tables::{self, EVERY_RECORD, Link};
+use super::{Kind, Record, Row, Status};
+use crate::base::words::Term;
+
+/// The hash of a record's id.
+pub type Key = i64;
+
+/// No limit to a list.
+pub const ALL: usize = usize::MAX;
+
+pub struct Reader<'a> {
+    pub(super) db: &'a Connection,
+    /// Records of session scope are seen by their own session alone.
+    pub(super) session: &'a str,
+}
+
+const VISIBLE: &str = "(owner IS NULL OR owner = ?1)";
+
+fn bound(limit: usize) -> i64 {
+    i64::try_from(limit).unwrap_or(-1)
+}
+
+impl Reader<'_> {
+    pub fn record(&self, key: Key) -> Result<Option<Record>> {
+        let sql = format!("SELECT body FROM records WHERE {VISIBLE} AND record = ?2");
+        self.db
+            .prepare_cached(&sql)?
+            .query_row(params![self.session, key], tables::decode)
+            .optional()
+    }
+
+    pub fn records(&self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Record>> {
+        keys.into_iter().filter_map(|key| self.record(key).transpose()).collect()
+    }
+
+    pub fn by_id(&self, id: &str) -> Result<Option<Record>> {
+        self.record(tables::key(id))
+    }
+
+    /// Some records whose id starts with this text, with or without its kind.
+    pub fn by_id_start(&self, start: &str, limit: usize) -> Result<Vec<Record>> {
+        let sql = format!(
+            "SELECT body FROM records WHERE {VISIBLE} AND (instr(id, ?2) = 1 OR instr(id, '::' || ?2))
+             ORDER BY id LIMIT ?3"
+        );
+        let mut select = self.db.prepare_cached(&sql)?;
+        select.query_map(params![self.session, start, bound(limit)], tables::decode)?.collect()
+    }
+
+    pub fn rows(&self, id: &str) -> Result<Vec<Row>> {
+        tables::rows_of(self.db, tables::key(id))
+    }
+
+    /// The newest records first.
+    pub fn newest(
+        &self,
+        kind: Option<Kind>,
+        status: Option<Status>,
+        limit: usize,
+    ) -> Result<Vec<Key>> {
+        let equal = |column: &str, value: Option<i64>| value.map(|v| format!("AND {column} = {v}"));
+        let kind = equal("kind", kind.map(|kind| kind as i64)).unwrap_or_default();
+        let status = equal("status", status.map(|status| status as i64)).unwrap_or_default();
+        let sql = format!(
+            "SELECT record FROM records WHERE {VISIBLE} {kind} {status}
+             ORDER BY time DESC, record DESC LIMIT ?2"
+        );
+        self.keys(&sql, params![self.session, bound(limit)])
+    }
+
+    /// The newest records with a link.
+    pub fn linked(&self, link: Link, limit: usize) -> Result<Vec<Key>> {
+        let sql = "SELECT record FROM links WHERE name = ? ORDER BY time DESC, record DESC LIMIT ?";
+        self.keys(sql, params![link.name(), bound(limit)])
+    }
+
+    /// The records with a link that starts like this one.
+    pub fn linked_below(&self, link: Link) -> Result<Vec<Key>> {
+        let sql = "SELECT record FROM links WHERE name >= ?1 AND name < ?1 || char(1114111)";
+        self.keys(sql, [link.name()])
+    }
+
+    /// The newest records of a kind that hold a term.
+    pub fn holding(&self, term: Term, kind: Kind, limit: usize) -> Result<Vec<Key>> {
+        let sql = "SELECT record FROM terms WHERE term = ? AND kind = ?
+                   ORDER BY time DESC, record DESC LIMIT ?";
+        self.keys(sql, [term as i64, kind as i64, bound(limit)])
+    }
+
+    /// How many records hold a term.
+    pub fn frequency(&self, term: Term) -> Result<usize> {
+        let mut select = self.db.prepare_cached("SELECT records FROM vocabulary WHERE term = ?")?;
+        let count: Option<i64> = select.query_row([term as i64], |row| row.get(0)).optional()?;
+        Ok(count.unwrap_or(0) as usize)
+    }
+
+    pub fn count(&self) -> Result<usize> {
+        self.frequency(EVERY_RECORD)
+    }
+
+    fn keys(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<Vec<Key>> {
+        self.db.prepare_cached(sql)?.query_map(parameters, |row| row.get(0))?.collect()
+    }
+}

@@ -1,0 +1,133 @@
+//! One repository, and one request's view of it.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::anchor::{self, Place};
+use crate::base::control::Control;
+use crate::base::git::Head;
+use crate::base::root::Root;
+use crate::base::{Error, RepoPath, Result, Time};
+use crate::map::{Buffers, Code, Freshness, Mapper, Source, Symbol};
+use crate::store::{Anchor, Origin, Reader, Store};
+
+/// What lasts between requests. Opening one reads next to nothing and writes nothing.
+pub struct Workspace {
+    pub root: Root,
+    pub mapper: Mapper,
+    pub store: Store,
+}
+
+impl Workspace {
+    /// For one command.
+    pub fn for_command(root: Root) -> Self {
+        Self { mapper: Mapper::new(root.clone(), false), store: Store::new(root.clone()), root }
+    }
+
+    pub fn for_server(root: Root) -> Self {
+        Self { mapper: Mapper::new(root.clone(), true), store: Store::new(root.clone()), root }
+    }
+
+    pub fn snapshot(&self, caller: Caller) -> Result<Snapshot<'_>> {
+        self.store.check_format()?;
+        let Caller { folder, session, buffers, freshness, control } = caller;
+        let inside = folder.filter(|folder| folder.starts_with(&self.root.path));
+        Ok(Snapshot {
+            root: &self.root,
+            mapper: &self.mapper,
+            store: &self.store,
+            code: Code::new(&self.mapper, buffers, freshness, control.clone()),
+            folder: inside.unwrap_or_else(|| self.root.path.clone()),
+            session: session.or_else(|| std::env::var("AICTX_SESSION_ID").ok()).unwrap_or_default(),
+            control,
+            now: Time::now(),
+            head: OnceLock::new(),
+        })
+    }
+}
+
+/// What a front door knows of a request, besides its parameters.
+#[derive(Default)]
+pub struct Caller {
+    /// The folder that relative paths start from, if not the root.
+    pub folder: Option<PathBuf>,
+    pub session: Option<String>,
+    pub buffers: Buffers,
+    pub freshness: Freshness,
+    pub control: Control,
+}
+
+pub struct Snapshot<'a> {
+    pub root: &'a Root,
+    pub mapper: &'a Mapper,
+    pub store: &'a Store,
+    pub code: Code<'a>,
+    folder: PathBuf,
+    /// Empty for the default session.
+    session: String,
+    pub control: Control,
+    pub now: Time,
+    head: OnceLock<Head>,
+}
+
+impl Snapshot<'_> {
+    pub fn read<T>(&self, ask: impl Fn(&Reader) -> rusqlite::Result<T>) -> Result<T> {
+        self.store.read(&self.owner(), ask)
+    }
+
+    /// How records name this session. The id itself may be a secret, so it is never stored.
+    pub fn owner(&self) -> String {
+        crate::base::hash::id_of(&[&self.session])
+    }
+
+    pub fn head(&self) -> &Head {
+        self.head.get_or_init(|| self.root.git.as_ref().map(|git| git.head()).unwrap_or_default())
+    }
+
+    pub fn origin(&self) -> Result<Origin> {
+        let Head { branch, commit } = self.head().clone();
+        let worktree = self.store.worktree_id()?;
+        Ok(Origin {
+            branch: branch.unwrap_or_default(),
+            commit: commit.unwrap_or_default(),
+            worktree,
+        })
+    }
+
+    /// The caller's folder within the repository.
+    pub fn folder(&self) -> RepoPath {
+        RepoPath::within(&self.root.path, &self.folder).unwrap_or_default()
+    }
+
+    pub fn locate(&self, given: &str) -> Result<RepoPath> {
+        self.root.locate(&self.folder, given).ok_or_else(|| {
+            Error::invalid(
+                format!("{given} is outside the repository {}", self.root.path.display()),
+                "name a path inside it, or pass --repo for another repository",
+            )
+        })
+    }
+
+    /// The files among these that are inside the repository.
+    pub fn locate_all(&self, given: &[String]) -> Vec<RepoPath> {
+        let inside = given.iter().filter_map(|path| self.locate(path).ok());
+        inside.filter(|path| !path.is_empty()).collect()
+    }
+
+    pub fn exists(&self, path: &RepoPath) -> bool {
+        self.code.buffers.contains_key(path)
+            || self.on_disk(path).is_some_and(|file| file.is_file())
+    }
+
+    pub fn on_disk(&self, path: &RepoPath) -> Option<Box<Path>> {
+        path.on_disk(&self.root.path).map(Into::into)
+    }
+
+    pub fn anchor(&self, source: &Source, symbol: Option<&Symbol>) -> Anchor {
+        anchor::capture(source, symbol, self.head().commit.as_deref())
+    }
+
+    pub fn place(&self, anchor: &Anchor) -> Place {
+        anchor::resolve(&self.code, anchor)
+    }
+}

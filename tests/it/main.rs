@@ -1,0 +1,28 @@
+//! Tests of the real binary. They share one executable, so that it is linked once.
+
+mod support;
+
+mod anchors;
+mod bad_input;
+mod diffs;
+mod docs;
+mod durability;
+mod layers;
+mod lsp_features;
+mod lsp_protocol;
+mod map;
+mod memory;
+mod resume;
+mod store;
+
+#[test]
+fn no_test_file_is_forgotten() {
+    for entry in support::project_path("tests/it").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        assert!(
+            name == "main" || include_str!("main.rs").contains(&format!("mod {name};")),
+            "{name}"
+        );
+    }
+}
