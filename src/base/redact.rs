@@ -98,7 +98,17 @@ const RULES: &[Rule] = &[
     Rule {
         kind: "url_credentials",
         clues: &["://"],
-        pattern: r#"://(?:[^/ \t\r\n:@"']*:(?P<secret>[^/ \t\r\n"']+)|(?P<alone>[A-Za-z0-9_-]{20,}))@"#,
+        pattern: r#"://(?:[^/ \t\r\n:@"']*:(?P<secret>[^ \t\r\n"']+)|(?P<alone>[A-Za-z0-9_-]{20,}))@"#,
+        // Not the port and path of `localhost:8000/@me`.
+        applies: |found| {
+            let port = found.name("secret").and_then(|secret| secret.as_str().split_once('/'));
+            port.is_none_or(|(port, _)| port.parse::<u16>().is_err())
+        },
+    },
+    Rule {
+        kind: "cookie",
+        clues: &["cookie:"],
+        pattern: r#"(?i-u:cookie): *(?P<secret>[A-Za-z0-9_.-]+=[^\r\n"']+)"#,
         applies: |_| true,
     },
     Rule {
@@ -277,13 +287,14 @@ mod tests {
             ("token: @", "abc123def456", "secret"),
             ("mysql -u root -p@ shop", "swordfish", "password"),
             ("curl -u me:@ x", "swordfish", "password"),
+            ("curl -H 'Cookie: @' x", "id=abc; theme=dark", "cookie"),
         ] {
             let expected = template.replace('@', &format!("[redacted:{kind}]"));
             assert_eq!(text(&template.replace('@', secret)), expected);
             assert_eq!(text(&expected), expected);
         }
         assert_eq!(
-            text("psql postgres://me:p@ss@db.example/x"),
+            text("psql postgres://me:p/a@ss@db.example/x"),
             "psql postgres://me:[redacted:url_credentials]@db.example/x"
         );
     }

@@ -57,11 +57,15 @@ pub fn of_query(text: &str) -> Vec<Word> {
     words
 }
 
-/// The words of a text in lower case with nothing between them but one space, for comparing goals.
+/// A goal without its case, spacing and the punctuation of a sentence. Other signs stay, since
+/// `C++` is not `C#`, and `x < 0` is not `x > 0`.
 pub fn normalise(text: &str) -> String {
-    let words = names(text).map(|name| name.nfkc().collect::<String>().to_lowercase());
-    let joined = words.collect::<Vec<_>>().join(" ");
-    if joined.is_empty() { text.trim().to_owned() } else { joined }
+    let text = text.nfkc().collect::<String>().to_lowercase();
+    let bare = |word| {
+        str::trim_matches(word, ['"', '\'', '`'])
+            .trim_end_matches(['.', ',', ';', ':', '!', '?', '。'])
+    };
+    text.split_whitespace().map(bare).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 /// Turns much text into terms. It remembers each name that it has split, since code repeats them.
@@ -218,6 +222,13 @@ mod tests {
         assert_eq!(terms("parse_amount"), terms("parseAmounts"));
         assert_eq!(terms("Café"), terms("cafe\u{301}"));
         assert_eq!(terms("ОШИБКА"), terms("ошибка"));
+    }
+
+    #[test]
+    fn goals_differ_by_their_signs_but_not_their_full_stops() {
+        assert_eq!(normalise(" Support  `C++`\n"), normalise("support c++."));
+        assert_ne!(normalise("Support C++"), normalise("Support C#"));
+        assert_ne!(normalise("Allow x < 0"), normalise("Allow x > 0"));
     }
 
     #[test]

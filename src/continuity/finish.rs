@@ -5,8 +5,10 @@ use super::remember::verdict;
 use super::sitting::Sitting;
 use super::task_type;
 use crate::base::{RepoPath, Result, distinct, hash};
-use crate::evidence::{Changes, signature};
-use crate::store::{Body, Entry, Fix, Kind, Link, MOST_ANCHORS, Row, Ruling, Sightings, goal_key};
+use crate::evidence::{Baseline, Changes, signature};
+use crate::store::{
+    Body, Entry, Fix, Kind, Link, MOST_ANCHORS, Row, Ruling, Sightings, goal_key, tag,
+};
 use crate::workspace::Snapshot;
 
 /// A row names no more files than this, the product's code first.
@@ -44,7 +46,14 @@ pub fn finish(snapshot: &Snapshot, report: Report) -> Result<Outcome> {
     let ongoing =
         sitting.as_ref().filter(|sitting| !sitting.finished).map(|sitting| sitting.goal.clone());
     let goal = report.goal.or(ongoing).unwrap_or_else(|| report.summary.clone());
-    let changes = Changes::since(snapshot, sitting.as_ref().map(|sitting| &sitting.baseline))?;
+    let mut changes = Changes::since(snapshot, sitting.as_ref().map(|sitting| &sitting.baseline))?;
+    let start = sitting
+        .as_ref()
+        .filter(|sitting| sitting.is_for(&goal))
+        .and_then(|sitting| sitting.start.clone());
+    if let Some(start) = start.as_ref().filter(|_| report.succeeded) {
+        changes = changes.that_last(Changes::since(snapshot, Some(start))?);
+    }
 
     let mut edited = distinct(changes.paths.iter().chain(&report.edited).cloned());
     edited.truncate(MOST_FILES);
@@ -116,8 +125,15 @@ pub fn finish(snapshot: &Snapshot, report: Report) -> Result<Outcome> {
     snapshot.store.append(&rows)?;
 
     // From here on the records are safe, and nothing may report the call as failed.
+    let before = || {
+        sitting
+            .as_ref()
+            .map(|sitting| sitting.baseline.clone())
+            .or_else(|| Baseline::at_head(snapshot))
+    };
     let next = Sitting {
         finished: report.succeeded,
+        start: start.or_else(before).filter(|_| !report.succeeded),
         ..Sitting::next(sitting.as_ref(), &handoff.goal, changes.next)
     };
     next.save(snapshot)
@@ -143,7 +159,9 @@ fn open_under(snapshot: &Snapshot, key: &str) -> Result<Vec<(crate::store::Recor
         let executions: Vec<String> =
             failed.map(|entry| entry.execution.clone()).filter(|id| !id.is_empty()).collect();
         for execution in &executions {
-            records.extend(store.records(store.linked(Link::Execution(execution), TASK_DEPTH)?)?);
+            records.extend(
+                store.records(store.linked(Link::Tag(&tag::execution(execution)), TASK_DEPTH)?)?,
+            );
         }
         records.retain(|record| record.entry.kind == Kind::Failure);
         records.sort_by(|a, b| a.id.cmp(&b.id));

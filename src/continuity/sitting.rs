@@ -16,6 +16,8 @@ pub struct Sitting {
     /// Whether the goal has ended in success, so that later work is not filed under it.
     pub finished: bool,
     pub baseline: Baseline,
+    /// Where the task began, if failed attempts have advanced the baseline since.
+    pub start: Option<Baseline>,
 }
 
 impl Sealed for Sitting {
@@ -40,10 +42,16 @@ impl Sitting {
 
     pub fn next(earlier: Option<&Self>, goal: &str, baseline: Baseline) -> Self {
         let number = earlier.map_or(1, |earlier| earlier.number + u64::from(!earlier.is_for(goal)));
-        Self { goal: redact::text(goal).into_owned(), number, finished: false, baseline }
+        Self {
+            goal: redact::text(goal).into_owned(),
+            number,
+            finished: false,
+            baseline,
+            start: None,
+        }
     }
 
-    fn is_for(&self, goal: &str) -> bool {
+    pub fn is_for(&self, goal: &str) -> bool {
         goal_key(&self.goal) == goal_key(goal)
     }
 

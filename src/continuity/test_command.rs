@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::base::{RepoPath, fs};
+use crate::evidence::command;
 use crate::map::language::Language;
 use crate::store::Entry;
 use crate::workspace::Snapshot;
@@ -31,25 +32,11 @@ const CONVENTIONS: &[(&[&str], Convention)] = &[
     (&["java"], jvm),
 ];
 
-/// The command that a past success ran, if it was a test.
+/// The command that a past success ran, if it was a test. Anything else that a record holds, which
+/// may have come from a stranger, is never offered to be run.
 pub fn from_past(entry: &Entry) -> Option<TestCommand> {
-    let is_test = |command: &&String| {
-        let runners = [
-            "test", "tests", "pytest", "unittest", "nextest", "jest", "vitest", "tox", "rspec",
-            "runtests",
-        ];
-        let mut words = command.split([' ', '/', '.', ':']);
-        let reads = ["cat ", "ls ", "grep ", "rg ", "git ", "sed ", "find "]
-            .iter()
-            .any(|p| command.starts_with(p));
-        !reads && words.any(|word| runners.contains(&word))
-    };
-    // `--tests-executed` may hold the name of a test and not a command.
-    let tests = entry
-        .tests
-        .iter()
-        .filter(|test| test.contains(' ') || !test.contains(['/', ':', '.', '_']));
-    let command = tests.chain(entry.commands.iter().filter(is_test)).next()?.clone();
+    let command =
+        entry.tests.iter().chain(&entry.commands).find(|line| command::only_tests(line))?.clone();
     Some(TestCommand {
         command,
         folder: entry.folder.shown().to_owned(),

@@ -56,9 +56,13 @@ impl Baseline {
         Self { time: snapshot.now, commit: snapshot.head().commit.clone(), dirty }
     }
 
-    /// A clean checkout of a commit.
-    pub fn at_commit(commit: String, time: Time) -> Self {
-        Self { time, commit: Some(commit), dirty: Vec::new() }
+    /// A clean checkout of `HEAD`, if there is a commit.
+    pub fn at_head(snapshot: &Snapshot) -> Option<Self> {
+        Some(Self {
+            time: snapshot.now,
+            commit: Some(snapshot.head().commit.clone()?),
+            dirty: Vec::new(),
+        })
     }
 
     /// `None` if the file was as in the commit.

@@ -40,7 +40,7 @@ impl Changes {
         let map = snapshot.code.map()?;
         let dirty = dirty::paths(snapshot, map)?;
         let next = Baseline::of(snapshot, map, dirty.clone());
-        let at_head = next.commit.clone().map(|head| Baseline::at_commit(head, snapshot.now));
+        let at_head = Baseline::at_head(snapshot);
         let Some(baseline) = baseline.or(at_head.as_ref()) else {
             return Ok(Self { paths: Vec::new(), files: Vec::new(), next });
         };
@@ -91,6 +91,21 @@ impl Changes {
         }
         let paths = files.iter().map(|file| file.path.clone()).chain(beyond).collect();
         Ok(Self { paths, files, next })
+    }
+
+    /// The last stretch of a task, less what only took a failed attempt back. If that leaves
+    /// nothing, the attempt was right after all, and the `whole` task's changes are the answer.
+    pub fn that_last(mut self, whole: Self) -> Self {
+        self.paths.retain(|path| whole.paths.contains(path));
+        self.files.retain_mut(|file| {
+            let Some(lasting) = whole.files.iter().find(|other| other.path == file.path) else {
+                return false;
+            };
+            file.symbols
+                .retain(|change| lasting.symbols.iter().any(|other| other.index == change.index));
+            true
+        });
+        if self.paths.is_empty() { whole } else { self }
     }
 
     /// The symbols that changed, the most relevant to `subject` first: code before comments, the

@@ -49,7 +49,8 @@ pub struct FileChange {
 }
 
 pub struct SymbolChange {
-    index: usize,
+    /// Its place in the new outline.
+    pub index: usize,
     pub nature: Nature,
     /// How many lines were added and removed in it.
     pub lines: usize,

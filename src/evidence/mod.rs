@@ -2,6 +2,7 @@
 
 mod baseline;
 mod changes;
+pub mod command;
 mod compare;
 mod dirty;
 mod moves;

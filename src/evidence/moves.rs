@@ -2,7 +2,7 @@
 //! else, such as a pull, moved it too.
 
 use super::Baseline;
-use crate::base::git::Git;
+use crate::base::git::{Git, object_id};
 use crate::base::{Result, fs};
 
 /// How far back the reflog is read. A baseline older than that has lost its meaning.
@@ -22,8 +22,9 @@ pub struct Moves {
 
 impl Moves {
     pub fn since(git: &Git, baseline: &Baseline, head: &str) -> Result<Self> {
-        let merging = fs::read_text(&git.folder.join("MERGE_HEAD"));
-        let merging = merging.and_then(|ids| crate::base::git::object_id(ids.lines().next()?));
+        let first_id =
+            |file| fs::read_text(&git.folder.join(file))?.split_whitespace().find_map(object_id);
+        let merging = first_id("MERGE_HEAD").or_else(|| first_id("SQUASH_MSG"));
         let mut moves = Self { own: Vec::new(), foreign: merging.is_some(), merging };
         if baseline.commit.as_deref() == Some(head) {
             return Ok(moves);
@@ -48,7 +49,8 @@ impl Moves {
                 moves.foreign |= !was_there;
                 break;
             }
-            if OWN_ACTIONS.iter().any(|own| action.starts_with(own)) {
+            let is_squash = action.starts_with("commit: Squashed commit of");
+            if !is_squash && OWN_ACTIONS.iter().any(|own| action.starts_with(own)) {
                 moves.own.push((
                     entries.get(index + 1).map(|before| before.0.to_owned()),
                     commit.to_owned(),

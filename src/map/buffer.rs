@@ -59,11 +59,7 @@ impl Buffer {
     /// The next version, with `range` replaced. The range must lie on character boundaries.
     pub fn edited(&self, range: Range<usize>, inserted: &str) -> Self {
         // A client that resends the whole text has usually changed little of it.
-        let removed = &self.text[range.clone()];
-        let head = removed.bytes().zip(inserted.bytes()).take_while(|(a, b)| a == b).count();
-        let head = removed.floor_char_boundary(head);
-        let tails = removed[head..].chars().rev().zip(inserted[head..].chars().rev());
-        let tail: usize = tails.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
+        let (head, tail) = common_ends(&self.text[range.clone()], inserted);
         let (start, old_end) = (range.start + head, range.end - tail);
         let inserted = &inserted[head..inserted.len() - tail];
         let text: Arc<str> = [&self.text[..start], inserted, &self.text[old_end..]].concat().into();
@@ -153,14 +149,51 @@ impl Buffer {
             let start = names().map(|name| name.start).filter(|at| *at < dirty.start).max();
             let end = names().filter(|name| name.start > dirty.end).map(|name| name.end).min();
             let range = start.unwrap_or(0)..end.unwrap_or(self.text.len());
-            definitions.retain(|d| d.range.end <= range.start || d.name_range.start >= range.end);
-            definitions.splice(0..0, extract::within(old.language, &self.text, &tree, range));
-            extract::sort(&mut definitions);
+            let mut found = extract::within(old.language, &self.text, &tree, range.clone());
+            let is_apart =
+                |d: &Definition| d.range.end <= range.start || d.name_range.start >= range.end;
+            let typed_until = base.edits.last()?.new_end_byte;
+            if only_typing
+                && definitions
+                    .iter()
+                    .any(|d| !is_apart(d) && is_swallowed(d, &found, typed_until, &tree))
+            {
+                unsettled = Some(dirty);
+            } else {
+                found.extend(definitions.into_iter().filter(is_apart));
+                extract::sort(&mut found);
+                definitions = found;
+            }
         }
         let syntax = Syntax { language: old.language, tree, definitions };
         let source = Arc::new(Source::new(self.path.clone(), self.text.clone(), Some(syntax)));
-        Some(Draft { source, unsettled, is_exact: !has_error })
+        Some(Draft { source, is_exact: !has_error && unsettled.is_none(), unsettled })
     }
+}
+
+/// How many bytes two texts share at their starts and ends. Whole lines are matched first, so that
+/// a new line which begins like the one below it is not taken for an edit of that one.
+fn common_ends(old: &str, new: &str) -> (usize, usize) {
+    let shared =
+        old.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
+    let lines = old[..shared].rfind('\n').map_or(0, |at| at + 1);
+    let tails = old[lines..].chars().rev().zip(new[lines..].chars().rev());
+    let tail: usize = tails.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
+    (shared.min(old.len() - tail).min(new.len() - tail), tail)
+}
+
+/// Whether a definition is gone only because an unfinished line above it, such as `const x =`,
+/// has taken it for its own end. One that has been commented out is really gone.
+fn is_swallowed(
+    old: &Definition,
+    new: &[Definition],
+    typed_until: usize,
+    tree: &tree_sitter::Tree,
+) -> bool {
+    let name = tree.root_node().descendant_for_byte_range(old.name_range.start, old.name_range.end);
+    typed_until <= old.range.start
+        && !new.iter().any(|other| other.name_range == old.name_range)
+        && name.is_some_and(|name| name.byte_range() == old.name_range)
 }
 
 /// Moves a definition past an edit, and says whether its name survived.

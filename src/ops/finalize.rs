@@ -64,11 +64,22 @@ enum Ending {
 
 struct Finalized {
     outcome: Outcome,
+    warnings: Vec<String>,
     full: bool,
 }
 
 impl Request for Finalize {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let fault = |given: &String| match snapshot.locate(given) {
+            Ok(path) => {
+                snapshot.on_disk(&path).is_none().then_some("does not exist, so it gets no anchor")
+            }
+            Err(_) => Some("is outside the repository, and is left out"),
+        };
+        let warning = |given| {
+            fault(given).map(|fault| format!("{} {fault}", text::line(&redact::text(given), 80)))
+        };
+        let warnings = self.files_edited.iter().filter_map(warning).collect();
         let report = Report {
             succeeded: self.status == Ending::Success,
             summary: self.summary.trim().to_owned(),
@@ -81,7 +92,7 @@ impl Request for Finalize {
             errors: distinct(self.error.into_iter().chain(self.notable_errors)),
             next_steps: self.next_steps,
         };
-        Ok(Finalized { outcome: finish::finish(snapshot, report)?, full: self.full })
+        Ok(Finalized { outcome: finish::finish(snapshot, report)?, warnings, full: self.full })
     }
 }
 
@@ -111,7 +122,8 @@ impl Finalized {
                     "source_execution_id": handoff.execution,
                 },
             },
-            "work_state_updated": null,
+            "warnings": &self.warnings[..self.warnings.len().min(most / 4)],
+        "work_state_updated": null,
             "contract_compliance": {"status": "not_evaluated"},
             "message_visibility": {"mode": "unmuted", "startup_banner_suppressed": false, "agent_summary_suppressed": false},
         })
@@ -156,5 +168,9 @@ impl Reply for Finalized {
 
     fn text(&self) -> String {
         self.summary(if self.full { usize::MAX } else { limits::ECHO })
+    }
+
+    fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 }

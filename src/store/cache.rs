@@ -59,13 +59,14 @@ pub struct Cache {
 /// What the cache has to reflect.
 pub struct Truth<'a> {
     pub root: &'a Path,
+    pub worktree: &'a str,
     pub logs: &'a [(LogFile, Stamp)],
     pub own: &'a [Appended],
 }
 
 impl Truth<'_> {
     fn context(&self) -> u64 {
-        hash::of(self.root.as_os_str().as_encoded_bytes())
+        hash::chain(hash::of(self.worktree), self.root.as_os_str().as_encoded_bytes())
     }
 }
 
@@ -160,16 +161,24 @@ impl Cache {
         seal.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         seal.problems.truncate(MOST_PROBLEMS);
         seal.generation = hash::of(hash::random_id());
-        self.commit(files, rows, seal)?;
+        self.commit(files, rows, seal, truth.worktree)?;
         Ok(true)
     }
 
-    fn commit(&mut self, files: Option<&Files>, rows: Vec<Row>, mut seal: Seal) -> Result<()> {
+    fn commit(
+        &mut self,
+        files: Option<&Files>,
+        rows: Vec<Row>,
+        mut seal: Seal,
+        worktree: &str,
+    ) -> Result<()> {
         if let Some(files) = files {
             let _ = std::fs::remove_file(&files.seal);
         }
         let transaction = self.db.transaction().map_err(failed)?;
-        tables::ingest(&transaction, rows).and_then(|()| transaction.commit()).map_err(failed)?;
+        tables::ingest(&transaction, rows, worktree)
+            .and_then(|()| transaction.commit())
+            .map_err(failed)?;
         if let Some(Files { database, seal: path, .. }) = files {
             seal.database = Stamp::of(database).unwrap_or_default();
             seal.save(path)?;

@@ -46,7 +46,7 @@ fn order(a: &Row, b: &Row) -> std::cmp::Ordering {
 }
 
 /// `None` if every sighting has been forgotten.
-pub fn fold(rows: &[Row]) -> Option<Record> {
+pub fn fold(rows: &[Row], _worktree: &str) -> Option<Record> {
     let sightings = Sightings::of(rows);
     let (&(newest, _), &(oldest, _)) = (sightings.all.first()?, sightings.all.last()?);
     let open = sightings.open().next();
@@ -67,7 +67,14 @@ pub fn fold(rows: &[Row]) -> Option<Record> {
     entry.anchors = match (entry.kind.is_problem(), open) {
         // The fix says best where a solved problem was, but leaves room for where it showed.
         (true, None) => best_anchors(fixed.take(MOST_ANCHORS - own.len().min(2)).chain(own)),
-        (true, Some(_)) => best_anchors(own.chain(fixed)),
+        // Each place where it is still open gets its first anchor in before any gets a second.
+        (true, Some(_)) => {
+            let open =
+                || sightings.open().take(REMEMBERED_SIGHTINGS).map(|(_, entry)| &entry.anchors);
+            best_anchors(
+                open().filter_map(|anchors| anchors.first()).chain(open().flatten()).chain(fixed),
+            )
+        }
         (false, _) => best_anchors(earlier().flat_map(|entry| &entry.anchors)),
     };
     if sightings.all.len() > 1 {

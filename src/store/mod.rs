@@ -10,6 +10,7 @@ mod log;
 mod query;
 mod record;
 mod tables;
+pub mod tag;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -87,7 +88,8 @@ impl Store {
         let on_disk = held.as_ref().is_some_and(Cache::is_on_disk) || has_logs();
         let files = on_disk.then(|| Files::lock(&self.root.path).ok()).flatten();
         let logs = self.homes.logs();
-        let truth = Truth { root: &self.root.path, logs: &logs, own };
+        let worktree = self.homes.own.worktree_id().unwrap_or_default();
+        let truth = Truth { root: &self.root.path, worktree: &worktree, logs: &logs, own };
         let mut attempt = |files: Option<&Files>| {
             let cache = Cache::current(held.take(), files, &truth)?;
             ask(held.insert(cache)).map_err(cache::failed)

@@ -38,7 +38,8 @@ pub enum Link<'a> {
     File(&'a str),
     /// The key of a goal.
     Goal(&'a str),
-    Execution(&'a str),
+    /// One of `Record::tags`.
+    Tag(&'a str),
 }
 
 impl Link<'_> {
@@ -47,7 +48,7 @@ impl Link<'_> {
             Self::Anchor(path) => format!("a:{path}"),
             Self::File(path) => format!("f:{path}"),
             Self::Goal(key) => format!("g:{key}"),
-            Self::Execution(id) => format!("x:{id}"),
+            Self::Tag(tag) => format!("t:{tag}"),
         }
     }
 }
@@ -100,10 +101,11 @@ impl Indexed {
 
     fn links(&self) -> impl Iterator<Item = (String, i64, i64)> {
         let entry = &self.record.entry;
+        let tags = self.record.tags();
         let links = (entry.anchors.iter().map(|anchor| Link::Anchor(&anchor.path)))
             .chain(entry.files.iter().map(|file| Link::File(file)))
             .chain(self.record.goals.iter().map(|goal| Link::Goal(goal)))
-            .chain((entry.kind.is_problem()).then_some(Link::Execution(&entry.execution)));
+            .chain(tags.iter().map(|tag| Link::Tag(tag)));
         distinct(links.map(Link::name))
             .into_iter()
             .map(|name| (name, self.record.last_seen.0, self.key))
@@ -111,7 +113,7 @@ impl Indexed {
 }
 
 /// Adds rows, and folds again each record that they belong to. Rows that are known change nothing.
-pub fn ingest(db: &Connection, mut rows: Vec<Row>) -> Result<()> {
+pub fn ingest(db: &Connection, mut rows: Vec<Row>, worktree: &str) -> Result<()> {
     rows.par_sort_by_cached_key(|row| key(&row.record));
     let mut insert = db.prepare_cached("INSERT OR IGNORE INTO rows VALUES (?, ?, ?)")?;
     let (mut old, mut groups) = (Vec::new(), Vec::new());
@@ -133,7 +135,7 @@ pub fn ingest(db: &Connection, mut rows: Vec<Row>) -> Result<()> {
     }
     let index = |splitter: &mut Splitter, record| Indexed::new(record, splitter);
     let old: Vec<Indexed> = old.into_par_iter().map_init(Splitter::default, index).collect();
-    let new = groups.into_par_iter().filter_map(|rows| fold(&rows));
+    let new = groups.into_par_iter().filter_map(|rows| fold(&rows, worktree));
     let new: Vec<Indexed> = new.map_init(Splitter::default, index).collect();
     remove(db, &old)?;
     add(db, &new)?;

@@ -92,7 +92,9 @@ fn what_a_pull_brings_does_not_count() {
 
 #[test]
 fn what_a_checkout_or_an_open_merge_brings_does_not_count() {
-    for step in ["checkout -q other", "merge -q --no-commit --no-ff other"] {
+    for step in
+        ["checkout -q other", "merge -q --no-commit --no-ff other", "merge -q --squash other"]
+    {
         let repo = Repo::ledger();
         repo.git("checkout -q -b other");
         edit_format(&repo);
@@ -187,4 +189,29 @@ fn a_root_may_lie_below_gits_top_level() {
         inner.records("--kind strategy")[0]["files"],
         serde_json::json!(["ledger/report.py"])
     );
+}
+
+#[test]
+fn a_failed_attempt_counts_only_if_it_stays() {
+    for (taken_back, expected) in [(true, "Report.total"), (false, "parse_amount")] {
+        let repo = begun();
+        edit_parse(&repo);
+        repo.text("finalize --status failure --summary Failed");
+        if taken_back {
+            repo.git("checkout -q .");
+            edit_total(&repo);
+        }
+        assert_eq!(finish(&repo, ""), [expected]);
+    }
+}
+
+#[test]
+fn a_named_file_that_cannot_be_used_is_warned_of() {
+    let reply =
+        begun().json("finalize --status success --summary Done --files-edited typo.py ../other.py");
+    let expected = [
+        "typo.py does not exist, so it gets no anchor",
+        "../other.py is outside the repository, and is left out",
+    ];
+    assert_eq!(reply["warnings"], serde_json::json!(expected));
 }

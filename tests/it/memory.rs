@@ -137,3 +137,13 @@ fn text_in_any_script_is_searchable_and_never_drives_the_terminal() {
     assert_eq!(repo.summaries("memory search ошибка"), ["Ошибка округления"]);
     assert!(repo.text("memory list").starts_with("red alert\n"));
 }
+
+#[test]
+fn one_error_in_two_tasks_stays_at_both_places() {
+    let repo = Repo::ledger();
+    for (task, file) in [("One", MONEY), ("Other", REPORT)] {
+        repo.text(&format!("finalize --status failure --task {task} --summary Failed --error Timeout --files-edited {file}"));
+    }
+    repo.text("finalize --status success --task Other --summary Done");
+    assert_eq!(repo.json(&format!("why {MONEY}"))["records"][0]["status"], "open");
+}

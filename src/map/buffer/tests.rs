@@ -63,3 +63,22 @@ fn random_edits_give_the_symbols_of_a_fresh_parse() {
         }
     }
 }
+
+#[test]
+fn an_unfinished_line_does_not_swallow_the_function_below() {
+    for (path, below, line) in [
+        ("a.ts", "function one() { return 1; }\n", "const x = 1;"),
+        ("a.rs", "fn one() { 1 }\n", "fn other(a: u8) {}"),
+        ("a.go", "func one() {}\n", "func other() {}"),
+    ] {
+        let mut buffer = open(path, &format!("\n{below}"));
+        let wanted = buffer.steady().outline.symbols[0].body;
+        for typed in [3, line.len() - 3].into_iter().chain(1..=line.len()) {
+            buffer = buffer.edited(0..buffer.text.len(), &format!("{}\n{below}", &line[..typed]));
+            let body = buffer.steady().outline.named("one").next().map(|symbol| symbol.body);
+            assert_eq!(body, Some(wanted), "{}", buffer.text);
+        }
+        let pasted = open(path, below).edited(0..below.len(), &format!("{}\n{below}", &line[..9]));
+        assert_eq!(pasted.steady().outline.named("one").count(), 1, "{}", pasted.text);
+    }
+}

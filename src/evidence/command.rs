@@ -1,0 +1,200 @@
+//! What a command line does, as far as its words say.
+
+/// Programs that only start the program after them.
+const LAUNCHERS: &[&str] = &[
+    "env", "time", "nice", "sudo", "timeout", "npx", "bunx", "uvx", "xvfb-run", "exec", "command",
+];
+/// Programs whose `run` or `exec` starts the program after it.
+const ENVIRONMENTS: &[&str] =
+    &["uv", "poetry", "pipenv", "pdm", "hatch", "bundle", "conda", "coverage"];
+const TEST_RUNNERS: &[&str] = &[
+    "pytest",
+    "py.test",
+    "unittest",
+    "tox",
+    "nox",
+    "jest",
+    "vitest",
+    "mocha",
+    "ava",
+    "rspec",
+    "phpunit",
+    "ctest",
+    "bats",
+    "gotestsum",
+];
+/// Programs that test when one of their arguments says so.
+const BUILD_TOOLS: &[&str] = &[
+    "cargo",
+    "go",
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "deno",
+    "node",
+    "make",
+    "just",
+    "task",
+    "mvn",
+    "mvnw",
+    "gradle",
+    "gradlew",
+    "dotnet",
+    "swift",
+    "mix",
+    "rake",
+    "rails",
+    "bazel",
+    "zig",
+    "composer",
+    "playwright",
+    "manage.py",
+];
+
+/// One program of a command line, without the variables and launchers before it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Step {
+    /// Its file name; for `python -m x` or `sh x`, that of what they run.
+    pub program: String,
+    pub arguments: Vec<String>,
+}
+
+/// The programs that a line runs, in order. A word inside quotes is never taken for one.
+pub fn steps(line: &str) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for part in split_at_operators(line) {
+        let words =
+            shlex::split(part).unwrap_or_else(|| part.split_whitespace().map(Into::into).collect());
+        let words = without_launchers(&words);
+        match words {
+            [shell, flag, script, ..]
+                if is_shell(name(shell)) && flag.starts_with('-') && flag.ends_with('c') =>
+            {
+                steps.extend(self::steps(script));
+            }
+            [program, arguments @ ..] => {
+                steps.push(Step { program: name(program).into(), arguments: arguments.to_vec() })
+            }
+            [] => {}
+        }
+    }
+    steps
+}
+
+/// Whether a line runs tests and does nothing else, so that it is safe to offer again.
+pub fn only_tests(line: &str) -> bool {
+    let steps = steps(line);
+    steps.iter().any(Step::is_test)
+        && steps.iter().all(|step| step.is_test() || step.program == "cd")
+}
+
+impl Step {
+    pub fn is_test(&self) -> bool {
+        let program = self.program.as_str();
+        let says_test = |word: &String| {
+            let last = word
+                .trim_start_matches('-')
+                .split(':')
+                .any(|part| part == "test" || part == "tests");
+            last || word.starts_with("test-")
+                || ["nextest", "verify"].contains(&word.as_str())
+                || TEST_RUNNERS.contains(&word.as_str())
+        };
+        let installs = self.arguments.first().is_some_and(|first| {
+            ["install", "add", "i", "remove", "new"].contains(&first.as_str())
+        });
+        let is_script = [".sh", ".py", ".js"].iter().any(|end| program.ends_with(end))
+            && program.contains("test");
+        TEST_RUNNERS.contains(&program)
+            || is_script
+            || (BUILD_TOOLS.contains(&program) && !installs && self.arguments.iter().any(says_test))
+            || (program == "make" && self.arguments == ["check"])
+    }
+}
+
+fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_shell(program: &str) -> bool {
+    ["sh", "bash", "zsh", "dash"].contains(&program)
+}
+
+fn without_launchers(mut words: &[String]) -> &[String] {
+    let mut launched = false;
+    while let [first, rest @ ..] = words {
+        let (program, next) = (name(first), rest.first().map_or("", String::as_str));
+        let is_python = program.starts_with("python");
+        let is_variable = first.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '-']));
+        let is_option = launched && first.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+        let runs_script =
+            (is_python || is_shell(program)) && !next.is_empty() && !next.starts_with('-');
+        words = if (ENVIRONMENTS.contains(&program) && ["run", "exec"].contains(&next))
+            || (is_python && next == "-m")
+        {
+            &rest[1..]
+        } else if is_variable || is_option || runs_script || LAUNCHERS.contains(&program) {
+            rest
+        } else if let Some(module) =
+            rest.iter().take(4).position(|word| word == "-m").filter(|_| is_python)
+        {
+            &rest[module + 1..]
+        } else {
+            break;
+        };
+        launched = true;
+    }
+    words
+}
+
+/// Splits at `;`, `|`, `&`, line ends and the brackets of a subshell, outside quotes.
+fn split_at_operators(line: &str) -> Vec<&str> {
+    let (mut quote, mut escaped, mut last) = (None, false, ' ');
+    let is_operator = |c: char| {
+        let redirects = c == '&' && std::mem::replace(&mut last, c) == '>';
+        last = c;
+        match quote {
+            _ if std::mem::take(&mut escaped) => {}
+            Some('\'') | Some('"') if quote == Some(c) => quote = None,
+            Some('"') | None if c == '\\' => escaped = true,
+            None if c == '\'' || c == '"' => quote = Some(c),
+            None => return ";|&\n()`".contains(c) && !redirects,
+            Some(_) => {}
+        }
+        false
+    };
+    line.split(is_operator).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_are_known_by_their_program() {
+        for line in [
+            "python3 -m unittest tests.test_money",
+            "cd web && CI=1 timeout 60 npx vitest run 2>&1",
+            "uv run pytest -k 'a; b'",
+            "python -W error -m pytest",
+            "python3 tests/runtests.py auth",
+            "./gradlew :app:test",
+            "bash -lc 'cargo nextest run'",
+            "node --test",
+        ] {
+            assert!(only_tests(line), "{line}");
+        }
+        for line in [
+            "rm -rf tests/tmp",
+            "mkdir tests",
+            "all 12 passed",
+            "echo 'a; pytest'",
+            "npm install jest",
+            "pytest; rm -r x",
+            "pytest $(reboot)",
+        ] {
+            assert!(!only_tests(line), "{line}");
+        }
+    }
+}
