@@ -6,6 +6,7 @@ pub mod command;
 mod compare;
 mod dirty;
 mod moves;
+pub mod output;
 pub mod signature;
 
 pub use baseline::Baseline;

@@ -182,6 +182,16 @@ impl<'a> Code<'a> {
         Ok(search::search(map, &buffers, text, limit))
     }
 
+    /// The files that may define a symbol of this name: every open buffer, and each file of the map
+    /// that has it in the name of a symbol. Their outlines have the last word.
+    pub fn files_defining(&self, name: &str) -> Result<Vec<RepoPath>> {
+        let mut files = self.map()?.files_defining(name);
+        files.extend(self.buffers.keys().cloned());
+        files.sort();
+        files.dedup();
+        Ok(files)
+    }
+
     /// The symbols of a file, or `None` if there is no such file.
     pub fn outline(&self, path: &RepoPath) -> Option<Arc<Outline>> {
         if let Some(known) = locked(&self.outlines).get(path) {

@@ -18,6 +18,7 @@ use super::{Outline, Role, Source};
 use crate::base::control::Control;
 use crate::base::root::Root;
 use crate::base::unix::Stamp;
+use crate::base::words::{self, Word};
 use crate::base::{RepoPath, Result, fs, hash, limits};
 
 /// The source that goes into one segment. It bounds the memory that indexing takes.
@@ -101,6 +102,26 @@ impl Map {
 
     pub fn outline(&self, file: &FileEntry) -> Option<Outline> {
         file.slot.map(|slot| self.segments[slot.segment].segment.outline(slot.document))
+    }
+
+    pub(super) fn files_defining(&self, name: &str) -> Vec<RepoPath> {
+        let words = words::of_query(name);
+        let mut slots = Vec::new();
+        for (segment, stored) in self.segments.iter().enumerate() {
+            let naming = |word: &Word| -> Vec<u32> {
+                let postings = stored.segment.postings(word.term);
+                postings.filter(|(_, usage)| usage.in_name()).map(|(unit, _)| unit).collect()
+            };
+            // The last word of a compound is the whole of it, which is the rarest.
+            let units = words.last().map(naming).unwrap_or_default();
+            let document =
+                |unit: u32| stored.segment.units()[unit as usize].document.get() as usize;
+            slots.extend(units.into_iter().map(|unit| (segment, document(unit))));
+        }
+        let holds = |file: &&FileEntry| {
+            file.slot.is_some_and(|s| slots.binary_search(&(s.segment, s.document)).is_ok())
+        };
+        self.files.iter().filter(holds).map(|file| file.path.clone()).collect()
     }
 
     pub fn folders(&self) -> impl Iterator<Item = &RepoPath> {

@@ -1,0 +1,75 @@
+//! What a tool's output says. Paths and names are as the tool printed them.
+
+/// The sum of what every reader found in one output.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Reading {
+    /// The readers that recognised it, passing output included. Empty if none did.
+    pub tools: Vec<&'static str>,
+    /// One for each failing test or root diagnostic, in order of appearance.
+    pub problems: Vec<Problem>,
+    /// The tests that are named as passing.
+    pub passed: Vec<Test>,
+    /// The tests that are named as skipped, ignored, pending or expected to fail.
+    pub skipped: Vec<Test>,
+    /// The files, Go packages or Java classes that are named as having run.
+    pub groups: Vec<String>,
+    /// How many tests passed or failed, where a summary says.
+    pub ran: Option<usize>,
+    /// How many tests a summary says were skipped, ignored, deselected or filtered out, named or not.
+    pub left_out: usize,
+    /// Whether every test that passed is in `passed`, so that one which is not there did not pass.
+    pub lists_passes: bool,
+    /// Whether the run ended before its last test: at a first failure, a crash or a broken build.
+    pub stopped_early: bool,
+    /// Whether the tool says that it was interrupted, as by Ctrl-C.
+    pub interrupted: bool,
+    /// Whether the output itself says that the run succeeded. `None` if it is unclear.
+    pub succeeded: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Problem {
+    pub tool: &'static str,
+    pub class: Class,
+    /// Set for `Class::Test` alone.
+    pub test: Option<Test>,
+    /// One line that says what is wrong, with its code or exception type and the values compared,
+    /// and without its position: `AssertionError: 150 != -150`, `E0308: mismatched types`.
+    pub message: String,
+    /// The outermost first, so the last is where it went wrong. A diagnostic has one.
+    pub frames: Vec<Frame>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Class {
+    Test,
+    /// A compiler's or type checker's error, or a test file that could not be loaded.
+    Compile,
+    Lint,
+    /// A program died outside any test.
+    #[default]
+    Crash,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Test {
+    /// The file that it is in, where the output says.
+    pub file: Option<String>,
+    /// What it lies in, the outermost first: the parts of a dotted or `::` path, `describe` titles,
+    /// or a Go package's import path as one item.
+    pub scope: Vec<String>,
+    /// Its name as written in the source: a function's name, or the title of a JavaScript test.
+    pub name: String,
+    /// The parameters or subtest that tell its cases apart, such as `[-1.50]`; usually empty.
+    pub case: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Frame {
+    /// For Java, the package's folders and the file: `com/shop/Cart.java`.
+    pub path: String,
+    /// One-based.
+    pub line: u32,
+    /// The bare name of the function, where the output gives one.
+    pub function: Option<String>,
+}
