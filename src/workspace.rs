@@ -30,7 +30,7 @@ impl Workspace {
 
     pub fn snapshot(&self, caller: Caller) -> Result<Snapshot<'_>> {
         self.store.check_format()?;
-        let Caller { folder, session, buffers, freshness, control } = caller;
+        let Caller { folder, session, buffers, freshness, control, is_automatic } = caller;
         let inside = folder.filter(|folder| folder.starts_with(&self.root.path));
         Ok(Snapshot {
             root: &self.root,
@@ -40,6 +40,7 @@ impl Workspace {
             folder: inside.unwrap_or_else(|| self.root.path.clone()),
             session: session.or_else(|| std::env::var("AICTX_SESSION_ID").ok()).unwrap_or_default(),
             control,
+            is_automatic,
             now: Time::now(),
             head: OnceLock::new(),
         })
@@ -54,6 +55,8 @@ pub struct Caller {
     pub session: Option<String>,
     pub buffers: Buffers,
     pub freshness: Freshness,
+    /// Whether an editor or a hook sends it, and not a person.
+    pub is_automatic: bool,
     pub control: Control,
 }
 
@@ -66,6 +69,7 @@ pub struct Snapshot<'a> {
     /// Empty for the default session.
     session: String,
     pub control: Control,
+    pub is_automatic: bool,
     pub now: Time,
     head: OnceLock<Head>,
 }

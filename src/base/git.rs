@@ -56,10 +56,17 @@ impl Git {
             return Head { branch: None, commit: object_id(&content) };
         };
         let branch = name.strip_prefix("refs/heads/").map(str::to_owned);
-        if let Some(commit) = fs::read_text(&self.common.join(name)).and_then(|id| object_id(&id)) {
+        let packed = || {
+            let refs = std::fs::read(self.common.join("packed-refs")).ok()?;
+            let before = &refs[..memchr::memmem::find(&refs, format!(" {name}\n").as_bytes())?];
+            String::from_utf8(before.rsplit(|byte| *byte == b'\n').next()?.to_vec()).ok()
+        };
+        if let Some(commit) =
+            fs::read_text(&self.common.join(name)).or_else(packed).and_then(|id| object_id(&id))
+        {
             return Head { branch, commit: Some(commit) };
         }
-        // The branch is packed, unborn, or in a reftable, where `HEAD` is a placeholder.
+        // The branch is unborn, or in a reftable, where `HEAD` is a placeholder.
         let branch = match branch.as_deref() {
             Some(".invalid") => self.line(&["symbolic-ref", "--quiet", "--short", "HEAD"]),
             _ => branch,
@@ -71,6 +78,11 @@ impl Git {
     pub fn commit(&self, revision: &str) -> Option<String> {
         let name = format!("{revision}^{{commit}}");
         self.line(&["rev-parse", "--quiet", "--verify", "--end-of-options", &name])
+    }
+
+    /// A commit counts as its own ancestor.
+    pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
+        older == newer || self.run(&["merge-base", "--is-ancestor", older, newer], &[]).is_ok()
     }
 
     pub fn line(&self, arguments: &[&str]) -> Option<String> {

@@ -43,6 +43,11 @@ impl RepoPath {
         Self(if self.is_empty() { name.into() } else { format!("{self}/{name}").into() })
     }
 
+    /// Follows a relative path from here. One that leaves the repository gives `None`.
+    pub fn join(&self, relative: &str) -> Option<Self> {
+        Self::new(&format!("./{self}/{relative}")).filter(|_| !relative.starts_with('/'))
+    }
+
     pub fn parent(&self) -> Option<Self> {
         (!self.is_empty()).then(|| Self(self.folder().into()))
     }

@@ -20,7 +20,17 @@ impl Time {
     /// The present, or the time in `AICTX_NOW`, which lets a script replay a history.
     pub fn now() -> Self {
         let fixed = std::env::var("AICTX_NOW").ok().and_then(|text| Self::parse(&text));
-        fixed.unwrap_or_else(|| Self(jiff::Timestamp::now().as_millisecond()))
+        fixed.unwrap_or_else(Self::real)
+    }
+
+    /// The present by the clock that stamps files.
+    pub fn real() -> Self {
+        Self(jiff::Timestamp::now().as_millisecond())
+    }
+
+    /// The number of the UTC day.
+    pub fn day(self) -> i64 {
+        self.0.div_euclid(DAY)
     }
 
     /// Reads RFC 3339. A time without a zone is taken as UTC.

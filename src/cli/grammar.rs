@@ -1,9 +1,15 @@
 //! The command line's grammar, made from the table of operations, and flags as parameters.
 
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value, json};
 
+use crate::base::capture::Capture;
+use crate::base::{Error, IoContext, Result};
 use crate::ops::parameters::{Kind, Parameter};
 use crate::ops::{GROUPS, OPERATIONS, Operation};
 
@@ -28,7 +34,7 @@ pub fn command() -> Command {
             .arg(
                 flag("repo")
                     .value_name("PATH")
-                    .value_parser(value_parser!(std::path::PathBuf))
+                    .value_parser(value_parser!(PathBuf))
                     .help("A folder in the repository [default: this one]"),
             )
             .arg(flag("json").action(ArgAction::SetTrue).help("Print JSON"))
@@ -36,6 +42,9 @@ pub fn command() -> Command {
                 "Keep this caller's baseline and session records apart [env: AICTX_SESSION_ID]",
             ));
     for operation in OPERATIONS {
+        if operation.name == "observe" {
+            root = root.subcommand(super::run::grammar());
+        }
         root = insert(root, operation, "", operation.name);
     }
     let stdio = Arg::new("stdio")
@@ -92,6 +101,10 @@ fn argument(parameter: &Parameter) -> Arg {
         Kind::Count => argument.value_name("N").value_parser(value_parser!(u64)),
         // An error such as `-150 != 150` may be the value.
         Kind::Text => value.allow_hyphen_values(!parameter.positional),
+        Kind::Integer => {
+            argument.value_name("N").allow_negative_numbers(true).value_parser(value_parser!(i32))
+        }
+        Kind::Content => argument.value_name("FILE").value_parser(value_parser!(PathBuf)),
         Kind::Texts => argument.value_name("VALUE").num_args(0..).action(ArgAction::Append),
         Kind::Choice(choices) => value.value_parser(PossibleValuesParser::new(choices)),
     }
@@ -107,17 +120,38 @@ pub fn chosen(mut matches: &ArgMatches) -> (String, &ArgMatches) {
     (words.join(" "), matches)
 }
 
-pub fn parameters(operation: &Operation, matches: &ArgMatches) -> Map<String, Value> {
+pub fn parameters(operation: &Operation, matches: &ArgMatches) -> Result<Map<String, Value>> {
     let value = |Parameter { name, kind, .. }: Parameter| {
         let value = match kind {
             Kind::Switch => json!(matches.get_flag(&name)),
             Kind::Count => json!(matches.get_one::<u64>(&name)),
             Kind::Text | Kind::Choice(_) => json!(matches.get_one::<String>(&name)),
+            Kind::Integer => json!(matches.get_one::<i32>(&name)),
+            Kind::Content => content(matches.get_one(&name))?.into(),
             Kind::Texts => json!(matches.get_many::<String>(&name).map(Vec::from_iter)),
         };
-        (name, value)
+        Ok((name, value))
     };
     operation.signature().parameters.into_iter().map(value).collect()
+}
+
+/// The text of a file, or of the standard input, with the middle of a huge one left out.
+fn content(file: Option<&PathBuf>) -> Result<String> {
+    let mut capture = Capture::default();
+    match file.filter(|file| file.as_os_str() != "-") {
+        Some(file) => File::open(file)
+            .and_then(|mut opened| io::copy(&mut opened, &mut capture))
+            .cannot("read", file)?,
+        None if io::stdin().is_terminal() => {
+            return Err(Error::usage(
+                "there is no output to read",
+                "pipe it in, or pass --output FILE",
+            ));
+        }
+        None => io::copy(&mut io::stdin().lock(), &mut capture)
+            .cannot("read", "the standard input".as_ref())?,
+    };
+    Ok(capture.into_text())
 }
 
 /// Clap takes any argument that starts with a dash for a flag. One whose first word is followed by

@@ -1,6 +1,7 @@
 //! The command line: read the flags, call an operation, print its reply.
 
 mod grammar;
+mod run;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -12,7 +13,7 @@ use serde_json::json;
 use crate::base::root::Root;
 use crate::base::{Error, ErrorKind, IoContext, Result, redact, text};
 use crate::ops::{OPERATIONS, Operation, Reply};
-use crate::workspace::{Caller, Workspace};
+use crate::workspace::{Caller, Snapshot, Workspace};
 
 /// What the command line asks of `main`.
 pub enum Outcome {
@@ -42,18 +43,25 @@ pub fn run() -> Outcome {
             call(operation, matches).and_then(|reply| print_reply(&*reply, wants_json))
         }
         None if name == "lsp" => return Outcome::ServeEditor,
+        None if name == "run" => return Outcome::Exit(run::run(matches)),
         None => print(&command.render_help().to_string()),
     };
     Outcome::Exit(printed.map_or_else(|error| fail(&error, wants_json), |()| ExitCode::SUCCESS))
 }
 
 fn call(operation: &Operation, matches: &ArgMatches) -> Result<Box<dyn Reply>> {
+    with_snapshot(matches, |snapshot| {
+        operation.call(snapshot, grammar::parameters(operation, matches)?)
+    })
+}
+
+fn with_snapshot<T>(matches: &ArgMatches, work: impl FnOnce(&Snapshot) -> Result<T>) -> Result<T> {
     let start = matches.get_one::<PathBuf>("repo").cloned().unwrap_or_else(|| ".".into());
     // The process is about to end, and freeing a large map piece by piece would only delay that.
     let workspace = Box::leak(Box::new(Workspace::for_command(Root::find(&start)?)));
     let session = matches.get_one::<String>("session-id").cloned();
     let caller = Caller { folder: start.canonicalize().ok(), session, ..Caller::default() };
-    operation.call(&workspace.snapshot(caller)?, grammar::parameters(operation, matches))
+    work(&workspace.snapshot(caller)?)
 }
 
 fn print_reply(reply: &dyn Reply, as_json: bool) -> Result<()> {

@@ -1,13 +1,15 @@
 //! Closing a sitting: a handoff always, a strategy or a failure where there is one, and an end to
 //! the failures of the same task.
 
-use super::remember::verdict;
+use super::remember::{rows_of, verdict};
+use super::runs::TestRuns;
 use super::sitting::Sitting;
 use super::task_type;
-use crate::base::{RepoPath, Result, distinct, hash};
+use crate::base::{RepoPath, Result, Time, distinct, hash};
 use crate::evidence::{Baseline, Changes, signature};
 use crate::store::{
-    Body, Entry, Fix, Kind, Link, MOST_ANCHORS, Row, Ruling, Sightings, goal_key, tag,
+    Anchor, Body, Entry, Fix, Kind, Link, MOST_ANCHORS, Record, Row, Ruling, Status, Verdict,
+    goal_key, tag,
 };
 use crate::workspace::Snapshot;
 
@@ -15,6 +17,7 @@ use crate::workspace::Snapshot;
 const MOST_FILES: usize = 50;
 /// How many of a task's latest records are searched for its failures.
 const TASK_DEPTH: usize = 200;
+const MOST_REPORTED: usize = 40;
 
 /// What the caller reports.
 #[derive(Default)]
@@ -33,19 +36,17 @@ pub struct Report {
 
 pub struct Outcome {
     pub handoff: Entry,
-    /// The id and entry of the strategy or the failure.
-    pub stored: Option<(String, Entry)>,
-    /// How often that record has now been seen.
-    pub occurrences: usize,
+    /// The strategy or the failure.
+    pub stored: Option<Record>,
     pub resolved: Vec<String>,
 }
 
-pub fn finish(snapshot: &Snapshot, report: Report) -> Result<Outcome> {
+pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
     snapshot.root.require_repository()?;
     let sitting = Sitting::load(snapshot);
     let ongoing =
         sitting.as_ref().filter(|sitting| !sitting.finished).map(|sitting| sitting.goal.clone());
-    let goal = report.goal.or(ongoing).unwrap_or_else(|| report.summary.clone());
+    let goal = report.goal.take().or(ongoing).unwrap_or_else(|| report.summary.clone());
     let mut changes = Changes::since(snapshot, sitting.as_ref().map(|sitting| &sitting.baseline))?;
     let start = sitting
         .as_ref()
@@ -55,72 +56,23 @@ pub fn finish(snapshot: &Snapshot, report: Report) -> Result<Outcome> {
         changes = changes.that_last(Changes::since(snapshot, Some(start))?);
     }
 
-    let mut edited = distinct(changes.paths.iter().chain(&report.edited).cloned());
-    edited.truncate(MOST_FILES);
-    let mut files = distinct(edited.iter().chain(&report.opened).cloned());
-    files.truncate(MOST_FILES);
-    let subject = [goal.as_str(), &report.summary, &report.errors.join(" ")].join(" ");
-    let named = if report.succeeded || report.opened.is_empty() { &edited } else { &files };
-    let anchors = changes.anchors(snapshot, &subject, named);
-    let handoff = Entry {
-        kind: Kind::Handoff,
-        summary: report.summary,
-        source: "finalize".into(),
-        origin: snapshot.origin()?,
-        execution: hash::random_id(),
-        task_type: report.task_type.unwrap_or_else(|| task_type::guess(&goal).into()),
-        folder: snapshot.folder(),
-        commands: report.commands,
-        tests: report.tests,
-        errors: report.errors,
-        next_steps: report.next_steps,
-        finished: report.succeeded,
-        goal,
-        files,
-        edited,
-        ..Entry::default()
-    };
-
+    let handoff = handoff(snapshot, report, goal, &changes)?;
+    let subject = [handoff.goal.as_str(), &handoff.summary, &handoff.errors.join(" ")].join(" ");
+    let anchors = changes.anchors(
+        snapshot,
+        &subject,
+        if handoff.finished { &handoff.edited } else { &handoff.files },
+    );
     let lesson =
         Entry { detail: handoff.summary.clone(), anchors, finished: false, ..handoff.clone() };
-    let key = goal_key(&handoff.goal);
-    let mut rows = Vec::new();
-    if report.succeeded {
-        let symbols =
-            changes.symbols(&subject).into_iter().map(|touched| touched.symbol.qualified.clone());
-        let fix = Fix {
-            summary: handoff.summary.clone(),
-            files: handoff.edited.iter().take(MOST_ANCHORS).cloned().collect(),
-            symbols: symbols.take(MOST_ANCHORS).collect(),
-            ..Fix::default()
-        };
-        let fixed: Vec<_> =
-            lesson.anchors.iter().filter(|anchor| anchor.symbol.is_some()).cloned().collect();
-        for (record, covers) in open_under(snapshot, &key)? {
-            rows.extend(verdict(snapshot, &record, Ruling::Resolved, covers, Some(&fix), &fixed));
-        }
-    }
-    let resolved = distinct(rows.iter().map(|row| row.record.clone()));
-    let stored = match (report.succeeded, handoff.errors.first()) {
-        (true, _) if handoff.edited.is_empty() => None,
-        (true, _) => Some((
-            Kind::Strategy.id(&key),
-            Entry { kind: Kind::Strategy, summary: handoff.goal.clone(), ..lesson },
-        )),
-        (false, Some(error)) => Some((
-            signature::failure_id(&[error]),
-            Entry { kind: Kind::Failure, summary: error.clone(), ..lesson },
-        )),
-        // "Tests fail" said of two tasks is two failures.
-        (false, None) => Some((
-            signature::failure_id(&[&handoff.summary, &key]),
-            Entry { kind: Kind::Failure, ..lesson },
-        )),
+    let (mut rows, stored) = match handoff.finished {
+        true => success(snapshot, lesson, || changes.excerpt(&subject))?,
+        false => failure(snapshot, lesson, sitting.as_ref().map(|sitting| sitting.baseline.time))?,
     };
-    let row =
-        |id: String, entry: &Entry| Row::new(id, snapshot.now, Body::Entry(entry.clone().into()));
-    rows.extend(stored.iter().map(|(id, entry)| row(id.clone(), entry)));
-    rows.push(row(Kind::Handoff.id(&handoff.execution), &handoff));
+    let resolutions =
+        rows.iter().filter(|row| row.verdict().is_some_and(|v| v.ruling == Ruling::Resolved));
+    let resolved = distinct(resolutions.map(|row| row.record.clone()));
+    rows.push(row(snapshot, Kind::Handoff.id(&handoff.execution), handoff.clone()));
     snapshot.control.check()?;
     snapshot.store.append(&rows)?;
 
@@ -132,50 +84,150 @@ pub fn finish(snapshot: &Snapshot, report: Report) -> Result<Outcome> {
             .or_else(|| Baseline::at_head(snapshot))
     };
     let next = Sitting {
-        finished: report.succeeded,
-        start: start.or_else(before).filter(|_| !report.succeeded),
+        finished: handoff.finished,
+        start: start.or_else(before).filter(|_| !handoff.finished),
         ..Sitting::next(sitting.as_ref(), &handoff.goal, changes.next)
     };
     next.save(snapshot)
         .unwrap_or_else(|error| tracing::warn!("the baseline was not advanced: {error}"));
-    let record = stored.as_ref().and_then(|(id, _)| snapshot.read(|store| store.by_id(id)).ok()?);
-    Ok(Outcome {
-        handoff,
-        stored,
-        occurrences: record.map_or(1, |record| record.occurrences),
-        resolved,
+    let stored = stored.and_then(|id| snapshot.read(|store| store.by_id(&id)).ok()?);
+    Ok(Outcome { handoff, stored, resolved })
+}
+
+fn row(snapshot: &Snapshot, id: String, entry: Entry) -> Row {
+    Row::new(id, snapshot.now, Body::Entry(entry.into()))
+}
+
+fn handoff(snapshot: &Snapshot, report: Report, goal: String, changes: &Changes) -> Result<Entry> {
+    let mut edited = distinct(changes.paths.iter().chain(&report.edited).cloned());
+    edited.truncate(MOST_FILES);
+    let mut files = distinct(edited.iter().chain(&report.opened).cloned());
+    files.truncate(MOST_FILES);
+    // A pass counts if it is the last word on the code as it now stands.
+    let pass = TestRuns::after_edits(snapshot, &edited)
+        .into_iter()
+        .next()
+        .filter(|run| run.passed && report.succeeded);
+    Ok(Entry {
+        kind: Kind::Handoff,
+        summary: report.summary,
+        source: "finalize".into(),
+        origin: snapshot.origin()?,
+        execution: hash::random_id(),
+        task_type: report.task_type.unwrap_or_else(|| task_type::guess(&goal).into()),
+        folder: pass.as_ref().map_or_else(|| snapshot.folder(), |pass| pass.folder.clone()),
+        verified: pass.is_some(),
+        commands: report.commands,
+        tests: distinct(pass.map(|pass| pass.command).into_iter().chain(report.tests)),
+        errors: report.errors,
+        next_steps: report.next_steps,
+        finished: report.succeeded,
+        goal,
+        files,
+        edited,
+        ..Entry::default()
     })
 }
 
-/// The open failures of a task, each with the rows that the task left. The Python tool's failures
-/// name no task, but share an execution with a handoff that does.
-fn open_under(snapshot: &Snapshot, key: &str) -> Result<Vec<(crate::store::Record, Vec<String>)>> {
+/// The rows that resolve the task's failures and store its strategy, and the strategy's id.
+fn success(
+    snapshot: &Snapshot,
+    lesson: Entry,
+    excerpt: impl FnOnce() -> String,
+) -> Result<(Vec<Row>, Option<String>)> {
+    let key = goal_key(&lesson.goal);
+    let (failures, executions) = failures_of(snapshot, &key)?;
+    let fixed: Vec<Anchor> =
+        lesson.anchors.iter().filter(|anchor| anchor.symbol.is_some()).cloned().collect();
+    let fix = Fix {
+        summary: lesson.detail.clone(),
+        files: lesson.edited.iter().take(MOST_ANCHORS).cloned().collect(),
+        symbols: fixed.iter().filter_map(|anchor| anchor.symbol.clone()).collect(),
+        excerpt: if failures.is_empty() { String::new() } else { excerpt() },
+    };
+    let resolution = Verdict::resolved(fix, fixed);
+    let mut rows = Vec::new();
+    for record in &failures {
+        let covers = rows_of(snapshot, record, |sightings| {
+            // What a run saw again after the task reported it is still the task's failure.
+            let is_ours = |(row, entry): &(&Row, &Entry)| {
+                executions.contains(&entry.execution)
+                    || (entry.check.is_some() && record.goals.contains(&key))
+                    || sightings.goals(row, entry).any(|goal| goal_key(goal) == key)
+            };
+            sightings.open().filter(is_ours).collect()
+        })?;
+        rows.extend(verdict(snapshot, record, covers, &resolution));
+    }
+    let id = (!lesson.edited.is_empty()).then(|| Kind::Strategy.id(&key));
+    rows.extend(id.clone().map(|id| {
+        row(snapshot, id, Entry { kind: Kind::Strategy, summary: lesson.goal.clone(), ..lesson })
+    }));
+    Ok((rows, id))
+}
+
+/// A task's failures, and its failed executions. The Python tool's failures name no task, but
+/// share an execution with a handoff that does.
+fn failures_of(snapshot: &Snapshot, key: &str) -> Result<(Vec<Record>, Vec<String>)> {
     snapshot.read(|store| {
-        let mut records = store.records(store.linked(Link::Goal(key), TASK_DEPTH)?)?;
-        let failed = records
-            .iter()
-            .map(|record| &record.entry)
-            .filter(|e| e.kind == Kind::Handoff && !e.finished);
+        let mut keys = store.linked(Link::Goal(key), TASK_DEPTH)?;
+        let records = store.records(keys.clone())?.into_iter().map(|record| record.entry);
+        let failed = records.filter(|entry| entry.kind == Kind::Handoff && !entry.finished);
         let executions: Vec<String> =
-            failed.map(|entry| entry.execution.clone()).filter(|id| !id.is_empty()).collect();
+            failed.map(|entry| entry.execution).filter(|id| !id.is_empty()).collect();
         for execution in &executions {
-            records.extend(
-                store.records(store.linked(Link::Tag(&tag::execution(execution)), TASK_DEPTH)?)?,
-            );
+            keys.extend(store.linked(Link::Tag(&tag::execution(execution)), TASK_DEPTH)?);
         }
-        records.retain(|record| record.entry.kind == Kind::Failure);
-        records.sort_by(|a, b| a.id.cmp(&b.id));
-        records.dedup_by(|a, b| a.id == b.id);
-        let mut open = Vec::new();
-        for record in records {
-            let rows = store.rows(&record.id)?;
-            let sightings = Sightings::of(&rows);
-            let ours = sightings.open().filter(|(_, entry)| match entry.goal.as_str() {
-                "" => executions.contains(&entry.execution),
-                goal => goal_key(goal) == key,
-            });
-            open.push((record, ours.map(|(row, _)| row.id.clone()).collect()));
-        }
-        Ok(open)
+        let mut failures = store.records(distinct(keys))?;
+        failures.retain(|record| {
+            record.entry.kind == Kind::Failure && record.status == Some(Status::Open)
+        });
+        Ok((failures, executions))
     })
+}
+
+/// The rows that report what runs have shown since the sitting began, and that store the task's own
+/// failure unless it is one of those; and that failure's id.
+fn failure(
+    snapshot: &Snapshot,
+    lesson: Entry,
+    began: Option<Time>,
+) -> Result<(Vec<Row>, Option<String>)> {
+    let mut observed = snapshot
+        .read(|store| store.records(store.linked(Link::Tag(tag::OBSERVED), MOST_REPORTED)?))?;
+    observed.retain(|record| {
+        let is_recent = began.map_or(record.last_seen.days_until(snapshot.now) == 0, |began| {
+            record.last_seen >= began
+        });
+        is_recent
+            && record.status == Some(Status::Open)
+            && record.entry.origin.worktree == lesson.origin.worktree
+    });
+    let report = Verdict { goal: lesson.goal.clone(), ..Verdict::new(Ruling::Reported) };
+    let mut rows = Vec::new();
+    for record in &observed {
+        rows.extend(verdict(
+            snapshot,
+            record,
+            rows_of(snapshot, record, |seen| seen.open().collect())?,
+            &report,
+        ));
+    }
+    let error = lesson.errors.first().cloned();
+    let is_meant = |record: &&Record| {
+        error.as_ref().is_none_or(|error| {
+            error.contains(&record.entry.summary) || record.entry.summary.contains(error)
+        })
+    };
+    if let Some(record) = observed.iter().find(is_meant) {
+        return Ok((rows, Some(record.id.clone())));
+    }
+    let id = match &error {
+        Some(error) => signature::failure_id(&[error]),
+        // "Tests fail" said of two tasks is two failures.
+        None => signature::failure_id(&[&lesson.summary, &goal_key(&lesson.goal)]),
+    };
+    let summary = error.unwrap_or_else(|| lesson.summary.clone());
+    rows.push(row(snapshot, id.clone(), Entry { kind: Kind::Failure, summary, ..lesson }));
+    Ok((rows, Some(id)))
 }

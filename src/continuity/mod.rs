@@ -3,7 +3,10 @@
 pub mod capsule;
 pub mod finish;
 pub mod layout;
+pub mod observe;
 pub mod remember;
+mod runs;
+mod settle;
 mod sitting;
 pub mod task_type;
 mod test_command;

@@ -3,7 +3,8 @@
 use crate::base::{Error, Result, hash};
 use crate::evidence::signature;
 use crate::store::{
-    Anchor, Body, Entry, Fix, Kind, Record, Row, Ruling, Scope, Sightings, Verdict, goal_key,
+    Anchor, Body, Entry, Fix, Kind, Record, Row, Ruling, Scope, Sightings, UNKNOWN_CAUSE, Verdict,
+    goal_key,
 };
 use crate::workspace::Snapshot;
 
@@ -57,38 +58,54 @@ pub fn resolve(snapshot: &Snapshot, record: &Record, summary: Option<String>) ->
             format!("to remove it, run `aictx memory forget {}`", record.id),
         ));
     }
-    let rows = snapshot.read(|store| store.rows(&record.id))?;
-    let sightings = Sightings::of(&rows);
-    let mut covers: Vec<String> = sightings.open().map(|(row, _)| row.id.clone()).collect();
+    let mut covers = rows_of(snapshot, record, |sightings| sightings.unresolved().collect())?;
     let mut fix =
-        Fix { summary: "Resolved by hand; the cause is unknown".into(), ..Fix::default() };
+        Fix { summary: format!("Resolved by hand; the {UNKNOWN_CAUSE}"), ..Fix::default() };
+    let mut anchors = Vec::new();
     if covers.is_empty() && summary.is_some() {
-        covers.extend(sightings.all.first().map(|(row, _)| row.id.clone()));
+        covers =
+            rows_of(snapshot, record, |sightings| sightings.all.iter().copied().take(1).collect())?;
         fix = record.fix.clone().unwrap_or(fix);
+        anchors.extend(
+            record
+                .entry
+                .anchors
+                .iter()
+                .filter(|a| fix.is_at(&a.path, a.symbol.as_deref()))
+                .cloned(),
+        );
     }
     fix.summary = summary.unwrap_or(fix.summary);
-    snapshot.store.append(&verdict(snapshot, record, Ruling::Resolved, covers, Some(&fix), &[]))
+    snapshot.store.append(&verdict(snapshot, record, covers, &Verdict::resolved(fix, anchors)))
 }
 
 pub fn forget(snapshot: &Snapshot, record: &Record) -> Result<()> {
-    let rows = snapshot.read(|store| store.rows(&record.id))?;
-    let covers = Sightings::of(&rows).all.iter().map(|(row, _)| row.id.clone()).collect();
-    snapshot.store.append(&verdict(snapshot, record, Ruling::Forgotten, covers, None, &[]))
+    let covers = rows_of(snapshot, record, |sightings| sightings.all.clone())?;
+    snapshot.store.append(&verdict(snapshot, record, covers, &Verdict::new(Ruling::Forgotten)))
 }
 
-/// The rows that pass a ruling on some of a record's rows; none if it covers none.
+/// The rows that pass a verdict on some of a record's rows; none if it covers none.
 pub fn verdict(
     snapshot: &Snapshot,
     record: &Record,
-    ruling: Ruling,
     covers: Vec<String>,
-    fix: Option<&Fix>,
-    anchors: &[Anchor],
+    verdict: &Verdict,
 ) -> Vec<Row> {
     let row = |covers: &[String]| {
-        let (scope, fix, anchors) = (record.entry.scope, fix.cloned(), anchors.to_vec());
-        let verdict = Verdict { ruling, covers: covers.to_vec(), scope, fix, anchors };
+        let verdict =
+            Verdict { covers: covers.to_vec(), scope: record.entry.scope, ..verdict.clone() };
         Row::new(record.id.clone(), snapshot.now, Body::Verdict(verdict.into()))
     };
     covers.chunks(MOST_COVERED).map(row).collect()
+}
+
+/// The ids of the rows of a record that `choose` picks from its sightings.
+pub fn rows_of(
+    snapshot: &Snapshot,
+    record: &Record,
+    choose: impl for<'a> FnOnce(&Sightings<'a>) -> Vec<(&'a Row, &'a Entry)>,
+) -> Result<Vec<String>> {
+    let rows = snapshot.read(|store| store.rows(&record.id))?;
+    let chosen = choose(&Sightings::of(&rows, &snapshot.store.known_worktree_id()));
+    Ok(chosen.into_iter().map(|(row, _)| row.id.clone()).collect())
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::compare::Shape;
 use super::dirty;
+use crate::base::git::Git;
 use crate::base::{RepoPath, Result, Time, fs, redact};
 use crate::map::language::Language;
 use crate::map::{Map, Version};
@@ -63,6 +64,24 @@ impl Baseline {
             commit: Some(snapshot.head().commit.clone()?),
             dirty: Vec::new(),
         })
+    }
+
+    /// A clean checkout of a commit, at the time when it was made.
+    pub fn at_commit(git: &Git, commit: String) -> Option<Self> {
+        let seconds: i64 = git.line(&["log", "-1", "--format=%ct", &commit, "--"])?.parse().ok()?;
+        Some(Self { time: Time(seconds * 1000), commit: Some(commit), dirty: Vec::new() })
+    }
+
+    /// Whether the code is that of the commit. A stray log or report beside it does not count.
+    pub fn is_clean(&self) -> bool {
+        let is_stray = |path: &RepoPath| {
+            ["log", "txt", "xml", "out", "sarif", "pyc"].contains(&path.extension())
+        };
+        self.commit.is_some()
+            && self
+                .dirty
+                .iter()
+                .all(|(path, _)| is_stray(path) && !path.starts_with("requirements"))
     }
 
     /// `None` if the file was as in the commit.

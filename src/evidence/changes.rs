@@ -8,10 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::{FileChange, Nature, Pair, Shape, compare};
 use super::moves::Moves;
+use super::tree::parse_blob;
 use super::{Baseline, dirty};
 use crate::base::git::Git;
+use crate::base::root::STORE_FOLDER;
 use crate::base::words::{self, Splitter};
-use crate::base::{RepoPath, Result, distinct, hash, limits};
+use crate::base::{RepoPath, Result, distinct, hash};
 use crate::map::{Map, Role, Source, Symbol};
 use crate::store::{Anchor, MOST_ANCHORS};
 use crate::workspace::Snapshot;
@@ -23,6 +25,8 @@ const MOST_COMPARED: usize = 200;
 pub struct Changes {
     /// Every file whose bytes changed, the product's code first.
     pub paths: Vec<RepoPath>,
+    /// Those and the files that git brought.
+    pub differing: Vec<RepoPath>,
     files: Vec<FileChange>,
     /// The work tree as it is now.
     pub next: Baseline,
@@ -30,8 +34,9 @@ pub struct Changes {
 
 /// A symbol that changed.
 pub struct Touched<'a> {
-    pub source: &'a Source,
+    pub source: &'a Arc<Source>,
     pub symbol: &'a Symbol,
+    pub nature: Nature,
 }
 
 impl Changes {
@@ -42,7 +47,7 @@ impl Changes {
         let next = Baseline::of(snapshot, map, dirty.clone());
         let at_head = Baseline::at_head(snapshot);
         let Some(baseline) = baseline.or(at_head.as_ref()) else {
-            return Ok(Self { paths: Vec::new(), files: Vec::new(), next });
+            return Ok(Self { paths: Vec::new(), differing: Vec::new(), files: Vec::new(), next });
         };
         let git = snapshot.root.git.as_ref();
         let moves = match git.zip(next.commit.as_deref()) {
@@ -64,13 +69,18 @@ impl Changes {
             .chain(commits.iter().flat_map(|(.., paths)| paths));
         let mut paths: Vec<RepoPath> =
             BTreeSet::from_iter(candidates).into_iter().cloned().collect();
-        paths.retain(|path| {
-            !path.is_in(crate::base::root::STORE_FOLDER) && !is_as_kept(baseline, map, path)
-        });
+        paths.retain(|path| is_candidate(baseline, map, path));
         paths.sort_by_cached_key(Role::of);
 
         let beyond = paths.split_off(paths.len().min(MOST_COMPARED));
         let mut pairs = pairs(snapshot, map, baseline, &paths)?;
+        let mut differing: Vec<RepoPath> =
+            pairs.iter().map(|pair| &pair.path).chain(&beyond).cloned().collect();
+        if let Some((git, head)) = git.zip(next.commit.as_deref()).filter(|_| moves.foreign) {
+            // A commit that has been pruned leaves only the caller's own changes known.
+            let brought = git.changed_between(baseline.commit.as_deref(), head).unwrap_or_default();
+            differing.extend(brought.into_iter().filter(|path| is_candidate(baseline, map, path)));
+        }
         let own = match git.filter(|_| moves.foreign) {
             Some(git) => Some(own_names(git, &moves, &commits, (baseline, &next), &pairs)?),
             None => None,
@@ -90,7 +100,55 @@ impl Changes {
             file.symbols = symbols;
         }
         let paths = files.iter().map(|file| file.path.clone()).chain(beyond).collect();
-        Ok(Self { paths, files, next })
+        Ok(Self { paths, differing, files, next })
+    }
+
+    /// What differs between two commits, whoever made it.
+    pub fn between(snapshot: &Snapshot, git: &Git, old: &str, new: &str) -> Result<Self> {
+        let mut paths = git.changed_between(Some(old), new)?;
+        paths.retain(|path| !path.is_in(STORE_FOLDER));
+        paths.sort_by_cached_key(Role::of);
+        let compared = &paths[..paths.len().min(MOST_COMPARED)];
+        let blobs = blobs(
+            Some(git),
+            &Vec::from_iter(compared.iter().flat_map(|path| [(old, path), (new, path)])),
+        )?;
+        let pair = |path: &RepoPath| {
+            let [before, after] = [old, new]
+                .map(|commit| blobs.get(&(commit, path)).map(|blob| parse_blob(path, blob)));
+            let old_text = Some(before.as_ref().map_or("".into(), |before| before.text.clone()));
+            Pair {
+                path: path.clone(),
+                old: shape_of(before.as_ref()),
+                old_text,
+                new: after.map(Arc::new),
+            }
+        };
+        let files = compare(compared.par_iter().map(pair).collect());
+        let next = Baseline { time: snapshot.now, commit: Some(new.into()), dirty: Vec::new() };
+        Ok(Self { differing: paths.clone(), paths, files, next })
+    }
+
+    /// The files with a change that lies in no symbol.
+    pub fn outside_symbols(&self) -> impl Iterator<Item = &RepoPath> {
+        self.files.iter().filter(|file| file.rest).map(|file| &file.path)
+    }
+
+    /// Some of the diff of the symbol that is most relevant to `subject`.
+    pub fn excerpt(&self, subject: &str) -> String {
+        let symbols = self.symbols(subject);
+        symbols
+            .first()
+            .map(|first| self.excerpt_at(&first.source.path, Some(first.symbol)))
+            .unwrap_or_default()
+    }
+
+    /// Some of the diff of a symbol or a file; nothing where the old text was not kept.
+    pub fn excerpt_at(&self, path: &RepoPath, symbol: Option<&Symbol>) -> String {
+        let file = self.files.iter().find(|file| file.path == *path);
+        let texts = file.and_then(|file| file.old_text.as_ref().zip(file.new.as_ref()));
+        let lines = symbol.map_or(0..u32::MAX, |symbol| symbol.first_line - 1..symbol.last_line);
+        texts.map(|(old, new)| super::excerpt::excerpt(old, &new.text, lines)).unwrap_or_default()
     }
 
     /// The last stretch of a task, less what only took a failed attempt back. If that leaves
@@ -131,7 +189,7 @@ impl Changes {
                     change.nature == Nature::Commented,
                     if symbol.is_test { Role::Test } else { role },
                 );
-                ranked.push((class, weight, Touched { source, symbol }));
+                ranked.push((class, weight, Touched { source, symbol, nature: change.nature }));
             }
         }
         ranked.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
@@ -146,20 +204,21 @@ impl Changes {
         if !anchors.is_empty() {
             return anchors;
         }
-        let in_meaning = self.files.iter().filter(|file| file.rest).map(|file| &file.path);
-        let files =
-            distinct(in_meaning.chain(named.iter().filter(|path| !self.paths.contains(path))));
+
+        let files = distinct(
+            self.outside_symbols().chain(named.iter().filter(|path| !self.paths.contains(path))),
+        );
         let sources = files.into_iter().filter_map(|path| snapshot.code.saved_source(path));
         sources.take(MOST_ANCHORS).map(|source| snapshot.anchor(&source, None)).collect()
     }
 }
 
-/// Whether a file that was dirty at the baseline has stayed as it was.
-fn is_as_kept(baseline: &Baseline, map: &Map, path: &RepoPath) -> bool {
+/// Not the store, nor a file that was dirty at the baseline and has stayed as it was.
+fn is_candidate(baseline: &Baseline, map: &Map, path: &RepoPath) -> bool {
     match (baseline.kept(path), map.file(path)) {
-        (Some(Some(kept)), Some(now)) => kept.version.same_as(now.version()) == Some(true),
-        (Some(None), None) => true,
-        _ => false,
+        (Some(Some(kept)), Some(now)) => kept.version.same_as(now.version()) != Some(true),
+        (Some(None), None) => false,
+        _ => !path.is_in(STORE_FOLDER),
     }
 }
 
@@ -189,7 +248,7 @@ fn pairs(
         let old = || match (baseline.kept(path).flatten(), blob) {
             (Some(kept), _) => (kept.shape.clone(), kept.copy.as_deref().map(Arc::from)),
             (None, Some(blob)) => {
-                let old = parse(path, blob);
+                let old = parse_blob(path, blob);
                 (Some(Shape::of(&old.outline)), Some(old.text))
             }
             (None, None) => (Some(Shape::default()), Some("".into())),
@@ -201,10 +260,6 @@ fn pairs(
         Some(Pair { path: path.clone(), old, old_text, new })
     };
     Ok(paths.par_iter().filter_map(pair).collect())
-}
-
-fn parse(path: &RepoPath, blob: &[u8]) -> Source {
-    Source::from_bytes(path.clone(), if blob.len() > limits::SOURCE_FILE { &[] } else { blob })
 }
 
 type FileAt<'a> = (&'a str, &'a RepoPath);
@@ -240,7 +295,7 @@ fn own_names(
         .flat_map(|pair| revisions(&pair.path).into_iter().map(|at| (at, &pair.path)))
         .collect();
     let shape = |(at, blob): (FileAt<'_>, Vec<u8>)| {
-        ((at.0.to_owned(), at.1.clone()), Shape::of(&parse(at.1, &blob).outline))
+        ((at.0.to_owned(), at.1.clone()), Shape::of(&parse_blob(at.1, &blob).outline))
     };
     let shapes: FxHashMap<_, Shape> =
         blobs(Some(git), &wanted)?.into_par_iter().map(shape).collect();

@@ -90,6 +90,36 @@ pub fn only_tests(line: &str) -> bool {
 }
 
 impl Step {
+    pub fn is_build_tool(&self) -> bool {
+        BUILD_TOOLS.contains(&self.program.as_str())
+    }
+
+    /// The program with its subcommand, if its first argument looks like one: `cargo clippy`.
+    pub fn job(&self) -> (&str, &str) {
+        let has_subcommands = self.is_build_tool() || self.program == "ruff";
+        (
+            &self.program,
+            self.arguments.first().filter(|_| has_subcommands).map_or("", String::as_str),
+        )
+    }
+
+    /// The folder that it changes to, by `cd` or by a flag such as `make -C`.
+    pub fn moves_to(&self) -> Option<String> {
+        if self.program == "cd" {
+            return self.arguments.first().cloned();
+        }
+        let words: Vec<&str> = self.arguments.iter().flat_map(|word| word.splitn(2, '=')).collect();
+        words.windows(2).filter(|_| self.is_build_tool()).find_map(|pair| {
+            match (pair[0], self.program.as_str()) {
+                ("-C" | "--prefix" | "--dir" | "--cwd" | "--directory", _)
+                | ("-p", "gradle" | "gradlew") => Some(pair[1].into()),
+                ("--manifest-path", _) => Some(format!("{}/..", pair[1])),
+                ("-f", "mvn" | "mvnw") => Some(pair[1].trim_end_matches("pom.xml").into()),
+                _ => None,
+            }
+        })
+    }
+
     pub fn is_test(&self) -> bool {
         let program = self.program.as_str();
         let says_test = |word: &String| {
@@ -108,7 +138,7 @@ impl Step {
             && program.contains("test");
         TEST_RUNNERS.contains(&program)
             || is_script
-            || (BUILD_TOOLS.contains(&program) && !installs && self.arguments.iter().any(says_test))
+            || (self.is_build_tool() && !installs && self.arguments.iter().any(says_test))
             || (program == "make" && self.arguments == ["check"])
     }
 }

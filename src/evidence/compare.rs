@@ -42,6 +42,7 @@ pub struct Pair {
 
 pub struct FileChange {
     pub path: RepoPath,
+    pub old_text: Option<Arc<str>>,
     pub new: Option<Arc<Source>>,
     pub symbols: Vec<SymbolChange>,
     /// Whether code outside the symbols changed, or a symbol was deleted.
@@ -90,6 +91,7 @@ pub fn compare(pairs: Vec<Pair>) -> Vec<FileChange> {
         let deleted = only_in(&pair.old, shape).any(|(code, _)| !arrived.contains_key(&code));
         let mut change = FileChange {
             path: pair.path.clone(),
+            old_text: pair.old_text.clone(),
             new: pair.new.clone(),
             symbols: Vec::new(),
             rest: deleted,

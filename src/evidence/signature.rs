@@ -28,6 +28,17 @@ pub fn failure_id(parts: &[&str]) -> String {
     Kind::Failure.id(&hash::id_of(&parts.iter().map(String::as_str).collect::<Vec<_>>()))
 }
 
+/// The same for an error in a place. Numbers in the place are part of a name, and stay.
+pub fn failure_id_of(place: &[&str], error: &str) -> String {
+    let place = redact::text(&place.join("\n")).into_owned();
+    Kind::Failure.id(&hash::id_of(&[&place, &normalise(error)]))
+}
+
+/// Equal for one error wherever it happens.
+pub fn message_key(error: &str) -> String {
+    hash::id_of(&[&normalise(error)])
+}
+
 fn normalise(error: &str) -> String {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!("(?-u){}", NOISE.join("|"))).expect("the pattern is valid")

@@ -1,15 +1,19 @@
 //! A file's records as lenses, hovers, diagnostics and code actions.
 
+use std::sync::Arc;
+
 use serde_json::json;
 use tower_lsp::lsp_types::*;
 
 use super::commands::SHOW;
 use super::convert::Positions;
+use super::histories::Histories;
 use super::project::Project;
-use super::story;
+use super::story::Story;
 use crate::base::{RepoPath, text};
-use crate::map::Buffers;
-use crate::recall::{self, Recalled, Spot};
+use crate::evidence::history::History;
+use crate::map::{Buffers, Source};
+use crate::recall::{self, Recalled, Revert, Spot};
 use crate::store::Status;
 use crate::workspace::Snapshot;
 
@@ -20,7 +24,9 @@ const MOST_ACTED_ON: usize = 3;
 pub struct View<'a> {
     project: &'a Project,
     snapshot: &'a Snapshot<'a>,
+    source: &'a Source,
     spots: Vec<Spot<'a>>,
+    history: Option<Arc<History>>,
     positions: Positions<'a>,
 }
 
@@ -33,13 +39,41 @@ impl View<'_> {
         path: &RepoPath,
         ask: impl FnOnce(&View) -> T,
     ) -> Option<T> {
+        Self::build(project, buffers, path, |_| None, ask)
+    }
+
+    pub fn with_history<T>(
+        project: &Arc<Project>,
+        buffers: Buffers,
+        path: &RepoPath,
+        ask: impl FnOnce(&View) -> T,
+    ) -> Option<T> {
+        Self::build(project, buffers, path, |snapshot| Histories::of(project, snapshot, path), ask)
+    }
+
+    fn build<T>(
+        project: &Project,
+        buffers: Buffers,
+        path: &RepoPath,
+        history: impl FnOnce(&Snapshot) -> Option<Arc<History>>,
+        ask: impl FnOnce(&View) -> T,
+    ) -> Option<T> {
         let logged = |error: crate::base::Error| tracing::debug!("{error}");
         let snapshot = project.glance(buffers).map_err(logged).ok()?;
         let memory = project.memory(&snapshot, path).map_err(logged).ok()??;
-        let spots = Some(memory.spots(&snapshot)).filter(|spots| !spots.is_empty())?;
+        let history = history(&snapshot).filter(|history| !history.notable(None).is_empty());
+        let spots =
+            Some(memory.spots(&snapshot)).filter(|spots| !spots.is_empty() || history.is_some())?;
         let source = snapshot.code.source(path)?;
         let positions = Positions::new(&source.text, project.editor.abilities.encoding);
-        Some(ask(&View { project, snapshot: &snapshot, spots, positions }))
+        Some(ask(&View {
+            project,
+            snapshot: &snapshot,
+            source: &source,
+            spots,
+            history,
+            positions,
+        }))
     }
 
     fn command(&self, title: String, command: &str, mut argument: serde_json::Value) -> Command {
@@ -48,37 +82,64 @@ impl View<'_> {
     }
 
     pub fn lenses(&self) -> Vec<CodeLens> {
-        let lens = |lens: recall::Lens| CodeLens {
-            range: self.positions.range(&lens.name_range),
-            command: Some(self.command(lens.title, SHOW, json!({"ids": lens.records}))),
-            data: None,
+        let lens = |lens: recall::Lens| {
+            let at = lens.history.map(|line| format!("{}:{line}", self.source.path));
+            let command =
+                self.command(lens.title, SHOW, json!({"ids": lens.records, "history": at}));
+            CodeLens {
+                range: self.positions.range(&lens.name_range),
+                command: Some(command),
+                data: None,
+            }
         };
-        recall::lenses(&self.spots).into_iter().map(lens).collect()
+        let reverts = self.history.iter().flat_map(|history| history.reverts(&self.source.outline));
+        let reverts: Vec<Revert> = reverts
+            .map(|(symbol, commit)| Revert {
+                name_range: symbol.map_or(0..0, |symbol| symbol.name_range.clone()),
+                line: symbol.map_or(1, |symbol| symbol.line),
+                summary: &commit.summary,
+                time: commit.time,
+            })
+            .collect();
+        recall::lenses(&self.spots, &reverts, self.snapshot.now).into_iter().map(lens).collect()
     }
 
     /// A symbol's story is on its name, and the file's on its first line.
     pub fn hover(&self, position: Position) -> Option<Hover> {
         let offset = self.positions.offset(position);
-        let spot = self.spots.iter().rfind(|spot| match spot.symbol {
-            Some(_) => (spot.name_range.start..=spot.name_range.end).contains(&offset),
+        let mut symbols = self.source.outline.symbols.iter();
+        let symbol = symbols
+            .rfind(|symbol| (symbol.name_range.start..=symbol.name_range.end).contains(&offset));
+        let is_here = |spot: &&Spot| match spot.symbol {
+            Some(_) => symbol.is_some_and(|symbol| symbol.name_range == spot.name_range),
             None => position.line == 0,
-        })?;
-        let told = spot.records.iter().take(MOST_TOLD);
-        let told: Vec<Recalled> =
-            told.map(|at| Recalled::new(self.snapshot, at.record.clone())).collect();
-        let more = spot.records.len() - told.len();
-        let contents = match self.project.editor.abilities.markdown {
-            true => {
-                MarkupContent { kind: MarkupKind::Markdown, value: story::markdown(&told, more) }
-            }
-            false => MarkupContent { kind: MarkupKind::PlainText, value: story::plain(&told) },
         };
-        let range = spot.symbol.as_ref().map(|_| self.positions.range(&spot.name_range));
+        let records: Vec<_> =
+            self.spots.iter().rev().filter(is_here).flat_map(|spot| &spot.records).collect();
+        let told = records
+            .iter()
+            .take(MOST_TOLD)
+            .map(|at| Recalled::new(self.snapshot, at.record.clone()));
+        let history = self.history.as_ref().zip(symbol);
+        let story = Story {
+            records: told.collect(),
+            more: records.len().saturating_sub(MOST_TOLD),
+            commits: history
+                .map(|(history, symbol)| history.notable(Some(symbol)))
+                .unwrap_or_default(),
+            now: self.snapshot.now,
+        };
+        let contents = match self.project.editor.abilities.markdown {
+            _ if story.records.is_empty() && story.commits.is_empty() => return None,
+            true => MarkupContent { kind: MarkupKind::Markdown, value: story.markdown() },
+            false => MarkupContent { kind: MarkupKind::PlainText, value: story.plain() },
+        };
+        let range = symbol.map(|symbol| self.positions.range(&symbol.name_range));
         Some(Hover { contents: HoverContents::Markup(contents), range })
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let lenses = recall::lenses(&self.spots);
+        let lenses = recall::lenses(&self.spots, &[], self.snapshot.now);
         let diagnostic = |lens: recall::Lens| Diagnostic {
             range: self.positions.range(&lens.name_range),
             severity: Some(DiagnosticSeverity::HINT),

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 use tower_lsp::jsonrpc;
 
+use super::convert;
 use super::editor::Message;
 use super::project::Project;
 use super::state::State;
-use super::{convert, story};
+use super::story::Story;
 use crate::base::control::Control;
-use crate::base::{Error, Result, path};
+use crate::base::{Error, RepoPath, Result, path};
+use crate::evidence::history::History;
 use crate::map::Freshness;
 use crate::ops::{Access, OPERATIONS, Operation};
 use crate::recall::listing;
@@ -54,7 +56,7 @@ pub async fn call(
     .await
 }
 
-/// The story of the records in `ids`. Those that have been forgotten since are left out.
+/// The story of the records in `ids` that have not been forgotten since, and of the commits at `history`.
 pub async fn show(state: &State, parameters: Value) -> jsonrpc::Result<Value> {
     let tell = |snapshot: &Snapshot, parameters: Map<String, Value>| {
         let ids = parameters.get("ids").and_then(Value::as_array);
@@ -63,9 +65,19 @@ pub async fn show(state: &State, parameters: Value) -> jsonrpc::Result<Value> {
         })?;
         let records: Vec<_> =
             ids.iter().filter_map(|id| listing::find(snapshot, id.as_str()?).ok()).collect();
-        Ok(
-            json!({"records": records, "markdown": story::markdown(&records, 0), "text": story::plain(&records)}),
-        )
+        let place =
+            parameters.get("history").and_then(Value::as_str).and_then(|at| at.rsplit_once(':'));
+        let place = place.and_then(|(path, line)| {
+            Some((snapshot.code.source(&RepoPath::new(path)?)?, line.parse().ok()?))
+        });
+        let history = place
+            .as_ref()
+            .map(|(source, _)| History::of(snapshot, &source.path))
+            .unwrap_or_default();
+        let commits = history
+            .notable(place.as_ref().and_then(|(source, line)| source.outline.at_line(*line)));
+        let story = Story { records, more: 0, commits, now: snapshot.now };
+        Ok(json!({"records": story.records, "markdown": story.markdown(), "text": story.plain()}))
     };
     run(state, parameters, Freshness::Instant, tell).await
 }
@@ -77,7 +89,7 @@ async fn run(
     work: impl FnOnce(&Snapshot, Map<String, Value>) -> Result<Value> + Send + 'static,
 ) -> jsonrpc::Result<Value> {
     let (project, mut caller, parameters) = address(state, parameters).map_err(convert::error)?;
-    caller.freshness = freshness;
+    (caller.freshness, caller.is_automatic) = (freshness, true);
     let _cancel = CancelOnDrop(caller.control.clone());
     let reply = tokio::task::spawn_blocking(move || {
         project.watchers.get().inspect(|watchers| watchers.catch_up());

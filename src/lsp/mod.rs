@@ -10,6 +10,7 @@ mod commands;
 mod convert;
 mod editor;
 mod frames;
+mod histories;
 mod project;
 mod server;
 mod state;

@@ -65,7 +65,8 @@ impl Server {
     ) -> Result<T> {
         let Some((project, path)) = self.state()?.locate(uri) else { return Ok(T::default()) };
         let buffers = project.buffers();
-        let answer = tokio::task::spawn_blocking(move || View::with(&project, buffers, &path, ask));
+        let answer =
+            tokio::task::spawn_blocking(move || View::with_history(&project, buffers, &path, ask));
         answer.await.map(Option::unwrap_or_default).map_err(|_| jsonrpc::Error::internal_error())
     }
 

@@ -2,17 +2,56 @@
 
 use std::fmt::Write;
 
-use crate::base::text;
+use crate::base::{Time, text};
+use crate::evidence::history::Commit;
 use crate::recall::Recalled;
 
 const TEXT_BYTES: usize = 600;
 
-pub fn markdown(records: &[Recalled], more: usize) -> String {
-    let mut parts: Vec<String> = records.iter().map(one).collect();
-    if more > 0 {
-        parts.push(format!("{more} more; `aictx why` lists them\n"));
+const MOST_COMMITS: usize = 5;
+
+pub struct Story<'a> {
+    pub records: Vec<Recalled>,
+    /// How many records are left untold.
+    pub more: usize,
+    /// Fixes and reverts, the newest first.
+    pub commits: Vec<&'a Commit>,
+    pub now: Time,
+}
+
+impl Story<'_> {
+    pub fn markdown(&self) -> String {
+        let mut parts: Vec<String> = self.records.iter().map(one).collect();
+        if self.more > 0 {
+            parts.push(format!("{} more; `aictx why` lists them\n", self.more));
+        }
+        if !self.commits.is_empty() {
+            let lines: String =
+                self.commit_lines().map(|line| format!("- {}\n", escape(&line))).collect();
+            parts.push(format!("**Fixes and reverts here**\n\n{lines}"));
+        }
+        parts.join("\n---\n\n")
     }
-    parts.join("\n---\n\n")
+
+    /// For a message, in which some editors turn `[text](target)` into a link all the same.
+    pub fn plain(&self) -> String {
+        let told = self.records.iter().map(|record| record.to_text(TEXT_BYTES));
+        text::printable(&told.chain(self.commit_lines()).collect::<Vec<_>>().join("\n"))
+            .replace("](", "] (")
+    }
+
+    fn commit_lines(&self) -> impl Iterator<Item = String> {
+        let line = |commit: &&Commit| {
+            format!(
+                "{}, {}: {} ({:.8})",
+                commit.kind.name(),
+                commit.time.ago(self.now),
+                commit.summary,
+                commit.id
+            )
+        };
+        self.commits.iter().take(MOST_COMMITS).map(line)
+    }
 }
 
 fn one(recalled: &Recalled) -> String {
@@ -30,13 +69,15 @@ fn one(recalled: &Recalled) -> String {
         let _ = writeln!(out, "- at {}", escape(&place.to_string()));
     }
     let _ = writeln!(out, "- id: {}", escape(&record.id));
+    if let Some(excerpt) =
+        record.fix.as_ref().map(|fix| text::printable(&fix.excerpt)).filter(|text| !text.is_empty())
+    {
+        // A fence longer than any run of backticks inside cannot be closed from there.
+        let fence =
+            "`".repeat(excerpt.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+        let _ = writeln!(out, "\n{fence}diff\n{excerpt}\n{fence}");
+    }
     out
-}
-
-/// For a message, in which some editors turn `[text](target)` into a link all the same.
-pub fn plain(records: &[Recalled]) -> String {
-    let told: Vec<String> = records.iter().map(|record| record.to_text(TEXT_BYTES)).collect();
-    text::printable(&told.join("\n")).replace("](", "] (")
 }
 
 /// One line that Markdown shows as it is. Only what could start markup is escaped, because some

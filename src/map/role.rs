@@ -23,6 +23,10 @@ const OTHER_CODE: &str = "c h cc cpp cxx hpp hh cs rb php kt kts swift sh bash z
     r jl ex exs erl hs ml clj dart zig nim m mm pyx pxd vue svelte el vim sql cu";
 
 impl Role {
+    pub fn is_code(self) -> bool {
+        matches!(self, Self::Code | Self::Test)
+    }
+
     pub fn of(path: &RepoPath) -> Self {
         let lower = path.to_ascii_lowercase();
         let (folder, name) = lower.rsplit_once('/').unwrap_or(("", &lower));

@@ -9,7 +9,7 @@ use crate::base::root::STORE_FOLDER;
 use crate::base::text::{self, counted};
 use crate::base::{Result, distinct, limits, redact};
 use crate::continuity::finish::{self, Outcome, Report};
-use crate::store::{Kind, Log};
+use crate::store::{Kind, Log, Record};
 use crate::workspace::Snapshot;
 
 const REPLY_BYTES: usize = 2000;
@@ -99,17 +99,16 @@ impl Request for Finalize {
 impl Finalized {
     /// `echo` bounds each text, and `most` the list of failures.
     fn json_within(&self, echo: usize, most: usize) -> Value {
-        let Outcome { handoff, stored, occurrences, resolved } = &self.outcome;
+        let Outcome { handoff, stored, resolved } = &self.outcome;
         let path = |kind| format!("{STORE_FOLDER}/{}", Log::of_kind(kind).path());
-        let of_kind =
-            |kind| stored.as_ref().filter(|(_, entry)| entry.kind == kind).map(|(id, _)| id);
+        let of_kind = |kind| stored.as_ref().filter(|record| record.entry.kind == kind);
         json!({
             "execution_id": handoff.execution,
             "agent_summary_text": self.summary(echo),
-            "strategy_persisted": of_kind(Kind::Strategy).map(|id| {
+            "strategy_persisted": of_kind(Kind::Strategy).map(|Record { id, .. }| {
                 json!({"path": path(Kind::Strategy), "task_id": handoff.execution, "id": id})
             }),
-            "failure_persisted": of_kind(Kind::Failure).map(|id| json!({
+            "failure_persisted": of_kind(Kind::Failure).map(|Record { id, occurrences, .. }| json!({
                 "path": path(Kind::Failure), "failure_id": id, "signature": id.trim_start_matches("failure::"),
                 "existing": *occurrences > 1, "occurrences": occurrences,
             })),
@@ -133,7 +132,7 @@ impl Finalized {
         let Outcome { handoff, stored, resolved, .. } = &self.outcome;
         let cut = |text: &str| text::line(&redact::text(text), echo);
         let mut out = match stored {
-            Some((_, entry)) => {
+            Some(Record { entry, .. }) => {
                 format!("Recorded a {}: {}\n", entry.kind.name(), cut(&entry.summary))
             }
             None => format!(
@@ -141,7 +140,7 @@ impl Finalized {
                 cut(&handoff.summary)
             ),
         };
-        let anchors = stored.iter().flat_map(|(_, entry)| &entry.anchors);
+        let anchors = stored.iter().flat_map(|record| &record.entry.anchors);
         let places: Vec<&str> =
             anchors.map(|anchor| anchor.symbol.as_deref().unwrap_or(&anchor.path)).collect();
         if !places.is_empty() {

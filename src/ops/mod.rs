@@ -7,6 +7,7 @@ mod finalize;
 mod init;
 mod map;
 mod memory;
+mod observe;
 mod paging;
 pub mod parameters;
 mod resume;
@@ -19,6 +20,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::Access::{Read, Write};
+pub use self::observe::Observe;
 use self::parameters::Signature;
 use crate::base::{Error, Result};
 use crate::workspace::Snapshot;
@@ -27,6 +29,7 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<resume::Resume>("resume", Read),
     Operation::new::<finalize::Finalize>("finalize", Write),
     Operation::new::<why::Why>("why", Read),
+    Operation::new::<Observe>("observe", Write),
     Operation::new::<memory::Add>("memory add", Write),
     Operation::new::<memory::List>("memory list", Read),
     Operation::new::<memory::Search>("memory search", Read),

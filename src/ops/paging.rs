@@ -27,8 +27,12 @@ pub struct Page {
 }
 
 impl Paging {
+    pub fn cut<I: Iterator>(&self, items: I) -> std::iter::Take<std::iter::Skip<I>> {
+        items.skip(self.offset).take(self.limit.unwrap_or(50))
+    }
+
     pub fn of(&self, snapshot: &Snapshot, keys: &[Key]) -> Result<Page> {
-        let wanted = keys.iter().copied().skip(self.offset).take(self.limit.unwrap_or(50));
+        let wanted = self.cut(keys.iter().copied());
         let records = snapshot.read(|store| store.records(wanted.clone()))?;
         Ok(Page {
             records: records.into_iter().map(|record| Recalled::new(snapshot, record)).collect(),

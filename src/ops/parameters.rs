@@ -25,7 +25,10 @@ pub struct Parameter {
 pub enum Kind {
     Switch,
     Count,
+    Integer,
     Text,
+    /// Text of any length. The command line takes the name of a file for it.
+    Content,
     Texts,
     Choice(Vec<String>),
 }
@@ -82,7 +85,12 @@ impl Signature {
                 ));
             }
             let texts = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            let longest = texts.iter().filter_map(Value::as_str).map(str::len).max();
+            let longest = texts
+                .iter()
+                .filter_map(Value::as_str)
+                .map(str::len)
+                .max()
+                .filter(|_| parameter.kind != Kind::Content);
             limits::check(&format!("`{name}`"), longest.unwrap_or(0), limits::TEXT)?;
             if let Value::Array(items) = value {
                 items.retain(|item| !is_blank(item));
@@ -116,7 +124,9 @@ impl Kind {
         }
         match property["type"].get(0).unwrap_or(&property["type"]).as_str() {
             Some("boolean") => Self::Switch,
-            Some("integer") => Self::Count,
+            Some("integer") if property["minimum"] == 0 => Self::Count,
+            Some("integer") => Self::Integer,
+            _ if property["x-content"] == true => Self::Content,
             Some("array") => Self::Texts,
             _ => Self::Text,
         }
@@ -126,7 +136,8 @@ impl Kind {
         match self {
             Self::Switch => value.is_boolean(),
             Self::Count => value.is_u64(),
-            Self::Text => value.is_string(),
+            Self::Integer => value.as_i64().is_some_and(|n| i32::try_from(n).is_ok()),
+            Self::Text | Self::Content => value.is_string(),
             Self::Texts => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
             Self::Choice(choices) => choices.iter().any(|choice| value == choice),
         }
@@ -136,7 +147,8 @@ impl Kind {
         match self {
             Self::Switch => "true or false".into(),
             Self::Count => "a whole number that is not negative".into(),
-            Self::Text => "a string".into(),
+            Self::Integer => "a whole number".into(),
+            Self::Text | Self::Content => "a string".into(),
             Self::Texts => "a list of strings".into(),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
         }

@@ -1,14 +1,22 @@
+use std::fmt::Write;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::paging::Paging;
+use super::paging::{Page, Paging};
 use super::target::Target;
 use super::{Reply, Request};
-use crate::base::Result;
+use crate::base::json::merged;
+use crate::base::{Result, Time};
+use crate::evidence::history::{Commit, History};
 use crate::recall::listing::{self, Filter};
 use crate::workspace::Snapshot;
 
-/// Show what is on record about a file, or about the symbol on a line
+/// A terminal shows this many commits; the JSON has as many as `limit`.
+const COMMITS_SHOWN: usize = 10;
+
+/// Show the records and the commits of a file, or of the symbol on a line
 #[derive(Deserialize, JsonSchema)]
 pub struct Why {
     /// PATH or PATH:LINE
@@ -17,20 +25,80 @@ pub struct Why {
     paging: Paging,
 }
 
+struct Answer {
+    page: Page,
+    history: Vec<Commit>,
+    commits: usize,
+    now: Time,
+}
+
 impl Request for Why {
     const POSITIONAL: Option<&'static str> = Some("at");
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let target = Target::parse(snapshot, &self.at)?;
-        if snapshot.on_disk(&target.path).is_some_and(|path| path.is_dir()) {
-            let filter = Filter { path: Some(target.path), ..Filter::default() };
-            return self.paging.of(snapshot, &listing::filtered(snapshot, &filter)?);
+        let (keys, history) = if snapshot.on_disk(&target.path).is_some_and(|path| path.is_dir()) {
+            (
+                listing::filtered(
+                    snapshot,
+                    &Filter { path: Some(target.path), ..Filter::default() },
+                )?,
+                Vec::new(),
+            )
+        } else {
+            let keys = listing::at(snapshot, &target.path, target.line)?;
+            // A file that has been deleted may still have its records.
+            let source = (keys.is_empty() || target.line.is_some())
+                .then(|| target.source(snapshot))
+                .transpose()?;
+            let symbol = source
+                .as_ref()
+                .zip(target.line)
+                .and_then(|(source, line)| source.outline.at_line(line));
+            (
+                keys,
+                History::of(snapshot, &target.path).commits(symbol).into_iter().cloned().collect(),
+            )
+        };
+        let page = self.paging.of(snapshot, &keys)?;
+        Ok(Answer {
+            page,
+            commits: history.len(),
+            history: self.paging.cut(history.into_iter()).collect(),
+            now: snapshot.now,
+        })
+    }
+}
+
+impl Reply for Answer {
+    fn json(&self) -> Value {
+        let commit = |commit: &Commit| json!({"commit": commit.id, "timestamp": commit.time.to_string(), "summary": commit.summary, "kind": commit.kind});
+        merged(
+            self.page.json(),
+            json!({"history": Vec::from_iter(self.history.iter().map(commit)), "history_total": self.commits}),
+        )
+    }
+
+    fn text(&self) -> String {
+        let mut out = self.page.text();
+        if !self.history.is_empty() {
+            let _ =
+                writeln!(out, "\nHistory ({})", crate::base::text::counted(self.commits, "commit"));
         }
-        let keys = listing::at(snapshot, &target.path, target.line)?;
-        // A file that has been deleted may still have its records.
-        if keys.is_empty() || target.line.is_some() {
-            target.source(snapshot)?;
+        for commit in self.history.iter().take(COMMITS_SHOWN) {
+            let _ = writeln!(
+                out,
+                "  {:.8} {:6} {}, {}",
+                commit.id,
+                commit.kind.name(),
+                commit.summary,
+                commit.time.ago(self.now)
+            );
         }
-        self.paging.of(snapshot, &keys)
+        out
+    }
+
+    fn warnings(&self) -> &[String] {
+        self.page.warnings()
     }
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::file::{AtSpot, Spot};
+use crate::base::Time;
 use crate::base::text::{self, counted};
-use crate::store::{Kind, Status};
+use crate::store::{Class, Kind, Status};
 
 /// More than this in one file and people stop reading them.
 const MOST_LENSES: usize = 8;
@@ -12,53 +13,101 @@ const QUOTE_BYTES: usize = 72;
 /// How many records one lens opens.
 const MOST_RECORDS: usize = 10;
 
+/// How long the failure of a committed test keeps its lens once it is fixed, and a revert has one.
+const FIXED_DAYS: i64 = 30;
+const REVERT_DAYS: i64 = 365;
+
 pub struct Lens {
     pub name_range: Range<usize>,
     pub title: String,
     pub is_open: bool,
     /// The most relevant first.
     pub records: Vec<String>,
+    /// The one-based line whose history it stands for, if it is a revert's.
+    pub history: Option<u32>,
+}
+
+/// A symbol, or a file that has none, with a commit that was taken back there.
+pub struct Revert<'a> {
+    pub name_range: Range<usize>,
+    pub line: u32,
+    pub summary: &'a str,
+    pub time: Time,
 }
 
 /// One lens for each kind at each spot, in order of their lines.
-pub fn lenses(spots: &[Spot]) -> Vec<Lens> {
-    let mut groups = Vec::new();
+pub fn lenses(spots: &[Spot], reverts: &[Revert], now: Time) -> Vec<Lens> {
+    let mut lenses = Vec::new();
     for spot in spots {
         for kind in Kind::ALL {
-            let shown =
-                spot.records.iter().filter(|at| at.record.entry.kind == kind && has_lens(at));
-            let shown: Vec<&AtSpot> = shown.collect();
-            if let Some(first) = shown.first() {
-                let urgency = match first.status {
-                    Some(Status::Open) => 0,
-                    None if kind != Kind::Strategy => 1,
-                    _ => 2,
-                };
-                groups.push((
-                    (urgency, std::cmp::Reverse(first.record.last_seen), kind),
-                    spot,
-                    shown,
-                ));
-            }
+            let shown = spot
+                .records
+                .iter()
+                .filter(|at| at.record.entry.kind == kind && has_lens(at, spot, now));
+            let mut shown: Vec<&AtSpot> = shown.collect();
+            shown.sort_by_key(|at| at.status);
+            let Some(first) = shown.first() else { continue };
+            let urgency = match first.status {
+                Some(Status::Open) => 0,
+                Some(Status::Flaky) => 1,
+                None if kind != Kind::Strategy => 1,
+                _ => 2,
+            };
+            let lens = Lens {
+                name_range: spot.name_range.clone(),
+                title: title(&shown),
+                is_open: first.status == Some(Status::Open),
+                records: shown.iter().take(MOST_RECORDS).map(|at| at.record.id.clone()).collect(),
+                history: None,
+            };
+            lenses.push((urgency, first.record.last_seen, lens));
         }
     }
-    groups.sort_by_key(|(priority, ..)| *priority);
-    groups.truncate(MOST_LENSES);
-    groups.sort_by_key(|((urgency, _, kind), spot, _)| (spot.name_range.start, *urgency, *kind));
-    let lens = |(_, spot, shown): (_, &Spot, Vec<&AtSpot>)| Lens {
-        name_range: spot.name_range.clone(),
-        title: title(&shown),
-        is_open: shown[0].status == Some(Status::Open),
-        records: shown.iter().take(MOST_RECORDS).map(|at| at.record.id.clone()).collect(),
-    };
-    groups.into_iter().map(lens).collect()
+    for revert in reverts.iter().filter(|revert| revert.time.days_until(now) < REVERT_DAYS) {
+        let subject =
+            revert.summary.strip_prefix("Revert \"").and_then(|quoted| quoted.strip_suffix('"'));
+        let title = format!(
+            "↶ reverted {}: {}",
+            revert.time.ago(now),
+            text::line(subject.unwrap_or(revert.summary), QUOTE_BYTES)
+        );
+        let lens = Lens {
+            name_range: revert.name_range.clone(),
+            title,
+            is_open: false,
+            records: Vec::new(),
+            history: Some(revert.line),
+        };
+        lenses.push((3, revert.time, lens));
+    }
+    lenses.sort_by_key(|(urgency, time, _)| (*urgency, std::cmp::Reverse(*time)));
+    lenses.truncate(MOST_LENSES);
+    lenses.sort_by_key(|(urgency, _, lens)| (lens.name_range.start, *urgency));
+    lenses.into_iter().map(|(.., lens)| lens).collect()
 }
 
-fn has_lens(at: &AtSpot) -> bool {
-    match at.status {
-        Some(Status::Stale) => false,
-        Some(Status::Resolved) => at.record.entry.kind == Kind::Failure,
-        _ => at.record.entry.kind != Kind::Handoff,
+fn has_lens(at: &AtSpot, spot: &Spot, now: Time) -> bool {
+    let record = at.record;
+    match (at.status, &record.entry.check) {
+        (Some(Status::Stale), _) => false,
+        (Some(Status::Flaky), Some(check)) => {
+            let test = record.test_anchor().and_then(|anchor| anchor.symbol.as_deref());
+            spot.symbol.as_deref() == test
+                || spot.symbol.as_ref().is_some_and(|name| name.ends_with(&check.name))
+        }
+        (Some(Status::Resolved), None) => record.entry.kind == Kind::Failure,
+        (Some(Status::Resolved), Some(check)) => match check.class {
+            Class::Compile | Class::Lint => false,
+            _ if record.came_back => true,
+            // The first red of a new test is how tests are written, and no warning to anybody.
+            Class::Test if !check.committed_test => false,
+            Class::Test => {
+                record.is_reported
+                    || record.resolved_at.is_some_and(|at| at.days_until(now) < FIXED_DAYS)
+            }
+            _ => record.is_reported,
+        },
+        _ => record.entry.kind != Kind::Handoff,
     }
 }
 
@@ -73,6 +122,13 @@ fn title(shown: &[&AtSpot]) -> String {
     let label = match (entry.kind, first.status) {
         (Kind::Failure, Some(Status::Resolved)) => {
             format!("↺ {}, fixed", counted(times, "failure"))
+        }
+        (Kind::Failure, Some(Status::Flaky)) => {
+            format!(
+                "≈ flaky, {} and {}",
+                counted(times, "failure"),
+                counted(first.record.passes, "pass")
+            )
         }
         (Kind::Failure, _) => format!("✗ {}", counted(times, "failure")),
         (Kind::Finding, _) => format!("⚑ {}", several("finding")),

@@ -8,6 +8,6 @@ mod relevance;
 mod view;
 
 pub use file::{FileMemory, Spot};
-pub use lens::{Lens, lenses};
+pub use lens::{Lens, Revert, lenses};
 pub use rank::{Asked, Match, related};
 pub use view::Recalled;

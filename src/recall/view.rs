@@ -57,6 +57,9 @@ impl Recalled {
         if self.status.is_some() && record.occurrences > 1 {
             parts.push(format!("seen {}", counted(record.occurrences, "time")));
         }
+        if record.passes > 0 {
+            parts.push(format!("passed {} unchanged", counted(record.passes, "time")));
+        }
         parts.push(record.last_seen.ago(self.now));
         parts.join(", ")
     }
@@ -87,7 +90,7 @@ impl Recalled {
         crate::base::distinct(self.record.entry.tests.iter().chain(&self.record.entry.commands))
     }
 
-    /// For a terminal. Each text is cut to `limit` bytes.
+    /// For a terminal. Each text is cut to `limit` bytes; with no limit the diff of its fix is shown too.
     pub fn to_text(&self, limit: usize) -> String {
         let mut out = format!(
             "{}\n  {} · {}\n",
@@ -101,6 +104,15 @@ impl Recalled {
         for (label, value) in self.facts() {
             let _ = writeln!(out, "  {label}: {}", text::line(&value, limit));
         }
+        for line in self
+            .record
+            .fix
+            .iter()
+            .filter(|_| limit == usize::MAX)
+            .flat_map(|fix| fix.excerpt.lines())
+        {
+            let _ = writeln!(out, "    {line}");
+        }
         out
     }
 
@@ -111,6 +123,14 @@ impl Recalled {
             shown["status"] = json!(self.status);
             shown["occurrences"] = json!(self.record.occurrences);
             shown["fix"] = json!(fix);
+            shown["passes"] = json!(self.record.passes);
+            shown["test"] = json!(
+                entry
+                    .check
+                    .as_ref()
+                    .filter(|c| !c.name.is_empty())
+                    .map(|c| c.name.clone() + &c.case)
+            );
         }
         let rest = json!({
             "summary": entry.summary, "detail": entry.detail, "task": entry.goal,
@@ -129,12 +149,15 @@ impl Serialize for Recalled {
     }
 }
 
-/// A record's status today. Only an open one needs its code looked at.
+/// A record's status today. Only an unresolved one needs its code looked at.
 pub fn status(snapshot: &Snapshot, record: &Record) -> Option<Status> {
-    if record.status != Some(Status::Open) {
+    if !matches!(record.status, Some(Status::Open | Status::Flaky)) {
         return record.status;
+    }
+    if record.test_anchor().is_some_and(|test| snapshot.place(test).is_lost()) {
+        return Some(Status::Stale);
     }
     let unseen = record.last_seen.days_until(snapshot.now) >= STALE_DAYS;
     let changed = || record.entry.anchors.iter().any(|anchor| snapshot.place(anchor).edited);
-    Some(if unseen && changed() { Status::Stale } else { Status::Open })
+    if unseen && changed() { Some(Status::Stale) } else { record.status }
 }

@@ -38,7 +38,8 @@ pub fn row(mut value: Value, reading: Reading) -> Result<Option<Row>, String> {
 
     if let Some(ruling) = fields.parsed("event").filter(|_| reading.log == Log::Events) {
         let (covers, fix) = (fields.texts("covers"), ours.parsed("fix"));
-        let verdict = Verdict { ruling, covers, scope, fix, anchors: anchors(ours) };
+        let verdict =
+            Verdict { ruling, covers, scope, fix, anchors: anchors(ours), goal: ours.text("goal") };
         return Ok(Some(Row { id, record, time, body: Body::Verdict(verdict.into()) }));
     }
     let Some(mut entry) = shared_fields(fields, reading) else { return Ok(None) };
@@ -160,6 +161,7 @@ fn read_own_fields(entry: &mut Entry, ours: Fields) {
     entry.folder = ours.parsed("folder").unwrap_or_default();
     entry.verified = ours.flag("verified").unwrap_or(false);
     entry.anchors = anchors(ours);
+    entry.check = ours.parsed("check");
     match entry.kind {
         Kind::Failure => (entry.goal, entry.tests) = (ours.text("goal"), ours.texts("tests")),
         Kind::Handoff => entry.commands = ours.texts("commands"),

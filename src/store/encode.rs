@@ -86,6 +86,7 @@ fn own_fields(entry: &Entry) -> Value {
     json!({
         "source": entry.source, "scope": entry.scope, "owner": entry.owner, "origin": entry.origin,
         "folder": entry.folder, "verified": entry.verified.then_some(true), "anchors": entry.anchors,
+        "check": entry.check,
         "goal": only(Kind::Failure, json!(entry.goal)),
         "tests": only(Kind::Failure, json!(entry.tests)),
         "commands": only(Kind::Handoff, json!(entry.commands)),
@@ -94,7 +95,10 @@ fn own_fields(entry: &Entry) -> Value {
 
 fn verdict_fields(verdict: &Verdict) -> (Value, Value) {
     let fields = json!({"event": verdict.ruling, "covers": verdict.covers});
-    (fields, json!({"scope": verdict.scope, "fix": verdict.fix, "anchors": verdict.anchors}))
+    (
+        fields,
+        json!({"scope": verdict.scope, "fix": verdict.fix, "anchors": verdict.anchors, "goal": verdict.goal}),
+    )
 }
 
 /// The content of `handoff.json`, which hides the history from the Python tool if it is left stale.

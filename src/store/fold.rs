@@ -3,39 +3,73 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Anchor, Entry, MOST_ANCHORS, Record, Row, Ruling, Status, goal_key};
+use super::{
+    Anchor, Entry, MOST_ANCHORS, Record, Row, Ruling, Status, UNKNOWN_CAUSE, Verdict, goal_key,
+};
 use crate::base::distinct;
 
 /// How many earlier sightings lend their files and anchors to the latest.
 const REMEMBERED_SIGHTINGS: usize = 8;
 
-/// The sightings of a record that have not been forgotten, the latest first.
+/// The sightings of a record that a work tree knows of, the latest first. Those that have been
+/// forgotten are left out, and so is what another work tree saw on its own uncommitted code.
 pub struct Sightings<'a> {
     pub all: Vec<(&'a Row, &'a Entry)>,
     resolved: FxHashSet<&'a str>,
+    flaky: FxHashSet<&'a str>,
+    /// Each reported row, with a task that reported it.
+    reported: FxHashSet<(&'a str, &'a str)>,
 }
 
 impl<'a> Sightings<'a> {
-    pub fn of(rows: &'a [Row]) -> Self {
-        let covered = |ruling: Ruling| -> FxHashSet<&str> {
-            let verdicts = rows.iter().filter_map(Row::verdict).filter(|v| v.ruling == ruling);
-            verdicts.flat_map(|verdict| &verdict.covers).map(String::as_str).collect()
+    pub fn of(rows: &'a [Row], worktree: &str) -> Self {
+        let covered = |ruling: Ruling| {
+            let verdicts = rows.iter().filter_map(Row::verdict).filter(move |v| v.ruling == ruling);
+            verdicts.flat_map(|verdict| {
+                verdict.covers.iter().map(|id| (id.as_str(), verdict.goal.as_str()))
+            })
         };
-        let (forgotten, mut resolved) = (covered(Ruling::Forgotten), covered(Ruling::Resolved));
+        let ids = |ruling| -> FxHashSet<&str> { covered(ruling).map(|(id, _)| id).collect() };
+        let [forgotten, mut resolved, flaky, known] =
+            [Ruling::Forgotten, Ruling::Resolved, Ruling::Flaky, Ruling::Reported].map(ids);
         let mut all: Vec<(&Row, &Entry)> =
             rows.iter().filter_map(|row| Some((row, row.entry()?))).collect();
-        all.retain(|(row, _)| !forgotten.contains(row.id.as_str()));
         // The Python tool resolves by rewriting a row, so a merge can leave both versions.
         resolved
             .extend(all.iter().filter(|(_, entry)| entry.finished).map(|(row, _)| row.id.as_str()));
+        all.retain(|(row, entry)| {
+            let id = row.id.as_str();
+            let is_private = entry.check.as_ref().is_some_and(|check| check.uncommitted)
+                && entry.origin.worktree != worktree;
+            !forgotten.contains(id) && (!is_private || known.contains(id) || resolved.contains(id))
+        });
         all.sort_by(|a, b| order(b.0, a.0));
         let mut seen = FxHashSet::default();
         all.retain(|(row, _)| seen.insert(&row.id));
-        Self { all, resolved }
+        Self { all, resolved, flaky, reported: covered(Ruling::Reported).collect() }
+    }
+
+    /// Those that are open or flaky.
+    pub fn unresolved(&self) -> impl Iterator<Item = (&'a Row, &'a Entry)> {
+        self.all.iter().copied().filter(|(row, _)| !self.resolved.contains(row.id.as_str()))
     }
 
     pub fn open(&self) -> impl Iterator<Item = (&'a Row, &'a Entry)> {
-        self.all.iter().copied().filter(|(row, _)| !self.resolved.contains(row.id.as_str()))
+        self.unresolved().filter(|(row, _)| !self.flaky.contains(row.id.as_str()))
+    }
+
+    /// The tasks that a sighting belongs to.
+    pub fn goals(&self, row: &'a Row, entry: &'a Entry) -> impl Iterator<Item = &'a str> {
+        let reporters = self.reported.iter().filter(|(id, _)| *id == row.id).map(|(_, goal)| *goal);
+        std::iter::once(entry.goal.as_str()).chain(reporters).filter(|goal| !goal.is_empty())
+    }
+
+    fn status(&self) -> Status {
+        match (self.open().next(), self.unresolved().next()) {
+            (Some(_), _) => Status::Open,
+            (None, Some(_)) => Status::Flaky,
+            (None, None) => Status::Resolved,
+        }
     }
 }
 
@@ -46,31 +80,41 @@ fn order(a: &Row, b: &Row) -> std::cmp::Ordering {
 }
 
 /// `None` if every sighting has been forgotten.
-pub fn fold(rows: &[Row], _worktree: &str) -> Option<Record> {
-    let sightings = Sightings::of(rows);
+pub fn fold(rows: &[Row], worktree: &str) -> Option<Record> {
+    let sightings = Sightings::of(rows, worktree);
     let (&(newest, _), &(oldest, _)) = (sightings.all.first()?, sightings.all.last()?);
-    let open = sightings.open().next();
+    let open = sightings.open().chain(sightings.unresolved()).next();
     let mut entry = match open {
         Some((_, entry)) if entry.kind.is_problem() => entry.clone(),
         _ => sightings.all[0].1.clone(),
     };
     let living: FxHashSet<&str> = sightings.all.iter().map(|(row, _)| row.id.as_str()).collect();
-    let resolution = (rows.iter())
-        .filter_map(|row| Some((row, row.verdict()?)))
-        .filter(|(_, verdict)| verdict.ruling == Ruling::Resolved)
-        .filter(|(_, verdict)| verdict.covers.iter().any(|id| living.contains(id.as_str())))
-        .max_by(|a, b| order(a.0, b.0));
+    let verdicts = |ruling: Ruling| {
+        let all = rows.iter().filter_map(|row| Some((row, row.verdict()?)));
+        let living = &living;
+        all.filter(move |(_, v)| {
+            v.ruling == ruling && v.covers.iter().any(|id| living.contains(id.as_str()))
+        })
+    };
+    // A fix that names its cause is worth more than a later one that does not.
+    let has_cause = |verdict: &Verdict| {
+        verdict.fix.as_ref().is_some_and(|fix| !fix.summary.contains(UNKNOWN_CAUSE))
+    };
+    let resolution = verdicts(Ruling::Resolved)
+        .max_by(|a, b| has_cause(a.1).cmp(&has_cause(b.1)).then(order(a.0, b.0)));
+    let resolved_at = || verdicts(Ruling::Resolved).map(|(row, _)| row.time);
 
     let earlier = || sightings.all.iter().take(REMEMBERED_SIGHTINGS).map(|(_, entry)| *entry);
     let own = entry.anchors.iter();
     let fixed = resolution.iter().flat_map(|(_, verdict)| &verdict.anchors);
     entry.anchors = match (entry.kind.is_problem(), open) {
-        // The fix says best where a solved problem was, but leaves room for where it showed.
+        // The fix says best where a solved problem was, but leaves room for its test.
         (true, None) => best_anchors(fixed.take(MOST_ANCHORS - own.len().min(2)).chain(own)),
         // Each place where it is still open gets its first anchor in before any gets a second.
         (true, Some(_)) => {
-            let open =
-                || sightings.open().take(REMEMBERED_SIGHTINGS).map(|(_, entry)| &entry.anchors);
+            let open = || {
+                sightings.unresolved().take(REMEMBERED_SIGHTINGS).map(|(_, entry)| &entry.anchors)
+            };
             best_anchors(
                 open().filter_map(|anchors| anchors.first()).chain(open().flatten()).chain(fixed),
             )
@@ -81,16 +125,22 @@ pub fn fold(rows: &[Row], _worktree: &str) -> Option<Record> {
         entry.files = distinct(earlier().flat_map(|entry| entry.files.clone()));
         entry.edited = distinct(earlier().flat_map(|entry| entry.edited.clone()));
     }
-    let goals = distinct(sightings.all.iter().map(|(_, entry)| entry.goal.as_str()));
+    let mut goals =
+        distinct(sightings.all.iter().flat_map(|(row, entry)| sightings.goals(row, entry)));
+    goals.sort_unstable();
     Some(Record {
         id: newest.record.clone(),
         first_seen: oldest.time,
         last_seen: newest.time,
         occurrences: sightings.all.len(),
-        status: entry.kind.is_problem().then_some(open.map_or(Status::Resolved, |_| Status::Open)),
+        status: entry.kind.is_problem().then_some(sightings.status()),
         fix: resolution.and_then(|(_, verdict)| verdict.fix.clone()),
-        resolved_at: resolution.map(|(row, _)| row.time),
-        goals: distinct(goals.into_iter().filter(|goal| !goal.is_empty()).map(goal_key)),
+        resolved_at: resolved_at().max(),
+        passes: distinct(verdicts(Ruling::Flaky).map(|(row, _)| &row.id)).len(),
+        is_reported: verdicts(Ruling::Reported).next().is_some()
+            || sightings.all.iter().any(|(_, entry)| entry.check.is_none()),
+        came_back: resolved_at().min().is_some_and(|first| first.day() < newest.time.day()),
+        goals: distinct(goals.into_iter().map(goal_key)),
         entry,
     })
 }

@@ -88,7 +88,7 @@ impl Store {
         let on_disk = held.as_ref().is_some_and(Cache::is_on_disk) || has_logs();
         let files = on_disk.then(|| Files::lock(&self.root.path).ok()).flatten();
         let logs = self.homes.logs();
-        let worktree = self.homes.own.worktree_id().unwrap_or_default();
+        let worktree = self.known_worktree_id();
         let truth = Truth { root: &self.root.path, worktree: &worktree, logs: &logs, own };
         let mut attempt = |files: Option<&Files>| {
             let cache = Cache::current(held.take(), files, &truth)?;
@@ -105,6 +105,16 @@ impl Store {
 
     /// Writes rows of one scope. When this returns they are on the disk.
     pub fn append(&self, rows: &[Row]) -> Result<()> {
+        self.write(rows, true)
+    }
+
+    /// Writes automatic evidence. It never reaches a log that git tracks, so a red test does not
+    /// dirty the tree.
+    pub fn append_unshared(&self, rows: &[Row]) -> Result<()> {
+        self.write(rows, false)
+    }
+
+    fn write(&self, rows: &[Row], share: bool) -> Result<()> {
         let Some(scope) = rows.first().map(Row::scope) else { return Ok(()) };
         let lines: Vec<String> = rows.iter().map(encode::line).collect::<Result<_>>()?;
         let mut own = Vec::new();
@@ -129,7 +139,7 @@ impl Store {
                 scope == Scope::Session || self.homes.of_repository().any(Home::is_portable);
             let (home, lock) = self.open_records()?;
             write(home, lock, to_journal)?;
-            if scope == Scope::Repo && self.homes.own.is_portable() {
+            if share && scope == Scope::Repo && self.homes.own.is_portable() {
                 write(&self.homes.own, self.homes.own.open_for_writing()?, false)?;
             }
         }
@@ -169,7 +179,12 @@ impl Store {
             self.root.require_repository()?;
             self.homes.own.open_for_writing()?;
         }
-        Ok(self.homes.own.worktree_id().unwrap_or_default())
+        Ok(self.known_worktree_id())
+    }
+
+    /// Empty in a work tree that has written nothing yet.
+    pub fn known_worktree_id(&self) -> String {
+        self.homes.own.worktree_id().unwrap_or_default()
     }
 
     /// Marks the root and enables the repository. Says whether that was still to do.
@@ -195,5 +210,28 @@ impl Store {
     pub fn save_local<T: Sealed>(&self, name: &str, value: &T) -> Result<()> {
         self.worktree_id()?;
         value.save(&shelf::make_room_for(&self.root.path, &format!("local/{name}"))?)
+    }
+
+    /// Changes a file of local state under the lock, so that parallel callers lose nothing.
+    pub fn update_local<T: Sealed + Default>(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut T),
+    ) -> Result<()> {
+        self.root.require_repository()?;
+        let _held = self.homes.own.open_for_writing()?;
+        let mut value = self.load_local(name).unwrap_or_default();
+        change(&mut value);
+        self.save_local(name, &value)
+    }
+
+    /// Removes all but the newest files of a folder under `local/`.
+    pub fn trim_local(&self, folder: &str, keep: usize) {
+        let folder = shelf::existing(&self.root.path, &format!("local/{folder}"));
+        let entries =
+            folder.and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+        files.sort_by_cached_key(|file| fs::age(file));
+        files.iter().skip(keep).for_each(|file| drop(std::fs::remove_file(file)));
     }
 }

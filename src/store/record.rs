@@ -7,6 +7,8 @@ use crate::base::{RepoPath, Time, hash, words};
 
 /// The most anchors that a record has.
 pub const MOST_ANCHORS: usize = 5;
+/// What the summary of a fix holds when nothing could be tied to the failure.
+pub const UNKNOWN_CAUSE: &str = "cause is unknown";
 
 #[derive(
     Debug,
@@ -126,6 +128,49 @@ pub struct Fix {
     pub excerpt: String,
 }
 
+impl Fix {
+    pub fn is_at(&self, path: &RepoPath, symbol: Option<&str>) -> bool {
+        self.files.contains(path) && self.symbols.iter().any(|name| Some(name.as_str()) == symbol)
+    }
+}
+
+/// What a run showed of a failure, which decides what later run can settle it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Check {
+    pub class: Class,
+    /// The reader that recognised it, and the program that was run.
+    pub tool: String,
+    pub program: String,
+    /// The hash of its error, less what differs from run to run.
+    pub message: String,
+    /// The test as its runner names it.
+    pub name: String,
+    pub case: String,
+    pub scope: Vec<String>,
+    /// The test as the map names it.
+    pub test_file: Option<RepoPath>,
+    pub test_symbol: String,
+    /// How many tests that run skipped or deselected.
+    pub left_out: usize,
+    pub uncommitted: bool,
+    /// Whether the test was committed before the code that failed it.
+    pub committed_test: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    Test,
+    Compile,
+    Lint,
+    /// Many tests, and one cause outside the repository.
+    Outside,
+    #[default]
+    #[serde(other)]
+    Crash,
+}
+
 /// One sighting of a record.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -135,7 +180,7 @@ pub struct Entry {
     pub owner: String,
     pub summary: String,
     pub detail: String,
-    /// What wrote it: `finalize`, `manual`, or `python` for the Python tool.
+    /// What wrote it: `finalize`, `run`, `observe`, `manual`, or `python` for the Python tool.
     pub source: String,
     pub origin: Origin,
     pub execution: String,
@@ -155,6 +200,8 @@ pub struct Entry {
     /// A pass of its tests was observed, not only reported.
     pub verified: bool,
     pub anchors: Vec<Anchor>,
+    /// Set on a failure that was observed, and not reported.
+    pub check: Option<Check>,
 }
 
 impl Entry {
@@ -197,12 +244,36 @@ pub struct Verdict {
     pub scope: Scope,
     pub fix: Option<Fix>,
     pub anchors: Vec<Anchor>,
+    /// The task that reports it.
+    pub goal: String,
+}
+
+impl Verdict {
+    /// One that covers nothing yet.
+    pub fn new(ruling: Ruling) -> Self {
+        Self {
+            ruling,
+            covers: Vec::new(),
+            scope: Scope::Repo,
+            fix: None,
+            anchors: Vec::new(),
+            goal: String::new(),
+        }
+    }
+
+    pub fn resolved(fix: Fix, anchors: Vec<Anchor>) -> Self {
+        Self { fix: Some(fix), anchors, ..Self::new(Ruling::Resolved) }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ruling {
     Resolved,
+    /// It passed once with no change to its code.
+    Flaky,
+    /// A `finalize` has made an observed failure known beyond its work tree.
+    Reported,
     Forgotten,
 }
 
@@ -246,6 +317,12 @@ pub struct Record {
     /// The latest fix. It stays when the record reopens.
     pub fix: Option<Fix>,
     pub resolved_at: Option<Time>,
+    /// How often it has passed with no change to its code.
+    pub passes: usize,
+    /// Whether a person or a `finalize` has told of it.
+    pub is_reported: bool,
+    /// Whether it was seen again, after a fix, on a later day.
+    pub came_back: bool,
     /// The keys of every goal that it was seen under.
     pub goals: Vec<String>,
 }
@@ -253,6 +330,15 @@ pub struct Record {
 impl Record {
     pub fn key(&self) -> super::Key {
         super::tables::key(&self.id)
+    }
+
+    pub fn test_anchor(&self) -> Option<&Anchor> {
+        let check = self.entry.check.as_ref()?;
+        let is_test = |anchor: &&Anchor| {
+            Some(&anchor.path) == check.test_file.as_ref()
+                && anchor.symbol.as_deref().unwrap_or("") == check.test_symbol
+        };
+        self.entry.anchors.iter().find(is_test)
     }
 
     /// The words that say what it is about.

@@ -1,13 +1,52 @@
 //! The names under which problems are filed, so that a run finds the few that concern it.
 
-use super::Record;
+use super::{Record, Status};
+use crate::base::hash;
 
 pub fn execution(id: &str) -> String {
     format!("execution {id}")
 }
 
+pub fn message(key: &str) -> String {
+    format!("message {key}")
+}
+
+pub fn test(name: &str) -> String {
+    format!("test {name}")
+}
+
+/// This and `tool` hold only what a pass could still settle.
+pub fn command(folder: &str, command: &str) -> String {
+    format!("command {}", hash::id_of(&[folder, command]))
+}
+
+/// A reader's name, or a program's.
+pub fn tool(name: &str) -> String {
+    format!("tool {name}")
+}
+
+/// Every failure that a run has shown and that is not resolved.
+pub const OBSERVED: &str = "observed";
+
 impl Record {
     pub(super) fn tags(&self) -> Vec<String> {
-        Vec::from_iter(self.entry.kind.is_problem().then(|| execution(&self.entry.execution)))
+        let entry = &self.entry;
+        let mut tags = Vec::from_iter(entry.kind.is_problem().then(|| execution(&entry.execution)));
+        if let Some(check) = &entry.check {
+            tags.push(message(&check.message));
+            tags.extend((!check.name.is_empty()).then(|| test(&check.name)));
+        }
+        if matches!(self.status, Some(Status::Open | Status::Flaky)) {
+            tags.extend(
+                entry.commands.iter().chain(&entry.tests).map(|line| command(&entry.folder, line)),
+            );
+            tags.extend(
+                entry
+                    .check
+                    .iter()
+                    .flat_map(|check| [tool(&check.tool), tool(&check.program), OBSERVED.into()]),
+            );
+        }
+        tags
     }
 }

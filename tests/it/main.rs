@@ -7,13 +7,18 @@ mod bad_input;
 mod diffs;
 mod docs;
 mod durability;
+mod failures;
+mod history;
 mod layers;
 mod lsp_features;
 mod lsp_protocol;
 mod map;
 mod memory;
 mod resume;
+mod run;
 mod store;
+#[cfg(feature = "real-tools")]
+mod tools;
 
 #[test]
 fn no_test_file_is_forgotten() {

@@ -55,7 +55,7 @@ fn why_gives_the_symbol_on_a_line_and_what_is_around_it() {
         ["csv", "total", "class", "file"]
     );
     assert_eq!(repo.json("why src")["total"], 4);
-    assert_eq!(repo.text(&format!("why {MONEY}")), "No records.\n");
+    assert!(repo.text(&format!("why {MONEY}")).starts_with("No records.\n"));
 }
 
 #[test]

@@ -149,6 +149,23 @@ impl Repo {
         succeeded(self.aictx(line).output().unwrap())
     }
 
+    /// Runs a command through `aictx run`, and gives whether it passed and the hints that followed.
+    pub fn run(&self, command: &str) -> (bool, String) {
+        let output = self.aictx(&format!("run -- {command}")).output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        eprintln!("$ {command}\n{}{stderr}", String::from_utf8_lossy(&output.stdout));
+        (
+            output.status.success(),
+            stderr.split_inclusive('\n').filter(|line| line.starts_with("aictx: ")).collect(),
+        )
+    }
+
+    /// The status of each failure, the newest first.
+    #[track_caller]
+    pub fn statuses(&self) -> Vec<String> {
+        strings(&self.records("--kind failure").into(), "status")
+    }
+
     #[track_caller]
     pub fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.text(&format!("--json {line}"))).unwrap()

@@ -1,5 +1,7 @@
 //! The calls that exist on Unix alone.
 
+pub mod tee;
+
 use std::fs::{File, OpenOptions};
 use std::io;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
@@ -37,6 +39,10 @@ impl Stamp {
 
     pub fn of_open(file: &File) -> io::Result<Self> {
         Ok(Self::from_stat(&rustix::fs::fstat(file)?))
+    }
+
+    pub fn changed(self) -> super::Time {
+        super::Time(self.changed_ns / 1_000_000)
     }
 
     /// The stamp to remember for content that is about to be read. A file that changed in the

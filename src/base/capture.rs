@@ -1,0 +1,68 @@
+//! Keeping what matters of an output of any size: its start and its end.
+
+use std::collections::VecDeque;
+use std::io;
+
+use super::text;
+
+/// Compilers put the cause first, and test runners their summary last.
+const HEAD_BYTES: usize = 8 << 20;
+const TAIL_BYTES: usize = 4 << 20;
+
+#[derive(Default)]
+pub struct Capture {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    is_cut: bool,
+}
+
+impl Capture {
+    pub fn push(&mut self, bytes: &[u8]) {
+        let (head, rest) = bytes.split_at(bytes.len().min(HEAD_BYTES - self.head.len()));
+        self.head.extend_from_slice(head);
+        let excess = (self.tail.len() + rest.len()).saturating_sub(TAIL_BYTES);
+        self.is_cut |= excess > 0;
+        self.tail.drain(..excess.min(self.tail.len()));
+        self.tail.extend(&rest[rest.len().saturating_sub(TAIL_BYTES)..]);
+    }
+
+    /// Binary output is read as far as it is text.
+    pub fn into_text(mut self) -> String {
+        if self.is_cut {
+            // Two bytes, so that UTF-16 stays in step.
+            self.head.extend(b"\n\n");
+        }
+        self.head.extend(self.tail);
+        match text::decode(&self.head) {
+            Some(text) => text.into_owned(),
+            None => self.head.utf8_chunks().flat_map(|chunk| chunk.valid().split('\0')).collect(),
+        }
+    }
+}
+
+impl io::Write for Capture {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.push(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_middle_of_a_long_output_goes() {
+        let mut capture = Capture::default();
+        capture.push(b"first");
+        (0..20).for_each(|_| capture.push(&[b'x'; 1 << 20]));
+        capture.push(b"last");
+        let text = capture.into_text();
+        assert!(text.starts_with("first") && text.ends_with("last"));
+        assert_eq!(text.len(), HEAD_BYTES + TAIL_BYTES + 2);
+    }
+}

@@ -1,0 +1,73 @@
+//! `aictx run`: the command's own streams and status, whatever becomes of the store.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Arg, ArgMatches, Command, value_parser};
+
+use crate::base::unix::tee;
+use crate::base::{Error, Time};
+use crate::ops::Observe;
+
+pub fn grammar() -> Command {
+    let words = Arg::new("command")
+        .required(true)
+        .num_args(1..)
+        .trailing_var_arg(true)
+        .value_parser(value_parser!(OsString));
+    Command::new("run")
+        .about("Run a command; remember how it failed, and later what fixed it")
+        .arg(words.value_name("COMMAND").help("The program and its arguments, after --"))
+}
+
+pub fn run(matches: &ArgMatches) -> ExitCode {
+    let words: Vec<&OsString> = matches.get_many("command").into_iter().flatten().collect();
+    let mut command = std::process::Command::new(words[0]);
+    command.args(&words[1..]);
+    if let Some(folder) = matches.get_one::<std::path::PathBuf>("repo") {
+        if let Err(error) = crate::base::root::Root::find(folder) {
+            return super::fail(&error, matches.get_flag("json"));
+        }
+        command.current_dir(folder);
+    }
+    let started = Time::real();
+    let mut ended = match tee::run(command) {
+        Ok(ended) => ended,
+        Err(cause) => {
+            let _ = writeln!(io::stderr(), "aictx: cannot run {}: {cause}", words[0].display());
+            return ExitCode::from(if cause.kind() == io::ErrorKind::NotFound { 127 } else { 126 });
+        }
+    };
+    ended.pass_on_interrupt();
+    if !ended.was_interrupted {
+        let request = Observe {
+            command: line(&words),
+            exit_code: Some(ended.code()),
+            output: std::mem::take(&mut ended.output).into_text(),
+            commit: None,
+            started: Some(started),
+        };
+        let learn = || {
+            super::with_snapshot(matches, |snapshot| request.learn(snapshot))
+                .map(|learned| learned.hint())
+        };
+        let said = std::panic::catch_unwind(std::panic::AssertUnwindSafe(learn))
+            .unwrap_or_else(|_| Err(Error::internal("a panic")));
+        let said = said
+            .unwrap_or_else(|error| format!("aictx: nothing was recorded: {}\n", error.message));
+        let _ = io::stderr().write_all(said.as_bytes());
+    }
+    ExitCode::from(ended.code() as u8)
+}
+
+/// The words as one would type them, with quotes only where a shell needs them.
+fn line(words: &[&OsString]) -> String {
+    let quoted = |word: &&OsString| {
+        let word = word.to_string_lossy();
+        let is_plain = !word.is_empty()
+            && word.chars().all(|c| c.is_alphanumeric() || "-_./:=,@%+".contains(c));
+        if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    };
+    words.iter().map(quoted).collect::<Vec<_>>().join(" ")
+}

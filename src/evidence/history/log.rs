@@ -1,0 +1,166 @@
+//! A file's commits and their hunks, from one `git log`.
+
+use std::ops::Range;
+
+use super::{Commit, CommitKind};
+use crate::base::git::Git;
+use crate::base::{RepoPath, Result, Time, limits, redact, text, words};
+
+const MOST_COMMITS: &str = "--max-count=2000";
+const FIX_WORDS: &[&str] = &[
+    "fix",
+    "fixed",
+    "fixes",
+    "fixing",
+    "bug",
+    "bugfix",
+    "hotfix",
+    "regression",
+    "crash",
+    "corrected",
+];
+/// A "fix" of these is no fix of behaviour.
+const TRIFLES: &[&str] = &[
+    "typo",
+    "typos",
+    "lint",
+    "formatting",
+    "whitespace",
+    "spelling",
+    "style",
+    "docstring",
+    "comment",
+    "comments",
+];
+
+pub struct Patch {
+    pub commit: Commit,
+    /// Both are empty for a commit that only renamed the file.
+    pub old_blob: String,
+    pub new_blob: String,
+    pub hunks: Vec<Hunk>,
+}
+
+/// Zero-based lines.
+pub struct Hunk {
+    pub old: Range<u32>,
+    pub new: Range<u32>,
+    /// Whether it only removes lines, the first of them indented.
+    removes_inner_lines: bool,
+}
+
+impl Hunk {
+    /// Lines that were removed from the very end of a span are known from a neighbour that was
+    /// removed after it by their indentation.
+    pub fn touches(&self, span: &Range<u32>) -> bool {
+        match self.new.is_empty() {
+            _ if span.is_empty() => false,
+            true => {
+                span.start < self.new.start
+                    && (self.new.start < span.end
+                        || self.new.start == span.end && self.removes_inner_lines)
+            }
+            false => self.new.start < span.end && span.start < self.new.end,
+        }
+    }
+}
+
+/// The newest first.
+pub fn patches(git: &Git, head: &str, path: &RepoPath) -> Result<Vec<Patch>> {
+    let options = [
+        "log",
+        "--follow",
+        "--patch",
+        "--unified=0",
+        "--inter-hunk-context=0",
+        "--full-index",
+        "--no-color",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--no-notes",
+        "--root",
+        "--format=%x00%H %ct %s",
+        MOST_COMMITS,
+    ];
+    let log = git.text(&[&options[..], &[head, "--", path]].concat())?;
+    Ok(log.split("\n\0").filter_map(patch).collect())
+}
+
+fn patch(entry: &str) -> Option<Patch> {
+    let mut lines = entry.trim_start_matches('\0').split('\n').peekable();
+    let mut header = lines.next()?.splitn(3, ' ');
+    let (id, seconds, subject) =
+        (header.next()?, header.next()?.parse::<i64>().ok()?, header.next().unwrap_or(""));
+    let summary = text::line(&redact::text(subject), limits::ECHO);
+    let commit = Commit {
+        id: id.into(),
+        time: Time(seconds.saturating_mul(1000)),
+        kind: classify(subject),
+        summary,
+    };
+    let mut patch =
+        Patch { commit, old_blob: String::new(), new_blob: String::new(), hunks: Vec::new() };
+    while let Some(line) = lines.next() {
+        if let Some((old, new)) =
+            line.strip_prefix("index ").and_then(|ids| ids.split(' ').next()?.split_once(".."))
+        {
+            (patch.old_blob, patch.new_blob) = (old.into(), new.into());
+        } else if let Some((old, rest)) =
+            line.strip_prefix("@@ -").and_then(|ranges| ranges.split_once(" +"))
+        {
+            let first = lines.peek().and_then(|line| line.strip_prefix('-')).unwrap_or("");
+            let removes_inner_lines = first.starts_with([' ', '\t']) && !first.trim().is_empty();
+            patch.hunks.push(Hunk {
+                old: range(old)?,
+                new: range(rest.split(' ').next()?)?,
+                removes_inner_lines,
+            });
+        }
+    }
+    Some(patch)
+}
+
+/// `3,2` is two lines from the third; `3,0` is the place after the third.
+fn range(text: &str) -> Option<Range<u32>> {
+    let (start, count) = text.split_once(',').unwrap_or((text, "1"));
+    let (start, count): (u32, u32) = (start.parse().ok()?, count.parse().ok()?);
+    let start = start.checked_sub(u32::from(count > 0))?;
+    Some(start..start + count)
+}
+
+fn classify(subject: &str) -> CommitKind {
+    let subject = subject.to_lowercase();
+    let words: Vec<&str> = words::names(&subject).collect();
+    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
+    // A revert says so first, or straight after a prefix such as `api:` or `[4.2.x]`.
+    let reverts = |text: &str| {
+        words::names(text)
+            .next()
+            .is_some_and(|word| ["revert", "reverted", "reverts"].contains(&word))
+    };
+    if subject.split([':', ']']).take(2).chain(subject.split(" -- ").skip(1)).any(reverts) {
+        CommitKind::Revert
+    } else if has(FIX_WORDS) && !has(TRIFLES) {
+        CommitKind::Fix
+    } else {
+        CommitKind::Change
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn subjects_have_kinds() {
+        for (subject, kind) in [
+            ("Revert \"Fix the sign\"", CommitKind::Revert),
+            ("[4.2.x] Reverted the cache", CommitKind::Revert),
+            ("fix(money): keep the sign", CommitKind::Fix),
+            ("Fix a typo", CommitKind::Change),
+            ("Add a prefix, a fixture and a revert button", CommitKind::Change),
+        ] {
+            assert_eq!(classify(subject), kind, "{subject}");
+        }
+    }
+}

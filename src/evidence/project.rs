@@ -1,0 +1,66 @@
+//! The projects of a repository: each is a folder with a manifest, and the root is always one.
+
+use crate::base::{RepoPath, fs, words};
+use crate::map::Role;
+use crate::workspace::Snapshot;
+
+const MANIFESTS: &[&str] = &[
+    "Cargo.toml",
+    "go.mod",
+    "package.json",
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "requirements.txt",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "CMakeLists.txt",
+    "Gemfile",
+    "composer.json",
+    "Package.swift",
+];
+
+/// The project that a file or a folder lies in.
+pub fn of(snapshot: &Snapshot, path: &RepoPath) -> RepoPath {
+    let has_manifest = |folder: &RepoPath| {
+        MANIFESTS.iter().any(|name| snapshot.root.path.join(&*folder.child(name)).is_file())
+    };
+    std::iter::successors(Some(path.clone()), RepoPath::parent)
+        .find(has_manifest)
+        .unwrap_or_default()
+}
+
+pub fn manifests(snapshot: &Snapshot, project: &RepoPath) -> String {
+    MANIFESTS
+        .iter()
+        .filter_map(|name| fs::read_text(&snapshot.on_disk(&project.child(name))?))
+        .collect()
+}
+
+/// Whether a change to any of these files could bear on a project: the file is in it, in the
+/// workspace around it, or in a project that its manifests name, directly or through another.
+pub fn is_affected(snapshot: &Snapshot, project: &RepoPath, changed: &[RepoPath]) -> bool {
+    let mut others: Vec<RepoPath> = Vec::new();
+    for path in changed {
+        let owner = of(snapshot, path);
+        if path.is_in(project) || (project.is_in(&owner) && Role::of(path) != Role::Doc) {
+            return true;
+        }
+        others.extend((!project.is_in(&owner)).then_some(owner));
+    }
+    let Some(map) = snapshot.code.map().ok().filter(|_| !others.is_empty()) else { return false };
+    let all = map.files.iter().filter(|file| MANIFESTS.contains(&file.path.name()));
+    let mut unreached: Vec<RepoPath> =
+        crate::base::distinct(all.filter_map(|file| file.path.parent()));
+    let mut pending = vec![project.clone()];
+    while let Some(reached) = pending.pop() {
+        let text = manifests(snapshot, &reached);
+        let names: Vec<&str> = words::names(&text).collect();
+        let is_named = |other: &mut RepoPath| {
+            !other.is_empty() && words::names(other.name()).all(|name| names.contains(&name))
+        };
+        pending.extend(unreached.extract_if(.., is_named));
+    }
+    others.iter().any(|other| !unreached.contains(other))
+}

@@ -1,0 +1,212 @@
+//! The code that a run tested, and finding in it the paths that the run printed.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::anchor;
+use crate::base::git::Git;
+use crate::base::{RepoPath, Result, fs, limits};
+use crate::map::{Role, Source, Symbol};
+use crate::store::Anchor;
+use crate::workspace::Snapshot;
+
+/// Where dependencies and toolchains live. A file there may share its name with one of ours.
+const ELSEWHERE: &[&str] = &[
+    "site-packages/",
+    "dist-packages/",
+    "node_modules/",
+    "/.cargo/",
+    "/cargo/registry/",
+    "/cargo/git/",
+    "/rustc/",
+    "/.rustup/",
+    "/pkg/mod/",
+    "/lib/python",
+    "/Lib/",
+    "/usr/lib/",
+    "/usr/include/",
+    "/usr/local/go/",
+    "/go/src/runtime/",
+    "/src/testing/testing.go",
+    "/src/runtime/panic.go",
+    "node:",
+    "<",
+];
+
+/// The saved files of the work tree, or those of a commit.
+pub struct Tree<'a> {
+    pub snapshot: &'a Snapshot<'a>,
+    pub commit: Option<&'a str>,
+    /// Sorted.
+    paths: Vec<RepoPath>,
+    sources: RefCell<FxHashMap<RepoPath, Option<Arc<Source>>>>,
+}
+
+/// A symbol, or a whole file.
+#[derive(Clone)]
+pub struct Site {
+    pub source: Arc<Source>,
+    pub index: Option<usize>,
+}
+
+impl Site {
+    pub fn at_line(source: Arc<Source>, line: u32) -> Self {
+        let symbols = &source.outline.symbols;
+        let index = source
+            .outline
+            .at_line(line)
+            .and_then(|found| symbols.iter().position(|s| s.range == found.range));
+        Self { source, index }
+    }
+
+    pub fn symbol(&self) -> Option<&Symbol> {
+        self.source.outline.symbols.get(self.index?)
+    }
+
+    pub fn path(&self) -> &RepoPath {
+        &self.source.path
+    }
+
+    pub fn text(&self) -> &str {
+        self.symbol().map_or(&self.source.text, |symbol| &self.source.text[symbol.range.clone()])
+    }
+
+    pub fn is_test_code(&self) -> bool {
+        Role::of(self.path()) == Role::Test || self.symbol().is_some_and(|symbol| symbol.is_test)
+    }
+
+    /// Whether `other` is this site or lies inside it.
+    pub fn holds(&self, other: &Self) -> bool {
+        let inside =
+            |(outer, inner): (&Symbol, &Symbol)| outer.range.contains(&inner.name_range.start);
+        self.path() == other.path()
+            && (self.index == other.index || self.symbol().zip(other.symbol()).is_some_and(inside))
+    }
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(snapshot: &'a Snapshot<'a>, commit: Option<&'a str>) -> Result<Self> {
+        let mut paths = match snapshot.root.git.as_ref().zip(commit) {
+            Some((git, commit)) => git.paths(&["ls-tree", "-r", "-z", "--name-only", commit])?,
+            None => snapshot.code.map()?.files.iter().map(|file| file.path.clone()).collect(),
+        };
+        paths.sort();
+        Ok(Self { snapshot, commit, paths, sources: RefCell::default() })
+    }
+
+    pub fn source(&self, path: &RepoPath) -> Option<Arc<Source>> {
+        let read = || match self.snapshot.root.git.as_ref().zip(self.commit) {
+            Some((git, commit)) => source_at(git, commit, path).map(Arc::new),
+            None => self.snapshot.code.saved_source(path),
+        };
+        self.paths.binary_search(path).ok()?;
+        self.sources.borrow_mut().entry(path.clone()).or_insert_with(read).clone()
+    }
+
+    pub fn anchor(&self, site: &Site) -> Anchor {
+        anchor::capture(
+            &site.source,
+            site.symbol(),
+            self.commit.or(self.snapshot.head().commit.as_deref()),
+        )
+    }
+
+    /// The symbols of this name, in up to `most` files; none if more files have one.
+    pub fn definitions(&self, name: &str, most: usize) -> Vec<Site> {
+        let code = &self.snapshot.code;
+        let mut files = code.files_defining(name).unwrap_or_default();
+        files.retain(|path| {
+            code.outline(path).is_some_and(|o| o.symbols.iter().any(|s| s.name() == name))
+        });
+        let sources =
+            files.iter().filter(|_| files.len() <= most).filter_map(|path| self.source(path));
+        sources.flat_map(|source| named(&source, name)).collect()
+    }
+
+    /// The file that a tool means. A path from another machine is matched by its ending, and where
+    /// several end alike, by which defines `name` and lies `near`. In doubt there is none.
+    pub fn find(
+        &self,
+        printed: &str,
+        folder: &RepoPath,
+        name: Option<&str>,
+        near: &str,
+    ) -> Option<Arc<Source>> {
+        let printed = printed.trim_start_matches("file://").replace('\\', "/");
+        let root = &self.snapshot.root.path;
+        let own =
+            |path: &RepoPath| Role::of(path) != Role::Vendored && !path.contains("node_modules/");
+        let is_absolute = printed.starts_with('/') || printed.get(1..3) == Some(":/");
+        if let Some(inside) =
+            RepoPath::within(root, Path::new(&printed)).filter(|_| printed.starts_with('/'))
+        {
+            return self.source(&inside).filter(|_| own(&inside));
+        }
+        if ELSEWHERE.iter().any(|marker| printed.contains(marker)) {
+            return None;
+        }
+        let bases =
+            std::iter::successors(Some(folder.clone()), RepoPath::parent).filter(|_| !is_absolute);
+        let direct = bases
+            .filter_map(|base| base.join(&printed))
+            .find(|path| self.paths.binary_search(path).is_ok());
+        let parts: Vec<&str> =
+            printed.rsplit('/').filter(|part| !["", "."].contains(part)).collect();
+        // A file that is on this machine, outside the repository, is ours only if it is a copy.
+        let outside = root.join(&**folder).join(&printed);
+        let local = (direct.is_none() && outside.is_file())
+            .then(|| fs::read_text(&outside).unwrap_or_default());
+
+        let mut ranked = Vec::new();
+        for path in
+            self.paths.iter().filter(|path| Some(&path.name()) == parts.first() && own(path))
+        {
+            let shared =
+                path.rsplit('/').zip(&parts).take_while(|(ours, theirs)| ours == *theirs).count();
+            let is_direct = direct.as_ref() == Some(path);
+            // A container puts the project, or a folder of it, at a short path such as `/app`.
+            let whole = shared == path.split('/').count()
+                || shared + usize::from(is_absolute) >= parts.len();
+            if is_direct || whole || shared >= 2 {
+                let nearness = path
+                    .folder()
+                    .split('/')
+                    .filter(|part| !part.is_empty() && near.contains(part))
+                    .count();
+                ranked.push(((is_direct, shared, path.is_in(folder), nearness), path));
+            }
+        }
+        ranked.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
+        let weigh = |(rank, path): (_, &RepoPath)| {
+            let source = self
+                .source(path)
+                .filter(|source| local.as_ref().is_none_or(|text| *text == *source.text))?;
+            Some(((name.is_some_and(|name| !named(&source, name).is_empty()), rank), source))
+        };
+        clear_best(ranked.into_iter().take(12).filter_map(weigh).collect())
+    }
+}
+
+/// The item of the highest rank, unless another has that rank too.
+pub fn clear_best<R: Ord, T>(mut ranked: Vec<(R, T)>) -> Option<T> {
+    ranked.sort_by(|a, b| a.0.cmp(&b.0));
+    let (rank, best) = ranked.pop()?;
+    ranked.last().is_none_or(|(second, _)| *second != rank).then_some(best)
+}
+
+pub fn named(source: &Arc<Source>, name: &str) -> Vec<Site> {
+    let symbols =
+        source.outline.symbols.iter().enumerate().filter(|(_, symbol)| symbol.name() == name);
+    symbols.map(|(index, _)| Site { source: source.clone(), index: Some(index) }).collect()
+}
+
+pub fn source_at(git: &Git, commit: &str, path: &RepoPath) -> Option<Source> {
+    Some(parse_blob(path, &git.blobs(&[Git::file_at(commit, path)]).ok()?.pop()??))
+}
+
+pub fn parse_blob(path: &RepoPath, blob: &[u8]) -> Source {
+    Source::from_bytes(path.clone(), if blob.len() > limits::SOURCE_FILE { &[] } else { blob })
+}

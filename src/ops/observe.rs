@@ -1,0 +1,167 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Reply, Request};
+use crate::base::text::{self, counted};
+use crate::base::{Error, RepoPath, Result, Time};
+use crate::continuity::observe::{self, Learned};
+use crate::evidence::{Outcome, Run, output};
+use crate::recall::Recalled;
+use crate::store::{Record, Status};
+use crate::workspace::Snapshot;
+
+const HINT_BYTES: usize = 160;
+
+/// Learn from the output of a command that ran elsewhere, such as in CI
+#[derive(Deserialize, JsonSchema)]
+pub struct Observe {
+    /// The command that ran
+    pub command: String,
+    /// Its exit status [default: the output decides]
+    pub exit_code: Option<i32>,
+    /// A file with its output, or a JUnit or SARIF report [default: standard input]
+    #[schemars(extend("x-content" = true))]
+    #[serde(default)]
+    pub output: String,
+    /// The commit that it tested [default: the files as they are now]
+    pub commit: Option<String>,
+    /// Set by `run`, which knows when the command began.
+    #[serde(skip)]
+    pub started: Option<Time>,
+}
+
+pub struct Observed {
+    recorded: Vec<Recalled>,
+    resolved: Vec<Recalled>,
+    seen_before: Vec<Recalled>,
+}
+
+impl Request for Observe {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        self.learn(snapshot)
+    }
+}
+
+impl Observe {
+    pub fn learn(self, snapshot: &Snapshot) -> Result<Observed> {
+        let locate = |from: &RepoPath, to: &str| {
+            RepoPath::within(&snapshot.root.path, &snapshot.root.path.join(&**from).join(to))
+        };
+        let run = Run {
+            exit_code: self.exit_code,
+            reading: output::read(&self.output),
+            commit: self
+                .commit
+                .as_deref()
+                .map(|revision| commit(snapshot, revision))
+                .transpose()?,
+            started: self.started,
+            ..Run::new(&self.command, snapshot.folder(), locate)
+        };
+        let learned = if snapshot.is_automatic && !snapshot.store.is_enabled() {
+            Learned::default()
+        } else {
+            // A hook or an editor sees every command, so it records only what a reader knows.
+            let is_unread = run.outcome() == Outcome::Failed && run.reading.problems.is_empty();
+            let guess =
+                (is_unread && !snapshot.is_automatic && run.exit_code.is_some()).then(|| {
+                    let mut guess = output::guess(&self.output);
+                    if guess.message.is_empty() {
+                        guess.message = format!(
+                            "{} exited with status {}",
+                            run.command,
+                            run.exit_code.unwrap_or(1)
+                        );
+                    }
+                    guess
+                });
+            observe::observe(
+                snapshot,
+                &run,
+                if self.started.is_some() { "run" } else { "observe" },
+                guess,
+            )?
+        };
+        let recall = |record: Record| Recalled::new(snapshot, record);
+        let current = |ids: &[String]| -> Result<Vec<Recalled>> {
+            let records = ids.iter().map(|id| snapshot.read(|store| store.by_id(id)));
+            records.filter_map(Result::transpose).map(|record| record.map(recall)).collect()
+        };
+        Ok(Observed {
+            recorded: current(&learned.recorded)?,
+            resolved: current(&learned.resolved)?,
+            seen_before: learned.seen_before.into_iter().map(recall).collect(),
+        })
+    }
+}
+
+fn commit(snapshot: &Snapshot, revision: &str) -> Result<String> {
+    snapshot.root.git.as_ref().and_then(|git| git.commit(revision)).ok_or_else(|| {
+        Error::not_found(
+            format!("this clone has no commit {revision}"),
+            "run `git fetch`, or leave out --commit",
+        )
+    })
+}
+
+impl Observed {
+    /// At most three lines on the known failure that helps most.
+    pub fn hint(&self) -> String {
+        let Some(known) = self.seen_before.first() else { return String::new() };
+        let record = &known.record;
+        let others = self.seen_before.len() - 1;
+        let more = if others > 0 { format!(" (and {others} more)") } else { String::new() };
+        let summary = text::line(&record.entry.summary, HINT_BYTES);
+        let (times, age) = (counted(record.occurrences, "time"), record.last_seen.ago(known.now));
+        let mut lines = vec![format!("seen before ({times}, last {age}): {summary}{more}")];
+        match &record.fix {
+            _ if known.status == Some(Status::Flaky) => {
+                lines.push("flaky: it has passed with no change to its code".into())
+            }
+            Some(fix) => {
+                let moved = known.living_places().next().filter(|place| {
+                    !fix.symbols.is_empty() && !fix.is_at(&place.path, place.symbol.as_deref())
+                });
+                let now = moved.map(|place| {
+                    format!(
+                        ", now {} in {}",
+                        place.symbol.as_deref().unwrap_or("the file"),
+                        place.path
+                    )
+                });
+                lines.push(format!(
+                    "fix: {}{}",
+                    text::line(&fix.summary, HINT_BYTES),
+                    now.unwrap_or_default()
+                ));
+                let added = fix
+                    .excerpt
+                    .lines()
+                    .find(|line| line.starts_with('+'))
+                    .map(|line| format!("{line}  "))
+                    .unwrap_or_default();
+                lines.push(format!("{added}(aictx memory show {})", record.id));
+            }
+            None => {}
+        }
+        lines.iter().map(|line| format!("aictx: {}\n", text::printable(line))).collect()
+    }
+}
+
+impl Reply for Observed {
+    fn json(&self) -> Value {
+        json!({"recorded": self.recorded, "resolved": self.resolved, "seen_before": self.seen_before})
+    }
+
+    fn text(&self) -> String {
+        let told = |label: &str, all: &[Recalled]| -> String {
+            all.iter()
+                .map(|recalled| format!("{label}: {}", recalled.to_text(HINT_BYTES)))
+                .collect()
+        };
+        let text =
+            told("Recorded", &self.recorded) + &told("Resolved", &self.resolved) + &self.hint();
+        if text.is_empty() { "Nothing to record.\n".into() } else { text }
+    }
+}

@@ -1,0 +1,146 @@
+//! The whole life of a failure in Python, TypeScript and Go. `tests/tools/run` installs the runners.
+
+use crate::failures::{Story, tell};
+use crate::support::{MONEY, Repo, places};
+
+fn with_runners(repo: Repo) -> Repo {
+    let runners = std::env::var("AICTX_RUNNERS").expect("run tests/tools/run");
+    let path =
+        format!("{runners}/bin:{runners}/js/node_modules/.bin:{}", std::env::var("PATH").unwrap());
+    repo.env("PATH", &path).env("PYTHONDONTWRITEBYTECODE", "1").env("CGO_ENABLED", "0")
+}
+
+fn python(command: &str) {
+    let repo = with_runners(Repo::with(&[
+        ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = [\".\"]\n"),
+        (
+            "money.py",
+            "def parse(text):\n    sign = -1 if text.startswith('-') else 1\n    return sign * int(text.lstrip('-'))\n",
+        ),
+        (
+            "test_money.py",
+            "import unittest\nfrom money import parse\n\nclass T(unittest.TestCase):\n    def test_negative(self):\n        self.assertEqual(parse('-150'), -150)\n",
+        ),
+    ]));
+    let imports = ("test_money.py", "from money", "from cents");
+    tell(
+        &repo,
+        &Story {
+            command,
+            file: "money.py",
+            name: "parse",
+            moved: ("cents.py", "read_cents"),
+            imports,
+            fault: ("-1 if", "1 if"),
+        },
+    );
+}
+
+#[test]
+fn pytest() {
+    python("pytest");
+}
+
+#[test]
+fn unittest() {
+    python("python -m unittest");
+}
+
+#[test]
+fn vitest() {
+    let repo = with_runners(Repo::with(&[
+        ("package.json", r#"{"type": "module", "scripts": {"test": "vitest run --globals"}}"#),
+        (
+            "src/money.ts",
+            "export function parse(text: string): number {\n  const sign = text.startsWith('-') ? -1 : 1;\n  return sign * Math.abs(Number(text));\n}\n",
+        ),
+        (
+            "src/money.test.ts",
+            "import { parse } from './money';\n\ndescribe('money', () => {\n  it('keeps the sign', () => {\n    expect(parse('-150')).toBe(-150);\n  });\n});\n",
+        ),
+    ]));
+    let (moved, imports) =
+        (("src/cents.ts", "readCents"), ("src/money.test.ts", "./money", "./cents"));
+    tell(
+        &repo,
+        &Story {
+            command: "npm test",
+            file: "src/money.ts",
+            name: "parse",
+            moved,
+            imports,
+            fault: ("? -1 :", "? 1 :"),
+        },
+    );
+}
+
+#[test]
+fn go() {
+    let repo = with_runners(Repo::with(&[
+        ("go.mod", "module example.com/shop\n\ngo 1.21\n"),
+        (
+            "money/money.go",
+            "package money\n\nfunc Parse(text string) int {\n\tif text[0] == '-' {\n\t\treturn -150\n\t}\n\treturn 150\n}\n",
+        ),
+        (
+            "money/money_test.go",
+            "package money\n\nimport \"testing\"\n\nfunc TestNegative(t *testing.T) {\n\tgot := Parse(\"-150\")\n\tif got != 0-150 {\n\t\tt.Errorf(\"Parse() = %d\", got)\n\t}\n}\n",
+        ),
+    ]));
+    let (moved, imports) =
+        (("money/cents.go", "ReadCents"), ("money/money_test.go", "package", "package"));
+    tell(
+        &repo,
+        &Story {
+            command: "go test ./...",
+            file: "money/money.go",
+            name: "Parse",
+            moved,
+            imports,
+            fault: ("return -150", "return 151"),
+        },
+    );
+}
+
+#[test]
+fn a_quiet_run_resolves_only_what_it_ran() {
+    let repo = with_runners(Repo::ledger());
+    repo.replace(MONEY, "sign = -1 if", "sign = 1 if");
+    assert!(!repo.run("python -m pytest -q").0);
+    repo.git("checkout -q .");
+    let test = "tests/test_money.py";
+    for command in [
+        "-q -k thousands",
+        "-q tests/test_report.py",
+        "-q tests/test_money.py::MoneyTest::test_format",
+        "--collect-only",
+    ] {
+        assert!(repo.run(&format!("python -m pytest {command}")).0);
+        assert_eq!(repo.statuses(), ["open"], "{command}");
+    }
+    repo.replace(
+        test,
+        "    def test_negative",
+        "    @unittest.skip('later')\n    def test_negative",
+    );
+    assert!(repo.run("python -m pytest -q").0 && repo.run("python -m unittest tests.test_money").0);
+    assert_eq!(repo.statuses(), ["open"]);
+    repo.git("checkout -q .");
+    assert!(repo.run("python -m unittest tests.test_money").0);
+    assert_eq!(repo.statuses(), ["resolved"]);
+}
+
+#[test]
+fn an_exception_is_anchored_to_its_deepest_own_frame() {
+    let repo = with_runners(Repo::ledger());
+    repo.replace(
+        MONEY,
+        "    sign = \"-\" if",
+        "    __import__('json').loads('{')\n    sign = \"-\" if",
+    );
+    repo.run("python -m unittest tests.test_report");
+    let failure = &repo.records("")[0];
+    assert!(failure["summary"].as_str().unwrap().contains("JSONDecodeError"));
+    assert_eq!(places(failure)[0], "fresh src/ledger/money.py:10 format_amount");
+    assert_eq!(places(failure).len(), 2);
+}
