@@ -73,3 +73,59 @@ pub struct Frame {
     /// The bare name of the function, where the output gives one.
     pub function: Option<String>,
 }
+
+impl Reading {
+    /// Adds a summary's numbers; one output may hold several runs.
+    pub(super) fn add_counts(&mut self, ran: usize, left_out: usize) {
+        self.ran = Some(self.ran.unwrap_or(0) + ran);
+        self.left_out += left_out;
+    }
+
+    /// One failed run fails the whole.
+    pub(super) fn add_verdict(&mut self, succeeded: bool) {
+        self.succeeded = Some(succeeded && self.succeeded != Some(false));
+    }
+
+    /// For a tool that is known by its diagnostics alone.
+    pub(super) fn of_problems(problems: Vec<Problem>) -> Option<Self> {
+        let stopped_early = problems.iter().any(|problem| problem.class != Class::Lint);
+        (!problems.is_empty()).then(|| Self { problems, stopped_early, ..Self::default() })
+    }
+}
+
+impl Problem {
+    pub(super) fn new(class: Class, message: impl Into<String>, frames: Vec<Frame>) -> Self {
+        Self { class, message: message.into(), frames, ..Self::default() }
+    }
+
+    pub(super) fn in_test(self, test: Test) -> Self {
+        Self { class: Class::Test, test: Some(test), ..self }
+    }
+}
+
+impl Test {
+    /// The last part is the name, and those before it are the scope.
+    pub(super) fn new<'a>(
+        file: Option<&str>,
+        parts: impl IntoIterator<Item = &'a str>,
+        case: &str,
+    ) -> Self {
+        let mut scope: Vec<String> = parts.into_iter().map(str::to_owned).collect();
+        let name = scope.pop().unwrap_or_default();
+        Self { file: file.map(str::to_owned), scope, name, case: case.to_owned() }
+    }
+}
+
+impl Frame {
+    pub(super) fn new(path: &str, line: u32) -> Self {
+        let path = path.strip_prefix("file://").unwrap_or(path);
+        Self { path: path.strip_prefix("./").unwrap_or(path).to_owned(), line, function: None }
+    }
+
+    /// Labels such as `<module>` and `<anonymous>` name no function.
+    pub(super) fn inside(self, function: &str) -> Self {
+        let named = !function.is_empty()
+            && function.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$');
+        Self { function: named.then(|| function.to_owned()), ..self }
+    }
+}

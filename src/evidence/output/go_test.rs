@@ -1,0 +1,115 @@
+//! `go test`, and Go's panics.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::scan::{indent, place, starts_with_any, until};
+use super::{Class, Frame, Problem, Reading, Test};
+
+pub fn read(lines: &[&str]) -> Option<Reading> {
+    let mut reading = Reading { lists_passes: true, ..Reading::default() };
+    let mut start = 0;
+    for (at, line) in lines.iter().enumerate() {
+        let Some(rest) = line.strip_prefix("ok  \t").or_else(|| line.strip_prefix("FAIL\t")) else {
+            continue;
+        };
+        // A package is named only after its tests.
+        let package = rest.split(['\t', ' ']).next().unwrap_or(rest);
+        let tests = &lines[std::mem::replace(&mut start, at)..at];
+        reading.add_verdict(line.starts_with("ok"));
+        if rest.ends_with(" failed]") {
+            reading.stopped_early = true;
+        } else if !rest.ends_with("[no tests to run]") {
+            reading.groups.push(package.to_owned());
+            reading.lists_passes &= tests.iter().any(|line| line.starts_with("=== RUN "));
+            read_package(Some(package), tests, &mut reading);
+        }
+    }
+    if lines[start..].iter().any(|line| starts_with_any(line, &["=== RUN ", "--- FAIL: "])) {
+        read_package(None, &lines[start..], &mut reading);
+        reading.stopped_early = true;
+    } else if reading.succeeded? && reading.groups.is_empty() {
+        reading.ran = Some(0);
+    }
+    reading.left_out = reading.skipped.len();
+    reading.interrupted = lines.contains(&"signal: interrupt");
+    Some(reading)
+}
+
+fn read_package(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
+    let test = |title: &str| {
+        let (name, case) = title.split_at(title.find('/').unwrap_or(title.len()));
+        Test::new(None, package.into_iter().chain([name]), case)
+    };
+    let mut failed = Vec::new();
+    // Errors and logs look alike. The last is kept, as `Fatal` ends a test.
+    let mut said: FxHashMap<&str, Problem> = FxHashMap::default();
+    let mut current = "";
+    for (at, line) in lines.iter().enumerate() {
+        let text = line.trim_start();
+        if let Some(rest) = line.strip_prefix("=== ") {
+            current = rest.rsplit(' ').next().unwrap_or(rest);
+        } else if let Some((status, rest)) =
+            text.strip_prefix("--- ").and_then(|rest| rest.split_once(": "))
+        {
+            current = rest.split(' ').next().unwrap_or(rest);
+            match status {
+                "PASS" => reading.passed.push(test(current)),
+                "SKIP" => reading.skipped.push(test(current)),
+                "FAIL" => failed.push(current),
+                _ => {}
+            }
+        } else if let Some((frame, first)) = logged(line) {
+            let ends = |next: &str| indent(next) <= indent(line) || logged(next).is_some();
+            said.insert(
+                current,
+                Problem::new(Class::Test, fold(first, until(&lines[at + 1..], ends)), vec![frame]),
+            );
+        }
+    }
+    let mut crash = panic(lines);
+    reading.stopped_early |= crash.is_some();
+    // The harness recovers a panic on a test's own goroutine, to name the test before it dies.
+    if lines.iter().any(|line| line.starts_with("panic: ") && line.contains(" [recovered"))
+        && let Some(title) = failed.last()
+    {
+        said.extend(crash.take().map(|problem| (*title, problem)));
+    }
+    let parents: FxHashSet<&str> =
+        failed.iter().filter_map(|it| Some(it.rsplit_once('/')?.0)).collect();
+    let mut seen = FxHashSet::default();
+    for title in failed.iter().filter(|title| !parents.contains(*title) && seen.insert(*title)) {
+        reading.problems.push(said.remove(title).unwrap_or_default().in_test(test(title)));
+    }
+    reading.problems.extend(crash);
+}
+
+fn logged(line: &str) -> Option<(Frame, &str)> {
+    let (frame, rest) = place(line.strip_prefix("    ")?.trim_start())?;
+    Some((frame, rest.strip_prefix(':')?)).filter(|(frame, _)| frame.path.ends_with(".go"))
+}
+
+/// Leaves out what testify adds: places, and a diff of the values that it has just given.
+fn fold(first: &str, more: &[&str]) -> String {
+    let more = more.iter().map(|line| line.trim_start());
+    let more = more.take_while(|line| !starts_with_any(line, &["Diff:", "Test:", "--- "]));
+    let more = more.filter(|line| !starts_with_any(line, &["Error Trace:", "/"]));
+    [first].into_iter().chain(more).collect::<Vec<_>>().join(" ")
+}
+
+pub fn panic(lines: &[&str]) -> Option<Problem> {
+    let at = lines.iter().position(|line| starts_with_any(line, &["panic: ", "fatal error: "]))?;
+    let stack = at + lines[at..].iter().position(|line| line.starts_with("goroutine "))?;
+    let called = |pair: &[&str]| {
+        let function = pair[0].rsplit_once('(')?.0;
+        let in_harness = function == "panic"
+            || starts_with_any(function, &["testing.", "runtime.", "created by "]);
+        let frame = place(pair[1].strip_prefix('\t')?).filter(|_| !in_harness)?.0;
+        // Closures are `Outer.func1.2`, and generic functions `Name[...]`.
+        let mut names = function.trim_end_matches("[...]").rsplit('.');
+        let name = names.find(|name| name.trim_start_matches("func").parse::<u32>().is_err());
+        Some(frame.inside(name.unwrap_or("")))
+    };
+    let frames = until(&lines[stack..], str::is_empty).windows(2).rev().filter_map(called);
+    let message = lines[at].split(" [recovered").next().unwrap_or("");
+    Some(Problem::new(Class::Crash, message, frames.collect()))
+}

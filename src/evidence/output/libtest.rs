@@ -1,0 +1,141 @@
+//! Rust's own test harness, doc tests included, and Rust's panics.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::scan::{between, count, number, place, starts_with_any, until};
+use super::{Class, Frame, Problem, Reading, Test, nextest};
+
+pub fn read(lines: &[&str]) -> Option<Reading> {
+    let mut reading = Reading::default();
+    let (mut start, mut passes) = (None, 0);
+    let mut in_nextest = false;
+    for (at, line) in lines.iter().enumerate() {
+        in_nextest = (in_nextest || nextest::is_start(line)) && !nextest::is_summary(line);
+        if in_nextest {
+            continue;
+        }
+        if let Some((_, " test" | " tests")) = line.strip_prefix("running ").and_then(number) {
+            if let Some(unfinished) = start.replace(at) {
+                read_binary(&lines[unfinished..at], &mut reading);
+                reading.stopped_early = true;
+            }
+        } else if starts_with_any(line, &["test result: ok. ", "test result: FAILED. "]) {
+            read_binary(&lines[start.take().unwrap_or(at)..at], &mut reading);
+            passes += count(line, &["passed"]);
+            let ran = count(line, &["passed", "failed"]);
+            reading.add_counts(ran, count(line, &["ignored", "filtered"]));
+            reading.add_verdict(line.starts_with("test result: ok"));
+        } else if line.starts_with("error: test failed, to rerun") {
+            // Without `--no-fail-fast`, which counts the targets at the end, later ones never run.
+            reading.stopped_early = true;
+        } else if line.starts_with("error: ") && line.ends_with(" failed:") {
+            reading.stopped_early = false;
+        }
+    }
+    if let Some(start) = start {
+        read_binary(&lines[start..], &mut reading);
+        reading.stopped_early = true;
+    }
+    reading.lists_passes = reading.passed.len() >= passes;
+    let named = !reading.passed.is_empty() || !reading.problems.is_empty();
+    (reading.ran.is_some() || named).then_some(reading)
+}
+
+fn read_binary(lines: &[&str], reading: &mut Reading) {
+    let mut failed = Vec::new();
+    let mut printed: FxHashMap<&str, &[&str]> = FxHashMap::default();
+    // With `--nocapture`, a test's own output comes between its title and its result.
+    let mut running = None;
+    let mut in_list = false;
+    for (at, line) in lines.iter().enumerate() {
+        let below = &lines[at + 1..];
+        let titled = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ..."));
+        if let Some((title, _)) = titled {
+            running = Some(title.trim_end_matches(" - should panic"));
+        }
+        let result = titled.map_or(*line, |(_, result)| result.trim_start());
+        match (result.split(',').next(), running) {
+            (Some("ok"), Some(title)) => reading.passed.push(test(title)),
+            (Some("ignored"), Some(title)) => reading.skipped.push(test(title)),
+            (Some("FAILED"), Some(title)) => failed.push(title),
+            _ => {
+                if let Some(title) = between(line, "---- ", " stdout ----") {
+                    let ends = |line: &str| line == "failures:" || line.starts_with("---- ");
+                    printed.insert(title, until(below, ends));
+                } else if let Some(thread) = thread(line) {
+                    let rest = until(below, |line| self::thread(line).is_some());
+                    printed.entry(thread).or_insert(&lines[at..=at + rest.len()]);
+                } else if in_list && let Some(title) = line.strip_prefix("    ") {
+                    failed.push(title);
+                    continue;
+                }
+                in_list = *line == "failures:";
+                continue;
+            }
+        }
+        running = None;
+    }
+    let mut seen = FxHashSet::default();
+    for title in failed.into_iter().filter(|title| seen.insert(*title)) {
+        let mut problem = failure(printed.get(title).unwrap_or(&&[][..]));
+        // A doc test is compiled from generated code, so only its title gives a true line.
+        if let Some((file, _, line)) = doc_test(title) {
+            problem.frames = vec![Frame::new(file, line)];
+        }
+        reading.problems.push(problem.in_test(test(title)));
+    }
+}
+
+pub fn test(title: &str) -> Test {
+    match doc_test(title) {
+        Some((file, "", _)) => Test::new(Some(file), [file], "(doc)"),
+        Some((file, item, _)) => Test::new(Some(file), item.split("::"), "(doc)"),
+        None => Test::new(None, title.split("::"), ""),
+    }
+}
+
+/// The parts of `src/lib.rs - refund (line 1)`.
+fn doc_test(title: &str) -> Option<(&str, &str, u32)> {
+    let (file, rest) = title.split_once(" - ")?;
+    let (item, line) = rest.split_once("(line ")?;
+    Some((file, item.trim(), number(line)?.0))
+}
+
+/// Why a test failed, from what it printed.
+pub fn failure(lines: &[&str]) -> Problem {
+    panic(lines).unwrap_or_else(|| {
+        let starts = ["Error: ", "error[", "error: ", "note: test did not panic"];
+        let mut trimmed = lines.iter().map(|line| line.trim_start());
+        let line = trimmed.find(|line| starts_with_any(line, &starts)).unwrap_or("");
+        let line = line.trim_start_matches("note: ");
+        match line.rsplit_once(" at ").and_then(|(text, at)| Some((text, place(at)?))) {
+            Some((text, (frame, ""))) => Problem::new(Class::Crash, text, vec![frame]),
+            _ => Problem::new(Class::Crash, line, Vec::new()),
+        }
+    })
+}
+
+fn thread(line: &str) -> Option<&str> {
+    let (name, rest) = line.trim_start().strip_prefix("thread '")?.split_once('\'')?;
+    rest.contains(" panicked at ").then_some(name)
+}
+
+/// The first panic, since those of other threads usually follow from it.
+pub fn panic(lines: &[&str]) -> Option<Problem> {
+    let at = lines.iter().position(|line| thread(line).is_some())?;
+    let site = place(lines[at].split_once(" panicked at ")?.1)?.0;
+    let below = until(&lines[at + 1..], |line| thread(line).is_some());
+    let ends = ["note: ", "stack backtrace:", "FAILED", "test ", "error: "];
+    let text = until(below, |line| line.is_empty() || starts_with_any(line.trim_start(), &ends));
+    let called = |pair: &[&str]| {
+        let function = number(pair[0].trim_start())?.1.trim_end_matches("::{{closure}}");
+        let frame = place(pair[1].trim_start().strip_prefix("at ")?)?.0;
+        let in_std = frame.path.starts_with("/rustc/") || frame.path.contains("/rustlib/");
+        (!in_std).then(|| frame.inside(function.rsplit([':', ' ']).next().unwrap_or("")))
+    };
+    let mut frames: Vec<Frame> = below.windows(2).rev().filter_map(called).collect();
+    if frames.is_empty() {
+        frames.push(site);
+    }
+    Some(Problem::new(Class::Crash, text.join(" "), frames))
+}

@@ -1,0 +1,47 @@
+//! rustc and clippy, alone or under cargo, in the long and the short format.
+
+use super::scan::{has_extension, place, starts_with_any, until};
+use super::{Class, Problem, Reading};
+
+pub fn read(lines: &[&str]) -> Option<Reading> {
+    let mut problems = Vec::new();
+    let (mut finished, mut runs_on, mut in_tests) = (false, false, false);
+    for (at, line) in lines.iter().enumerate() {
+        let status = line.trim_start();
+        if line.starts_with("    Finished ") && line.contains(" target(s) in ") {
+            (finished, runs_on) = (true, false);
+        } else if starts_with_any(status, &["Running ", "Starting ", "Doc-tests "]) {
+            runs_on = true;
+        } else if starts_with_any(line, &["failures:", "test result: "]) {
+            // An error in a doc test is that test's failure.
+            in_tests = line.starts_with('f');
+        } else if !in_tests {
+            problems.extend(diagnostic(line, &lines[at + 1..]));
+        }
+    }
+    let built = Reading { succeeded: (!runs_on).then_some(true), ..Reading::default() };
+    Reading::of_problems(problems).or(finished.then_some(built))
+}
+
+fn diagnostic(line: &str, below: &[&str]) -> Option<Problem> {
+    let (frame, heading) = match line.strip_prefix("error") {
+        Some(heading) => (place(below.first()?.trim_start().strip_prefix("--> ")?)?.0, heading),
+        None => place(line).and_then(|(at, rest)| Some((at, rest.strip_prefix(": error")?)))?,
+    };
+    if !has_extension(&frame.path, &["rs", "toml"]) {
+        return None;
+    }
+    let (code, text) = heading.split_once(": ")?;
+    // Notes follow the quoted source, which rustc shortens to far less than this.
+    let below = &below[..below.len().min(100)];
+    let body = until(below, |line| !line.starts_with(|c: char| " .".contains(c) || c.is_numeric()));
+    // Only the first of a lint's findings names the flag, but clippy links each to its page.
+    let marks = ["implied by `-D", "#[deny(", "rust-clippy/"];
+    let denied = line.starts_with("error:")
+        && body.iter().any(|line| marks.iter().any(|mark| line.contains(mark)));
+    let message = match code.trim_matches(['[', ']']) {
+        "" => text.to_owned(),
+        code => format!("{code}: {text}"),
+    };
+    Some(Problem::new(if denied { Class::Lint } else { Class::Compile }, message, vec![frame]))
+}

@@ -1,0 +1,112 @@
+use std::fmt::Write;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::*;
+
+/// Each tool's real output, which has its expected reading in a file beside it.
+fn fixtures() -> Vec<(PathBuf, String)> {
+    let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/output");
+    let files = entries(&root).filter(|path| path.is_dir()).flat_map(|folder| entries(&folder));
+    let outputs = files.filter(|path| path.extension().unwrap() != "expected");
+    outputs.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+fn render(reading: &Reading) -> String {
+    let title = |test: &Test| {
+        let file = test.file.as_deref().unwrap_or("-");
+        format!("{file} {:?} {:?} {}", test.scope, test.name, test.case).trim_end().to_owned()
+    };
+    let Reading { tools, ran, left_out, succeeded, .. } = reading;
+    let mut text = format!("{tools:?} ran={ran:?} left_out={left_out} succeeded={succeeded:?}");
+    text.extend(reading.lists_passes.then_some(" lists_passes"));
+    text.extend(reading.stopped_early.then_some(" stopped_early"));
+    text.extend(reading.interrupted.then_some(" interrupted"));
+    for problem in &reading.problems {
+        let what = problem.test.as_ref().map_or(format!("{:?}", problem.class), title);
+        write!(text, "\n{}: {what}\n  {}", problem.tool, problem.message).unwrap();
+        for Frame { path, line, function } in &problem.frames {
+            write!(text, "\n  at {path}:{line}").unwrap();
+            text.extend(function.iter().map(|name| format!(" in {name}")));
+        }
+    }
+    text.extend(reading.passed.iter().map(|test| format!("\npassed {}", title(test))));
+    text.extend(reading.skipped.iter().map(|test| format!("\nskipped {}", title(test))));
+    text.extend(reading.groups.iter().map(|group| format!("\ngroup {group}")));
+    text + "\n"
+}
+
+#[test]
+fn reads_each_fixture_as_expected() {
+    for (path, output) in fixtures() {
+        let (expected, actual) = (path.with_extension("expected"), render(&read(&output)));
+        if std::env::var_os("UPDATE_EXPECTED").is_some() {
+            fs::write(&expected, &actual).unwrap();
+        }
+        assert_eq!(actual, fs::read_to_string(expected).unwrap(), "{path:?}");
+    }
+}
+
+#[test]
+fn wrappers_change_nothing() {
+    let wrappers = [
+        ("", "", "\r\n"),
+        ("make[1]: Entering directory '/app'\n\n> shop@1.0.0 test\n> check\n\n", "", "\n"),
+        ("", "2026-03-01T10:00:00.1234567Z ", "\n"),
+        ("", "test (linux)\tRun tests\t2026-03-01T10:00:00.1234567Z ", "\r\n"),
+        ("", "[2026-03-01T10:00:00.123Z] ", "\n"),
+        ("", "10:00:00 ", "\n"),
+        ("", "\x1b[36mweb-1  | \x1b[0m", "\ndb-1   | ready\n"),
+        ("", "2026-03-01T10:00:00.1234567Z #8 1.23 ", "\n"),
+        ("packages/web test$ check\n", "packages/web test: ", "\n"),
+        ("@shop/web:test: cache miss, executing 1a2b\n", "@shop/web:test: ", "\n"),
+    ];
+    // A tool that moves the cursor writes to a terminal, not to a wrapper.
+    for (path, output) in fixtures().iter().filter(|(path, _)| !path.ends_with("terminal.txt")) {
+        for (opening, prefix, ending) in wrappers {
+            let lines: String = output.lines().flat_map(|line| [prefix, line, ending]).collect();
+            assert_eq!(read(&format!("{opening}{lines}")), read(output), "{path:?} {prefix:?}");
+        }
+    }
+}
+
+#[test]
+fn output_may_be_cut_anywhere() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (_, output) in fixtures() {
+        // Every cut of a short output, and an even spread over a long one.
+        for (at, _) in output.char_indices().step_by(1 + output.len() / 400) {
+            let resumed = output.floor_char_boundary(random.usize(at..output.len()));
+            read(&output[..at]);
+            guess(&output[at..]);
+            read(&format!("{}{}", &output[..at], &output[resumed..]));
+        }
+    }
+}
+
+#[test]
+fn a_mention_is_not_a_run() {
+    for (path, output) in fixtures().iter().filter(|(path, _)| !path.ends_with("terminal.txt")) {
+        let found: String = output.lines().flat_map(|line| ["notes.md:7:", line, "\n"]).collect();
+        let source: String = output.lines().map(|line| format!("    say({line:?});\n")).collect();
+        for mention in [found, source, format!("# Shop\n\n```\n{output}\n```\n")] {
+            assert_eq!(read(&mention), Reading::default(), "{path:?}");
+        }
+    }
+}
+
+#[test]
+fn a_passing_step_does_not_vouch_for_a_failed_build() {
+    assert_eq!(read("All checks passed!\nmake: *** [Makefile:3: all] Error 1\n").succeeded, None);
+}
+
+#[test]
+fn guesses_from_the_last_lines() {
+    let problem = guess(
+        "10:30 calling 10.0.0.1:80\nlib/cart.rb:3: cannot divide\n\tfrom bin/shop.rb:9\nbye\n\
+         make: *** [rules.mk:2: all] Error 1\n",
+    );
+    assert_eq!(problem.message, "cannot divide");
+    assert_eq!(problem.frames, [Frame::new("bin/shop.rb", 9), Frame::new("lib/cart.rb", 3)]);
+}

@@ -1,0 +1,72 @@
+//! Python's unittest, and runners built on it such as Django's.
+
+use super::scan::{labelled, number, starts_with_any, until};
+use super::{Class, Problem, Reading, Test, python};
+
+pub fn read(lines: &[&str]) -> Option<Reading> {
+    let mut reading = Reading::default();
+    // A docstring, or what the test prints, comes between its title and its result.
+    let mut running = None;
+    let mut verbose = false;
+    for (at, line) in lines.iter().enumerate() {
+        let below = &lines[at + 1..];
+        let after_rule = at > 0 && lines[at - 1].starts_with("==========");
+        if let Some(total) = total(line) {
+            let Some(verdict) = below
+                .iter()
+                .take(3)
+                .find(|it| starts_with_any(it, &["OK", "FAILED (", "NO TESTS"]))
+            else {
+                continue;
+            };
+            let left_out = labelled(verdict, "skipped=") + labelled(verdict, "expected failures=");
+            reading.add_counts(total.saturating_sub(left_out), left_out);
+            reading.add_verdict(verdict.starts_with("OK"));
+        } else if after_rule && let Some(("FAIL" | "ERROR", title)) = line.split_once(": ") {
+            let block =
+                until(below, |line| line.starts_with("==========") || total(line).is_some());
+            reading.problems.extend(failure(title, block));
+        } else {
+            let (title, result) = line.split_once(" ...").unwrap_or((line, line));
+            if let Some(test) = test(title.trim_start()) {
+                (running, verbose) = (Some(test), true);
+            }
+            let result = result.trim_start();
+            if result == "ok" {
+                reading.passed.extend(running.take());
+            } else if starts_with_any(result, &["skipped ", "expected failure"]) {
+                reading.skipped.extend(running.take());
+            } else if matches!(result, "FAIL" | "ERROR") {
+                running = None;
+            }
+        }
+    }
+    reading.lists_passes = verbose;
+    reading.ran.is_some().then_some(reading)
+}
+
+fn total(line: &str) -> Option<usize> {
+    let (total, rest) = number(line.strip_prefix("Ran ")?)?;
+    starts_with_any(rest, &[" test in ", " tests in "]).then_some(total as usize)
+}
+
+fn failure(title: &str, block: &[&str]) -> Option<Problem> {
+    let problem = python::traceback(block).unwrap_or_default();
+    if title.contains("(unittest.loader._FailedTest") {
+        return Some(Problem { class: Class::Compile, ..problem });
+    }
+    // No later run names `setUpClass` as passing, so it cannot stand as a test.
+    let is_fixture = starts_with_any(title, &["setUp", "tearDown"]);
+    Some(if is_fixture { problem } else { problem.in_test(test(title)?) })
+}
+
+/// From `test_sign (tests.CartTest.test_sign) (n=2)`. Before 3.11 the path ends at the class.
+fn test(title: &str) -> Option<Test> {
+    let (name, rest) = title.split_once(" (")?;
+    let (path, case) = rest.split_once(')')?;
+    if name.is_empty() || name.contains(' ') || path.contains(' ') || !path.contains('.') {
+        return None;
+    }
+    let scope = path.strip_suffix(name).and_then(|it| it.strip_suffix('.')).unwrap_or(path);
+    Some(Test::new(None, scope.split('.').chain([name]), case.trim()))
+}

@@ -1,0 +1,43 @@
+//! The best that can be said of output that no reader knows.
+
+use super::scan::{place, starts_with_any};
+use super::{Class, Frame, Problem, bounded, clean};
+
+/// A failure is explained near the end; what comes earlier is progress.
+const LAST_LINES: usize = 200;
+
+/// For the output of a failed command that no reader knows.
+pub fn guess(output: &str) -> Problem {
+    let text = clean::clean(output);
+    let from_end: Vec<&str> =
+        text.lines().rev().map(str::trim).filter(|it| is_meaningful(it)).take(LAST_LINES).collect();
+    let complains = |line: &&&str| {
+        let line = line.to_lowercase();
+        ["error", "fail", "fatal", "exception", "cannot"].iter().any(|word| line.contains(word))
+    };
+    let said = || from_end.iter().filter(|line| !starts_with_any(line, &["at ", "from "]));
+    let line = said().take(10).find(complains).or(said().next()).unwrap_or(&"");
+    let message = match place(line) {
+        Some((frame, rest)) if is_file(&frame) => rest.trim_start_matches([':', ' ']),
+        _ => line,
+    };
+    // Most tools name the fault first and its callers after it, and frames go the other way.
+    let words = from_end.iter().flat_map(|line| line.rsplit(|c| " \t()[]'\"`,".contains(c)));
+    let mut frames: Vec<Frame> = words.filter_map(place).map(|it| it.0).filter(is_file).collect();
+    frames.dedup();
+    bounded(Problem { tool: "command", ..Problem::new(Class::Crash, message, frames) })
+}
+
+fn is_meaningful(line: &str) -> bool {
+    line.contains(char::is_alphabetic)
+        && !clean::is_wrapper_failure(line)
+        && !starts_with_any(line, &["make[", "make: Leaving", "exit status "])
+}
+
+/// Tells `cart.rb:3` from a time of day or an address with a port.
+fn is_file(frame: &Frame) -> bool {
+    let extension = frame.path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    !frame.path.contains(' ')
+        && extension.starts_with(char::is_alphabetic)
+        && extension.chars().all(char::is_alphanumeric)
+}
