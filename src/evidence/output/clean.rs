@@ -50,6 +50,10 @@ fn shown_lines(output: &str) -> Vec<Cow<'_, str>> {
             shown.push(Cow::Borrowed(line));
             continue;
         }
+        if let Some(rows) = padded_rows(line) {
+            shown.extend(rows.into_iter().map(Cow::Owned));
+            continue;
+        }
         let erased = ERASE_ABOVE.iter().map(|erase| line.matches(erase).count()).max();
         shown.truncate(shown.len().saturating_sub(erased.unwrap_or(0)));
         // Moving up or to the left starts the line afresh, as a carriage return does.
@@ -60,6 +64,30 @@ fn shown_lines(output: &str) -> Vec<Cow<'_, str>> {
         shown.push(Cow::Owned(anstream::adapter::strip_str(&line[start..]).to_string()));
     }
     shown
+}
+
+/// While nextest shows its progress bar it writes no line feeds, but pads each line to the edge of
+/// the terminal. The bar alone fills one row, which gives the width.
+fn padded_rows(line: &str) -> Option<Vec<String>> {
+    if !line.contains("\r\x1b[2K") || !line.contains("running") {
+        return None;
+    }
+    let plain = anstream::adapter::strip_str(line).to_string();
+    let bars = plain.split('\r').filter(|draw| draw.contains(" [ 00:"));
+    let width = bars.map(|bar| bar.chars().count()).min()?;
+    let mut lines = Vec::new();
+    for draw in plain.split('\r') {
+        let mut line = String::new();
+        for row in draw.chars().collect::<Vec<_>>().chunks(width) {
+            line.extend(row);
+            // A row without padding is the start of a longer line.
+            if line.ends_with("  ") {
+                lines.push(std::mem::take(&mut line));
+            }
+        }
+        lines.extend(Some(line).filter(|line| !line.is_empty()));
+    }
+    Some(lines)
 }
 
 /// Drops a timestamp of GitHub Actions, Docker or Jenkins, and the columns of `gh run view --log`.

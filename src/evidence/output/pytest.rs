@@ -161,8 +161,8 @@ fn result(line: &str) -> Option<(&str, &str, &str)> {
         word
     };
     let (id, rest) = text.split_at(end);
-    if !id.contains(".py::") && !(id.ends_with(".py") && leading.is_some_and(|it| it.0 == "ERROR"))
-    {
+    let unloaded = id.ends_with(".py") && leading.is_some_and(|it| it.0 == "ERROR");
+    if !id.contains(".py::") && !unloaded {
         return None;
     }
     let status = leading.map(|it| it.0).or_else(|| rest.split_whitespace().next())?;
