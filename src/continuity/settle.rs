@@ -19,6 +19,8 @@ pub fn settle(snapshot: &Snapshot, run: &Run, failing: &[String]) -> Result<Vec<
     let mut tags = vec![tag::command(&run.folder, &redact::text(&run.command))];
     tags.extend(run.reading.tools.iter().map(|tool| tag::tool(tool)));
     tags.extend(run.main_step().map(|step| tag::tool(&step.program)));
+    // A test that is named as passing may have failed under another runner.
+    tags.extend((!run.reading.passed.is_empty()).then(|| tag::OBSERVED.to_owned()));
     let mut records = snapshot.read(|store| {
         let keys = tags.iter().map(|tag| store.linked(Link::Tag(tag), MOST_CANDIDATES));
         store.records(distinct(keys.collect::<Result<Vec<_>, _>>()?.concat()))

@@ -59,6 +59,15 @@ pub fn made_by(tree: &Tree, test: &Site, line: u32) -> Vec<Site> {
 /// knowing it, or every `.get()` would be taken for the one method of that name.
 fn meant(tree: &Tree, caller: &Site, name: &str) -> Option<Site> {
     let mentioned: FxHashSet<&str> = words::names(&caller.source.text).collect();
+    let is_imported = || {
+        let imports = caller.source.text.lines().map(str::trim_start);
+        let mut imports = imports.filter(|line| {
+            ["use ", "import ", "from ", "#include"].iter().any(|word| line.starts_with(word))
+        });
+        imports.any(|line| {
+            line.contains(['*', '{', '(', '#']) || words::names(line).any(|word| word == name)
+        })
+    };
     let family =
         |site: &Site| Language::of(site.path()).map(|language| language.lexis.line_comment);
     let weigh = |site: Site| {
@@ -76,8 +85,11 @@ fn meant(tree: &Tree, caller: &Site, name: &str) -> Option<Site> {
         let nearness =
             path.split('/').zip(caller.path().split('/')).take_while(|(a, b)| a == b).count();
         let folders = path.folder().split('/').filter(|folder| mentioned.contains(folder)).count();
-        let is_known =
-            signs.contains(&true) || (owner.is_empty() && (folders > 0 || name.len() > 7));
+        let is_namesake =
+            words::names(&caller.path().name().replace('_', " ")).any(|word| word == stem);
+        let is_known = signs.contains(&true)
+            || is_namesake
+            || (owner.is_empty() && (folders > 0 || is_imported()));
         // Of overloads, the first stands for all.
         let is_first = site.source.outline.named(&symbol.qualified).next() == Some(symbol);
         (is_known && is_first).then(|| ((signs, nearness, folders), site.clone()))

@@ -91,9 +91,8 @@ fn test_passed(
         None => Picks::No,
     };
     let reading = &run.reading;
-    let is_it = |test: &Test| {
-        is_same_test(test, check, place.as_ref(), reading.tools.contains(&check.tool.as_str()))
-    };
+    let same_tool = reading.tools.contains(&check.tool.as_str());
+    let is_it = |test: &Test| is_same_test(test, check, place.as_ref(), same_tool);
     let failing = reading.problems.iter().filter_map(|problem| problem.test.as_ref());
     if picks == Picks::No || failing.chain(&reading.skipped).any(is_it) {
         return false;

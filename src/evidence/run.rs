@@ -1,7 +1,7 @@
 //! One run of a command, and whether it passed.
 
 use super::command::{self, Step};
-use super::output::Reading;
+use super::output::{Class, Reading};
 use crate::base::{RepoPath, Time};
 
 /// Programs for which status 1 is an answer, and programs that only show what others printed.
@@ -67,6 +67,8 @@ impl Run {
         let reading = &self.reading;
         let says_failed = reading.succeeded == Some(false)
             || (reading.succeeded.is_none() && !reading.problems.is_empty());
+        let only_logged = !reading.problems.is_empty()
+            && reading.problems.iter().all(|p| p.class == Class::Crash);
         let stopped = |code: i32| {
             STOPPED_BY_SIGNAL.contains(&code.saturating_sub(128))
                 || STOPPED_BY_SIGNAL.contains(&code.saturating_neg())
@@ -74,6 +76,8 @@ impl Run {
         match self.exit_code {
             _ if reading.interrupted => Outcome::Unclear,
             Some(code) if NEVER_RAN.contains(&code) || stopped(code) => Outcome::Unclear,
+            // A program that ends well may have logged a traceback on its way.
+            Some(0) if only_logged && self.steps.len() == 1 => Outcome::Passed,
             // `pytest | tail` hides the status, while `cat old.log` tests nothing.
             Some(0)
                 if says_failed

@@ -3,6 +3,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Reply, Request};
+use crate::anchor::State;
 use crate::base::text::{self, counted};
 use crate::base::{Error, RepoPath, Result, Time};
 use crate::continuity::observe::{self, Learned};
@@ -120,9 +121,13 @@ impl Observed {
                 lines.push("flaky: it has passed with no change to its code".into())
             }
             Some(fix) => {
-                let moved = known.living_places().next().filter(|place| {
-                    !fix.symbols.is_empty() && !fix.is_at(&place.path, place.symbol.as_deref())
-                });
+                let fixed = record
+                    .entry
+                    .anchors
+                    .first()
+                    .filter(|a| fix.is_at(&a.path, a.symbol.as_deref()));
+                let moved =
+                    fixed.and(known.places.first()).filter(|place| place.state == State::Moved);
                 let now = moved.map(|place| {
                     format!(
                         ", now {} in {}",

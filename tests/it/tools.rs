@@ -126,7 +126,12 @@ fn a_quiet_run_resolves_only_what_it_ran() {
     assert!(repo.run("python -m pytest -q").0 && repo.run("python -m unittest tests.test_money").0);
     assert_eq!(repo.statuses(), ["open"]);
     repo.git("checkout -q .");
-    assert!(repo.run("python -m unittest tests.test_money").0);
+    assert!(repo.run("python -m unittest -v tests.test_money").0);
+    assert_eq!(repo.statuses(), ["resolved"]);
+    repo.replace(MONEY, "sign = -1 if", "sign = 1 if");
+    assert!(!repo.run("python -m pytest -q").0);
+    repo.git("checkout -q .");
+    assert!(repo.run("python -m pytest -q tests/test_money.py::MoneyTest").0);
     assert_eq!(repo.statuses(), ["resolved"]);
 }
 
