@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::anchor::{self, Place};
+use crate::anchor::{self, Follower, Place, Tracker, Within};
 use crate::base::control::Control;
 use crate::base::git::Head;
 use crate::base::root::Root;
@@ -16,16 +16,26 @@ pub struct Workspace {
     pub root: Root,
     pub mapper: Mapper,
     pub store: Store,
+    tracker: Tracker,
 }
 
 impl Workspace {
     /// For one command.
     pub fn for_command(root: Root) -> Self {
-        Self { mapper: Mapper::new(root.clone(), false), store: Store::new(root.clone()), root }
+        Self::new(root, false)
     }
 
     pub fn for_server(root: Root) -> Self {
-        Self { mapper: Mapper::new(root.clone(), true), store: Store::new(root.clone()), root }
+        Self::new(root, true)
+    }
+
+    fn new(root: Root, long_lived: bool) -> Self {
+        Self {
+            mapper: Mapper::new(root.clone(), long_lived),
+            store: Store::new(root.clone()),
+            tracker: Tracker::new(root.clone(), long_lived),
+            root,
+        }
     }
 
     pub fn snapshot(&self, caller: Caller) -> Result<Snapshot<'_>> {
@@ -37,6 +47,7 @@ impl Workspace {
             mapper: &self.mapper,
             store: &self.store,
             code: Code::new(&self.mapper, buffers, freshness, control.clone()),
+            follower: Follower::new(&self.tracker),
             folder: inside.unwrap_or_else(|| self.root.path.clone()),
             session: session.or_else(|| std::env::var("AICTX_SESSION_ID").ok()).unwrap_or_default(),
             control,
@@ -65,6 +76,7 @@ pub struct Snapshot<'a> {
     pub mapper: &'a Mapper,
     pub store: &'a Store,
     pub code: Code<'a>,
+    follower: Follower<'a>,
     folder: PathBuf,
     /// Empty for the default session.
     session: String,
@@ -128,10 +140,17 @@ impl Snapshot<'_> {
     }
 
     pub fn anchor(&self, source: &Source, symbol: Option<&Symbol>) -> Anchor {
-        anchor::capture(source, symbol, self.head().commit.as_deref())
+        let mut anchor = anchor::capture(source, symbol, self.head().commit.as_deref());
+        self.follower.mark_rivals(&self.code, &mut anchor);
+        anchor
     }
 
     pub fn place(&self, anchor: &Anchor) -> Place {
-        anchor::resolve(&self.code, anchor)
+        self.follower.place(&self.code, anchor)
+    }
+
+    /// The anchors that have come here from another path. This reads the store.
+    pub fn arrivals(&self, within: Within) -> Result<Vec<(Anchor, Place)>> {
+        self.follower.arrivals(&self.code, self.store, within)
     }
 }

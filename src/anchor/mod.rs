@@ -1,30 +1,36 @@
 //! Where a record's code is now. A wrong place is worse than none, so in doubt an anchor is lost.
 
-mod sketch;
+mod follow;
+mod past;
+mod profile;
+mod rivals;
+mod strays;
+mod successor;
+mod trails;
 
 use std::ops::Range;
 
 use serde::Serialize;
 
-use self::sketch::Sketch;
+pub use self::follow::{Follower, Tracker};
+pub use self::strays::Within;
 use crate::base::{RepoPath, hash};
-use crate::map::{Code, Outline, Source, Symbol};
+use crate::map::{Outline, Source, Symbol};
 use crate::store::Anchor;
-
-/// Twins that differ by less than this in likeness cannot be told apart.
-const CLEAR_LEAD: f32 = 0.1;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Fresh,
     Changed,
+    /// Under another name or owner, or in another file.
+    Moved,
     Lost,
 }
 
 impl State {
     pub fn name(self) -> &'static str {
-        ["fresh", "changed", "lost"][self as usize]
+        ["fresh", "changed", "moved", "lost"][self as usize]
     }
 }
 
@@ -47,8 +53,10 @@ impl Place {
     fn new(anchor: &Anchor, path: &RepoPath, outline: &Outline, symbol: Option<&Symbol>) -> Self {
         let body = symbol.map_or(outline.body, |symbol| symbol.body);
         let edited = body_of(anchor).is_some_and(|known| known != body);
+        let stayed = *path == anchor.path && symbol.map(|s| &s.qualified) == anchor.symbol.as_ref();
+        let unmoved = if edited { State::Changed } else { State::Fresh };
         Self {
-            state: if edited { State::Changed } else { State::Fresh },
+            state: if stayed { unmoved } else { State::Moved },
             path: path.clone(),
             symbol: symbol.map(|symbol| symbol.qualified.clone()),
             line: symbol.map_or(1, |symbol| symbol.line),
@@ -84,7 +92,15 @@ impl std::fmt::Display for Place {
 /// Makes an anchor for a symbol, or for the whole file.
 pub fn capture(source: &Source, symbol: Option<&Symbol>, commit: Option<&str>) -> Anchor {
     let twins = symbol.map_or(0, |symbol| source.outline.named(&symbol.qualified).count() - 1);
+    let declared_alike = symbol.into_iter().flat_map(|symbol| {
+        let twins = source.outline.named(&symbol.qualified);
+        let alike =
+            twins.filter(|twin| twin.signature == symbol.signature && twin.range != symbol.range);
+        alike.map(|twin| u32::from(twin.range.start < symbol.range.start))
+    });
     Anchor {
+        order: declared_alike.fold((0, 0), |(above, all), is_above| (above + is_above, all + 1)),
+        rivals: symbol.map(|symbol| rivals::beside(source, symbol)).unwrap_or_default(),
         path: source.path.clone(),
         symbol: symbol.map(|symbol| symbol.qualified.clone()),
         kind: symbol.map_or("file", |symbol| symbol.kind.name()).to_owned(),
@@ -94,45 +110,28 @@ pub fn capture(source: &Source, symbol: Option<&Symbol>, commit: Option<&str>) -
         blob: hash::git_blob_id(source.text.as_bytes()),
         commit: commit.unwrap_or_default().to_owned(),
         body: hash::hex(symbol.map_or(source.outline.body, |symbol| symbol.body)),
-        sketch: Sketch::of(source, symbol).to_text(),
+        sketch: symbol.map_or(source.outline.sketch, |symbol| symbol.sketch).to_text(),
     }
-}
-
-pub fn resolve(code: &Code, anchor: &Anchor) -> Place {
-    let found = || {
-        let outline = code.outline(&anchor.path)?;
-        let symbol = match &anchor.symbol {
-            Some(name) => Some(namesake(code, anchor, outline.named(name).collect())?),
-            None => None,
-        };
-        Some(Place::new(anchor, &anchor.path, &outline, symbol))
-    };
-    found().unwrap_or_else(|| Place::lost(anchor))
 }
 
 fn body_of(anchor: &Anchor) -> Option<u64> {
     u64::from_str_radix(&anchor.body, 16).ok()
 }
 
-/// The one meant, among the symbols of the anchor's file that have its name.
-fn namesake<'a>(code: &Code, anchor: &Anchor, namesakes: Vec<&'a Symbol>) -> Option<&'a Symbol> {
-    let only = |test: &dyn Fn(&Symbol) -> bool| {
-        let mut passing = namesakes.iter().copied().filter(|symbol| test(symbol));
-        passing.next().filter(|_| passing.next().is_none())
+/// The anchor's symbol, or `Some(None)` for a whole file, where this outline alone leaves no doubt.
+fn in_place<'a>(anchor: &Anchor, outline: &'a Outline) -> Option<Option<&'a Symbol>> {
+    let Some(name) = &anchor.symbol else { return Some(None) };
+    let passing = |test: &dyn Fn(&Symbol) -> bool| -> Vec<&'a Symbol> {
+        outline.symbols.iter().filter(|symbol| symbol.qualified == *name && test(symbol)).collect()
     };
-    let plain = only(&|_| anchor.twins == 0)
-        .or_else(|| only(&|symbol| Some(symbol.body) == body_of(anchor)))
-        .or_else(|| only(&|symbol| symbol.signature == anchor.signature));
-    if plain.is_some() || namesakes.len() <= anchor.twins as usize {
-        return plain;
+    let only = |symbols: Vec<&'a Symbol>| symbols.first().copied().filter(|_| symbols.len() == 1);
+    if let Some(symbol) = only(passing(&|_| anchor.twins == 0)) {
+        return Some(Some(symbol));
     }
-    let (source, sketch) = (code.source(&anchor.path)?, Sketch::parse(&anchor.sketch)?);
-    let likeness = |symbol: &Symbol| {
-        let parsed = source.outline.symbols.iter().find(|other| other.range == symbol.range);
-        parsed.map_or(0.0, |parsed| sketch.likeness(&Sketch::of(&source, Some(parsed))))
-    };
-    let mut ranked: Vec<(f32, &Symbol)> = namesakes.iter().map(|s| (likeness(s), *s)).collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    (ranked[0].0 - ranked.get(1).map_or(0.0, |second| second.0) >= CLEAR_LEAD)
-        .then_some(ranked[0].1)
+    let (position, alike) = anchor.order;
+    let declared = passing(&|symbol| symbol.signature == anchor.signature);
+    let all_there = declared.len() == alike as usize + 1;
+    let unchanged = passing(&|symbol| Some(symbol.body) == body_of(anchor));
+    let by_order = declared.get(position as usize).copied();
+    only(unchanged).filter(|_| alike == 0 || all_there).or(by_order.filter(|_| all_there)).map(Some)
 }

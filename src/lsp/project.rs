@@ -13,7 +13,7 @@ use super::editor::{Activity, Editor, Message, Status};
 use super::watch::Watchers;
 use crate::base::control::Control;
 use crate::base::root::Root;
-use crate::base::{RepoPath, Result, locked};
+use crate::base::{RepoPath, Result, hash, locked};
 use crate::map::{Buffer, Buffers, Freshness};
 use crate::recall::FileMemory;
 use crate::recall::listing::{self, Filter};
@@ -74,13 +74,16 @@ impl Project {
         if !self.workspace.store.is_enabled() {
             return Ok(None);
         }
-        let generation = self.workspace.store.generation()?;
+        // Typing can bring a function here from another file, and its records with it.
+        let arrivals = FileMemory::arrivals(snapshot, path)?;
+        let identities = arrivals.iter().map(store::Anchor::identity);
+        let generation = identities.fold(self.workspace.store.generation()?, hash::mix);
         if let Some((_, memory)) =
             locked(&self.memories).get(path).filter(|(known, _)| *known == generation)
         {
             return Ok(Some(memory.clone()));
         }
-        let memory = Arc::new(FileMemory::load(snapshot, path)?);
+        let memory = Arc::new(FileMemory::with(snapshot, path, &arrivals)?);
         locked(&self.memories).put(path.clone(), (generation, memory.clone()));
         Ok(Some(memory))
     }

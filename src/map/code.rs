@@ -171,6 +171,24 @@ impl<'a> Code<'a> {
         Ok(self.map.get_or_init(|| map))
     }
 
+    pub fn is_instant(&self) -> bool {
+        self.freshness == Freshness::Instant
+    }
+
+    /// The map, if asking for it would not start a scan.
+    pub fn map_at_hand(&self) -> Option<&Arc<Map>> {
+        if self.is_instant() { self.map().ok() } else { self.map.get() }
+    }
+
+    /// Whether a file is open or on disk. An instant view takes the map's word for it.
+    pub fn has(&self, path: &RepoPath) -> bool {
+        self.buffers.contains_key(path)
+            || match self.map_at_hand().filter(|_| self.is_instant()) {
+                Some(map) => map.file(path).is_some(),
+                None => Stamp::of(&self.mapper.root.path.join(&**path)).is_some(),
+            }
+    }
+
     /// Searches the map and the buffers that differ from it. A buffer of an ignored file is left out.
     pub fn search(&self, text: &str, limit: usize) -> Result<Vec<Hit>> {
         let map = self.map()?;
@@ -197,16 +215,20 @@ impl<'a> Code<'a> {
         if let Some(known) = locked(&self.outlines).get(path) {
             return known.clone();
         }
-        let outline =
-            self.indexed_outline(path).or_else(|| Some(self.source(path)?.outline.clone()));
+        let outline = match self.buffers.contains_key(path) {
+            true => self.source(path).map(|source| source.outline.clone()),
+            false => self.saved_outline(path),
+        };
         locked(&self.outlines).insert(path.clone(), outline.clone());
         outline
     }
 
+    /// The symbols of a file as it is on disk.
+    pub fn saved_outline(&self, path: &RepoPath) -> Option<Arc<Outline>> {
+        self.indexed_outline(path).or_else(|| Some(self.saved_source(path)?.outline.clone()))
+    }
+
     fn indexed_outline(&self, path: &RepoPath) -> Option<Arc<Outline>> {
-        if self.buffers.contains_key(path) {
-            return None;
-        }
         let map = self.map.get().cloned().unwrap_or_else(|| self.mapper.last());
         let stamp = Stamp::of(&self.mapper.root.path.join(&**path))?;
         map.outline(map.file(path).filter(|file| file.stamp == stamp)?).map(Arc::new)

@@ -13,6 +13,7 @@ mod role;
 mod scan;
 pub mod search;
 mod segment;
+mod sketch;
 mod source;
 pub mod tokens;
 
@@ -21,4 +22,5 @@ pub use code::{Buffers, Code, Freshness, Mapper};
 pub use index::{FileEntry, Map, Refresh, RefreshReport, Version};
 pub use outline::{Fingerprint, Outline, Symbol, SymbolKind};
 pub use role::Role;
+pub use sketch::{Likeness, Sketch};
 pub use source::Source;

@@ -5,7 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::extract::Definition;
-use super::tokens::{self, Lexis, TokenKind};
+use super::sketch::{Bins, Sketch};
+use super::tokens::{self, Lexis, Token, TokenKind};
 use crate::base::lines::Lines;
 use crate::base::{hash, words};
 
@@ -20,6 +21,7 @@ pub struct Outline {
     pub rest: Fingerprint,
     /// The hash of all the file's code.
     pub body: u64,
+    pub sketch: Sketch,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,6 +46,8 @@ pub struct Symbol {
     pub own: Fingerprint,
     /// The hash of all its code, members included.
     pub body: u64,
+    /// Of all its code too.
+    pub sketch: Sketch,
 }
 
 /// Hashes that ignore layout and the symbol's own name, so a rename leaves them equal.
@@ -118,14 +122,22 @@ impl Outline {
     pub(super) fn assemble(definitions: &[Definition], text: &str, lexis: &Lexis) -> Self {
         let mut outline = Self { symbols: nest(definitions, text), ..Self::default() };
         let parts = outline.own_parts(text.len());
-        outline.rest = fingerprint(text, &parts[0], "", lexis, &[]);
+        let mut bins = Vec::with_capacity(parts.len());
+        let mut read = |parts: &[Range<usize>], name: &str| {
+            let tokens = tokens::of(text, parts, lexis);
+            bins.push(Bins::of(&tokens, name));
+            fingerprint(&tokens, name, &[])
+        };
+        outline.rest = read(&parts[0], "");
         outline.body = outline.rest.code;
         for (symbol, parts) in outline.symbols.iter_mut().zip(&parts[1..]) {
-            symbol.own = fingerprint(text, parts, symbol.name(), lexis, &[]);
+            symbol.own = read(parts, symbol.name());
             symbol.body = symbol.own.code;
         }
         for index in (0..outline.symbols.len()).rev() {
-            let member = &outline.symbols[index];
+            let (member, own) = (&mut outline.symbols[index], bins[index + 1]);
+            member.sketch = own.finish();
+            bins[member.parent.map_or(0, |parent| parent + 1)].absorb(&own);
             let share = hash::chain(member.body, member.name());
             let whole = match member.parent {
                 Some(parent) => &mut outline.symbols[parent].body,
@@ -134,6 +146,7 @@ impl Outline {
             // A sum, so that putting members in another order is no change.
             *whole = whole.wrapping_add(share);
         }
+        outline.sketch = bins[0].finish();
         outline
     }
 
@@ -216,6 +229,7 @@ fn nest(definitions: &[Definition], text: &str) -> Vec<Symbol> {
             parent,
             own: Fingerprint::default(),
             body: 0,
+            sketch: Sketch::default(),
         });
     }
     symbols
@@ -223,15 +237,13 @@ fn nest(definitions: &[Definition], text: &str) -> Vec<Symbol> {
 
 /// Each pair in `renames` is a name and the name to hash in its place.
 pub(super) fn fingerprint(
-    text: &str,
-    parts: &[Range<usize>],
+    tokens: &[Token],
     name: &str,
-    lexis: &Lexis,
     renames: &[(String, String)],
 ) -> Fingerprint {
-    let size = parts.iter().map(ExactSizeIterator::len).sum();
+    let size = tokens.iter().map(|token| token.text.len() + 2).sum();
     let (mut code, mut comments) = (Vec::with_capacity(size), Vec::new());
-    for token in tokens::of(text, parts, lexis) {
+    for token in tokens {
         match token.kind {
             TokenKind::Prose => {
                 comments

@@ -51,7 +51,7 @@ struct State<'a> {
 }
 
 impl Sealed for State<'_> {
-    const LAYOUT: u64 = 1;
+    const LAYOUT: u64 = 2;
 }
 
 impl Cache {

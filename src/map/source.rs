@@ -8,7 +8,7 @@ use tree_sitter::Tree;
 use super::Outline;
 use super::extract::{self, Definition};
 use super::language::Language;
-use super::tokens::Lexis;
+use super::tokens::{self, Lexis};
 use crate::base::{RepoPath, fs, limits, text};
 
 pub struct Source {
@@ -58,7 +58,8 @@ impl Source {
     pub fn code_renamed(&self, symbol: Option<usize>, renames: &[(String, String)]) -> u64 {
         let parts = &self.outline.own_parts(self.text.len())[symbol.map_or(0, |index| index + 1)];
         let name = symbol.map_or("", |index| self.outline.symbols[index].name());
-        super::outline::fingerprint(&self.text, parts, name, self.lexis(), renames).code
+        super::outline::fingerprint(&tokens::of(&self.text, parts, self.lexis()), name, renames)
+            .code
     }
 
     pub fn lexis(&self) -> &'static Lexis {

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::view;
-use crate::base::{RepoPath, Result};
-use crate::store::{ALL, Anchor, Link, Record, Status};
+use crate::anchor::Within;
+use crate::base::{RepoPath, Result, distinct};
+use crate::store::{ALL, Anchor, Key, Link, Reader, Record, Status};
 use crate::workspace::Snapshot;
 
-/// What the store says of a file. It holds until the store changes, whatever is typed meanwhile.
+/// What the store says of a file. It holds until the store changes or other anchors arrive.
 pub struct FileMemory {
     path: RepoPath,
     records: Vec<Record>,
@@ -36,12 +37,28 @@ pub struct AtSpot<'a> {
 
 impl FileMemory {
     pub fn load(snapshot: &Snapshot, path: &RepoPath) -> Result<Self> {
-        let records =
-            snapshot.read(|store| store.records(store.linked(Link::Anchor(path), ALL)?))?;
+        Self::with(snapshot, path, &Self::arrivals(snapshot, path)?)
+    }
+
+    /// The anchors that have followed their code into a file.
+    pub fn arrivals(snapshot: &Snapshot, path: &RepoPath) -> Result<Vec<Anchor>> {
+        let arrivals = snapshot.arrivals(Within::Files(std::slice::from_ref(path)))?;
+        Ok(arrivals.into_iter().map(|(anchor, _)| anchor).collect())
+    }
+
+    pub fn with(snapshot: &Snapshot, path: &RepoPath, arrivals: &[Anchor]) -> Result<Self> {
+        let mut records = snapshot.read(|store| {
+            let own = store.linked(Link::Anchor(path), ALL)?;
+            store.records(distinct(own.into_iter().chain(holders(store, arrivals, ALL)?)))
+        })?;
+        records.sort_by_cached_key(|record| std::cmp::Reverse((record.last_seen, record.key())));
+        let arrived: FxHashSet<u64> = arrivals.iter().map(Anchor::identity).collect();
+        let is_here =
+            |anchor: &&Anchor| anchor.path == *path || arrived.contains(&anchor.identity());
         let mut sites: Vec<(Anchor, Vec<usize>)> = Vec::new();
         let mut places = FxHashMap::default();
         for (index, record) in records.iter().enumerate() {
-            for anchor in record.entry.anchors.iter().filter(|anchor| anchor.path == *path) {
+            for anchor in record.entry.anchors.iter().filter(is_here) {
                 let site = *places.entry(anchor.identity()).or_insert_with(|| {
                     sites.push((anchor.clone(), Vec::new()));
                     sites.len() - 1
@@ -90,4 +107,21 @@ impl FileMemory {
         let lost = self.sites.iter().filter(|(anchor, _)| snapshot.place(anchor).is_lost());
         lost.flat_map(|(_, records)| records).map(|&index| &self.records[index])
     }
+}
+
+/// The records that have one of these anchors, among the newest `limit` of each stored path.
+pub(super) fn holders(
+    store: &Reader,
+    anchors: &[Anchor],
+    limit: usize,
+) -> rusqlite::Result<Vec<Key>> {
+    let wanted: FxHashSet<u64> = anchors.iter().map(Anchor::identity).collect();
+    let holds =
+        |record: &&Record| record.entry.anchors.iter().any(|a| wanted.contains(&a.identity()));
+    let mut keys = Vec::new();
+    for path in distinct(anchors.iter().map(|anchor| &anchor.path)) {
+        let records = store.records(store.linked(Link::Anchor(path), limit)?)?;
+        keys.extend(records.iter().filter(holds).map(Record::key));
+    }
+    Ok(keys)
 }

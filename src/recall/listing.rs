@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::file::holders;
 use super::relevance::Scorer;
 use super::{FileMemory, Recalled, view};
+use crate::anchor::Within;
 use crate::base::{Error, RepoPath, Result, distinct};
 use crate::store::{ALL, Key, Kind, Link, Record, Status};
 use crate::workspace::Snapshot;
@@ -39,8 +41,11 @@ pub fn filtered(snapshot: &Snapshot, filter: &Filter) -> Result<Vec<Key>> {
 
 fn keys_within(snapshot: &Snapshot, path: &RepoPath) -> Result<FxHashSet<Key>> {
     let below = format!("{path}/");
+    let arrivals = snapshot.arrivals(Within::Tree(path))?;
+    let arrivals: Vec<_> = arrivals.into_iter().map(|(anchor, _)| anchor).collect();
     snapshot.read(|store| {
         let lists = [
+            holders(store, &arrivals, ALL)?,
             store.linked(Link::Anchor(path), ALL)?,
             store.linked(Link::File(path), ALL)?,
             store.linked_below(Link::Anchor(&below))?,

@@ -3,10 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::Recalled;
+use super::file::holders;
 use super::relevance::{Fit, Scorer};
+use crate::anchor::Within;
 use crate::base::{RepoPath, Result, distinct};
 use crate::map::search::Hit;
-use crate::store::{Kind, Link, Record, Status};
+use crate::store::{Anchor, Kind, Link, Record, Status};
 use crate::workspace::Snapshot;
 
 /// A record that scores less is not mentioned.
@@ -40,7 +42,12 @@ pub fn related(snapshot: &Snapshot, asked: &Asked) -> Result<Vec<Match>> {
     let best = asked.hits.first().map_or(0.0, |hit| hit.score);
     let hits: Vec<&Hit> =
         asked.hits.iter().take(3).filter(|hit| hit.is_direct && hit.score > 0.8 * best).collect();
-    let mut scored = snapshot.read(|store| {
+    let paths = asked.files.iter().take(10).chain(hits.iter().map(|hit| &hit.path));
+    let paths: Vec<RepoPath> = paths.cloned().collect();
+    let arrivals =
+        if paths.is_empty() { Vec::new() } else { snapshot.arrivals(Within::Files(&paths))? };
+    let arrivals: Vec<Anchor> = arrivals.into_iter().map(|(anchor, _)| anchor).collect();
+    let fitted = snapshot.read(|store| {
         let mut scorer = Scorer::new(store, asked.text)?;
         let mut keys = Vec::new();
         for kind in asked.kinds {
@@ -48,17 +55,32 @@ pub fn related(snapshot: &Snapshot, asked: &Asked) -> Result<Vec<Match>> {
                 scorer.candidates(*kind, DEPTH)?.into_iter().take(CANDIDATES_OF_A_KIND);
             keys.extend(candidates.map(|(key, _)| key));
         }
-        for path in asked.files.iter().take(10).chain(hits.iter().map(|hit| &hit.path)) {
+        for path in &paths {
             keys.extend(store.linked(Link::Anchor(path), CANDIDATES_OF_A_FILE)?);
         }
-        let mut scored = Vec::new();
+        keys.extend(holders(store, &arrivals, DEPTH)?);
+        let mut fitted = Vec::new();
         for record in store.records(distinct(keys))? {
             if asked.kinds.contains(&record.entry.kind) {
-                scored.push((scorer.fit(&record)?, nearness(&record, asked.files, &hits), record));
+                fitted.push((scorer.fit(&record)?, record));
             }
         }
-        Ok(scored)
+        Ok(fitted)
     })?;
+    let arrived: FxHashSet<u64> = arrivals.iter().map(Anchor::identity).collect();
+    // Only an anchor that may be near is worth the cost of placing it.
+    let today = |anchor: &Anchor| {
+        let is_hit = anchor.symbol.is_some() && hits.iter().any(|hit| hit.path == anchor.path);
+        if is_hit || arrived.contains(&anchor.identity()) {
+            let place = snapshot.place(anchor);
+            return (place.path, place.symbol);
+        }
+        (anchor.path.clone(), anchor.symbol.clone())
+    };
+    let near = |(fit, record): (Fit, Record)| {
+        (fit, nearness(&record, record.entry.anchors.iter().map(today), asked.files, &hits), record)
+    };
+    let mut scored: Vec<_> = fitted.into_iter().map(near).collect();
     let total = |fit: &Fit, near: &Option<(f32, String)>| {
         fit.score + near.as_ref().map_or(0.0, |near| near.0)
     };
@@ -93,25 +115,26 @@ pub fn related(snapshot: &Snapshot, asked: &Asked) -> Result<Vec<Match>> {
 
 /// What a record gains by lying where the task does, and the reason. A warning or a rule matters
 /// to any work in its file; a past task needs some words in common too.
-fn nearness(record: &Record, files: &[RepoPath], hits: &[&Hit]) -> Option<(f32, String)> {
+fn nearness(
+    record: &Record,
+    places: impl Iterator<Item = (RepoPath, Option<String>)>,
+    files: &[RepoPath],
+    hits: &[&Hit],
+) -> Option<(f32, String)> {
     let is_live = record.status == Some(Status::Open)
         || matches!(record.entry.kind, Kind::Note | Kind::Decision);
-    let gains = record.entry.anchors.iter().filter_map(|anchor| {
-        let hit = hits.iter().find(|hit| hit.path == anchor.path);
+    let gains = places.filter_map(|(path, name)| {
+        let hit = hits.iter().find(|hit| hit.path == path);
         let symbol = hit.and_then(|hit| hit.symbols.first()).map(|symbol| &symbol.qualified);
         let trust = hit.map_or(0.0, |hit| (0.75 + hit.coverage).min(1.0));
-        match &anchor.symbol {
+        match &name {
             Some(name) if symbol == Some(name) => {
                 Some((0.35 * trust, format!("is about {name}, which matches the task")))
             }
-            _ if files.contains(&anchor.path) => {
-                Some((0.35, format!("is about {}, which you named", anchor.path)))
-            }
+            _ if files.contains(&path) => Some((0.35, format!("is about {path}, which you named"))),
             whole_file => {
                 let gain = if is_live && whole_file.is_none() { 0.35 } else { 0.15 };
-                hit.map(|_| {
-                    (gain * trust, format!("is in {}, which matches the task", anchor.path))
-                })
+                hit.map(|_| (gain * trust, format!("is in {path}, which matches the task")))
             }
         }
     });

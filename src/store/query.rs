@@ -3,7 +3,8 @@
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use super::tables::{self, EVERY_RECORD, Link};
-use super::{Kind, Record, Row, Status};
+use super::{Anchor, Kind, Record, Row, Status};
+use crate::base::RepoPath;
 use crate::base::words::Term;
 
 /// The hash of a record's id.
@@ -82,6 +83,27 @@ impl Reader<'_> {
     pub fn linked_below(&self, link: Link) -> Result<Vec<Key>> {
         let sql = "SELECT record FROM links WHERE name >= ?1 AND name < ?1 || char(1114111)";
         self.keys(sql, [link.name()])
+    }
+
+    /// Each path that anchors are stored under, with a number that changes when they do.
+    pub fn anchored_paths(&self) -> Result<Vec<(RepoPath, i64)>> {
+        let mut select = self.db.prepare_cached("SELECT * FROM anchored WHERE digest != 0")?;
+        let read = |row: &rusqlite::Row| {
+            Ok((RepoPath::new(row.get_ref(0)?.as_str()?).unwrap_or_default(), row.get(1)?))
+        };
+        select.query_map([], read)?.collect()
+    }
+
+    /// The distinct anchors stored under a path, whichever session their records belong to.
+    pub fn anchors_at(&self, path: &RepoPath) -> Result<Vec<Anchor>> {
+        let (mut anchors, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
+        for key in self.linked(Link::Anchor(path), ALL)? {
+            let all = tables::record(self.db, key)?.into_iter().flat_map(|r| r.entry.anchors);
+            anchors.extend(
+                all.filter(|anchor| anchor.path == *path && seen.insert(anchor.identity())),
+            );
+        }
+        Ok(anchors)
     }
 
     /// The newest records of a kind that hold a term.

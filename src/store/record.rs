@@ -97,6 +97,10 @@ pub struct Anchor {
     /// The hash of the body's tokens; empty where the writer did not know the code.
     pub body: String,
     pub sketch: String,
+    /// Of the twins that had the same signature too: how many were above it, and how many in all.
+    pub order: (u32, u32),
+    /// Marks of the look-alikes that existed beside it.
+    pub rivals: String,
 }
 
 impl Anchor {
@@ -105,7 +109,7 @@ impl Anchor {
         let symbol = self.symbol.as_deref().unwrap_or_default();
         [&*self.path, symbol, &self.signature, &self.body]
             .iter()
-            .fold(self.twins.into(), hash::chain)
+            .fold(hash::mix(self.twins.into(), self.order.0.into()), hash::chain)
     }
 }
 

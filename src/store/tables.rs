@@ -24,6 +24,7 @@ pub const SCHEMA: &str = "
         PRIMARY KEY (term, kind, time, record)) WITHOUT ROWID;
     CREATE TABLE vocabulary (term INTEGER PRIMARY KEY, records INT);
     CREATE TABLE links (name TEXT, time INT, record INT, PRIMARY KEY (name, time, record)) WITHOUT ROWID;
+    CREATE TABLE anchored (path TEXT PRIMARY KEY, digest INT) WITHOUT ROWID;
 ";
 
 /// The term that every record has, so that its count is the number of records.
@@ -139,6 +140,7 @@ pub fn ingest(db: &Connection, mut rows: Vec<Row>, worktree: &str) -> Result<()>
     let new: Vec<Indexed> = new.map_init(Splitter::default, index).collect();
     remove(db, &old)?;
     add(db, &new)?;
+    digest_anchors(db, &old, &new)?;
 
     let mut counts: FxHashMap<Term, i64> = FxHashMap::default();
     for (records, change) in [(&old, -1), (&new, 1)] {
@@ -152,6 +154,22 @@ pub fn ingest(db: &Connection, mut rows: Vec<Row>, worktree: &str) -> Result<()>
     )?;
     let mut changed = counts.into_iter().filter(|(_, change)| *change != 0);
     changed.try_for_each(|(term, change)| count.execute([term as i64, change]).map(drop))
+}
+
+/// Keeps for each path a sum over its anchors, which changes when they do and is zero without any.
+fn digest_anchors(db: &Connection, old: &[Indexed], new: &[Indexed]) -> Result<()> {
+    let mut changes: FxHashMap<&str, i64> = FxHashMap::default();
+    for (records, sign) in [(old, -1), (new, 1)] {
+        for anchor in records.iter().flat_map(|indexed| &indexed.record.entry.anchors) {
+            // Few enough bits that no sum overflows.
+            let share = (hash::chain(anchor.identity(), &anchor.commit) >> 32) as i64 + 1;
+            *changes.entry(&anchor.path).or_default() += sign * share;
+        }
+    }
+    let mut add = db.prepare_cached(
+        "INSERT INTO anchored VALUES (?1, ?2) ON CONFLICT DO UPDATE SET digest = digest + ?2",
+    )?;
+    changes.into_iter().try_for_each(|(path, change)| add.execute(params![path, change]).map(drop))
 }
 
 fn remove(db: &Connection, records: &[Indexed]) -> Result<()> {
