@@ -6,8 +6,11 @@ use std::io;
 use super::text;
 
 /// Compilers put the cause first, and test runners their summary last.
-const HEAD_BYTES: usize = 8 << 20;
-const TAIL_BYTES: usize = 4 << 20;
+const HEAD_BYTES: usize = 6 << 20;
+const TAIL_BYTES: usize = 2 << 20;
+/// Reading takes memory for each line, however short.
+const HEAD_LINES: usize = 40_000;
+const TAIL_LINES: usize = 20_000;
 
 #[derive(Default)]
 pub struct Capture {
@@ -33,6 +36,15 @@ impl Capture {
             self.head.extend(b"\n\n");
         }
         self.head.extend(self.tail);
+        let is_report =
+            self.head.trim_ascii_start().starts_with(b"<") || self.head.starts_with(b"{\n");
+        let first = memchr::memchr_iter(b'\n', &self.head).nth(HEAD_LINES);
+        let last = memchr::memrchr_iter(b'\n', &self.head).nth(TAIL_LINES);
+        if let Some((first, last)) =
+            first.zip(last).filter(|(first, last)| first < last && (self.is_cut || !is_report))
+        {
+            self.head.drain(first..last);
+        }
         match text::decode(&self.head) {
             Some(text) => text.into_owned(),
             None => self.head.utf8_chunks().flat_map(|chunk| chunk.valid().split('\0')).collect(),

@@ -127,12 +127,7 @@ fn test_passed(
                     .is_some_and(|step| selection::is_script(step) && !selection::has_filter(step));
             unfiltered && reading.groups.iter().any(|group| is_group_of(group, file, check))
         }
-        None => {
-            picks == Picks::Yes
-                && (same_command
-                    || reading.tools.contains(&check.tool.as_str())
-                    || reading.ran.is_some())
-        }
+        None => picks == Picks::Yes && (same_command || same_tool),
     }
 }
 

@@ -189,6 +189,7 @@ fn a_request_gives_what_the_command_prints() {
 #[test]
 fn indexing_reports_progress_and_status() {
     let repo = with_failure();
+    repo.remove(".aictx/cache");
     let mut client = Client::start(&repo);
     assert_eq!(
         client.status(|status| status["state"] == "indexing")["repo"],
