@@ -47,7 +47,6 @@ pub fn beside(source: &Source, symbol: &Symbol) -> String {
             // Below what `may_become` asks of another name in the same file.
             let is_close = ours.likeness(other.body, &other.sketch).share >= 0.4;
             let mut marks = match rival.is_declared_like(&ours) {
-                true if rival.body == ours.body => return None,
                 true => mark("body", &[other.body as u32]),
                 false => address("", outline, Some(other), &rival),
             };

@@ -121,7 +121,8 @@ pub fn choose<'s, 'a, 'p>(
     // Of twins that were declared alike, the one that is left may be either.
     let is_twin = anchor.order.1 > 0 && found.profile.is_namesake(ours);
     let twins_left = scene.home.iter().filter(|new| new.is_namesake(ours)).count();
-    let is_doubtful = is_twin && found.at_home && twins_left <= anchor.twins as usize;
+    let is_edited = found.profile.body != ours.body;
+    let is_doubtful = is_twin && is_edited && found.at_home && twins_left <= anchor.twins as usize;
     let told_apart = || {
         let mut twins = own.iter().filter(|old| is_ours(old));
         twins.clone().filter(|old| old.body == ours.body).count() == 1
