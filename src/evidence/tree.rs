@@ -107,11 +107,10 @@ impl<'a> Tree<'a> {
     }
 
     pub fn anchor(&self, site: &Site) -> Anchor {
-        anchor::capture(
-            &site.source,
-            site.symbol(),
-            self.commit.or(self.snapshot.head().commit.as_deref()),
-        )
+        match self.commit {
+            Some(commit) => anchor::capture(&site.source, site.symbol(), Some(commit)),
+            None => self.snapshot.anchor(&site.source, site.symbol()),
+        }
     }
 
     /// The symbols of this name, in up to `most` files; none if more files have one.
