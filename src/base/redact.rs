@@ -113,8 +113,8 @@ const RULES: &[Rule] = &[
     },
     Rule {
         kind: "password",
-        clues: &["curl ", "mysql", "mariadb", "sshpass", " login "],
-        pattern: r"(?:curl [^\n|;]*?(?:-u|--user)[ =]?[^ \n:]+:|(?:mysql|mariadb)[a-z]* (?:[^\n|;]*? )?-p|(?:sshpass|(?:docker|podman) login) (?:[^\n|;]*? )?-p ?)VALUE",
+        clues: &["curl ", "http ", "https ", "xh ", "mysql", "mariadb", "sshpass", " login "],
+        pattern: r"(?:(?:curl [^\n|;]*?(?:-u|--user)|(?:https?|xh) (?:[^\n|;]*? )?(?:-a|--auth))[ =]?[^ \n:]+:|(?:mysql|mariadb)[a-z]* (?:[^\n|;]*? )?-p|(?:sshpass|(?:docker|podman) login) (?:[^\n|;]*? )?-p ?)VALUE",
         applies: |_| true,
     },
     Rule {
@@ -287,6 +287,7 @@ mod tests {
             ("token: @", "abc123def456", "secret"),
             ("mysql -u root -p@ shop", "swordfish", "password"),
             ("curl -u me:@ x", "swordfish", "password"),
+            ("http -a me:@ x", "swordfish", "password"),
             ("curl -H 'Cookie: @' x", "id=abc; theme=dark", "cookie"),
         ] {
             let expected = template.replace('@', &format!("[redacted:{kind}]"));

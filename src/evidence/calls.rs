@@ -38,9 +38,12 @@ pub fn made_by(tree: &Tree, test: &Site, line: u32) -> Vec<Site> {
         let range =
             if line == first { lines.span(line as usize - 1, text) } else { statement(line) };
         let tokens = tokens::of(text, &[range], test.source.lexis());
-        let called =
-            tokens.windows(2).filter(|pair| pair[0].kind == TokenKind::Word && pair[1].text == "(");
-        let mut sites: Vec<Site> = distinct(called.map(|pair| pair[0].text))
+        let called = tokens.iter().enumerate().filter(|(at, token)| {
+            let is_property = at.checked_sub(1).is_some_and(|before| tokens[before].text == ".");
+            token.kind == TokenKind::Word
+                && (is_property || tokens.get(at + 1).is_some_and(|next| next.text == "("))
+        });
+        let mut sites: Vec<Site> = distinct(called.map(|(_, token)| token.text))
             .into_iter()
             .filter_map(|name| meant(tree, test, name))
             .collect();
@@ -104,10 +107,15 @@ pub fn distances(tree: &Tree, from: Vec<Site>, wanted: &[(&str, &Symbol)]) -> Ve
     let mut pending: VecDeque<(usize, Site)> = from.into_iter().map(|site| (0, site)).collect();
     for _ in 0..MOST_VISITED {
         let Some((depth, site)) = pending.pop_front() else { break };
-        let names = distinct(words::names(site.text()));
+        // Naming a type leads to its constructor, and not to every method that it has.
+        let of_type = site.symbol().filter(|symbol| symbol.kind.is_type());
+        let names = distinct(words::names(of_type.map_or(site.text(), |symbol| &symbol.signature)));
         for (distance, (path, symbol)) in found.iter_mut().zip(wanted) {
             let is_here = **path == **site.path()
-                && site.symbol().is_some_and(|here| here.range.contains(&symbol.name_range.start));
+                && site.symbol().is_some_and(|here| {
+                    here.range.contains(&symbol.name_range.start)
+                        && (of_type.is_none() || here.range == symbol.range)
+                });
             let is_named = names.contains(&called_as(symbol))
                 && !is_other_definition(tree, &site, path, symbol);
             let steps = if is_here { Some(depth) } else { is_named.then_some(depth + 1) };

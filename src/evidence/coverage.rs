@@ -2,9 +2,10 @@
 //! may not have reached it, shows nothing.
 
 use super::command;
-use super::output::{self, Test};
+use super::output::{self, Frame, Problem, Test};
 use super::run::{Outcome, Run};
 use super::selection::{self, Picks};
+use super::signature::message_key;
 use crate::anchor::Place;
 use crate::base::{RepoPath, redact};
 use crate::store::{Check, Class, Record};
@@ -58,18 +59,36 @@ pub fn shows_gone(snapshot: &Snapshot, run: &Run, record: &Record) -> bool {
         Class::Compile => {
             passed && (same_job() || step.is_some_and(|step| step.is_test())) && takes_in_file()
         }
-        // A linter lists all that it finds, so what it no longer lists is gone.
-        Class::Lint if same_command => {
-            passed
-                || reading.problems.iter().all(|p| p.class == output::Class::Lint)
-                    && !reading.problems.is_empty()
-        }
+        Class::Lint if same_command => passed || is_no_longer_listed(run, record, check),
         Class::Lint => passed && same_job() && takes_in_file(),
         Class::Crash => passed && same_command,
         Class::Outside => {
             passed && same_command && run.tested() && reading.left_out <= check.left_out
         }
     }
+}
+
+/// A linter lists all that it finds, so if it has run, what it no longer lists is gone.
+fn is_no_longer_listed(run: &Run, record: &Record, check: &Check) -> bool {
+    let mut listed =
+        run.reading.problems.iter().filter(|problem| problem.tool == check.tool).peekable();
+    let in_its_file = |frame: &Frame| {
+        record.entry.files.first().is_none_or(|file| frame.path.ends_with(file.name()))
+    };
+    let is_it = |problem: &Problem| {
+        problem.frames.iter().all(in_its_file) && message_key(&problem.message) == check.message
+    };
+    listed.peek().is_some()
+        && listed.all(|problem| problem.class == output::Class::Lint && !is_it(problem))
+}
+
+/// Whether another file of the same name has the same test, so that a pass may be that one's.
+fn has_twin(snapshot: &Snapshot, file: &RepoPath, test: &Test) -> bool {
+    let others = snapshot.code.files_defining(&test.name).unwrap_or_default();
+    let fits = |other: &RepoPath| {
+        test.file.as_ref().map_or(other.name() == file.name(), |printed| other.ends_with(printed))
+    };
+    others.iter().any(|other| other != file && fits(other))
 }
 
 fn test_passed(
@@ -97,8 +116,22 @@ fn test_passed(
     if picks == Picks::No || failing.chain(&reading.skipped).any(is_it) {
         return false;
     }
-    if reading.passed.iter().any(is_it) {
-        return true;
+    if let Some(test) = reading.passed.iter().find(|test| is_it(test)) {
+        return picks == Picks::Yes
+            || file.is_none_or(|file| {
+                file.is_in(&run.place()) && !run.place().is_empty()
+                    || !has_twin(snapshot, file, test)
+            });
+    }
+    // Fewer tests than before, and nothing to say that this one was among them.
+    let is_renamed = place
+        .as_ref()
+        .is_some_and(|place| place.symbol.as_deref().unwrap_or("") != check.test_symbol);
+    if same_command
+        && reading.ran.is_some_and(|ran| ran < check.ran)
+        && (is_renamed || reading.groups.is_empty())
+    {
+        return false;
     }
     let ran_to_the_end = run.outcome() == Outcome::Passed
         || (reading.ran.is_some() || !reading.groups.is_empty())
@@ -127,7 +160,14 @@ fn test_passed(
                     .is_some_and(|step| selection::is_script(step) && !selection::has_filter(step));
             unfiltered && reading.groups.iter().any(|group| is_group_of(group, file, check))
         }
-        None => picks == Picks::Yes && (same_command || same_tool),
+        None => {
+            picks == Picks::Yes
+                && (same_command
+                    || same_tool
+                    || run
+                        .main_step()
+                        .is_some_and(|step| step.is_test() && step.program == check.program))
+        }
     }
 }
 

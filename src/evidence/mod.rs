@@ -22,5 +22,5 @@ mod tree;
 
 pub use baseline::Baseline;
 pub use changes::Changes;
-pub use run::{Outcome, Run};
+pub use run::{Outcome, Run, entered};
 pub use tree::Tree;

@@ -22,6 +22,8 @@ pub struct Run {
     pub steps: Vec<Step>,
     pub exit_code: Option<i32>,
     pub reading: Reading,
+    /// The folder that its output says it worked in.
+    pub entered: Option<RepoPath>,
     /// The commit that was tested, if not the work tree.
     pub commit: Option<String>,
     /// By the file system's clock, where it is known.
@@ -58,6 +60,7 @@ impl Run {
             steps,
             exit_code: None,
             reading,
+            entered: None,
             commit: None,
             started: None,
         }
@@ -114,6 +117,9 @@ impl Run {
 
     /// The folder that it worked in, which a flag or an inner `cd` may have moved.
     pub fn place(&self) -> RepoPath {
+        if let Some(entered) = &self.entered {
+            return entered.clone();
+        }
         let moves = self.steps.iter().filter_map(Step::moves_to);
         moves.fold(self.folder.clone(), |from, to| from.join(&to).unwrap_or(from))
     }
@@ -122,6 +128,30 @@ impl Run {
     pub fn tested(&self) -> bool {
         self.reading.ran.map_or(self.steps.iter().any(Step::is_test), |ran| ran > 0)
     }
+}
+
+/// The one folder below the run's own that make, or a recipe that it echoes, says it entered.
+pub fn entered(
+    output: &str,
+    run: &Run,
+    locate: impl Fn(&RepoPath, &str) -> Option<RepoPath>,
+) -> Option<RepoPath> {
+    let target = |line| {
+        let by_make = || {
+            str::split_once(line, ": Entering directory ")
+                .map(|(_, quoted)| quoted.trim_matches(['\'', '`']))
+        };
+        let by_recipe = || {
+            line.trim_start_matches("> ")
+                .strip_prefix("cd ")?
+                .split_once(" && ")
+                .map(|(folder, _)| folder)
+        };
+        locate(&run.folder, by_make().or_else(by_recipe)?).filter(|folder| *folder != run.folder)
+    };
+    let lines = output.lines().filter(|_| run.steps.iter().any(super::selection::is_script));
+    let mut folders = crate::base::distinct(lines.filter_map(target));
+    folders.pop().filter(|_| folders.is_empty())
 }
 
 fn is_question(step: &Step) -> bool {

@@ -25,8 +25,6 @@ const OUTSIDE_CAUSES: &[&str] = &[
     "failed to connect",
     "connection reset",
     "connection timed out",
-    "is not running",
-    "is down",
     "service unavailable",
     "unreachable host",
     "network is unreachable",
@@ -40,6 +38,8 @@ const OUTSIDE_CAUSES: &[&str] = &[
     "address already in use",
     "unable to open database",
 ];
+/// These may as well be said of the product's own objects, so the whole message must be the same.
+const PERHAPS_OUTSIDE: &[&str] = &["is not running", "is down", "is unavailable", "is stopped"];
 /// So many tests with one error that is no assertion, and none of it in the product, share a cause.
 const CROWD: usize = 5;
 
@@ -61,7 +61,10 @@ pub fn of(tree: &Tree, run: &Run, problems: &[Problem], dirty: bool) -> Vec<(Str
         let crowd = crowds.get(key.as_str()).copied().unwrap_or(0);
         let is_shared_fault =
             crowd >= CROWD && !located.in_product && is_from_set_up(problem, &located);
-        let outside = (crowd >= 2 && outside_cause(&problem.message).is_some()) || is_shared_fault;
+        let is_perhaps = !is_assertion(&problem.message)
+            && PERHAPS_OUTSIDE.iter().any(|phrase| problem.message.contains(phrase));
+        let outside = (crowd >= 2 && (outside_cause(&problem.message).is_some() || is_perhaps))
+            || is_shared_fault;
         if outside {
             merged.push(key);
             located = Located::default();
@@ -81,7 +84,14 @@ pub fn of(tree: &Tree, run: &Run, problems: &[Problem], dirty: bool) -> Vec<(Str
 
 fn outside_cause(message: &str) -> Option<&'static str> {
     let message = message.to_lowercase();
-    OUTSIDE_CAUSES.iter().copied().find(|cause| message.contains(cause))
+    OUTSIDE_CAUSES.iter().copied().find(|cause| message.contains(cause) && !is_assertion(&message))
+}
+
+fn is_assertion(message: &str) -> bool {
+    let message = message.to_lowercase();
+    message.starts_with("assert")
+        || message.contains("expect(")
+        || message.contains("assertionfailed")
 }
 
 /// Each test may name its own URL or table, so an outside cause is known by its phrase alone.
@@ -95,8 +105,7 @@ fn is_from_set_up(problem: &Problem, located: &Located) -> bool {
         .split(':')
         .next()
         .is_some_and(|kind| kind.ends_with("error") || kind.ends_with("exception"));
-    let is_check = ["assert", "expect"].iter().any(|word| message.contains(word));
-    is_exception && !is_check && located.culprits.iter().all(Site::is_test_code)
+    is_exception && !is_assertion(&message) && located.culprits.iter().all(Site::is_test_code)
 }
 
 fn describe(
@@ -150,6 +159,7 @@ fn describe(
         name: test.name,
         case: test.case,
         scope: test.scope,
+        ran: run.reading.ran.unwrap_or(0),
         left_out: run.reading.left_out,
         ..Check::default()
     };

@@ -12,6 +12,8 @@ use crate::store::Kind;
 const NOISE: &[&str] = &[
     r"0x[0-9a-fA-F]{5,}",
     r"@[0-9a-f]{6,8}\b",
+    r"\bid='[0-9]{6,}'",
+    r"\b[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?\b",
     r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b",
     r"(?:/private)?(?:/var/folders|/var/tmp|/tmp|/dev/shm)/[!#-&*+\--9=?-Z^-z]*",
     r"\btmp[a-z0-9_]{6,8}\b",
@@ -44,7 +46,14 @@ fn normalise(error: &str) -> String {
         Regex::new(&format!("(?-u){}", NOISE.join("|"))).expect("the pattern is valid")
     });
     let error = text::line(&redact::text(error), 2000);
-    PATTERN.replace_all(&error, "#").into_owned()
+    // pytest words one assertion differently on its console and in its reports.
+    let error = error
+        .strip_prefix("AssertionError: ")
+        .filter(|rest| rest.starts_with("assert "))
+        .unwrap_or(&error);
+    let error =
+        error.split(" + where ").next().filter(|_| error.starts_with("assert ")).unwrap_or(error);
+    PATTERN.replace_all(error, "#").into_owned()
 }
 
 #[cfg(test)]
@@ -58,6 +67,8 @@ mod tests {
             ("no such file '/tmp/tmpab12cd/x.csv'", "no such file '/tmp/pytest-7/test_a0/x.csv'"),
             ("panicked at src/lib.rs:10:5: boom", "panicked at src/lib.rs:42:9:  boom"),
             ("timed out after 1.52s", "\x1b[31mtimed out after 30 ms\x1b[0m"),
+            ("<Mock id='139700447200848'> at 09:46:27", "<Mock id='140364049323408'> at 10:00:01"),
+            ("AssertionError: assert 4 == 3", "assert 4 == 3 + where 4 = total()"),
             ("login with password=one", "login with password=two"),
         ] {
             assert_eq!(failure_id(&[one]), failure_id(&[other]), "{one}");

@@ -49,7 +49,7 @@ impl Observe {
         let locate = |from: &RepoPath, to: &str| {
             RepoPath::within(&snapshot.root.path, &snapshot.root.path.join(&**from).join(to))
         };
-        let run = Run {
+        let mut run = Run {
             exit_code: self.exit_code,
             reading: output::read(&self.output),
             commit: self
@@ -60,6 +60,7 @@ impl Observe {
             started: self.started,
             ..Run::new(&self.command, snapshot.folder(), locate)
         };
+        run.entered = crate::evidence::entered(&self.output, &run, locate);
         let learned = if snapshot.is_automatic && !snapshot.store.is_enabled() {
             Learned::default()
         } else {

@@ -47,7 +47,7 @@ pub struct Seal {
 }
 
 impl Sealed for Seal {
-    const LAYOUT: u64 = 1;
+    const LAYOUT: u64 = 2;
 }
 
 pub struct Cache {

@@ -155,7 +155,8 @@ pub struct Check {
     /// The test as the map names it.
     pub test_file: Option<RepoPath>,
     pub test_symbol: String,
-    /// How many tests that run skipped or deselected.
+    /// How many tests that run ran, and how many it skipped or deselected.
+    pub ran: usize,
     pub left_out: usize,
     pub uncommitted: bool,
     /// Whether the test was committed before the code that failed it.

@@ -221,3 +221,24 @@ fn a_lens_follows_what_is_only_typed() {
     client.close("a.py");
     assert!(client.lenses("b.py").is_empty());
 }
+
+#[test]
+fn a_rebase_and_a_shallow_clone_lose_no_anchor() {
+    let repo = Repo::ledger();
+    repo.git("checkout -q -b work");
+    repo.replace(MONEY, "cents < 0", "0 > cents");
+    repo.commit("Edit");
+    let place = note(&repo, &format!("{MONEY}:10"));
+    repo.git("checkout -q main");
+    repo.git(&format!("mv {MONEY} cash.py"));
+    repo.commit("Move");
+    repo.git("rebase -q main work");
+    repo.replace("cash.py", "format_amount", "show");
+    repo.commit("Rename");
+    assert_eq!(place(), "moved cash.py:10 show");
+
+    repo.git(&format!("clone -q --depth 1 file://{} ../shallow", repo.root.display()));
+    let shallow = repo.beside("shallow");
+    shallow.write(".aictx/records/events.jsonl", repo.read(".aictx/records/events.jsonl"));
+    assert_eq!(places(&shallow.records("")[0]), ["moved cash.py:10 show"]);
+}

@@ -351,3 +351,21 @@ fn an_editor_records_only_what_a_reader_knows_in_an_enabled_repository() {
         [0, 1]
     );
 }
+
+#[test]
+fn a_lint_is_gone_only_when_its_linter_no_longer_lists_it() {
+    let repo = Repo::with(&[("a.py", ""), ("z.py", "x\n")]);
+    let observe = |lines: &[String]| {
+        repo.write("../lint.log", format!("{}Found {} errors.\n", lines.concat(), lines.len()));
+        repo.json("observe --command 'make lint' --exit-code 1 --output ../lint.log")["resolved"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    let lint = |file: &str, n: usize| format!("{file}:1:1: F821 Undefined name `name{n}`\n");
+    let (old, crowd): (_, Vec<String>) =
+        (lint("z.py", 0), (1..=22).map(|n| lint("a.py", n)).collect());
+    assert_eq!(observe(std::slice::from_ref(&old)), 0);
+    assert_eq!(observe(&[&crowd[..], &[old]].concat()), 0);
+    assert_eq!(observe(&crowd), 1);
+}

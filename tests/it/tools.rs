@@ -149,3 +149,43 @@ fn an_exception_is_anchored_to_its_deepest_own_frame() {
     assert_eq!(places(failure)[0], "fresh src/ledger/money.py:10 format_amount");
     assert_eq!(places(failure).len(), 2);
 }
+
+#[test]
+fn a_recipe_settles_only_the_project_that_it_enters() {
+    let test = "from m import Account\n\ndef test_add():\n    account = Account()\n    assert account.balance == 1\n";
+    let class = "class Account:\n    @property\n    def balance(self):\n        return 1\n\n    def label(self):\n        return 'a'\n";
+    let recipes = "test-api:\n\t$(MAKE) -C api\ntest-web:\n\t@cd web && pytest -v\n";
+    let files = [
+        ("api/test_m.py", test),
+        ("web/test_m.py", test),
+        ("api/m.py", class),
+        ("web/m.py", class),
+    ];
+    let repo = with_runners(Repo::with(
+        &[&files[..], &[("Makefile", recipes), ("api/Makefile", "all:\n\tpytest\n")]].concat(),
+    ));
+    repo.replace("api/m.py", "return 1", "return 2");
+    assert!(
+        !repo.run("make test-api").0
+            && !repo.inside("api").run("pytest").0
+            && repo.run("make test-web").0
+    );
+    assert_eq!(repo.statuses(), ["open"]);
+    assert_eq!(
+        places(&repo.records("")[0]),
+        ["fresh api/m.py:3 Account.balance", "fresh api/test_m.py:3 test_add"]
+    );
+    repo.write("api/m.py", class.replace("'a'", "'b'"));
+    assert!(repo.run("make test-api").0);
+    assert_eq!(repo.records("")[0]["fix"]["symbols"], serde_json::json!(["Account.balance"]));
+}
+
+#[test]
+fn a_test_that_is_renamed_out_of_the_run_has_not_passed() {
+    let repo = with_runners(Repo::ledger());
+    repo.replace(MONEY, "sign = -1 if", "sign = 1 if");
+    assert!(!repo.run("python -m pytest").0);
+    repo.replace("tests/test_money.py", "def test_negative", "def xtest_negative");
+    assert!(repo.run("python -m pytest").0);
+    assert_eq!(repo.statuses(), ["open"]);
+}
