@@ -10,6 +10,7 @@ mod map;
 mod ops;
 mod recall;
 mod store;
+mod upkeep;
 mod workspace;
 
 use std::process::ExitCode;

@@ -130,6 +130,19 @@ impl Snapshot<'_> {
         inside.filter(|path| !path.is_empty()).collect()
     }
 
+    /// Where to write a file that the caller names. Only a person may name one outside the repository.
+    pub fn output_path(&self, given: &str) -> Result<PathBuf> {
+        let path = if self.is_automatic {
+            self.root.path.join(&*self.locate(given)?)
+        } else {
+            self.folder.join(given)
+        };
+        let folder = crate::base::fs::folder_of(&path);
+        std::fs::create_dir_all(folder)
+            .map_err(|cause| Error::io("create", folder, &cause))
+            .map(|()| path.clone())
+    }
+
     pub fn exists(&self, path: &RepoPath) -> bool {
         self.code.buffers.contains_key(path)
             || self.on_disk(path).is_some_and(|file| file.is_file())

@@ -1,5 +1,6 @@
 //! What every other layer stands on: errors, paths, files, git, text and redaction.
 
+pub mod block;
 pub mod capture;
 pub mod control;
 pub mod error;

@@ -15,3 +15,8 @@ pub fn capture(command: &mut Command, input: &[u8]) -> io::Result<Output> {
         child.wait_with_output()
     })
 }
+
+/// As a shell gives it: 128 and the number, for a signal.
+pub fn exit_code(status: std::process::ExitStatus) -> i32 {
+    status.code().or(super::unix::signal_of(status).map(|signal| 128 + signal)).unwrap_or(1)
+}

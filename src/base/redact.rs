@@ -185,6 +185,23 @@ pub fn json(value: &mut Value) -> bool {
     }
 }
 
+/// Redacts an object, and gives the field and the kind of each secret that was in it.
+pub fn findings(object: &mut Value) -> Vec<(String, String)> {
+    let before = object.clone();
+    let changed = json(object).then(|| object.as_object()).flatten().into_iter().flatten();
+    let kind = |value: &Value| {
+        value
+            .to_string()
+            .rsplit(MARKER)
+            .next()
+            .and_then(|rest| Some(rest.split_once(']')?.0.to_owned()))
+    };
+    changed
+        .filter(|(key, value)| before[key] != **value)
+        .map(|(key, value)| (key.clone(), kind(value).unwrap_or_default()))
+        .collect()
+}
+
 fn apply(rule: &Rule, pattern: &Regex, text: &str) -> Option<String> {
     let mut redacted = String::new();
     let (mut copied, mut from) = (0, 0);

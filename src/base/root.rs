@@ -63,6 +63,11 @@ impl Root {
         Ok(())
     }
 
+    /// A path as shown to a person: from the root, if it lies below it.
+    pub fn shown(&self, path: &Path) -> String {
+        path.strip_prefix(&self.path).unwrap_or(path).display().to_string()
+    }
+
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }

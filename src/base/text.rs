@@ -80,6 +80,27 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(plain.replace("\r\n", "\n").replace('\r', "\n").replace(obeyed, ""))
 }
 
+/// One line that Markdown shows as it is. Only what could start markup is escaped, because some
+/// editors show the backslashes.
+pub fn markdown(text: &str, limit: usize) -> String {
+    let chars: Vec<char> = line(text, limit).chars().collect();
+    let mut escaped = String::new();
+    for (index, &c) in chars.iter().enumerate() {
+        let is_letter = |at: Option<usize>| {
+            at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric())
+        };
+        let inside_word = is_letter(index.checked_sub(1)) && is_letter(Some(index + 1));
+        if "\\`*[]<&~".contains(c)
+            || (c == '_' && !inside_word)
+            || (c == '(' && escaped.ends_with(['$', ']']))
+        {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}
+
 /// JSON with each half of a surrogate pair that stands alone turned into U+FFFD. JavaScript and
 /// Python write such halves, and `serde_json` refuses them. Positions in UTF-16 do not move.
 pub fn mend_json_escapes(json: &str) -> String {

@@ -47,6 +47,19 @@ pub fn command() -> Command {
         }
         root = insert(root, operation, "", operation.name);
     }
+    let root = root
+        .mut_subcommands(|group| {
+            if group.get_name() == "internal" {
+                group.subcommand(super::wrapped::grammar())
+            } else {
+                group
+            }
+        })
+        .args(
+            ["banner", "no-banner"]
+                .map(|name| Arg::new(name).long(name).action(ArgAction::SetTrue).hide(true)),
+        )
+        .subcommand(Command::new("advanced").about("List the other commands"));
     let stdio = Arg::new("stdio")
         .long("stdio")
         .action(ArgAction::SetTrue)
@@ -65,6 +78,7 @@ fn insert(parent: Command, operation: &Operation, above: &str, rest: &'static st
         let signature = operation.signature();
         return parent.subcommand(
             Command::new(rest)
+                .hide(operation.is_advanced && above.is_empty())
                 .about(signature.help)
                 .args(signature.parameters.iter().map(argument)),
         );
@@ -76,6 +90,7 @@ fn insert(parent: Command, operation: &Operation, above: &str, rest: &'static st
             let help = GROUPS.iter().find(|(name, _)| *name == words).map_or("", |(_, help)| help);
             parent.subcommand(
                 Command::new(word)
+                    .hide(operation.is_advanced && above.is_empty())
                     .about(help)
                     .subcommand_required(true)
                     .arg_required_else_help(true),
@@ -88,7 +103,7 @@ fn insert(parent: Command, operation: &Operation, above: &str, rest: &'static st
     })
 }
 
-fn argument(parameter: &Parameter) -> Arg {
+pub fn argument(parameter: &Parameter) -> Arg {
     let Parameter { name, help, kind, .. } = parameter;
     let mut argument =
         Arg::new(name).help(help).required(parameter.required).hide(parameter.hidden);
@@ -100,14 +115,28 @@ fn argument(parameter: &Parameter) -> Arg {
         Kind::Switch => argument.action(ArgAction::SetTrue),
         Kind::Count => argument.value_name("N").value_parser(value_parser!(u64)),
         // An error such as `-150 != 150` may be the value.
-        Kind::Text => value.allow_hyphen_values(!parameter.positional),
+        Kind::Text | Kind::Json => value.allow_hyphen_values(!parameter.positional),
         Kind::Integer => {
             argument.value_name("N").allow_negative_numbers(true).value_parser(value_parser!(i32))
         }
-        Kind::Content => argument.value_name("FILE").value_parser(value_parser!(PathBuf)),
+        Kind::Content { .. } => argument.value_name("FILE").value_parser(value_parser!(PathBuf)),
         Kind::Texts => argument.value_name("VALUE").num_args(0..).action(ArgAction::Append),
         Kind::Choice(choices) => value.value_parser(PossibleValuesParser::new(choices)),
     }
+}
+
+/// The commands that the first page of help leaves out.
+pub fn advanced(root: &Command) -> String {
+    let line = |command: &Command| {
+        format!("  {:12} {}\n", command.get_name(), command.get_about().unwrap_or_default())
+    };
+    format!(
+        "Commands:\n{}",
+        root.get_subcommands()
+            .filter(|command| command.is_hide_set())
+            .map(line)
+            .collect::<String>()
+    )
 }
 
 /// The words of the command that was given, and its own matches.
@@ -125,9 +154,12 @@ pub fn parameters(operation: &Operation, matches: &ArgMatches) -> Result<Map<Str
         let value = match kind {
             Kind::Switch => json!(matches.get_flag(&name)),
             Kind::Count => json!(matches.get_one::<u64>(&name)),
-            Kind::Text | Kind::Choice(_) => json!(matches.get_one::<String>(&name)),
+            Kind::Text | Kind::Json | Kind::Choice(_) => json!(matches.get_one::<String>(&name)),
             Kind::Integer => json!(matches.get_one::<i32>(&name)),
-            Kind::Content => content(matches.get_one(&name))?.into(),
+            Kind::Content { defaults_to_stdin: false } if !matches.contains_id(&name) => {
+                Value::Null
+            }
+            Kind::Content { .. } => content(matches.get_one(&name))?.into(),
             Kind::Texts => json!(matches.get_many::<String>(&name).map(Vec::from_iter)),
         };
         Ok((name, value))

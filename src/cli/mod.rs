@@ -2,17 +2,18 @@
 
 mod grammar;
 mod run;
+mod wrapped;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ArgMatches;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::base::root::Root;
 use crate::base::{Error, ErrorKind, IoContext, Result, redact, text};
-use crate::ops::{OPERATIONS, Operation, Reply};
+use crate::ops::{self, Operation, Reply};
 use crate::workspace::{Caller, Snapshot, Workspace};
 
 /// What the command line asks of `main`.
@@ -38,25 +39,58 @@ pub fn run() -> Outcome {
     };
     let (name, matches) = grammar::chosen(&matches);
     let wants_json = matches.get_flag("json");
-    let printed = match OPERATIONS.iter().find(|operation| operation.name == name) {
-        Some(operation) => {
-            call(operation, matches).and_then(|reply| print_reply(&*reply, wants_json))
-        }
-        None if name == "lsp" => return Outcome::ServeEditor,
-        None if name == "run" => return Outcome::Exit(run::run(matches)),
-        None => print(&command.render_help().to_string()),
+    let done = |()| ExitCode::SUCCESS;
+    let status = match (ops::named(&name), name.as_str()) {
+        (Some(operation), _) => call(operation, matches),
+        (None, "lsp") => return Outcome::ServeEditor,
+        (None, "run") => Ok(run::run(matches)),
+        (None, wrapped::NAME) => wrapped::execute(matches),
+        (None, "advanced") => print(&grammar::advanced(&command)).map(done),
+        (None, _) => print(&command.render_help().to_string()).map(done),
     };
-    Outcome::Exit(printed.map_or_else(|error| fail(&error, wants_json), |()| ExitCode::SUCCESS))
+    Outcome::Exit(status.unwrap_or_else(|error| fail(&error, wants_json)))
 }
 
-fn call(operation: &Operation, matches: &ArgMatches) -> Result<Box<dyn Reply>> {
-    with_snapshot(matches, |snapshot| {
-        operation.call(snapshot, grammar::parameters(operation, matches)?)
+fn call(operation: &Operation, matches: &ArgMatches) -> Result<ExitCode> {
+    let (mut parameters, as_json) =
+        (grammar::parameters(operation, matches)?, matches.get_flag("json"));
+    let named_repo = operation.repo_in.and_then(|(name, pointer)| {
+        let content: Value = serde_json::from_str(parameters.get(name)?.as_str()?).ok()?;
+        content.pointer(pointer)?.as_str().map(PathBuf::from)
+    });
+    with_snapshot(matches, named_repo, |snapshot| {
+        let mut reply = operation.call(snapshot, parameters.clone())?;
+        print_reply(&*reply, as_json)?;
+        if reply.needs_yes() && !as_json && is_agreed() {
+            parameters.insert("yes".into(), true.into());
+            reply = operation.call(snapshot, parameters)?;
+            print_reply(&*reply, as_json)?;
+        }
+        Ok(ExitCode::from(u8::from(reply.has_failed())))
     })
 }
 
-fn with_snapshot<T>(matches: &ArgMatches, work: impl FnOnce(&Snapshot) -> Result<T>) -> Result<T> {
-    let start = matches.get_one::<PathBuf>("repo").cloned().unwrap_or_else(|| ".".into());
+/// With no terminal there is nobody to ask, and the answer is no.
+fn is_agreed() -> bool {
+    let mut answer = String::new();
+    if io::stdin().is_terminal() {
+        let _ =
+            write!(io::stderr(), "Go on? [y/N] ").and_then(|()| io::stdin().read_line(&mut answer));
+    }
+    let agreed = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
+    if !agreed {
+        let _ = writeln!(io::stderr(), "Nothing was done; --yes does it without asking.");
+    }
+    agreed
+}
+
+/// The repository is that of `--repo`, else `named`, else that of the current folder.
+fn with_snapshot<T>(
+    matches: &ArgMatches,
+    named: Option<PathBuf>,
+    work: impl FnOnce(&Snapshot) -> Result<T>,
+) -> Result<T> {
+    let start = matches.get_one::<PathBuf>("repo").cloned().or(named).unwrap_or_else(|| ".".into());
     // The process is about to end, and freeing a large map piece by piece would only delay that.
     let workspace = Box::leak(Box::new(Workspace::for_command(Root::find(&start)?)));
     let session = matches.get_one::<String>("session-id").cloned();

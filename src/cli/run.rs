@@ -2,41 +2,53 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 
+use crate::base::root::Root;
 use crate::base::unix::tee;
 use crate::base::{Error, Time};
 use crate::ops::Observe;
 
 pub fn grammar() -> Command {
-    let words = Arg::new("command")
-        .required(true)
-        .num_args(1..)
-        .trailing_var_arg(true)
-        .value_parser(value_parser!(OsString));
     Command::new("run")
         .about("Run a command; remember how it failed, and later what fixed it")
-        .arg(words.value_name("COMMAND").help("The program and its arguments, after --"))
+        .arg(words().trailing_var_arg(true))
+}
+
+pub fn words() -> Arg {
+    let words =
+        Arg::new("command").required(true).num_args(1..).value_parser(value_parser!(OsString));
+    words.value_name("COMMAND").help("The program and its arguments, after --")
+}
+
+/// With `--repo`, the command runs there.
+pub fn command(matches: &ArgMatches, words: &[&OsString]) -> std::process::Command {
+    let mut command = std::process::Command::new(words[0]);
+    command.args(&words[1..]);
+    matches.get_one::<PathBuf>("repo").map(|folder| command.current_dir(folder));
+    command
+}
+
+/// The status that a shell gives a command which it cannot start.
+pub fn code_of(cause: &io::Error) -> i32 {
+    if cause.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
 }
 
 pub fn run(matches: &ArgMatches) -> ExitCode {
-    let words: Vec<&OsString> = matches.get_many("command").into_iter().flatten().collect();
-    let mut command = std::process::Command::new(words[0]);
-    command.args(&words[1..]);
-    if let Some(folder) = matches.get_one::<std::path::PathBuf>("repo") {
-        if let Err(error) = crate::base::root::Root::find(folder) {
-            return super::fail(&error, matches.get_flag("json"));
-        }
-        command.current_dir(folder);
+    if let Some(Err(error)) = matches.get_one::<PathBuf>("repo").map(|folder| Root::find(folder)) {
+        return super::fail(&error, matches.get_flag("json"));
     }
+    let words: Vec<&OsString> = matches.get_many("command").into_iter().flatten().collect();
+    let command = command(matches, &words);
     let started = Time::real();
     let mut ended = match tee::run(command) {
         Ok(ended) => ended,
         Err(cause) => {
             let _ = writeln!(io::stderr(), "aictx: cannot run {}: {cause}", words[0].display());
-            return ExitCode::from(if cause.kind() == io::ErrorKind::NotFound { 127 } else { 126 });
+            return ExitCode::from(code_of(&cause) as u8);
         }
     };
     ended.pass_on_interrupt();
@@ -49,7 +61,7 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
             started: Some(started),
         };
         let learn = || {
-            super::with_snapshot(matches, |snapshot| request.learn(snapshot))
+            super::with_snapshot(matches, None, |snapshot| request.learn(snapshot))
                 .map(|learned| learned.hint())
         };
         let said = std::panic::catch_unwind(std::panic::AssertUnwindSafe(learn))
@@ -62,7 +74,7 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
 }
 
 /// The words as one would type them, with quotes only where a shell needs them.
-fn line(words: &[&OsString]) -> String {
+pub fn line(words: &[&OsString]) -> String {
     let quoted = |word: &&OsString| {
         let word = word.to_string_lossy();
         let is_plain = !word.is_empty()

@@ -2,13 +2,20 @@
 
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
+use super::area::Area;
+use super::contract::Contract;
 use super::sitting::Sitting;
 use super::test_command::{self, TestCommand};
+use super::{COMPLIANCE_LOG, banner, work};
 use crate::base::text::counted;
-use crate::base::{RepoPath, Result, redact};
+use crate::base::{RepoPath, Result, Time, distinct, redact};
+use crate::map::Role;
 use crate::map::search::Hit;
 use crate::recall::{self, Asked, Match};
-use crate::store::{Kind, Record, Status};
+use crate::store::task::Task;
+use crate::store::{Kind, Link, Record, Status};
 use crate::workspace::Snapshot;
 
 /// How long a first `resume` spends parsing. What follows it must fit in the rest of five seconds.
@@ -17,79 +24,103 @@ const MOST_ENTRY_POINTS: usize = 5;
 /// An entry point must score at least this share of the best one.
 const ENTRY_POINT_SHARE: f32 = 0.45;
 const MOST_OF_A_KIND: usize = 3;
+/// A record that matches this well says where to start and what may be edited.
+const GOOD_MATCH: f32 = 0.6;
+const MOST_IN_SCOPE: usize = 6;
 
 pub struct Capsule {
     pub task: String,
     pub repository: String,
     pub agent: String,
     pub sitting: u64,
+    pub muted: bool,
+    pub now: Time,
+    /// The active task, and whether this one is the same work.
+    pub work: Option<Task>,
+    pub continues_work: bool,
     /// The most useful first.
     pub records: Vec<Match>,
     pub hits: Vec<Hit>,
     /// The latest handoff on this branch, whatever it was about.
     pub last: Option<Record>,
-    pub first_file: Option<FirstFile>,
-    pub test_command: Option<TestCommand>,
+    pub area: Option<Area>,
+    pub contract: Contract,
+    /// The last contract that was judged.
+    pub previous: Option<Value>,
     pub files_indexed: usize,
     pub symbols_indexed: usize,
     pub is_map_whole: bool,
     pub warnings: Vec<String>,
 }
 
-pub struct FirstFile {
-    pub path: RepoPath,
-    pub reason: String,
-    /// From 0 to 1: how sure the match behind it is.
-    pub confidence: f32,
+/// Gathers the capsule, and begins a sitting under its contract.
+pub fn begin(snapshot: &Snapshot, task: &str, agent: &str) -> Result<Capsule> {
+    snapshot.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
+    let (capsule, opened) =
+        rayon::join(|| gather(snapshot, task), || Sitting::open(snapshot, task));
+    let mut capsule = Capsule { agent: agent.into(), ..capsule? };
+    let is_hinted = capsule.of_kind(Kind::Strategy).next().is_some();
+    match opened.and_then(|opened| opened.under(snapshot, &capsule.contract, is_hinted)) {
+        Ok(number) => capsule.sitting = number,
+        Err(error) => capsule.warnings.push(format!("no baseline was taken: {}", error.message)),
+    }
+    Ok(capsule)
 }
 
-pub fn gather(snapshot: &Snapshot, task: &str, agent: &str) -> Result<Capsule> {
+/// Changes nothing.
+pub fn gather(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
     let map = snapshot.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
-    let find = || -> Result<_> {
-        let mut hits = snapshot.code.search(task, MOST_ENTRY_POINTS)?;
-        let floor = hits.first().map_or(0.0, |best| best.score * ENTRY_POINT_SHARE);
-        hits.retain(|hit| hit.score >= floor);
-        let records = recall::related(
-            snapshot,
-            &Asked { text: task, hits: &hits, kinds: &Kind::ALL, ..Asked::default() },
-        );
-        Ok((hits, records?))
-    };
-    let (found, sitting) = rayon::join(find, || Sitting::begin(snapshot, task));
-    let (hits, records) = found?;
-    let records = choose(records);
+    let mut hits = snapshot.code.search(task, MOST_ENTRY_POINTS)?;
+    let floor = hits.first().map_or(0.0, |best| best.score * ENTRY_POINT_SHARE);
+    hits.retain(|hit| hit.score >= floor);
+    let work = work::active(snapshot, Some(task));
+    let continued = work.as_ref().filter(|work| work::are_alike(work.text("goal"), task));
+    let mut files = continued.map(Task::files).unwrap_or_default();
+    files.retain(|file| snapshot.exists(file));
+    let records = choose(recall::related(
+        snapshot,
+        &Asked { text: task, files: &files, hits: &hits, kinds: &Kind::ALL },
+    )?);
 
     let mut warnings = Vec::new();
     if map.pending() > 0 {
-        let left = counted(map.pending(), "file");
-        warnings.push(format!("the map is partial: {left} to go, and later calls carry on"));
+        warnings.push(format!(
+            "the map is partial: {} to go, and later calls carry on",
+            counted(map.pending(), "file")
+        ));
     }
-    let sitting = sitting.unwrap_or_else(|error| {
-        warnings.push(format!("no baseline was taken: {}", error.message));
-        0
-    });
     let problems = snapshot.store.problems()?;
     warnings.extend(problems.iter().take(2).map(ToString::to_string));
     if problems.len() > 2 {
-        warnings
-            .push(format!("so are {} more; `aictx memory list` names them", problems.len() - 2));
+        warnings.push(format!("so are {} more; `aictx doctor` names them", problems.len() - 2));
     }
 
-    let first_file = first_file(snapshot, &records, &hits);
-    let path = first_file.as_ref().map(|first| &first.path).or(hits.first().map(|hit| &hit.path));
+    let mut contract = propose(snapshot, &files, &records, &hits);
+    let subject = contract.first_file.clone().or(hits.first().map(|hit| hit.path.clone()));
+    contract.test = choose_test_command(snapshot, continued, &records, subject.as_ref())?;
     Ok(Capsule {
         task: redact::text(task).into_owned(),
         repository: snapshot.root.name(),
-        agent: agent.to_owned(),
-        sitting,
-        test_command: choose_test_command(snapshot, &records, path)?,
+        agent: "aictx".into(),
+        sitting: 0,
+        muted: banner::is_muted(snapshot),
+        now: snapshot.now,
+        continues_work: continued.is_some(),
         last: last_handoff(snapshot)?,
-        first_file,
-        records,
-        hits,
+        area: contract
+            .first_file
+            .as_ref()
+            .map(|file| Area::around(snapshot, file))
+            .transpose()?
+            .flatten(),
+        previous: snapshot.store.last_metric(COMPLIANCE_LOG),
         files_indexed: map.files.len() - map.pending(),
         symbols_indexed: map.symbol_count(),
         is_map_whole: map.pending() == 0,
+        work,
+        contract,
+        records,
+        hits,
         warnings,
     })
 }
@@ -134,36 +165,71 @@ fn last_handoff(snapshot: &Snapshot) -> Result<Option<Record>> {
         .find(|record| ["", branch].contains(&record.entry.origin.branch.as_str())))
 }
 
-/// Where a record that matches well lies, else the map's best hit if it covers enough of the task.
-fn first_file(snapshot: &Snapshot, records: &[Match], hits: &[Hit]) -> Option<FirstFile> {
-    let from_record = records.iter().filter(|found| found.score >= 0.6).find_map(|found| {
-        let Record { entry, .. } = &found.recalled.record;
-        let paths = found.recalled.living_places().map(|place| &place.path).chain(&entry.files);
-        let path = paths
-            .filter(|path| snapshot.exists(path))
-            .min_by_key(|path| crate::map::Role::of(path))?;
-        let reason = format!("a related {} is there", entry.kind.name());
-        Some(FirstFile { path: path.clone(), reason, confidence: found.score.min(1.0) })
+/// The first file is one of the active task's, else where a record that matches well lies, else
+/// the map's best hit if that covers enough of the task.
+fn propose(
+    snapshot: &Snapshot,
+    active_files: &[RepoPath],
+    records: &[Match],
+    hits: &[Hit],
+) -> Contract {
+    let files_of = |found: &Match| -> Vec<RepoPath> {
+        let paths = found
+            .recalled
+            .living_places()
+            .map(|place| &place.path)
+            .chain(&found.recalled.record.entry.files);
+        let mut paths: Vec<RepoPath> =
+            paths.filter(|path| snapshot.exists(path)).cloned().collect();
+        paths.sort_by_key(Role::of);
+        paths
+    };
+    let good = || records.iter().filter(|found| found.score >= GOOD_MATCH);
+    let from_work =
+        active_files.first().map(|path| (path.clone(), 1.0, "the active task is there".to_owned()));
+    let from_record = good().find_map(|found| {
+        let reason = format!("a related {} is there", found.recalled.record.entry.kind.name());
+        Some((files_of(found).into_iter().next()?, found.score.min(0.99), reason))
     });
-    let from_map = hits.first().filter(|hit| hit.is_direct).map(|hit| FirstFile {
-        path: hit.path.clone(),
-        reason: hit.reasons.first().cloned().unwrap_or_default(),
-        // The map alone never makes for certainty.
-        confidence: 0.7 * hit.coverage,
+    // The map alone never makes for certainty.
+    let from_map = hits.first().filter(|hit| hit.is_direct).map(|hit| {
+        (hit.path.clone(), 0.7 * hit.coverage, hit.reasons.first().cloned().unwrap_or_default())
     });
-    from_record.into_iter().chain(from_map).max_by(|a, b| a.confidence.total_cmp(&b.confidence))
+    let first =
+        [from_work, from_record, from_map].into_iter().flatten().max_by(|a, b| a.1.total_cmp(&b.1));
+    let expected: Vec<RepoPath> = hits.iter().take(3).map(|hit| hit.path.clone()).collect();
+    let Some((path, confidence, reason)) = first else {
+        return Contract {
+            reason: "nothing matches the task closely".into(),
+            expected,
+            ..Contract::default()
+        };
+    };
+    let others =
+        active_files.iter().cloned().chain(good().flat_map(files_of)).chain(expected.clone());
+    let secondary =
+        distinct(others).into_iter().filter(|other| *other != path).take(MOST_IN_SCOPE).collect();
+    Contract {
+        first_file: Some(path.clone()),
+        reason,
+        confidence,
+        primary: vec![path],
+        secondary,
+        expected,
+        test: None,
+    }
 }
 
-/// A command that passed for this file, else its project's convention. A related task in another
-/// file says nothing of how this one is tested.
+/// The active task's command, else one that passed for this file, else its project's convention.
+/// A related task in another file says nothing of how this one is tested.
 fn choose_test_command(
     snapshot: &Snapshot,
+    work: Option<&Task>,
     records: &[Match],
     file: Option<&RepoPath>,
 ) -> Result<Option<TestCommand>> {
     let in_file = match file {
-        Some(file) => snapshot
-            .read(|store| store.records(store.linked(crate::store::Link::File(file), 12)?))?,
+        Some(file) => snapshot.read(|store| store.records(store.linked(Link::File(file), 12)?))?,
         None => Vec::new(),
     };
     let past = (records.iter().map(|found| &found.recalled.record).chain(&in_file))
@@ -175,8 +241,9 @@ fn choose_test_command(
             file.is_none_or(|file| entry.files.is_empty() || entry.files.contains(file))
         })
         .filter(|entry| snapshot.on_disk(&entry.folder).is_some());
-    Ok(past
-        .filter_map(test_command::from_past)
-        .next()
-        .or_else(|| test_command::from_manifest(snapshot, file)))
+    let past = past.filter_map(test_command::from_past).next();
+    let recommended = work
+        .and_then(test_command::from_task)
+        .filter(|own| past.as_ref().is_none_or(|past| past.command != own.command));
+    Ok(recommended.or(past).or_else(|| test_command::from_manifest(snapshot, file)))
 }

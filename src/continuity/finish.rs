@@ -1,10 +1,13 @@
 //! Closing a sitting: a handoff always, a strategy or a failure where there is one, and an end to
 //! the failures of the same task.
 
+use super::aftermath::{self, Effort};
+use super::contract::{Compliance, Conduct};
 use super::remember::{rows_of, verdict};
 use super::runs::TestRuns;
 use super::sitting::Sitting;
 use super::task_type;
+use super::work;
 use crate::base::{RepoPath, Result, Time, distinct, hash};
 use crate::evidence::{Baseline, Changes, signature};
 use crate::store::{
@@ -26,7 +29,12 @@ pub struct Report {
     pub summary: String,
     pub goal: Option<String>,
     pub task_type: Option<String>,
-    pub opened: Vec<RepoPath>,
+    /// The caller's own name for this execution.
+    pub execution: Option<String>,
+    /// Whether to store a strategy even if nothing was edited.
+    pub is_validated: bool,
+    pub effort: Effort,
+    pub warnings: Vec<String>,
     pub edited: Vec<RepoPath>,
     pub commands: Vec<String>,
     pub tests: Vec<String>,
@@ -39,14 +47,20 @@ pub struct Outcome {
     /// The strategy or the failure.
     pub stored: Option<Record>,
     pub resolved: Vec<String>,
+    pub compliance: Compliance,
+    pub work: Option<work::Changed>,
+    pub warnings: Vec<String>,
 }
 
 pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
     snapshot.root.require_repository()?;
     let sitting = Sitting::load(snapshot);
-    let ongoing =
-        sitting.as_ref().filter(|sitting| !sitting.finished).map(|sitting| sitting.goal.clone());
-    let goal = report.goal.take().or(ongoing).unwrap_or_else(|| report.summary.clone());
+    let ongoing = sitting.as_ref().filter(|sitting| !sitting.finished);
+    let stated = report.goal.take().or(ongoing.map(|sitting| sitting.goal.clone()));
+    let task = work::active(snapshot, stated.as_deref());
+    let goal = stated
+        .or(task.as_ref().map(|task| task.text("goal").into()))
+        .unwrap_or_else(|| report.summary.clone());
     let mut changes = Changes::since(snapshot, sitting.as_ref().map(|sitting| &sitting.baseline))?;
     let start = sitting
         .as_ref()
@@ -56,27 +70,45 @@ pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
         changes = changes.that_last(Changes::since(snapshot, Some(start))?);
     }
 
-    let handoff = handoff(snapshot, report, goal, &changes)?;
+    let task_id =
+        task.filter(|task| goal_key(task.text("goal")) == goal_key(&goal)).map(|task| task.id);
+    let handoff = Entry {
+        task_id: task_id.unwrap_or_default(),
+        ..handoff(snapshot, &report, goal, &changes)?
+    };
     let subject = [handoff.goal.as_str(), &handoff.summary, &handoff.errors.join(" ")].join(" ");
-    let anchors = changes.anchors(
-        snapshot,
-        &subject,
-        if handoff.finished { &handoff.edited } else { &handoff.files },
-    );
+    let named = if handoff.finished && !handoff.edited.is_empty() {
+        &handoff.edited
+    } else {
+        &handoff.files
+    };
+    let anchors = changes.anchors(snapshot, &subject, named);
     let lesson =
         Entry { detail: handoff.summary.clone(), anchors, finished: false, ..handoff.clone() };
     let (mut rows, stored) = match handoff.finished {
-        true => success(snapshot, lesson, || changes.excerpt(&subject))?,
+        true => success(snapshot, lesson, report.is_validated, || changes.excerpt(&subject))?,
         false => failure(snapshot, lesson, sitting.as_ref().map(|sitting| sitting.baseline.time))?,
     };
     let resolutions =
         rows.iter().filter(|row| row.verdict().is_some_and(|v| v.ruling == Ruling::Resolved));
     let resolved = distinct(resolutions.map(|row| row.record.clone()));
-    rows.push(row(snapshot, Kind::Handoff.id(&handoff.execution), handoff.clone()));
+    rows.push(row(snapshot, Kind::Handoff.id(&hash::random_id()), handoff.clone()));
     snapshot.control.check()?;
     snapshot.store.append(&rows)?;
 
     // From here on the records are safe, and nothing may report the call as failed.
+    let bound = ongoing.filter(|sitting| work::are_alike(&sitting.goal, &handoff.goal));
+    let judge = |sitting: &Sitting| {
+        let runs = TestRuns::since(snapshot, sitting.baseline.time);
+        let conduct = Conduct {
+            edited: &handoff.edited,
+            opened: &report.effort.opened,
+            runs: &runs,
+            succeeded: handoff.finished,
+        };
+        Some(sitting.contract.as_ref()?.judge(&conduct))
+    };
+    let compliance = bound.and_then(judge).unwrap_or_default();
     let before = || {
         sitting
             .as_ref()
@@ -86,22 +118,27 @@ pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
     let next = Sitting {
         finished: handoff.finished,
         start: start.or_else(before).filter(|_| !handoff.finished),
+        contract: bound.and_then(|sitting| sitting.contract.clone()),
         ..Sitting::next(sitting.as_ref(), &handoff.goal, changes.next)
     };
-    next.save(snapshot)
-        .unwrap_or_else(|error| tracing::warn!("the baseline was not advanced: {error}"));
+    report.warnings.extend(next.save(snapshot).err().map(|error| error.message));
     let stored = stored.and_then(|id| snapshot.read(|store| store.by_id(&id)).ok()?);
-    Ok(Outcome { handoff, stored, resolved })
+    let mut outcome =
+        Outcome { handoff, stored, resolved, compliance, work: None, warnings: report.warnings };
+    let effort =
+        Effort { used_strategy: bound.is_some_and(|sitting| sitting.was_hinted), ..report.effort };
+    aftermath::follow(snapshot, &mut outcome, effort);
+    Ok(outcome)
 }
 
 fn row(snapshot: &Snapshot, id: String, entry: Entry) -> Row {
     Row::new(id, snapshot.now, Body::Entry(entry.into()))
 }
 
-fn handoff(snapshot: &Snapshot, report: Report, goal: String, changes: &Changes) -> Result<Entry> {
+fn handoff(snapshot: &Snapshot, report: &Report, goal: String, changes: &Changes) -> Result<Entry> {
     let mut edited = distinct(changes.paths.iter().chain(&report.edited).cloned());
     edited.truncate(MOST_FILES);
-    let mut files = distinct(edited.iter().chain(&report.opened).cloned());
+    let mut files = distinct(edited.iter().chain(&report.effort.opened).cloned());
     files.truncate(MOST_FILES);
     // A pass counts if it is the last word on the code as it now stands.
     let pass = TestRuns::after_edits(snapshot, &edited)
@@ -110,17 +147,20 @@ fn handoff(snapshot: &Snapshot, report: Report, goal: String, changes: &Changes)
         .filter(|run| run.passed && report.succeeded);
     Ok(Entry {
         kind: Kind::Handoff,
-        summary: report.summary,
+        summary: report.summary.clone(),
         source: "finalize".into(),
         origin: snapshot.origin()?,
-        execution: hash::random_id(),
-        task_type: report.task_type.unwrap_or_else(|| task_type::guess(&goal).into()),
+        execution: report
+            .execution
+            .as_deref()
+            .map_or_else(hash::random_id, |id| crate::base::text::line(id, 120)),
+        task_type: report.task_type.clone().unwrap_or_else(|| task_type::guess(&goal).into()),
         folder: pass.as_ref().map_or_else(|| snapshot.folder(), |pass| pass.folder.clone()),
         verified: pass.is_some(),
-        commands: report.commands,
-        tests: distinct(pass.map(|pass| pass.command).into_iter().chain(report.tests)),
-        errors: report.errors,
-        next_steps: report.next_steps,
+        commands: report.commands.clone(),
+        tests: distinct(pass.map(|pass| pass.command).into_iter().chain(report.tests.clone())),
+        errors: report.errors.clone(),
+        next_steps: report.next_steps.clone(),
         finished: report.succeeded,
         goal,
         files,
@@ -133,10 +173,11 @@ fn handoff(snapshot: &Snapshot, report: Report, goal: String, changes: &Changes)
 fn success(
     snapshot: &Snapshot,
     lesson: Entry,
+    is_validated: bool,
     excerpt: impl FnOnce() -> String,
 ) -> Result<(Vec<Row>, Option<String>)> {
     let key = goal_key(&lesson.goal);
-    let (failures, executions) = failures_of(snapshot, &key)?;
+    let (failures, executions) = failures_of(snapshot, &key, &lesson.task_id)?;
     let fixed: Vec<Anchor> =
         lesson.anchors.iter().filter(|anchor| anchor.symbol.is_some()).cloned().collect();
     let fix = Fix {
@@ -159,7 +200,7 @@ fn success(
         })?;
         rows.extend(verdict(snapshot, record, covers, &resolution));
     }
-    let id = (!lesson.edited.is_empty()).then(|| Kind::Strategy.id(&key));
+    let id = (is_validated || !lesson.edited.is_empty()).then(|| Kind::Strategy.id(&key));
     rows.extend(id.clone().map(|id| {
         row(snapshot, id, Entry { kind: Kind::Strategy, summary: lesson.goal.clone(), ..lesson })
     }));
@@ -168,9 +209,14 @@ fn success(
 
 /// A task's failures, and its failed executions. The Python tool's failures name no task, but
 /// share an execution with a handoff that does.
-fn failures_of(snapshot: &Snapshot, key: &str) -> Result<(Vec<Record>, Vec<String>)> {
+fn failures_of(
+    snapshot: &Snapshot,
+    key: &str,
+    task_id: &str,
+) -> Result<(Vec<Record>, Vec<String>)> {
     snapshot.read(|store| {
         let mut keys = store.linked(Link::Goal(key), TASK_DEPTH)?;
+        keys.extend(store.linked(Link::Tag(&tag::task(task_id)), TASK_DEPTH)?);
         let records = store.records(keys.clone())?.into_iter().map(|record| record.entry);
         let failed = records.filter(|entry| entry.kind == Kind::Handoff && !entry.finished);
         let executions: Vec<String> =

@@ -3,44 +3,35 @@
 use crate::base::{Error, Result, hash};
 use crate::evidence::signature;
 use crate::store::{
-    Anchor, Body, Entry, Fix, Kind, Record, Row, Ruling, Scope, Sightings, UNKNOWN_CAUSE, Verdict,
-    goal_key,
+    Body, Entry, Fix, Kind, Record, Row, Ruling, Scope, Sightings, UNKNOWN_CAUSE, Verdict, goal_key,
 };
 use crate::workspace::Snapshot;
 
 /// A verdict on more rows than this is split, to stay under the limit of a row.
 const MOST_COVERED: usize = 10_000;
 
-/// Stores a record and gives its id.
-pub fn add(
-    snapshot: &Snapshot,
-    kind: Kind,
-    scope: Scope,
-    text: &str,
-    anchor: Option<Anchor>,
-) -> Result<String> {
+/// Stores a record with the kind, scope, texts and places of `entry`, and gives its id.
+pub fn add(snapshot: &Snapshot, entry: Entry) -> Result<String> {
+    let (kind, scope, text) = (entry.kind, entry.scope, entry.summary.as_str());
     let place =
-        anchor.as_ref().map(|a| format!("{}#{}", a.path, a.symbol.as_deref().unwrap_or("")));
+        entry.anchors.first().map(|a| format!("{}#{}", a.path, a.symbol.as_deref().unwrap_or("")));
     let execution = hash::random_id();
     // One id never spans two scopes, or one session could resolve another's record.
     let id = match (kind, scope) {
-        (Kind::Failure, Scope::Repo) => signature::failure_id(&[text, &place.unwrap_or_default()]),
+        (Kind::Failure, Scope::Repo) => {
+            signature::failure_id_of(&[&place.unwrap_or_default()], text)
+        }
         (Kind::Strategy, Scope::Repo) => kind.id(&goal_key(text)),
         _ => kind.id(&execution),
     };
     let entry = Entry {
-        kind,
-        scope,
         owner: if scope == Scope::Session { snapshot.owner() } else { String::new() },
-        summary: text.to_owned(),
         source: "manual".into(),
         origin: if scope == Scope::User { Default::default() } else { snapshot.origin()? },
         task_type: super::task_type::guess(text).into(),
-        files: anchor.iter().map(|anchor| anchor.path.clone()).collect(),
         finished: kind == Kind::Handoff,
-        anchors: anchor.into_iter().collect(),
         execution,
-        ..Entry::default()
+        ..entry
     };
     snapshot.store.append(&[Row::new(id.clone(), snapshot.now, Body::Entry(entry.into()))])?;
     Ok(id)

@@ -44,6 +44,11 @@ impl TestRuns {
         })
     }
 
+    pub fn since(snapshot: &Snapshot, time: Time) -> Vec<TestRun> {
+        let Self(runs) = snapshot.store.load_local(FILE).unwrap_or_default();
+        runs.into_iter().filter(|run| run.time >= time).collect()
+    }
+
     /// The runs that began after the last edit of these files, in a folder that holds one of them.
     /// The latest is first.
     pub fn after_edits(snapshot: &Snapshot, edited: &[RepoPath]) -> Vec<TestRun> {

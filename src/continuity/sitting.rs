@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::contract::Contract;
 use crate::base::fs::Sealed;
 use crate::base::{Result, redact};
 use crate::evidence::Baseline;
@@ -18,10 +19,13 @@ pub struct Sitting {
     pub baseline: Baseline,
     /// Where the task began, if failed attempts have advanced the baseline since.
     pub start: Option<Baseline>,
+    pub contract: Option<Contract>,
+    /// Whether its capsule held a strategy.
+    pub was_hinted: bool,
 }
 
 impl Sealed for Sitting {
-    const LAYOUT: u64 = 1;
+    const LAYOUT: u64 = 2;
     const SURVIVES_COPYING: bool = true;
 }
 
@@ -30,14 +34,29 @@ impl Sitting {
         snapshot.store.load_local(&file_name(snapshot))
     }
 
-    /// Goes on with the caller's sitting if it has this goal, else starts one. Gives its number.
-    pub fn begin(snapshot: &Snapshot, goal: &str) -> Result<u64> {
-        let sitting = match Self::load(snapshot) {
-            Some(current) if current.is_for(goal) && !current.finished => return Ok(current.number),
-            Some(current) if current.is_for(goal) => Self { finished: false, ..current },
+    /// The caller's sitting if it has this goal, else a new one, which `under` then saves.
+    pub fn open(snapshot: &Snapshot, goal: &str) -> Result<Self> {
+        Ok(match Self::load(snapshot) {
+            Some(current) if current.is_for(goal) && !current.finished => current,
+            Some(current) if current.is_for(goal) => {
+                Self { finished: false, contract: None, ..current }
+            }
             earlier => Self::next(earlier.as_ref(), goal, Baseline::take(snapshot)?),
-        };
-        sitting.save(snapshot).map(|()| sitting.number)
+        })
+    }
+
+    /// Saves the sitting with the contract that it was last given, and gives its number.
+    pub fn under(
+        mut self,
+        snapshot: &Snapshot,
+        contract: &Contract,
+        was_hinted: bool,
+    ) -> Result<u64> {
+        if self.contract.as_ref() != Some(contract) {
+            (self.contract, self.was_hinted) = (Some(contract.clone()), was_hinted);
+            self.save(snapshot)?;
+        }
+        Ok(self.number)
     }
 
     pub fn next(earlier: Option<&Self>, goal: &str, baseline: Baseline) -> Self {
@@ -48,6 +67,8 @@ impl Sitting {
             finished: false,
             baseline,
             start: None,
+            contract: None,
+            was_hinted: false,
         }
     }
 

@@ -19,3 +19,7 @@ pub fn guess(text: &str) -> &'static str {
     let found = TYPES.iter().find(|(_, clues)| clues.iter().any(|clue| text.contains(clue)));
     found.map_or("unknown", |(name, _)| name)
 }
+
+pub fn names() -> Vec<&'static str> {
+    TYPES.iter().map(|(name, _)| *name).collect()
+}

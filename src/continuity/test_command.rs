@@ -1,6 +1,6 @@
 //! The command that tests a file, and the folder to run it in. Where nothing says, there is none.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::{RepoPath, fs};
 use crate::evidence::command;
@@ -8,12 +8,12 @@ use crate::map::language::Language;
 use crate::store::Entry;
 use crate::workspace::Snapshot;
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TestCommand {
     pub command: String,
     /// Relative to the root, which is `.`.
     pub folder: String,
-    pub source: &'static str,
+    pub source: String,
 }
 
 /// A folder that may be the top of a project.
@@ -40,7 +40,17 @@ pub fn from_past(entry: &Entry) -> Option<TestCommand> {
     Some(TestCommand {
         command,
         folder: entry.folder.shown().to_owned(),
-        source: "previous_successful_command",
+        source: "previous_successful_command".into(),
+    })
+}
+
+pub fn from_task(task: &crate::store::task::Task) -> Option<TestCommand> {
+    let command =
+        task.list("recommended_commands").into_iter().rfind(|line| command::only_tests(line))?;
+    Some(TestCommand {
+        command: command.into(),
+        folder: ".".into(),
+        source: "active_work_state".into(),
     })
 }
 
@@ -59,7 +69,7 @@ pub fn from_manifest(snapshot: &Snapshot, file: Option<&RepoPath>) -> Option<Tes
             Some(command) => (command, "project_convention"),
             None => has_target().then(|| ("make test".to_owned(), "makefile"))?,
         };
-        Some(TestCommand { command, folder: folder.path.shown().to_owned(), source })
+        Some(TestCommand { command, folder: folder.path.shown().to_owned(), source: source.into() })
     })
 }
 

@@ -107,6 +107,17 @@ impl Project {
         self.update_status(|status| status.open_failures = count);
     }
 
+    /// Tasks are not records, so they change without anything being drawn again.
+    pub fn tell_active_task(&self) {
+        let task = self
+            .glance(Buffers::default())
+            .ok()
+            .and_then(|snapshot| crate::continuity::work::active(&snapshot, None));
+        self.update_status(|status| {
+            status.active_task = task.map(|task| task.text("goal").to_owned())
+        });
+    }
+
     /// Failures show as diagnostics only where they cannot show as lenses.
     pub fn publish_diagnostics(&self) {
         if self.editor.abilities.lenses {

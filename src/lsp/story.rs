@@ -80,25 +80,8 @@ fn one(recalled: &Recalled) -> String {
     out
 }
 
-/// One line that Markdown shows as it is. Only what could start markup is escaped, because some
-/// editors show the backslashes.
 fn escape(text: &str) -> String {
-    let chars: Vec<char> = text::line(text, TEXT_BYTES).chars().collect();
-    let mut escaped = String::new();
-    for (index, &c) in chars.iter().enumerate() {
-        let is_letter = |at: Option<usize>| {
-            at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric())
-        };
-        let inside_word = is_letter(index.checked_sub(1)) && is_letter(Some(index + 1));
-        if "\\`*[]<&~".contains(c)
-            || (c == '_' && !inside_word)
-            || (c == '(' && escaped.ends_with(['$', ']']))
-        {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
+    text::markdown(text, TEXT_BYTES)
 }
 
 #[cfg(test)]

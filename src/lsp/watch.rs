@@ -175,6 +175,9 @@ fn follow_store(
         } else if edited {
             project.publish_diagnostics();
         }
+        if enabled {
+            project.tell_active_task();
+        }
         if enabled && !was_enabled {
             let _ = scanner.send(Wake::Changed);
         }

@@ -86,6 +86,12 @@ impl Mapper {
         Ok(covered)
     }
 
+    /// The repository's folders, found without reading a file or writing the cache.
+    pub fn list_folders(&self) -> Result<Vec<RepoPath>> {
+        let listing = super::scan::scan(&self.root, &Default::default(), std::iter::empty())?;
+        Ok(listing.layout.folders.into_iter().map(|folder| folder.path).collect())
+    }
+
     pub fn distrust(&self) {
         self.changes.fetch_add(1, Ordering::SeqCst);
     }

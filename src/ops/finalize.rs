@@ -5,9 +5,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Reply, Request};
+use crate::base::json::merged;
 use crate::base::root::STORE_FOLDER;
 use crate::base::text::{self, counted};
-use crate::base::{Result, distinct, limits, redact};
+use crate::base::{Result, Time, distinct, limits, redact};
+use crate::continuity::banner;
 use crate::continuity::finish::{self, Outcome, Report};
 use crate::store::{Kind, Log, Record};
 use crate::workspace::Snapshot;
@@ -21,7 +23,7 @@ pub struct Finalize {
     status: Ending,
     /// What was done, or what went wrong
     summary: String,
-    /// The task [default: the one given to `resume`]
+    /// The task [default: the one given to `resume`, else the active one]
     task: Option<String>,
     #[schemars(extend("x-hidden" = true))]
     request: Option<String>,
@@ -29,30 +31,32 @@ pub struct Finalize {
     task_type: Option<String>,
     /// The error that stopped the task
     error: Option<String>,
-    /// Files that were read
-    #[serde(default)]
-    files_opened: Vec<String>,
-    /// Files that were edited, beyond those that the diff shows
-    #[serde(default)]
-    files_edited: Vec<String>,
-    /// Commands that were run
-    #[serde(default)]
-    commands_executed: Vec<String>,
-    /// Test commands that were run
-    #[serde(default)]
-    tests_executed: Vec<String>,
-    /// Errors that were met
-    #[serde(default)]
-    notable_errors: Vec<String>,
+    #[serde(flatten)]
+    evidence: Evidence,
     /// What whoever goes on should do
     #[serde(default)]
     next_steps: Vec<String>,
     /// Cut nothing and leave nothing out
     #[serde(default)]
     full: bool,
+    #[serde(default)]
     #[schemars(extend("x-hidden" = true))]
-    #[serde(rename = "agent_id")]
-    _agent_id: Option<String>,
+    include_view: bool,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Evidence {
+    /// Files that were read
+    pub files_opened: Vec<String>,
+    /// Files that were edited, beyond those that a diff shows
+    pub files_edited: Vec<String>,
+    /// Commands that were run
+    pub commands_executed: Vec<String>,
+    /// Test commands that were run
+    pub tests_executed: Vec<String>,
+    /// Errors that were met
+    pub notable_errors: Vec<String>,
 }
 
 #[derive(Deserialize, JsonSchema, PartialEq)]
@@ -62,14 +66,8 @@ enum Ending {
     Failure,
 }
 
-struct Finalized {
-    outcome: Outcome,
-    warnings: Vec<String>,
-    full: bool,
-}
-
-impl Request for Finalize {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+impl Evidence {
+    pub fn into_report(self, snapshot: &Snapshot, succeeded: bool, summary: String) -> Report {
         let fault = |given: &String| match snapshot.locate(given) {
             Ok(path) => {
                 snapshot.on_disk(&path).is_none().then_some("does not exist, so it gets no anchor")
@@ -79,59 +77,123 @@ impl Request for Finalize {
         let warning = |given| {
             fault(given).map(|fault| format!("{} {fault}", text::line(&redact::text(given), 80)))
         };
-        let warnings = self.files_edited.iter().filter_map(warning).collect();
-        let report = Report {
-            succeeded: self.status == Ending::Success,
-            summary: self.summary.trim().to_owned(),
-            goal: self.task.or(self.request).map(|goal| goal.trim().to_owned()),
-            task_type: self.task_type,
-            opened: snapshot.locate_all(&self.files_opened),
+        let mut report = Report {
+            succeeded,
+            summary: summary.trim().to_owned(),
             edited: snapshot.locate_all(&self.files_edited),
+            warnings: self.files_edited.iter().filter_map(warning).collect(),
             commands: self.commands_executed,
             tests: self.tests_executed,
-            errors: distinct(self.error.into_iter().chain(self.notable_errors)),
-            next_steps: self.next_steps,
+            errors: self.notable_errors,
+            ..Report::default()
         };
-        Ok(Finalized { outcome: finish::finish(snapshot, report)?, warnings, full: self.full })
+        report.effort.opened = snapshot.locate_all(&self.files_opened);
+        report
+    }
+}
+
+pub struct Finalized {
+    outcome: Outcome,
+    muted: bool,
+    full: bool,
+    now: Time,
+    view: Value,
+}
+
+impl Request for Finalize {
+    const IGNORED_SWITCHES: &'static [&'static str] = &["online_view"];
+    const IGNORED_TEXTS: &'static [&'static str] = &["agent_id", "adapter_id"];
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let mut report =
+            self.evidence.into_report(snapshot, self.status == Ending::Success, self.summary);
+        report.goal = self.task.or(self.request).map(|goal| goal.trim().to_owned());
+        report.errors = distinct(self.error.into_iter().chain(report.errors));
+        (report.task_type, report.next_steps) = (self.task_type, self.next_steps);
+        let mut finalized = Finalized::of(snapshot, report, self.full)?;
+        match self.include_view.then(|| super::view::View::default().write(snapshot)) {
+            Some(Ok(view)) => finalized.view = json!({"continuity_view": view.json["view"]}),
+            Some(Err(error)) => finalized.outcome.warnings.push(error.message),
+            None => {}
+        }
+        Ok(finalized)
     }
 }
 
 impl Finalized {
-    /// `echo` bounds each text, and `most` the list of failures.
-    fn json_within(&self, echo: usize, most: usize) -> Value {
-        let Outcome { handoff, stored, resolved } = &self.outcome;
-        let path = |kind| format!("{STORE_FOLDER}/{}", Log::of_kind(kind).path());
-        let of_kind = |kind| stored.as_ref().filter(|record| record.entry.kind == kind);
-        json!({
-            "execution_id": handoff.execution,
-            "agent_summary_text": self.summary(echo),
-            "strategy_persisted": of_kind(Kind::Strategy).map(|Record { id, .. }| {
-                json!({"path": path(Kind::Strategy), "task_id": handoff.execution, "id": id})
-            }),
-            "failure_persisted": of_kind(Kind::Failure).map(|Record { id, occurrences, .. }| json!({
-                "path": path(Kind::Failure), "failure_id": id, "signature": id.trim_start_matches("failure::"),
-                "existing": *occurrences > 1, "occurrences": occurrences,
-            })),
-            "resolved_failures": &resolved[..resolved.len().min(most)],
-            "handoff_persisted": {
-                "path": format!("{STORE_FOLDER}/continuity/handoff.json"),
-                "history": path(Kind::Handoff),
-                "handoff": {
-                    "summary": text::cut(&redact::text(&handoff.summary), echo),
-                    "source_execution_id": handoff.execution,
-                },
-            },
-            "warnings": &self.warnings[..self.warnings.len().min(most / 4)],
-        "work_state_updated": null,
-            "contract_compliance": {"status": "not_evaluated"},
-            "message_visibility": {"mode": "unmuted", "startup_banner_suppressed": false, "agent_summary_suppressed": false},
+    pub fn of(snapshot: &Snapshot, report: Report, full: bool) -> Result<Self> {
+        let outcome = finish::finish(snapshot, report)?;
+        Ok(Self {
+            outcome,
+            muted: banner::is_muted(snapshot),
+            full,
+            now: snapshot.now,
+            view: Value::Null,
         })
     }
 
+    /// `echo` bounds each text, and `most` each list.
+    fn json_within(&self, echo: usize, most: usize) -> Value {
+        let Outcome { handoff, stored, resolved, compliance, work, warnings } = &self.outcome;
+        let path = |kind| format!("{STORE_FOLDER}/{}", Log::of_kind(kind).path());
+        let of_kind = |kind| stored.as_ref().filter(|record| record.entry.kind == kind);
+        let reply = json!({
+            "execution_id": handoff.execution,
+            "agent_summary_text": self.summary(echo),
+            "strategy_persisted": of_kind(Kind::Strategy).map(|Record { id, .. }| json!({"path": path(Kind::Strategy), "task_id": handoff.execution, "id": id})),
+            "failure_persisted": of_kind(Kind::Failure).map(|Record { id, occurrences, entry, .. }| json!({
+                "path": path(Kind::Failure), "failure_id": id, "signature": id.trim_start_matches("failure::"),
+                "existing": *occurrences > 1, "occurrences": occurrences, "error_codes": [], "phases": Vec::from_iter(entry.check.iter().map(|check| check.class)),
+                "toolchains": Vec::from_iter(entry.check.iter().map(|check| &check.tool)),
+            })),
+            "resolved_failures": &resolved[..resolved.len().min(most)],
+            "handoff_persisted": {
+                "path": format!("{STORE_FOLDER}/continuity/handoff.json"), "history": path(Kind::Handoff),
+                "handoff": {"summary": text::cut(&redact::text(&handoff.summary), echo), "source_execution_id": handoff.execution},
+            },
+            "work_state_updated": work.as_ref().map(|changed| json!({
+                "updated": true, "task_id": changed.task.id, "fields": changed.fields,
+                "path": format!("{STORE_FOLDER}/tasks/threads/{}.json", changed.task.id),
+            })),
+            "contract_compliance": compliance.to_brief_json(),
+            "message_visibility": banner::visibility(self.muted),
+            "warnings": Vec::from_iter(warnings.iter().take(most / 4).map(|warning| text::cut(warning, echo))),
+        });
+        merged(reply, self.view.clone())
+    }
+
+    /// With the keys that only the Python tool's callers read.
+    fn json_in_full(&self) -> Value {
+        let Outcome { handoff, compliance, stored, .. } = &self.outcome;
+        let (kind, area, summary) = (&handoff.task_type, handoff.area(), self.summary(usize::MAX));
+        let gap = |gap: &crate::continuity::contract::Gap| json!({"kind": gap.code, "severity": gap.severity, "source_code": gap.code, "summary": format!("{}: {}", gap.detail, gap.evidence)});
+        let section = |line: &str| json!({"kind": "line", "canonical_text": line.trim()});
+        let evidence = json!({"files_edited": handoff.edited, "commands_executed": handoff.commands, "tests_executed": handoff.tests, "pass_observed": handoff.verified});
+        let mut reply = merged(
+            self.json_within(usize::MAX, usize::MAX),
+            json!({
+                "execution_mode": "plain", "finalized_at": self.now.to_string(), "reuse_confidence": if handoff.verified { "high" } else { "low" },
+                "prepared_task_type": kind, "final_task_type": kind, "effective_task_type": kind,
+                "prepared_area_id": area, "final_area_id": area, "effective_area_id": area,
+                "agent_summary_render_payload": {"title": "aictx", "details_path": "", "canonical_text": summary, "sections": summary.lines().map(section).collect::<Value>()},
+                "contract_compliance": compliance.to_json(&handoff.goal), "contract_gaps": compliance.gaps.iter().map(gap).collect::<Value>(),
+                "contract_adherence": compliance.to_brief_json(), "learning_persisted": null, "decisions_persisted": [], "semantic_repo_persisted": null,
+                "agent_summary": {"summary": handoff.summary, "task": handoff.goal, "stored": stored.as_ref().map(|record| record.entry.kind)},
+                "agent_summary_policy": {"append_to_final_response": !self.muted}, "final_task_resolution": {"task_type": kind},
+                "telemetry_entry": {"execution_id": handoff.execution, "success": handoff.finished, "task_type": kind},
+                "capture_quality": evidence, "value_evidence": evidence,
+                "aictx_feedback": {}, "continuity_metrics_persisted": {}, "continuity_value": {}, "feedback_persisted": {},
+            }),
+        );
+        redact::json(&mut reply);
+        reply
+    }
+
     fn summary(&self, echo: usize) -> String {
-        let Outcome { handoff, stored, resolved, .. } = &self.outcome;
+        let Outcome { handoff, stored, resolved, compliance, .. } = &self.outcome;
         let cut = |text: &str| text::line(&redact::text(text), echo);
         let mut out = match stored {
+            _ if self.muted => return String::new(),
             Some(Record { entry, .. }) => {
                 format!("Recorded a {}: {}\n", entry.kind.name(), cut(&entry.summary))
             }
@@ -149,6 +211,9 @@ impl Finalized {
         if !resolved.is_empty() {
             let _ = writeln!(out, "  resolved {} of this task", counted(resolved.len(), "failure"));
         }
+        if compliance.status() == "violated" {
+            let _ = writeln!(out, "  {}", compliance.summary());
+        }
         out
     }
 }
@@ -156,7 +221,7 @@ impl Finalized {
 impl Reply for Finalized {
     fn json(&self) -> Value {
         if self.full {
-            return self.json_within(usize::MAX, usize::MAX);
+            return self.json_in_full();
         }
         let sizes = [(limits::ECHO, 20), (limits::ECHO, 8), (80, 4)].into_iter();
         let mut replies = sizes.map(|(echo, most)| self.json_within(echo, most));
@@ -170,6 +235,6 @@ impl Reply for Finalized {
     }
 
     fn warnings(&self) -> &[String] {
-        &self.warnings
+        &self.outcome.warnings
     }
 }

@@ -10,9 +10,9 @@ use super::{Reply, Request};
 use crate::base::Result;
 use crate::base::json::merged;
 use crate::base::text::counted;
-use crate::continuity::layout::{hit_to_json, hit_to_text};
 use crate::map::search::Hit;
 use crate::map::{self, Map, RefreshReport};
+use crate::recall::hit::{hit_to_json, hit_to_text};
 use crate::workspace::Snapshot;
 
 /// Find the code that a name, a phrase or a whole bug report is about
@@ -82,6 +82,10 @@ impl Extent {
             symbols: map.symbol_count(),
         }
     }
+}
+
+pub fn status(map: &Map) -> Value {
+    Extent::of(map).json()
 }
 
 impl Request for Status {

@@ -11,7 +11,7 @@ use crate::base::{Error, Result};
 use crate::continuity::remember;
 use crate::recall::Recalled;
 use crate::recall::listing::{self, Filter};
-use crate::store::{Kind, Scope, Status};
+use crate::store::{Entry, Kind, Scope, Status};
 use crate::workspace::Snapshot;
 
 /// A record, under a word on what was done to it.
@@ -55,7 +55,19 @@ impl Request for Add {
             Ok(snapshot.anchor(&source, target.line.and_then(|line| source.outline.at_line(line))))
         };
         let anchor = self.at.as_deref().map(anchor).transpose()?;
-        let id = remember::add(snapshot, self.kind, self.scope, self.text.trim(), anchor)?;
+        let (anchors, summary) = (Vec::from_iter(anchor), self.text.trim().to_owned());
+        let files = anchors.iter().map(|anchor| anchor.path.clone()).collect();
+        let id = remember::add(
+            snapshot,
+            Entry {
+                kind: self.kind,
+                scope: self.scope,
+                summary,
+                files,
+                anchors,
+                ..Entry::default()
+            },
+        )?;
         Ok(One("Remembered: ", listing::find(snapshot, &id)?))
     }
 }

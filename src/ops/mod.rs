@@ -3,16 +3,23 @@
 //! An operation is a request type, a reply type and a function. The request's doc comment is its
 //! help, and its fields are the flags of the command and the parameters of the other front doors.
 
+mod context;
+mod execution;
 mod finalize;
+mod guard;
 mod init;
 mod map;
 mod memory;
+mod messages;
 mod observe;
 mod paging;
 pub mod parameters;
 mod resume;
 mod suggest;
 mod target;
+mod task;
+mod upkeep;
+mod view;
 mod why;
 
 use schemars::JsonSchema;
@@ -39,14 +46,49 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<map::Query>("map query", Read),
     Operation::new::<map::Status>("map status", Read),
     Operation::new::<map::Refresh>("map refresh", Read),
-    Operation::new::<suggest::Suggest>("suggest", Read),
-    Operation::new::<suggest::Reuse>("reuse", Read),
+    Operation::new::<task::Start>("task start", Write),
+    Operation::new::<task::Status>("task status", Read),
+    Operation::new::<task::List>("task list", Read),
+    Operation::new::<task::Show>("task show", Read),
+    Operation::new::<task::Update>("task update", Write),
+    Operation::new::<task::Resume>("task resume", Write),
+    Operation::new::<task::Close>("task close", Write),
     Operation::new::<init::Init>("init", Write),
+    Operation::new::<upkeep::Doctor>("doctor", Read),
+    Operation::new::<suggest::Suggest>("suggest", Read).advanced(),
+    Operation::new::<suggest::Reuse>("reuse", Read).advanced(),
+    Operation::new::<context::Next>("next", Read).advanced(),
+    Operation::new::<context::Prepare>("prepare", Read).advanced(),
+    Operation::new::<guard::Guard>("guard", Read).advanced(),
+    Operation::new::<view::View>("view", Write).advanced(),
+    Operation::new::<upkeep::Reflect>("reflect", Read).advanced(),
+    Operation::new::<upkeep::RealUsage>("report real-usage", Read).advanced(),
+    Operation::new::<messages::Mute>("messages mute", Write).advanced(),
+    Operation::new::<messages::Unmute>("messages unmute", Write).advanced(),
+    Operation::new::<messages::Status>("messages status", Read).advanced(),
+    Operation::new::<upkeep::Portability>("portability status", Read).advanced(),
+    Operation::new::<upkeep::Compact>("portability compact", Write).advanced(),
+    Operation::new::<upkeep::Clean>("clean", Write).advanced(),
+    Operation::new::<execution::Boot>("internal boot", Read).advanced(),
+    Operation::new::<execution::Prepare>("internal execution prepare", Read).advanced(),
+    Operation::new::<execution::Finalize>("internal execution finalize", Write).advanced(),
 ];
 
-/// The help of each first word that several operations share.
-pub const GROUPS: &[(&str, &str)] =
-    &[("memory", "Add, find, resolve and forget records"), ("map", "Search the map of the code")];
+/// The help of the first words that several operations share.
+pub const GROUPS: &[(&str, &str)] = &[
+    ("memory", "Add, find, resolve and forget records"),
+    ("map", "Search the map of the code"),
+    ("task", "Keep the state of work that spans sittings"),
+    ("report", "Give figures"),
+    ("messages", "Mute or unmute the banner and the final summary"),
+    ("portability", "Check and compact what git shares"),
+    ("internal", "Commands for scripts that wrap an agent"),
+    ("internal execution", "Begin and end one execution"),
+];
+
+pub fn named(name: &str) -> Option<&'static Operation> {
+    OPERATIONS.iter().find(|operation| operation.name == name)
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -59,6 +101,10 @@ pub struct Operation {
     /// The words of its command.
     pub name: &'static str,
     pub access: Access,
+    /// Left out of the first page of help.
+    pub is_advanced: bool,
+    /// A parameter that holds JSON, and the pointer to where that names the repository.
+    pub repo_in: Option<(&'static str, &'static str)>,
     describe: fn() -> Signature,
     call: fn(&Snapshot, Value) -> Result<Box<dyn Reply>>,
 }
@@ -66,6 +112,10 @@ pub struct Operation {
 trait Request: DeserializeOwned + JsonSchema {
     /// The field that a command takes without a flag.
     const POSITIONAL: Option<&'static str> = None;
+    /// Flags of the Python tool that are accepted and have no effect here.
+    const IGNORED_SWITCHES: &'static [&'static str] = &[];
+    const IGNORED_TEXTS: &'static [&'static str] = &[];
+    const REPO_IN: Option<(&'static str, &'static str)> = None;
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static>;
 }
@@ -80,11 +130,70 @@ pub trait Reply: Send {
     fn warnings(&self) -> &[String] {
         &[]
     }
+
+    /// Whether the answer is that something is wrong, so that a command exits with 1.
+    fn has_failed(&self) -> bool {
+        false
+    }
+
+    /// Whether nothing was done, for want of the parameter `yes`.
+    fn needs_yes(&self) -> bool {
+        false
+    }
+}
+
+/// A reply that is cheap to render both ways.
+#[derive(Default)]
+pub struct Plain {
+    json: Value,
+    text: String,
+    warnings: Vec<String>,
+    has_failed: bool,
+    needs_yes: bool,
+}
+
+impl Plain {
+    fn new(json: Value, text: String) -> Self {
+        Self { json, text, ..Self::default() }
+    }
+
+    /// For a command that prints JSON with or without `--json`.
+    fn json(json: Value) -> Self {
+        Self { text: format!("{json}\n"), json, ..Self::default() }
+    }
+}
+
+impl Reply for Plain {
+    fn json(&self) -> Value {
+        self.json.clone()
+    }
+
+    fn text(&self) -> String {
+        self.text.clone()
+    }
+
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
+    fn needs_yes(&self) -> bool {
+        self.needs_yes
+    }
 }
 
 impl Operation {
     const fn new<R: Request>(name: &'static str, access: Access) -> Self {
-        Self { name, access, describe: || Signature::of::<R>(R::POSITIONAL), call: call::<R> }
+        let describe =
+            || Signature::of::<R>(R::POSITIONAL).ignoring(R::IGNORED_SWITCHES, R::IGNORED_TEXTS);
+        Self { name, access, is_advanced: false, repo_in: R::REPO_IN, describe, call: call::<R> }
+    }
+
+    const fn advanced(self) -> Self {
+        Self { is_advanced: true, ..self }
     }
 
     pub fn signature(&self) -> Signature {

@@ -22,7 +22,7 @@ pub struct Observe {
     /// Its exit status [default: the output decides]
     pub exit_code: Option<i32>,
     /// A file with its output, or a JUnit or SARIF report [default: standard input]
-    #[schemars(extend("x-content" = true))]
+    #[schemars(extend("x-content" = "stdin"))]
     #[serde(default)]
     pub output: String,
     /// The commit that it tested [default: the files as they are now]

@@ -10,7 +10,7 @@ use crate::recall::Recalled;
 use crate::store::Key;
 use crate::workspace::Snapshot;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub struct Paging {
     /// The most to list [default: 50]
     limit: Option<usize>,

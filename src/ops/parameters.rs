@@ -28,7 +28,11 @@ pub enum Kind {
     Integer,
     Text,
     /// Text of any length. The command line takes the name of a file for it.
-    Content,
+    Content {
+        defaults_to_stdin: bool,
+    },
+    /// JSON, or text that holds it.
+    Json,
     Texts,
     Choice(Vec<String>),
 }
@@ -57,6 +61,20 @@ impl Signature {
         };
         let properties = schema["properties"].as_object().into_iter().flatten();
         Self { help: help(&schema), parameters: properties.map(parameter).collect() }
+    }
+
+    pub(super) fn ignoring(mut self, switches: &[&str], texts: &[&str]) -> Self {
+        let ignored = |name: &&str, kind| Parameter {
+            name: (*name).into(),
+            help: String::new(),
+            kind,
+            required: false,
+            positional: false,
+            hidden: true,
+        };
+        self.parameters.extend(switches.iter().map(|name| ignored(name, Kind::Switch)));
+        self.parameters.extend(texts.iter().map(|name| ignored(name, Kind::Text)));
+        self
     }
 
     /// The parameters without nulls, or an error that names the one at fault.
@@ -90,7 +108,7 @@ impl Signature {
                 .filter_map(Value::as_str)
                 .map(str::len)
                 .max()
-                .filter(|_| parameter.kind != Kind::Content);
+                .filter(|_| !matches!(parameter.kind, Kind::Content { .. }));
             limits::check(&format!("`{name}`"), longest.unwrap_or(0), limits::TEXT)?;
             if let Value::Array(items) = value {
                 items.retain(|item| !is_blank(item));
@@ -111,6 +129,20 @@ impl Signature {
     }
 }
 
+/// The value of a parameter that is JSON, or text that holds it.
+pub fn json_value(what: &str, given: Value) -> Result<Value> {
+    let Value::String(text) = given else { return Ok(given) };
+    let parsed = serde_json::from_str(&crate::base::text::mend_json_escapes(
+        text.trim_start_matches('\u{feff}'),
+    ));
+    parsed.map_err(|cause| {
+        Error::invalid(
+            format!("{what} is not valid JSON: {cause}"),
+            "correct it; nothing was changed",
+        )
+    })
+}
+
 fn is_blank(value: &Value) -> bool {
     value.as_str().is_some_and(|text| text.trim().is_empty())
 }
@@ -126,7 +158,10 @@ impl Kind {
             Some("boolean") => Self::Switch,
             Some("integer") if property["minimum"] == 0 => Self::Count,
             Some("integer") => Self::Integer,
-            _ if property["x-content"] == true => Self::Content,
+            _ if property["x-content"].is_string() => {
+                Self::Content { defaults_to_stdin: property["x-content"] == "stdin" }
+            }
+            None => Self::Json,
             Some("array") => Self::Texts,
             _ => Self::Text,
         }
@@ -137,7 +172,8 @@ impl Kind {
             Self::Switch => value.is_boolean(),
             Self::Count => value.is_u64(),
             Self::Integer => value.as_i64().is_some_and(|n| i32::try_from(n).is_ok()),
-            Self::Text | Self::Content => value.is_string(),
+            Self::Json => true,
+            Self::Text | Self::Content { .. } => value.is_string(),
             Self::Texts => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
             Self::Choice(choices) => choices.iter().any(|choice| value == choice),
         }
@@ -148,7 +184,8 @@ impl Kind {
             Self::Switch => "true or false".into(),
             Self::Count => "a whole number that is not negative".into(),
             Self::Integer => "a whole number".into(),
-            Self::Text | Self::Content => "a string".into(),
+            Self::Json => "JSON".into(),
+            Self::Text | Self::Content { .. } => "a string".into(),
             Self::Texts => "a list of strings".into(),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
         }

@@ -1,11 +1,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Reply, Request};
+use crate::base::json::merged;
 use crate::base::{Error, Result};
-use crate::continuity::capsule;
 use crate::continuity::layout::{Fitted, Size};
+use crate::continuity::{capsule, contract};
 use crate::workspace::Snapshot;
 
 /// Start a task: what is on record about it, where to begin, and how to test it
@@ -23,7 +24,15 @@ pub struct Resume {
     agent_id: Option<String>,
 }
 
+struct Resumed {
+    fitted: Fitted,
+    /// With `--full`, the whole reply.
+    full: Option<Value>,
+}
+
 impl Request for Resume {
+    const IGNORED_TEXTS: &'static [&'static str] = &["task_type", "adapter_id"];
+
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let size = match (self.brief, self.full) {
             (true, true) => {
@@ -37,16 +46,70 @@ impl Request for Resume {
             _ => Size::Default,
         };
         let agent = self.agent_id.as_deref().unwrap_or("aictx");
-        Ok(Fitted::new(capsule::gather(snapshot, self.task.trim(), agent)?, size))
+        let fitted = Fitted::new(capsule::begin(snapshot, self.task.trim(), agent)?, size);
+        Ok(Resumed { full: self.full.then(|| in_full(snapshot, &fitted)), fitted })
     }
 }
 
-impl Reply for Fitted {
+/// Adds the keys that only the Python tool's callers read, and writes the files that they name.
+pub fn in_full(snapshot: &Snapshot, fitted: &Fitted) -> Value {
+    let (capsule, now) = (&fitted.capsule, snapshot.now.to_string());
+    let contract = &capsule.contract;
+    let matched = json!({
+        "level": contract::level(contract.confidence), "contract_strength": contract.strength(),
+        "score": (contract.confidence * 10.0).round() as i64, "reason": contract.reason,
+        "signals": crate::base::distinct(capsule.work.iter().map(|_| "work_state").chain(capsule.records.iter().map(|found| found.recalled.record.entry.kind.name()))),
+    });
+    let mut reply = fitted.to_json();
+    let goal = shlex::try_quote(&capsule.task).unwrap_or_default();
+    reply["execution_contract"] = merged(
+        reply["execution_contract"].take(),
+        json!({
+            "continuity_match": matched, "expected_first_files_source": "repo_map", "forbidden_before_first_edit": [],
+            "first_action_policy": {"must_follow": contract.strength() == "strict", "if_uncertain": "", "allowed_before_first_edit": contract.expected},
+            "finalize_command": format!("aictx finalize --task {goal} --status success --summary SUMMARY"),
+        }),
+    );
+    reply["execution_contract"]["test_command"]["policy"] = json!("");
+    // A store that cannot be written has its warning already.
+    let export = |relative: &str, text: &str| {
+        snapshot
+            .store
+            .export(relative, text)
+            .map(|path| snapshot.root.shown(&path))
+            .unwrap_or_default()
+    };
+    let id = snapshot.owner();
+    let path = export(
+        &format!("continuity/contracts/{id}.json"),
+        &format!("{:#}\n", reply["execution_contract"]),
+    );
+    let source = |present: bool, path: &'static str| if present { path } else { "" };
+    let mut reply = merged(
+        reply,
+        json!({
+            "mode": "agent_brief", "generated_at": now, "repo": snapshot.root.path.to_string_lossy(), "agent_id": capsule.agent,
+            "continuity_match": matched, "startup_banner_policy": {"show_in_first_user_visible_response": !capsule.muted},
+            "startup_guard": {}, "contract_checks": {}, "message_visibility": crate::continuity::banner::visibility(capsule.muted),
+            "discarded_hypotheses": capsule.work.as_ref().map_or(json!([]), |task| task.to_json()["discarded_hypotheses"].take()),
+            "contract_ref": {"contract_id": id, "path": path, "session_id": id, "execution_id": "", "generated_at": now, "task_goal": capsule.task},
+            "sources": {
+                "handoff": source(capsule.last.is_some(), ".aictx/continuity/handoffs.jsonl"),
+                "work_state": source(capsule.work.is_some(), ".aictx/tasks/active.json"), "repo_map": ".aictx/cache/map",
+            },
+        }),
+    );
+    let markdown = export("continuity/resume_capsule.md", &fitted.to_text());
+    reply["written_files"] = json!({"markdown": markdown, "json": export("continuity/resume_capsule.json", &format!("{reply:#}\n"))});
+    reply
+}
+
+impl Reply for Resumed {
     fn json(&self) -> Value {
-        self.to_json()
+        self.full.clone().unwrap_or_else(|| self.fitted.to_json())
     }
 
     fn text(&self) -> String {
-        self.to_text()
+        self.fitted.to_text()
     }
 }

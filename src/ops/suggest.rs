@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Reply, Request};
+use super::finalize::Evidence;
+use super::{Plain, Reply, Request};
 use crate::base::{RepoPath, Result, distinct};
 use crate::recall::{self, Asked, Match};
 use crate::store::Kind;
@@ -25,49 +26,33 @@ pub struct Reuse {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Work {
+pub struct Work {
     /// The task
     #[serde(default)]
     request: String,
     /// The sort of work, such as bug_fixing
     task_type: Option<String>,
-    /// Files that have been read
-    #[serde(default)]
-    files_opened: Vec<String>,
-    /// Commands that have been run
-    #[serde(default)]
-    commands_executed: Vec<String>,
-    /// Test commands that have been run
-    #[serde(default)]
-    tests_executed: Vec<String>,
-    /// Errors that have been met
-    #[serde(default)]
-    notable_errors: Vec<String>,
-}
-
-struct Hint(Value);
-
-impl Reply for Hint {
-    fn json(&self) -> Value {
-        self.0.clone()
-    }
-
-    fn text(&self) -> String {
-        format!("{}\n", self.0)
-    }
+    #[serde(flatten)]
+    evidence: Evidence,
 }
 
 impl Work {
+    /// The request, with whatever else the caller has told of the work.
+    pub fn text(&self) -> String {
+        let Evidence { commands_executed, tests_executed, notable_errors, .. } = &self.evidence;
+        let more = [commands_executed, tests_executed, notable_errors].into_iter().flatten();
+        std::iter::once(&self.request)
+            .chain(more)
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
     /// `keys` names the entry points and the files.
     fn hint(&self, snapshot: &Snapshot, source: &str, keys: [&str; 2]) -> Result<Value> {
-        let opened = snapshot.locate_all(&self.files_opened);
-        let lists = [&self.commands_executed, &self.tests_executed, &self.notable_errors];
-        let text: Vec<&str> = std::iter::once(&self.request)
-            .chain(lists.into_iter().flatten())
-            .map(String::as_str)
-            .collect();
+        let opened = snapshot.locate_all(&self.evidence.files_opened);
         let asked = Asked {
-            text: &text.join("\n"),
+            text: &self.text(),
             files: &opened,
             kinds: &[Kind::Strategy],
             ..Asked::default()
@@ -114,7 +99,7 @@ impl Request for Suggest {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         self.work
             .hint(snapshot, "strategy_memory", ["suggested_entry_points", "suggested_files"])
-            .map(Hint)
+            .map(Plain::json)
     }
 }
 
@@ -122,6 +107,6 @@ impl Request for Reuse {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         self.work
             .hint(snapshot, "previous_successful_execution", ["entry_points", "files_used"])
-            .map(Hint)
+            .map(Plain::json)
     }
 }

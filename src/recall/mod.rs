@@ -1,6 +1,7 @@
 //! Choosing which records to show, and saying why. Silence is better than a weak match.
 
 mod file;
+pub mod hit;
 mod lens;
 pub mod listing;
 mod rank;

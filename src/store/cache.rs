@@ -47,7 +47,7 @@ pub struct Seal {
 }
 
 impl Sealed for Seal {
-    const LAYOUT: u64 = 2;
+    const LAYOUT: u64 = 3;
 }
 
 pub struct Cache {

@@ -23,7 +23,8 @@ pub struct Reading<'a> {
 
 /// `Ok(None)` is a valid row that is no record. An error says what the row lacks.
 pub fn row(mut value: Value, reading: Reading) -> Result<Option<Row>, String> {
-    let held_secrets = redact::json(&mut value);
+    redact::json(&mut value);
+    hide_slugged_secrets(&mut value);
     let fields = Fields(&value);
     let ours = fields.inner("aictx");
     // A pulled row cannot claim to be the user's own.
@@ -60,7 +61,7 @@ pub fn row(mut value: Value, reading: Reading) -> Result<Option<Row>, String> {
             &files,
         ]);
         record = match entry.kind {
-            Kind::Failure => foreign_failure_id(&own_id, &entry.summary, held_secrets),
+            Kind::Failure if !own_id.is_empty() => own_id,
             Kind::Strategy if !entry.execution.is_empty() => entry.execution.clone(),
             kind => kind.id(&id),
         };
@@ -75,14 +76,35 @@ pub fn row(mut value: Value, reading: Reading) -> Result<Option<Row>, String> {
     Ok(Some(Row { id, record, time, body: Body::Entry(entry.into()) }))
 }
 
-/// The Python tool's id is a slug of the error, so it repeats any secret in it.
-fn foreign_failure_id(id: &str, error: &str, held_secrets: bool) -> String {
-    let slug = id.trim_start_matches("failure::");
-    let is_hash = slug.len() == 16 && slug.bytes().all(|byte| byte.is_ascii_hexdigit());
-    if slug.is_empty() || (!is_hash && (held_secrets || error.contains("[redacted:"))) {
-        return Kind::Failure.id(&hash::id_of(&[error]));
+/// The Python tool makes ids and fingerprints from slugs of an error, so they repeat any secret in
+/// it. In a redacted row whose error held one, they become a hash. Says whether that changed the row.
+pub fn hide_slugged_secrets(row: &mut Value) -> bool {
+    let error_keys = ["error_text", "symptoms", "error_events", "attempted_fix_summary"];
+    let had_secret = error_keys
+        .iter()
+        .filter_map(|key| row.get(key))
+        .any(|error| error.to_string().contains("[redacted:"));
+    if !had_secret || row.get("aictx").is_some() {
+        return false;
     }
-    id.to_owned()
+    let before = row.clone();
+    let slug = hash::id_of(&[&Fields(row).first_text(&error_keys)]);
+    let events = row.get_mut("error_events").and_then(Value::as_array_mut).into_iter().flatten();
+    events
+        .filter_map(|event| event.get_mut("fingerprint"))
+        .for_each(|print| *print = slug.clone().into());
+    let id = Kind::Failure.id(&slug);
+    for (key, value) in [
+        ("failure_id", id.into()),
+        ("signature", slug.clone().into()),
+        ("failure_signature", slug.clone().into()),
+        ("error_fingerprints", [slug].into()),
+    ] {
+        if let Some(field) = row.get_mut(key) {
+            *field = value;
+        }
+    }
+    *row != before
 }
 
 fn shared_fields(fields: Fields, reading: Reading) -> Option<Entry> {
@@ -159,6 +181,7 @@ fn read_own_fields(entry: &mut Entry, ours: Fields) {
     entry.owner = ours.text("owner");
     entry.origin = ours.parsed("origin").unwrap_or_default();
     entry.folder = ours.parsed("folder").unwrap_or_default();
+    entry.task_id = ours.text("task");
     entry.verified = ours.flag("verified").unwrap_or(false);
     entry.anchors = anchors(ours);
     entry.check = ours.parsed("check");
@@ -180,7 +203,15 @@ fn paths(fields: Fields, keys: &[&str], commands: &[String], root: &Path) -> Vec
     let listed = keys.iter().flat_map(|key| fields.texts(key));
     let inside = |text: String| match Path::new(&text).strip_prefix(root) {
         Ok(relative) => RepoPath::new(relative.to_str()?),
-        Err(_) => RepoPath::new(&text),
+        Err(_) if !text.starts_with('/') || Path::new(&text).exists() => RepoPath::new(&text),
+        // The repository has moved since, so the path is known by its ending.
+        Err(_) => {
+            let mut endings = text
+                .match_indices('/')
+                .skip(1)
+                .filter_map(|(at, _)| RepoPath::new(&text[at + 1..]));
+            endings.find(|path| path.on_disk(root).is_some_and(|file| file.is_file()))
+        }
     };
     let paths = listed.filter(|text| !commands.contains(text)).filter_map(inside);
     distinct(paths.filter(|path| !path.is_empty()))

@@ -86,7 +86,7 @@ fn own_fields(entry: &Entry) -> Value {
     json!({
         "source": entry.source, "scope": entry.scope, "owner": entry.owner, "origin": entry.origin,
         "folder": entry.folder, "verified": entry.verified.then_some(true), "anchors": entry.anchors,
-        "check": entry.check,
+        "check": entry.check, "task": entry.task_id,
         "goal": only(Kind::Failure, json!(entry.goal)),
         "tests": only(Kind::Failure, json!(entry.tests)),
         "commands": only(Kind::Handoff, json!(entry.commands)),

@@ -24,7 +24,7 @@ pub fn objects(line: &[u8]) -> (Vec<Value>, Option<String>) {
     let values = |text: &str| -> Result<Vec<Value>, _> {
         serde_json::Deserializer::from_str(text).into_iter().collect()
     };
-    match values(line).or_else(|_| values(&text::mend_json_escapes(line))) {
+    match values(line).or_else(|_| values(&mend(line))) {
         Ok(values) if values.iter().all(Value::is_object) => (values, None),
         Ok(_) => (Vec::new(), Some("it is not a JSON object".into())),
         Err(cause) => {
@@ -35,6 +35,15 @@ pub fn objects(line: &[u8]) -> (Vec<Value>, Option<String>) {
             (saved.unwrap_or_default(), Some(problem))
         }
     }
+}
+
+/// Python writes numbers that JSON does not have.
+fn mend(line: &str) -> String {
+    let numbers = ["NaN", "Infinity", "-Infinity"].into_iter();
+    numbers.fold(text::mend_json_escapes(line), |line, number| {
+        line.replace(&format!("\": {number}"), "\": null")
+            .replace(&format!("\":{number}"), "\":null")
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -71,13 +71,7 @@ pub fn append(path: &Path, lines: &str) -> Result<Appended> {
         let mut file =
             unix::open_regular(OpenOptions::new().create(true).read(true).append(true), path)?;
         let before = Stamp::of_open(&file)?;
-        let mut last = [b'\n'];
-        if before.size > 0 {
-            file.seek(SeekFrom::End(-1))?;
-            file.read_exact(&mut last)?;
-        }
-        // A writer that was killed may have left half a line.
-        let fresh_line = if last == [b'\n'] { "" } else { "\n" };
+        let fresh_line = fresh_line(&mut file)?;
         let written = file.write_all([fresh_line, lines].concat().as_bytes());
         if let Err(cause) = written.and_then(|()| file.sync_data()) {
             // A full disk takes part of a write. None of it was acknowledged, so none should stay.
@@ -91,6 +85,16 @@ pub fn append(path: &Path, lines: &str) -> Result<Appended> {
         fs::sync_folder(fs::folder_of(path))?;
     }
     Ok(appended)
+}
+
+/// What to write first: a writer that was killed may have left half a line.
+pub fn fresh_line(file: &mut std::fs::File) -> io::Result<&'static str> {
+    let mut last = [b'\n'];
+    if file.metadata()?.len() > 0 {
+        file.seek(SeekFrom::End(-1))?;
+        file.read_exact(&mut last)?;
+    }
+    Ok(if last == [b'\n'] { "" } else { "\n" })
 }
 
 /// How far a log has been read.

@@ -190,6 +190,8 @@ pub struct Entry {
     pub origin: Origin,
     pub execution: String,
     pub goal: String,
+    /// The task that was active for it, if any.
+    pub task_id: String,
     pub task_type: String,
     /// The files that were named, those in `edited` among them.
     pub files: Vec<RepoPath>,

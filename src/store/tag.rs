@@ -1,10 +1,18 @@
-//! The names under which problems are filed, so that a run finds the few that concern it.
+//! The names under which records are filed, so that a request finds the few that concern it.
 
-use super::{Record, Status};
+use super::{Kind, Record, Status};
 use crate::base::hash;
 
 pub fn execution(id: &str) -> String {
     format!("execution {id}")
+}
+
+pub fn area(id: &str) -> String {
+    format!("area {id}")
+}
+
+pub fn task(id: &str) -> String {
+    format!("task {id}")
 }
 
 pub fn message(key: &str) -> String {
@@ -32,6 +40,8 @@ impl Record {
     pub(super) fn tags(&self) -> Vec<String> {
         let entry = &self.entry;
         let mut tags = Vec::from_iter(entry.kind.is_problem().then(|| execution(&entry.execution)));
+        tags.extend((entry.kind == Kind::Handoff).then(|| area(&entry.area())));
+        tags.extend((!entry.task_id.is_empty()).then(|| task(&entry.task_id)));
         if let Some(check) = &entry.check {
             tags.push(message(&check.message));
             tags.extend((!check.name.is_empty()).then(|| test(&check.name)));

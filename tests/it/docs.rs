@@ -4,8 +4,14 @@ use crate::support::{Repo, project_path};
 
 fn describe(repo: &Repo, words: &str, page: &mut String) {
     let help = repo.env("COLUMNS", "110").text(&format!("{words} -h"));
+    let more = if words.is_empty() {
+        repo.text("advanced").replace("Commands:\n", "")
+    } else {
+        String::new()
+    };
+    let all = help.replace("\n\nOptions:", &format!("\n{more}\nOptions:"));
     let listed =
-        help.split("Commands:\n").nth(1).unwrap_or("").lines().take_while(|line| !line.is_empty());
+        all.split("Commands:\n").nth(1).unwrap_or("").lines().take_while(|line| !line.is_empty());
     let below: Vec<&str> = listed
         .filter(|line| !line.starts_with("   "))
         .filter_map(|line| line.split_whitespace().next())

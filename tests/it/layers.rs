@@ -9,7 +9,7 @@ const LAYERS: &[&[&str]] = &[
     &["main"],
     &["cli", "lsp"],
     &["ops"],
-    &["continuity"],
+    &["continuity", "upkeep"],
     &["recall", "evidence"],
     &["workspace"],
     &["anchor"],

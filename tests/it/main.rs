@@ -4,6 +4,7 @@ mod support;
 
 mod anchors;
 mod bad_input;
+mod compat;
 mod diffs;
 mod docs;
 mod durability;
@@ -14,9 +15,13 @@ mod lsp_features;
 mod lsp_protocol;
 mod map;
 mod memory;
+#[cfg(feature = "real-tools")]
+mod python_tool;
 mod resume;
 mod run;
 mod store;
+mod tasks;
+mod teams;
 #[cfg(feature = "real-tools")]
 mod tools;
 

@@ -37,9 +37,8 @@ pub struct Ended {
 }
 
 impl Ended {
-    /// As a shell gives it: 128 and the number, for a signal.
     pub fn code(&self) -> i32 {
-        self.status.code().or(self.status.signal().map(|signal| 128 + signal)).unwrap_or(1)
+        crate::base::process::exit_code(self.status)
     }
 
     /// A shell leaves a loop at Ctrl-C only if its child died of that signal, so we die of it too.

@@ -1,0 +1,199 @@
+//! A check before a step: is there anything on record that should give the caller pause?
+
+use serde::Serialize;
+
+use super::runs::TestRuns;
+use super::sitting::Sitting;
+use super::work;
+use crate::base::{RepoPath, Result, limits, text};
+use crate::evidence::Changes;
+use crate::evidence::command::{self, Step};
+use crate::recall::listing::{self, Filter};
+use crate::store::{Kind, Status};
+use crate::workspace::Snapshot;
+
+pub const CHECKS: [&str; 6] = [
+    "work_state",
+    "contract_alignment",
+    "continuity_quality",
+    "lifecycle",
+    "validation",
+    "command",
+];
+/// A sitting older than this no longer knows the state of the work.
+const IDLE_DAYS: i64 = 1;
+
+#[derive(Serialize)]
+pub struct Warning {
+    pub code: &'static str,
+    pub severity: &'static str,
+    pub message: String,
+    pub check: &'static str,
+    /// `caution`, `re_ground` or `block`.
+    #[serde(skip)]
+    pub decision: &'static str,
+    #[serde(skip)]
+    pub next: &'static str,
+}
+
+pub struct Intent<'a> {
+    pub paths: &'a [RepoPath],
+    pub command: &'a str,
+    pub is_high_risk: bool,
+    /// Whether the caller is about to call the work done.
+    pub is_ending: bool,
+    /// Whether the caller needs a capsule to go on.
+    pub needs_grounding: bool,
+}
+
+/// The gravest first.
+pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
+    let mut found = Vec::new();
+    let mut warn = |check, code, decision, next, message: String| {
+        let severity = if decision == "block" { "error" } else { "warning" };
+        found.push(Warning {
+            code,
+            severity,
+            message: text::line(&message, limits::ECHO),
+            check,
+            decision,
+            next,
+        });
+    };
+    if let Some(step) = command::steps(intent.command).iter().find(|step| is_destructive(step)) {
+        let decision = if intent.is_high_risk { "block" } else { "caution" };
+        warn(
+            "command",
+            "destructive_command",
+            decision,
+            "ask the user first",
+            format!("`{}` here cannot be undone", step.program),
+        );
+    }
+    let sitting = Sitting::load(snapshot).filter(|sitting| !sitting.finished);
+    match &sitting {
+        None if intent.needs_grounding => warn(
+            "lifecycle",
+            "no_resume",
+            "re_ground",
+            "run `aictx resume`",
+            "no task has been resumed".into(),
+        ),
+        Some(sitting)
+            if intent.needs_grounding
+                && sitting.baseline.time.days_until(snapshot.now) >= IDLE_DAYS =>
+        {
+            warn(
+                "lifecycle",
+                "stale_resume",
+                "re_ground",
+                "run `aictx resume`",
+                format!("the task began {}", sitting.baseline.time.ago(snapshot.now)),
+            );
+        }
+        _ => {}
+    }
+    let contract = sitting.as_ref().and_then(|sitting| sitting.contract.as_ref());
+    if let Some(path) =
+        contract.and_then(|contract| intent.paths.iter().find(|path| contract.is_outside(path)))
+    {
+        warn(
+            "contract_alignment",
+            "outside_edit_scope",
+            "caution",
+            "check that the task needs this file",
+            format!("{path} is outside the proposed scope"),
+        );
+    }
+    if let Some(task) = work::active(snapshot, None) {
+        if let Some(path) = task
+            .list("discarded_paths")
+            .into_iter()
+            .find(|gone| intent.paths.iter().any(|path| **path == **gone))
+        {
+            warn(
+                "work_state",
+                "discarded_path",
+                "caution",
+                "read the active task",
+                format!("the active task has discarded {path}"),
+            );
+        }
+        if let Some(item) = task
+            .list("unverified")
+            .last()
+            .filter(|item| intent.is_ending && !task.list("verified").contains(item))
+        {
+            warn(
+                "work_state",
+                "unverified_work",
+                "caution",
+                "verify it, or say that it is open",
+                format!("still unverified: {item}"),
+            );
+        }
+    }
+    for path in intent.paths {
+        let open = listing::filtered(
+            snapshot,
+            &Filter {
+                kind: Some(Kind::Failure),
+                status: Some(Status::Open),
+                path: Some(path.clone()),
+            },
+        )?;
+        if !open.is_empty() {
+            warn(
+                "continuity_quality",
+                "open_failures",
+                "caution",
+                "run `aictx why` on it",
+                format!("{path} has {}", text::counted(open.len(), "open failure")),
+            );
+        }
+    }
+    if intent.is_ending {
+        let edited =
+            Changes::since(snapshot, sitting.as_ref().map(|sitting| &sitting.baseline))?.paths;
+        if !edited.is_empty()
+            && TestRuns::after_edits(snapshot, &edited).first().is_none_or(|run| !run.passed)
+        {
+            warn(
+                "validation",
+                "validation_missing",
+                "caution",
+                "run the tests with `aictx run`",
+                "no test has been seen to pass since the last edit".into(),
+            );
+        }
+    }
+    found.sort_by_key(|warning| {
+        ["block", "re_ground", "caution"].iter().position(|decision| *decision == warning.decision)
+    });
+    Ok(found)
+}
+
+fn is_destructive(step: &Step) -> bool {
+    let has = |words: &[&str]| step.arguments.iter().any(|word| words.contains(&word.as_str()));
+    let has_flag = |letters: &[char]| {
+        step.arguments
+            .iter()
+            .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letters))
+    };
+    let forces = has_flag(&['f']) || has(&["--force"]);
+    match step.program.as_str() {
+        "rm" => forces || has_flag(&['r', 'R']) || has(&["--recursive"]),
+        "git" => {
+            has(&["reset"]) && has(&["--hard"])
+                || has(&["clean", "push", "checkout"]) && forces
+                || has(&["branch"]) && has_flag(&['D'])
+        }
+        "find" => has(&["-delete"]),
+        "psql" | "mysql" | "sqlite3" => step
+            .arguments
+            .iter()
+            .any(|sql| ["drop ", "truncate "].iter().any(|word| sql.to_lowercase().contains(word))),
+        "kubectl" | "terraform" => has(&["delete", "destroy"]),
+        program => ["dd", "shred", "dropdb"].contains(&program) || program.starts_with("mkfs"),
+    }
+}

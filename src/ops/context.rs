@@ -1,0 +1,69 @@
+//! `next` and `prepare`: what `resume` knows, without beginning a sitting.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Plain, Reply, Request};
+use crate::base::Result;
+use crate::base::json::merged;
+use crate::continuity::layout::{Fitted, Size};
+use crate::continuity::{capsule, task_type, work};
+use crate::store::Kind;
+use crate::workspace::Snapshot;
+
+/// Say where to go on: with the active task, else from the last handoff
+#[derive(Deserialize, JsonSchema)]
+pub struct Next {
+    #[serde(flatten)]
+    work: super::suggest::Work,
+}
+
+impl Request for Next {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let last = snapshot
+            .read(|store| store.records(store.newest(Some(Kind::Handoff), None, 1)?))?
+            .pop();
+        let goal = Some(self.work.text()).filter(|text| !text.trim().is_empty());
+        let goal =
+            goal.or_else(|| work::active(snapshot, None).map(|task| task.text("goal").to_owned()));
+        let goal = goal.or(last.map(|last| {
+            if last.entry.goal.is_empty() { last.entry.summary } else { last.entry.goal }
+        }));
+        let capsule = capsule::gather(snapshot, goal.as_deref().unwrap_or_default())?;
+        let json = capsule.to_next();
+        let text = goal.map_or(
+            "Nothing is on record; begin with `aictx resume --task TEXT`.\n".into(),
+            |_| quiet(capsule),
+        );
+        Ok(Plain::new(json, text))
+    }
+}
+
+/// Gather the context of a task without starting it
+#[derive(Deserialize, JsonSchema)]
+pub struct Prepare {
+    /// The task
+    goal: String,
+    /// The sort of work, such as bug_fixing [default: guessed from the task]
+    task_type: Option<String>,
+}
+
+impl Request for Prepare {
+    const POSITIONAL: Option<&'static str> = Some("goal");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let capsule = capsule::gather(snapshot, self.goal.trim())?;
+        let context = capsule
+            .to_task_context(self.task_type.as_deref().unwrap_or(task_type::guess(&self.goal)));
+        Ok(Plain::new(
+            merged(context, json!({"repo": snapshot.root.path.to_string_lossy()})),
+            quiet(capsule),
+        ))
+    }
+}
+
+/// With no banner, since no sitting begins.
+fn quiet(capsule: capsule::Capsule) -> String {
+    Fitted::new(capsule::Capsule { muted: true, ..capsule }, Size::Default).to_text()
+}

@@ -1,0 +1,280 @@
+//! `internal boot` and `internal execution`, for scripts that wrap an agent's run.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::finalize::{Evidence, Finalized};
+use super::parameters::json_value;
+use super::{Plain, Reply, Request};
+use crate::base::json::merged;
+use crate::base::{Error, Result, Time, redact};
+use crate::continuity::layout::{Fitted, Size};
+use crate::continuity::{area, banner, capsule, remember, task_type, work};
+use crate::store::fields::Fields;
+use crate::store::{Entry, Kind};
+use crate::workspace::Snapshot;
+
+/// Give the preferences and the state of the store; prints JSON
+#[derive(Deserialize, JsonSchema)]
+pub struct Boot {}
+
+impl Request for Boot {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let mut preferences = snapshot.store.json(banner::PREFERENCES).unwrap_or_else(|| json!({}));
+        redact::json(&mut preferences);
+        let count = |kind| {
+            snapshot
+                .read(|store| store.newest(Some(kind), None, crate::store::ALL))
+                .map(|keys| keys.len())
+        };
+        let problems: Vec<String> =
+            snapshot.store.problems()?.iter().map(ToString::to_string).collect();
+        let communication = Some(preferences["communication"].clone())
+            .filter(Value::is_object)
+            .unwrap_or_else(|| json!({}));
+        Ok(Plain::json(json!({
+            "boot_summary": {"version": env!("CARGO_PKG_VERSION"), "records": snapshot.read(|store| store.count())?},
+            "effective_preferences": preferences, "communication_policy": communication,
+            "task_memory": {"strategies": count(Kind::Strategy)?, "tasks": snapshot.store.tasks().len()},
+            "failure_memory": {"failures": count(Kind::Failure)?}, "task_taxonomy": {"task_types": task_type::names()},
+            "consistency_checks": {"status": if problems.is_empty() { "ok" } else { "warning" }, "issues": problems},
+            "repo_bootstrap": {"exists": snapshot.store.is_enabled(), "path": snapshot.root.path.to_string_lossy()},
+            "session": {"repo_id": snapshot.root.name(), "session_id": snapshot.owner()},
+            "user_defaults": {}, "communication_sources": {}, "project_registry": {}, "model_routing": {}, "cost_optimizer": {}, "memory_graph": {},
+        })))
+    }
+}
+
+/// The evidence flags that only these commands take.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+pub struct Signals {
+    #[serde(flatten)]
+    pub evidence: Evidence,
+    /// Files that were read more than once
+    #[serde(default)]
+    files_reopened: Vec<String>,
+    /// An error as a JSON object with a `message`; may be repeated
+    #[serde(default)]
+    error_event_json: Vec<String>,
+    /// A patch for the active task
+    work_state_json: Option<Value>,
+    /// A file that holds such a patch
+    #[schemars(extend("x-content" = "file"))]
+    work_state_file: Option<String>,
+}
+
+/// Begin an execution; save the JSON that this prints for `internal execution finalize`
+#[derive(Deserialize, JsonSchema)]
+pub struct Prepare {
+    /// The task
+    task: String,
+    /// The agent's name
+    agent_id: String,
+    /// A name for this execution
+    execution_id: String,
+    /// The sort of work, such as bug_fixing [default: guessed from the task]
+    task_type: Option<String>,
+    #[serde(flatten)]
+    signals: Signals,
+}
+
+pub const IGNORED: &[&str] = &[
+    "adapter_id",
+    "timestamp",
+    "execution_mode",
+    "skill_id",
+    "skill_name",
+    "skill_path",
+    "skill_source",
+];
+
+impl Request for Prepare {
+    const IGNORED_TEXTS: &'static [&'static str] = IGNORED;
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let Signals {
+            evidence,
+            files_reopened,
+            error_event_json,
+            work_state_json,
+            work_state_file,
+        } = self.signals;
+        let (patch, _) =
+            super::task::patch(snapshot, [work_state_file.map(Value::from), work_state_json])?;
+        let errors = [evidence.notable_errors, messages(error_event_json)?].concat();
+        let fitted =
+            Fitted::new(capsule::begin(snapshot, self.task.trim(), &self.agent_id)?, Size::Full);
+        let (capsule, resumed) = (&fitted.capsule, fitted.to_json());
+        let kind = self.task_type.unwrap_or_else(|| task_type::guess(&self.task).into());
+        let signals = json!({
+            "files_opened": snapshot.locate_all(&evidence.files_opened), "files_edited": snapshot.locate_all(&evidence.files_edited),
+            "files_reopened": snapshot.locate_all(&files_reopened), "commands_executed": evidence.commands_executed,
+            "tests_executed": evidence.tests_executed, "notable_errors": errors,
+        });
+        let envelope = json!({
+            "repo_root": snapshot.root.path.to_string_lossy(), "user_request": capsule.task, "agent_id": self.agent_id,
+            "execution_id": self.execution_id, "timestamp": snapshot.now.to_string(), "work_state": patch,
+        });
+        let observation = json!({"task_id": self.execution_id, "start_time_ms": snapshot.now, "task_type": kind, "used_strategy": capsule.of_kind(Kind::Strategy).next().is_some()});
+        let area = capsule.contract.first_file.as_ref().map_or("unknown", crate::store::area_of);
+        let mut reply = json!({
+            "envelope": merged(envelope, signals.clone()), "execution_observation": merged(observation, signals),
+            "execution_mode": "plain", "resolved_task_type": kind, "prepared_task_type": kind, "area_id": area, "prepared_area_id": area,
+            "prepared_at": snapshot.now.to_string(), "session_count": capsule.sitting,
+            "continuity_context": {"capsule": resumed["capsule"], "loaded_context": resumed["loaded_context"]},
+            "continuity_brief": capsule.to_next()["continuity_brief"], "resume_contract": {"execution_contract": resumed["execution_contract"]},
+            "active_work_state": capsule.work.as_ref().map_or(json!({}), |task| task.to_json()),
+            "related_failures": capsule.of_kind(Kind::Failure).map(|found| merged(json!(found.recalled), json!({"failure_id": found.recalled.record.id}))).collect::<Value>(),
+            "area_hints": capsule.area.as_ref().map_or(json!({}), |area| json!(area)),
+            "startup_banner_text": resumed["startup_banner_text"], "startup_banner_render_payload": resumed["startup_banner_render_payload"],
+            "message_visibility": banner::visibility(capsule.muted),
+        });
+        redact::json(&mut reply);
+        Ok(Plain::json(reply))
+    }
+}
+
+fn messages(events: Vec<String>) -> Result<Vec<String>> {
+    events
+        .into_iter()
+        .map(|event| {
+            json_value("an error event", event.into()).map(|event| Fields(&event).text("message"))
+        })
+        .collect()
+}
+
+/// End an execution that `internal execution prepare` began; prints JSON
+#[derive(Deserialize, JsonSchema)]
+pub struct Finalize {
+    /// The file with what `prepare` printed
+    #[schemars(extend("x-content" = "file"))]
+    prepared: String,
+    /// The execution succeeded
+    #[serde(default)]
+    success: bool,
+    /// What was done, or what went wrong
+    result_summary: Option<String>,
+    /// Store a strategy even if nothing was edited
+    #[serde(default)]
+    validated_learning: bool,
+    /// A decision as a JSON object; may be repeated
+    #[serde(default)]
+    decision_json: Vec<String>,
+    /// A subsystem's description as a JSON object with a `name`; may be repeated
+    #[serde(default)]
+    semantic_json: Vec<String>,
+    #[serde(flatten)]
+    signals: Signals,
+}
+
+impl Request for Finalize {
+    const REPO_IN: Option<(&'static str, &'static str)> = Some(("prepared", "/envelope/repo_root"));
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let prepared = json_value("--prepared", self.prepared.into())?;
+        let (envelope, observation) =
+            (Fields(&prepared).inner("envelope"), Fields(&prepared).inner("execution_observation"));
+        let goal = Some(envelope.text("user_request")).filter(|goal| !goal.is_empty());
+        let goal = goal.ok_or_else(|| {
+            Error::invalid(
+                "--prepared names no task",
+                "pass what `aictx internal execution prepare` printed",
+            )
+        })?;
+        let objects = |what: &str, key: &str, texts: Vec<String>| -> Result<Vec<Value>> {
+            let lacking = || {
+                Error::invalid(format!("{what} has no `{key}`"), "add that key to the JSON object")
+            };
+            texts
+                .into_iter()
+                .map(|text| {
+                    Some(json_value(what, text.into())?)
+                        .filter(|object| object[key].is_string())
+                        .ok_or_else(lacking)
+                })
+                .collect()
+        };
+        let (decisions, subsystems) = (
+            objects("a decision", "decision", self.decision_json)?,
+            objects("a subsystem", "name", self.semantic_json)?,
+        );
+
+        let Signals {
+            evidence,
+            files_reopened,
+            error_event_json,
+            work_state_json,
+            work_state_file,
+        } = self.signals;
+        let both = |key: &str, given: Vec<String>| {
+            crate::base::distinct([observation.texts(key), given].concat())
+        };
+        let evidence = Evidence {
+            files_opened: both("files_opened", evidence.files_opened),
+            files_edited: both("files_edited", evidence.files_edited),
+            commands_executed: both("commands_executed", evidence.commands_executed),
+            tests_executed: both("tests_executed", evidence.tests_executed),
+            notable_errors: both(
+                "notable_errors",
+                [evidence.notable_errors, messages(error_event_json)?].concat(),
+            ),
+        };
+        let (mut patch, _) =
+            super::task::patch(snapshot, [envelope.0.get("work_state").cloned(), None])?;
+        patch.0.extend(
+            super::task::patch(snapshot, [work_state_file.map(Value::from), work_state_json])?.0.0,
+        );
+        if !patch.0.is_empty() && work::chosen(snapshot).is_none() {
+            work::start(snapshot, &goal, None, Default::default())?;
+        }
+        let mut report = evidence.into_report(
+            snapshot,
+            self.success,
+            self.result_summary.unwrap_or_else(|| goal.clone()),
+        );
+        (report.goal, report.is_validated) = (Some(goal), self.validated_learning);
+        report.execution = Some(envelope.text("execution_id")).filter(|id| !id.is_empty());
+        report.task_type = Some(observation.text("task_type")).filter(|kind| !kind.is_empty());
+        report.effort.reopened = snapshot.locate_all(&both("files_reopened", files_reopened));
+        report.effort.milliseconds = observation
+            .parsed("start_time_ms")
+            .map(|start: Time| snapshot.now.0.saturating_sub(start.0).max(0));
+        report.effort.work_state = Some(patch).filter(|patch| !patch.0.is_empty());
+        let finalized = Finalized::of(snapshot, report, true)?;
+
+        for decision in decisions.iter().map(Fields) {
+            let files = snapshot.locate_all(&decision.texts("related_paths"));
+            let sources = files
+                .iter()
+                .filter_map(|file| snapshot.code.saved_source(file))
+                .take(crate::store::MOST_ANCHORS);
+            let anchors = sources.map(|source| snapshot.anchor(&source, None)).collect();
+            let entry = Entry {
+                kind: Kind::Decision,
+                summary: decision.text("decision"),
+                detail: decision.text("rationale"),
+                files,
+                anchors,
+                ..Entry::default()
+            };
+            remember::add(snapshot, entry)?;
+        }
+        for subsystem in &subsystems {
+            area::update_shard(
+                snapshot,
+                area::SUBSYSTEMS,
+                "name",
+                &Fields(subsystem).text("name"),
+                |known| *known = merged(known.take(), subsystem.clone()),
+            )?;
+        }
+        let described = (!subsystems.is_empty()).then(|| json!({"subsystems": subsystems}));
+        let mut reply = merged(
+            finalized.json(),
+            json!({"decisions_persisted": decisions, "semantic_repo_persisted": described}),
+        );
+        redact::json(&mut reply);
+        Ok(Plain::json(reply))
+    }
+}

@@ -1,0 +1,237 @@
+//! `task start`, `status`, `list`, `show`, `update`, `resume` and `close`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::paging::Paging;
+use super::{Plain, Reply, Request};
+use crate::base::json::merged;
+use crate::base::{Error, Result, limits, text};
+use crate::continuity::context::Detail;
+use crate::continuity::work::{self, Changed};
+use crate::store::task::{Patch, Task};
+use crate::workspace::Snapshot;
+
+fn shown(task: &Task, more: Value) -> Plain {
+    let detail = Detail { cut: &|text| text.to_owned(), is_brief: false, most: usize::MAX };
+    Plain::new(merged(task.to_json(), more), work::to_text(task, &detail))
+}
+
+fn changed(changed: Changed, flag: &str, unknown: Vec<String>) -> Plain {
+    let warnings = unknown
+        .iter()
+        .map(|key| format!("the patch's `{}` means nothing, and is left out", text::line(key, 60)))
+        .collect();
+    Plain {
+        warnings,
+        ..shown(
+            &changed.task,
+            json!({flag: true, "changed_fields": changed.fields, "ignored_fields": unknown}),
+        )
+    }
+}
+
+/// A patch from JSON, or from text that holds JSON, with its paths made relative to the root.
+pub fn patch(snapshot: &Snapshot, sources: [Option<Value>; 2]) -> Result<(Patch, Vec<String>)> {
+    let (mut whole, mut unknown) = (Patch::default(), Vec::new());
+    for source in sources.into_iter().flatten() {
+        let (mut patch, keys) = Patch::parse(super::parameters::json_value("the patch", source)?)?;
+        for file in
+            patch.0.get_mut("active_files").and_then(Value::as_array_mut).into_iter().flatten()
+        {
+            *file = json!(snapshot.locate(file.as_str().unwrap_or_default())?);
+        }
+        whole.0.extend(patch.0);
+        unknown.extend(keys);
+    }
+    Ok((whole, unknown))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Patching {
+    /// The task [default: the active one]
+    task_id: Option<String>,
+    /// A JSON object: its texts replace the task's, and its lists add to them
+    json_patch: Option<Value>,
+    /// A file that holds such an object
+    #[schemars(extend("x-content" = "file"))]
+    from_file: Option<String>,
+}
+
+/// Start a task and make it the active one; a task that exists is taken up again
+#[derive(Deserialize, JsonSchema)]
+pub struct Start {
+    /// What the task is to achieve
+    goal: String,
+    /// Its id [default: made from the goal]
+    task_id: Option<String>,
+    /// A JSON object with its first state
+    initial_json: Option<Value>,
+}
+
+impl Request for Start {
+    const POSITIONAL: Option<&'static str> = Some("goal");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let (patch, unknown) = patch(snapshot, [self.initial_json, None])?;
+        Ok(changed(
+            work::start(snapshot, self.goal.trim(), self.task_id.as_deref(), patch)?,
+            "started",
+            unknown,
+        ))
+    }
+}
+
+/// Show the active task
+#[derive(Deserialize, JsonSchema)]
+pub struct Status {
+    /// List every task instead
+    #[serde(default)]
+    all: bool,
+}
+
+impl Request for Status {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        Ok(match (work::active(snapshot, None), work::chosen(snapshot)) {
+            _ if self.all => list(snapshot, &Paging::default()),
+            (Some(task), _) => shown(&task, json!({"active": true})),
+            (None, Some(other)) => {
+                let text = format!(
+                    "No task is active on this branch; `aictx task resume {}` brings the last one here.\n",
+                    other.id
+                );
+                Plain::new(json!({"active": false}), text)
+            }
+            (None, None) => Plain::new(json!({"active": false}), "No task is active.\n".into()),
+        })
+    }
+}
+
+/// List the tasks, the latest first
+#[derive(Deserialize, JsonSchema)]
+pub struct List {
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Request for List {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        Ok(list(snapshot, &self.paging))
+    }
+}
+
+fn list(snapshot: &Snapshot, paging: &Paging) -> Plain {
+    let (tasks, active) =
+        (snapshot.store.tasks(), work::active(snapshot, None).map(|task| task.id));
+    let is_active = |task: &Task| active.as_ref() == Some(&task.id);
+    let item = |task: &Task| json!({"task_id": task.id, "status": task.text("status"), "goal": task.text("goal"), "updated_at": task.updated.to_string(), "active": is_active(task)});
+    let line = |task: &Task| {
+        let mark = if is_active(task) { '*' } else { ' ' };
+        format!(
+            "{mark} {} ({}, {})\n    {}\n",
+            task.id,
+            task.text("status"),
+            task.updated.ago(snapshot.now),
+            text::line(task.text("goal"), limits::ECHO)
+        )
+    };
+    let text = if tasks.is_empty() {
+        "No tasks.\n".into()
+    } else {
+        paging.cut(tasks.iter()).map(line).collect()
+    };
+    Plain::new(
+        json!({"tasks": paging.cut(tasks.iter()).map(item).collect::<Value>(), "total": tasks.len()}),
+        text,
+    )
+}
+
+/// Show one task
+#[derive(Deserialize, JsonSchema)]
+pub struct Show {
+    /// The task's id
+    id: String,
+}
+
+impl Request for Show {
+    const POSITIONAL: Option<&'static str> = Some("id");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        Ok(shown(&work::find(snapshot, Some(&self.id))?, json!({})))
+    }
+}
+
+/// Change a task: its hypothesis, next action, what is verified, what is discarded
+#[derive(Deserialize, JsonSchema)]
+pub struct Update {
+    #[serde(flatten)]
+    patching: Patching,
+}
+
+impl Request for Update {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let Patching { task_id, json_patch, from_file } = self.patching;
+        if json_patch.is_none() && from_file.is_none() {
+            return Err(Error::usage(
+                "there is no patch, or it is empty",
+                "pass --json-patch or --from-file",
+            ));
+        }
+        let (patch, unknown) = patch(snapshot, [from_file.map(Value::from), json_patch])?;
+        let task = work::find(snapshot, task_id.as_deref())?;
+        Ok(changed(work::change(snapshot, &task.id, "updated", patch)?, "updated", unknown))
+    }
+}
+
+/// Make a task the active one again
+#[derive(Deserialize, JsonSchema)]
+pub struct Resume {
+    /// The task's id
+    id: String,
+}
+
+impl Request for Resume {
+    const POSITIONAL: Option<&'static str> = Some("id");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        Ok(changed(
+            work::resume(snapshot, &work::find(snapshot, Some(&self.id))?)?,
+            "resumed",
+            Vec::new(),
+        ))
+    }
+}
+
+/// End a task, or set it aside
+#[derive(Deserialize, JsonSchema)]
+pub struct Close {
+    /// How it ends [default: resolved]
+    #[serde(default)]
+    status: Ending,
+    #[serde(flatten)]
+    patching: Patching,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Ending {
+    #[default]
+    Resolved,
+    Abandoned,
+    Blocked,
+    Paused,
+}
+
+impl Request for Close {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let Patching { task_id, json_patch, from_file } = self.patching;
+        let (patch, unknown) = patch(snapshot, [from_file.map(Value::from), json_patch])?;
+        let (task, status) = (work::find(snapshot, task_id.as_deref())?, json!(self.status));
+        Ok(changed(
+            work::close(snapshot, &task, status.as_str().unwrap_or_default(), patch)?,
+            "closed",
+            unknown,
+        ))
+    }
+}

@@ -1,0 +1,176 @@
+//! `doctor`, `portability`, `clean`, `reflect` and `report real-usage`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Plain, Reply, Request};
+use crate::base::text::counted;
+use crate::base::{Result, distinct};
+use crate::continuity::work;
+use crate::store::task::Task;
+use crate::upkeep::doctor::{self, Health};
+use crate::upkeep::{clean, portability, usage};
+use crate::workspace::Snapshot;
+
+/// Check the store and the set-up, and name the fix for each finding; writes nothing
+#[derive(Deserialize, JsonSchema)]
+pub struct Doctor {
+    /// Also check what a release needs
+    #[serde(default)]
+    release_readiness: bool,
+}
+
+impl Request for Doctor {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let checks = doctor::examine(snapshot, self.release_readiness)?;
+        let status = checks.iter().map(|check| check.status).max().unwrap_or(Health::Ok);
+        let line = |check: &doctor::Check| match check.status {
+            Health::Ok => format!("ok       {}\n", check.summary),
+            Health::Warning => {
+                format!("warning  {}\n         fix: {}\n", check.summary, check.recommended_action)
+            }
+            Health::Error => {
+                format!("error    {}\n         fix: {}\n", check.summary, check.recommended_action)
+            }
+        };
+        let actions = distinct(
+            checks
+                .iter()
+                .map(|check| &check.recommended_action)
+                .filter(|action| !action.is_empty()),
+        );
+        let json = json!({
+            "status": status, "mode": if self.release_readiness { "release_readiness" } else { "general" },
+            "repo": snapshot.root.path.to_string_lossy(), "version": env!("CARGO_PKG_VERSION"),
+            "checks": checks, "recommended_actions": actions,
+        });
+        Ok(Plain {
+            has_failed: status == Health::Error,
+            ..Plain::new(json, checks.iter().map(line).collect())
+        })
+    }
+}
+
+/// Say whether records are shared through git, and what stands in the way
+#[derive(Deserialize, JsonSchema)]
+pub struct Portability {}
+
+impl Request for Portability {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let status = portability::Status::of(snapshot.store)?;
+        let mut text = format!(
+            "Records {}.\n",
+            if status.portable { "are shared through git" } else { "stay out of git" }
+        );
+        text.extend(
+            status.findings().iter().map(|(fault, fix)| format!("warning: {fault}; {fix}\n")),
+        );
+        Ok(Plain::new(status.to_json(), text))
+    }
+}
+
+/// Take repeated rows, secrets and forgotten text out of the logs
+#[derive(Deserialize, JsonSchema)]
+pub struct Compact {
+    /// Do it; without this it only says what would go
+    #[serde(default)]
+    apply: bool,
+}
+
+impl Request for Compact {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let files = snapshot.store.compact(self.apply)?;
+        let line = |file: &crate::store::Compaction| {
+            let counts = [
+                (file.duplicates_removed, "repeated row"),
+                (file.forgotten_removed, "forgotten row"),
+                (file.secret_findings.len(), "secret"),
+            ];
+            let counts: Vec<String> = counts
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, noun)| counted(*count, noun))
+                .collect();
+            match (file.invalid_rows, file.changed) {
+                (0, true) => format!("{}: removed {}\n", file.path, counts.join(", ")),
+                (0, false) => {
+                    format!("{}: --apply would remove {}\n", file.path, counts.join(", "))
+                }
+                (invalid, _) => format!(
+                    "{}: left as it is, for its {}; `aictx doctor` names the lines\n",
+                    file.path,
+                    counted(invalid, "invalid row")
+                ),
+            }
+        };
+        let text: String = files
+            .iter()
+            .filter(|file| file.would_change || file.invalid_rows > 0)
+            .map(line)
+            .collect();
+        Ok(Plain::new(
+            portability::compaction_json(&files, self.apply),
+            if text.is_empty() { "Nothing to remove.\n".into() } else { text },
+        ))
+    }
+}
+
+/// Delete this repository's .aictx/ and the blocks that aictx manages; asks first
+#[derive(Deserialize, JsonSchema)]
+pub struct Clean {
+    /// Delete without asking
+    #[serde(default)]
+    yes: bool,
+}
+
+impl Request for Clean {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let plan = clean::Plan::of(snapshot)?;
+        let [removed, updated] = [plan.removed(), plan.updated()]
+            .map(|paths| Vec::from_iter(paths.iter().map(|path| snapshot.root.shown(path))));
+        let repo = snapshot.root.path.to_string_lossy();
+        if self.yes || (removed.is_empty() && updated.is_empty()) {
+            plan.apply()?;
+            return Ok(Plain::json(json!({"repo": repo, "removed": removed, "updated": updated})));
+        }
+        let list = |verb: &str, paths: &[String]| {
+            paths.iter().map(|path| format!("  {verb} {path}\n")).collect::<String>()
+        };
+        let text = format!(
+            "This deletes every record that is not in git:\n{}{}",
+            list("remove", &removed),
+            list("take the block out of", &updated)
+        );
+        let json = json!({"repo": repo, "removed": [], "updated": [], "would_remove": removed, "would_update": updated, "hint": "run again with --yes"});
+        Ok(Plain { needs_yes: true, has_failed: true, ..Plain::new(json, text) })
+    }
+}
+
+/// Say whether the latest execution went in circles; prints JSON
+#[derive(Deserialize, JsonSchema)]
+pub struct Reflect {}
+
+impl Request for Reflect {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        Ok(Plain::json(usage::reflect(snapshot)))
+    }
+}
+
+/// Give figures on how aictx has been used here; prints JSON
+#[derive(Deserialize, JsonSchema)]
+pub struct RealUsage {}
+
+impl Request for RealUsage {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let (tasks, active) = (snapshot.store.tasks(), work::active(snapshot, None));
+        let of_active = |read: fn(&Task) -> String| active.as_ref().map(read).unwrap_or_default();
+        let work = json!({
+            "active": active.is_some(), "task_id": of_active(|task| task.id.clone()), "status": of_active(|task| task.text("status").into()),
+            "last_updated_at": tasks.first().map(|task| task.updated.to_string()).unwrap_or_default(), "threads_count": tasks.len(),
+            "recent_statuses": usage::tally(tasks.iter().take(20).map(|task| task.text("status").to_owned())),
+        });
+        let map: Value = super::map::status(&snapshot.mapper.last());
+        usage::report(snapshot, work, map).map(Plain::json)
+    }
+}

@@ -1,0 +1,226 @@
+//! The only rewrite of a log: repeats, secrets and forgotten text go, and nothing else.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::decode::{self, Reading};
+use super::homes::Home;
+use super::log::Log;
+use super::task::THREADS;
+use super::write::LATEST_HANDOFF;
+use super::{Body, Row, Ruling, Store, encode, fields};
+use crate::base::{IoContext, Result, fs, redact, shelf};
+
+/// Folders whose JSON and JSON Lines files hold no records, but may hold secrets.
+const OTHER_FOLDERS: &[&str] = &[
+    THREADS,
+    "local/journal/tasks",
+    "metrics",
+    "continuity",
+    "continuity/semantic_repo",
+    "area_memory",
+    "area_memory/areas",
+    "failure_memory",
+];
+
+/// What compacting one file does, or would do.
+#[derive(Debug, Default, Serialize)]
+pub struct Compaction {
+    pub path: String,
+    pub rows_before: usize,
+    pub rows_after: usize,
+    pub duplicates_removed: usize,
+    pub forgotten_removed: usize,
+    pub invalid_rows: usize,
+    pub secret_findings: Vec<Finding>,
+    pub would_change: bool,
+    pub changed: bool,
+}
+
+/// Where a secret is, and never what it is.
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    pub path: String,
+    pub line: usize,
+    pub field: String,
+    pub kind: String,
+    pub action: &'static str,
+}
+
+struct File {
+    path: PathBuf,
+    name: String,
+    log: Option<Log>,
+    bytes: Vec<u8>,
+}
+
+impl Store {
+    /// A file with a line that cannot be read is left as it is.
+    pub fn compact(&self, apply: bool) -> Result<Vec<Compaction>> {
+        let homes: Vec<&Home> =
+            self.homes.of_repository().filter(|home| home.is_enabled()).collect();
+        let _held: Vec<_> = homes
+            .iter()
+            .filter(|_| apply)
+            .map(|home| home.open_for_writing())
+            .collect::<Result<_>>()?;
+        let files: Vec<File> = homes
+            .iter()
+            .map(|home| self.files_of(home))
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect();
+        let events = files.iter().filter(|file| file.log == Some(Log::Events));
+        let objects = events
+            .flat_map(|file| file.bytes.split(|byte| *byte == b'\n'))
+            .flat_map(|line| fields::objects(line).0);
+        let verdicts =
+            objects.filter_map(|object| self.decode(object, Log::Events)?.verdict().cloned());
+        let forgotten: FxHashSet<String> =
+            verdicts.filter(|v| v.ruling == Ruling::Forgotten).flat_map(|v| v.covers).collect();
+
+        let mut gone = FxHashSet::default();
+        let mut done = Vec::new();
+        for file in &files {
+            let (mut compaction, content) = self.compacted(file, &forgotten, &mut gone);
+            if apply && compaction.would_change && compaction.invalid_rows == 0 {
+                match content.is_empty() && file.name.ends_with(".json") {
+                    true => std::fs::remove_file(&file.path).cannot("remove", &file.path)?,
+                    false => fs::replace(&file.path, &content)
+                        .and_then(|()| fs::sync_folder(fs::folder_of(&file.path)))?,
+                }
+                compaction.changed = true;
+            }
+            done.extend(
+                (file.log.is_some()
+                    || file.name.ends_with(".events.jsonl")
+                    || compaction.would_change)
+                    .then_some(compaction),
+            );
+        }
+        if done.iter().any(|compaction| compaction.changed) {
+            // The cache is built again now, so that it keeps no forgotten text either.
+            self.generation()?;
+        }
+        Ok(done)
+    }
+
+    /// The logs of records come first.
+    fn files_of(&self, home: &Home) -> Result<Vec<File>> {
+        let logs = Log::ALL
+            .into_iter()
+            .flat_map(|log| [(log.path().to_owned(), Some(log)), (log.journal_path(), Some(log))]);
+        let mut names: Vec<(String, Option<Log>)> = logs.collect();
+        for folder in OTHER_FOLDERS {
+            let entries = shelf::existing(&home.0, folder)
+                .and_then(|path| path.read_dir().ok())
+                .into_iter()
+                .flatten()
+                .flatten();
+            let mut found: Vec<String> = entries
+                .filter_map(|entry| Some(format!("{folder}/{}", entry.file_name().to_str()?)))
+                .collect();
+            found.retain(|name| {
+                (name.ends_with(".json") || name.ends_with(".jsonl"))
+                    && names.iter().all(|(known, _)| known != name)
+            });
+            found.sort();
+            names.extend(found.into_iter().map(|name| (name, None)));
+        }
+        let read = |(relative, log): (String, Option<Log>)| {
+            let path = shelf::existing(&home.0, &relative).filter(|path| path.is_file())?;
+            let name = path.strip_prefix(&self.root.path).unwrap_or(&path).display().to_string();
+            Some(fs::read(&path, usize::MAX >> 1).cannot("read", &path).map(|bytes| File {
+                path,
+                name,
+                log,
+                bytes,
+            }))
+        };
+        names.into_iter().filter_map(read).collect()
+    }
+
+    fn decode(&self, object: Value, log: Log) -> Option<Row> {
+        decode::row(object, Reading { log, root: &self.root.path, is_users: false }).ok()?
+    }
+
+    /// `gone` gathers the summaries that have been erased, so that `handoff.json` follows its log.
+    fn compacted(
+        &self,
+        file: &File,
+        forgotten: &FxHashSet<String>,
+        gone: &mut FxHashSet<String>,
+    ) -> (Compaction, Vec<u8>) {
+        let mut compaction = Compaction { path: file.name.clone(), ..Compaction::default() };
+        let is_whole = file.name.ends_with(".json");
+        let lines: Vec<&[u8]> = if is_whole {
+            vec![&file.bytes]
+        } else {
+            file.bytes.split_inclusive(|byte| *byte == b'\n').collect()
+        };
+        let (mut content, mut seen) = (Vec::new(), FxHashSet::default());
+        for (index, line) in lines.into_iter().enumerate() {
+            let (objects, fault) = fields::objects(line);
+            compaction.invalid_rows += usize::from(fault.is_some());
+            let alone = objects.len() == 1;
+            for mut object in objects {
+                compaction.rows_before += 1;
+                let row = file.log.and_then(|log| self.decode(object.clone(), log));
+                let found = redact::findings(&mut object);
+                let is_rewritten = decode::hide_slugged_secrets(&mut object) | !found.is_empty();
+                let finding = |(field, kind)| Finding {
+                    path: file.name.clone(),
+                    line: index + 1,
+                    field,
+                    kind,
+                    action: "redact",
+                };
+                compaction.secret_findings.extend(found.into_iter().map(finding));
+                let is_stale_copy = file.name.ends_with(LATEST_HANDOFF)
+                    && object["summary"].as_str().is_some_and(|s| gone.contains(s));
+                let mut sorted = object.clone();
+                sorted.sort_all_objects();
+                if is_stale_copy || row.as_ref().is_some_and(|row| is_forgotten(row, forgotten)) {
+                    gone.extend(
+                        row.as_ref().and_then(Row::entry).map(|entry| entry.summary.clone()),
+                    );
+                    compaction.forgotten_removed += 1;
+                } else if !seen.insert(sorted.to_string()) && !file.name.contains("/metrics/") {
+                    compaction.duplicates_removed += 1;
+                } else if alone && !is_rewritten {
+                    content.extend(line);
+                    compaction.rows_after += 1;
+                } else {
+                    content.extend(
+                        if is_whole {
+                            format!("{object:#}\n")
+                        } else {
+                            encode::text(object) + "\n"
+                        }
+                        .bytes(),
+                    );
+                    compaction.rows_after += 1;
+                }
+                compaction.would_change |= is_rewritten;
+            }
+        }
+        compaction.would_change |= compaction.rows_after != compaction.rows_before;
+        (compaction, content)
+    }
+}
+
+/// A tombstone stays, so that a copy of the row that a merge brings back is still forgotten.
+fn is_forgotten(row: &Row, forgotten: &FxHashSet<String>) -> bool {
+    match &row.body {
+        Body::Entry(_) => forgotten.contains(&row.id),
+        Body::Verdict(verdict) => {
+            verdict.ruling != Ruling::Forgotten
+                && !verdict.covers.is_empty()
+                && verdict.covers.iter().all(|id| forgotten.contains(id))
+        }
+    }
+}

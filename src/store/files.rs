@@ -1,0 +1,128 @@
+//! The store's files that are not logs of records: this work tree's own state, small JSON files
+//! that the Python tool shares, and metrics.
+
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::homes::Home;
+use super::{Store, encode, fields};
+use crate::base::fs::{self, Sealed};
+use crate::base::{IoContext, Result, redact, shelf, unix};
+
+/// How far from its end a log of metrics is searched for its last row.
+const LAST_ROW_BYTES: u64 = 64 << 10;
+
+impl Store {
+    /// Reads a file under `local/`.
+    pub fn load_local<T: Sealed>(&self, name: &str) -> Option<T> {
+        T::load(&shelf::existing(&self.root.path, &format!("local/{name}"))?)
+    }
+
+    pub fn save_local<T: Sealed>(&self, name: &str, value: &T) -> Result<()> {
+        self.worktree_id()?;
+        value.save(&shelf::make_room_for(&self.root.path, &format!("local/{name}"))?)
+    }
+
+    /// Changes a file of local state under the lock, so that parallel callers lose nothing.
+    pub fn update_local<T: Sealed + Default>(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut T),
+    ) -> Result<()> {
+        self.root.require_repository()?;
+        let _held = self.homes.own.open_for_writing()?;
+        let mut value = self.load_local(name).unwrap_or_default();
+        change(&mut value);
+        self.save_local(name, &value)
+    }
+
+    /// Removes all but the newest files of a folder under `local/`.
+    pub fn trim_local(&self, folder: &str, keep: usize) {
+        let mut files = self.files_in(&format!("local/{folder}"));
+        files.sort_by_cached_key(|file| fs::age(file));
+        files.iter().skip(keep).for_each(|file| drop(std::fs::remove_file(file)));
+    }
+
+    fn files_in(&self, folder: &str) -> Vec<PathBuf> {
+        let entries =
+            shelf::existing(&self.root.path, folder).and_then(|folder| folder.read_dir().ok());
+        entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    }
+
+    pub fn json(&self, relative: &str) -> Option<Value> {
+        self.homes.own.read_json(relative)
+    }
+
+    /// The name and redacted content of each JSON file in a folder, in order of their names.
+    pub fn shards(&self, folder: &str) -> Vec<(String, Value)> {
+        let mut names: Vec<String> = self
+            .files_in(folder)
+            .iter()
+            .filter_map(|file| Some(format!("{folder}/{}", file.file_name()?.to_str()?)))
+            .collect();
+        names.sort();
+        let read = |name: String| {
+            self.json(&name).map(|mut value| (redact::json(&mut value), (name, value)).1)
+        };
+        names.into_iter().filter_map(read).collect()
+    }
+
+    /// Changes a JSON object under the lock. Keys that `change` leaves alone survive.
+    pub fn update_json(&self, relative: &str, change: impl FnOnce(&mut Value)) -> Result<()> {
+        self.root.require_repository()?;
+        let _held = self.homes.own.open_for_writing()?;
+        let mut value =
+            self.json(relative).filter(Value::is_object).unwrap_or_else(|| serde_json::json!({}));
+        change(&mut value);
+        self.homes.own.write_json(relative, &value)
+    }
+
+    /// Writes a file that is derived from the records, such as a report.
+    pub fn export(&self, relative: &str, text: &str) -> Result<PathBuf> {
+        self.worktree_id()?;
+        let path = shelf::make_room_for(&self.root.path, relative)?;
+        fs::replace(&path, redact::text(text).as_bytes()).map(|()| path)
+    }
+
+    /// Metrics are no records, so they are not synced.
+    pub fn add_metric(&self, name: &str, row: Value) -> Result<()> {
+        let path = shelf::make_room_for(&self.root.path, &format!("metrics/{name}.jsonl"))?;
+        let _held = self.homes.own.open_for_writing()?;
+        let write = || {
+            let mut file = unix::open_regular(
+                std::fs::File::options().create(true).read(true).append(true),
+                &path,
+            )?;
+            let fresh_line = super::log::fresh_line(&mut file)?;
+            file.write_all(format!("{fresh_line}{}\n", encode::text(row)).as_bytes())
+        };
+        write().cannot("write", &path)
+    }
+
+    pub fn metrics(&self, name: &str) -> Vec<Value> {
+        self.homes.own.rows(&format!("metrics/{name}.jsonl"))
+    }
+
+    pub fn last_metric(&self, name: &str) -> Option<Value> {
+        let path = shelf::existing(&self.root.path, &format!("metrics/{name}.jsonl"))?;
+        let mut file = unix::open_regular(std::fs::File::options().read(true), &path).ok()?;
+        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(LAST_ROW_BYTES)))
+            .ok()?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).ok()?;
+        let mut row =
+            bytes.rsplit(|byte| *byte == b'\n').find_map(|line| fields::objects(line).0.pop())?;
+        redact::json(&mut row);
+        Some(row)
+    }
+}
+
+impl Home {
+    pub(super) fn write_json(&self, relative: &str, value: &Value) -> Result<()> {
+        let mut value = value.clone();
+        redact::json(&mut value);
+        fs::replace(&shelf::make_room_for(&self.0, relative)?, format!("{value:#}\n").as_bytes())
+    }
+}
