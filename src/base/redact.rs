@@ -80,6 +80,13 @@ const RULES: &[Rule] = &[
         pattern: r"(?-u:\b)(?P<secret>gh[pousr]_[A-Za-z0-9]{20,}|github_pat_[A-Za-z0-9_]{20,}|glpat-[A-Za-z0-9_-]{16,}|A[KS]IA[A-Z0-9]{16}|AIza[A-Za-z0-9_-]{30,}|xox[a-z]-[A-Za-z0-9-]{10,}|[sr]k_(?:live|test)_[A-Za-z0-9]{12,}|(?:npm|hf|dop_v1)_[A-Za-z0-9]{30,}|pypi-AgE[A-Za-z0-9_-]{20,}|ya29\.[A-Za-z0-9_.-]{20,}|hooks\.slack\.com/services/[A-Za-z0-9/]{20,})",
         applies: |_| true,
     },
+    // The same in a slug, which the Python tool makes its ids from.
+    Rule {
+        kind: "token",
+        clues: &["ghp_", "ghp-", "gho_", "gho-", "ghs_", "ghs-", "akia", "sk_"],
+        pattern: r"(?:^|[_:/-])(?P<secret>gh[pos][_-][a-z0-9]{30,}|akia[a-z0-9]{16}|sk_[a-z0-9]{24,})",
+        applies: |_| true,
+    },
     Rule {
         kind: "api_key",
         clues: &["sk-"],
@@ -174,6 +181,13 @@ pub fn json(value: &mut Value) -> bool {
             }
         },
         Value::Array(items) => items.iter_mut().fold(false, |any, item| json(item) | any),
+        Value::Object(fields) if fields.keys().any(|key| text(key) != *key) => {
+            *fields = std::mem::take(fields)
+                .into_iter()
+                .map(|(key, field)| (text(&key).into_owned(), field))
+                .collect();
+            json(value) | true
+        }
         Value::Object(fields) => fields.iter_mut().fold(false, |any, (key, field)| {
             if field.as_str().is_some_and(|value| !is_placeholder(value)) && names_a_secret(key) {
                 *field = format!("{MARKER}secret]").into();
@@ -322,6 +336,13 @@ mod tests {
         let key =
             format!("a\n-----BEGIN RSA {0}-----\nMIIE\n-----END RSA {0}-----\nb", "PRIVATE KEY");
         assert_eq!(text(&key), "a\n[redacted:private_key]\n\n\nb");
+    }
+
+    #[test]
+    fn a_key_may_be_the_secret() {
+        let mut value = serde_json::json!({"files": {format!("ghp_{}", "a1".repeat(18)): 1}});
+        assert!(json(&mut value));
+        assert_eq!(value, serde_json::json!({"files": {"[redacted:token]": 1}}));
     }
 
     #[test]

@@ -92,6 +92,8 @@ impl Request for Compact {
                 .filter(|(count, _)| *count > 0)
                 .map(|(count, noun)| counted(*count, noun))
                 .collect();
+            let counts =
+                if counts.is_empty() { vec!["a secret in an id".to_owned()] } else { counts };
             match (file.invalid_rows, file.changed) {
                 (0, true) => format!("{}: removed {}\n", file.path, counts.join(", ")),
                 (0, false) => {

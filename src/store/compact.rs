@@ -17,6 +17,7 @@ use crate::base::{IoContext, Result, fs, redact, shelf};
 /// Folders whose JSON and JSON Lines files hold no records, but may hold secrets.
 const OTHER_FOLDERS: &[&str] = &[
     THREADS,
+    "tasks",
     "local/journal/tasks",
     "metrics",
     "continuity",
@@ -83,15 +84,45 @@ impl Store {
         let forgotten: FxHashSet<String> =
             verdicts.filter(|v| v.ruling == Ruling::Forgotten).flat_map(|v| v.covers).collect();
 
+        let renames = self.secret_task_ids();
         let mut gone = FxHashSet::default();
         let mut done = Vec::new();
         for file in &files {
+            let rename = |text: &str| {
+                renames.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
+            };
+            let renamed = std::str::from_utf8(&file.bytes)
+                .ok()
+                .filter(|text| renames.iter().any(|(old, _)| text.contains(old)))
+                .map(|text| File {
+                    path: file.path.with_file_name(rename(
+                        &file.path.file_name().unwrap_or_default().to_string_lossy(),
+                    )),
+                    name: rename(&file.name),
+                    log: file.log,
+                    bytes: rename(text).into_bytes(),
+                });
+            let (old_path, file) = (&file.path, renamed.as_ref().unwrap_or(file));
             let (mut compaction, content) = self.compacted(file, &forgotten, &mut gone);
+            if renamed.is_some() {
+                let (path, field, kind) = (file.name.clone(), "task_id".into(), "slug".into());
+                compaction.secret_findings.push(Finding {
+                    path,
+                    line: 1,
+                    field,
+                    kind,
+                    action: "redact",
+                });
+                compaction.would_change = true;
+            }
             if apply && compaction.would_change && compaction.invalid_rows == 0 {
                 match content.is_empty() && file.name.ends_with(".json") {
                     true => std::fs::remove_file(&file.path).cannot("remove", &file.path)?,
                     false => fs::replace(&file.path, &content)
                         .and_then(|()| fs::sync_folder(fs::folder_of(&file.path)))?,
+                }
+                if *old_path != file.path {
+                    std::fs::remove_file(old_path).cannot("remove", old_path)?;
                 }
                 compaction.changed = true;
             }
@@ -107,6 +138,30 @@ impl Store {
             self.generation()?;
         }
         Ok(done)
+    }
+
+    /// The Python tool's id of a task is a slug of its goal, secret and all. Each comes with a new id.
+    fn secret_task_ids(&self) -> Vec<(String, String)> {
+        let rename = |task: super::task::Task| {
+            let (before, _) = task.text("goal").split_once("[redacted:")?;
+            let words: String = before
+                .to_lowercase()
+                .split(|c: char| !c.is_ascii_alphanumeric())
+                .filter(|word| !word.is_empty())
+                .flat_map(|word| [word, "-"])
+                .collect();
+            let (start, rest) = task.id.split_at(task.id.find(&words)? + words.len());
+            (!rest.contains("redacted") && rest.len() >= 6).then(|| {
+                (
+                    task.id.clone(),
+                    format!(
+                        "{start}redacted-{:.8}",
+                        crate::base::hash::id_of(&[start, task.text("goal")])
+                    ),
+                )
+            })
+        };
+        self.tasks().into_iter().filter_map(rename).collect()
     }
 
     /// The logs of records come first.

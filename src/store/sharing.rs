@@ -16,10 +16,10 @@ pub const IGNORE: Markers =
 pub const ATTRIBUTES: Markers =
     Markers { start: "# AICTX:START gitattributes", end: "# AICTX:END gitattributes" };
 /// Whole files that travel with the logs. They rarely change, so they merge as any file does.
-const SETTINGS: [&str; 4] =
-    [INIT_MARKER, "records/format.json", "continuity/semantic_repo/*.json", "repo_map/config.json"];
+const SETTINGS: [&str; 3] = [INIT_MARKER, "records/format.json", "repo_map/config.json"];
 /// What the Python tool commits and we only export: two clones would conflict over them.
-pub const SNAPSHOTS: [&str; 2] = ["tasks/threads/*.json", "area_memory/areas/*.json"];
+pub const SNAPSHOTS: [&str; 3] =
+    ["tasks/threads/*.json", "area_memory/areas/*.json", "continuity/semantic_repo/*.json"];
 
 fn merged_logs() -> Vec<String> {
     let logs = Log::ALL
@@ -137,10 +137,9 @@ impl Store {
     pub fn tracked_snapshots(&self) -> Vec<String> {
         let folders = SNAPSHOTS
             .map(|pattern| format!("{STORE_FOLDER}/{}", pattern.trim_end_matches("*.json")));
-        let tracked =
-            self.root.git.as_ref().and_then(|git| {
-                git.paths(&["ls-files", "-z", "--", &folders[0], &folders[1]]).ok()
-            });
+        let tracked = self.root.git.as_ref().and_then(|git| {
+            git.paths(&["ls-files", "-z", "--", &folders[0], &folders[1], &folders[2]]).ok()
+        });
         tracked
             .into_iter()
             .flatten()

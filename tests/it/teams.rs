@@ -268,3 +268,23 @@ fn folding_ignores_order_repeats_and_the_cache() {
         assert_eq!(state(), expected);
     }
 }
+
+#[test]
+fn compacting_renames_a_task_whose_id_holds_a_secret() {
+    let repo = Repo::ledger();
+    let id = "deploy-password-swordfish";
+    repo.write(
+        &format!(".aictx/tasks/threads/{id}.json"),
+        json!({"task_id": id, "goal": "Deploy password=swordfish"}).to_string(),
+    );
+    repo.write(".aictx/tasks/active.json", json!({"active_task_id": id}).to_string());
+    repo.text("portability compact --apply");
+    assert_eq!(repo.json("task status")["goal"], "Deploy password=[redacted:secret]");
+    for (path, content) in repo.files_under(".aictx") {
+        assert!(
+            !format!("{path:?}{}", String::from_utf8_lossy(&content)).contains("swordfish"),
+            "{}",
+            path.display()
+        );
+    }
+}

@@ -69,6 +69,8 @@ fn field(key: &str, value: Value) -> Result<Option<Value>, String> {
     let items = |value| if let Value::Array(items) = value { items } else { vec![value] };
     if key == "status" && !STATUSES.iter().any(|status| value == *status) {
         Err(format!("one of {}", STATUSES.join(", ")))
+    } else if key == "goal" && value.as_str().is_some_and(|goal| goal.trim().is_empty()) {
+        Err("a text that is not empty".into())
     } else if TEXTS.contains(&key) {
         if value.is_string() { Ok(Some(value)) } else { Err("a string".into()) }
     } else if LISTS.contains(&key) {
