@@ -15,6 +15,10 @@ mod workspace;
 
 use std::process::ExitCode;
 
+/// Indexing and the decoding of outlines are mostly small allocations on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let level = std::env::var("AICTX_LOG").ok().and_then(|level| level.parse().ok());
     tracing_subscriber::fmt()

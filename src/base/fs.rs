@@ -37,6 +37,12 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     write_aside(path, |file| file.write_all(content).and_then(|()| file.sync_data()))
 }
 
+/// Replaces a file that is derived from the logs. A kill leaves it whole; a loss of power may not.
+pub fn replace_derived(path: &Path, content: &[u8]) -> Result<()> {
+    sweep_temporaries(folder_of(path));
+    write_aside(path, |file| file.write_all(content))
+}
+
 fn write_aside(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let write = || {
         let mut temporary = tempfile::Builder::new()

@@ -32,6 +32,14 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Gives freed memory back to the system, which the allocator would otherwise keep while idle.
+pub fn release_memory() {
+    // SAFETY: it takes no pointer, and may be called from any thread at any time.
+    let release = || unsafe { libmimalloc_sys::mi_collect(true) };
+    rayon::broadcast(|_| release());
+    release();
+}
+
 /// The items without repeats, in order of first appearance.
 pub fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = rustc_hash::FxHashSet::default();

@@ -227,6 +227,7 @@ fn follow_files(
             }
             poll = watch.polls().then_some(FILES_POLL);
         }
+        crate::base::release_memory();
         project.update_status(|status| status.state = Activity::Idle);
         drop((project, watch));
         std::thread::sleep(rest);

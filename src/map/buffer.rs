@@ -18,7 +18,11 @@ use crate::base::{RepoPath, locked};
 /// After this many edits that nobody asked about, a fresh parse is as cheap as replaying them.
 const MOST_PENDING_EDITS: usize = 256;
 /// An insertion longer than this is a paste, which may bring definitions of its own.
-const LONGEST_KEYSTROKE: usize = 200;
+const LONGEST_TYPED: usize = 200;
+/// A key, or a new line with its indentation.
+const LONGEST_KEYSTROKE: usize = 24;
+/// In hundreds of the parser's steps: enough for an edit that stays within its function.
+const KEYSTROKE_STEPS: usize = 30;
 
 pub struct Buffer {
     pub path: RepoPath,
@@ -129,12 +133,24 @@ impl Buffer {
             edited.edit(edit);
             let before = definitions.len();
             definitions.retain_mut(|definition| follow(definition, edit));
-            only_typing &= definitions.len() == before
-                && edit.new_end_byte - edit.start_byte <= LONGEST_KEYSTROKE;
+            only_typing &=
+                definitions.len() == before && edit.new_end_byte - edit.start_byte <= LONGEST_TYPED;
             let moved = dirty.map(|dirty| shift(dirty.start, edit)..shift(dirty.end, edit));
             dirty = Some(hull(moved, edit.start_byte..edit.new_end_byte));
         }
-        let tree = extract::parse(old.language, &self.text, Some(&edited))?;
+        // One unclosed bracket makes the parser read the rest of the file again. After a keystroke
+        // that is not waited for: the symbols stand, and the next keystroke tries again.
+        let is_keystroke = |edit: &InputEdit| {
+            edit.new_end_byte.max(edit.old_end_byte) - edit.start_byte <= LONGEST_KEYSTROKE
+        };
+        let steps = (only_typing && base.edits.iter().all(is_keystroke)).then_some(KEYSTROKE_STEPS);
+        let Some(tree) = extract::parse_within(old.language, &self.text, Some(&edited), steps)
+        else {
+            let syntax =
+                steps.map(|_| Syntax { language: old.language, tree: edited, definitions })?;
+            let source = Arc::new(Source::new(self.path.clone(), self.text.clone(), Some(syntax)));
+            return Some(Draft { source, unsettled: dirty, is_exact: false });
+        };
         let changes = edited.changed_ranges(&tree).map(|range| range.start_byte..range.end_byte);
         let dirty = changes.fold(dirty?, |dirty, change| hull(Some(dirty), change));
         let has_error = tree.root_node().has_error();

@@ -1,7 +1,7 @@
 //! Today's code: open buffers over the files on disk.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, TryLockError};
 use std::time::{Duration, Instant};
 
@@ -33,6 +33,7 @@ pub struct Mapper {
     /// began. While they are equal, the map is current.
     changes: AtomicU64,
     scanned: AtomicU64,
+    is_watched: AtomicBool,
     closed: Mutex<LruCache<RepoPath, (Stamp, Arc<Source>)>>,
 }
 
@@ -57,6 +58,7 @@ impl Mapper {
             refreshing: Mutex::default(),
             changes: AtomicU64::new(1),
             scanned: AtomicU64::new(0),
+            is_watched: AtomicBool::new(false),
             closed: Mutex::new(LruCache::new(CLOSED_FILES)),
         }
     }
@@ -80,6 +82,7 @@ impl Mapper {
         refresh: &Refresh,
         is_covered: impl FnOnce(&Map) -> bool,
     ) -> Result<bool> {
+        self.is_watched.store(true, Ordering::SeqCst);
         let changes = self.changes.load(Ordering::SeqCst);
         let covered = is_covered(&self.refresh(refresh)?.0);
         self.scanned.store(if covered { changes } else { 0 }, Ordering::SeqCst);
@@ -127,7 +130,14 @@ impl Mapper {
         if self.is_vouched_for() && last.pending() == 0 {
             return Ok(last);
         }
-        Ok(self.refresh_now(refresh)?.0)
+        // A branch switch is left to the watcher.
+        let leaves_much = self.is_watched.load(Ordering::SeqCst) && !last.files.is_empty();
+        Ok(self
+            .refresh_now(&Refresh {
+                most: leaves_much.then_some(super::index::MANY_FILES),
+                ..refresh.clone()
+            })?
+            .0)
     }
 }
 
@@ -168,7 +178,7 @@ impl<'a> Code<'a> {
         if let Some(map) = self.map.get() {
             return Ok(map);
         }
-        let refresh = Refresh { full: false, deadline, control: self.control.clone() };
+        let refresh = Refresh { full: false, most: None, deadline, control: self.control.clone() };
         let map = match self.freshness {
             Freshness::Checked => self.mapper.refresh(&refresh)?.0,
             Freshness::Watched => self.mapper.watched(&refresh)?,

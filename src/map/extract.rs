@@ -31,6 +31,16 @@ pub struct Definition {
 /// minutes on text that is not the language at all, so the parser gets a number of steps in
 /// proportion to the text. Counting steps and not time gives every machine the same map.
 pub fn parse(language: &Language, text: &str, old: Option<&Tree>) -> Option<Tree> {
+    parse_within(language, text, old, None)
+}
+
+/// Gives up after so many hundred `steps`, where the caller has a tighter bound.
+pub fn parse_within(
+    language: &Language,
+    text: &str,
+    old: Option<&Tree>,
+    steps: Option<usize>,
+) -> Option<Tree> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
     let bytes = text.as_bytes();
     // Grammars end lines at LF alone.
@@ -40,7 +50,7 @@ pub fn parse(language: &Language, text: &str, old: Option<&Tree>) -> Option<Tree
     });
     let (bytes, old) = mended.as_deref().map_or((bytes, old), |mended| (mended, None));
     // The callback runs once in a hundred steps; ordinary code takes under two steps a byte.
-    let mut budget = 200 + bytes.len() / 16;
+    let mut budget = steps.unwrap_or(200 + bytes.len() / 16);
     let mut spend = |_: &tree_sitter::ParseState| {
         budget = budget.saturating_sub(1);
         if budget == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -26,6 +26,8 @@ const BATCH_BYTES: u64 = 16 << 20;
 /// Segments under each of these sizes are merged once there are more than `MOST_OF_A_SIZE`.
 const MERGE_SIZES: [usize; 2] = [256 << 10, 2 << 20];
 const MOST_OF_A_SIZE: usize = 6;
+/// Parsing more files than this takes long enough to be noticed.
+pub(super) const MANY_FILES: usize = 200;
 
 #[derive(Default)]
 pub struct Map {
@@ -82,6 +84,8 @@ pub struct Refresh {
     pub full: bool,
     /// When to stop parsing. The files that are left wait for the next refresh.
     pub deadline: Option<Instant>,
+    /// With more files than this to read, nothing is done: a watcher is about to do it.
+    pub most: Option<usize>,
     pub control: Control,
 }
 
@@ -147,7 +151,12 @@ impl Map {
     ) -> Result<(Arc<Self>, RefreshReport)> {
         let mut base = if refresh.full { Arc::default() } else { self.clone() };
         let listing = scan::scan(root, &base.layout, base.files.iter().map(|file| &file.path))?;
-        if base.matches(&listing) {
+        let is_stale = |(path, stamp): &&(RepoPath, Stamp)| {
+            base.file(path).is_none_or(|file| file.stamp != *stamp)
+        };
+        if base.matches(&listing)
+            || refresh.most.is_some_and(|most| listing.files.iter().filter(is_stale).count() > most)
+        {
             return Ok((base, RefreshReport::default()));
         }
         let lock = cache.lock(refresh.deadline);
@@ -195,6 +204,9 @@ impl Map {
         stale.sort_by_key(|(index, _)| map.files[*index].role);
 
         let (total, done) = (stale.len(), AtomicUsize::new(0));
+        // Long work gets threads of its own, or a request's short work would queue behind it.
+        let own_pool = || rayon::ThreadPoolBuilder::new().stack_size(8 << 20).build().ok();
+        let pool = (total > MANY_FILES).then(own_pool).flatten();
         let mut parsed = 0;
         let mut rest = stale.as_slice();
         while !rest.is_empty() {
@@ -216,7 +228,9 @@ impl Map {
                 refresh.control.report(done.fetch_add(1, Ordering::Relaxed) + 1, total);
                 Some((index, outcome))
             };
-            let outcomes: Vec<_> = batch.par_iter().with_max_len(4).filter_map(read).collect();
+            let read_all =
+                || -> Vec<_> { batch.par_iter().with_max_len(4).filter_map(read).collect() };
+            let outcomes = pool.as_ref().map_or_else(read_all, |pool| pool.install(read_all));
             let mut documents = Vec::new();
             for (index, (entry, document)) in outcomes {
                 map.files[index] = entry;

@@ -131,8 +131,11 @@ struct Refreshed {
 impl Request for Refresh {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let start = Instant::now();
-        let refresh =
-            map::Refresh { full: self.full, deadline: None, control: snapshot.control.clone() };
+        let refresh = map::Refresh {
+            full: self.full,
+            control: snapshot.control.clone(),
+            ..Default::default()
+        };
         let (map, report) = snapshot.mapper.refresh(&refresh)?;
         Ok(Refreshed {
             asked_full: self.full,

@@ -142,7 +142,10 @@ fn put(
     home.mark_format(lock)?;
     let handoff = lines.iter().map(|(row, _)| *row).rfind(|row| Log::of(row) == Log::Handoffs);
     if let Some((row, entry)) = handoff.and_then(|row| Some((row, row.entry()?))) {
-        fs::replace(&home.path(LATEST_HANDOFF), encode::latest_handoff(row, entry).as_bytes())?;
+        fs::replace_derived(
+            &home.path(LATEST_HANDOFF),
+            encode::latest_handoff(row, entry).as_bytes(),
+        )?;
     }
     Ok(appended)
 }
