@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, Range};
 use tree_sitter::{Node, ParseOptions, Parser, QueryCursor, StreamingIterator, Tree};
 
 use super::SymbolKind;
-use super::language::Language;
+use super::language::{self, Language};
 use crate::base::{redact, text, words};
 
 const SIGNATURE_BYTES: usize = 240;
@@ -44,10 +44,13 @@ pub fn parse_within(
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
     let bytes = text.as_bytes();
     // Grammars end lines at LF alone.
-    let mended: Option<Vec<u8>> = has_lone_carriage_return(text).then(|| {
+    let mut mended: Option<Vec<u8>> = has_lone_carriage_return(text).then(|| {
         let lone = |at: usize| bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
         (0..bytes.len()).map(|at| if lone(at) { b'\n' } else { bytes[at] }).collect()
     });
+    for hazard in language.hazards(text) {
+        mended.get_or_insert_with(|| bytes.to_vec())[hazard].fill(b'_');
+    }
     let (bytes, old) = mended.as_deref().map_or((bytes, old), |mended| (mended, None));
     // The callback runs once in a hundred steps; ordinary code takes under two steps a byte.
     let mut budget = steps.unwrap_or(200 + bytes.len() / 16);
@@ -82,7 +85,8 @@ pub fn all(language: &Language, text: &str, tree: &Tree) -> Vec<Definition> {
         let together: Vec<Definition> =
             std::iter::from_fn(|| rest.next_if(|d| d.name_range.start < region.end)).collect();
         let apart = block_by_block(language, text, region);
-        found.extend(if apart.len() >= together.len().max(1) { apart } else { together });
+        let enough = together.len() * if language.errors_are_usual() { 2 } else { 1 };
+        found.extend(if apart.len() >= enough.max(1) { apart } else { together });
     }
     found.extend(rest);
     sort(&mut found);
@@ -151,16 +155,23 @@ pub fn within(
         cursor.set_byte_range(range).matches(query, tree.root_node(), text.as_bytes());
     let mut found = Vec::new();
     while let Some(matched) = matches.next() {
-        let (mut whole, mut name, mut owner) = (None, None, None);
+        let (mut whole, mut name, mut declarator, mut owner) = (None, None, None, "");
         for capture in matched.captures() {
             match query.capture_names()[capture.index as usize] {
                 "name" => name = Some(capture.node),
-                "owner" => owner = Some(capture.node),
+                "declarator" => declarator = Some(capture.node),
+                "owner" => owner = type_name(&text[capture.node.byte_range()]),
                 helper if helper.starts_with('_') => {}
                 kind => whole = Some((capture.node, SymbolKind::named(kind))),
             }
         }
-        if let (Some((node, kind)), Some(name)) = (whole, name) {
+        let Some((node, kind)) = whole else { continue };
+        let declared = declarator.and_then(|inner| language::declared(text, node, kind, inner));
+        if let Some((name, owner)) = declared.or_else(|| Some((name?, owner.to_owned()))) {
+            // `A::b` is the method that the class declared.
+            let is_method =
+                kind == Some(SymbolKind::Function) && declarator.is_some() && !owner.is_empty();
+            let kind = if is_method { Some(SymbolKind::Method) } else { kind };
             let definition = describe(language, text, node, kind, name, owner);
             found.extend(definition.map(|definition| (matched.pattern_index, definition)));
         }
@@ -184,12 +195,18 @@ fn describe(
     node: Node,
     kind: Option<SymbolKind>,
     name_node: Node,
-    owner: Option<Node>,
+    owner: String,
 ) -> Option<Definition> {
-    let name_range = name_node.byte_range();
+    let mut name_range = name_node.byte_range();
+    if name_node.kind() == "operator_cast" {
+        // The node of `operator bool() const` takes in its parameters.
+        name_range.end = name_range.start + text.get(name_range.clone())?.find('(')?;
+    }
     let written = text.get(name_range.clone())?;
+    let title = (kind == Some(SymbolKind::Heading)).then(|| title(written));
     let name = match kind {
         None => type_name(written),
+        Some(SymbolKind::Heading) => title.as_deref()?,
         Some(_) => written.trim_matches(['"', '\'', '`']),
     };
     if name.is_empty() || name == "_" {
@@ -199,13 +216,19 @@ fn describe(
     let (start, comments) = preamble(text, outer);
     let line_start = text[..name_range.start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
     let signature_end = signature_end(text, node, name_range.end);
-    let signature = text.get(line_start.max(outer.start_byte())..signature_end)?;
+    let signature = match node.child_by_field_name("type").and_then(body_of) {
+        // The name of `typedef struct { … } a` comes last, on a line that says nothing.
+        Some(body) if body.end_byte() <= name_range.start => {
+            &[text.get(node.start_byte()..body.start_byte())?, written].concat()
+        }
+        _ => text.get(line_start.max(outer.start_byte())..signature_end)?,
+    };
     let lead = text.get(start..name_range.start)?;
     let clean = |text: &str, limit| text::line(&redact::text(&text::cut(text, 4 * limit)), limit);
     Some(Definition {
         kind,
         name: clean(name, NAME_BYTES),
-        owner: owner.map_or("", |owner| type_name(&text[owner.byte_range()])).to_owned(),
+        owner,
         signature: clean(
             signature.trim_end_matches([' ', '\n', '\r', ':', ';', '=']),
             SIGNATURE_BYTES,
@@ -215,6 +238,17 @@ fn describe(
         range: start..text.floor_char_boundary(outer.end_byte()),
         name_range,
     })
+}
+
+/// A heading as it reads: without its markup, badges and the targets of its links.
+fn title(written: &str) -> String {
+    let mut pieces = written.split("![").next().unwrap_or("").split("](");
+    let first = pieces.next();
+    let rest = pieces.map(|piece| piece.split_once(')').map_or(piece, |(_, after)| after));
+    let plain = first.into_iter().chain(rest).collect::<String>().replace(['`', '*', '[', ']'], "");
+    // Closing marks follow a space, which the one in `C#` does not.
+    let open = plain.trim_end().trim_end_matches('#');
+    (if open.ends_with(' ') { open } else { &plain }).trim().to_owned()
 }
 
 /// The bare name of a type or an object: `Stack` of `&mut a::Stack<T>`, or of `Stack.prototype`.
@@ -252,7 +286,7 @@ fn preamble(text: &str, node: Node) -> (usize, String) {
         let before = &text[..first.start_byte()];
         let gap = &before[before.trim_end().len()..];
         // Looking for a sibling is slow, and after an empty line there is no need.
-        let above = (gap.matches('\n').count() < 2).then(|| first.prev_sibling()).flatten();
+        let above = (gap.matches('\n').count() < 2).then(|| previous(first)).flatten();
         let Some(above) = above.filter(|above| is_preamble(*above)) else { break };
         let written = &text[above.byte_range()];
         let indent = text[..above.start_byte()].trim_end_matches([' ', '\t']);
@@ -269,9 +303,31 @@ fn preamble(text: &str, node: Node) -> (usize, String) {
     (first.start_byte(), comments.join("\n"))
 }
 
+/// Ruby's grammar leaves the comments above a body's first statement outside the body.
+fn previous(node: Node) -> Option<Node> {
+    let body = || node.parent().filter(|parent| parent.kind() == "body_statement");
+    node.prev_sibling().or_else(|| body()?.prev_sibling())
+}
+
+/// Some grammars give a body no field. The text of a macro counts as one, since it may be secret.
+fn body_of(node: Node) -> Option<Node> {
+    node.child_by_field_name("body").or_else(|| {
+        let kinds = [
+            "function_body",
+            "class_body",
+            "enum_class_body",
+            "computed_property",
+            "do_block",
+            "preproc_arg",
+        ];
+        node.named_children(&mut node.walk()).find(|child| kinds.contains(&child.kind()))
+    })
+}
+
 fn signature_end(text: &str, node: Node, name_end: usize) -> usize {
     let value = ["value", "right"].iter().find_map(|field| node.child_by_field_name(field));
-    let body = node.child_by_field_name("body").or_else(|| value?.child_by_field_name("body"));
+    let initial = || node.child_by_field_name("declarator")?.child_by_field_name("value");
+    let body = body_of(node).or_else(|| value?.child_by_field_name("body")).or_else(initial);
     let rest = text.get(name_end..node.end_byte()).unwrap_or("");
     let end = match body {
         // A comment between the two is not part of the signature.
@@ -279,6 +335,9 @@ fn signature_end(text: &str, node: Node, name_end: usize) -> usize {
             .find(|before| !before.is_extra())
             .map_or(body.start_byte(), |before| before.end_byte()),
         None if rest.starts_with(['(', '<']) && value.is_none() => node.end_byte(),
+        None if matches!(node.kind(), "declaration" | "field_declaration" | "type_definition") => {
+            node.end_byte()
+        }
         // Never the value of a constant, which may be long or secret.
         None => name_end + rest.find(['=', '{', ',', '\n', '\r']).unwrap_or(rest.len()),
     };
@@ -293,7 +352,10 @@ fn docstring<'a>(text: &'a str, node: Node) -> Option<&'a str> {
 }
 
 fn first_paragraph(comment: &str) -> String {
-    let lines = comment
+    // C# wraps the paragraph in XML.
+    let summary = comment.strip_prefix("/// <summary>").and_then(|s| s.split("</summary>").next());
+    let lines = summary
+        .unwrap_or(comment)
         .split(['\n'])
         .map(|line| line.trim().trim_end_matches("*/").trim_start_matches(['/', '*', '#']).trim());
     let prose = lines.skip_while(|line| line.is_empty());

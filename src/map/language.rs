@@ -3,14 +3,16 @@
 //! A query captures a definition under the name of its kind (`@function`, `@class`, …) and its
 //! name as `@name`. `@owner` qualifies a name that is declared outside its type, and `@scope`
 //! qualifies the names inside it without being a symbol. Where two patterns capture one name, the
-//! earlier wins.
+//! earlier wins. `@declarator` stands for `@name` where the name is buried, as in `*A::b(int)`.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use tree_sitter::Query;
+use tree_sitter::{Node, Query};
 
+use super::SymbolKind;
 use super::tokens::Lexis;
-use crate::base::RepoPath;
+use crate::base::{RepoPath, words};
 
 pub struct Language {
     pub name: &'static str,
@@ -24,12 +26,17 @@ pub struct Language {
 
 const C_LIKE: Lexis = Lexis {
     line_comment: "//",
+    comment_starts_word: false,
     block_comments: true,
     long_quotes: &["\"\"\""],
     character_quotes: true,
     indentation: false,
 };
 const SCRIPT: Lexis = Lexis { long_quotes: &["`"], character_quotes: false, ..C_LIKE };
+const HASH_COMMENTS: Lexis = Lexis { line_comment: "#", character_quotes: false, ..Lexis::PLAIN };
+const C: &str = include_str!("queries/c.scm");
+const CPP: &str = include_str!("queries/cpp.scm");
+const TEMPLATES: &[&str] = &["template_declaration", "field_declaration"];
 const ECMASCRIPT: &str = include_str!("queries/ecmascript.scm");
 const TYPESCRIPT: &[&str] = &[ECMASCRIPT, include_str!("queries/typescript.scm")];
 const EXPORTS: &[&str] = &[
@@ -40,7 +47,7 @@ const EXPORTS: &[&str] = &[
     "ambient_declaration",
 ];
 
-const COUNT: usize = 7;
+const COUNT: usize = 17;
 
 static LANGUAGES: [Language; COUNT] = [
     Language {
@@ -59,6 +66,7 @@ static LANGUAGES: [Language; COUNT] = [
         wrappers: &["decorated_definition", "expression_statement"],
         lexis: Lexis {
             line_comment: "#",
+            comment_starts_word: false,
             block_comments: false,
             long_quotes: &["\"\"\"", "'''"],
             character_quotes: false,
@@ -105,6 +113,87 @@ static LANGUAGES: [Language; COUNT] = [
         wrappers: &[],
         lexis: C_LIKE,
     },
+    Language {
+        name: "c",
+        extensions: &["c"],
+        grammar: || tree_sitter_c::LANGUAGE.into(),
+        queries: &[C],
+        wrappers: &[],
+        lexis: C_LIKE,
+    },
+    Language {
+        name: "cpp",
+        extensions: &["cc", "cpp", "cxx", "c++"],
+        grammar: || tree_sitter_cpp::LANGUAGE.into(),
+        queries: &[CPP, C],
+        wrappers: TEMPLATES,
+        lexis: C_LIKE,
+    },
+    // Nothing says which language a `.h` file is in, and the grammar of C++ reads both.
+    Language {
+        name: "cpp",
+        extensions: &["h", "hh", "hpp", "hxx", "h++"],
+        grammar: || tree_sitter_cpp::LANGUAGE.into(),
+        queries: &[CPP, C, include_str!("queries/header.scm")],
+        wrappers: TEMPLATES,
+        lexis: C_LIKE,
+    },
+    Language {
+        name: "csharp",
+        extensions: &["cs"],
+        grammar: || tree_sitter_c_sharp::LANGUAGE.into(),
+        queries: &[include_str!("queries/csharp.scm")],
+        wrappers: &[],
+        lexis: C_LIKE,
+    },
+    Language {
+        name: "ruby",
+        extensions: &["rb", "rake", "gemspec"],
+        grammar: || tree_sitter_ruby::LANGUAGE.into(),
+        queries: &[include_str!("queries/ruby.scm")],
+        wrappers: &[],
+        lexis: HASH_COMMENTS,
+    },
+    Language {
+        name: "php",
+        extensions: &["php"],
+        grammar: || tree_sitter_php::LANGUAGE_PHP.into(),
+        queries: &[include_str!("queries/php.scm")],
+        wrappers: &["const_declaration", "expression_statement"],
+        lexis: Lexis { long_quotes: &["\""], ..SCRIPT },
+    },
+    Language {
+        name: "kotlin",
+        extensions: &["kt", "kts"],
+        grammar: || tree_sitter_kotlin_ng::LANGUAGE.into(),
+        queries: &[include_str!("queries/kotlin.scm")],
+        wrappers: &[],
+        lexis: C_LIKE,
+    },
+    Language {
+        name: "swift",
+        extensions: &["swift"],
+        grammar: || tree_sitter_swift::LANGUAGE.into(),
+        queries: &[include_str!("queries/swift.scm")],
+        wrappers: &[],
+        lexis: C_LIKE,
+    },
+    Language {
+        name: "bash",
+        extensions: &["sh", "bash"],
+        grammar: || tree_sitter_bash::LANGUAGE.into(),
+        queries: &[include_str!("queries/bash.scm")],
+        wrappers: &["declaration_command"],
+        lexis: Lexis { comment_starts_word: true, ..HASH_COMMENTS },
+    },
+    Language {
+        name: "markdown",
+        extensions: &["md", "markdown"],
+        grammar: || tree_sitter_md::LANGUAGE.into(),
+        queries: &[include_str!("queries/markdown.scm")],
+        wrappers: &[],
+        lexis: Lexis::PLAIN,
+    },
 ];
 
 impl Language {
@@ -114,13 +203,112 @@ impl Language {
         LANGUAGES.iter().find(|language| language.extensions.iter().any(matches))
     }
 
+    /// Whether sound code often has errors, because macros hide its syntax, and is not indented
+    /// within its namespace. Reading it block by block would strip names of their owners.
+    pub fn errors_are_usual(&self) -> bool {
+        self.name == "cpp"
+    }
+
+    /// The bytes on which the grammar's scanner, which is written in C, would end the process.
+    pub fn hazards(&self, text: &str) -> Vec<Range<usize>> {
+        match self.name {
+            // It looks up whatever follows `{` or `..` in the C library's table of 256 characters.
+            "bash" => {
+                let is_digit = |c: char| c.is_ascii_digit();
+                let in_range =
+                    |at: usize| text[..at].trim_end_matches(is_digit).ends_with(['{', '.']);
+                let wide = text.char_indices().filter(|(at, c)| *c > '\u{ff}' && in_range(*at));
+                wide.map(|(at, c)| at..at + c.len_utf8()).collect()
+            }
+            // It keeps the length of a heredoc's name in one byte, and an open quote runs far.
+            "ruby" => {
+                let is_long = |at: &usize| {
+                    let mut name = text[at + 2..].trim_start_matches(['-', '~']).chars().peekable();
+                    let quote = name.next_if(|c| "'\"`".contains(*c));
+                    let goes_on = |c: &char| quote.map_or(words::is_name_char(*c), |q| *c != q);
+                    name.take_while(goes_on).nth(255).is_some()
+                };
+                let marks = memchr::memchr_iter(b'<', text.as_bytes());
+                let openers = marks.filter(|at| text[*at..].starts_with("<<"));
+                openers.filter(is_long).map(|at| at..at + 2).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Compiled on first use, which takes milliseconds that most commands never spend.
     pub fn query(&self) -> &'static Query {
         static QUERIES: [OnceLock<Query>; COUNT] = [const { OnceLock::new() }; COUNT];
-        let row = LANGUAGES.iter().position(|row| row.name == self.name).unwrap_or_default();
+        let row = LANGUAGES.iter().position(|row| std::ptr::eq(row, self)).unwrap_or_default();
         QUERIES[row].get_or_init(|| {
             Query::new(&(self.grammar)(), &self.queries.concat())
                 .unwrap_or_else(|error| panic!("the {} query is invalid: {error}", self.name))
         })
+    }
+}
+
+/// The name inside a declarator, and the dotted names that qualify it. `None` where `whole` does
+/// not define a symbol of this kind, which a query cannot tell through any depth of pointers.
+pub fn declared<'t>(
+    text: &str,
+    whole: Node,
+    kind: Option<SymbolKind>,
+    mut node: Node<'t>,
+) -> Option<(Node<'t>, String)> {
+    let (mut owners, mut is_function) = (Vec::new(), false);
+    loop {
+        let last = node.named_children(&mut node.walk()).last();
+        node = match node.kind() {
+            "qualified_identifier" | "scope_resolution" => {
+                if let Some(scope) = node.child_by_field_name("scope") {
+                    let plain = text[scope.byte_range()].split('<').next().unwrap_or("");
+                    owners.extend(words::names(plain));
+                }
+                node.child_by_field_name("name")?
+            }
+            "nested_namespace_specifier" | "namespace_name" | "user_type" => {
+                let mut cursor = node.walk();
+                let parts = node.named_children(&mut cursor);
+                let mut parts: Vec<_> = parts.filter(|p| p.kind() != "type_arguments").collect();
+                let name = parts.pop()?;
+                owners.extend(parts.iter().map(|part| &text[part.byte_range()]));
+                name
+            }
+            "template_type" | "template_function" => node.child_by_field_name("name")?,
+            "parenthesized_declarator" => last?,
+            "attributed_declarator" => node.named_child(0)?,
+            wrapper if wrapper.ends_with("_declarator") => {
+                is_function = wrapper == "function_declarator";
+                node.child_by_field_name("declarator").or(last)?
+            }
+            _ => break,
+        };
+    }
+    is_function |= node.kind() == "operator_cast";
+    let mut around = std::iter::successors(whole.parent(), Node::parent);
+    let is_symbol = match whole.kind() {
+        "function_definition" => is_function,
+        "declaration" | "field_declaration" => {
+            is_function == (kind == Some(SymbolKind::Function)) && !around.any(hides_declarations)
+        }
+        // `typedef struct a { … } b` is one symbol, under the name that code uses.
+        "struct_specifier" | "union_specifier" | "enum_specifier" => {
+            around.next().is_none_or(|parent| parent.kind() != "type_definition")
+        }
+        _ => true,
+    };
+    is_symbol.then(|| (node, owners.join(".")))
+}
+
+/// Whether what is declared inside a node is local to it, or belongs elsewhere.
+fn hides_declarations(node: Node) -> bool {
+    match node.kind() {
+        "friend_declaration" | "lambda_expression" | "for_statement" => true,
+        // A class or a namespace behind a macro is read as a function with no parameters.
+        "compound_statement" => node
+            .parent()
+            .and_then(|parent| parent.child_by_field_name("declarator"))
+            .is_none_or(|declarator| declarator.kind() != "identifier"),
+        _ => false,
     }
 }

@@ -71,10 +71,12 @@ pub enum SymbolKind {
     Constant,
     Variable,
     Test,
+    /// A section of a document.
+    Heading,
 }
 
 impl SymbolKind {
-    const NAMES: [(Self, &str); 12] = [
+    const NAMES: [(Self, &str); 13] = [
         (Self::Function, "function"),
         (Self::Method, "method"),
         (Self::Class, "class"),
@@ -87,6 +89,7 @@ impl SymbolKind {
         (Self::Constant, "constant"),
         (Self::Variable, "variable"),
         (Self::Test, "test"),
+        (Self::Heading, "heading"),
     ];
 
     pub fn named(name: &str) -> Option<Self> {
@@ -189,7 +192,7 @@ fn nest(definitions: &[Definition], text: &str) -> Vec<Symbol> {
     let mut open: Vec<Open> = Vec::new();
     // A broken tree can give ranges that overlap; each is trimmed to start after those closed.
     let mut closed = 0;
-    for definition in definitions {
+    for (index, definition) in definitions.iter().enumerate() {
         while let Some(ended) = open.pop_if(|outer| outer.end <= definition.name_range.start) {
             closed = closed.max(ended.end);
         }
@@ -197,7 +200,11 @@ fn nest(definitions: &[Definition], text: &str) -> Vec<Symbol> {
             continue;
         }
         let outer = open.last();
-        let end = outer.map_or(text.len(), |outer| outer.end).min(definition.range.end);
+        let end = match definition.kind {
+            Some(SymbolKind::Heading) => section_end(definition, &definitions[index + 1..], text),
+            _ => definition.range.end,
+        };
+        let end = outer.map_or(text.len(), |outer| outer.end).min(end);
         let range = definition.range.start.max(closed).min(end)..end;
         closed = range.start;
         let owners = [outer.map_or("", |outer| &outer.qualified), &definition.owner];
@@ -233,6 +240,21 @@ fn nest(definitions: &[Definition], text: &str) -> Vec<Symbol> {
         });
     }
     symbols
+}
+
+/// A section runs to the next heading that is no deeper than its own.
+fn section_end(heading: &Definition, later: &[Definition], text: &str) -> usize {
+    let level = |heading: &Definition| {
+        let marks = text.get(heading.range.start..heading.name_range.start).unwrap_or("");
+        let underline = text.get(heading.name_range.end..heading.range.end).unwrap_or("");
+        match marks.matches('#').count() {
+            0 if underline.contains('=') => 1,
+            0 => 2,
+            count => count,
+        }
+    };
+    let own = level(heading);
+    later.iter().find(|next| level(next) <= own).map_or(text.len(), |next| next.range.start)
 }
 
 /// Each pair in `renames` is a name and the name to hash in its place.

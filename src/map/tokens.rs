@@ -9,6 +9,8 @@ use std::ops::Range;
 #[derive(Clone, Copy)]
 pub struct Lexis {
     pub line_comment: &'static str,
+    /// Whether the comment mark is code inside a word, as in a shell's `${#list}`.
+    pub comment_starts_word: bool,
     pub block_comments: bool,
     /// Quotes whose strings may span lines.
     pub long_quotes: &'static [&'static str],
@@ -21,6 +23,7 @@ impl Lexis {
     /// For a file in no known language.
     pub const PLAIN: Self = Self {
         line_comment: "\0",
+        comment_starts_word: false,
         block_comments: false,
         long_quotes: &[],
         character_quotes: true,
@@ -81,7 +84,7 @@ impl<'a> Lexer<'a, '_> {
                 at = text.len() - continued.len();
                 continue;
             }
-            let (mut kind, inner, length) = self.next(rest);
+            let (mut kind, inner, length) = self.next(rest, bytes[..at].last());
             let starts_statement = self.lexis.indentation && starts_line && self.open.is_empty();
             if starts_statement && kind == TokenKind::Literal && length == inner.len() + 6 {
                 kind = TokenKind::Prose;
@@ -96,14 +99,16 @@ impl<'a> Lexer<'a, '_> {
     }
 
     /// The token that `rest` starts with: its kind, its text, and the bytes that it takes up.
-    fn next(&self, rest: &'a str) -> (TokenKind, &'a str, usize) {
+    fn next(&self, rest: &'a str, before: Option<&u8>) -> (TokenKind, &'a str, usize) {
         let bytes = rest.as_bytes();
         let is_word = |b: &u8| b.is_ascii_alphanumeric() || *b == b'_' || !b.is_ascii();
         let whole = |kind, length: usize| (kind, &rest[..length], length);
         if is_word(&bytes[0]) {
             return whole(TokenKind::Word, bytes.iter().take_while(|b| is_word(b)).count());
         }
-        if rest.starts_with(self.lexis.line_comment) {
+        if rest.starts_with(self.lexis.line_comment)
+            && (!self.lexis.comment_starts_word || before.is_none_or(u8::is_ascii_whitespace))
+        {
             let end = memchr::memchr2(b'\n', b'\r', bytes);
             return whole(TokenKind::Prose, end.unwrap_or(rest.len()));
         }
@@ -211,6 +216,7 @@ mod tests {
         assert!(!same("a.py", "def f():\n  return s * a + b", "def f():\n  return s * (a + b)"));
         assert!(!same("a.py", "def f():\n  return ', '", "def f():\n  return ','"));
         assert!(!same("a.py", "def f():\n  if a:\n    b\n    c", "def f():\n  if a:\n    b\n  c"));
+        assert!(!same("a.sh", "f() {\n  echo ${#a}\n}", "f() {\n  echo ${#b}\n}"));
         assert!(!same("a.go", "func f() { g(\"//a\") }", "func f() { g(\"//b\") }"));
     }
 }

@@ -121,10 +121,10 @@ fn renamed_or_reformatted_code_gets_no_anchor() {
 #[test]
 fn with_no_symbol_in_the_diff_the_files_are_the_anchors() {
     let repo = begun();
-    repo.append("README.md", "More.\n");
+    repo.append("pyproject.toml", "# More.\n");
     assert_eq!(
         finish(&repo, &format!("--files-edited ./{REPORT} /etc/hosts")),
-        ["README.md:1", "src/ledger/report.py:1"]
+        ["pyproject.toml:1", "src/ledger/report.py:1"]
     );
 }
 

@@ -274,3 +274,5 @@ fn a_signature_holds_no_secret() {
     let source = parse("a.py", "def connect(password='swordfish'): pass");
     assert_eq!(source.outline.symbols[0].signature, "def connect(password='[redacted:secret]')");
 }
+
+mod languages;
