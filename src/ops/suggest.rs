@@ -6,9 +6,8 @@ use serde_json::{Map, Value, json};
 
 use super::finalize::Evidence;
 use super::{Plain, Reply, Request};
-use crate::base::{RepoPath, Result, distinct};
-use crate::recall::{self, Asked, Match};
-use crate::store::Kind;
+use crate::base::Result;
+use crate::recall::{self, LEADERS, Task};
 use crate::workspace::Snapshot;
 
 /// Suggest the files of a past task like this one; prints JSON
@@ -50,49 +49,43 @@ impl Work {
 
     /// `keys` names the entry points and the files.
     fn hint(&self, snapshot: &Snapshot, source: &str, keys: [&str; 2]) -> Result<Value> {
-        let opened = snapshot.locate_all(&self.evidence.files_opened);
-        let asked = Asked {
-            text: &self.text(),
+        let evidence = &self.evidence;
+        let opened =
+            snapshot.locate_all(&[&evidence.files_opened[..], &evidence.files_edited].concat());
+        // The words of a command would drown those of a request, so they only stand in for one.
+        let text = if self.request.trim().is_empty() { self.text() } else { self.request.clone() };
+        let task = Task {
+            text: &text,
+            task_type: self.task_type.as_deref(),
             files: &opened,
-            kinds: &[Kind::Strategy],
-            ..Asked::default()
+            commands: &evidence.commands_executed,
+            tests: &evidence.tests_executed,
+            errors: &evidence.notable_errors,
         };
-        let mut matches = recall::related(snapshot, &asked)?;
-        matches.sort_by_key(|found| {
-            self.task_type.as_ref().is_some_and(|t| *t != found.recalled.record.entry.task_type)
-        });
-        let best = matches.first();
-        let entry = best.map(|best| &best.recalled.record.entry);
-        let files = best.map(|best| files(snapshot, best)).unwrap_or_default();
-        let reasons = best.map(|best| best.reasons.clone()).unwrap_or_default();
-        let points = |score: f32| json!((score * 1000.0).round() as i64);
-        let parts = best
-            .into_iter()
-            .flat_map(|best| best.parts.iter().copied().chain([("total", best.score)]));
+        let hint = recall::hint(snapshot, &task)?;
+        let best = hint.as_ref();
+        let entry = best.map(|best| &best.strategy.record.entry);
+        let files = best.map_or(&[][..], |best| &best.files);
+        let reasons = best.map_or(&[][..], |best| &best.reasons);
+        let parts = best.into_iter().flat_map(|best| &best.parts);
+        let mut points =
+            Vec::from_iter(parts.map(|(name, score)| (*name, (score * 1000.0).round() as i64)));
+        let total: i64 = points.iter().map(|(_, points)| points).sum();
+        points.extend(best.map(|_| ("total", total)));
         Ok(json!({
             "source": if best.is_some() { source } else { "none" },
-            keys[0]: &files[..files.len().min(3)],
+            keys[0]: &files[..files.len().min(LEADERS)],
             keys[1]: files,
             "selection_reason": reasons.join("; "),
             "matched_signals": reasons,
-            "similarity_breakdown": parts.map(|(name, score)| (name.to_owned(), points(score))).collect::<Map<_, _>>(),
+            "similarity_breakdown": points.into_iter().map(|(name, points)| (name.to_owned(), json!(points))).collect::<Map<_, _>>(),
             "overlapping_files": Vec::from_iter(files.iter().filter(|file| opened.contains(file))),
             "related_commands": entry.map_or(&[][..], |entry| &entry.commands),
             "related_tests": entry.map_or(&[][..], |entry| &entry.tests),
             "task_type": entry.map_or("", |entry| &entry.task_type),
-            "strategy": best.map(|best| &best.recalled),
+            "strategy": best.map(|best| &best.strategy),
         }))
     }
-}
-
-/// Where its code is today, then the other files that it used and that still exist.
-fn files(snapshot: &Snapshot, found: &Match) -> Vec<RepoPath> {
-    let places = found.recalled.living_places().map(|place| &place.path);
-    distinct(
-        places
-            .chain(found.recalled.record.entry.files.iter().filter(|file| snapshot.exists(file)))
-            .cloned(),
-    )
 }
 
 impl Request for Suggest {

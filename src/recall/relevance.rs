@@ -36,6 +36,8 @@ pub struct Fit {
     /// The words in common, the rarest first.
     pub shared: Vec<String>,
     pub headline: Vec<Term>,
+    /// Every term in common.
+    terms: FxHashSet<Term>,
 }
 
 impl<'a> Scorer<'a> {
@@ -99,7 +101,7 @@ impl<'a> Scorer<'a> {
             shared.iter().map(|(_, weight)| weight).sum::<f32>() / self.asked_weight.max(1e-6);
         let shared_terms: FxHashSet<Term> = shared.iter().map(|(word, _)| word.term).collect();
         let shared = shared.iter().take(5).map(|(word, _)| word.text.clone()).collect();
-        let mut fit = Fit { score: 0.8 * covered, shared, headline: Vec::new() };
+        let mut fit = Fit { score: 0.8 * covered, shared, ..Fit::default() };
         for headline in record.headline() {
             let words = words::of_query(&headline[..headline.floor_char_boundary(HEADLINE_BYTES)]);
             let (mut common, mut whole, mut count) = (0.0, 1e-6, 0);
@@ -116,6 +118,21 @@ impl<'a> Scorer<'a> {
                 fit.score.max(common / (whole * self.asked_weight.max(1e-6)).sqrt()).max(contained);
             fit.headline.extend(words.iter().map(|word| word.term));
         }
-        Ok(fit)
+        Ok(Fit { terms: shared_terms, ..fit })
+    }
+
+    pub fn asks(&self, term: Term) -> bool {
+        self.asked.iter().any(|(word, _)| word.term == term)
+    }
+
+    /// How much of the request some records hold between them. A word counts half when one of them
+    /// holds it, and more with each that repeats it.
+    pub fn recurrence<'f>(&self, fits: impl Iterator<Item = &'f Fit>) -> f32 {
+        let mut holders: FxHashMap<Term, f32> = FxHashMap::default();
+        fits.flat_map(|fit| &fit.terms).for_each(|term| *holders.entry(*term).or_default() += 1.0);
+        let held = |(word, weight): &(Word, f32)| {
+            holders.get(&word.term).map_or(0.0, |count| weight * count / (count + 1.0))
+        };
+        self.asked.iter().map(held).sum::<f32>() / self.asked_weight.max(1e-6)
     }
 }

@@ -79,6 +79,18 @@ impl Reader<'_> {
         self.keys(sql, params![link.name(), bound(limit)])
     }
 
+    /// The newest records of a kind with a link. A task leaves a handoff and perhaps failures beside
+    /// its strategy, so a few times `limit` are looked at, and no more.
+    pub fn linked_of(&self, link: Link, kind: Kind, limit: usize) -> Result<Vec<Key>> {
+        let sql = "SELECT record FROM (
+                       SELECT record, time AS seen FROM links WHERE name = ?
+                       ORDER BY time DESC, record DESC LIMIT ?
+                   ) CROSS JOIN records USING (record)
+                   WHERE kind = ? ORDER BY seen DESC, record DESC LIMIT ?";
+        let depth = bound(limit.max(32).saturating_mul(4));
+        self.keys(sql, params![link.name(), depth, kind as i64, bound(limit)])
+    }
+
     /// The records with a link that starts like this one.
     pub fn linked_below(&self, link: Link) -> Result<Vec<Key>> {
         let sql = "SELECT record FROM links WHERE name >= ?1 AND name < ?1 || char(1114111)";

@@ -20,6 +20,7 @@ mod python_tool;
 mod resume;
 mod run;
 mod store;
+mod suggest;
 mod tasks;
 mod teams;
 #[cfg(feature = "real-tools")]
