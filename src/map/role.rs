@@ -36,6 +36,7 @@ impl Role {
         if under("vendor _vendor vendored third_party thirdparty node_modules site-packages dist")
             || [".min", ".pb", "_pb2", ".generated", "-lock"].iter().any(|end| stem.ends_with(end))
             || extension == "lock"
+            || (["js", "css"].contains(&extension) && ends_in_version(stem))
         {
             Self::Vendored
         } else if under("tests __tests__ __mocks__ spec testdata e2e benches benchmarks")
@@ -62,6 +63,13 @@ fn is_test_folder(folder: &str) -> bool {
     depth.is_some_and(|depth| depth != 1 || folder.starts_with("src/"))
 }
 
+/// Only a copy of a released library has its version in its name.
+fn ends_in_version(stem: &str) -> bool {
+    stem.rsplit_once('-').is_some_and(|(_, end)| {
+        end.contains('.') && end.split('.').all(|part| part.parse::<u32>().is_ok())
+    })
+}
+
 fn is_test_name(name: &str) -> bool {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     stem.starts_with("test_")
@@ -85,6 +93,7 @@ mod tests {
             ("api/cart_test.go", Role::Test),
             ("README.md", Role::Doc),
             ("static/vendor/jquery.js", Role::Vendored),
+            ("static/jquery-3.5.1.js", Role::Vendored),
             ("pyproject.toml", Role::Other),
         ] {
             assert_eq!(Role::of(&RepoPath::new(path).unwrap()), role, "{path}");

@@ -1,23 +1,26 @@
 //! Ranked search over paths, names and bodies. A query is one name or a whole bug report.
 //!
 //! `corpus` lays the open buffers over the map, `signals` scores every file by the words that it
-//! shares with the query, and this module weighs the best few by what the query names outright.
+//! shares with the query, `history` adds those of its commits, and this module weighs what the
+//! query names outright.
 
 mod corpus;
+mod history;
 mod query;
 mod signals;
 
 use self::corpus::Corpus;
+use self::history::History;
 use self::query::Query;
 use self::signals::Signals;
 use super::{Buffers, Map, Outline, Symbol};
 use crate::base::RepoPath;
+use crate::base::root::Root;
 
-/// How many files are looked at closely, beyond those asked for.
+/// How many files are searched for the definition of a sole name, beyond those asked for.
 const SHORTLIST: usize = 30;
-/// The weight of a path that the query spells out, and of a name that the file defines.
-const NAMED_PATH: f32 = 0.8;
-const NAMED_SYMBOL: f32 = 0.6;
+/// The weight of a path that the query spells out.
+const NAMED_PATH: f32 = 1.5;
 /// A query that is nothing but a name is looking for its definition.
 const SOLE_NAME: f32 = 20.0;
 
@@ -34,9 +37,22 @@ pub struct Hit {
 }
 
 pub(super) fn search(map: &Map, buffers: &Buffers, text: &str, limit: usize) -> Vec<Hit> {
+    search_in(None, map, buffers, text, limit)
+}
+
+/// With a root, the subjects of its commits count too.
+pub(super) fn search_in(
+    root: Option<&Root>,
+    map: &Map,
+    buffers: &Buffers,
+    text: &str,
+    limit: usize,
+) -> Vec<Hit> {
     let query = Query::new(text);
     let corpus = Corpus::new(map, buffers);
-    let signals = Signals::measure(&corpus, &query);
+    // A name needs no history to find its definition, and an unfinished map has used up its time.
+    let history = root.filter(|_| !query.is_one_name() && map.pending() == 0).and_then(History::of);
+    let signals = Signals::measure(&corpus, &query, history.as_ref());
     let prior = |file: usize| query.prior(corpus.files[file].role);
     let mut ranked: Vec<(usize, f32)> = signals
         .scores()
@@ -48,7 +64,8 @@ pub(super) fn search(map: &Map, buffers: &Buffers, text: &str, limit: usize) -> 
     ranked.sort_unstable_by(|a, b| {
         b.1.total_cmp(&a.1).then_with(|| corpus.files[a.0].path.cmp(&corpus.files[b.0].path))
     });
-    ranked.truncate(limit.saturating_add(SHORTLIST));
+    let (spare, weight) = if query.is_one_name() { (SHORTLIST, SOLE_NAME) } else { (0, 0.0) };
+    ranked.truncate(limit.saturating_add(spare));
 
     let examine = |(file, score): (usize, f32)| {
         let entry = &corpus.files[file];
@@ -62,7 +79,6 @@ pub(super) fn search(map: &Map, buffers: &Buffers, text: &str, limit: usize) -> 
             symbols.first().filter(|_| named > 0.0).map(|s| format!("defines {}", s.qualified)),
         );
         reasons.extend(signals.reasons(file));
-        let weight = if query.is_one_name() { SOLE_NAME } else { NAMED_SYMBOL };
         let score = score + weight * named * prior(file);
         let (coverage, is_direct) = (signals.coverage(file), signals.is_direct(file));
         Hit { path: entry.path.clone(), score, coverage, is_direct, symbols, reasons }

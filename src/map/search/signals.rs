@@ -1,6 +1,7 @@
 //! BM25 scores of every file and symbol, field by field.
 
 use super::corpus::{Corpus, Occurrence};
+use super::history::History;
 use super::query::Query;
 use crate::map::Role;
 
@@ -9,18 +10,22 @@ const B: f32 = 0.75;
 /// A word in a symbol's name counts as this many in its body.
 const NAME_COUNT: u32 = 3;
 
-/// Each signal is divided by its best value, then weighted.
-const WEIGHTS: [f32; 5] = [3.2, 2.7, 2.5, 1.8, 1.2];
+/// Each signal is divided by its best value, then weighted; `docs/ranking.md` has the evidence.
+const WEIGHTS: [f32; SIGNALS] = [3.0, 0.5, 3.5, 1.5, 1.0, 2.0];
 const TITLE: usize = 0;
-const BODY: usize = 1;
-const PATH: usize = 2;
-const BEST_SYMBOL: usize = 3;
-const NAMES: usize = 4;
+const PATH: usize = 1;
+const BEST_SYMBOL: usize = 2;
+const NAMES: usize = 3;
+const TITLE_PATH: usize = 4;
+const HISTORY: usize = 5;
+const SIGNALS: usize = 6;
+/// History is divided by at least this, so that a chance word in a short log counts for little.
+const TELLING_HISTORY: f32 = 4.0;
 
 pub struct Signals {
     files: Vec<FileSignals>,
     units: Vec<f32>,
-    best: [f32; 5],
+    best: [f32; SIGNALS],
     /// The query's first words and their weights, for reasons and coverage.
     words: Vec<(String, f32)>,
     /// Which of them are in its first line.
@@ -29,22 +34,24 @@ pub struct Signals {
 
 #[derive(Clone, Default)]
 struct FileSignals {
-    scores: [f32; 5],
-    /// Which of `words` are in the path, in a name, and anywhere.
-    holds: [u64; 3],
+    matches: bool,
+    scores: [f32; SIGNALS],
+    /// Which of `words` are in the path, in a name, anywhere in the file, and in its commits.
+    holds: [u64; 4],
 }
 
 impl Signals {
-    pub fn measure(corpus: &Corpus, query: &Query) -> Self {
+    pub fn measure(corpus: &Corpus, query: &Query, history: Option<&History>) -> Self {
         let mut signals = Self {
             files: vec![FileSignals::default(); corpus.files.len()],
             units: vec![0.0; corpus.unit_count],
-            best: [f32::MIN_POSITIVE; 5],
+            best: [f32::MIN_POSITIVE; SIGNALS],
             words: Vec::new(),
             title: 0,
         };
         let means = Means::of(corpus);
         let mut found = Vec::new();
+        let mut title = Vec::new();
         for word in &query.words {
             corpus.occurrences(word.term, &mut found);
             let by_file = || found.chunk_by(|a, b| a.file == b.file);
@@ -61,6 +68,7 @@ impl Signals {
                 signals.words.push((word.text.clone(), rarity));
                 signals.title |= bit * in_title as u64;
             }
+            title.extend((in_title > 0.0).then_some((word.term, bit)));
             for uses in by_file() {
                 let lengths = corpus.files[uses[0].file].lengths;
                 let (mut count, mut names) = (0, 0);
@@ -75,9 +83,10 @@ impl Signals {
                 let body = rarity * saturate(count + in_path, lengths.body, means.body);
                 let file = &mut signals.files[uses[0].file];
                 file.scores[TITLE] += in_title * body;
-                file.scores[BODY] += repeats * body;
-                file.scores[PATH] +=
-                    repeats * path_rarity * saturate(in_path, lengths.path, means.path);
+                file.matches = true;
+                let path = path_rarity * saturate(in_path, lengths.path, means.path);
+                file.scores[PATH] += repeats * path;
+                file.scores[TITLE_PATH] += in_title * path;
                 file.scores[NAMES] +=
                     repeats * rarity * saturate(names, lengths.names, means.names);
                 for (holds, count) in file.holds.iter_mut().zip([in_path, names, 1]) {
@@ -85,10 +94,13 @@ impl Signals {
                 }
             }
         }
+        let mentions = history.map(|history| history.mentions(&title)).unwrap_or_default();
+        signals.best[HISTORY] = TELLING_HISTORY;
         for (file, entry) in signals.files.iter_mut().zip(&corpus.files) {
-            if file.scores[BODY] > 0.0 {
+            if file.matches {
                 let units = &signals.units[entry.units.clone()];
                 file.scores[BEST_SYMBOL] = units.iter().copied().fold(0.0, f32::max);
+                (file.scores[HISTORY], file.holds[3]) = mentions.of(&entry.path);
                 let prior = query.prior(entry.role);
                 signals
                     .best
@@ -102,9 +114,10 @@ impl Signals {
 
     /// The files that hold a word of the query, with their weighted scores.
     pub fn scores(&self) -> impl Iterator<Item = (usize, f32)> {
-        let total =
-            |file: &FileSignals| (0..5).map(|n| WEIGHTS[n] * file.scores[n] / self.best[n]).sum();
-        let matched = self.files.iter().enumerate().filter(|(_, file)| file.scores[BODY] > 0.0);
+        let total = |file: &FileSignals| {
+            (0..SIGNALS).map(|n| WEIGHTS[n] * file.scores[n] / self.best[n]).sum()
+        };
+        let matched = self.files.iter().enumerate().filter(|(_, file)| file.matches);
         matched.map(move |(index, file)| (index, total(file)))
     }
 
@@ -121,20 +134,25 @@ impl Signals {
         self.files[file].scores[PATH] + self.files[file].scores[NAMES] > 0.0
     }
 
-    /// The rarest words that match in each field; each word is given once.
+    /// The rarest words that match in each field, each given once, and those of its commits.
     pub fn reasons(&self, file: usize) -> Vec<String> {
-        let mut given = 0;
-        let reason = |(field, holds): (&str, u64)| {
-            let mut words: Vec<&(String, f32)> = self.held(holds & !given).collect();
-            given |= holds;
+        let listed = |field: &str, holds: u64| {
+            let mut words: Vec<&(String, f32)> = self.held(holds).collect();
             words.sort_by(|a, b| b.1.total_cmp(&a.1));
             let words: Vec<&str> = words.iter().take(4).map(|(text, _)| text.as_str()).collect();
             (!words.is_empty()).then(|| format!("{field}: {}", words.join(", ")))
+        };
+        let mut given = 0;
+        let reason = |(field, holds): (&str, u64)| {
+            let new = holds & !given;
+            given |= holds;
+            listed(field, new)
         };
         ["path", "names", "text"]
             .into_iter()
             .zip(self.files[file].holds)
             .filter_map(reason)
+            .chain(listed("past commits", self.files[file].holds[3]))
             .collect()
     }
 
