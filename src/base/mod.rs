@@ -34,10 +34,8 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Gives freed memory back to the system, which the allocator would otherwise keep while idle.
 pub fn release_memory() {
-    // SAFETY: it takes no pointer, and may be called from any thread at any time.
-    let release = || unsafe { libmimalloc_sys::mi_collect(true) };
-    rayon::broadcast(|_| release());
-    release();
+    rayon::broadcast(|_| mimalloc::collect(true));
+    mimalloc::collect(true);
 }
 
 /// The items without repeats, in order of first appearance.

@@ -29,7 +29,15 @@ const CONVENTIONS: &[(&[&str], Convention)] = &[
     (&["go"], |folder| folder.has("go.mod").then(|| "go test ./...".into())),
     (&["python"], python),
     (&["javascript", "typescript", "tsx"], node),
-    (&["java"], jvm),
+    (&["java", "kotlin"], jvm),
+    (&["swift"], |folder| folder.has("Package.swift").then(|| "swift test".into())),
+    (&["ruby"], |folder| {
+        (folder.has("Gemfile") && folder.has("spec")).then(|| "bundle exec rspec".into())
+    }),
+    (&["php"], |folder| {
+        (folder.has("phpunit.xml") || folder.has("phpunit.xml.dist"))
+            .then(|| "vendor/bin/phpunit".into())
+    }),
 ];
 
 /// The command that a past success ran, if it was a test. Anything else that a record holds, which
@@ -56,7 +64,7 @@ pub fn from_task(task: &crate::store::task::Task) -> Option<TestCommand> {
 
 /// The command of the nearest manifest above a file, or of the root's if there is no file.
 pub fn from_manifest(snapshot: &Snapshot, file: Option<&RepoPath>) -> Option<TestCommand> {
-    let language = file.and_then(Language::of).map(|language| language.name);
+    let language = file.and_then(Language::of_code).map(|language| language.name);
     let start = file.and_then(RepoPath::parent).unwrap_or_default();
     std::iter::successors(Some(start), RepoPath::parent).find_map(|path| {
         let folder = Folder { snapshot, path };

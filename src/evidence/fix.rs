@@ -13,7 +13,9 @@ use crate::store::{Anchor, Fix, MOST_ANCHORS, Record, UNKNOWN_CAUSE};
 /// to it, names it, or leads to it from call to call.
 pub fn explain(tree: &Tree, record: &Record, changes: &Changes) -> (Fix, Vec<Anchor>) {
     let mut touched = changes.symbols(&record.entry.summary);
-    touched.retain(|touched| touched.nature != Nature::Commented);
+    touched.retain(|touched| {
+        touched.nature != Nature::Commented && Role::of(&touched.source.path) != Role::Doc
+    });
     let site = |anchor: &Anchor| {
         let place = tree.snapshot.place(anchor);
         let (path, name) = if place.is_lost() {

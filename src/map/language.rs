@@ -236,6 +236,11 @@ impl Language {
         }
     }
 
+    /// The language of a file of code; prose has none.
+    pub fn of_code(path: &RepoPath) -> Option<&'static Self> {
+        Self::of(path).filter(|language| language.name != "markdown")
+    }
+
     /// Compiled on first use, which takes milliseconds that most commands never spend.
     pub fn query(&self) -> &'static Query {
         static QUERIES: [OnceLock<Query>; COUNT] = [const { OnceLock::new() }; COUNT];

@@ -32,7 +32,8 @@ impl Role {
         let (folder, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
         let under = |names: &str| folder.split('/').any(|f| names.split(' ').any(|n| n == f));
-        let is_code = Language::of(path).is_some() || OTHER_CODE.split(' ').any(|e| e == extension);
+        let is_code =
+            Language::of_code(path).is_some() || OTHER_CODE.split(' ').any(|e| e == extension);
         if under("vendor _vendor vendored third_party thirdparty node_modules site-packages dist")
             || [".min", ".pb", "_pb2", ".generated", "-lock"].iter().any(|end| stem.ends_with(end))
             || extension == "lock"
