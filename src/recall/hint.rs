@@ -25,9 +25,8 @@ const PATH: f32 = 2.7;
 const NO_FILE: f32 = 3.8;
 /// With what its strategy gains for the same file, an open file that has a past beats `NO_FILE`.
 const OPENED: f32 = 3.0;
-/// The chance that the leading files must have between them: a hint is more likely right than not,
-/// with a margin for a repository unlike those measured.
-const LEAST_CHANCE: f32 = 0.55;
+/// The chance that the leading files must have between them: a hint is more likely right than not.
+const LEAST_CHANCE: f32 = 0.5;
 /// A hint is from memory, so the map alone makes none. Past tasks that hold less of the request
 /// share only a word such as "fix" with it.
 const LEAST_HISTORY: f32 = 0.05;
