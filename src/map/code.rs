@@ -213,7 +213,7 @@ impl<'a> Code<'a> {
             Some(file) => file.content != Some(hash::of(&*buffer.text)),
             None => !self.mapper.root.path.join(&**path).exists(),
         });
-        Ok(search::search(map, &buffers, text, limit))
+        Ok(search::search(&self.mapper.root, map, &buffers, text, limit))
     }
 
     /// The files that may define a symbol of this name: every open buffer, and each file of the map

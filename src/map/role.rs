@@ -19,8 +19,8 @@ pub enum Role {
 }
 
 /// Code in languages that have no grammar here; it is searched by its words.
-const OTHER_CODE: &str = "c h cc cpp cxx hpp hh cs rb php kt kts swift sh bash zsh scala lua pl pm \
-    r jl ex exs erl hs ml clj dart zig nim m mm pyx pxd vue svelte el vim sql cu";
+const OTHER_CODE: &str = "zsh scala lua pl pm r jl ex exs erl hs ml clj dart zig nim m mm pyx pxd vue \
+    svelte el vim sql cu";
 
 impl Role {
     pub fn is_code(self) -> bool {

@@ -150,3 +150,17 @@ fn the_cache_alone_does_not_enable_a_repository_or_show_in_git() {
     assert_eq!(repo.path(".aictx").read_dir().unwrap().count(), 1);
     assert_eq!(repo.git("status --porcelain"), "");
 }
+
+#[test]
+fn past_commits_point_at_the_files_they_changed() {
+    let code = "def total(): pass\n";
+    let repo = Repo::with(&[("a.py", code), ("b.py", code), ("c.py", code)]);
+    let first = || repo.json("map query 'total has wrong rounding'")[0].clone();
+    assert_eq!(first()["path"], "a.py");
+    repo.append("b.py", "\n");
+    repo.commit("Fix rounding");
+    assert_eq!(first()["path"], "b.py");
+    assert!(first()["reasons"].to_string().contains("past commits: rounding"));
+    repo.git("reset -q --hard HEAD~");
+    assert_eq!(first()["path"], "a.py");
+}

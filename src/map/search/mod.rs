@@ -36,13 +36,8 @@ pub struct Hit {
     pub reasons: Vec<String>,
 }
 
-pub(super) fn search(map: &Map, buffers: &Buffers, text: &str, limit: usize) -> Vec<Hit> {
-    search_in(None, map, buffers, text, limit)
-}
-
-/// With a root, the subjects of its commits count too.
-pub(super) fn search_in(
-    root: Option<&Root>,
+pub(super) fn search(
+    root: &Root,
     map: &Map,
     buffers: &Buffers,
     text: &str,
@@ -51,7 +46,7 @@ pub(super) fn search_in(
     let query = Query::new(text);
     let corpus = Corpus::new(map, buffers);
     // A name needs no history to find its definition, and an unfinished map has used up its time.
-    let history = root.filter(|_| !query.is_one_name() && map.pending() == 0).and_then(History::of);
+    let history = (!query.is_one_name() && map.pending() == 0).then(|| History::of(root)).flatten();
     let signals = Signals::measure(&corpus, &query, history.as_ref());
     let prior = |file: usize| query.prior(corpus.files[file].role);
     let mut ranked: Vec<(usize, f32)> = signals
