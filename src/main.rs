@@ -15,7 +15,8 @@ mod workspace;
 
 use std::process::ExitCode;
 
-/// Indexing and the decoding of outlines are mostly small allocations on several threads.
+/// Indexing and the decoding of outlines are mostly small allocations on several threads. The
+/// feature `override` gives the same allocator to tree-sitter and SQLite.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

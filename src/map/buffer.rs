@@ -22,7 +22,7 @@ const LONGEST_TYPED: usize = 200;
 /// A key, or a new line with its indentation.
 const LONGEST_KEYSTROKE: usize = 24;
 /// In hundreds of the parser's steps: enough for an edit that stays within its function.
-const KEYSTROKE_STEPS: usize = 30;
+const KEYSTROKE_STEPS: usize = 20;
 
 pub struct Buffer {
     pub path: RepoPath,

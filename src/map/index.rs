@@ -207,7 +207,7 @@ impl Map {
         // Long work gets threads of its own, or a request's short work would queue behind it.
         let own_pool = || rayon::ThreadPoolBuilder::new().stack_size(8 << 20).build().ok();
         let pool = (total > MANY_FILES).then(own_pool).flatten();
-        let mut parsed = 0;
+        let (mut parsed, mut building) = (0, Vec::new());
         let mut rest = stale.as_slice();
         while !rest.is_empty() {
             let mut bytes = 0;
@@ -237,7 +237,19 @@ impl Map {
                 documents.extend(document.map(|document| (index, document)));
             }
             parsed += documents.len();
-            map.add_segment(documents);
+            if rest.is_empty() {
+                map.add_segment(documents);
+            } else if !documents.is_empty() {
+                // Building a segment is mostly one thread's work, so the next batch is read meanwhile.
+                let (files, documents): (Vec<usize>, _) = documents.into_iter().unzip();
+                building.push((files, std::thread::spawn(|| Segment::build(documents))));
+            }
+        }
+        for (files, segment) in building {
+            map.place_segment(
+                files,
+                segment.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
         }
         (map, parsed)
     }
@@ -248,10 +260,14 @@ impl Map {
             return;
         }
         let (files, documents): (Vec<usize>, Vec<Document>) = documents.into_iter().unzip();
+        self.place_segment(files, Segment::build(documents));
+    }
+
+    fn place_segment(&mut self, files: Vec<usize>, segment: Segment) {
         for (document, file) in files.into_iter().enumerate() {
             self.files[file].slot = Some(Slot { segment: self.segments.len(), document });
         }
-        self.segments.push(Stored::new(Segment::build(documents)));
+        self.segments.push(Stored::new(segment));
     }
 
     fn merge_small_segments(&mut self) {
