@@ -95,7 +95,7 @@ fn with_snapshot<T>(
     let workspace = Box::leak(Box::new(Workspace::for_command(Root::find(&start)?)));
     let session = matches.get_one::<String>("session-id").cloned();
     let caller = Caller { folder: start.canonicalize().ok(), session, ..Caller::default() };
-    work(&std::mem::ManuallyDrop::new(workspace.snapshot(caller)?))
+    work(&workspace.snapshot(caller)?)
 }
 
 fn print_reply(reply: &dyn Reply, as_json: bool) -> Result<()> {
