@@ -25,6 +25,11 @@ pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Reads a regular file of our own, whatever its size.
+pub fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
+    read(path, usize::MAX)
+}
+
 /// Reads a small text file, such as a manifest or a setting, in any usual encoding.
 pub fn read_text(path: &Path) -> Option<String> {
     let bytes = read(path, super::limits::SOURCE_FILE).ok()?;

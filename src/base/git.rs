@@ -25,7 +25,29 @@ pub struct Head {
     pub commit: Option<String>,
 }
 
+/// A file that differs from `HEAD`, with git's letters for the index and for the work tree.
+pub struct Differing {
+    pub path: RepoPath,
+    pub staged: char,
+    pub unstaged: char,
+}
+
 impl Git {
+    /// Leaves out the store. It takes tens of milliseconds in a large tree.
+    pub fn status(&self) -> Result<Vec<Differing>> {
+        let status = self.text(&["status", "--porcelain", "-z", "--no-renames", "--", "."])?;
+        let entry = |entry: &str| {
+            let path = entry.get(3..).filter(|path| !path.contains(super::root::STORE_FOLDER))?;
+            let mut letters = entry.chars();
+            Some(Differing {
+                path: RepoPath::new(path)?,
+                staged: letters.next()?,
+                unstaged: letters.next()?,
+            })
+        };
+        Ok(status.split('\0').filter_map(entry).collect())
+    }
+
     /// The repository whose top level is `top`, if there is one.
     pub fn at(top: &Path, root: &Path) -> Option<Self> {
         let link = top.join(".git");

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::finish::Outcome;
-use super::{COMPLIANCE_LOG, EXECUTION_LOG, area, work};
+use super::{area, work};
 use crate::base::json::merged;
 use crate::base::{RepoPath, Result};
 use crate::store::task::Patch;
-use crate::store::{Entry, Kind};
+use crate::store::{COMPLIANCE_LOG, EXECUTION_LOG, Entry, Kind};
 use crate::workspace::Snapshot;
 
 /// What the caller reports of how the work went, beyond what a record keeps.
@@ -21,10 +21,11 @@ pub struct Effort {
     pub work_state: Option<Patch>,
 }
 
-pub fn follow(snapshot: &Snapshot, outcome: &mut Outcome, effort: Effort) {
+/// `dirty` are the files that differ from `HEAD` now.
+pub fn follow(snapshot: &Snapshot, outcome: &mut Outcome, effort: Effort, dirty: &[RepoPath]) {
     let left_strategy =
         outcome.stored.as_ref().is_some_and(|record| record.entry.kind == Kind::Strategy);
-    let updated = update_task(snapshot, &outcome.handoff, effort.work_state.clone());
+    let updated = update_task(snapshot, &outcome.handoff, effort.work_state.clone(), dirty);
     let steps = [
         snapshot.store.share(),
         updated.map(|changed| outcome.work = changed),
@@ -44,6 +45,7 @@ fn update_task(
     snapshot: &Snapshot,
     handoff: &Entry,
     asked: Option<Patch>,
+    dirty: &[RepoPath],
 ) -> Result<Option<work::Changed>> {
     let named = Some(handoff.task_id.clone()).filter(|id| !id.is_empty());
     let Some(id) =
@@ -61,7 +63,7 @@ fn update_task(
         patch = patch.with("verified", vec![format!("`{test}` passed")]);
     }
     patch.0.extend(asked.unwrap_or_default().0);
-    work::change(snapshot, &id, "updated", patch).map(Some)
+    work::change_knowing(snapshot, &id, "updated", patch, dirty).map(Some)
 }
 
 fn log(snapshot: &Snapshot, outcome: &Outcome, effort: &Effort) -> Result<()> {

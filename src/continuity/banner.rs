@@ -1,37 +1,10 @@
-//! The few lines that open a sitting, and the switch that silences them and the final summary.
+//! The few lines that open a sitting.
 
 use serde_json::{Value, json};
 
 use super::capsule::Capsule;
 use crate::base::json::merged;
-use crate::base::{Result, text};
-use crate::workspace::Snapshot;
-
-pub const PREFERENCES: &str = "memory/user_preferences.json";
-
-pub fn is_muted(snapshot: &Snapshot) -> bool {
-    snapshot
-        .store
-        .json(PREFERENCES)
-        .is_some_and(|preferences| preferences["messages"]["mode"] == "muted")
-}
-
-pub fn mode(muted: bool) -> &'static str {
-    if muted { "muted" } else { "unmuted" }
-}
-
-pub fn set_muted(snapshot: &Snapshot, muted: bool) -> Result<()> {
-    snapshot.store.update_json(PREFERENCES, |preferences| {
-        let known = Some(preferences["messages"].take())
-            .filter(Value::is_object)
-            .unwrap_or_else(|| json!({}));
-        preferences["messages"] = merged(known, json!({"mode": mode(muted)}));
-    })
-}
-
-pub fn visibility(muted: bool) -> Value {
-    json!({"mode": mode(muted), "startup_banner_suppressed": muted, "agent_summary_suppressed": muted})
-}
+use crate::base::text;
 
 /// The banner's payload, whose `canonical_text` is the banner. Each text is cut to `echo` bytes,
 /// and with none the banner is its header alone.

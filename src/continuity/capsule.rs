@@ -8,14 +8,14 @@ use super::area::Area;
 use super::contract::Contract;
 use super::sitting::Sitting;
 use super::test_command::{self, TestCommand};
-use super::{COMPLIANCE_LOG, banner, work};
+use super::{preferences, work};
 use crate::base::text::counted;
 use crate::base::{RepoPath, Result, Time, distinct, redact};
 use crate::map::Role;
 use crate::map::search::Hit;
 use crate::recall::{self, Asked, Match};
 use crate::store::task::Task;
-use crate::store::{Kind, Link, Record, Status};
+use crate::store::{COMPLIANCE_LOG, Kind, Link, Record, Status};
 use crate::workspace::Snapshot;
 
 /// How long a first `resume` spends parsing. What follows it must fit in the rest of five seconds.
@@ -103,7 +103,7 @@ pub fn gather(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
         repository: snapshot.root.name(),
         agent: "aictx".into(),
         sitting: 0,
-        muted: banner::is_muted(snapshot),
+        muted: preferences::is_muted(snapshot),
         now: snapshot.now,
         continues_work: continued.is_some(),
         last: last_handoff(snapshot)?,

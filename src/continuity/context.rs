@@ -6,6 +6,7 @@ use super::contract::level;
 use crate::base::json::{merged, prune};
 use crate::base::{Time, distinct};
 use crate::recall::Match;
+use crate::recall::quality::staleness;
 use crate::store::task::Task;
 use crate::store::{Kind, Log, Status};
 
@@ -84,15 +85,5 @@ impl Detail<'_> {
     /// Adds what the brief form leaves out, because another key says the same.
     pub fn unless_brief(&self, always: Value, more: Value) -> Value {
         if self.is_brief { always } else { merged(always, more) }
-    }
-}
-
-pub fn staleness(then: Time, now: Time) -> &'static str {
-    match then.days_until(now) {
-        _ if !then.is_known() => "unknown",
-        ..=7 => "fresh",
-        8..=30 => "recent",
-        31..=90 => "old",
-        _ => "stale",
     }
 }

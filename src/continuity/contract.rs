@@ -225,3 +225,16 @@ impl Compliance {
         )
     }
 }
+
+/// A gap as the log holds it, in the shape that replies give it.
+pub fn gap_to_json(gap: &Value) -> Value {
+    let text = |key| crate::store::fields::Fields(gap).text(key);
+    let evidence = text("evidence");
+    let is_test = text("code").starts_with("canonical_test");
+    json!({
+        "next_action": format!("{} {evidence}", if is_test { "run" } else { "look at" }), "related_paths": Vec::from_iter((!is_test).then_some(&evidence)),
+        "recommended_command": if is_test { &evidence } else { "" },
+        "kind": text("code"), "severity": text("severity"), "source_code": text("code"), "blocking": false,
+        "summary": format!("{}: {evidence}", text("detail")),
+    })
+}

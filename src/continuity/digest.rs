@@ -1,14 +1,15 @@
-//! A capsule in the Python tool's other shapes: those of `next` and of `prepare`.
+//! A capsule in the Python tool's other shapes: those of `next`, `prepare` and an execution.
 
 use serde_json::{Value, json};
 
 use super::capsule::Capsule;
-use super::context::staleness;
 use super::contract::level;
 use crate::base::json::merged;
 use crate::base::{RepoPath, distinct};
 use crate::recall::Match;
 use crate::recall::hit::hit_to_json;
+use crate::recall::quality::Quality;
+use crate::store::fields::Fields;
 use crate::store::task::Task;
 use crate::store::{Entry, Kind, Status, area_of};
 
@@ -64,6 +65,43 @@ impl Capsule {
         self.work.as_ref().map_or(json!({}), brief)
     }
 
+    pub fn quality(&self) -> Quality<'_> {
+        let records =
+            self.records.iter().map(|found| (&found.recalled.record, found.recalled.is_lost()));
+        Quality::of(records, self.now)
+    }
+
+    pub fn discarded_hypotheses(&self) -> Value {
+        self.work.as_ref().map_or(json!([]), |task| task.to_json()["discarded_hypotheses"].take())
+    }
+
+    pub fn strategy_hint(&self) -> Value {
+        let hint = |found: &Match| {
+            let entry = &found.recalled.record.entry;
+            let shared =
+                Vec::from_iter(entry.files.iter().filter(|file| self.files().contains(file)));
+            json!({
+                "task_id": entry.execution, "why_it_worked": entry.detail, "reuse_when": entry.summary, "avoid_when": "",
+                "evidence_quality": if entry.verified { "high" } else { "low" }, "reuse_confidence": level(found.score),
+                "selection_reason": found.reasons.join("; "), "matched_signals": found.reasons, "similarity_breakdown": Value::from_iter(found.parts.iter().copied()),
+                "based_on": "previous_successful_execution", "entry_points": entry.files, "primary_entry_point": entry.files.first(),
+                "files_used": entry.files, "overlapping_files": shared, "related_commands": entry.commands, "related_tests": entry.tests,
+            })
+        };
+        self.of_kind(Kind::Strategy).next().map_or(json!({}), hint)
+    }
+
+    /// What the last contract for this same work left undone, the gravest first.
+    pub fn carryover_gaps(&self) -> Vec<Value> {
+        let same = self
+            .previous
+            .iter()
+            .map(Fields)
+            .filter(|row| super::work::are_alike(&row.text("task_goal"), &self.task));
+        let gaps = same.flat_map(|row| [row.items("violations"), row.items("warnings")]).flatten();
+        gaps.map(super::contract::gap_to_json).collect()
+    }
+
     pub fn to_next(&self) -> Value {
         let item = |found: &Match| {
             let record = &found.recalled.record;
@@ -94,13 +132,14 @@ impl Capsule {
                 "active_decisions": Vec::from_iter(self.entries(Kind::Decision).map(|entry| &entry.summary)),
                 "probable_paths": self.files(), "known_risks": Vec::from_iter(risks), "recommended_commands": distinct(commands),
                 "recommended_tests": self.tests(), "reuse_confidence": level(self.of_kind(Kind::Strategy).next().map_or(0.0, |found| found.score)),
+                "discarded_hypotheses": self.discarded_hypotheses(), "strategy_hint": self.strategy_hint(),
                 "top_ranked_items": &items[..items.len().min(5)], "why_loaded": self.why_loaded(),
             },
             "ranked_items": items, "why_loaded": self.why_loaded(),
         })
     }
 
-    pub fn to_task_context(&self, task_type: &str) -> Value {
+    pub fn to_task_context(&self, resolution: Value) -> Value {
         let file = |(path, rank): (&&RepoPath, usize)| {
             let hit = self.hits.iter().find(|hit| hit.path == **path);
             let why = hit.map_or_else(
@@ -118,24 +157,11 @@ impl Capsule {
             };
             self.of_kind(kind).map(show).collect()
         };
-        let doubt = |found: &Match| {
-            let (record, is_old) = (
-                &found.recalled.record,
-                staleness(found.recalled.record.last_seen, self.now) == "stale",
-            );
-            let code = if found.recalled.is_lost() {
-                "code_gone"
-            } else {
-                is_old.then_some("old_record")?
-            };
-            Some(
-                json!({"code": code, "severity": "warning", "summary": record.entry.summary, "related_paths": record.entry.files}),
-            )
-        };
         let first = json!({"type": "open_file", "path": self.contract.first_file.as_deref().unwrap_or(""), "reason": self.contract.reason});
         json!({
             "schema_version": "1.0", "mode": "task_context_pack", "goal": {"raw": self.task, "normalized": crate::base::text::line(&self.task, usize::MAX)},
-            "task_type": task_type, "relevant_files": self.files().iter().zip(1..).map(file).collect::<Value>(),
+            "task_type": resolution["task_type"], "task_type_confidence": resolution["confidence"], "task_type_resolution": resolution,
+            "relevant_files": self.files().iter().zip(1..).map(file).collect::<Value>(),
             "relevant_areas": distinct(self.files().into_iter().map(area_of)).iter().map(|area| json!({"area": area})).collect::<Value>(),
             "repo_map_entrypoints": self.hits.iter().map(|hit| hit_to_json(hit, "repo_map")).collect::<Value>(),
             "work_state": merged(json!({"active": self.work.is_some()}), self.work_state()),
@@ -146,7 +172,7 @@ impl Capsule {
             "execution_contract": {"mode": "focused_context_only", "task_goal": self.task, "first_action": first, "validation_expectations": self.tests(), "read_only_pack": true},
             "validation_expectations": self.tests(),
             "suggested_first_action": self.next_steps().first().copied().or(self.contract.first_file.as_deref()).unwrap_or(""),
-            "staleness_warnings": self.records.iter().filter_map(doubt).collect::<Value>(),
+            "staleness_warnings": self.quality().issues(), "continuity_quality": self.quality().to_brief_json(),
             "why_loaded": self.why_loaded(), "warnings": self.warnings,
         })
     }

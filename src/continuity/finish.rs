@@ -127,7 +127,7 @@ pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
         Outcome { handoff, stored, resolved, compliance, work: None, warnings: report.warnings };
     let effort =
         Effort { used_strategy: bound.is_some_and(|sitting| sitting.was_hinted), ..report.effort };
-    aftermath::follow(snapshot, &mut outcome, effort);
+    aftermath::follow(snapshot, &mut outcome, effort, &next.baseline.dirty_paths());
     Ok(outcome)
 }
 

@@ -162,7 +162,8 @@ impl Fitted {
         };
         let point = |hit: &Hit| json!({"path": hit.path, "reason": self.cut(hit.reasons.first().map_or("", |r| r))});
         let (primary, secondary) = capsule.hits.split_at(capsule.hits.len().min(2));
-        let paths = |hits: &[Hit]| Vec::from_iter(hits.iter().map(|hit| hit.path.clone()));
+        let [primary, secondary] =
+            [primary, secondary].map(|hits| Vec::from_iter(hits.iter().map(point)));
         let area = capsule.area.as_ref().map(|area| {
             let cut = |texts: &[String]| texts.iter().map(|text| self.cut(text)).collect::<Value>();
             merged(json!(area), json!({"related_tests": cut(&area.related_tests), "fragile_areas": cut(&area.fragile_areas)}))
@@ -176,9 +177,9 @@ impl Fitted {
             "resuming": either("goal", handoff.map(|handoff| &handoff.goal)),
             "strategy": of_kind(Kind::Strategy).into_iter().next().unwrap_or_default(),
             "first_action": self.first_action(detail),
-            "entry_points": primary.iter().map(point).collect::<Value>(),
-            "fallback_entry_points": secondary.iter().map(point).collect::<Value>(),
-            "repo_map": {"primary": paths(primary), "secondary": paths(secondary), "avoid": []},
+            "entry_points": primary,
+            "fallback_entry_points": secondary,
+            "repo_map": {"primary": primary, "secondary": secondary, "avoid": []},
             "validated": ([of_work("verified"), self.summaries(|found| found.recalled.record.entry.verified)].concat()),
             "failures": self.summaries(|found| found.recalled.status == Some(Status::Open)),
             "decisions": of_kind(Kind::Decision),

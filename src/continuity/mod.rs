@@ -10,7 +10,9 @@ mod digest;
 pub mod finish;
 pub mod guard;
 pub mod layout;
+pub mod lifecycle;
 pub mod observe;
+pub mod preferences;
 pub mod remember;
 mod runs;
 mod settle;
@@ -18,7 +20,3 @@ mod sitting;
 pub mod task_type;
 mod test_command;
 pub mod work;
-
-/// The logs under `metrics/`.
-const COMPLIANCE_LOG: &str = "contract_compliance";
-const EXECUTION_LOG: &str = "execution_logs";

@@ -9,6 +9,8 @@ use crate::evidence::Baseline;
 use crate::store::goal_key;
 use crate::workspace::Snapshot;
 
+const FOLDER: &str = "baselines";
+
 #[derive(Serialize, Deserialize)]
 pub struct Sitting {
     pub goal: String,
@@ -32,6 +34,11 @@ impl Sealed for Sitting {
 impl Sitting {
     pub fn load(snapshot: &Snapshot) -> Option<Self> {
         snapshot.store.load_local(&file_name(snapshot))
+    }
+
+    /// Every caller's latest.
+    pub fn all(snapshot: &Snapshot) -> Vec<Self> {
+        snapshot.store.all_local(FOLDER)
     }
 
     /// The caller's sitting if it has this goal, else a new one, which `under` then saves.
@@ -72,6 +79,11 @@ impl Sitting {
         }
     }
 
+    /// Whether no `finalize` has followed its `resume`.
+    pub fn is_open(&self) -> bool {
+        !self.finished && self.start.is_none() && self.contract.is_some()
+    }
+
     pub fn is_for(&self, goal: &str) -> bool {
         goal_key(&self.goal) == goal_key(goal)
     }
@@ -82,5 +94,5 @@ impl Sitting {
 }
 
 fn file_name(snapshot: &Snapshot) -> String {
-    format!("baselines/{}", snapshot.owner())
+    format!("{FOLDER}/{}", snapshot.owner())
 }

@@ -20,6 +20,20 @@ pub fn guess(text: &str) -> &'static str {
     found.map_or("unknown", |(name, _)| name)
 }
 
+/// The type, with where it comes from. A keyword is weak evidence.
+pub fn resolution(declared: Option<&str>, goal: &str) -> serde_json::Value {
+    let kind = declared.unwrap_or_else(|| guess(goal));
+    let (source, confidence) = match (declared, kind) {
+        (Some(_), _) => ("explicit", 1.0),
+        (None, "unknown") => ("unknown_fallback", 0.0),
+        (None, _) => ("heuristic", 0.5),
+    };
+    serde_json::json!({
+        "task_type": kind, "source": source, "confidence": confidence, "fallback": source == "unknown_fallback",
+        "ambiguous": source == "unknown_fallback", "signals": [], "evidence": [],
+    })
+}
+
 pub fn names() -> Vec<&'static str> {
     TYPES.iter().map(|(name, _)| *name).collect()
 }

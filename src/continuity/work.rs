@@ -1,15 +1,12 @@
 //! Work state: starting, changing and closing tasks, and which one is active here.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::base::git::object_id;
-use crate::base::{Error, Result, hash, redact, words};
-use crate::evidence::Baseline;
+use crate::base::git::{Git, object_id};
+use crate::base::{Error, RepoPath, Result, hash, redact, words};
 use crate::store::goal_key;
-use crate::store::task::{Change, IN_PROGRESS, Patch, Task, is_id};
+use crate::store::task::{Change, IN_PROGRESS, Patch, SLUG_BYTES, Task, is_id, slug};
 use crate::workspace::Snapshot;
-
-const ID_BYTES: usize = 80;
 
 /// A task after a change, and the keys that the change altered.
 pub struct Changed {
@@ -116,7 +113,7 @@ pub fn start(snapshot: &Snapshot, goal: &str, id: Option<&str>, patch: Patch) ->
             let stem = if plain.is_empty() {
                 "task"
             } else {
-                plain[..plain.len().min(ID_BYTES - 9)].trim_end_matches('-')
+                plain[..plain.len().min(SLUG_BYTES - 9)].trim_end_matches('-')
             };
             if is_free && is_whole {
                 plain
@@ -147,30 +144,30 @@ pub fn close(snapshot: &Snapshot, task: &Task, status: &str, patch: Patch) -> Re
 }
 
 pub fn change(snapshot: &Snapshot, id: &str, event: &str, patch: Patch) -> Result<Changed> {
-    let change = Change { event, patch, git_context: git_context(snapshot)?, time: snapshot.now };
+    let status = snapshot.root.git.as_ref().map(Git::status).transpose()?;
+    let dirty: Vec<RepoPath> = status.into_iter().flatten().map(|file| file.path).collect();
+    change_knowing(snapshot, id, event, patch, &dirty)
+}
+
+/// For a caller that knows which files differ from `HEAD`, and so can spare asking git.
+pub fn change_knowing(
+    snapshot: &Snapshot,
+    id: &str,
+    event: &str,
+    patch: Patch,
+    dirty: &[RepoPath],
+) -> Result<Changed> {
+    let (head, now) = (snapshot.head(), snapshot.now.to_string());
+    let git_context = match snapshot.root.git {
+        None => json!({"available": false, "reason": "not a git repository", "captured_at": now}),
+        Some(_) => json!({
+            "available": true, "branch": head.branch.as_deref().unwrap_or("HEAD"), "head": head.commit.as_deref().unwrap_or(""),
+            "dirty": !dirty.is_empty(), "changed_files": &dirty[..dirty.len().min(20)], "captured_at": now,
+        }),
+    };
+    let change = Change { event, patch, git_context, time: snapshot.now };
     let (before, task) = snapshot.store.change_task(id, change)?;
     Ok(Changed { fields: task.changed_since(before.as_ref()), task })
-}
-
-fn git_context(snapshot: &Snapshot) -> Result<Value> {
-    let now = snapshot.now.to_string();
-    let Some(git) = &snapshot.root.git else {
-        return Ok(
-            json!({"available": false, "reason": "not a git repository", "captured_at": now}),
-        );
-    };
-    let (head, changed) = (snapshot.head(), Baseline::dirty_by_git(git)?);
-    Ok(json!({
-        "available": true, "branch": head.branch.as_deref().unwrap_or("HEAD"), "head": head.commit.as_deref().unwrap_or(""),
-        "dirty": !changed.is_empty(), "changed_files": &changed[..changed.len().min(20)], "captured_at": now,
-    }))
-}
-
-fn slug(text: &str) -> String {
-    let lower = text.to_ascii_lowercase();
-    let words: Vec<&str> =
-        lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("-").chars().take(ID_BYTES).collect::<String>().trim_end_matches('-').to_owned()
 }
 
 /// For a terminal.

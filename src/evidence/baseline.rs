@@ -72,14 +72,8 @@ impl Baseline {
         Some(Self { time: Time(seconds * 1000), commit: Some(commit), dirty: Vec::new() })
     }
 
-    /// The files that differ from `HEAD`, for a caller that has no use for the map.
-    pub fn dirty_by_git(git: &Git) -> Result<Vec<String>> {
-        let status = git.text(&["status", "--porcelain", "-z", "--no-renames", "--", "."])?;
-        let paths = status.split('\0').filter_map(|entry| entry.get(3..));
-        Ok(paths
-            .filter(|path| !path.contains(crate::base::root::STORE_FOLDER))
-            .map(Into::into)
-            .collect())
+    pub fn dirty_paths(&self) -> Vec<RepoPath> {
+        self.dirty.iter().map(|(path, _)| path.clone()).collect()
     }
 
     /// Whether the code is that of the commit. A stray log or report beside it does not count.

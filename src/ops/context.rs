@@ -54,8 +54,8 @@ impl Request for Prepare {
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let capsule = capsule::gather(snapshot, self.goal.trim())?;
-        let context = capsule
-            .to_task_context(self.task_type.as_deref().unwrap_or(task_type::guess(&self.goal)));
+        let context =
+            capsule.to_task_context(task_type::resolution(self.task_type.as_deref(), &self.goal));
         Ok(Plain::new(
             merged(context, json!({"repo": snapshot.root.path.to_string_lossy()})),
             quiet(capsule),

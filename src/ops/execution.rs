@@ -10,9 +10,10 @@ use super::{Plain, Reply, Request};
 use crate::base::json::merged;
 use crate::base::{Error, Result, Time, redact};
 use crate::continuity::layout::{Fitted, Size};
-use crate::continuity::{area, banner, capsule, remember, task_type, work};
+use crate::continuity::{area, capsule, preferences, remember, task_type, work};
 use crate::store::fields::Fields;
-use crate::store::{Entry, Kind};
+use crate::store::task::Patch;
+use crate::store::{EXECUTION_LOG, Entry, Kind};
 use crate::workspace::Snapshot;
 
 /// Give the preferences and the state of the store; prints JSON
@@ -21,29 +22,29 @@ pub struct Boot {}
 
 impl Request for Boot {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let mut preferences = snapshot.store.json(banner::PREFERENCES).unwrap_or_else(|| json!({}));
-        redact::json(&mut preferences);
         let count = |kind| {
             snapshot
                 .read(|store| store.newest(Some(kind), None, crate::store::ALL))
                 .map(|keys| keys.len())
         };
-        let problems: Vec<String> =
-            snapshot.store.problems()?.iter().map(ToString::to_string).collect();
-        let communication = Some(preferences["communication"].clone())
-            .filter(Value::is_object)
-            .unwrap_or_else(|| json!({}));
-        Ok(Plain::json(json!({
-            "boot_summary": {"version": env!("CARGO_PKG_VERSION"), "records": snapshot.read(|store| store.count())?},
-            "effective_preferences": preferences, "communication_policy": communication,
-            "task_memory": {"strategies": count(Kind::Strategy)?, "tasks": snapshot.store.tasks().len()},
-            "failure_memory": {"failures": count(Kind::Failure)?}, "task_taxonomy": {"task_types": task_type::names()},
-            "consistency_checks": {"status": if problems.is_empty() { "ok" } else { "warning" }, "issues": problems},
-            "repo_bootstrap": {"exists": snapshot.store.is_enabled(), "path": snapshot.root.path.to_string_lossy()},
-            "session": {"repo_id": snapshot.root.name(), "session_id": snapshot.owner()},
-            "user_defaults": {}, "communication_sources": {}, "project_registry": {}, "model_routing": {}, "cost_optimizer": {}, "memory_graph": {},
-        })))
+        Ok(Plain::json(merged(
+            preferences::to_json(snapshot),
+            json!({
+                "boot_summary": {"version": env!("CARGO_PKG_VERSION"), "records": snapshot.read(|store| store.count())?},
+                "task_memory": {"strategies": count(Kind::Strategy)?, "tasks": snapshot.store.tasks().len()},
+                "failure_memory": {"failures": count(Kind::Failure)?}, "task_taxonomy": {"task_types": task_type::names()},
+                "consistency_checks": consistency(snapshot)?,
+                "repo_bootstrap": {"exists": snapshot.store.is_enabled(), "path": snapshot.root.path.to_string_lossy()},
+                "session": {"repo_id": snapshot.root.name(), "session_id": snapshot.owner()},
+                "user_defaults": {}, "project_registry": {}, "model_routing": {}, "cost_optimizer": {}, "memory_graph": {},
+            }),
+        )))
     }
+}
+
+fn consistency(snapshot: &Snapshot) -> Result<Value> {
+    let problems = Vec::from_iter(snapshot.store.problems()?.iter().map(ToString::to_string));
+    Ok(json!({"status": if problems.is_empty() { "ok" } else { "warning" }, "issues": problems}))
 }
 
 /// The evidence flags that only these commands take.
@@ -62,6 +63,18 @@ pub struct Signals {
     /// A file that holds such a patch
     #[schemars(extend("x-content" = "file"))]
     work_state_file: Option<String>,
+}
+
+impl Signals {
+    /// The evidence with the events among its errors, the files reopened, and the patch.
+    fn unpack(mut self, snapshot: &Snapshot) -> Result<(Evidence, Vec<String>, Patch)> {
+        for event in self.error_event_json {
+            let event = json_value("an error event", event.into())?;
+            self.evidence.notable_errors.push(Fields(&event).text("message"));
+        }
+        let patches = [self.work_state_file.map(Value::from), self.work_state_json];
+        Ok((self.evidence, self.files_reopened, super::task::patch(snapshot, patches)?.0))
+    }
 }
 
 /// Begin an execution; save the JSON that this prints for `internal execution finalize`
@@ -93,55 +106,50 @@ impl Request for Prepare {
     const IGNORED_TEXTS: &'static [&'static str] = IGNORED;
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let Signals {
-            evidence,
-            files_reopened,
-            error_event_json,
-            work_state_json,
-            work_state_file,
-        } = self.signals;
-        let (patch, _) =
-            super::task::patch(snapshot, [work_state_file.map(Value::from), work_state_json])?;
-        let errors = [evidence.notable_errors, messages(error_event_json)?].concat();
+        let (evidence, files_reopened, patch) = self.signals.unpack(snapshot)?;
         let fitted =
             Fitted::new(capsule::begin(snapshot, self.task.trim(), &self.agent_id)?, Size::Full);
-        let (capsule, resumed) = (&fitted.capsule, fitted.to_json());
-        let kind = self.task_type.unwrap_or_else(|| task_type::guess(&self.task).into());
+        let resolution = task_type::resolution(self.task_type.as_deref(), &self.task);
+        let (capsule, kind) = (&fitted.capsule, Fields(&resolution).text("task_type"));
+        let resumed = super::resume::in_full(snapshot, &fitted, &kind, &self.agent_id);
+        let next = capsule.to_next();
         let signals = json!({
             "files_opened": snapshot.locate_all(&evidence.files_opened), "files_edited": snapshot.locate_all(&evidence.files_edited),
             "files_reopened": snapshot.locate_all(&files_reopened), "commands_executed": evidence.commands_executed,
-            "tests_executed": evidence.tests_executed, "notable_errors": errors,
+            "tests_executed": evidence.tests_executed, "notable_errors": evidence.notable_errors, "error_events": [],
         });
         let envelope = json!({
             "repo_root": snapshot.root.path.to_string_lossy(), "user_request": capsule.task, "agent_id": self.agent_id,
             "execution_id": self.execution_id, "timestamp": snapshot.now.to_string(), "work_state": patch,
+            "adapter_id": self.agent_id, "declared_task_type": self.task_type, "execution_mode": "plain",
         });
         let observation = json!({"task_id": self.execution_id, "start_time_ms": snapshot.now, "task_type": kind, "used_strategy": capsule.of_kind(Kind::Strategy).next().is_some()});
         let area = capsule.contract.first_file.as_ref().map_or("unknown", crate::store::area_of);
-        let mut reply = json!({
-            "envelope": merged(envelope, signals.clone()), "execution_observation": merged(observation, signals),
-            "execution_mode": "plain", "resolved_task_type": kind, "prepared_task_type": kind, "area_id": area, "prepared_area_id": area,
-            "prepared_at": snapshot.now.to_string(), "session_count": capsule.sitting,
-            "continuity_context": {"capsule": resumed["capsule"], "loaded_context": resumed["loaded_context"]},
-            "continuity_brief": capsule.to_next()["continuity_brief"], "resume_contract": {"execution_contract": resumed["execution_contract"]},
-            "active_work_state": capsule.work.as_ref().map_or(json!({}), |task| task.to_json()),
-            "related_failures": capsule.of_kind(Kind::Failure).map(|found| merged(json!(found.recalled), json!({"failure_id": found.recalled.record.id}))).collect::<Value>(),
-            "area_hints": capsule.area.as_ref().map_or(json!({}), |area| json!(area)),
-            "startup_banner_text": resumed["startup_banner_text"], "startup_banner_render_payload": resumed["startup_banner_render_payload"],
-            "message_visibility": banner::visibility(capsule.muted),
-        });
+        let mut reply = merged(
+            preferences::to_json(snapshot),
+            json!({
+                "envelope": merged(envelope, signals.clone()), "execution_observation": merged(observation, signals.clone()),
+                "execution_mode": "plain", "resolved_task_type": kind, "prepared_task_type": kind, "area_id": area, "prepared_area_id": area,
+                "prepared_at": snapshot.now.to_string(), "session_count": capsule.sitting,
+                "continuity_context": merged(next.clone(), json!({"capsule": resumed["capsule"], "loaded_context": resumed["loaded_context"], "agent_identity": resumed["agent_identity"], "warnings": resumed["warnings"]})),
+                "continuity_brief": next["continuity_brief"], "resume_contract": merged(resumed["contract_ref"].clone(), json!({"execution_contract": resumed["execution_contract"]})),
+                "active_work_state": capsule.work.as_ref().map_or(json!({}), |task| task.to_json()),
+                "related_failures": capsule.of_kind(Kind::Failure).map(|found| merged(json!(found.recalled), json!({"failure_id": found.recalled.record.id}))).collect::<Value>(),
+                "area_hints": capsule.area.as_ref().map_or(json!({}), |area| json!(area)),
+                "startup_banner_text": resumed["startup_banner_text"], "startup_banner_render_payload": resumed["startup_banner_render_payload"],
+                "message_visibility": resumed["message_visibility"], "startup_banner_policy": resumed["startup_banner_policy"],
+                "continuity_summary_text": resumed["startup_banner_text"], "agent_label": resumed["agent_identity"]["agent_label"],
+                "task_resolution": resolution, "task_fingerprint": crate::store::goal_key(&capsule.task), "execution_signal_capture": signals,
+                "repo_map_status": resumed["structural_context"], "execution_hint": resumed["strategy_hint"], "consistency_checks": consistency(snapshot)?,
+                "retrieval_summary": {"relevant_memory_count": capsule.records.len(), "packet_built": false},
+                "telemetry_targets": {"execution_logs": format!(".aictx/metrics/{EXECUTION_LOG}.jsonl")},
+                "work_state_git_status": {"loadable": capsule.work.is_some(), "current_branch": snapshot.head().branch, "current_head": snapshot.head().commit},
+                "skill_metadata": {}, "skill_detection": {"detected": false}, "adapter_profile": {}, "boot_sources": {}, "packet": {}, "packet_path": "",
+            }),
+        );
         redact::json(&mut reply);
         Ok(Plain::json(reply))
     }
-}
-
-fn messages(events: Vec<String>) -> Result<Vec<String>> {
-    events
-        .into_iter()
-        .map(|event| {
-            json_value("an error event", event.into()).map(|event| Fields(&event).text("message"))
-        })
-        .collect()
 }
 
 /// End an execution that `internal execution prepare` began; prints JSON
@@ -200,13 +208,7 @@ impl Request for Finalize {
             objects("a subsystem", "name", self.semantic_json)?,
         );
 
-        let Signals {
-            evidence,
-            files_reopened,
-            error_event_json,
-            work_state_json,
-            work_state_file,
-        } = self.signals;
+        let (evidence, files_reopened, later) = self.signals.unpack(snapshot)?;
         let both = |key: &str, given: Vec<String>| {
             crate::base::distinct([observation.texts(key), given].concat())
         };
@@ -215,16 +217,11 @@ impl Request for Finalize {
             files_edited: both("files_edited", evidence.files_edited),
             commands_executed: both("commands_executed", evidence.commands_executed),
             tests_executed: both("tests_executed", evidence.tests_executed),
-            notable_errors: both(
-                "notable_errors",
-                [evidence.notable_errors, messages(error_event_json)?].concat(),
-            ),
+            notable_errors: both("notable_errors", evidence.notable_errors),
         };
         let (mut patch, _) =
             super::task::patch(snapshot, [envelope.0.get("work_state").cloned(), None])?;
-        patch.0.extend(
-            super::task::patch(snapshot, [work_state_file.map(Value::from), work_state_json])?.0.0,
-        );
+        patch.0.extend(later.0);
         if !patch.0.is_empty() && work::chosen(snapshot).is_none() {
             work::start(snapshot, &goal, None, Default::default())?;
         }

@@ -5,13 +5,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Reply, Request};
+use crate::base::git::Differing;
 use crate::base::json::merged;
 use crate::base::root::STORE_FOLDER;
 use crate::base::text::{self, counted};
-use crate::base::{Result, Time, distinct, limits, redact};
-use crate::continuity::banner;
+use crate::base::{RepoPath, Result, Time, distinct, limits, redact};
 use crate::continuity::finish::{self, Outcome, Report};
-use crate::store::{Kind, Log, Record};
+use crate::continuity::{contract, preferences};
+use crate::store::{ALL, Kind, Log, Record};
 use crate::workspace::Snapshot;
 
 const REPLY_BYTES: usize = 2000;
@@ -97,7 +98,10 @@ pub struct Finalized {
     muted: bool,
     full: bool,
     now: Time,
-    view: Value,
+    /// How many there are; counted for the full reply only.
+    handoffs: usize,
+    /// Keys that only some flags bring.
+    more: Value,
 }
 
 impl Request for Finalize {
@@ -112,7 +116,10 @@ impl Request for Finalize {
         (report.task_type, report.next_steps) = (self.task_type, self.next_steps);
         let mut finalized = Finalized::of(snapshot, report, self.full)?;
         match self.include_view.then(|| super::view::View::default().write(snapshot)) {
-            Some(Ok(view)) => finalized.view = json!({"continuity_view": view.json["view"]}),
+            Some(Ok(view)) => {
+                finalized.more["continuity_view"] =
+                    merged(super::view::files(snapshot), view.json["view"].clone())
+            }
             Some(Err(error)) => finalized.outcome.warnings.push(error.message),
             None => {}
         }
@@ -123,12 +130,21 @@ impl Request for Finalize {
 impl Finalized {
     pub fn of(snapshot: &Snapshot, report: Report, full: bool) -> Result<Self> {
         let outcome = finish::finish(snapshot, report)?;
+        let count = || snapshot.read(|store| store.newest(Some(Kind::Handoff), None, ALL)).ok();
+        let handoffs = full.then(count).flatten().map_or(0, |keys| keys.len());
+        let more = match full {
+            true => {
+                json!({"continuity_view": super::view::files(snapshot), "git_state": git_state(snapshot, &outcome.handoff.edited)})
+            }
+            false => json!({}),
+        };
         Ok(Self {
             outcome,
-            muted: banner::is_muted(snapshot),
+            muted: preferences::is_muted(snapshot),
             full,
             now: snapshot.now,
-            view: Value::Null,
+            handoffs,
+            more,
         })
     }
 
@@ -148,7 +164,7 @@ impl Finalized {
             })),
             "resolved_failures": &resolved[..resolved.len().min(most)],
             "handoff_persisted": {
-                "path": format!("{STORE_FOLDER}/continuity/handoff.json"), "history": path(Kind::Handoff),
+                "path": format!("{STORE_FOLDER}/continuity/handoff.json"), "history": {"path": path(Kind::Handoff)},
                 "handoff": {"summary": text::cut(&redact::text(&handoff.summary), echo), "source_execution_id": handoff.execution},
             },
             "work_state_updated": work.as_ref().map(|changed| json!({
@@ -156,22 +172,23 @@ impl Finalized {
                 "path": format!("{STORE_FOLDER}/tasks/threads/{}.json", changed.task.id),
             })),
             "contract_compliance": compliance.to_brief_json(),
-            "message_visibility": banner::visibility(self.muted),
+            "message_visibility": preferences::visibility(self.muted),
             "warnings": Vec::from_iter(warnings.iter().take(most / 4).map(|warning| text::cut(warning, echo))),
         });
-        merged(reply, self.view.clone())
+        merged(reply, self.more.clone())
     }
 
     /// With the keys that only the Python tool's callers read.
     fn json_in_full(&self) -> Value {
         let Outcome { handoff, compliance, stored, .. } = &self.outcome;
         let (kind, area, summary) = (&handoff.task_type, handoff.area(), self.summary(usize::MAX));
-        let gap = |gap: &crate::continuity::contract::Gap| json!({"kind": gap.code, "severity": gap.severity, "source_code": gap.code, "summary": format!("{}: {}", gap.detail, gap.evidence)});
+        let gap = |gap| contract::gap_to_json(&json!(gap));
         let section = |line: &str| json!({"kind": "line", "canonical_text": line.trim()});
         let evidence = json!({"files_edited": handoff.edited, "commands_executed": handoff.commands, "tests_executed": handoff.tests, "pass_observed": handoff.verified});
         let mut reply = merged(
             self.json_within(usize::MAX, usize::MAX),
             json!({
+                "public_json_contract": super::resume::stable_keys(&self.json_within(0, 0)),
                 "execution_mode": "plain", "finalized_at": self.now.to_string(), "reuse_confidence": if handoff.verified { "high" } else { "low" },
                 "prepared_task_type": kind, "final_task_type": kind, "effective_task_type": kind,
                 "prepared_area_id": area, "final_area_id": area, "effective_area_id": area,
@@ -185,6 +202,9 @@ impl Finalized {
                 "aictx_feedback": {}, "continuity_metrics_persisted": {}, "continuity_value": {}, "feedback_persisted": {},
             }),
         );
+        let persisted = &mut reply["handoff_persisted"];
+        persisted["history"]["count"] = json!(self.handoffs);
+        persisted["handoff"] = crate::store::latest_handoff(handoff, self.now);
         redact::json(&mut reply);
         reply
     }
@@ -216,6 +236,25 @@ impl Finalized {
         }
         out
     }
+}
+
+fn git_state(snapshot: &Snapshot, edited: &[RepoPath]) -> Value {
+    let Some(status) = snapshot.root.git.as_ref().and_then(|git| git.status().ok()) else {
+        return json!({"available": false});
+    };
+    let paths = |wanted: &dyn Fn(&Differing) -> bool| {
+        Vec::from_iter(status.iter().filter(|file| wanted(file)).map(|file| &file.path))
+    };
+    let sample =
+        status.iter().take(8).map(|file| format!("{}{} {}", file.staged, file.unstaged, file.path));
+    let head = snapshot.head();
+    json!({
+        "available": true, "branch": head.branch.as_deref().unwrap_or("HEAD"), "commit": head.commit.as_deref().unwrap_or(""),
+        "dirty": !status.is_empty(), "changed_count": status.len(), "changed_files": paths(&|_| true), "sample": sample.collect::<Value>(),
+        "staged_files": paths(&|file| !" ?".contains(file.staged)), "unstaged_files": paths(&|file| file.unstaged != ' '),
+        "untracked_files": paths(&|file| file.staged == '?'), "files_edited_uncommitted": paths(&|file| edited.contains(&file.path)),
+        "files_edited_unstaged": paths(&|file| file.unstaged != ' ' && edited.contains(&file.path)),
+    })
 }
 
 impl Reply for Finalized {

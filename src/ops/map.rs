@@ -151,7 +151,7 @@ impl Reply for Refreshed {
         let mode = if self.report.from_nothing { "full" } else { "quick" };
         json!({
             "status": "ok", "requested_mode": if self.asked_full { "full" } else { "incremental" },
-            "executed_mode": mode, "mode": mode,
+            "executed_mode": mode, "mode": mode, "provider": "tree_sitter",
             "files_discovered": self.extent.files + self.extent.pending, "files_indexed": self.extent.files,
             "symbols_indexed": self.extent.symbols, "files_reparsed": self.report.parsed,
             "files_pending": self.extent.pending, "duration_ms": self.milliseconds,

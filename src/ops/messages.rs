@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::{Plain, Reply, Request};
 use crate::base::Result;
-use crate::continuity::banner;
+use crate::continuity::preferences;
 use crate::workspace::Snapshot;
 
 fn state(snapshot: &Snapshot) -> Plain {
-    let mode = banner::mode(banner::is_muted(snapshot));
+    let mode = preferences::mode(preferences::is_muted(snapshot));
     Plain::new(json!({"messages": {"mode": mode}}), format!("Messages are {mode}.\n"))
 }
 
@@ -20,7 +20,7 @@ pub struct Mute {}
 
 impl Request for Mute {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        banner::set_muted(snapshot, true).map(|()| state(snapshot))
+        preferences::set_muted(snapshot, true).map(|()| state(snapshot))
     }
 }
 
@@ -30,7 +30,7 @@ pub struct Unmute {}
 
 impl Request for Unmute {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        banner::set_muted(snapshot, false).map(|()| state(snapshot))
+        preferences::set_muted(snapshot, false).map(|()| state(snapshot))
     }
 }
 

@@ -6,7 +6,8 @@ use super::{Reply, Request};
 use crate::base::json::merged;
 use crate::base::{Error, Result};
 use crate::continuity::layout::{Fitted, Size};
-use crate::continuity::{capsule, contract};
+use crate::continuity::lifecycle::Lifecycle;
+use crate::continuity::{capsule, contract, preferences, task_type};
 use crate::workspace::Snapshot;
 
 /// Start a task: what is on record about it, where to begin, and how to test it
@@ -22,6 +23,10 @@ pub struct Resume {
     full: bool,
     #[schemars(extend("x-hidden" = true))]
     agent_id: Option<String>,
+    #[schemars(extend("x-hidden" = true))]
+    adapter_id: Option<String>,
+    #[schemars(extend("x-hidden" = true))]
+    task_type: Option<String>,
 }
 
 struct Resumed {
@@ -31,8 +36,6 @@ struct Resumed {
 }
 
 impl Request for Resume {
-    const IGNORED_TEXTS: &'static [&'static str] = &["task_type", "adapter_id"];
-
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let size = match (self.brief, self.full) {
             (true, true) => {
@@ -47,12 +50,16 @@ impl Request for Resume {
         };
         let agent = self.agent_id.as_deref().unwrap_or("aictx");
         let fitted = Fitted::new(capsule::begin(snapshot, self.task.trim(), agent)?, size);
-        Ok(Resumed { full: self.full.then(|| in_full(snapshot, &fitted)), fitted })
+        let kind = self.task_type.as_deref().unwrap_or_else(|| task_type::guess(&self.task));
+        let full = self.full.then(|| {
+            in_full(snapshot, &fitted, kind, self.adapter_id.as_deref().unwrap_or("generic"))
+        });
+        Ok(Resumed { full, fitted })
     }
 }
 
 /// Adds the keys that only the Python tool's callers read, and writes the files that they name.
-pub fn in_full(snapshot: &Snapshot, fitted: &Fitted) -> Value {
+pub fn in_full(snapshot: &Snapshot, fitted: &Fitted, task_type: &str, adapter: &str) -> Value {
     let (capsule, now) = (&fitted.capsule, snapshot.now.to_string());
     let contract = &capsule.contract;
     let matched = json!({
@@ -61,12 +68,14 @@ pub fn in_full(snapshot: &Snapshot, fitted: &Fitted) -> Value {
         "signals": crate::base::distinct(capsule.work.iter().map(|_| "work_state").chain(capsule.records.iter().map(|found| found.recalled.record.entry.kind.name()))),
     });
     let mut reply = fitted.to_json();
+    let stable = stable_keys(&reply);
     let goal = shlex::try_quote(&capsule.task).unwrap_or_default();
     reply["execution_contract"] = merged(
         reply["execution_contract"].take(),
         json!({
             "continuity_match": matched, "expected_first_files_source": "repo_map", "forbidden_before_first_edit": [],
             "first_action_policy": {"must_follow": contract.strength() == "strict", "if_uncertain": "", "allowed_before_first_edit": contract.expected},
+            "validation_policy": {"version": 1, "task_type": task_type, "required": contract.test.is_some(), "evidence": "observed_test_run"},
             "finalize_command": format!("aictx finalize --task {goal} --status success --summary SUMMARY"),
         }),
     );
@@ -84,14 +93,22 @@ pub fn in_full(snapshot: &Snapshot, fitted: &Fitted) -> Value {
         &format!("continuity/contracts/{id}.json"),
         &format!("{:#}\n", reply["execution_contract"]),
     );
+    let (preferences, gaps) = (preferences::to_json(snapshot), capsule.carryover_gaps());
+    let lifecycle = Lifecycle::of(snapshot);
     let source = |present: bool, path: &'static str| if present { path } else { "" };
     let mut reply = merged(
         reply,
         json!({
             "mode": "agent_brief", "generated_at": now, "repo": snapshot.root.path.to_string_lossy(), "agent_id": capsule.agent,
             "continuity_match": matched, "startup_banner_policy": {"show_in_first_user_visible_response": !capsule.muted},
-            "startup_guard": {}, "contract_checks": {}, "message_visibility": crate::continuity::banner::visibility(capsule.muted),
-            "discarded_hypotheses": capsule.work.as_ref().map_or(json!([]), |task| task.to_json()["discarded_hypotheses"].take()),
+            "startup_guard": {}, "contract_checks": {}, "message_visibility": preferences::visibility(capsule.muted),
+            "discarded_hypotheses": capsule.discarded_hypotheses(), "strategy_hint": capsule.strategy_hint(),
+            "public_json_contract": stable, "adapter_id": adapter, "runner_contract": {}, "guard_triggers": [],
+            "agent_identity": {"agent_id": capsule.agent, "adapter_id": adapter, "agent_label": format!("{}@{}", capsule.agent, capsule.repository), "session_id": id},
+            "communication_policy": preferences["communication_policy"], "runtime_text_policy": preferences["runtime_text_policy"],
+            "carryover_gaps": gaps, "strongest_carryover_gap": gaps.first().unwrap_or(&json!({})), "continuity_view": super::view::files(snapshot),
+            "continuity_quality": merged(capsule.quality().to_json(), json!({"request": capsule.task, "task_type": task_type})),
+            "lifecycle_status": lifecycle.to_json(), "lifecycle_gaps": lifecycle.gaps,
             "contract_ref": {"contract_id": id, "path": path, "session_id": id, "execution_id": "", "generated_at": now, "task_goal": capsule.task},
             "sources": {
                 "handoff": source(capsule.last.is_some(), ".aictx/continuity/handoffs.jsonl"),
@@ -102,6 +119,12 @@ pub fn in_full(snapshot: &Snapshot, fitted: &Fitted) -> Value {
     let markdown = export("continuity/resume_capsule.md", &fitted.to_text());
     reply["written_files"] = json!({"markdown": markdown, "json": export("continuity/resume_capsule.json", &format!("{reply:#}\n"))});
     reply
+}
+
+/// Names the keys of the default reply, which every form has.
+pub fn stable_keys(reply: &Value) -> Value {
+    let keys = Vec::from_iter(reply.as_object().into_iter().flatten().map(|(key, _)| key));
+    json!({"schema_version": "1.0", "stable_fields": keys, "diagnostic_fields": [], "compatibility": ""})
 }
 
 impl Reply for Resumed {

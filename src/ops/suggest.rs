@@ -68,8 +68,13 @@ impl Work {
         let files = best.map_or(&[][..], |best| &best.files);
         let reasons = best.map_or(&[][..], |best| &best.reasons);
         let parts = best.into_iter().flat_map(|best| &best.parts);
-        let mut points =
-            Vec::from_iter(parts.map(|(name, score)| (*name, (score * 1000.0).round() as i64)));
+        let mut points = Vec::from_iter(
+            parts.map(|(name, score)| (key_of(name), (score * 1000.0).round() as i64)),
+        );
+        // Every strategy is a success, so the Python tool's two signals for that tell nothing here.
+        points.extend(
+            best.into_iter().flat_map(|_| [("success_status", 0), ("execution_evidence", 0)]),
+        );
         let total: i64 = points.iter().map(|(_, points)| points).sum();
         points.extend(best.map(|_| ("total", total)));
         Ok(json!({
@@ -85,6 +90,19 @@ impl Work {
             "task_type": entry.map_or("", |entry| &entry.task_type),
             "strategy": best.map(|best| &best.strategy),
         }))
+    }
+}
+
+/// A signal's name in a reply: the Python tool's, where it has that signal.
+fn key_of(signal: &'static str) -> &'static str {
+    match signal {
+        "text" => "prompt_similarity",
+        "opened" => "primary_entry_point",
+        "files" => "file_overlap",
+        "commands" => "command_overlap",
+        "tests" => "test_overlap",
+        "errors" => "error_similarity",
+        same => same,
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Plain, Reply, Request};
 use crate::base::text::counted;
 use crate::base::{Result, distinct};
+use crate::continuity::lifecycle::Lifecycle;
 use crate::continuity::work;
 use crate::store::task::Task;
 use crate::upkeep::doctor::{self, Health};
@@ -23,7 +24,16 @@ pub struct Doctor {
 
 impl Request for Doctor {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let checks = doctor::examine(snapshot, self.release_readiness)?;
+        let lifecycle = Lifecycle::of(snapshot);
+        let gaps = lifecycle
+            .gaps
+            .iter()
+            .map(|gap| (gap.summary.clone(), gap.suggested_next_action.to_owned()));
+        let checks = doctor::examine(
+            snapshot,
+            self.release_readiness,
+            (lifecycle.to_json(), gaps.collect()),
+        )?;
         let status = checks.iter().map(|check| check.status).max().unwrap_or(Health::Ok);
         let line = |check: &doctor::Check| match check.status {
             Health::Ok => format!("ok       {}\n", check.summary),
@@ -40,8 +50,9 @@ impl Request for Doctor {
                 .map(|check| &check.recommended_action)
                 .filter(|action| !action.is_empty()),
         );
+        let plan = checks.iter().filter(|check| check.status != Health::Ok).map(|check| json!({"code": check.name, "reason": check.summary, "command": check.recommended_action}));
         let json = json!({
-            "status": status, "mode": if self.release_readiness { "release_readiness" } else { "general" },
+            "action_plan": plan.collect::<Value>(), "status": status, "mode": if self.release_readiness { "release_readiness" } else { "general" },
             "repo": snapshot.root.path.to_string_lossy(), "version": env!("CARGO_PKG_VERSION"),
             "checks": checks, "recommended_actions": actions,
         });

@@ -5,13 +5,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Plain, Reply, Request};
-use crate::base::{Result, fs, limits, text};
+use crate::base::{Result, fs, limits, shelf, text};
 use crate::continuity::work;
 use crate::recall::Recalled;
 use crate::recall::listing::{self, Filter};
 use crate::store::{Kind, Status};
 use crate::workspace::Snapshot;
 
+const REPORT: &str = "reports/continuity-view.md";
+const CHART: &str = "reports/continuity-map.mmd";
 const MOST_OF_A_KIND: usize = 10;
 const SECTIONS: [(&str, Kind, Option<Status>); 4] = [
     ("Open failures", Kind::Failure, Some(Status::Open)),
@@ -91,8 +93,8 @@ impl View {
             ));
         }
         let page = format!("{page}\n```mermaid\n{diagram}```\n");
-        let mut report = snapshot.store.export("reports/continuity-view.md", &page)?;
-        let chart = snapshot.store.export("reports/continuity-map.mmd", &diagram)?;
+        let mut report = snapshot.store.export(REPORT, &page)?;
+        let chart = snapshot.store.export(CHART, &diagram)?;
         if let Some(output) = &self.output {
             report = snapshot.output_path(output)?;
             fs::replace(&report, page.as_bytes())?;
@@ -110,6 +112,14 @@ impl View {
             )
         })
     }
+}
+
+/// Where the report and the diagram are, or would be.
+pub fn files(snapshot: &Snapshot) -> Value {
+    let root = &snapshot.root;
+    let [report, chart] = [REPORT, CHART].map(|file| root.shown(&shelf::path(&root.path, file)));
+    let exists = shelf::existing(&root.path, REPORT).is_some_and(|path| path.is_file());
+    json!({"exists": exists, "markdown_path": report, "mermaid_path": chart, "file_path": chart})
 }
 
 /// Letters, digits and harmless signs only, so that a text cannot end its node or add markup.

@@ -6,6 +6,7 @@ pub mod hit;
 mod lens;
 mod likeness;
 pub mod listing;
+pub mod quality;
 mod rank;
 mod relevance;
 mod view;

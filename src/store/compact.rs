@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::decode::{self, Reading};
 use super::homes::Home;
 use super::log::Log;
-use super::task::THREADS;
+use super::task::{JOURNAL, THREADS, slug};
 use super::write::LATEST_HANDOFF;
 use super::{Body, Row, Ruling, Store, encode, fields};
 use crate::base::{IoContext, Result, fs, redact, shelf};
@@ -18,7 +18,7 @@ use crate::base::{IoContext, Result, fs, redact, shelf};
 const OTHER_FOLDERS: &[&str] = &[
     THREADS,
     "tasks",
-    "local/journal/tasks",
+    JOURNAL,
     "metrics",
     "continuity",
     "continuity/semantic_repo",
@@ -58,6 +58,24 @@ struct File {
     bytes: Vec<u8>,
 }
 
+impl File {
+    /// With each old id of a task replaced, in its name and content. `None` if it holds none.
+    fn with_ids(&self, renames: &[(String, String)]) -> Option<Self> {
+        let rename = |text: &str| {
+            renames.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
+        };
+        let text = std::str::from_utf8(&self.bytes).ok()?;
+        renames.iter().any(|(old, _)| text.contains(old)).then(|| Self {
+            path: self.path.with_file_name(rename(
+                &self.path.file_name().unwrap_or_default().to_string_lossy(),
+            )),
+            name: rename(&self.name),
+            log: self.log,
+            bytes: rename(text).into_bytes(),
+        })
+    }
+}
+
 impl Store {
     /// A file with a line that cannot be read is left as it is.
     pub fn compact(&self, apply: bool) -> Result<Vec<Compaction>> {
@@ -88,20 +106,7 @@ impl Store {
         let mut gone = FxHashSet::default();
         let mut done = Vec::new();
         for file in &files {
-            let rename = |text: &str| {
-                renames.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
-            };
-            let renamed = std::str::from_utf8(&file.bytes)
-                .ok()
-                .filter(|text| renames.iter().any(|(old, _)| text.contains(old)))
-                .map(|text| File {
-                    path: file.path.with_file_name(rename(
-                        &file.path.file_name().unwrap_or_default().to_string_lossy(),
-                    )),
-                    name: rename(&file.name),
-                    log: file.log,
-                    bytes: rename(text).into_bytes(),
-                });
+            let renamed = file.with_ids(&renames);
             let (old_path, file) = (&file.path, renamed.as_ref().unwrap_or(file));
             let (mut compaction, content) = self.compacted(file, &forgotten, &mut gone);
             if renamed.is_some() {
@@ -144,12 +149,7 @@ impl Store {
     fn secret_task_ids(&self) -> Vec<(String, String)> {
         let rename = |task: super::task::Task| {
             let (before, _) = task.text("goal").split_once("[redacted:")?;
-            let words: String = before
-                .to_lowercase()
-                .split(|c: char| !c.is_ascii_alphanumeric())
-                .filter(|word| !word.is_empty())
-                .flat_map(|word| [word, "-"])
-                .collect();
+            let words = Some(slug(before) + "-").filter(|words| words != "-").unwrap_or_default();
             let (start, rest) = task.id.split_at(task.id.find(&words)? + words.len());
             (!rest.contains("redacted") && rest.len() >= 6).then(|| {
                 (
@@ -171,25 +171,17 @@ impl Store {
             .flat_map(|log| [(log.path().to_owned(), Some(log)), (log.journal_path(), Some(log))]);
         let mut names: Vec<(String, Option<Log>)> = logs.collect();
         for folder in OTHER_FOLDERS {
-            let entries = shelf::existing(&home.0, folder)
-                .and_then(|path| path.read_dir().ok())
-                .into_iter()
-                .flatten()
-                .flatten();
-            let mut found: Vec<String> = entries
-                .filter_map(|entry| Some(format!("{folder}/{}", entry.file_name().to_str()?)))
-                .collect();
+            let mut found = home.names_in(folder);
             found.retain(|name| {
                 (name.ends_with(".json") || name.ends_with(".jsonl"))
                     && names.iter().all(|(known, _)| known != name)
             });
-            found.sort();
             names.extend(found.into_iter().map(|name| (name, None)));
         }
         let read = |(relative, log): (String, Option<Log>)| {
             let path = shelf::existing(&home.0, &relative).filter(|path| path.is_file())?;
-            let name = path.strip_prefix(&self.root.path).unwrap_or(&path).display().to_string();
-            Some(fs::read(&path, usize::MAX >> 1).cannot("read", &path).map(|bytes| File {
+            let name = self.root.shown(&path);
+            Some(fs::read_whole(&path).cannot("read", &path).map(|bytes| File {
                 path,
                 name,
                 log,

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Body, Entry, Kind, Row, Verdict};
+use crate::base::Time;
 use crate::base::json::{merged, prune};
 use crate::base::{Result, limits, redact};
 
@@ -102,12 +103,11 @@ fn verdict_fields(verdict: &Verdict) -> (Value, Value) {
 }
 
 /// The content of `handoff.json`, which hides the history from the Python tool if it is left stale.
-pub fn latest_handoff(row: &Row, entry: &Entry) -> String {
-    let shared = shared_fields(row, entry);
-    text(json!({
+pub fn latest_handoff(entry: &Entry, time: Time) -> Value {
+    json!({
         "summary": entry.summary, "source_execution_id": entry.execution,
-        "completed": shared["completed"], "next_steps": entry.next_steps, "blocked": entry.errors,
-        "open_items": [], "risks": [], "recommended_starting_points": entry.files,
-        "source_session": 0, "updated_at": row.time.to_string(),
-    })) + "\n"
+        "completed": Vec::from_iter(entry.finished.then_some(&entry.summary)), "next_steps": entry.next_steps,
+        "blocked": entry.errors, "open_items": [], "risks": [], "recommended_starting_points": entry.files,
+        "source_session": 0, "updated_at": time.to_string(),
+    })
 }

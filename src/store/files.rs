@@ -11,6 +11,9 @@ use super::{Store, encode, fields};
 use crate::base::fs::{self, Sealed};
 use crate::base::{IoContext, Result, redact, shelf, unix};
 
+/// The logs under `metrics/`.
+pub const COMPLIANCE_LOG: &str = "contract_compliance";
+pub const EXECUTION_LOG: &str = "execution_logs";
 /// How far from its end a log of metrics is searched for its last row.
 const LAST_ROW_BYTES: u64 = 64 << 10;
 
@@ -40,15 +43,18 @@ impl Store {
 
     /// Removes all but the newest files of a folder under `local/`.
     pub fn trim_local(&self, folder: &str, keep: usize) {
-        let mut files = self.files_in(&format!("local/{folder}"));
+        let own = &self.homes.own;
+        let mut files = Vec::from_iter(
+            own.names_in(&format!("local/{folder}")).iter().map(|name| own.path(name)),
+        );
         files.sort_by_cached_key(|file| fs::age(file));
         files.iter().skip(keep).for_each(|file| drop(std::fs::remove_file(file)));
     }
 
-    fn files_in(&self, folder: &str) -> Vec<PathBuf> {
-        let entries =
-            shelf::existing(&self.root.path, folder).and_then(|folder| folder.read_dir().ok());
-        entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    /// Every value of one sort in a folder under `local/`.
+    pub fn all_local<T: Sealed>(&self, folder: &str) -> Vec<T> {
+        let names = self.homes.own.names_in(&format!("local/{folder}"));
+        names.iter().filter_map(|name| self.load_local(name.strip_prefix("local/")?)).collect()
     }
 
     pub fn json(&self, relative: &str) -> Option<Value> {
@@ -57,12 +63,7 @@ impl Store {
 
     /// The name and redacted content of each JSON file in a folder, in order of their names.
     pub fn shards(&self, folder: &str) -> Vec<(String, Value)> {
-        let mut names: Vec<String> = self
-            .files_in(folder)
-            .iter()
-            .filter_map(|file| Some(format!("{folder}/{}", file.file_name()?.to_str()?)))
-            .collect();
-        names.sort();
+        let names = self.homes.own.names_in(folder);
         let read = |name: String| {
             self.json(&name).map(|mut value| (redact::json(&mut value), (name, value)).1)
         };
@@ -120,6 +121,17 @@ impl Store {
 }
 
 impl Home {
+    /// What a folder holds, in order, each as a path from the store.
+    pub(super) fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = shelf::existing(&self.0, folder).and_then(|folder| folder.read_dir().ok());
+        let name =
+            |entry: std::fs::DirEntry| Some(format!("{folder}/{}", entry.file_name().to_str()?));
+        let mut names: Vec<String> =
+            entries.into_iter().flatten().flatten().filter_map(name).collect();
+        names.sort();
+        names
+    }
+
     pub(super) fn write_json(&self, relative: &str, value: &Value) -> Result<()> {
         let mut value = value.clone();
         redact::json(&mut value);

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Store;
 use super::log::{self, Log};
-use super::task::THREADS;
+use super::task::{JOURNAL, THREADS};
 use crate::base::block::{Edit, Markers};
 use crate::base::root::{INIT_MARKER, STORE_FOLDER};
 use crate::base::{Result, distinct, fs, shelf};
@@ -116,8 +116,7 @@ impl Store {
     fn journal_what_is_there(&self) -> Result<()> {
         let root = &self.root.path;
         let tasks = self.tasks().into_iter().map(|task| format!("{}.events.jsonl", task.id));
-        let tasks =
-            tasks.map(|name| (format!("{THREADS}/{name}"), format!("local/journal/tasks/{name}")));
+        let tasks = tasks.map(|name| (format!("{THREADS}/{name}"), format!("{JOURNAL}/{name}")));
         for (log, journal) in
             Log::ALL.iter().map(|log| (log.path().to_owned(), log.journal_path())).chain(tasks)
         {

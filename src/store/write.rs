@@ -82,10 +82,9 @@ impl Store {
             return Ok(());
         }
         let lock = own.open_for_writing()?;
-        let outbox = String::from_utf8_lossy(
-            &fs::read(&own.path(OUTBOX), usize::MAX >> 1).unwrap_or_default(),
-        )
-        .into_owned();
+        let outbox =
+            String::from_utf8_lossy(&fs::read_whole(&own.path(OUTBOX)).unwrap_or_default())
+                .into_owned();
         let waiting: Vec<(&str, &str)> =
             outbox.lines().filter_map(|line| line.split_once(' ')).collect();
         let mut rows = self.read("", |store| {
@@ -144,7 +143,7 @@ fn put(
     if let Some((row, entry)) = handoff.and_then(|row| Some((row, row.entry()?))) {
         fs::replace_derived(
             &home.path(LATEST_HANDOFF),
-            encode::latest_handoff(row, entry).as_bytes(),
+            (encode::text(encode::latest_handoff(entry, row.time)) + "\n").as_bytes(),
         )?;
     }
     Ok(appended)

@@ -7,11 +7,14 @@ use super::portability::{self, COMPACT};
 use crate::base::root::{INIT_MARKER, STORE_FOLDER};
 use crate::base::text::counted;
 use crate::base::{Result, fs, shelf};
-use crate::store::{Log, Store};
+use crate::recall::quality::Quality;
+use crate::store::{COMPLIANCE_LOG, EXECUTION_LOG, Log, Store};
 use crate::workspace::Snapshot;
 
 /// How many of the latest executions are judged.
 const RECENT: usize = 20;
+const COPILOT: &str = ".github/copilot-instructions.md";
+const REVIEW_READS: usize = 4000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +34,10 @@ pub struct Check {
 }
 
 impl Check {
+    fn with(self, details: Value) -> Self {
+        Self { details: crate::base::json::merged(self.details, details), ..self }
+    }
+
     /// `findings` pairs each fault with its fix; with none the summary is `fine`.
     fn new(
         name: &'static str,
@@ -62,7 +69,12 @@ fn when(is_wrong: bool, fault: impl Into<String>, fix: &str) -> Vec<(String, Str
     Vec::from_iter(is_wrong.then(|| (fault.into(), fix.to_owned())))
 }
 
-pub fn examine(snapshot: &Snapshot, for_release: bool) -> Result<Vec<Check>> {
+/// `lifecycle` is the work that was never ended, as details and as findings.
+pub fn examine(
+    snapshot: &Snapshot,
+    for_release: bool,
+    lifecycle: (Value, Vec<(String, String)>),
+) -> Result<Vec<Check>> {
     use Health::{Error, Warning};
     snapshot.root.require_repository()?;
     let (root, store) = (&snapshot.root.path, &Store::without_cache(snapshot.root.clone()));
@@ -114,7 +126,7 @@ pub fn examine(snapshot: &Snapshot, for_release: bool) -> Result<Vec<Check>> {
         (format!("{store} is a stray store, which is not read"), format!("append its logs to those in {STORE_FOLDER}/ and delete {store}, or run `aictx init` in a project of its own"))
     });
 
-    let executions = store.metrics("execution_logs");
+    let executions = store.metrics(EXECUTION_LOG);
     let recent = &executions[executions.len().saturating_sub(RECENT)..];
     let is_bare = |row: &&Value| {
         ["files_edited", "files_opened", "tests_executed"]
@@ -122,7 +134,7 @@ pub fn examine(snapshot: &Snapshot, for_release: bool) -> Result<Vec<Check>> {
             .all(|key| row[key].as_array().is_none_or(Vec::is_empty))
     };
     let bare = recent.iter().filter(is_bare).count();
-    let judged = store.metrics("contract_compliance");
+    let judged = store.metrics(COMPLIANCE_LOG);
     let judged = &judged[judged.len().saturating_sub(RECENT)..];
     let violated = judged.iter().filter(|row| row["status"] == "violated").count();
     let git_fails =
@@ -130,10 +142,15 @@ pub fn examine(snapshot: &Snapshot, for_release: bool) -> Result<Vec<Check>> {
     let lost_task = store.active_task_id().filter(|id| !id.is_empty() && store.task(id).is_none());
     let instructed =
         |name: &str| fs::read_text(&root.join(name)).is_some_and(|text| text.contains("aictx"));
-    let runners: Vec<&str> = ["AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md"]
-        .into_iter()
-        .filter(|name| instructed(name))
-        .collect();
+    let runners: Vec<&str> =
+        ["AGENTS.md", "CLAUDE.md", COPILOT].into_iter().filter(|name| instructed(name)).collect();
+
+    let copilot = fs::read_text(&root.join(COPILOT)).unwrap_or_default();
+    let is_cut_off =
+        copilot.find("aictx").is_some_and(|at| copilot[..at].chars().count() > REVIEW_READS);
+    let latest = store.read("", |records| records.records(records.newest(None, None, RECENT)?))?;
+    // Following anchors would write their cache.
+    let quality = Quality::of(latest.iter().map(|record| (record, false)), snapshot.now);
 
     let mut checks = vec![
         Check::new(
@@ -202,11 +219,43 @@ pub fn examine(snapshot: &Snapshot, for_release: bool) -> Result<Vec<Check>> {
         Check::new(
             "lifecycle_status",
             Warning,
-            "the active task, if any, exists",
+            "no work is left hanging",
+            [
+                when(
+                    lost_task.is_some(),
+                    "the active task does not exist",
+                    "run `aictx task resume ID` or `aictx task start GOAL`",
+                ),
+                lifecycle.1,
+            ]
+            .concat(),
+        )
+        .with(lifecycle.0),
+        Check::new(
+            "continuity_quality",
+            Warning,
+            format!("the latest records score {} of 100 for their age", quality.score()),
             when(
-                lost_task.is_some(),
-                "the active task does not exist",
-                "run `aictx task resume ID` or `aictx task start GOAL`",
+                quality.is_poor(),
+                "most of the latest records are months old",
+                "record today's work with `aictx run` and `aictx finalize`",
+            ),
+        )
+        .with(quality.to_json()),
+        Check::new(
+            "copilot_instruction_hardening",
+            Warning,
+            if copilot.is_empty() {
+                "Copilot has no instructions here"
+            } else {
+                "Copilot's review reads all that its instructions say of aictx"
+            },
+            when(
+                is_cut_off,
+                format!(
+                    "{COPILOT} first mentions aictx after the {REVIEW_READS} characters that Copilot's review reads"
+                ),
+                "move that part to the top of the file",
             ),
         ),
         Check::new(

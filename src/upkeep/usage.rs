@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::base::{Result, distinct};
 use crate::store::fields::Fields;
-use crate::store::{ALL, Kind, Status};
+use crate::store::{ALL, COMPLIANCE_LOG, EXECUTION_LOG, Kind, Status};
 use crate::workspace::Snapshot;
 
 /// The Python tool's bounds: more files than these, opened or opened again, is wandering.
@@ -30,7 +30,7 @@ pub fn tally(names: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
 
 /// What the latest execution shows of going round in circles.
 pub fn reflect(snapshot: &Snapshot) -> Value {
-    let row = snapshot.store.last_metric("execution_logs").unwrap_or_default();
+    let row = snapshot.store.last_metric(EXECUTION_LOG).unwrap_or_default();
     let (opened, reopened) =
         (Fields(&row).texts("files_opened"), Fields(&row).texts("files_reopened"));
     let (issue, reason, next) = match () {
@@ -56,7 +56,7 @@ pub fn reflect(snapshot: &Snapshot) -> Value {
 
 /// `work` and `map` are the parts that other layers know.
 pub fn report(snapshot: &Snapshot, work: Value, map: Value) -> Result<Value> {
-    let rows = snapshot.store.metrics("execution_logs");
+    let rows = snapshot.store.metrics(EXECUTION_LOG);
     let count = |test: &dyn Fn(&Value) -> bool| rows.iter().filter(|row| test(row)).count();
     let total = |key: &str| rows.iter().map(|row| length(row, key)).sum::<usize>();
     let mean = |sum: usize| (sum + rows.len() / 2) / rows.len().max(1);
@@ -120,7 +120,7 @@ pub fn report(snapshot: &Snapshot, work: Value, map: Value) -> Result<Value> {
             },
             "packet_context_usefulness": {"packet_usage": packets, "packet_usage_rate": share(packets, rows.len()), "strategy_usage_rate": share(strategies, rows.len())},
         },
-        "repo_map": map, "work_state": work, "contract_compliance": compliance(&snapshot.store.metrics("contract_compliance")),
+        "repo_map": map, "work_state": work, "contract_compliance": compliance(&snapshot.store.metrics(COMPLIANCE_LOG)),
     }))
 }
 

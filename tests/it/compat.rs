@@ -56,11 +56,11 @@ fn the_documented_keys_are_there() {
             &*format!(
                 "resume --full --task '{TASK}' --task-type testing --agent-id a --adapter-id b"
             ),
-            "mode generated_at repo startup_banner_policy startup_guard contract_checks continuity_match.level contract_ref.path sources written_files.json execution_contract.finalize_command execution_contract.edit_scope.avoid execution_contract.first_action_policy.must_follow execution_contract.test_command.policy",
+            "mode generated_at repo startup_banner_policy startup_guard contract_checks continuity_match.level contract_ref.path sources written_files.json execution_contract.finalize_command execution_contract.edit_scope.avoid execution_contract.first_action_policy.must_follow execution_contract.test_command.policy capsule.repo_map.primary.0.path",
         ),
         (
             "finalize --full --status failure --summary x --include-view",
-            "execution_mode finalized_at effective_area_id agent_summary_render_payload.sections learning_persisted failure_persisted.toolchains contract_gaps contract_compliance.checks telemetry_entry value_evidence continuity_view.mermaid_path",
+            "execution_mode finalized_at effective_area_id agent_summary_render_payload.sections learning_persisted failure_persisted.toolchains contract_gaps contract_compliance.checks telemetry_entry value_evidence handoff_persisted.history.count handoff_persisted.handoff.blocked continuity_view.mermaid_path",
         ),
         (
             "next",
@@ -181,4 +181,37 @@ fn a_wrapped_execution_is_prepared_and_finalized() {
     let reply: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((output.status.code(), &reply["stdout"]), (Some(3), &json!("broke\n")));
     assert_eq!(repo.summaries("memory list --kind failure"), ["broke"]);
+}
+
+#[test]
+fn the_full_replies_judge_age_open_work_and_git() {
+    let repo = Repo::ledger_with_store("7.0.1");
+    let resume = format!("resume --full --task '{TASK}'");
+    let first = repo.json(&resume);
+    assert_eq!(first["strategy_hint"]["task_id"], "exec-csv");
+    assert_eq!(
+        (&first["continuity_quality"]["score"], &first["lifecycle_gaps"]),
+        (&json!(100), &json!([]))
+    );
+
+    let later = repo.at_time("2026-12-27T05:00:00Z");
+    assert_eq!(
+        strings(&later.json(&resume)["lifecycle_gaps"], "code"),
+        ["session_started_but_not_finalized", "stale_work_state"]
+    );
+    assert!(later.text("doctor").contains("has no finalize"));
+
+    later.append("native/src/lib.rs", "fn a() {}\n");
+    later.write("new.py", "");
+    later.git("add new.py");
+    let git = later.json("finalize --full --status failure --summary No")["git_state"].take();
+    assert_eq!(
+        [&git["staged_files"], &git["files_edited_unstaged"]],
+        [&json!(["new.py"]), &json!(["native/src/lib.rs"])]
+    );
+    assert!(!later.text("doctor").contains("has no finalize"));
+    assert_eq!(later.json(&resume)["strongest_carryover_gap"]["kind"], "edit_outside_scope");
+
+    let aged = repo.at_time("2027-12-25T05:00:00Z").json(&resume)["continuity_quality"].take();
+    assert_eq!((&aged["score"], &aged["issues"][0]["code"]), (&json!(40), &json!("old_record")));
 }

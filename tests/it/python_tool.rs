@@ -2,21 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{MONEY, REPORT, Repo};
+use crate::support::{MONEY, REPORT, Repo, strings};
 
 #[test]
 fn tools_each_see_what_the_other_wrote() {
     for version in ["6.4.3", "7.0.1"] {
         let repo = Repo::ledger();
-        let program = format!(
-            "{}/aictx-{version}/bin/aictx",
-            std::env::var("AICTX_RUNNERS").expect("run tests/tools/run")
-        );
-        let theirs = |line: &str| -> Value {
-            let output = repo.program(&program).args(shlex::split(line).unwrap()).output().unwrap();
-            assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-            serde_json::from_slice(&output.stdout).unwrap()
-        };
+        let theirs = |line: &str| ask_python(&repo, version, line);
         repo.text(r#"task start 'Add CSV headers' --initial-json '{"verified": ["ours"]}'"#);
         repo.replace(REPORT, "{name},", "{name!s},");
         repo.text("finalize --status success --task 'Add CSV export' --summary 'Joined the rows'");
@@ -60,4 +52,56 @@ fn tools_each_see_what_the_other_wrote() {
         );
         assert_eq!(theirs("task show add-csv-headers --json")["verified"], updated["verified"]);
     }
+}
+
+#[test]
+fn replies_have_every_top_level_key_of_the_python_tools() {
+    for version in ["6.4.3", "7.0.1"] {
+        let task = "'Add delimiter option to CSV export'";
+        let mut lines = vec![
+            format!("resume --json --full --task {task}"),
+            format!("internal execution prepare --task {task} --agent-id a --execution-id e"),
+            format!("finalize --json --status success --summary Done --files-edited {REPORT}"),
+            "suggest --request 'Add CSV export'".into(),
+            "reuse --request 'Add CSV export'".into(),
+        ];
+        let plain = "next --json;reflect;report real-usage;doctor --json;internal boot;task status --json;task list --json;\
+            task close --json;map status --json;messages status --json;portability status --json;portability compact --json";
+        lines.extend(plain.split(';').map(String::from));
+        if version == "7.0.1" {
+            lines.extend(
+                ["prepare CSV --json", "view --json", "guard --action edit --json"]
+                    .map(String::from),
+            );
+        }
+        let repos = [Repo::ledger_with_store(version), Repo::ledger_with_store(version)];
+        let mut missing = Vec::new();
+        for line in lines {
+            let theirs = ask_python(&repos[0], version, &line);
+            let ours =
+                repos[1].aictx(&line.replace("finalize ", "finalize --full ")).output().unwrap();
+            let ours: Value = serde_json::from_slice(&ours.stdout).unwrap();
+            let keys = theirs.as_object().unwrap().keys();
+            missing.extend(
+                keys.filter(|key| ours.get(key).is_none()).map(|key| format!("{line}: {key}")),
+            );
+            if line.starts_with("doctor") {
+                let ours = strings(&ours["checks"], "name");
+                missing.extend(
+                    strings(&theirs["checks"], "name")
+                        .into_iter()
+                        .filter(|name| !ours.contains(name)),
+                );
+            }
+        }
+        assert_eq!(missing, [""; 0], "{version}");
+    }
+}
+
+fn ask_python(repo: &Repo, version: &str, line: &str) -> Value {
+    let tools = std::env::var("AICTX_RUNNERS").expect("run tests/tools/run");
+    let mut command = repo.program(format!("{tools}/aictx-{version}/bin/aictx"));
+    let output = command.args(shlex::split(line).unwrap()).output().unwrap();
+    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
 }

@@ -76,10 +76,10 @@ fn all_that_the_caller_tells_counts_and_shows() {
         ("", "recency", "exec-2"),
         ("--task-type bug_fixing", "task_type", "exec-1"),
         ("--files-opened native/Cargo.toml", "area", "exec-1"),
-        ("--files-opened native/src/lib.rs", "files", "exec-1"),
-        ("--commands-executed 'make lint'", "commands", "exec-1"),
-        ("--tests-executed 'make quick'", "tests", "exec-1"),
-        ("--notable-errors \"KeyError: 'zone' at 7\"", "errors", "exec-1"),
+        ("--files-opened native/src/lib.rs", "file_overlap", "exec-1"),
+        ("--commands-executed 'make lint'", "command_overlap", "exec-1"),
+        ("--tests-executed 'make quick'", "test_overlap", "exec-1"),
+        ("--notable-errors \"KeyError: 'zone' at 7\"", "error_similarity", "exec-1"),
     ] {
         let reply = repo.json(&format!("suggest --request 'Mend the nightly job' {flag}"));
         assert_eq!(reply["strategy"]["id"], strategy, "{flag}");

@@ -13,7 +13,8 @@ use crate::base::json::merged;
 use crate::base::{Result, Time, distinct, fs, hash, limits, redact, shelf};
 
 pub const THREADS: &str = "tasks/threads";
-const JOURNAL: &str = "local/journal/tasks";
+pub(super) const JOURNAL: &str = "local/journal/tasks";
+pub const SLUG_BYTES: usize = 80;
 const ACTIVE: &str = "tasks/active.json";
 /// The key under which a snapshot of ours holds its own hash. The Python tool drops it on saving.
 const EXPORT_MARK: &str = "aictx_export";
@@ -137,7 +138,7 @@ impl Home {
     /// The objects of a small log, redacted. Lines that hold none are passed over.
     pub(super) fn rows(&self, relative: &str) -> Vec<Value> {
         let bytes = shelf::existing(&self.0, relative)
-            .and_then(|path| fs::read(&path, usize::MAX >> 1).ok())
+            .and_then(|path| fs::read_whole(&path).ok())
             .unwrap_or_default();
         let mut rows: Vec<Value> =
             bytes.split(|byte| *byte == b'\n').flat_map(|line| fields::objects(line).0).collect();
@@ -186,4 +187,12 @@ fn import(id: &str, mut snapshot: Value, events: &[Event]) -> Option<Event> {
         .filter(|_| is_newer)
         .unwrap_or(0);
     Some(Event { row_id, clock, time_ms, values, git_context: snapshot["git_context"].take() })
+}
+
+/// The Python tool's id for a goal.
+pub fn slug(text: &str) -> String {
+    let lower = text.to_ascii_lowercase();
+    let words: Vec<&str> =
+        lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("-").chars().take(SLUG_BYTES).collect::<String>().trim_end_matches('-').to_owned()
 }

@@ -175,7 +175,7 @@ impl Task {
 
     /// The Python tool's thread.
     pub fn to_json(&self) -> Value {
-        let times = json!({"created_at": self.created.to_string(), "updated_at": self.updated.to_string(), "git_context": self.git_context, "contract_gaps": []});
+        let times = json!({"created_at": self.created.to_string(), "updated_at": self.updated.to_string(), "git_context": self.git_context, "contract_gaps": [], "strongest_contract_gap": {}});
         merged(merged(json!({"version": 1, "task_id": self.id}), self.fields.clone().into()), times)
     }
 }
