@@ -242,3 +242,16 @@ fn a_rebase_and_a_shallow_clone_lose_no_anchor() {
     shallow.write(".aictx/records/events.jsonl", repo.read(".aictx/records/events.jsonl"));
     assert_eq!(places(&shallow.records("")[0]), ["moved cash.py:10 show"]);
 }
+
+#[test]
+fn what_following_has_learnt_is_saved_once() {
+    let repo = Repo::ledger();
+    let place = note(&repo, &format!("{MONEY}:4"));
+    repo.git(&format!("mv {MONEY} src/ledger/amounts.py"));
+    repo.commit("Move");
+    assert_eq!(place(), "moved src/ledger/amounts.py:4 parse_amount");
+    let saved = || repo.path(".aictx/cache/anchors").metadata().unwrap().modified().unwrap();
+    let first = saved();
+    assert_eq!(place(), "moved src/ledger/amounts.py:4 parse_amount");
+    assert_eq!(saved(), first);
+}
