@@ -91,6 +91,11 @@ impl Snapshot<'_> {
         self.store.read(&self.owner(), ask)
     }
 
+    /// A number that changes whenever the records may have.
+    pub fn generation(&self) -> Result<u64> {
+        self.follower.generation(&self.code, self.store)
+    }
+
     /// How records name this session. The id itself may be a secret, so it is never stored.
     pub fn owner(&self) -> String {
         crate::base::hash::id_of(&[&self.session])
@@ -145,6 +150,7 @@ impl Snapshot<'_> {
 
     pub fn exists(&self, path: &RepoPath) -> bool {
         self.code.buffers.contains_key(path)
+            || self.code.scanned().is_some_and(|map| map.file(path).is_some())
             || self.on_disk(path).is_some_and(|file| file.is_file())
     }
 

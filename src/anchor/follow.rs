@@ -11,9 +11,9 @@ use super::{Place, in_place, rivals};
 use crate::base::git::{Git, object_id};
 use crate::base::root::Root;
 use crate::base::unix::Stamp;
-use crate::base::{RepoPath, distinct, hash, locked};
-use crate::map::Code;
-use crate::store::Anchor;
+use crate::base::{RepoPath, Result, distinct, hash, locked};
+use crate::map::{Code, Map};
+use crate::store::{Anchor, Store};
 
 /// Keeps the trails of one root between requests. They are read on first need.
 pub struct Tracker {
@@ -33,6 +33,7 @@ pub struct Follower<'a> {
     tracker: &'a Tracker,
     outlines: OnceLock<Outlines>,
     knows_head: OnceLock<()>,
+    generation: OnceLock<u64>,
     places: Mutex<FxHashMap<Anchor, Place>>,
 }
 
@@ -48,8 +49,16 @@ impl Drop for Follower<'_> {
 
 impl<'a> Follower<'a> {
     pub fn new(tracker: &'a Tracker) -> Self {
-        let (outlines, knows_head, places) = Default::default();
-        Self { tracker, outlines, knows_head, places }
+        let (outlines, knows_head, generation, places) = Default::default();
+        Self { tracker, outlines, knows_head, generation, places }
+    }
+
+    /// The store's. An instant view writes nothing, so it asks once.
+    pub fn generation(&self, code: &Code, store: &Store) -> Result<u64> {
+        match self.generation.get().filter(|_| code.is_instant()) {
+            Some(known) => Ok(*known),
+            None => store.generation().inspect(|now| _ = self.generation.set(*now)),
+        }
     }
 
     pub fn place(&self, code: &Code, anchor: &Anchor) -> Place {
@@ -70,7 +79,12 @@ impl<'a> Follower<'a> {
     pub fn mark_rivals(&self, code: &Code, anchor: &mut Anchor) {
         let open: Vec<_> =
             code.buffers.keys().filter_map(|path| Some((path, code.outline(path)?))).collect();
-        let saved = self.outlines(code).iter().filter(|(path, _)| !code.buffers.contains_key(path));
+        let sought = Sought::new(anchor);
+        let near = |map: &Arc<Map>| {
+            trails::outlines(map, |file| sought.may_be_in(&file.path, map.glances(file)))
+        };
+        let near = code.map().map(near).unwrap_or_default();
+        let saved = near.iter().filter(|(path, _)| !code.buffers.contains_key(path));
         let files = saved.map(|(path, outline)| (path, outline));
         let files = files.chain(open.iter().map(|(path, outline)| (*path, &**outline)));
         let marks = rivals::elsewhere(anchor, files);

@@ -3,8 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::{RepoPath, hash, words};
-use crate::map::{Likeness, Outline, Sketch, Symbol, SymbolKind};
+use crate::map::{Glance, Likeness, Outline, Sketch, Symbol, SymbolKind};
 use crate::store::Anchor;
+
+/// The share of features that makes other code a candidate: by itself, and under the same name.
+const CLOSE: f32 = 0.6;
+const AKIN: f32 = 0.4;
 
 /// A piece of code, in hashes. A whole file is named by its file name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -179,16 +183,30 @@ impl Sought {
         Self { anchor: anchor.clone(), profile: Profile::of_anchor(anchor) }
     }
 
+    /// False only where `candidates` would find nothing.
+    pub fn may_be_in(&self, path: &RepoPath, glances: &[Glance]) -> bool {
+        let (ours, same_file_name) = (&self.profile, path.name() == self.anchor.path.name());
+        let share = |glance: &Glance| ours.likeness(glance.body.get(), &glance.sketch).share;
+        let Some((file, symbols)) = glances.split_first() else { return false };
+        let Some(qualified) = self.anchor.symbol.as_deref().map(short) else {
+            return share(file) >= AKIN;
+        };
+        symbols.iter().any(|glance| match glance.name.get() == ours.name {
+            true => same_file_name || glance.qualified.get() == qualified || share(glance) >= AKIN,
+            false => share(glance) >= CLOSE,
+        })
+    }
+
     /// What in another file is worth a closer look; `None` is the file itself. The bounds lie
     /// below those of `may_become`, so that a look-alike is known as one before it drifts closer.
     /// This depends on that one file alone, so an edit never changes the answer for another.
     pub fn candidates<'a>(&self, path: &RepoPath, outline: &'a Outline) -> Vec<Option<&'a Symbol>> {
         let ours = &self.profile;
         let same_file_name = path.name() == self.anchor.path.name();
-        let is_close = |like: Likeness| like.share >= 0.6 && like.shared >= 6;
+        let is_close = |like: Likeness| like.share >= CLOSE && like.shared >= 6;
         if ours.family == Family::File {
             let like = ours.likeness(outline.body, &outline.sketch);
-            let passes = is_close(like) || (same_file_name && like.share >= 0.4);
+            let passes = is_close(like) || (same_file_name && like.share >= AKIN);
             return if passes { vec![None] } else { Vec::new() };
         }
         let qualified = self.anchor.symbol.as_deref().unwrap_or_default();
@@ -196,7 +214,7 @@ impl Sought {
             let like = ours.likeness(symbol.body, &symbol.sketch);
             let same_name = qualified.ends_with(symbol.name()) && short(symbol.name()) == ours.name;
             let same_owner = || symbol.qualified == qualified && !symbol.owner().is_empty();
-            is_close(like) || (same_name && (like.share >= 0.4 || same_file_name || same_owner()))
+            is_close(like) || (same_name && (like.share >= AKIN || same_file_name || same_owner()))
         };
         let kin = outline.symbols.iter().filter(|symbol| Family::of(symbol.kind) == ours.family);
         kin.filter(passes).map(Some).collect()

@@ -102,8 +102,9 @@ impl Follower<'_> {
 
     fn list_saved_strays(&self, code: &Code, store: &Store) -> Result<()> {
         let map = code.map_at_hand();
-        let checked =
-            map.map(|map| store.generation().map(|at| (at, Arc::downgrade(map)))).transpose()?;
+        let checked = map
+            .map(|map| self.generation(code, store).map(|at| (at, Arc::downgrade(map))))
+            .transpose()?;
         let is_current = self.with_trails(|trails| {
             let both = trails.live.checked.as_ref().zip(checked.as_ref());
             both.is_some_and(|(then, now)| then.0 == now.0 && then.1.ptr_eq(&now.1))

@@ -27,6 +27,9 @@ const FILLER: &str = "a about after again all also am an and any are as at be be
     they this those through to too under until up us very was we were what when where which while \
     who why will with would you your";
 
+static FILLER_TERMS: LazyLock<FxHashSet<Term>> =
+    LazyLock::new(|| FILLER.split(' ').map(stem).collect());
+
 /// One distinct term of a query.
 #[derive(Debug, Clone)]
 pub struct Word {
@@ -38,8 +41,6 @@ pub struct Word {
 
 /// The distinct terms of a query, in order. Filler is left out, unless there is nothing else.
 pub fn of_query(text: &str) -> Vec<Word> {
-    static FILLER_TERMS: LazyLock<FxHashSet<Term>> =
-        LazyLock::new(|| FILLER.split(' ').map(stem).collect());
     let mut words: Vec<Word> = Vec::new();
     let mut places: FxHashMap<Term, usize> = FxHashMap::default();
     for name in names(text) {
@@ -78,6 +79,16 @@ pub struct Splitter {
 impl Splitter {
     /// Bounds the memory of a splitter that lives as long as a server.
     const CAPACITY: usize = 200_000;
+
+    /// The terms that `of_query` gives.
+    pub fn query_terms(&mut self, text: &str) -> Vec<Term> {
+        let mut terms = Vec::new();
+        self.each_term(text, |term| terms.extend((!terms.contains(&term)).then_some(term)));
+        if terms.iter().any(|term| !FILLER_TERMS.contains(term)) {
+            terms.retain(|term| !FILLER_TERMS.contains(term));
+        }
+        terms
+    }
 
     pub fn each_term(&mut self, text: &str, mut emit: impl FnMut(Term)) {
         if self.known.len() > Self::CAPACITY {

@@ -70,10 +70,13 @@ pub fn begin(snapshot: &Snapshot, task: &str, agent: &str) -> Result<Capsule> {
 /// Changes nothing.
 pub fn gather(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
     let map = snapshot.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
-    let mut hits = snapshot.code.search(task, MOST_ENTRY_POINTS)?;
+    let (hits, (work, last, problems)) = rayon::join(
+        || snapshot.code.search(task, MOST_ENTRY_POINTS),
+        || (work::active(snapshot, Some(task)), last_handoff(snapshot), snapshot.store.problems()),
+    );
+    let (mut hits, problems) = (hits?, problems?);
     let floor = hits.first().map_or(0.0, |best| best.score * ENTRY_POINT_SHARE);
     hits.retain(|hit| hit.score >= floor);
-    let work = work::active(snapshot, Some(task));
     let continued = work.as_ref().filter(|work| work::are_alike(work.text("goal"), task));
     let mut files = continued.map(Task::files).unwrap_or_default();
     files.retain(|file| snapshot.exists(file));
@@ -89,7 +92,6 @@ pub fn gather(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
             counted(map.pending(), "file")
         ));
     }
-    let problems = snapshot.store.problems()?;
     warnings.extend(problems.iter().take(2).map(ToString::to_string));
     if problems.len() > 2 {
         warnings.push(format!("so are {} more; `aictx doctor` names them", problems.len() - 2));
@@ -97,7 +99,11 @@ pub fn gather(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
 
     let mut contract = propose(snapshot, &files, &records, &hits);
     let subject = contract.first_file.clone().or(hits.first().map(|hit| hit.path.clone()));
-    contract.test = choose_test_command(snapshot, continued, &records, subject.as_ref())?;
+    let (test, area) = rayon::join(
+        || choose_test_command(snapshot, continued, &records, subject.as_ref()),
+        || contract.first_file.as_ref().map(|file| Area::around(snapshot, file)),
+    );
+    contract.test = test?;
     Ok(Capsule {
         task: redact::text(task).into_owned(),
         repository: snapshot.root.name(),
@@ -106,13 +112,8 @@ pub fn gather(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
         muted: preferences::is_muted(snapshot),
         now: snapshot.now,
         continues_work: continued.is_some(),
-        last: last_handoff(snapshot)?,
-        area: contract
-            .first_file
-            .as_ref()
-            .map(|file| Area::around(snapshot, file))
-            .transpose()?
-            .flatten(),
+        last: last?,
+        area: area.transpose()?.flatten(),
         previous: snapshot.store.last_metric(COMPLIANCE_LOG),
         files_indexed: map.files.len() - map.pending(),
         symbols_indexed: map.symbol_count(),

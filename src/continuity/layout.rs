@@ -37,14 +37,16 @@ pub struct Fitted {
     echo: usize,
     dropped: usize,
     bytes: usize,
+    json: Value,
 }
 
 impl Fitted {
     pub fn new(capsule: Capsule, size: Size) -> Self {
         let echo = [120, limits::ECHO, usize::MAX][size as usize];
-        let mut fitted = Self { capsule, size, echo, dropped: 0, bytes: 1000 };
+        let mut fitted = Self { capsule, size, echo, dropped: 0, bytes: 1000, json: Value::Null };
         loop {
-            fitted.bytes = fitted.to_json().to_string().len();
+            fitted.json = fitted.render();
+            fitted.bytes = fitted.json.to_string().len();
             // The line ending and the digits of `budget` need a little room.
             if fitted.bytes + 4 <= size.bytes() || fitted.echo < 8 {
                 return fitted;
@@ -79,6 +81,17 @@ impl Fitted {
     }
 
     pub fn to_json(&self) -> Value {
+        merged(self.json.clone(), json!({"budget": self.budget()}))
+    }
+
+    fn budget(&self) -> Value {
+        json!({
+            "target_tokens": if self.size == Size::Full { self.bytes / 4 } else { self.size.bytes() / 4 },
+            "estimated_tokens": self.bytes / 4, "chars": self.bytes, "dropped": self.dropped,
+        })
+    }
+
+    fn render(&self) -> Value {
         let mut reply = self.with_detail(|detail| self.reply(detail));
         if self.size == Size::Brief {
             reply["startup_banner_render_payload"] =
@@ -133,10 +146,7 @@ impl Fitted {
             })),
             "task_state": self.task_state(detail),
             "warnings": warnings,
-            "budget": {
-                "target_tokens": if self.size == Size::Full { self.bytes / 4 } else { self.size.bytes() / 4 },
-                "estimated_tokens": self.bytes / 4, "chars": self.bytes, "dropped": self.dropped,
-            },
+            "budget": self.budget(),
         })
     }
 

@@ -77,7 +77,7 @@ impl Project {
         // Typing can bring a function here from another file, and its records with it.
         let arrivals = FileMemory::arrivals(snapshot, path)?;
         let identities = arrivals.iter().map(store::Anchor::identity);
-        let generation = identities.fold(self.workspace.store.generation()?, hash::mix);
+        let generation = identities.fold(snapshot.generation()?, hash::mix);
         if let Some((_, memory)) =
             locked(&self.memories).get(path).filter(|(known, _)| *known == generation)
         {

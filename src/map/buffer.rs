@@ -148,7 +148,7 @@ impl Buffer {
         else {
             let syntax =
                 steps.map(|_| Syntax { language: old.language, tree: edited, definitions })?;
-            let source = Arc::new(Source::new(self.path.clone(), self.text.clone(), Some(syntax)));
+            let source = Arc::new(base.draft.source.after(self.text.clone(), syntax));
             return Some(Draft { source, unsettled: dirty, is_exact: false });
         };
         let changes = edited.changed_ranges(&tree).map(|range| range.start_byte..range.end_byte);
@@ -182,7 +182,7 @@ impl Buffer {
             }
         }
         let syntax = Syntax { language: old.language, tree, definitions };
-        let source = Arc::new(Source::new(self.path.clone(), self.text.clone(), Some(syntax)));
+        let source = Arc::new(base.draft.source.after(self.text.clone(), syntax));
         Some(Draft { source, is_exact: !has_error && unsettled.is_none(), unsettled })
     }
 }

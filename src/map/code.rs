@@ -196,6 +196,11 @@ impl<'a> Code<'a> {
         if self.is_instant() { self.map().ok() } else { self.map.get() }
     }
 
+    /// The map, if this request has brought it up to date.
+    pub fn scanned(&self) -> Option<&Arc<Map>> {
+        self.map.get().filter(|_| !self.is_instant())
+    }
+
     /// Whether a file is open or on disk. An instant view takes the map's word for it.
     pub fn has(&self, path: &RepoPath) -> bool {
         self.buffers.contains_key(path)

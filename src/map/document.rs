@@ -74,7 +74,7 @@ impl Document {
             postings: Vec::new(),
             unit_lengths: Vec::new(),
             lengths: Lengths::default(),
-            outline: postcard::to_stdvec(outline).unwrap_or_default(),
+            outline: super::glance::encode(outline),
         };
         let mut usages: FxHashMap<Term, Usage> = FxHashMap::default();
         SPLITTER.with_borrow_mut(|splitter| {

@@ -346,7 +346,8 @@ fn signature_end(text: &str, node: Node, name_end: usize) -> usize {
 
 fn docstring<'a>(text: &'a str, node: Node) -> Option<&'a str> {
     let body = node.child_by_field_name("body").filter(|body| body.kind() == "block")?;
-    let string = body.named_child(0)?.named_child(0).filter(|first| first.kind() == "string")?;
+    let statement = body.named_child(0).filter(|first| first.kind() == "expression_statement")?;
+    let string = statement.named_child(0).filter(|first| first.kind() == "string")?;
     let content = string.named_child(1).filter(|inner| inner.kind() == "string_content")?;
     text.get(content.byte_range())
 }

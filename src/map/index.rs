@@ -108,6 +108,10 @@ impl Map {
         file.slot.map(|slot| self.segments[slot.segment].segment.outline(slot.document))
     }
 
+    pub fn glances(&self, file: &FileEntry) -> &[super::Glance] {
+        file.slot.map_or(&[], |slot| self.segments[slot.segment].segment.glances(slot.document))
+    }
+
     pub(super) fn files_defining(&self, name: &str) -> Vec<RepoPath> {
         let words = words::of_query(name);
         let mut slots = Vec::new();
@@ -316,7 +320,7 @@ fn index_file(
     };
     entry.content = Some(hash::of(&bytes));
     entry.slot = old.filter(|old| old.content == entry.content).and_then(|old| old.slot);
-    let parse = || Document::of(&Source::from_bytes(file.path.clone(), &bytes));
+    let parse = || Document::of(&Source::skim(file.path.clone(), &bytes));
     let document = entry.slot.is_none().then(parse);
     (entry, document)
 }

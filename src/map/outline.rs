@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::extract::Definition;
@@ -120,16 +121,43 @@ impl Symbol {
     }
 }
 
+/// What was read from each symbol's own code, by the hash of that code.
+pub(super) type Units = FxHashMap<u64, (Fingerprint, Bins)>;
+
 impl Outline {
-    /// `definitions` must be in order of their start.
-    pub(super) fn assemble(definitions: &[Definition], text: &str, lexis: &Lexis) -> Self {
+    /// `definitions` must be in order of their start. `units` are those of the text's last version,
+    /// and become those of this one.
+    pub(super) fn assemble(
+        definitions: &[Definition],
+        text: &str,
+        lexis: &Lexis,
+        mut units: Option<&mut Units>,
+    ) -> Self {
         let mut outline = Self { symbols: nest(definitions, text), ..Self::default() };
         let parts = outline.own_parts(text.len());
         let mut bins = Vec::with_capacity(parts.len());
+        let earlier = units.as_deref_mut().map(std::mem::take).unwrap_or_default();
         let mut read = |parts: &[Range<usize>], name: &str| {
-            let tokens = tokens::of(text, parts, lexis);
-            bins.push(Bins::of(&tokens, name));
-            fingerprint(&tokens, name, &[])
+            let afresh = || {
+                let tokens = tokens::of(text, parts, lexis);
+                (fingerprint(&tokens, name, &[]), Bins::of(&tokens, name))
+            };
+            let unit = units.as_deref_mut().map_or_else(afresh, |units| {
+                // Tokens also depend on what stands before a part on its line.
+                let key = parts.iter().fold(hash::of(name), |key, part| {
+                    let line = memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..part.start])
+                        .map_or(0, |at| at + 1);
+                    hash::chain(
+                        hash::mix(key, part.len() as u64),
+                        &text.as_bytes()[line..part.end.max(line)],
+                    )
+                });
+                *units
+                    .entry(key)
+                    .or_insert_with(|| earlier.get(&key).copied().unwrap_or_else(afresh))
+            });
+            bins.push(unit.1);
+            unit.0
         };
         outline.rest = read(&parts[0], "");
         outline.body = outline.rest.code;

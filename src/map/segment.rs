@@ -138,7 +138,12 @@ impl Segment {
     }
 
     pub fn outline(&self, document: usize) -> Outline {
-        postcard::from_bytes(self.encoded_outline(document)).unwrap_or_default()
+        postcard::from_bytes(super::glance::split(self.encoded_outline(document)).1)
+            .unwrap_or_default()
+    }
+
+    pub fn glances(&self, document: usize) -> &[super::Glance] {
+        super::glance::split(self.encoded_outline(document)).0
     }
 
     fn encoded_outline(&self, document: usize) -> &[u8] {

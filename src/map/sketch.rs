@@ -5,6 +5,7 @@
 //! a bin twice, and is then compared almost exactly.
 
 use serde::{Deserialize, Serialize};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::tokens::{Token, TokenKind};
 use crate::base::hash;
@@ -14,7 +15,21 @@ const VERSION: &str = "1:";
 const BINS: usize = 64;
 
 /// Zero is an empty bin. In halves, because serde knows arrays up to 32.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    FromBytes,
+    IntoBytes,
+    KnownLayout,
+    Immutable,
+    Unaligned,
+)]
+#[repr(transparent)]
 pub struct Sketch([[u8; BINS / 2]; 2]);
 
 #[derive(Debug, Clone, Copy)]

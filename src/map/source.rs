@@ -8,6 +8,7 @@ use tree_sitter::Tree;
 use super::Outline;
 use super::extract::{self, Definition};
 use super::language::Language;
+use super::outline::Units;
 use super::tokens::{self, Lexis};
 use crate::base::{RepoPath, fs, limits, text};
 
@@ -17,6 +18,8 @@ pub struct Source {
     pub outline: Arc<Outline>,
     /// `None` for a file in no known language, or one that is too large or minified.
     pub(super) syntax: Option<Syntax>,
+    /// Kept for a document that is being edited.
+    units: Option<Units>,
 }
 
 pub(super) struct Syntax {
@@ -31,7 +34,7 @@ impl Source {
             let tree = extract::parse(language, &text, None)?;
             Some(Syntax { language, definitions: extract::all(language, &text, &tree), tree })
         });
-        Self::new(path, text, syntax)
+        Self::new(path, text, syntax, None)
     }
 
     /// A file's bytes as a source. Binary content gives an empty one.
@@ -39,18 +42,58 @@ impl Source {
         Self::parse(path, text::decode(bytes).unwrap_or_default().into())
     }
 
+    /// The same outline, faster where the language allows, and with no tree to edit later.
+    pub(super) fn skim(path: RepoPath, bytes: &[u8]) -> Self {
+        let text: Arc<str> = text::decode(bytes).unwrap_or_default().into();
+        let skimmed = || {
+            let language = Language::of(&path).filter(|language| language.name == "python")?;
+            let is_plain = is_readable(&text) && !extract::has_lone_carriage_return(&text);
+            let tree =
+                extract::parse(language, &super::skim::python(&text).filter(|_| is_plain)?, None)?;
+            let definitions =
+                (!tree.root_node().has_error()).then(|| extract::all(language, &text, &tree))?;
+            Some(Outline::assemble(&definitions, &text, &language.lexis, None))
+        };
+        match skimmed() {
+            Some(outline) => {
+                Self { path, text, outline: Arc::new(outline), syntax: None, units: None }
+            }
+            None => Self::parse(path, text),
+        }
+    }
+
     /// The file as it is on disk. One that is too large or cannot be read gives an empty source.
     pub fn read(path: RepoPath, file: &Path) -> Self {
         Self::from_bytes(path, &fs::read(file, limits::SOURCE_FILE).unwrap_or_default())
     }
 
-    pub(super) fn new(path: RepoPath, text: Arc<str>, syntax: Option<Syntax>) -> Self {
+    /// The next version of a document, in which only the code that changed is read again.
+    pub(super) fn after(&self, text: Arc<str>, syntax: Syntax) -> Self {
+        Self::new(
+            self.path.clone(),
+            text,
+            Some(syntax),
+            Some(self.units.clone().unwrap_or_default()),
+        )
+    }
+
+    fn new(
+        path: RepoPath,
+        text: Arc<str>,
+        syntax: Option<Syntax>,
+        mut units: Option<Units>,
+    ) -> Self {
         let outline = match &syntax {
-            Some(syntax) => Outline::assemble(&syntax.definitions, &text, &syntax.language.lexis),
+            Some(syntax) => Outline::assemble(
+                &syntax.definitions,
+                &text,
+                &syntax.language.lexis,
+                units.as_mut(),
+            ),
             None if text.len() > limits::SOURCE_FILE => Outline::default(),
-            None => Outline::assemble(&[], &text, &Lexis::PLAIN),
+            None => Outline::assemble(&[], &text, &Lexis::PLAIN, None),
         };
-        Self { path, text, outline: Arc::new(outline), syntax }
+        Self { path, text, outline: Arc::new(outline), syntax, units }
     }
 
     /// The hash that a symbol's own code, or that outside every symbol, would have if each name in

@@ -103,12 +103,14 @@ impl<'a> Scorer<'a> {
         let shared = shared.iter().take(5).map(|(word, _)| word.text.clone()).collect();
         let mut fit = Fit { score: 0.8 * covered, shared, ..Fit::default() };
         for headline in record.headline() {
-            let words = words::of_query(&headline[..headline.floor_char_boundary(HEADLINE_BYTES)]);
+            let terms = self
+                .splitter
+                .query_terms(&headline[..headline.floor_char_boundary(HEADLINE_BYTES)]);
             let (mut common, mut whole, mut count) = (0.0, 1e-6, 0);
-            for word in &words {
-                let weight = self.weight(word.term)?;
+            for term in &terms {
+                let weight = self.weight(*term)?;
                 whole += weight;
-                if shared_terms.contains(&word.term) {
+                if shared_terms.contains(term) {
                     common += weight;
                     count += 1;
                 }
@@ -116,7 +118,7 @@ impl<'a> Scorer<'a> {
             let contained = if count >= 2 { 0.8 * (common / whole).powi(2) } else { 0.0 };
             fit.score =
                 fit.score.max(common / (whole * self.asked_weight.max(1e-6)).sqrt()).max(contained);
-            fit.headline.extend(words.iter().map(|word| word.term));
+            fit.headline.extend(terms);
         }
         Ok(Fit { terms: shared_terms, ..fit })
     }

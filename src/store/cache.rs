@@ -191,7 +191,8 @@ impl Cache {
 fn connect(files: Option<&Files>) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::default() | OpenFlags::SQLITE_OPEN_NOFOLLOW;
     let db = match files {
-        Some(files) => Connection::open_with_flags(&files.database, flags)?,
+        // Our own lock is held, so SQLite's would only cost system calls.
+        Some(files) => Connection::open_with_flags_and_vfs(&files.database, flags, "unix-none")?,
         None => Connection::open_in_memory()?,
     };
     // The sync keeps a loss of power from leaving a seal over pages that were never written.

@@ -76,7 +76,11 @@ impl Store {
         session: &str,
         ask: impl Fn(&Reader) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        self.with_cache(&[], |cache| ask(&Reader { db: &cache.db, session }))
+        self.with_cache(&[], |cache| {
+            // Without one, SQLite looks at its file again for each statement.
+            let transaction = cache.db.unchecked_transaction()?;
+            ask(&Reader { db: &transaction, session })
+        })
     }
 
     /// The lines that are skipped.

@@ -8,14 +8,14 @@ use crate::map::document::{Lengths, Usage};
 use crate::map::segment::Segment;
 use crate::map::{Buffers, Map, Outline, Role};
 
-pub struct Corpus {
-    pub files: Vec<File>,
+pub struct Corpus<'a> {
+    pub files: Vec<File<'a>>,
     parts: Vec<Part>,
     pub unit_count: usize,
 }
 
-pub struct File {
-    pub path: RepoPath,
+pub struct File<'a> {
+    pub path: &'a RepoPath,
     pub role: Role,
     pub lengths: Lengths,
     /// Its units, numbered across the whole corpus.
@@ -39,8 +39,8 @@ pub struct Occurrence {
     pub usage: Usage,
 }
 
-impl Corpus {
-    pub fn new(map: &Map, buffers: &Buffers) -> Self {
+impl<'a> Corpus<'a> {
+    pub fn new(map: &'a Map, buffers: &'a Buffers) -> Self {
         let files = Vec::with_capacity(map.files.len());
         let mut corpus = Self { files, parts: Vec::new(), unit_count: 0 };
         map.segments.iter().for_each(|stored| corpus.add_part(stored.segment.clone()));
@@ -62,19 +62,12 @@ impl Corpus {
         self.parts.push(Part { files: vec![None; segment.entries().len()], first_unit, segment });
     }
 
-    fn add_file(&mut self, path: &RepoPath, role: Role, part: usize, document: usize) {
+    fn add_file(&mut self, path: &'a RepoPath, role: Role, part: usize, document: usize) {
         let Part { segment, first_unit, files } = &mut self.parts[part];
         files[document] = Some(self.files.len() as u32);
         let entry = &segment.entries()[document];
         let units = *first_unit + entry.units().start..*first_unit + entry.units().end;
-        self.files.push(File {
-            path: path.clone(),
-            role,
-            lengths: entry.lengths(),
-            units,
-            part,
-            document,
-        });
+        self.files.push(File { path, role, lengths: entry.lengths(), units, part, document });
     }
 
     pub fn outline(&self, file: usize) -> Outline {

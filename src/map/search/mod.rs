@@ -52,22 +52,27 @@ pub(super) fn search(
     let mut ranked: Vec<(usize, f32)> = signals
         .scores()
         .map(|(file, score)| {
-            let named = NAMED_PATH * query.names_path(&corpus.files[file].path);
+            let named = NAMED_PATH * query.names_path(corpus.files[file].path);
             (file, (score + named) * prior(file))
         })
         .collect();
-    ranked.sort_unstable_by(|a, b| {
-        b.1.total_cmp(&a.1).then_with(|| corpus.files[a.0].path.cmp(&corpus.files[b.0].path))
-    });
     let (spare, weight) = if query.is_one_name() { (SHORTLIST, SOLE_NAME) } else { (0, 0.0) };
-    ranked.truncate(limit.saturating_add(spare));
+    let order = |a: &(usize, f32), b: &(usize, f32)| {
+        b.1.total_cmp(&a.1).then_with(|| corpus.files[a.0].path.cmp(corpus.files[b.0].path))
+    };
+    let wanted = limit.saturating_add(spare);
+    if wanted < ranked.len() {
+        ranked.select_nth_unstable_by(wanted, order);
+        ranked.truncate(wanted);
+    }
+    ranked.sort_unstable_by(order);
 
     let examine = |(file, score): (usize, f32)| {
         let entry = &corpus.files[file];
         let outline = corpus.outline(file);
         let (symbols, named) = best_symbols(&outline, signals.symbol_scores(&corpus, file), &query);
         let mut reasons = Vec::new();
-        if query.names_path(&entry.path) > 0.0 {
+        if query.names_path(entry.path) > 0.0 {
             reasons.push("the query names this file".to_owned());
         }
         reasons.extend(

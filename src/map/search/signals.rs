@@ -100,7 +100,7 @@ impl Signals {
             if file.matches {
                 let units = &signals.units[entry.units.clone()];
                 file.scores[BEST_SYMBOL] = units.iter().copied().fold(0.0, f32::max);
-                (file.scores[HISTORY], file.holds[3]) = mentions.of(&entry.path);
+                (file.scores[HISTORY], file.holds[3]) = mentions.of(entry.path);
                 let prior = query.prior(entry.role);
                 signals
                     .best
