@@ -9,11 +9,12 @@ use super::commands::SHOW;
 use super::convert::Positions;
 use super::histories::Histories;
 use super::project::Project;
+use super::settings::Severity;
 use super::story::Story;
 use crate::base::{RepoPath, text};
 use crate::evidence::history::History;
 use crate::map::{Buffers, Source};
-use crate::recall::{self, Recalled, Revert, Spot};
+use crate::recall::{self, Recalled, Revert, Selection, Spot};
 use crate::store::Status;
 use crate::workspace::Snapshot;
 
@@ -48,7 +49,10 @@ impl View<'_> {
         path: &RepoPath,
         ask: impl FnOnce(&View) -> T,
     ) -> Option<T> {
-        Self::build(project, buffers, path, |snapshot| Histories::of(project, snapshot, path), ask)
+        let is_wanted = project.editor.settings().history;
+        let history =
+            |snapshot: &Snapshot| is_wanted.then(|| Histories::of(project, snapshot, path))?;
+        Self::build(project, buffers, path, history, ask)
     }
 
     fn build<T>(
@@ -101,7 +105,11 @@ impl View<'_> {
                 time: commit.time,
             })
             .collect();
-        recall::lenses(&self.spots, &reverts, self.snapshot.now).into_iter().map(lens).collect()
+        let wanted = self.project.editor.settings().lens;
+        recall::lenses(&self.spots, &reverts, &wanted, self.snapshot.now)
+            .into_iter()
+            .map(lens)
+            .collect()
     }
 
     /// A symbol's story is on its name, and the file's on its first line.
@@ -139,10 +147,17 @@ impl View<'_> {
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let lenses = recall::lenses(&self.spots, &[], self.snapshot.now);
+        let all = Selection { limit: usize::MAX, ..Selection::default() };
+        let lenses = recall::lenses(&self.spots, &[], &all, self.snapshot.now);
+        let severity = match self.project.editor.settings().severity {
+            Severity::Hint => DiagnosticSeverity::HINT,
+            Severity::Information => DiagnosticSeverity::INFORMATION,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+            Severity::Error => DiagnosticSeverity::ERROR,
+        };
         let diagnostic = |lens: recall::Lens| Diagnostic {
             range: self.positions.range(&lens.name_range),
-            severity: Some(DiagnosticSeverity::HINT),
+            severity: Some(severity),
             source: Some("aictx".into()),
             message: lens.title,
             data: Some(json!({"ids": lens.records})),

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 use tower_lsp::jsonrpc;
+use tower_lsp::lsp_types::Url;
 
 use super::convert;
-use super::editor::Message;
+use super::editor::{Editor, Message};
 use super::project::Project;
 use super::state::State;
 use super::story::Story;
 use crate::base::control::Control;
-use crate::base::{Error, RepoPath, Result, path};
+use crate::base::{Error, RepoPath, Result, path, text};
 use crate::evidence::history::History;
 use crate::map::Freshness;
 use crate::ops::{Access, OPERATIONS, Operation};
@@ -31,9 +32,13 @@ pub async fn execute(state: &State, command: &str, argument: Value) -> jsonrpc::
     match OPERATIONS.iter().find(|operation| name == Some(&operation.camel_name())) {
         Some(operation) => call(state, operation, argument).await,
         None if command == SHOW => {
-            let shown = show(state, argument).await?;
-            state.editor.send(Message::Show(shown["text"].as_str().unwrap_or_default().to_owned()));
-            Ok(shown)
+            let editor = state.editor.clone();
+            let display = move |snapshot: &Snapshot, parameters| {
+                let story = tell(snapshot, &parameters)?;
+                display(&editor, snapshot, &story);
+                Ok(story)
+            };
+            run(state, argument, Freshness::Instant, display).await
         }
         None => Err(convert::error(Error::usage(
             format!("there is no command {command}"),
@@ -50,36 +55,56 @@ pub async fn call(
     // What a write records must not depend on a watcher.
     let freshness =
         if operation.access == Access::Read { Freshness::Watched } else { Freshness::Checked };
-    run(state, parameters, freshness, |snapshot, parameters| {
-        Ok(operation.call(snapshot, parameters)?.json())
+    run(state, parameters, freshness, |snapshot, mut parameters| {
+        let as_text = parameters.remove("as_text").is_some_and(|wanted| wanted == true);
+        let reply = operation.call(snapshot, parameters)?;
+        Ok(match as_text {
+            true => json!({"text": text::printable(&reply.text()), "result": reply.json()}),
+            false => reply.json(),
+        })
     })
     .await
 }
 
-/// The story of the records in `ids` that have not been forgotten since, and of the commits at `history`.
 pub async fn show(state: &State, parameters: Value) -> jsonrpc::Result<Value> {
-    let tell = |snapshot: &Snapshot, parameters: Map<String, Value>| {
-        let ids = parameters.get("ids").and_then(Value::as_array);
-        let ids = ids.ok_or_else(|| {
-            Error::usage("`ids` must be a list of record ids", "pass the argument of a lens")
-        })?;
-        let records: Vec<_> =
-            ids.iter().filter_map(|id| listing::find(snapshot, id.as_str()?).ok()).collect();
-        let place =
-            parameters.get("history").and_then(Value::as_str).and_then(|at| at.rsplit_once(':'));
-        let place = place.and_then(|(path, line)| {
-            Some((snapshot.code.source(&RepoPath::new(path)?)?, line.parse().ok()?))
-        });
-        let history = place
-            .as_ref()
-            .map(|(source, _)| History::of(snapshot, &source.path))
-            .unwrap_or_default();
-        let commits = history
-            .notable(place.as_ref().and_then(|(source, line)| source.outline.at_line(*line)));
-        let story = Story { records, more: 0, commits, now: snapshot.now };
-        Ok(json!({"records": story.records, "markdown": story.markdown(), "text": story.plain()}))
-    };
-    run(state, parameters, Freshness::Instant, tell).await
+    run(state, parameters, Freshness::Instant, |snapshot, parameters| tell(snapshot, &parameters))
+        .await
+}
+
+/// The story of the records in `ids` that have not been forgotten since, and of the commits at `history`.
+fn tell(snapshot: &Snapshot, parameters: &Map<String, Value>) -> Result<Value> {
+    let ids = parameters.get("ids").and_then(Value::as_array);
+    let ids = ids.ok_or_else(|| {
+        Error::usage("`ids` must be a list of record ids", "pass the argument of a lens")
+    })?;
+    let records: Vec<_> =
+        ids.iter().filter_map(|id| listing::find(snapshot, id.as_str()?).ok()).collect();
+    let place =
+        parameters.get("history").and_then(Value::as_str).and_then(|at| at.rsplit_once(':'));
+    let place = place.and_then(|(path, line)| {
+        Some((snapshot.code.source(&RepoPath::new(path)?)?, line.parse().ok()?))
+    });
+    let history =
+        place.as_ref().map(|(source, _)| History::of(snapshot, &source.path)).unwrap_or_default();
+    let commits =
+        history.notable(place.as_ref().and_then(|(source, line)| source.outline.at_line(*line)));
+    let story = Story { records, more: 0, commits, now: snapshot.now };
+    Ok(json!({
+        "records": story.records, "cards": story.cards(&snapshot.root.path),
+        "markdown": story.markdown(), "text": story.plain(),
+    }))
+}
+
+/// Shows a story in an editor that has no plugin: as a document if it can, else as a message.
+fn display(editor: &Editor, snapshot: &Snapshot, story: &Value) {
+    let told = |key: &str| story[key].as_str().filter(|text| !text.is_empty());
+    let page = told("markdown").filter(|_| editor.abilities.shows_documents);
+    let uri = page.and_then(|page| Url::from_file_path(snapshot.store.put_page(page).ok()?).ok());
+    let message = told("text").unwrap_or("Nothing is on record here.").to_owned();
+    editor.send(match uri {
+        Some(uri) => Message::Open(uri, message),
+        None => Message::Show(message),
+    });
 }
 
 async fn run(

@@ -1,8 +1,10 @@
 //! The editor at the other end: what it can do, and telling it things from any thread.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tower_lsp::Client;
@@ -11,6 +13,8 @@ use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
 
 use super::convert::Encoding;
+use super::settings::{Mode, Settings};
+use crate::base::locked;
 
 /// The client's capabilities, boiled down once.
 #[derive(Debug, Clone, Copy, Default)]
@@ -21,6 +25,8 @@ pub struct Abilities {
     pub markdown: bool,
     pub action_literals: bool,
     pub progress: bool,
+    pub shows_documents: bool,
+    pub gives_settings: bool,
 }
 
 impl Abilities {
@@ -43,6 +49,12 @@ impl Abilities {
                 .is_some_and(|action| action.code_action_literal_support.is_some()),
             progress: client.window.as_ref().and_then(|window| window.work_done_progress)
                 == Some(true),
+            shows_documents: client
+                .window
+                .as_ref()
+                .and_then(|window| window.show_document.as_ref())
+                .is_some_and(|show| show.support),
+            gives_settings: client.workspace.as_ref().and_then(|w| w.configuration) == Some(true),
         }
     }
 }
@@ -51,6 +63,7 @@ impl Abilities {
 pub struct Status {
     pub repo: String,
     pub state: Activity,
+    pub enabled: bool,
     pub open_failures: usize,
     pub active_task: Option<String>,
 }
@@ -67,16 +80,32 @@ impl Notification for Status {
     const METHOD: &'static str = "aictx/status";
 }
 
+/// Records or tasks have changed, or the code that they stand at.
+#[derive(Serialize, Deserialize)]
+pub struct Changed {
+    pub repo: String,
+}
+
+impl Notification for Changed {
+    type Params = Self;
+    const METHOD: &'static str = "aictx/changed";
+}
+
 pub enum Message {
     Status(Status),
+    Changed(Changed),
     Diagnostics(Url, Vec<Diagnostic>, Option<i32>),
     Show(String),
+    /// A document to open, and the message that stands in for it if the editor does not.
+    Open(Url, String),
+    Warn(String),
     RefreshLenses,
 }
 
 #[derive(Clone)]
 pub struct Editor {
     pub abilities: Abilities,
+    settings: Arc<Mutex<Settings>>,
     client: Client,
     runtime: Handle,
     outbox: mpsc::UnboundedSender<Message>,
@@ -86,7 +115,13 @@ impl Editor {
     /// Must be called on the runtime.
     pub fn new(client: Client, abilities: Abilities) -> Self {
         let (outbox, mut messages) = mpsc::unbounded_channel();
-        let editor = Self { abilities, client: client.clone(), runtime: Handle::current(), outbox };
+        let editor = Self {
+            abilities,
+            settings: Arc::default(),
+            client: client.clone(),
+            runtime: Handle::current(),
+            outbox,
+        };
         tokio::spawn(async move {
             while let Some(message) = messages.recv().await {
                 match message {
@@ -94,8 +129,11 @@ impl Editor {
                     Message::Diagnostics(uri, all, version) => {
                         client.publish_diagnostics(uri, all, version).await
                     }
+                    Message::Changed(changed) => client.send_notification::<Changed>(changed).await,
                     Message::Show(text) => client.show_message(MessageType::INFO, text).await,
+                    Message::Warn(text) => client.show_message(MessageType::WARNING, text).await,
                     // A request is never awaited where an editor that does not answer could hold things up.
+                    Message::Open(uri, text) => drop(tokio::spawn(open(client.clone(), uri, text))),
                     Message::RefreshLenses if abilities.lens_refresh => {
                         let client = client.clone();
                         tokio::spawn(async move { client.code_lens_refresh().await });
@@ -110,6 +148,25 @@ impl Editor {
     /// Messages arrive in the order in which they are sent.
     pub fn send(&self, message: Message) {
         let _ = self.outbox.send(message);
+    }
+
+    pub fn settings(&self) -> Settings {
+        locked(&self.settings).clone()
+    }
+
+    /// Takes new settings, and says whether any changed.
+    pub fn configure(&self, given: &Value) -> bool {
+        let mut settings = locked(&self.settings);
+        let before = settings.clone();
+        settings.update(given).into_iter().for_each(|fault| self.send(Message::Warn(fault)));
+        *settings != before
+    }
+
+    pub fn wants_diagnostics(&self) -> bool {
+        match locked(&self.settings).diagnostics {
+            Mode::Auto => !self.abilities.lenses,
+            mode => mode == Mode::On,
+        }
     }
 
     pub fn progress_bar(&self, subject: String) -> ProgressBar {
@@ -152,6 +209,14 @@ impl Editor {
             self.runtime.spawn(show);
         }
         ProgressBar(steps)
+    }
+}
+
+async fn open(client: Client, uri: Url, instead: String) {
+    let wanted =
+        ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+    if client.show_document(wanted).await != Ok(true) {
+        client.show_message(MessageType::INFO, instead).await;
     }
 }
 

@@ -13,6 +13,7 @@ mod frames;
 mod histories;
 mod project;
 mod server;
+mod settings;
 mod state;
 mod story;
 mod watch;

@@ -9,11 +9,11 @@ use lru::LruCache;
 use tower_lsp::lsp_types::Url;
 
 use super::annotations;
-use super::editor::{Activity, Editor, Message, Status};
+use super::editor::{Activity, Changed, Editor, Message, Status};
 use super::watch::Watchers;
 use crate::base::control::Control;
 use crate::base::root::Root;
-use crate::base::{RepoPath, Result, hash, locked};
+use crate::base::{RepoPath, Result, hash, locked, text};
 use crate::map::{Buffer, Buffers, Freshness};
 use crate::recall::FileMemory;
 use crate::recall::listing::{self, Filter};
@@ -23,6 +23,7 @@ use crate::workspace::{Caller, Snapshot, Workspace};
 const REMEMBERED_FILES: NonZeroUsize = NonZeroUsize::new(32).unwrap();
 /// Fewer files than this are parsed before a progress bar could be read.
 const NOTICEABLE_FILES: usize = 200;
+const GOAL_BYTES: usize = 200;
 
 pub struct Project {
     pub workspace: Workspace,
@@ -31,6 +32,7 @@ pub struct Project {
     pub watchers: OnceLock<Watchers>,
     pub histories: super::histories::Histories,
     enabled: AtomicBool,
+    has_diagnostics: AtomicBool,
     memories: Mutex<LruCache<RepoPath, (u64, Arc<FileMemory>)>>,
     status: Mutex<Option<Status>>,
 }
@@ -51,6 +53,7 @@ impl Project {
             watchers: OnceLock::new(),
             histories: Default::default(),
             enabled: AtomicBool::new(false),
+            has_diagnostics: AtomicBool::new(false),
             memories: Mutex::new(LruCache::new(REMEMBERED_FILES)),
             status: Mutex::default(),
         }
@@ -105,6 +108,12 @@ impl Project {
         let count = if self.workspace.store.is_enabled() { count() } else { Ok(0) };
         let count = count.inspect_err(|error| tracing::warn!("{error}")).unwrap_or(0);
         self.update_status(|status| status.open_failures = count);
+        self.tell_change();
+    }
+
+    pub fn tell_change(&self) {
+        let repo = self.workspace.root.path.to_string_lossy().into_owned();
+        self.editor.send(Message::Changed(Changed { repo }));
     }
 
     /// Tasks are not records, so they change without anything being drawn again.
@@ -114,13 +123,14 @@ impl Project {
             .ok()
             .and_then(|snapshot| crate::continuity::work::active(&snapshot, None));
         self.update_status(|status| {
-            status.active_task = task.map(|task| task.text("goal").to_owned())
+            status.active_task = task.map(|task| text::line(task.text("goal"), GOAL_BYTES))
         });
     }
 
-    /// Failures show as diagnostics only where they cannot show as lenses.
+    /// Once diagnostics are turned off, one last round clears them.
     pub fn publish_diagnostics(&self) {
-        if self.editor.abilities.lenses {
+        let wanted = self.editor.wants_diagnostics();
+        if !self.has_diagnostics.swap(wanted, Ordering::SeqCst) && !wanted {
             return;
         }
         let documents: Vec<Document> = self.documents.iter().map(|open| open.clone()).collect();
@@ -134,7 +144,7 @@ impl Project {
             {
                 self.editor.send(Message::Diagnostics(
                     open.uri.clone(),
-                    found.unwrap_or_default(),
+                    found.filter(|_| wanted).unwrap_or_default(),
                     Some(version),
                 ));
             }
@@ -146,9 +156,11 @@ impl Project {
         let mut status = told.clone().unwrap_or_else(|| Status {
             repo: self.workspace.root.path.to_string_lossy().into_owned(),
             state: Activity::Idle,
+            enabled: false,
             open_failures: 0,
             active_task: None,
         });
+        status.enabled = self.enabled.load(Ordering::SeqCst);
         change(&mut status);
         if told.as_ref() != Some(&status) {
             self.editor.send(Message::Status(told.insert(status).clone()));

@@ -119,10 +119,13 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
     async fn initialize(&self, parameters: InitializeParams) -> Result<InitializeResult> {
-        let abilities = Abilities::of(&parameters.capabilities);
+        let mut abilities = Abilities::of(&parameters.capabilities);
+        // Helix opens documents without saying that it can, and shows a message on a single line.
+        abilities.shows_documents |= parameters.client_info.is_some_and(|client| client.name == "helix");
         let state = self
             .state
             .get_or_init(|| Arc::new(State::new(Editor::new(self.client.clone(), abilities))));
+        parameters.initialization_options.inspect(|options| _ = state.editor.configure(options));
         let mut folders: Vec<Url> =
             parameters.workspace_folders.into_iter().flatten().map(|folder| folder.uri).collect();
         if folders.is_empty() {
@@ -167,9 +170,23 @@ impl LanguageServer for Server {
         self.update(|state| state.close(&parameters.text_document.uri));
     }
 
-    // Editors send these three unasked, and tower-lsp would log a warning for each.
+    async fn did_change_configuration(&self, parameters: DidChangeConfigurationParams) {
+        let Ok(state) = self.state() else { return };
+        state.configure(&parameters.settings);
+        // Some clients only say that something has changed, and wait to be asked.
+        if parameters.settings.is_null() && state.editor.abilities.gives_settings {
+            let client = self.client.clone();
+            let section = ConfigurationItem { scope_uri: None, section: Some("aictx".into()) };
+            tokio::spawn(async move {
+                let given = client.configuration(vec![section]).await.unwrap_or_default();
+                given.iter().for_each(|settings| state.configure(settings));
+            });
+        }
+    }
+
+    // Editors send these two unasked, and tower-lsp would log a warning for each.
     async fn did_save(&self, _: DidSaveTextDocumentParams) {}
-    async fn did_change_configuration(&self, _: DidChangeConfigurationParams) {}
+
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {}
 
     async fn code_lens(&self, parameters: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {

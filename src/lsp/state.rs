@@ -46,6 +46,13 @@ impl State {
         }
     }
 
+    pub fn configure(&self, settings: &serde_json::Value) {
+        if self.editor.configure(settings) {
+            let projects = locked(&self.projects);
+            projects.iter().filter_map(|project| project.watchers.get()).for_each(Watchers::redraw);
+        }
+    }
+
     fn known(&self, root: &Path) -> Option<Arc<Project>> {
         locked(&self.projects).iter().find(|project| project.workspace.root.path == root).cloned()
     }
@@ -166,14 +173,14 @@ impl State {
         project
             .watchers
             .get()
-            .filter(|_| !self.editor.abilities.lenses)
+            .filter(|_| self.editor.wants_diagnostics())
             .map(Watchers::document_changed)
     }
 
     pub fn close(&self, uri: &Url) {
         let Some((project, document)) = self.document(uri) else { return };
         project.documents.remove(&key(uri));
-        if !self.editor.abilities.lenses {
+        if self.editor.wants_diagnostics() {
             self.editor.send(Message::Diagnostics(document.uri, Vec::new(), None));
         }
         self.drop_unused();

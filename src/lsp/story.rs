@@ -1,14 +1,19 @@
 //! Records told in full, for a hover or a window. A record's text never becomes markup.
 
 use std::fmt::Write;
+use std::path::Path;
+
+use serde_json::{Value, json};
 
 use crate::base::{Time, text};
 use crate::evidence::history::Commit;
 use crate::recall::Recalled;
+use crate::store::Status;
 
 const TEXT_BYTES: usize = 600;
 
 const MOST_COMMITS: usize = 5;
+const COMMITS_TITLE: &str = "Fixes and reverts here";
 
 pub struct Story<'a> {
     pub records: Vec<Recalled>,
@@ -28,7 +33,7 @@ impl Story<'_> {
         if !self.commits.is_empty() {
             let lines: String =
                 self.commit_lines().map(|line| format!("- {}\n", escape(&line))).collect();
-            parts.push(format!("**Fixes and reverts here**\n\n{lines}"));
+            parts.push(format!("**{COMMITS_TITLE}**\n\n{lines}"));
         }
         parts.join("\n---\n\n")
     }
@@ -38,6 +43,20 @@ impl Story<'_> {
         let told = self.records.iter().map(|record| record.to_text(TEXT_BYTES));
         text::printable(&told.chain(self.commit_lines()).collect::<Vec<_>>().join("\n"))
             .replace("](", "] (")
+    }
+
+    /// For a plugin that draws its own window. Every text is one printable line, but for the diff.
+    pub fn cards(&self, root: &Path) -> Vec<Value> {
+        let fact = |commit: &&Commit| {
+            let told =
+                format!("{} ({:.8}, {})", commit.summary, commit.id, commit.time.ago(self.now));
+            (commit.kind.name(), line(&told))
+        };
+        let facts: Vec<_> = self.commits.iter().take(MOST_COMMITS).map(fact).collect();
+        let commits = (!facts.is_empty()).then(|| {
+            json!({"title": COMMITS_TITLE, "caption": "from git's history", "facts": facts, "places": []})
+        });
+        self.records.iter().map(|recalled| card(recalled, root)).chain(commits).collect()
     }
 
     fn commit_lines(&self) -> impl Iterator<Item = String> {
@@ -54,14 +73,33 @@ impl Story<'_> {
     }
 }
 
+fn card(recalled: &Recalled, root: &Path) -> Value {
+    let record = &recalled.record;
+    let facts = recalled.facts().into_iter().map(|(label, value)| (label, line(&value)));
+    let places = recalled.places.iter().map(|place| {
+        let file = place.path.on_disk(root).filter(|_| !place.is_lost());
+        let file = file.as_deref().map(Path::to_string_lossy);
+        json!({"label": line(&place.to_string()), "file": file, "line": place.line})
+    });
+    json!({
+        "id": record.id, "title": line(&record.entry.summary), "caption": caption(recalled),
+        "facts": Vec::from_iter(facts), "places": Vec::from_iter(places),
+        "diff": record.fix.as_ref().map_or("".into(), |fix| text::printable(&fix.excerpt)),
+        "can_resolve": recalled.status.is_some_and(|status| status != Status::Resolved),
+    })
+}
+
+fn caption(recalled: &Recalled) -> String {
+    match recalled.code_state() {
+        Some("gone") => format!("{} · its code is gone", recalled.caption()),
+        Some(state) => format!("{} · code {state} since", recalled.caption()),
+        None => recalled.caption(),
+    }
+}
+
 fn one(recalled: &Recalled) -> String {
     let record = &recalled.record;
-    let mut out = format!("**{}**\n\n{}", escape(&record.entry.summary), recalled.caption());
-    let _ = match recalled.code_state() {
-        Some("gone") => writeln!(out, " · its code is gone\n"),
-        Some(state) => writeln!(out, " · code {state} since\n"),
-        None => writeln!(out, "\n"),
-    };
+    let mut out = format!("**{}**\n\n{}\n\n", escape(&record.entry.summary), caption(recalled));
     for (label, value) in recalled.facts() {
         let _ = writeln!(out, "- {label}: {}", escape(&value));
     }
@@ -78,6 +116,10 @@ fn one(recalled: &Recalled) -> String {
         let _ = writeln!(out, "\n{fence}diff\n{excerpt}\n{fence}");
     }
     out
+}
+
+fn line(text: &str) -> String {
+    text::line(text, TEXT_BYTES)
 }
 
 fn escape(text: &str) -> String {

@@ -24,9 +24,12 @@ const FILES_POLL: Duration = Duration::from_secs(3);
 /// An ignored log that is written without pause must not keep the scanner busy.
 const LONGEST_REST: Duration = Duration::from_secs(4);
 
+/// In rising order of how much must be drawn again, whatever the store says.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Wake {
     Changed,
     Edited,
+    Configured,
 }
 
 pub struct Watchers {
@@ -67,6 +70,10 @@ impl Watchers {
 
     pub fn document_changed(&self) {
         let _ = self.store.wake.send(Wake::Edited);
+    }
+
+    pub fn redraw(&self) {
+        let _ = self.store.wake.send(Wake::Configured);
     }
 
     /// Returns once every change made before now has been heard of. A call into the watcher is
@@ -132,9 +139,9 @@ impl Watch {
     }
 }
 
-/// Waits for a burst to end, and says whether a document was edited in it. `None` means that the
+/// Waits for a burst to end, and gives the most that happened in it. `None` means that the
 /// project has been closed.
-fn wait(wakes: &Receiver<Wake>, poll: Option<Duration>) -> Option<bool> {
+fn wait(wakes: &Receiver<Wake>, poll: Option<Duration>) -> Option<Wake> {
     let first = match wakes.recv_timeout(poll.unwrap_or(Duration::MAX)) {
         Err(RecvTimeoutError::Disconnected) => return None,
         first => first.ok(),
@@ -143,7 +150,7 @@ fn wait(wakes: &Receiver<Wake>, poll: Option<Duration>) -> Option<bool> {
     let rest = std::iter::from_fn(|| {
         (start.elapsed() < LONGEST_BURST).then(|| wakes.recv_timeout(QUIET).ok())?
     });
-    Some(first.into_iter().chain(rest).filter(|wake| matches!(wake, Wake::Edited)).count() > 0)
+    Some(first.into_iter().chain(rest).max().unwrap_or(Wake::Changed))
 }
 
 fn follow_store(
@@ -152,7 +159,7 @@ fn follow_store(
     wakes: &Receiver<Wake>,
     scanner: &Sender<Wake>,
 ) -> Option<()> {
-    let (mut drawn, mut edited) = (None, false);
+    let (mut drawn, mut told, mut woken) = (None, None, Wake::Changed);
     loop {
         let (project, watch) = (project.upgrade()?, watch.upgrade()?);
         let store = &project.workspace.store;
@@ -170,10 +177,17 @@ fn follow_store(
         }
         let generation =
             enabled.then(|| store.check_format().and_then(|()| store.generation()).ok());
-        if drawn.replace(generation) != Some(generation) {
+        let tasks = enabled.then(|| store.tasks_generation());
+        let tasks_changed = told.replace(tasks) != Some(tasks);
+        if drawn.replace(generation) != Some(generation) || woken == Wake::Configured {
             project.redraw();
-        } else if edited {
-            project.publish_diagnostics();
+        } else {
+            if woken == Wake::Edited {
+                project.publish_diagnostics();
+            }
+            if tasks_changed {
+                project.tell_change();
+            }
         }
         if enabled {
             project.tell_active_task();
@@ -183,7 +197,7 @@ fn follow_store(
         }
         let poll = watch.polls().then_some(STORE_POLL);
         drop((project, watch));
-        edited = wait(wakes, poll)?;
+        woken = wait(wakes, poll)?;
     }
 }
 

@@ -61,7 +61,11 @@ impl Observe {
             ..Run::new(&self.command, snapshot.folder(), locate)
         };
         run.entered = crate::evidence::entered(&self.output, &run, locate);
-        let learned = if snapshot.is_automatic && !snapshot.store.is_enabled() {
+        // `aictx run` has learnt from its own output, and the others only print records.
+        let is_ours = crate::evidence::command::steps(&self.command)
+            .iter()
+            .any(|step| step.program == "aictx");
+        let learned = if snapshot.is_automatic && (is_ours || !snapshot.store.is_enabled()) {
             Learned::default()
         } else {
             // A hook or an editor sees every command, so it records only what a reader knows.

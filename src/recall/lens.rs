@@ -17,6 +17,20 @@ const MOST_RECORDS: usize = 10;
 const FIXED_DAYS: i64 = 30;
 const REVERT_DAYS: i64 = 365;
 
+/// Which lenses are wanted.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Selection {
+    pub kinds: Vec<Kind>,
+    /// The most in one file.
+    pub limit: usize,
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self { kinds: Kind::ALL.into(), limit: MOST_LENSES }
+    }
+}
+
 pub struct Lens {
     pub name_range: Range<usize>,
     pub title: String,
@@ -36,10 +50,10 @@ pub struct Revert<'a> {
 }
 
 /// One lens for each kind at each spot, in order of their lines.
-pub fn lenses(spots: &[Spot], reverts: &[Revert], now: Time) -> Vec<Lens> {
+pub fn lenses(spots: &[Spot], reverts: &[Revert], wanted: &Selection, now: Time) -> Vec<Lens> {
     let mut lenses = Vec::new();
     for spot in spots {
-        for kind in Kind::ALL {
+        for kind in Kind::ALL.into_iter().filter(|kind| wanted.kinds.contains(kind)) {
             let shown = spot
                 .records
                 .iter()
@@ -81,7 +95,7 @@ pub fn lenses(spots: &[Spot], reverts: &[Revert], now: Time) -> Vec<Lens> {
         lenses.push((3, revert.time, lens));
     }
     lenses.sort_by_key(|(urgency, time, _)| (*urgency, std::cmp::Reverse(*time)));
-    lenses.truncate(MOST_LENSES);
+    lenses.truncate(wanted.limit);
     lenses.sort_by_key(|(urgency, _, lens)| (lens.name_range.start, *urgency));
     lenses.into_iter().map(|(.., lens)| lens).collect()
 }

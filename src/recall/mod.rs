@@ -13,7 +13,7 @@ mod view;
 
 pub use file::{FileMemory, Spot};
 pub use hint::{LEADERS, hint};
-pub use lens::{Lens, Revert, lenses};
+pub use lens::{Lens, Revert, Selection, lenses};
 pub use likeness::Task;
 pub use rank::{Asked, Match, related};
 pub use view::Recalled;

@@ -141,6 +141,7 @@ impl Store {
         if done.iter().any(|compaction| compaction.changed) {
             // The cache is built again now, so that it keeps no forgotten text either.
             self.generation()?;
+            self.drop_pages();
         }
         Ok(done)
     }

@@ -9,11 +9,12 @@ use serde_json::Value;
 use super::homes::Home;
 use super::{Store, encode, fields};
 use crate::base::fs::{self, Sealed};
-use crate::base::{IoContext, Result, redact, shelf, unix};
+use crate::base::{IoContext, Result, hash, redact, shelf, unix};
 
 /// The logs under `metrics/`.
 pub const COMPLIANCE_LOG: &str = "contract_compliance";
 pub const EXECUTION_LOG: &str = "execution_logs";
+const PAGES: &str = "cache/pages";
 /// How far from its end a log of metrics is searched for its last row.
 const LAST_ROW_BYTES: u64 = 64 << 10;
 
@@ -85,6 +86,20 @@ impl Store {
         self.worktree_id()?;
         let path = shelf::make_room_for(&self.root.path, relative)?;
         fs::replace(&path, redact::text(text).as_bytes()).map(|()| path)
+    }
+
+    /// Writes a page for an editor to open, in place of the one before. Its name follows its text,
+    /// because an editor would show a file that it has open as it was.
+    pub fn put_page(&self, text: &str) -> Result<PathBuf> {
+        self.drop_pages();
+        let name = format!("{PAGES}/aictx-{:.6}.md", hash::id_of(&[text]));
+        let path = shelf::make_room_for(&self.root.path, &name)?;
+        fs::replace_derived(&path, text.as_bytes()).map(|()| path)
+    }
+
+    pub(super) fn drop_pages(&self) {
+        shelf::existing(&self.root.path, PAGES)
+            .inspect(|pages| drop(std::fs::remove_dir_all(pages)));
     }
 
     /// Metrics are no records, so they are not synced.

@@ -11,6 +11,7 @@ mod durability;
 mod failures;
 mod history;
 mod layers;
+mod lsp_editors;
 mod lsp_features;
 mod lsp_protocol;
 mod map;

@@ -54,6 +54,9 @@ fn a_terminal_stays_a_terminal_and_a_prompt_shows_before_its_answer() {
 
 #[test]
 fn a_signal_reaches_the_command_and_is_no_failure() {
+    // A background job ignores SIGINT, and its children would inherit that. A handler is not inherited.
+    let always = std::sync::Arc::new(true.into());
+    signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, always).unwrap();
     let repo = Repo::ledger();
     for signal in [Signal::TERM, Signal::INT] {
         let script = "run -- sh -c 'trap \"echo caught; exit 9\" TERM INT; echo ready; while :; do sleep 0.05; done'";

@@ -10,6 +10,7 @@ use super::fields::{self, Fields};
 use super::homes::Home;
 use super::{Store, encode, log};
 use crate::base::json::merged;
+use crate::base::unix::Stamp;
 use crate::base::{Result, Time, distinct, fs, hash, limits, redact, shelf};
 
 pub const THREADS: &str = "tasks/threads";
@@ -40,14 +41,24 @@ impl Store {
         Task::fold(id, &self.events(id).0)
     }
 
-    /// The latest first.
-    pub fn tasks(&self) -> Vec<Task> {
+    /// A number that changes whenever a task may have, or which one is active.
+    pub fn tasks_generation(&self) -> u64 {
+        let stamps = self.task_files().filter_map(|entry| Stamp::of(&entry.path()));
+        let active = hash::of(self.active_task_id().unwrap_or_default());
+        stamps.fold(active, |sum, stamp| sum.wrapping_add(hash::mix(stamp.inode, stamp.size)))
+    }
+
+    fn task_files(&self) -> impl Iterator<Item = std::fs::DirEntry> {
         let folders = self
             .homes
             .of_repository()
             .flat_map(|home| [THREADS, JOURNAL].map(|folder| shelf::existing(&home.0, folder)));
-        let names =
-            folders.flatten().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+        folders.flatten().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten())
+    }
+
+    /// The latest first.
+    pub fn tasks(&self) -> Vec<Task> {
+        let names = self.task_files();
         let id = |name: String| {
             Some(name.strip_suffix(".events.jsonl").or(name.strip_suffix(".json"))?.to_owned())
         };

@@ -129,6 +129,10 @@ impl Client {
         }
     }
 
+    pub fn forget_unread(&mut self) {
+        self.unread.clear();
+    }
+
     pub fn notification(&mut self, method: &str, wanted: impl Fn(&Value) -> bool) -> Value {
         self.wait_for(|message| message["method"] == method && wanted(&message["params"]))["params"]
             .take()

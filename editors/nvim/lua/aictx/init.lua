@@ -1,46 +1,44 @@
---- Starts the aictx language server beside whichever server a buffer already has.
+--- A repository's memory, at the function it concerns. See `:help aictx`.
 local M = {}
 
---- Opens the story behind a lens in a floating window.
----@param command lsp.Command
----@param context { client_id: integer, bufnr: integer }
-local function show(command, context)
-  local client = assert(vim.lsp.get_client_by_id(context.client_id))
-  client:request('aictx/show', command.arguments[1], function(err, story)
-    if err then
-      return vim.notify('aictx: ' .. err.message, vim.log.levels.WARN)
-    end
-    local lines = vim.split(story.markdown, '\n', { trimempty = true })
-    if #lines > 0 then
-      vim.lsp.util.open_floating_preview(lines, 'markdown', { border = 'rounded', focus_id = 'aictx' })
-    end
-  end, context.bufnr)
-end
-
---- Attaches to files that lie in a repository, and to no other buffer.
----@param buffer integer
----@param attach fun(root: string)
-local function root_dir(buffer, attach)
-  local root = vim.fs.root(buffer, { '.git', '.aictx' })
-  if root and root ~= vim.uv.os_homedir() and vim.api.nvim_buf_get_name(buffer) ~= '' then
-    attach(root)
-  end
-end
-
 ---@class aictx.Options
----@field cmd? string The program to run. The default is `aictx`, found on `PATH`.
+---@field cmd? string The program to run.
+---@field observe_make? boolean Whether to learn from `:make`.
+---@field settings? table The server's settings.
 
+--- A later call changes the options, with no restart.
 ---@param options? aictx.Options
 function M.setup(options)
-  vim.lsp.config('aictx', {
-    cmd = { options and options.cmd or 'aictx', 'lsp' },
-    root_dir = root_dir,
-    commands = { ['aictx.show'] = show },
-    on_attach = function(_, buffer)
-      vim.lsp.codelens.enable(true, { bufnr = buffer })
-    end,
+  if vim.fn.has('nvim-0.12') == 0 then
+    return vim.notify('aictx needs Neovim 0.12 or later.', vim.log.levels.WARN)
+  end
+  options = options or {}
+  local commands = require('aictx.commands')
+  vim.api.nvim_create_user_command('Aictx', commands.run, {
+    nargs = '*',
+    complete = commands.complete,
+    desc = 'What this repository remembers',
   })
-  vim.lsp.enable('aictx')
+  require('aictx.observe').watch_make(options.observe_make ~= false)
+  require('aictx.server').setup(options.cmd or 'aictx', options.settings or {}, require('aictx.story').show)
+end
+
+--- The active task and the open failures, escaped for 'statusline'. Empty with nothing to say.
+---@return string
+function M.statusline()
+  local status = require('aictx.server').status()
+  if not status then
+    return ''
+  end
+  local parts = {}
+  if status.active_task then
+    local task = vim.fn.strcharpart(status.active_task, 0, 40)
+    table.insert(parts, task .. (task == status.active_task and '' or '…'))
+  end
+  if status.open_failures > 0 then
+    table.insert(parts, '✗ ' .. status.open_failures)
+  end
+  return (table.concat(parts, ' '):gsub('%%', '%%%%'))
 end
 
 return M

@@ -1,0 +1,194 @@
+--- The subcommands of `:Aictx`. One that needs text asks for it when it is given none.
+local server = require('aictx.server')
+local story = require('aictx.story')
+
+local M = {}
+
+local ENDINGS = { 'success', 'failure' }
+
+---@param text string
+---@param prompt string
+---@param go fun(text: string)
+local function with_text(text, prompt, go)
+  if text ~= '' then
+    return go(text)
+  end
+  vim.ui.input({ prompt = prompt }, function(typed)
+    if typed and typed ~= '' then
+      go(typed)
+    end
+  end)
+end
+
+--- The cursor as `PATH:LINE`.
+---@return string?
+local function here()
+  local path = vim.api.nvim_buf_get_name(0)
+  if path ~= '' and vim.bo.buftype == '' then
+    return ('%s:%d'):format(path, vim.fn.line('.'))
+  end
+  server.warn('put the cursor in a file first')
+end
+
+---@param reply { text: string }
+local function tell(reply)
+  vim.notify(vim.trim(reply.text))
+end
+
+---@param reply { records: { id: string }[] }
+---@return string[]
+local function ids_of(reply)
+  return vim.tbl_map(function(record)
+    return record.id
+  end, reply.records)
+end
+
+---@param title string
+---@param items vim.quickfix.entry[]
+local function list(title, items)
+  if #items == 0 then
+    return vim.notify(title .. ': none')
+  end
+  vim.fn.setqflist({}, ' ', { title = title, items = items })
+  vim.cmd('botright copen')
+end
+
+---@param title string
+---@param filter table
+local function list_records(title, filter)
+  local repo = server.repo()
+  server.request('aictx/memoryList', filter, function(reply)
+    server.request('aictx/show', { repo = repo, ids = ids_of(reply) }, function(told)
+      local items = vim.tbl_map(function(card)
+        local place = story.place_of(card) or {}
+        return { filename = place.file, lnum = place.line, text = card.title }
+      end, told.cards)
+      list(
+        reply.total > #items and ('%s (latest %d of %d)'):format(title, #items, reply.total) or title,
+        items
+      )
+    end)
+  end)
+end
+
+---@param kind string
+---@param prompt string
+---@return fun(text: string)
+local function adding(kind, prompt)
+  return function(given)
+    local at, repo = here(), server.repo()
+    if at then
+      with_text(given, prompt, function(text)
+        server.request('aictx/memoryAdd', { repo = repo, text = text, at = at, kind = kind })
+      end)
+    end
+  end
+end
+
+---@type table<string, fun(text: string)>
+local subcommands = {
+  remember = adding('note', 'Remember here: '),
+  decide = adding('decision', 'Decision: '),
+}
+
+function subcommands.why()
+  local at, repo = here(), server.repo()
+  if at then
+    server.request('aictx/why', { at = at, limit = 10 }, function(reply)
+      story.show({ repo = repo, ids = ids_of(reply) })
+    end)
+  end
+end
+
+function subcommands.resume(given)
+  with_text(given, 'What are you about to do? ', function(task)
+    server.request('aictx/resume', { task = task, as_text = true }, function(reply)
+      story.show_text(reply.text)
+    end)
+  end)
+end
+
+function subcommands.finalize(given)
+  local first, rest = given:match('^(%S*)%s*(.*)')
+  ---@param status? string
+  ---@param summary string
+  local function finish(status, summary)
+    if status then
+      with_text(summary, 'What was done, or what went wrong? ', function(text)
+        server.request('aictx/finalize', { status = status, summary = text, as_text = true }, tell)
+      end)
+    end
+  end
+  if vim.list_contains(ENDINGS, first) then
+    return finish(first, rest)
+  end
+  vim.ui.select(ENDINGS, { prompt = 'How did it end?' }, function(status)
+    finish(status, given)
+  end)
+end
+
+function subcommands.search(given)
+  local repo = server.repo()
+  with_text(given, 'Search map: ', function(query)
+    server.request('aictx/mapQuery', { query = query, limit = 20 }, function(hits)
+      local items = vim.tbl_map(function(hit)
+        return { filename = vim.fs.joinpath(repo, hit.path), lnum = hit.metadata.line, text = hit.title }
+      end, hits)
+      list('aictx map', items)
+    end)
+  end)
+end
+
+function subcommands.failures()
+  list_records('aictx open failures', { kind = 'failure', status = 'open' })
+end
+
+function subcommands.list(kind)
+  list_records('aictx records', { kind = kind ~= '' and kind or nil })
+end
+
+function subcommands.run(given)
+  with_text(given, 'Run: ', require('aictx.observe').run)
+end
+
+function subcommands.enable()
+  server.request('aictx/init', { as_text = true }, tell)
+end
+
+---@return string[]
+local function names()
+  local all = vim.tbl_keys(subcommands)
+  table.sort(all)
+  return all
+end
+
+---@param call { args: string }
+function M.run(call)
+  local name, rest = call.args:match('^%s*(%S*)%s*(.-)%s*$')
+  local subcommand = subcommands[name == '' and 'why' or name]
+  if not subcommand then
+    return server.warn(('there is no "%s"; there are %s'):format(name, table.concat(names(), ', ')))
+  end
+  subcommand(rest)
+end
+
+---@param lead string
+---@param line string
+---@param cursor integer
+---@return string[]
+function M.complete(lead, line, cursor)
+  local before = vim.trim(line:sub(1, cursor - #lead):match('Aic?t?x?%s(.*)') or '')
+  if vim.startswith(before, 'run') then
+    return vim.fn.getcompletion(lead, before == 'run' and 'shellcmd' or 'file')
+  end
+  local choices = {
+    [''] = names(),
+    finalize = ENDINGS,
+    list = { 'decision', 'failure', 'finding', 'handoff', 'note', 'strategy' },
+  }
+  return vim.tbl_filter(function(choice)
+    return vim.startswith(choice, lead)
+  end, choices[before] or {})
+end
+
+return M

@@ -1,0 +1,108 @@
+--- Passes what commands print to the server, which decides what it means.
+local server = require('aictx.server')
+
+local M = {}
+
+--- How much of each end of a long output is sent.
+local END_BYTES = 2 * 1024 * 1024
+--- How each shell names the status of a pipe's first command. `:make` itself sees only that of `tee`.
+local FIRST_STATUS = { bash = '${PIPESTATUS[0]}', zsh = '$pipestatus[1]', fish = '$pipestatus[1]' }
+
+---@param run { repo: string, command: string, output: string, exit_code?: integer }
+local function send(run)
+  if #run.output > 2 * END_BYTES then
+    run.output = run.output:sub(1, END_BYTES) .. '\n' .. run.output:sub(-END_BYTES)
+  end
+  server.request('aictx/observe', run, function(learnt)
+    local fix = learnt.seen_before[1] and learnt.seen_before[1].fix
+    if type(fix) == 'table' then
+      vim.notify('aictx: seen before. ' .. fix.summary)
+    end
+  end, function() end)
+end
+
+---@param path string
+---@return string?
+local function read(path)
+  return vim.fn.filereadable(path) == 1 and vim.fn.readblob(path) or nil
+end
+
+--- Names the file that `:make` writes its output to, and reads it before Neovim removes it.
+---@param group integer
+---@param name 'make'|'lmake'
+local function before_make(group, name)
+  local makeef, shellpipe, folder = vim.o.makeef, vim.o.shellpipe, vim.fn.getcwd()
+  local output, status = vim.fn.tempname(), vim.fn.tempname()
+  local first_status = vim.endswith(shellpipe, 'tee') and FIRST_STATUS[vim.fs.basename(vim.o.shell)]
+  vim.o.makeef = output
+  if first_status then
+    vim.o.shellpipe = ('%s %%s; echo %s >%s'):format(shellpipe, first_status, status)
+  end
+  local after = vim.api.nvim_create_autocmd('QuickFixCmdPost', {
+    group = group,
+    pattern = name,
+    once = true,
+    callback = function()
+      vim.o.makeef, vim.o.shellpipe = makeef, shellpipe
+      local list = name == 'make' and vim.fn.getqflist({ title = 0 }) or vim.fn.getloclist(0, { title = 0 })
+      local command = vim.trim(list.title:sub(2))
+      send({
+        repo = folder,
+        command = command,
+        output = read(output) or '',
+        exit_code = tonumber(read(status)),
+      })
+      os.remove(status)
+    end,
+  })
+  -- An interrupted `:make` has no event.
+  vim.api.nvim_create_autocmd('SafeState', {
+    group = group,
+    once = true,
+    callback = function()
+      if pcall(vim.api.nvim_del_autocmd, after) and vim.o.makeef == output then
+        vim.o.makeef, vim.o.shellpipe = makeef, shellpipe
+      end
+    end,
+  })
+end
+
+---@param is_wanted boolean
+function M.watch_make(is_wanted)
+  local group = vim.api.nvim_create_augroup('aictx.observe', {})
+  vim.api.nvim_create_autocmd('QuickFixCmdPre', {
+    group = group,
+    pattern = { 'make', 'lmake' },
+    callback = function(event)
+      local status = server.status()
+      if is_wanted and status and status.enabled then
+        before_make(group, event.match)
+      end
+    end,
+  })
+end
+
+--- Runs a shell command in a terminal below.
+---@param command string
+function M.run(command)
+  local status, folder, chunks = server.status(), vim.fn.getcwd(), {}
+  if status and not status.enabled then
+    server.warn('nothing is recorded until you run :Aictx enable')
+  end
+  local origin = vim.api.nvim_get_current_win()
+  vim.cmd('botright 12new')
+  vim.fn.jobstart(command, {
+    term = true,
+    on_stdout = function(_, lines)
+      table.insert(chunks, table.concat(lines, '\n'))
+    end,
+    on_exit = function(_, code)
+      send({ repo = folder, command = command, output = table.concat(chunks), exit_code = code })
+    end,
+  })
+  -- With its cursor at the end, a terminal follows the output.
+  vim.cmd('normal! G')
+  vim.api.nvim_set_current_win(origin)
+end
+
+return M

@@ -1,0 +1,56 @@
+// The parts of docs/lsp.md that the extension reads.
+
+export interface Status {
+  repo: string;
+  state: "indexing" | "idle";
+  enabled: boolean;
+  open_failures: number;
+  active_task: string | null;
+}
+
+/** A place in the code. One whose code is gone has no `file`. */
+export interface Link {
+  label: string;
+  file: string | null;
+  line: number;
+}
+
+/** A record, or anything else that is told as one, in the server's words. */
+export interface Card {
+  id?: string;
+  title: string;
+  caption: string;
+  facts: [label: string, text: string][];
+  places: Link[];
+  diff?: string;
+  can_resolve?: boolean;
+}
+
+/** The argument of a lens. */
+export interface Subject {
+  repo: string;
+  ids: string[];
+  history?: string | null;
+}
+
+export interface Hit {
+  path: string;
+  title: string;
+  reasons: string[];
+  metadata: { line: number };
+}
+
+export interface Task {
+  task_id: string;
+  goal: string;
+  status: string;
+  active: boolean;
+}
+
+export interface Capsule {
+  request: string;
+  capsule: { next_action: string };
+  loaded_context: { kind: string; id: string }[];
+  structural_entry_points: Hit[];
+  execution_contract: { test_command: { command: string } };
+}

@@ -1,0 +1,137 @@
+// One language server for the whole window, so that its command ids are registered once.
+
+import { execFile } from "node:child_process";
+import { homedir } from "node:os";
+import * as vscode from "vscode";
+import { LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import type { Status, Subject } from "./protocol";
+import * as text from "./text";
+
+export class Server implements vscode.Disposable {
+  /** By repository. */
+  readonly statuses = new Map<string, Status>();
+  private readonly statusChanged = new vscode.EventEmitter<Status>();
+  readonly onStatus = this.statusChanged.event;
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Records, tasks or the list of repositories have changed. */
+  readonly onChange = this.changed.event;
+  isMissing = false;
+  private readonly log = vscode.window.createOutputChannel("aictx", { log: true });
+  private client: Promise<LanguageClient | undefined> = Promise.resolve(undefined);
+
+  constructor(private readonly show: (subject: Subject) => Promise<void>) {}
+
+  /** Starts the server, in place of one that runs. */
+  restart(): void {
+    this.client = this.stop().then(() => this.start());
+  }
+
+  async request<T>(method: string, parameters: object = {}): Promise<T> {
+    const client = await this.client;
+    if (!client) throw new Error("the aictx server is not running; see the aictx view");
+    return client.sendRequest<T>(method, parameters);
+  }
+
+  async sendSettings(): Promise<void> {
+    await (await this.client)?.sendNotification("workspace/didChangeConfiguration", { settings: settings() });
+  }
+
+  /** The server says nothing of a folder that has left. */
+  dropClosedFolders(): void {
+    const folders = vscode.workspace.workspaceFolders ?? [];
+    for (const repo of this.statuses.keys()) {
+      if (!folders.some(({ uri }) => `${uri.fsPath}/`.startsWith(`${repo}/`))) this.statuses.delete(repo);
+    }
+    this.changed.fire();
+  }
+
+  async stop(): Promise<void> {
+    await (await this.client)?.dispose().catch(() => undefined);
+  }
+
+  dispose(): void {
+    for (const part of [this.statusChanged, this.changed, this.log]) part.dispose();
+  }
+
+  private async start(): Promise<LanguageClient | undefined> {
+    const command = vscode.workspace
+      .getConfiguration("aictx")
+      .get("path", "aictx")
+      .replace(/^~(?=\/)/, homedir());
+    const fault = await faultOf(command);
+    this.isMissing = fault !== undefined;
+    this.changed.fire();
+    if (fault) {
+      void explain(fault);
+      return undefined;
+    }
+    const client = this.create(command);
+    // The client has shown the cause itself.
+    return client.start().then(
+      () => client,
+      () => undefined,
+    );
+  }
+
+  private create(command: string): LanguageClient {
+    const client = new LanguageClient(
+      "aictx",
+      "aictx",
+      { command, args: ["lsp"], options: { cwd: homedir() } },
+      {
+        documentSelector: [{ scheme: "file" }],
+        initializationOptions: settings,
+        outputChannel: this.log,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        middleware: {
+          executeCommand: (id, given, next): unknown =>
+            id === "aictx.show" ? this.show(given[0] as Subject) : next(id, given),
+          provideCodeLenses: async (document, token, next) => {
+            const lenses = await next(document, token);
+            for (const { command } of lenses ?? []) if (command) command.title = text.label(command.title);
+            return lenses;
+          },
+        },
+      },
+    );
+    client.onNotification("aictx/status", (status: Status) => {
+      const before = this.statuses.get(status.repo);
+      this.statuses.set(status.repo, status);
+      this.statusChanged.fire(status);
+      if (before?.enabled !== status.enabled) this.changed.fire();
+    });
+    client.onNotification("aictx/changed", () => this.changed.fire());
+    client.onDidChangeState(({ newState }) => {
+      if (newState !== State.Stopped) return;
+      this.statuses.clear();
+      this.changed.fire();
+    });
+    return client;
+  }
+}
+
+function settings(): object {
+  const all = vscode.workspace.getConfiguration("aictx");
+  return Object.fromEntries(["lens", "diagnostics", "history"].map((key) => [key, all.get(key)]));
+}
+
+/** Why a program cannot serve, if it cannot. */
+function faultOf(command: string): Promise<string | undefined> {
+  return new Promise((done) => {
+    execFile(command || "aictx", ["lsp", "--help"], { cwd: homedir(), timeout: 20_000 }, (error) => {
+      const hasRun = typeof error?.code === "number";
+      done(
+        error
+          ? `"${command}" ${hasRun ? "has no language server; it may be the Python tool" : "was not found"}`
+          : undefined,
+      );
+    });
+  });
+}
+
+async function explain(fault: string): Promise<void> {
+  const advice = `${fault}. Install aictx with "cargo install --locked --path ." in a clone of it, or set aictx.path.`;
+  if (await vscode.window.showWarningMessage(text.message(advice), "Set the path")) {
+    await vscode.commands.executeCommand("workbench.action.openSettings", "aictx.path");
+  }
+}

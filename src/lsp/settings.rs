@@ -1,0 +1,71 @@
+//! What an editor lets its user choose. `docs/lsp.md` lists the keys.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::base::text;
+use crate::recall::Selection;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Settings {
+    pub lens: Selection,
+    pub diagnostics: Mode,
+    pub severity: Severity,
+    pub history: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Only where lenses cannot show.
+    Auto,
+    On,
+    Off,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Hint,
+    Information,
+    Warning,
+    Error,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let lens = Selection::default();
+        Self { lens, diagnostics: Mode::Auto, severity: Severity::Hint, history: true }
+    }
+}
+
+impl Settings {
+    /// Takes the keys that are given, alone or under `aictx`, and says which it could not use.
+    pub fn update(&mut self, given: &Value) -> Vec<String> {
+        let (given, default) = (given.get("aictx").unwrap_or(given), Self::default());
+        let faults = [
+            take(given, "lens.kinds", &mut self.lens.kinds, default.lens.kinds),
+            take(given, "lens.limit", &mut self.lens.limit, default.lens.limit),
+            take(given, "diagnostics.mode", &mut self.diagnostics, default.diagnostics),
+            take(given, "diagnostics.severity", &mut self.severity, default.severity),
+            take(given, "history", &mut self.history, default.history),
+        ];
+        faults.into_iter().flatten().collect()
+    }
+}
+
+fn take<T: DeserializeOwned>(given: &Value, key: &str, slot: &mut T, default: T) -> Option<String> {
+    let value = key.split('.').try_fold(given, |value, name| value.get(name))?;
+    // Lua cannot tell an empty list from an empty object.
+    let is_empty = value.as_object().is_some_and(|fields| fields.is_empty());
+    let value = if is_empty { &Value::Array(Vec::new()) } else { value };
+    match Option::<T>::deserialize(value) {
+        Ok(chosen) => *slot = chosen.unwrap_or(default),
+        Err(cause) => {
+            let cause = text::line(&cause.to_string(), 200);
+            return Some(format!("aictx: the setting {key} is passed over: {cause}"));
+        }
+    }
+    None
+}

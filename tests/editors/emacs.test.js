@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { FAILURE, HOSTILE, MONEY, PROJECT, Scratch, TESTS, until } from "./scratch.js";
+import { emacs } from "./terminal.js";
+
+const scratch = new Scratch();
+scratch.loseSign();
+const editor = emacs(scratch, { columns: 140 });
+after(() => scratch.remove());
+
+const LENS = new RegExp(`def parse_amount\\(text\\): +✗ \\d failures?: ${FAILURE}`);
+const hasStatus = (status) => until(status, () => scratch.records("--kind", "failure")[0]?.status === status);
+
+function evaluate(form) {
+  editor.press("M-:");
+  editor.enter(form);
+}
+
+test("the client compiles with no warning", () => {
+  const compile = `(progn (package-initialize) (setq byte-compile-error-on-warn t) (kill-emacs (if (byte-compile-file "aictx.el") 0 1)))`;
+  scratch.shell(`cp ${PROJECT}/editors/emacs/aictx.el . && emacs --batch --eval '${compile}'`, scratch.home);
+  assert.equal(scratch.shell("ls aictx.elc", scratch.home), "aictx.elc\n");
+});
+
+test("a failure from the command line shows on its function, beside ty", async () => {
+  await editor.shows(/LSP(\[(ty|aictx):\d+\]){2}/);
+  scratch.fail();
+  await editor.shows(LENS);
+  await editor.shows(/✗ 1-/);
+});
+
+test("a lens opens the story, which resolves the failure", async () => {
+  const click = "(get-text-property 0 'action (overlay-get (car lsp-lens--overlays) 'lsp--lens-contents))";
+  evaluate(`(funcall ${click})`);
+  await editor.shows(`code    ${MONEY}:4 parse_amount`);
+  editor.press("M->", "BTab", "BTab", "Enter");
+  await editor.shows("What fixed it?");
+  editor.enter("Put the sign back");
+  await hasStatus("resolved");
+  await editor.shows("failure, resolved");
+  await editor.lacks("✗");
+  editor.press("q");
+});
+
+test("what `compile' runs is learnt from", async () => {
+  evaluate(`(let ((default-directory "${scratch.repo}/")) (compile "${TESTS}"))`);
+  await editor.shows(LENS);
+  scratch.restoreSign();
+  evaluate("(with-current-buffer compilation-last-buffer (recompile))");
+  await hasStatus("resolved");
+  editor.press("C-x", "1");
+});
+
+test("the commands search, resume, remember and finalize", async () => {
+  evaluate('(aictx-search-map "to_csv")');
+  await editor.shows(/report\.py\n *11: *to_csv/);
+  editor.press("q");
+  evaluate('(aictx-resume "Explain format_amount")');
+  await editor.shows("*aictx*");
+  editor.press("q");
+  evaluate('(progn (goto-line 10) (aictx-remember "Cents only"))');
+  await editor.shows(/def format_amount\(cents\): +✎ note: Cents only/);
+  evaluate('(aictx-finalize "success" "Left a note")');
+  await until("a handoff", () => scratch.records("--kind", "handoff").length === 1);
+});
+
+test("settings apply at once, and a crashed server comes back", async () => {
+  evaluate("(customize-set-variable 'aictx-lens-kinds '(decision))");
+  await editor.lacks("✎ note");
+  await scratch.crash();
+  scratch.aictx("memory", "add", "--kind", "decision", "--text", HOSTILE, "--at", `${MONEY}:10`);
+  await editor.shows(/def format_amount\(cents\): +◆ decision: \[x\]\(command/);
+  evaluate("(aictx-why)");
+  await editor.shows("<img src=i.png> $(bug) %f");
+});

@@ -1,0 +1,111 @@
+// Makes the pictures in docs/images from the real editors.
+
+import fs from "node:fs";
+import { join } from "node:path";
+import { Code, launchChromium } from "./code.js";
+import { FAILURE, MONEY, PROJECT, Scratch, TESTS } from "./scratch.js";
+import { emacs, helix, neovim } from "./terminal.js";
+
+const IMAGES = join(PROJECT, "docs/images");
+const XTERM = join(import.meta.dirname, "node_modules/@xterm/xterm");
+
+/** A week's work: a task, a decision, a failure that was fixed, and the same failure again today. */
+function withHistory() {
+  const scratch = new Scratch();
+  const daysAgo = (days) => (scratch.env.AICTX_NOW = new Date(Date.now() - days * 86_400_000).toISOString());
+  daysAgo(9);
+  scratch.aictx(
+    "memory",
+    "add",
+    "--kind",
+    "decision",
+    "--text",
+    "Never format through a float",
+    "--at",
+    `${MONEY}:10`,
+  );
+  daysAgo(6);
+  scratch.aictx("resume", "--task", "Add a total that skips refunds");
+  scratch.shell(
+    "sed -i 's/for _, cents in self.rows)/for _, cents in self.rows if cents > 0)/' src/ledger/report.py",
+  );
+  scratch.aictx("finalize", "--status", "success", "--summary", "Filtered the rows");
+  scratch.shell("git commit --quiet --all --message 'Skip refunds'");
+  daysAgo(3);
+  scratch.fail();
+  scratch.restoreSign();
+  scratch.runTests();
+  delete scratch.env.AICTX_NOW;
+  scratch.aictx("task", "start", "Simplify parsing");
+  scratch.loseSign();
+  return scratch;
+}
+
+async function shootTerminal(name, start, size, arrange) {
+  const scratch = withHistory();
+  const browser = await launchChromium(scratch);
+  try {
+    scratch.fail();
+    const terminal = start(scratch, size);
+    await terminal.shows(FAILURE);
+    await arrange(terminal);
+    const page = await browser.newPage({ deviceScaleFactor: 1.5 });
+    await page.setContent(
+      '<div id="screen" style="display: inline-block; padding: 8px; background: #14161b"></div>',
+    );
+    await page.addStyleTag({ path: join(XTERM, "css/xterm.css") });
+    await page.addScriptTag({ path: join(XTERM, "lib/xterm.js") });
+    const draw = ([text, { columns: cols, rows }]) => {
+      const looks = {
+        fontFamily: "DejaVu Sans Mono",
+        fontSize: 14,
+        theme: { background: "#14161b", foreground: "#e0e2ea" },
+      };
+      const screen = new globalThis.Terminal({ cols, rows, convertEol: true, ...looks });
+      screen.open(globalThis.document.getElementById("screen"));
+      return new Promise((done) => screen.write(text, done));
+    };
+    await page.evaluate(draw, [terminal.screen("-e", "-N").replace(/\n$/, ""), size]);
+    await page.getByText("150").first().waitFor();
+    await page.locator("#screen").screenshot({ path: join(IMAGES, `${name}.png`) });
+  } finally {
+    await browser.close();
+    scratch.remove();
+  }
+}
+
+async function shootCode() {
+  const scratch = withHistory();
+  const code = new Code(scratch);
+  try {
+    code.configure({
+      "window.commandCenter": false,
+      "breadcrumbs.enabled": false,
+      "editor.occurrencesHighlight": "off",
+    });
+    const window = await (await code.start()).open(scratch.repo, { viewport: { width: 1440, height: 680 } });
+    await window.edit(MONEY, 7);
+    await window.command("aictx: Focus on Memory View");
+    await window.run(TESTS);
+    await window.lens("✗").click();
+    await window.story.getByRole("heading", { name: FAILURE }).waitFor();
+    await window.row(FAILURE).waitFor();
+    await window.page.mouse.move(0, 0);
+    await window.page.screenshot({ path: join(IMAGES, "vscode.png") });
+  } finally {
+    await code.stop();
+  }
+}
+
+fs.mkdirSync(IMAGES, { recursive: true });
+await shootTerminal("nvim", neovim, { columns: 96, rows: 22 }, async (nvim) => {
+  nvim.press("C-l", "4G", "grx");
+  await nvim.shows("q close");
+});
+await shootTerminal("helix", helix, { columns: 96, rows: 14 }, (hx) => hx.shows("def format_amount"));
+await shootTerminal("emacs", emacs, { columns: 110, rows: 28 }, async (editor) => {
+  editor.press("M-g", "g", "4", "Enter", "M-x");
+  editor.enter("aictx-why");
+  await editor.shows("Forget");
+});
+await shootCode();
