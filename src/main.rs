@@ -1,12 +1,15 @@
 //! A repository's memory, served as a language server. `docs/architecture.md` maps the modules.
 
+mod agents;
 mod anchor;
 mod base;
 mod cli;
 mod continuity;
 mod evidence;
+mod hook;
 mod lsp;
 mod map;
+mod mcp;
 mod ops;
 mod recall;
 mod store;
@@ -29,5 +32,9 @@ fn main() -> ExitCode {
     match cli::run() {
         cli::Outcome::Exit(code) => code,
         cli::Outcome::ServeEditor => lsp::serve(),
+        cli::Outcome::ServeAgent { profile, folder, session } => {
+            mcp::serve(profile, folder, session)
+        }
+        cli::Outcome::Hook { agent, event } => hook::serve(agent, event),
     }
 }

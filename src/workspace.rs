@@ -49,13 +49,21 @@ impl Workspace {
             code: Code::new(&self.mapper, buffers, freshness, control.clone()),
             follower: Follower::new(&self.tracker),
             folder: inside.unwrap_or_else(|| self.root.path.clone()),
-            session: session.or_else(|| std::env::var("AICTX_SESSION_ID").ok()).unwrap_or_default(),
+            owner: session
+                .or_else(|| std::env::var("AICTX_SESSION_ID").ok())
+                .filter(|id| !id.is_empty())
+                .map(|id| owner_of(&id)),
             control,
             is_automatic,
             now: Time::now(),
             head: OnceLock::new(),
         })
     }
+}
+
+/// How records name a session. The id itself may be a secret, so it is never stored.
+pub fn owner_of(session: &str) -> String {
+    crate::base::hash::id_of(&[session])
 }
 
 /// What a front door knows of a request, besides its parameters.
@@ -78,8 +86,8 @@ pub struct Snapshot<'a> {
     pub code: Code<'a>,
     follower: Follower<'a>,
     folder: PathBuf,
-    /// Empty for the default session.
-    session: String,
+    /// `None` for the default session.
+    owner: Option<String>,
     pub control: Control,
     pub is_automatic: bool,
     pub now: Time,
@@ -96,9 +104,20 @@ impl Snapshot<'_> {
         self.follower.generation(&self.code, self.store)
     }
 
-    /// How records name this session. The id itself may be a secret, so it is never stored.
     pub fn owner(&self) -> String {
-        crate::base::hash::id_of(&[&self.session])
+        self.owner.clone().unwrap_or_else(|| owner_of(""))
+    }
+
+    pub fn is_anonymous(&self) -> bool {
+        self.owner.is_none()
+    }
+
+    /// Gives a caller that named no session the one that `find` names.
+    pub fn or_owned_by(mut self, find: impl FnOnce(&Self) -> Option<String>) -> Self {
+        if self.is_anonymous() {
+            self.owner = find(&self);
+        }
+        self
     }
 
     pub fn head(&self) -> &Head {

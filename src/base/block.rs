@@ -24,43 +24,43 @@ impl Markers {
             read => Some(read.cannot("read", path)?),
         };
         let text = old.as_deref().unwrap_or_default();
-        let refuse =
-            |fault: &str, hint: &str| Error::invalid(format!("{} {fault}", path.display()), hint);
-        let found = self.find(text).map_err(|()| {
-            refuse(
-                &format!("has `{}` with no `{}`", self.start, self.end),
-                "mend or remove that line",
-            )
-        })?;
+        let refuse = |fault| {
+            Error::invalid(format!("{} {fault}", path.display()), "mend that file and try again")
+        };
+        let new = self.set(text, body).map_err(refuse)?;
+        let new = if new == text { old.clone() } else { Some(new).filter(|new| !new.is_empty()) };
+        Ok(Edit { old, new })
+    }
+
+    /// The same for a text. An error says what is wrong with it.
+    pub fn set(&self, text: &[u8], body: Option<&str>) -> Result<Vec<u8>, String> {
+        let found =
+            self.find(text).map_err(|()| format!("has `{}` with no `{}`", self.start, self.end))?;
         let ending = if memchr::memmem::find(text, b"\r\n").is_some() { "\r\n" } else { "\n" };
         let block = body.map(|body| {
             format!("{}\n{}\n{}", self.start, body.trim_end(), self.end).replace('\n', ending)
         });
-        let new = match (found, block) {
-            (_, Some(_)) if text.contains(&0) => {
-                return Err(refuse("is not UTF-8", "save it as UTF-8"));
-            }
-            (None, None) => old.clone(),
+        Ok(match (found, block) {
+            (_, Some(_)) if text.contains(&0) => return Err("is not UTF-8".into()),
+            (None, None) => text.to_vec(),
             (Some(span), Some(block)) => {
-                Some([&text[..span.start], block.as_bytes(), &text[span.end..]].concat())
+                [&text[..span.start], block.as_bytes(), &text[span.end..]].concat()
             }
             // A file with no final line ending keeps having none, so taking the block out restores it.
             (None, Some(block)) if !text.is_empty() && !text.ends_with(b"\n") => {
-                Some([text, ending.as_bytes(), block.as_bytes()].concat())
+                [text, ending.as_bytes(), block.as_bytes()].concat()
             }
-            (None, Some(block)) => Some([text, block.as_bytes(), ending.as_bytes()].concat()),
+            (None, Some(block)) => [text, block.as_bytes(), ending.as_bytes()].concat(),
             (Some(span), None) => {
                 let (before, after) = (&text[..span.start], &text[span.end..]);
-                let left = match after.strip_prefix(b"\r\n").or(after.strip_prefix(b"\n")) {
+                match after.strip_prefix(b"\r\n").or(after.strip_prefix(b"\n")) {
                     Some(after) => [before, after].concat(),
                     None => {
                         [before.strip_suffix(ending.as_bytes()).unwrap_or(before), after].concat()
                     }
-                };
-                Some(left).filter(|left| !left.is_empty())
+                }
             }
-        };
-        Ok(Edit { old, new })
+        })
     }
 
     pub fn is_in(&self, path: &Path) -> bool {

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use std::time::Instant;
+
 use super::{Error, ErrorKind, Result};
 
 /// Receives the number of files indexed and the number to index, from any thread.
@@ -12,11 +14,17 @@ pub type ProgressSink = Arc<dyn Fn(usize, usize) + Send + Sync>;
 pub struct Control {
     cancelled: Arc<AtomicBool>,
     progress: Option<ProgressSink>,
+    /// When to go on with as much of the map as there is.
+    pub indexing_ends: Option<Instant>,
 }
 
 impl Control {
     pub fn reporting_to(progress: ProgressSink) -> Self {
-        Self { cancelled: Arc::default(), progress: Some(progress) }
+        Self { progress: Some(progress), ..Self::default() }
+    }
+
+    pub fn indexing_until(end: Instant) -> Self {
+        Self { indexing_ends: Some(end), ..Self::default() }
     }
 
     pub fn cancel(&self) {

@@ -55,6 +55,12 @@ impl Error {
         Self::new(ErrorKind::Internal, cause.to_string(), hint)
     }
 
+    /// Fit to show: it may repeat what the caller gave.
+    pub fn cleaned(self) -> Self {
+        let clean = |text: &str| super::text::line(&super::redact::text(text), 1000);
+        Self::new(self.kind, clean(&self.message), clean(&self.hint))
+    }
+
     pub fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
         let hint = match cause.kind() {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {

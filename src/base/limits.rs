@@ -10,7 +10,8 @@ pub const TEXT: usize = 64 * KIB;
 pub const ROW: usize = MIB;
 /// A larger file is generated or is data, and is indexed by its path alone.
 pub const SOURCE_FILE: usize = 2 * MIB;
-pub const LSP_MESSAGE: usize = 64 * MIB;
+/// From an editor or an agent.
+pub const MESSAGE: usize = 64 * MIB;
 /// How much of a text a default reply repeats.
 pub const ECHO: usize = 200;
 

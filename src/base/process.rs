@@ -1,12 +1,43 @@
 //! Running a helper program to its end.
 
 use std::io::{self, Write};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::Mutex;
+
+use super::{locked, unix};
+
+/// Once helpers are contained: the process group of each, and whether they have been ended.
+static CONTAINED: Mutex<Option<(Vec<u32>, bool)>> = Mutex::new(None);
+
+/// From now on each helper gets a process group of its own, so that `end_all` reaches what it starts.
+pub fn contain() {
+    *locked(&CONTAINED) = Some(Default::default());
+}
+
+/// Kills the contained helpers that still run, and lets no more start.
+pub fn end_all() {
+    if let Some((groups, has_ended)) = locked(&CONTAINED).as_mut() {
+        groups.drain(..).for_each(unix::kill_group_of_child);
+        *has_ended = true;
+    }
+}
+
+pub fn spawn(command: &mut Command) -> io::Result<Child> {
+    let mut contained = locked(&CONTAINED);
+    let Some((groups, has_ended)) = contained.as_mut() else {
+        drop(contained);
+        return command.spawn();
+    };
+    if *has_ended {
+        return Err(io::ErrorKind::Interrupted.into());
+    }
+    unix::in_own_group(command).spawn().inspect(|child| groups.push(child.id()))
+}
 
 /// Feeds `input` to a program while both of its streams are drained, so neither side can block.
 pub fn capture(command: &mut Command, input: &[u8]) -> io::Result<Output> {
     let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
-    let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child = spawn(command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     std::thread::scope(|scope| {
         if let Some(mut stdin) = child.stdin.take() {
             // A child that stops reading says why through its status.

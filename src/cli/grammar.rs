@@ -8,6 +8,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value, json};
 
+use crate::agents::{Agent, Profile};
 use crate::base::capture::Capture;
 use crate::base::{Error, IoContext, Result};
 use crate::ops::parameters::{Kind, Parameter};
@@ -70,6 +71,29 @@ pub fn command() -> Command {
             .about("Serve an editor over standard input and output")
             .args([stdio, parent]),
     )
+    .subcommands(for_agents())
+}
+
+fn for_agents() -> [Command; 2] {
+    let profile = Arg::new("profile")
+        .long("profile")
+        .value_name("PROFILE")
+        .help("The set of tools [default: core]");
+    let ignored = ["agent-id", "adapter-id"].map(|name| Arg::new(name).long(name).hide(true));
+    let agent = Arg::new("agent").value_name("AGENT").required(true).help("The agent that runs it");
+    let event = Arg::new("event")
+        .value_name("EVENT")
+        .required(true)
+        .help("The agent's own name for the event");
+    [
+        Command::new("mcp-server")
+            .about("Serve an agent with MCP over standard input and output")
+            .arg(profile.value_parser(Profile::ALL.map(Profile::name)))
+            .args(ignored),
+        Command::new("hook")
+            .about("Answer an agent's event, given on standard input; `init` sets this up")
+            .args([agent.value_parser(Agent::ALL.map(Agent::name)), event]),
+    ]
 }
 
 /// Adds an operation below `parent`, which stands for the words in `above`.

@@ -11,8 +11,9 @@ use std::process::ExitCode;
 use clap::ArgMatches;
 use serde_json::{Value, json};
 
+use crate::agents::Profile;
 use crate::base::root::Root;
-use crate::base::{Error, ErrorKind, IoContext, Result, redact, text};
+use crate::base::{Error, ErrorKind, IoContext, Result, text};
 use crate::ops::{self, Operation, Reply};
 use crate::workspace::{Caller, Snapshot, Workspace};
 
@@ -20,10 +21,22 @@ use crate::workspace::{Caller, Snapshot, Workspace};
 pub enum Outcome {
     Exit(ExitCode),
     ServeEditor,
+    ServeAgent { profile: Profile, folder: PathBuf, session: Option<String> },
+    Hook { agent: String, event: String },
 }
 
 pub fn run() -> Outcome {
     let arguments = grammar::with_text_last(std::env::args_os().collect());
+    // A hook may neither fail on its arguments, nor spend time on the grammar of the other commands.
+    let word = |index: usize| {
+        arguments.get(index).map(|word| word.to_string_lossy().into_owned()).unwrap_or_default()
+    };
+    if word(1) == "hook"
+        && !["--help", "-h"].contains(&word(2).as_str())
+        && (arguments.len() > 2 || !io::stdin().is_terminal())
+    {
+        return Outcome::Hook { agent: word(2), event: word(3) };
+    }
     let wants_json =
         arguments.iter().take_while(|argument| *argument != "--").any(|a| a == "--json");
     let mut command = grammar::command();
@@ -43,6 +56,18 @@ pub fn run() -> Outcome {
     let status = match (ops::named(&name), name.as_str()) {
         (Some(operation), _) => call(operation, matches),
         (None, "lsp") => return Outcome::ServeEditor,
+        (None, "mcp-server") => {
+            let text = |name| matches.get_one::<String>(name).cloned();
+            let profile =
+                text("profile").and_then(|name| Profile::named(&name)).unwrap_or_default();
+            let folder = matches.get_one::<PathBuf>("repo").cloned().unwrap_or_else(|| ".".into());
+            return Outcome::ServeAgent { profile, folder, session: text("session-id") };
+        }
+        (None, "hook") => {
+            let [agent, event] = ["agent", "event"]
+                .map(|name| matches.get_one::<String>(name).cloned().unwrap_or_default());
+            return Outcome::Hook { agent, event };
+        }
         (None, "run") => Ok(run::run(matches)),
         (None, wrapped::NAME) => wrapped::execute(matches),
         (None, "advanced") => print(&grammar::advanced(&command)).map(done),
@@ -95,7 +120,7 @@ fn with_snapshot<T>(
     let workspace = Box::leak(Box::new(Workspace::for_command(Root::find(&start)?)));
     let session = matches.get_one::<String>("session-id").cloned();
     let caller = Caller { folder: start.canonicalize().ok(), session, ..Caller::default() };
-    work(&workspace.snapshot(caller)?)
+    work(&ops::snapshot(workspace, caller)?)
 }
 
 fn print_reply(reply: &dyn Reply, as_json: bool) -> Result<()> {
@@ -123,8 +148,7 @@ fn usage_error(error: &clap::Error) -> Error {
 }
 
 fn fail(error: &Error, as_json: bool) -> ExitCode {
-    let clean = |text: &str| text::line(&redact::text(text), 1000);
-    let error = Error::new(error.kind, clean(&error.message), clean(&error.hint));
+    let error = error.clone().cleaned();
     if as_json {
         let _ = print(&format!("{}\n", json!({"error": error})));
     } else {

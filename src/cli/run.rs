@@ -54,6 +54,7 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
     ended.pass_on_interrupt();
     if !ended.was_interrupted {
         let request = Observe {
+            folder: None,
             command: line(&words),
             exit_code: Some(ended.code()),
             output: std::mem::take(&mut ended.output).into_text(),

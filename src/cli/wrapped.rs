@@ -59,6 +59,7 @@ pub fn execute(matches: &ArgMatches) -> Result<ExitCode> {
     let summary =
         text::line(output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or(&line), 500);
     let observe = Observe {
+        folder: None,
         command: line.clone(),
         exit_code: Some(code),
         output,

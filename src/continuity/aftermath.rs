@@ -74,11 +74,20 @@ fn log(snapshot: &Snapshot, outcome: &Outcome, effort: &Effort) -> Result<()> {
             .store
             .add_metric(COMPLIANCE_LOG, merged(outcome.compliance.to_json(&handoff.goal), ids))?;
     }
+    log_execution(snapshot, handoff, effort, outcome.compliance.has_contract())
+}
+
+pub fn log_execution(
+    snapshot: &Snapshot,
+    handoff: &Entry,
+    effort: &Effort,
+    had_capsule: bool,
+) -> Result<()> {
     snapshot.store.add_metric(EXECUTION_LOG, json!({
         "task_id": handoff.execution, "task_type": handoff.task_type, "area_id": handoff.area(),
         "files_opened": effort.opened, "files_edited": handoff.edited, "files_reopened": effort.reopened,
         "commands_executed": handoff.commands, "tests_executed": handoff.tests, "notable_errors": handoff.errors,
-        "error_events": [], "success": handoff.finished, "used_packet": outcome.compliance.has_contract(),
-        "used_strategy": effort.used_strategy, "execution_time_ms": effort.milliseconds.unwrap_or(0), "timestamp": timestamp,
+        "error_events": [], "success": handoff.finished, "used_packet": had_capsule,
+        "used_strategy": effort.used_strategy, "execution_time_ms": effort.milliseconds.unwrap_or(0), "timestamp": snapshot.now.to_string(),
     }))
 }

@@ -3,11 +3,11 @@
 
 use super::aftermath::{self, Effort};
 use super::contract::{Compliance, Conduct};
+use super::conversation::{Conversation, Progress};
 use super::remember::{rows_of, verdict};
 use super::runs::TestRuns;
 use super::sitting::Sitting;
-use super::task_type;
-use super::work;
+use super::{authorship, task_type, turn, work};
 use crate::base::{RepoPath, Result, Time, distinct, hash};
 use crate::evidence::{Baseline, Changes, signature};
 use crate::store::{
@@ -42,6 +42,16 @@ pub struct Report {
     pub next_steps: Vec<String>,
 }
 
+impl Report {
+    pub(super) fn add_reads(&mut self, task: &Progress) {
+        for (own, noted) in
+            [(&mut self.effort.opened, &task.opened), (&mut self.effort.reopened, &task.reopened)]
+        {
+            *own = distinct(own.iter().chain(noted).cloned());
+        }
+    }
+}
+
 pub struct Outcome {
     pub handoff: Entry,
     /// The strategy or the failure.
@@ -54,12 +64,14 @@ pub struct Outcome {
 
 pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
     snapshot.root.require_repository()?;
-    let sitting = Sitting::load(snapshot);
+    let (sitting, talk) = whose(snapshot, report.goal.as_deref());
     let ongoing = sitting.as_ref().filter(|sitting| !sitting.finished);
-    let stated = report.goal.take().or(ongoing.map(|sitting| sitting.goal.clone()));
-    let task = work::active(snapshot, stated.as_deref());
+    let stated = report
+        .goal
+        .take()
+        .or(ongoing.map(|sitting| sitting.goal.clone()).filter(|goal| !goal.is_empty()));
     let goal = stated
-        .or(task.as_ref().map(|task| task.text("goal").into()))
+        .or_else(|| work::active(snapshot, None).map(|task| task.text("goal").into()))
         .unwrap_or_else(|| report.summary.clone());
     let mut changes = Changes::since(snapshot, sitting.as_ref().map(|sitting| &sitting.baseline))?;
     let start = sitting
@@ -70,12 +82,15 @@ pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
         changes = changes.that_last(Changes::since(snapshot, Some(start))?);
     }
 
-    let task_id =
-        task.filter(|task| goal_key(task.text("goal")) == goal_key(&goal)).map(|task| task.id);
-    let handoff = Entry {
-        task_id: task_id.unwrap_or_default(),
-        ..handoff(snapshot, &report, goal, &changes)?
-    };
+    let began = start
+        .as_ref()
+        .or(sitting.as_ref().map(|sitting| &sitting.baseline))
+        .map_or(Time(0), |baseline| baseline.time);
+    talk.iter().for_each(|talk| authorship::keep_own(snapshot, talk, began, false, &mut changes));
+    let talk = talk.or_else(|| Conversation::covered_by(snapshot, &changes.paths, began));
+    talk.iter().for_each(|talk| report.add_reads(&talk.task));
+
+    let handoff = handoff(snapshot, &report, goal, &changes)?;
     let subject = [handoff.goal.as_str(), &handoff.summary, &handoff.errors.join(" ")].join(" ");
     let named = if handoff.finished && !handoff.edited.is_empty() {
         &handoff.edited
@@ -92,7 +107,14 @@ pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
     let resolutions =
         rows.iter().filter(|row| row.verdict().is_some_and(|v| v.ruling == Ruling::Resolved));
     let resolved = distinct(resolutions.map(|row| row.record.clone()));
-    rows.push(row(snapshot, Kind::Handoff.id(&hash::random_id()), handoff.clone()));
+    // What the end of a turn recorded was a draft of this.
+    let draft = talk.as_ref().and_then(|talk| talk.task.draft.as_ref());
+    if let Some(draft) = draft.filter(|_| stored.is_some()) {
+        rows.extend(turn::retract(snapshot, draft, stored.as_deref())?);
+    }
+    let id =
+        draft.map_or_else(|| Kind::Handoff.id(&hash::random_id()), |draft| draft.handoff.clone());
+    rows.push(row(snapshot, id, handoff.clone()));
     snapshot.control.check()?;
     snapshot.store.append(&rows)?;
 
@@ -122,6 +144,8 @@ pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
         ..Sitting::next(sitting.as_ref(), &handoff.goal, changes.next)
     };
     report.warnings.extend(next.save(snapshot).err().map(|error| error.message));
+    let settled = talk.map_or(Ok(()), |talk| settle_conversation(snapshot, &talk, &next, &rows));
+    report.warnings.extend(settled.err().map(|error| error.message));
     let stored = stored.and_then(|id| snapshot.read(|store| store.by_id(&id)).ok()?);
     let mut outcome =
         Outcome { handoff, stored, resolved, compliance, work: None, warnings: report.warnings };
@@ -131,11 +155,46 @@ pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn row(snapshot: &Snapshot, id: String, entry: Entry) -> Row {
+/// The sitting that a `finalize` ends, and the agent's conversation that it speaks for. A caller
+/// with no task of its own ends that of the conversation.
+fn whose(snapshot: &Snapshot, goal: Option<&str>) -> (Option<Sitting>, Option<Conversation>) {
+    let own = Sitting::load(snapshot);
+    let ongoing =
+        own.as_ref().filter(|sitting| !sitting.finished).map(|sitting| sitting.goal.as_str());
+    let talk = Conversation::behind(snapshot, goal.or(ongoing));
+    let theirs = talk
+        .as_ref()
+        .filter(|_| ongoing.is_none())
+        .and_then(|talk| Sitting::of(snapshot, &talk.owner));
+    (theirs.or(own), talk)
+}
+
+/// Sees to it that the end of the turn does not record the same work again.
+fn settle_conversation(
+    snapshot: &Snapshot,
+    talk: &Conversation,
+    next: &Sitting,
+    rows: &[Row],
+) -> Result<()> {
+    if talk.owner != snapshot.owner() {
+        next.save_for(snapshot, &talk.owner)?;
+    }
+    Conversation::update(snapshot, &talk.owner, |talk| {
+        rows.iter().for_each(|row| _ = talk.tell(&row.record));
+        talk.task = Progress { goal: next.goal.clone(), ..Progress::default() };
+    })
+}
+
+pub(super) fn row(snapshot: &Snapshot, id: String, entry: Entry) -> Row {
     Row::new(id, snapshot.now, Body::Entry(entry.into()))
 }
 
-fn handoff(snapshot: &Snapshot, report: &Report, goal: String, changes: &Changes) -> Result<Entry> {
+pub(super) fn handoff(
+    snapshot: &Snapshot,
+    report: &Report,
+    goal: String,
+    changes: &Changes,
+) -> Result<Entry> {
     let mut edited = distinct(changes.paths.iter().chain(&report.edited).cloned());
     edited.truncate(MOST_FILES);
     let mut files = distinct(edited.iter().chain(&report.effort.opened).cloned());
@@ -145,8 +204,11 @@ fn handoff(snapshot: &Snapshot, report: &Report, goal: String, changes: &Changes
         .into_iter()
         .next()
         .filter(|run| run.passed && report.succeeded);
+    let task = work::active(snapshot, Some(&goal))
+        .filter(|task| goal_key(task.text("goal")) == goal_key(&goal));
     Ok(Entry {
         kind: Kind::Handoff,
+        task_id: task.map(|task| task.id).unwrap_or_default(),
         summary: report.summary.clone(),
         source: "finalize".into(),
         origin: snapshot.origin()?,
@@ -170,7 +232,7 @@ fn handoff(snapshot: &Snapshot, report: &Report, goal: String, changes: &Changes
 }
 
 /// The rows that resolve the task's failures and store its strategy, and the strategy's id.
-fn success(
+pub(super) fn success(
     snapshot: &Snapshot,
     lesson: Entry,
     is_validated: bool,
@@ -241,6 +303,17 @@ fn failure(
 ) -> Result<(Vec<Row>, Option<String>)> {
     let mut observed = snapshot
         .read(|store| store.records(store.linked(Link::Tag(tag::OBSERVED), MOST_REPORTED)?))?;
+    let (own, others): (Vec<_>, Vec<_>) =
+        Conversation::all(snapshot).into_iter().partition(|talk| talk.owner == snapshot.owner());
+    let saw = |all: &[Conversation], id| all.iter().any(|talk| talk.task.failures.contains(id));
+    let of_others = Vec::from_iter(
+        observed
+            .iter()
+            .map(|record| &record.id)
+            .filter(|id| !own.is_empty() && !saw(&own, id) && saw(&others, id))
+            .cloned(),
+    );
+    observed.retain(|record| !of_others.contains(&record.id));
     observed.retain(|record| {
         let is_recent = began.map_or(record.last_seen.days_until(snapshot.now) == 0, |began| {
             record.last_seen >= began

@@ -2,10 +2,12 @@
 
 mod aftermath;
 pub mod area;
+pub mod authorship;
 pub mod banner;
 pub mod capsule;
 pub mod context;
 pub mod contract;
+pub mod conversation;
 mod digest;
 pub mod finish;
 pub mod guard;
@@ -13,10 +15,12 @@ pub mod layout;
 pub mod lifecycle;
 pub mod observe;
 pub mod preferences;
+mod prompt;
 pub mod remember;
 mod runs;
 mod settle;
 mod sitting;
 pub mod task_type;
 mod test_command;
+pub mod turn;
 pub mod work;

@@ -25,10 +25,12 @@ pub struct TestRun {
     pub time: Time,
     /// By the file system's clock.
     started: Time,
+    /// Empty if no session is known to have run it.
+    owner: String,
 }
 
 impl Sealed for TestRuns {
-    const LAYOUT: u64 = 1;
+    const LAYOUT: u64 = 2;
     const SURVIVES_COPYING: bool = true;
 }
 
@@ -37,22 +39,34 @@ impl TestRuns {
     pub fn note(snapshot: &Snapshot, run: &Run, passed: bool) -> Result<()> {
         let (command, folder) = (redact::text(&run.command).into_owned(), run.folder.clone());
         let started = run.started.unwrap_or_else(Time::real);
+        let owner = if snapshot.is_anonymous() { String::new() } else { snapshot.owner() };
         snapshot.store.update_local(FILE, |runs: &mut Self| {
-            runs.0.retain(|known| (&known.command, &known.folder) != (&command, &folder));
-            runs.0.insert(0, TestRun { command, folder, passed, time: snapshot.now, started });
+            runs.0.retain(|known| {
+                (&known.command, &known.folder, &known.owner) != (&command, &folder, &owner)
+            });
+            runs.0
+                .insert(0, TestRun { command, folder, passed, time: snapshot.now, started, owner });
             runs.0.truncate(MOST_RUNS);
         })
     }
 
+    /// Those that no other session ran.
+    fn own(snapshot: &Snapshot) -> Vec<TestRun> {
+        let Self(mut runs) = snapshot.store.load_local(FILE).unwrap_or_default();
+        runs.retain(|run| {
+            snapshot.is_anonymous() || run.owner.is_empty() || run.owner == snapshot.owner()
+        });
+        runs
+    }
+
     pub fn since(snapshot: &Snapshot, time: Time) -> Vec<TestRun> {
-        let Self(runs) = snapshot.store.load_local(FILE).unwrap_or_default();
-        runs.into_iter().filter(|run| run.time >= time).collect()
+        Self::own(snapshot).into_iter().filter(|run| run.time >= time).collect()
     }
 
     /// The runs that began after the last edit of these files, in a folder that holds one of them.
     /// The latest is first.
     pub fn after_edits(snapshot: &Snapshot, edited: &[RepoPath]) -> Vec<TestRun> {
-        let Self(mut runs) = snapshot.store.load_local(FILE).unwrap_or_default();
+        let mut runs = Self::own(snapshot);
         let changed =
             |path: &RepoPath| Stamp::of(&snapshot.root.path.join(&**path)).map(Stamp::changed);
         // A run writes reports and caches of its own, so only code counts.

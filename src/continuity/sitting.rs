@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::contract::Contract;
+use super::conversation::Conversation;
 use crate::base::fs::Sealed;
 use crate::base::{Result, redact};
 use crate::evidence::Baseline;
@@ -10,6 +11,8 @@ use crate::store::goal_key;
 use crate::workspace::Snapshot;
 
 const FOLDER: &str = "baselines";
+/// Each conversation of an agent is a caller.
+const MOST_CALLERS: usize = 200;
 
 #[derive(Serialize, Deserialize)]
 pub struct Sitting {
@@ -24,16 +27,26 @@ pub struct Sitting {
     pub contract: Option<Contract>,
     /// Whether its capsule held a strategy.
     pub was_hinted: bool,
+    /// Whether a prompt began it, and no `resume`, so that no `finalize` is owed.
+    pub is_implied: bool,
 }
 
 impl Sealed for Sitting {
-    const LAYOUT: u64 = 2;
+    const LAYOUT: u64 = 3;
     const SURVIVES_COPYING: bool = true;
 }
 
 impl Sitting {
     pub fn load(snapshot: &Snapshot) -> Option<Self> {
-        snapshot.store.load_local(&file_name(snapshot))
+        Self::of(snapshot, &snapshot.owner())
+    }
+
+    pub fn of(snapshot: &Snapshot, owner: &str) -> Option<Self> {
+        snapshot.store.load_local(&format!("{FOLDER}/{owner}"))
+    }
+
+    pub fn drop_old(snapshot: &Snapshot) {
+        snapshot.store.trim_local(FOLDER, MOST_CALLERS);
     }
 
     /// Every caller's latest.
@@ -47,6 +60,15 @@ impl Sitting {
             Some(current) if current.is_for(goal) && !current.finished => current,
             Some(current) if current.is_for(goal) => {
                 Self { finished: false, contract: None, ..current }
+            }
+            // A `resume` within a turn only words the prompt's goal better.
+            Some(current)
+                if current.is_implied
+                    && !current.finished
+                    && Conversation::load(snapshot)
+                        .is_some_and(|talk| talk.task.draft.is_none()) =>
+            {
+                Self::next(Some(&current), goal, current.baseline.clone())
             }
             earlier => Self::next(earlier.as_ref(), goal, Baseline::take(snapshot)?),
         })
@@ -76,12 +98,13 @@ impl Sitting {
             start: None,
             contract: None,
             was_hinted: false,
+            is_implied: false,
         }
     }
 
     /// Whether no `finalize` has followed its `resume`.
     pub fn is_open(&self) -> bool {
-        !self.finished && self.start.is_none() && self.contract.is_some()
+        !self.finished && !self.is_implied && self.start.is_none() && self.contract.is_some()
     }
 
     pub fn is_for(&self, goal: &str) -> bool {
@@ -89,10 +112,10 @@ impl Sitting {
     }
 
     pub fn save(&self, snapshot: &Snapshot) -> Result<()> {
-        snapshot.store.save_local(&file_name(snapshot), self)
+        self.save_for(snapshot, &snapshot.owner())
     }
-}
 
-fn file_name(snapshot: &Snapshot) -> String {
-    format!("{FOLDER}/{}", snapshot.owner())
+    pub fn save_for(&self, snapshot: &Snapshot, owner: &str) -> Result<()> {
+        snapshot.store.save_local(&format!("{FOLDER}/{owner}"), self)
+    }
 }

@@ -129,6 +129,46 @@ impl Changes {
         Ok(Self { differing: paths.clone(), paths, files, next })
     }
 
+    /// Keeps only some files, and in them only some symbols.
+    pub fn retain(
+        &mut self,
+        file: impl Fn(&RepoPath) -> bool,
+        symbol: impl Fn(&Source, &Symbol) -> bool,
+    ) {
+        self.paths.retain(file);
+        self.files.retain(|change| self.paths.contains(&change.path));
+        for file in &mut self.files {
+            let mut symbols = std::mem::take(&mut file.symbols);
+            symbols.retain(|change| {
+                file.new
+                    .as_ref()
+                    .zip(file.symbol(change))
+                    .is_none_or(|(new, changed)| symbol(new, changed))
+            });
+            file.symbols = symbols;
+        }
+    }
+
+    /// Equal as long as the changed symbols, and the files with other changes, stay as they are.
+    pub fn digest(&self) -> u64 {
+        let of_file = |sum: u64, file: &FileChange| {
+            let bodies = file
+                .symbols
+                .iter()
+                .filter_map(|change| file.symbol(change))
+                .map(|symbol| symbol.body);
+            let whole = file
+                .new
+                .as_ref()
+                .filter(|_| file.rest || file.symbols.is_empty())
+                .map(|new| hash::of(&*new.text));
+            bodies.chain(whole).fold(sum, hash::mix)
+        };
+        self.files
+            .iter()
+            .fold(self.paths.iter().fold(1, |sum, path| hash::chain(sum, &**path)), of_file)
+    }
+
     /// The files with a change that lies in no symbol.
     pub fn outside_symbols(&self) -> impl Iterator<Item = &RepoPath> {
         self.files.iter().filter(|file| file.rest).map(|file| &file.path)

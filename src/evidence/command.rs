@@ -82,6 +82,10 @@ pub fn steps(line: &str) -> Vec<Step> {
     steps
 }
 
+pub fn runs_aictx(line: &str) -> bool {
+    line.contains("aictx") && steps(line).iter().any(|step| step.program == "aictx")
+}
+
 /// Whether a line runs tests and does nothing else, so that it is safe to offer again.
 pub fn only_tests(line: &str) -> bool {
     let steps = steps(line);

@@ -134,13 +134,7 @@ fn address(state: &State, parameters: Value) -> Result<(Arc<Project>, Caller, Ma
     parameters.retain(|name, _| {
         !["json", "workDoneToken", "partialResultToken"].contains(&name.as_str())
     });
-    let mut take = |name: &str| match parameters.remove(name) {
-        None | Some(Value::Null) => Ok(None),
-        Some(Value::String(text)) => Ok(Some(text)),
-        Some(_) => {
-            Err(Error::usage(format!("`{name}` must be a string"), "correct it or leave it out"))
-        }
-    };
+    let mut take = |name| crate::ops::parameters::take_text(&mut parameters, name);
     let (repo, session) = (take("repo")?, take("session_id")?);
     let mut place = None;
     for name in ["at", "path"] {

@@ -31,7 +31,7 @@ pub fn read_all(input: &mut impl BufRead, mut deliver: impl FnMut(Incoming) -> b
     while let Some(length) = next_length(input) {
         let mut frame = input.take(length);
         let mut body = Vec::new();
-        let message = match limits::check("the message", length as usize, limits::LSP_MESSAGE) {
+        let message = match limits::check("the message", length as usize, limits::MESSAGE) {
             Err(error) => refusal(Id::Null, ErrorCode::InvalidRequest, error.to_string()),
             Ok(()) if frame.read_to_end(&mut body).is_err() || frame.limit() > 0 => return,
             Ok(()) => decode(&body),

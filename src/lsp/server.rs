@@ -121,7 +121,8 @@ impl LanguageServer for Server {
     async fn initialize(&self, parameters: InitializeParams) -> Result<InitializeResult> {
         let mut abilities = Abilities::of(&parameters.capabilities);
         // Helix opens documents without saying that it can, and shows a message on a single line.
-        abilities.shows_documents |= parameters.client_info.is_some_and(|client| client.name == "helix");
+        abilities.shows_documents |=
+            parameters.client_info.is_some_and(|client| client.name == "helix");
         let state = self
             .state
             .get_or_init(|| Arc::new(State::new(Editor::new(self.client.clone(), abilities))));

@@ -178,6 +178,7 @@ impl<'a> Code<'a> {
         if let Some(map) = self.map.get() {
             return Ok(map);
         }
+        let deadline = deadline.into_iter().chain(self.control.indexing_ends).min();
         let refresh = Refresh { full: false, most: None, deadline, control: self.control.clone() };
         let map = match self.freshness {
             Freshness::Checked => self.mapper.refresh(&refresh)?.0,

@@ -21,15 +21,8 @@ pub struct Next {
 
 impl Request for Next {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let last = snapshot
-            .read(|store| store.records(store.newest(Some(Kind::Handoff), None, 1)?))?
-            .pop();
-        let goal = Some(self.work.text()).filter(|text| !text.trim().is_empty());
         let goal =
-            goal.or_else(|| work::active(snapshot, None).map(|task| task.text("goal").to_owned()));
-        let goal = goal.or(last.map(|last| {
-            if last.entry.goal.is_empty() { last.entry.summary } else { last.entry.goal }
-        }));
+            goal_or_last(snapshot, Some(self.work.text()).filter(|text| !text.trim().is_empty()))?;
         let capsule = capsule::gather(snapshot, goal.as_deref().unwrap_or_default())?;
         let json = capsule.to_next();
         let text = goal.map_or(
@@ -66,4 +59,27 @@ impl Request for Prepare {
 /// With no banner, since no sitting begins.
 fn quiet(capsule: capsule::Capsule) -> String {
     Fitted::new(capsule::Capsule { muted: true, ..capsule }, Size::Default).to_text()
+}
+
+/// Say how fresh the records on a task are; prints JSON
+#[derive(Deserialize, JsonSchema)]
+pub struct Quality {
+    /// The task [default: the one that `next` goes on with]
+    task: Option<String>,
+}
+
+impl Request for Quality {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let goal = goal_or_last(snapshot, self.task)?.unwrap_or_default();
+        Ok(Plain::json(capsule::gather(snapshot, &goal)?.quality().to_json()))
+    }
+}
+
+fn goal_or_last(snapshot: &Snapshot, stated: Option<String>) -> Result<Option<String>> {
+    let last =
+        snapshot.read(|store| store.records(store.newest(Some(Kind::Handoff), None, 1)?))?.pop();
+    let goal =
+        stated.or_else(|| work::active(snapshot, None).map(|task| task.text("goal").to_owned()));
+    Ok(goal.or(last
+        .map(|last| if last.entry.goal.is_empty() { last.entry.summary } else { last.entry.goal })))
 }

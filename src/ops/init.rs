@@ -2,15 +2,20 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::install::Choice;
 use super::{Plain, Reply, Request};
+use crate::agents::wiring::{self, Reach};
+use crate::base::json::merged;
 use crate::base::text::counted;
 use crate::base::{Error, Result};
 use crate::store::sharing;
 use crate::workspace::Snapshot;
 
-/// Enable aictx in this repository, and choose whether git shares its records
+/// Enable aictx in this repository, and set up its agents
 #[derive(Deserialize, JsonSchema)]
 pub struct Init {
+    #[serde(flatten)]
+    choice: Choice,
     /// Share the records through git
     #[serde(default)]
     portable_continuity: bool,
@@ -23,8 +28,7 @@ pub struct Init {
 }
 
 impl Request for Init {
-    const IGNORED_SWITCHES: &'static [&'static str] = &["yes", "no_register", "manual", "no_mcp"];
-    const IGNORED_TEXTS: &'static [&'static str] = &["mcp_profile"];
+    const IGNORED_SWITCHES: &'static [&'static str] = &["yes", "no_register", "manual"];
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         if self.portable_continuity && (self.no_portable_continuity || self.no_gitignore) {
@@ -37,12 +41,34 @@ impl Request for Init {
         }
         let portable = self.portable_continuity
             || (snapshot.store.is_portable() && !self.no_portable_continuity);
-        let changed = snapshot.store.init(portable, !self.no_gitignore)?;
+        let (root, dry_run) = (snapshot.root, self.choice.dry_run);
+        // Enabling aictx from an editor is no request to change another program's settings.
+        let in_use = || {
+            if snapshot.is_automatic {
+                Vec::new()
+            } else {
+                wiring::detect(Some(&root.path), root.home.as_deref())
+            }
+        };
+        let agents = self.choice.agents(in_use)?;
+        let changed = match dry_run {
+            true => snapshot.store.init_would_change(portable, !self.no_gitignore)?,
+            false => snapshot.store.init(portable, !self.no_gitignore)?,
+        };
         let changed: Vec<String> = changed.iter().map(|path| snapshot.root.shown(path)).collect();
-        let mode = if portable { "are shared through git" } else { "stay out of git" };
+        let mode = if portable { "shared through git" } else { "kept out of git" };
+        let (state, verb) = if dry_run { ("would be", "write") } else { ("is", "wrote") };
         let mut text =
-            format!("aictx is enabled in {}; its records {mode}.\n", snapshot.root.path.display());
-        text.extend(changed.iter().map(|path| format!("  wrote {path}\n")));
+            format!("aictx {state} enabled in {}, with its records {mode}.\n", root.path.display());
+        text.extend(changed.iter().map(|path| format!("  {verb} {path}\n")));
+        let wired = self.choice.set_up(snapshot, Reach::Repository(&root.path), &agents)?;
+        text.extend((!snapshot.is_automatic || !agents.is_empty()).then_some(wired.text.as_str()));
+        let settings = wired.json["changes"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|change| change["path"].clone());
+        let changed = Vec::from_iter(changed.into_iter().map(Into::into).chain(settings));
         let tracked = snapshot.store.tracked_snapshots();
         let advice = (!tracked.is_empty()).then(|| {
             format!(
@@ -53,9 +79,7 @@ impl Request for Init {
         });
         text.extend(advice.iter().map(|advice| format!("{advice}\n")));
         let repo = snapshot.root.path.to_string_lossy();
-        Ok(Plain::new(
-            json!({"repo": repo, "portable": portable, "changed": changed, "recommendations": Vec::from_iter(advice)}),
-            text,
-        ))
+        let json = json!({"repo": repo, "portable": portable, "changed": changed, "recommendations": Vec::from_iter(advice)});
+        Ok(Plain { json: merged(json, wired.json), text, ..wired })
     }
 }

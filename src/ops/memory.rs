@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::paging::Paging;
 use super::target::Target;
 use super::{Reply, Request};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, distinct};
 use crate::continuity::remember;
 use crate::recall::Recalled;
 use crate::recall::listing::{self, Filter};
-use crate::store::{Entry, Kind, Scope, Status};
+use crate::store::{Entry, Kind, MOST_ANCHORS, Scope, Status};
 use crate::workspace::Snapshot;
 
 /// A record, under a word on what was done to it.
@@ -40,6 +40,20 @@ pub struct Add {
     /// Who sees it: this repository, all of yours, or this session [default: repo]
     #[serde(default)]
     scope: Scope,
+    /// Its reasons, or more about it
+    detail: Option<String>,
+    #[serde(default)]
+    #[schemars(extend("x-hidden" = true))]
+    files: Vec<String>,
+    #[serde(default)]
+    #[schemars(extend("x-hidden" = true))]
+    commands: Vec<String>,
+    #[serde(default)]
+    #[schemars(extend("x-hidden" = true))]
+    errors: Vec<String>,
+    #[serde(default)]
+    #[schemars(extend("x-hidden" = true))]
+    next_steps: Vec<String>,
 }
 
 impl Request for Add {
@@ -55,14 +69,23 @@ impl Request for Add {
             Ok(snapshot.anchor(&source, target.line.and_then(|line| source.outline.at_line(line))))
         };
         let anchor = self.at.as_deref().map(anchor).transpose()?;
-        let (anchors, summary) = (Vec::from_iter(anchor), self.text.trim().to_owned());
-        let files = anchors.iter().map(|anchor| anchor.path.clone()).collect();
+        let named = snapshot.locate_all(&self.files);
+        let whole = named
+            .iter()
+            .filter_map(|path| snapshot.code.source(path))
+            .map(|source| snapshot.anchor(&source, None));
+        let anchors = Vec::from_iter(anchor.into_iter().chain(whole).take(MOST_ANCHORS));
+        let files = distinct(anchors.iter().map(|anchor| anchor.path.clone()).chain(named));
         let id = remember::add(
             snapshot,
             Entry {
                 kind: self.kind,
                 scope: self.scope,
-                summary,
+                summary: self.text.trim().to_owned(),
+                detail: self.detail.unwrap_or_default(),
+                commands: self.commands,
+                errors: self.errors,
+                next_steps: self.next_steps,
                 files,
                 anchors,
                 ..Entry::default()

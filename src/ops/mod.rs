@@ -3,11 +3,13 @@
 //! An operation is a request type, a reply type and a function. The request's doc comment is its
 //! help, and its fields are the flags of the command and the parameters of the other front doors.
 
+pub mod attend;
 mod context;
 mod execution;
 mod finalize;
 mod guard;
 mod init;
+mod install;
 mod map;
 mod memory;
 mod messages;
@@ -30,7 +32,8 @@ use self::Access::{Read, Write};
 pub use self::observe::Observe;
 use self::parameters::Signature;
 use crate::base::{Error, Result};
-use crate::workspace::Snapshot;
+use crate::continuity::conversation::Callers;
+use crate::workspace::{Caller, Snapshot, Workspace};
 
 pub static OPERATIONS: &[Operation] = &[
     Operation::new::<resume::Resume>("resume", Read),
@@ -54,6 +57,7 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<task::Resume>("task resume", Write),
     Operation::new::<task::Close>("task close", Write),
     Operation::new::<init::Init>("init", Write),
+    Operation::new::<install::Install>("install", Write),
     Operation::new::<upkeep::Doctor>("doctor", Read),
     Operation::new::<suggest::Suggest>("suggest", Read).advanced(),
     Operation::new::<suggest::Reuse>("reuse", Read).advanced(),
@@ -63,12 +67,17 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<view::View>("view", Write).advanced(),
     Operation::new::<upkeep::Reflect>("reflect", Read).advanced(),
     Operation::new::<upkeep::RealUsage>("report real-usage", Read).advanced(),
+    Operation::new::<upkeep::Hanging>("report lifecycle", Read).advanced(),
+    Operation::new::<context::Quality>("report quality", Read).advanced(),
     Operation::new::<messages::Mute>("messages mute", Write).advanced(),
     Operation::new::<messages::Unmute>("messages unmute", Write).advanced(),
     Operation::new::<messages::Status>("messages status", Read).advanced(),
     Operation::new::<upkeep::Portability>("portability status", Read).advanced(),
     Operation::new::<upkeep::Compact>("portability compact", Write).advanced(),
     Operation::new::<upkeep::Clean>("clean", Write).advanced(),
+    Operation::new::<install::Uninstall>("uninstall", Write).advanced(),
+    Operation::new::<install::McpInstall>("mcp install", Write).advanced(),
+    Operation::new::<install::McpStatus>("mcp status", Read).advanced(),
     Operation::new::<execution::Boot>("internal boot", Read).advanced(),
     Operation::new::<execution::Prepare>("internal execution prepare", Read).advanced(),
     Operation::new::<execution::Finalize>("internal execution finalize", Write).advanced(),
@@ -82,12 +91,18 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("report", "Give figures"),
     ("messages", "Mute or unmute the banner and the final summary"),
     ("portability", "Check and compact what git shares"),
+    ("mcp", "Add or find the MCP server in agents' settings"),
     ("internal", "Commands for scripts that wrap an agent"),
     ("internal execution", "Begin and end one execution"),
 ];
 
 pub fn named(name: &str) -> Option<&'static Operation> {
     OPERATIONS.iter().find(|operation| operation.name == name)
+}
+
+/// For a front door that an agent may come through. Its hooks have then said which conversation calls.
+pub fn snapshot(workspace: &Workspace, caller: Caller) -> Result<Snapshot<'_>> {
+    Ok(workspace.snapshot(caller)?.or_owned_by(Callers::current))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

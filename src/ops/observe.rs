@@ -30,12 +30,15 @@ pub struct Observe {
     /// Set by `run`, which knows when the command began.
     #[serde(skip)]
     pub started: Option<Time>,
+    /// Set by a hook, if it began in another folder than the caller's.
+    #[serde(skip)]
+    pub folder: Option<RepoPath>,
 }
 
 pub struct Observed {
-    recorded: Vec<Recalled>,
+    pub(super) recorded: Vec<Recalled>,
     resolved: Vec<Recalled>,
-    seen_before: Vec<Recalled>,
+    pub(super) seen_before: Vec<Recalled>,
 }
 
 impl Request for Observe {
@@ -58,13 +61,11 @@ impl Observe {
                 .map(|revision| commit(snapshot, revision))
                 .transpose()?,
             started: self.started,
-            ..Run::new(&self.command, snapshot.folder(), locate)
+            ..Run::new(&self.command, self.folder.unwrap_or_else(|| snapshot.folder()), locate)
         };
         run.entered = crate::evidence::entered(&self.output, &run, locate);
         // `aictx run` has learnt from its own output, and the others only print records.
-        let is_ours = crate::evidence::command::steps(&self.command)
-            .iter()
-            .any(|step| step.program == "aictx");
+        let is_ours = crate::evidence::command::runs_aictx(&self.command);
         let learned = if snapshot.is_automatic && (is_ours || !snapshot.store.is_enabled()) {
             Learned::default()
         } else {

@@ -2,10 +2,11 @@
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::base::{Error, Result, limits};
 
+#[derive(Default)]
 pub struct Signature {
     pub help: String,
     pub parameters: Vec<Parameter>,
@@ -77,6 +78,32 @@ impl Signature {
         self
     }
 
+    /// As JSON Schema, in the plain subset that every model's API takes.
+    pub fn schema(&self) -> Value {
+        let shown = || self.parameters.iter().filter(|parameter| !parameter.hidden);
+        let property = |Parameter { name, help, kind, .. }: &Parameter| {
+            let mut schema = match kind {
+                Kind::Switch => json!({"type": "boolean"}),
+                Kind::Count => json!({"type": "integer", "minimum": 0}),
+                Kind::Integer => json!({"type": "integer"}),
+                Kind::Text | Kind::Content { .. } => json!({"type": "string"}),
+                Kind::Json => json!({"type": "object", "additionalProperties": true}),
+                Kind::Texts => json!({"type": "array", "items": {"type": "string"}}),
+                Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
+            };
+            schema["description"] = json!(if matches!(kind, Kind::Content { .. }) {
+                "The text itself, not a file's name"
+            } else {
+                help
+            });
+            (name.clone(), schema)
+        };
+        let required = Vec::from_iter(
+            shown().filter(|parameter| parameter.required).map(|parameter| &parameter.name),
+        );
+        json!({"type": "object", "properties": shown().map(property).collect::<Value>(), "required": required})
+    }
+
     /// The parameters without nulls, or an error that names the one at fault.
     pub(super) fn check(
         &self,
@@ -126,6 +153,17 @@ impl Signature {
         }
         given.retain(|_, value| !is_blank(value));
         Ok(given)
+    }
+}
+
+/// Takes out a parameter that the front door reads itself.
+pub fn take_text(parameters: &mut Map<String, Value>, name: &str) -> Result<Option<String>> {
+    match parameters.remove(name) {
+        None | Some(Value::Null) => Ok(None),
+        Some(Value::String(text)) => Ok(Some(text)),
+        Some(_) => {
+            Err(Error::usage(format!("`{name}` must be a string"), "correct it or leave it out"))
+        }
     }
 }
 

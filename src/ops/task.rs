@@ -52,7 +52,7 @@ pub fn patch(snapshot: &Snapshot, sources: [Option<Value>; 2]) -> Result<(Patch,
 struct Patching {
     /// The task [default: the active one]
     task_id: Option<String>,
-    /// A JSON object: its texts replace the task's, and its lists add to them
+    /// A JSON object. Texts replace the task's (current_hypothesis, next_action); lists add to them (active_files, verified, risks)
     json_patch: Option<Value>,
     /// A file that holds such an object
     #[schemars(extend("x-content" = "file"))]

@@ -5,10 +5,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Plain, Reply, Request};
+use crate::agents::wiring::{self, health};
 use crate::base::text::counted;
 use crate::base::{Result, distinct};
+use crate::continuity::conversation::Conversation;
 use crate::continuity::lifecycle::Lifecycle;
 use crate::continuity::work;
+use crate::store::fields::Fields;
 use crate::store::task::Task;
 use crate::upkeep::doctor::{self, Health};
 use crate::upkeep::{clean, portability, usage};
@@ -29,11 +32,28 @@ impl Request for Doctor {
             .gaps
             .iter()
             .map(|gap| (gap.summary.clone(), gap.suggested_next_action.to_owned()));
-        let checks = doctor::examine(
+        let mut checks = doctor::examine(
             snapshot,
             self.release_readiness,
             (lifecycle.to_json(), gaps.collect()),
         )?;
+        let health::Health { agents, wiring, hooks } =
+            health::Health::of(snapshot.root, snapshot.now);
+        let wired = if agents.is_empty() {
+            "no agent has aictx hooks".into()
+        } else {
+            format!("hooks are set up for {}", agents.join(", "))
+        };
+        checks.push(
+            doctor::Check::new("agent_wiring", Health::Warning, wired, wiring)
+                .with(json!({"agents": agents})),
+        );
+        checks.push(doctor::Check::new(
+            "hook_faults",
+            Health::Warning,
+            "no hook has given up this week",
+            hooks,
+        ));
         let status = checks.iter().map(|check| check.status).max().unwrap_or(Health::Ok);
         let line = |check: &doctor::Check| match check.status {
             Health::Ok => format!("ok       {}\n", check.summary),
@@ -129,7 +149,7 @@ impl Request for Compact {
     }
 }
 
-/// Delete this repository's .aictx/ and the blocks that aictx manages; asks first
+/// Delete this repository's .aictx/, and take out what `init` put in; asks first
 #[derive(Deserialize, JsonSchema)]
 pub struct Clean {
     /// Delete without asking
@@ -140,12 +160,18 @@ pub struct Clean {
 impl Request for Clean {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let plan = clean::Plan::of(snapshot)?;
-        let [removed, updated] = [plan.removed(), plan.updated()]
-            .map(|paths| Vec::from_iter(paths.iter().map(|path| snapshot.root.shown(path))));
+        let agents = || wiring::Plan::take_out(wiring::Reach::Repository(&snapshot.root.path));
+        let mut wired = super::install::carry_out(snapshot, agents(), !self.yes)?;
+        let [removed, updated] =
+            [(plan.removed(), "removed"), (plan.updated(), "updated")].map(|(paths, key)| {
+                let settings = Fields(&wired.json).texts(key);
+                Vec::from_iter(paths.iter().map(|path| snapshot.root.shown(path)).chain(settings))
+            });
         let repo = snapshot.root.path.to_string_lossy();
         if self.yes || (removed.is_empty() && updated.is_empty()) {
             plan.apply()?;
-            return Ok(Plain::json(json!({"repo": repo, "removed": removed, "updated": updated})));
+            let json = json!({"repo": repo, "removed": removed, "updated": updated, "refused": wired.json["refused"].take()});
+            return Ok(Plain { text: format!("{json}\n"), json, ..wired });
         }
         let list = |verb: &str, paths: &[String]| {
             paths.iter().map(|path| format!("  {verb} {path}\n")).collect::<String>()
@@ -153,7 +179,7 @@ impl Request for Clean {
         let text = format!(
             "This deletes every record that is not in git:\n{}{}",
             list("remove", &removed),
-            list("take the block out of", &updated)
+            list("take aictx out of", &updated)
         );
         let json = json!({"repo": repo, "removed": [], "updated": [], "would_remove": removed, "would_update": updated, "hint": "run again with --yes"});
         Ok(Plain { needs_yes: true, has_failed: true, ..Plain::new(json, text) })
@@ -166,7 +192,24 @@ pub struct Reflect {}
 
 impl Request for Reflect {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(Plain::json(usage::reflect(snapshot)))
+        // An agent's reads count at once, though its work has not ended.
+        let talk =
+            Conversation::load(snapshot).or_else(|| Conversation::all(snapshot).into_iter().next());
+        let row = |Conversation { task, touched, .. }| json!({"files_opened": task.opened, "files_reopened": task.reopened, "files_edited": task.edited, "timestamp": touched.to_string()});
+        Ok(Plain::json(usage::reflect(
+            snapshot,
+            talk.filter(|talk| !talk.task.opened.is_empty()).map(row),
+        )))
+    }
+}
+
+/// List the work that was begun and never ended; prints JSON
+#[derive(Deserialize, JsonSchema)]
+pub struct Hanging {}
+
+impl Request for Hanging {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        Ok(Plain::json(Lifecycle::of(snapshot).to_json()))
     }
 }
 

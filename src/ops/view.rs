@@ -86,13 +86,13 @@ impl View {
             "active_work_state": active.is_some(), "relevant_failures": totals[0], "open_handoffs": totals[1], "strategies": totals[2],
             "decisions": totals[3], "portable_continuity": if snapshot.store.is_portable() { "enabled" } else { "local-only" },
         });
+        let page = format!("{page}\n```mermaid\n{diagram}```\n");
         if self.mermaid {
             return Ok(Plain::new(
-                json!({"ok": true, "mermaid": diagram, "summary": summary}),
+                json!({"ok": true, "mermaid": diagram, "markdown": page, "summary": summary}),
                 diagram,
             ));
         }
-        let page = format!("{page}\n```mermaid\n{diagram}```\n");
         let mut report = snapshot.store.export(REPORT, &page)?;
         let chart = snapshot.store.export(CHART, &diagram)?;
         if let Some(output) = &self.output {

@@ -30,16 +30,16 @@ impl Store {
     }
 
     /// Changes a file of local state under the lock, so that parallel callers lose nothing.
-    pub fn update_local<T: Sealed + Default>(
+    pub fn update_local<T: Sealed + Default, R>(
         &self,
         name: &str,
-        change: impl FnOnce(&mut T),
-    ) -> Result<()> {
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R> {
         self.root.require_repository()?;
         let _held = self.homes.own.open_for_writing()?;
         let mut value = self.load_local(name).unwrap_or_default();
-        change(&mut value);
-        self.save_local(name, &value)
+        let result = change(&mut value);
+        self.save_local(name, &value).map(|()| result)
     }
 
     /// Removes all but the newest files of a folder under `local/`.

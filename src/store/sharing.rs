@@ -88,6 +88,20 @@ impl Store {
         Ok([plan(&IGNORE, ignore, rules)?, plan(&ATTRIBUTES, attributes, unions)?])
     }
 
+    pub fn init_would_change(&self, portable: bool, edit_blocks: bool) -> Result<Vec<PathBuf>> {
+        self.root.require_repository()?;
+        let edits = if edit_blocks { Vec::from(self.block_edits(portable)?) } else { Vec::new() };
+        let home = &self.homes.own;
+        let marker =
+            (home.read_json(INIT_MARKER) != Some(state(portable))).then(|| home.path(INIT_MARKER));
+        Ok(edits
+            .into_iter()
+            .filter(|(_, edit)| edit.changes())
+            .map(|(path, _)| path)
+            .chain(marker)
+            .collect())
+    }
+
     /// Marks the root and sets the mode. Gives the files that changed.
     pub fn init(&self, portable: bool, edit_blocks: bool) -> Result<Vec<PathBuf>> {
         self.root.require_repository()?;

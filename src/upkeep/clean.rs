@@ -1,25 +1,12 @@
-//! Taking aictx out of a repository.
+//! Taking the store, and its blocks in git's files, out of a repository.
 
 use std::path::PathBuf;
 
-use crate::base::block::{Edit, Markers};
+use crate::base::block::Edit;
 use crate::base::root::STORE_FOLDER;
 use crate::base::{IoContext, RepoPath, Result};
 use crate::store::sharing;
 use crate::workspace::Snapshot;
-
-const INSTRUCTIONS: Markers = Markers { start: "<!-- AICTX:START -->", end: "<!-- AICTX:END -->" };
-/// The files in which either tool keeps a block.
-const BLOCKS: &[(&str, &Markers)] = &[
-    (".gitignore", &sharing::IGNORE),
-    (".gitattributes", &sharing::ATTRIBUTES),
-    ("AGENTS.md", &INSTRUCTIONS),
-    ("CLAUDE.md", &INSTRUCTIONS),
-    (".github/copilot-instructions.md", &INSTRUCTIONS),
-    (".github/instructions/aictx.instructions.md", &INSTRUCTIONS),
-    (".github/prompts/aictx-resume.prompt.md", &INSTRUCTIONS),
-    (".github/prompts/aictx-finalize.prompt.md", &INSTRUCTIONS),
-];
 
 pub struct Plan {
     store: Option<PathBuf>,
@@ -30,7 +17,9 @@ impl Plan {
     pub fn of(snapshot: &Snapshot) -> Result<Self> {
         snapshot.root.require_repository()?;
         let mut edits = Vec::new();
-        for (name, markers) in BLOCKS {
+        for (name, markers) in
+            [(".gitignore", &sharing::IGNORE), (".gitattributes", &sharing::ATTRIBUTES)]
+        {
             let file = RepoPath::new(name).and_then(|path| path.on_disk(&snapshot.root.path));
             if let Some(file) = file.filter(|file| markers.is_in(file)) {
                 edits.push((file.clone(), markers.plan(&file, None)?));

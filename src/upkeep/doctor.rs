@@ -34,12 +34,12 @@ pub struct Check {
 }
 
 impl Check {
-    fn with(self, details: Value) -> Self {
+    pub fn with(self, details: Value) -> Self {
         Self { details: crate::base::json::merged(self.details, details), ..self }
     }
 
     /// `findings` pairs each fault with its fix; with none the summary is `fine`.
-    fn new(
+    pub fn new(
         name: &'static str,
         gravity: Health,
         fine: impl Into<String>,

@@ -28,9 +28,10 @@ pub fn tally(names: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
     })
 }
 
-/// What the latest execution shows of going round in circles.
-pub fn reflect(snapshot: &Snapshot) -> Value {
-    let row = snapshot.store.last_metric(EXECUTION_LOG).unwrap_or_default();
+/// What the latest execution shows of going round in circles. `ongoing` is one that has not ended.
+pub fn reflect(snapshot: &Snapshot, ongoing: Option<Value>) -> Value {
+    let rows = snapshot.store.last_metric(EXECUTION_LOG).into_iter().chain(ongoing);
+    let row = rows.max_by_key(|row| Fields(row).text("timestamp")).unwrap_or_default();
     let (opened, reopened) =
         (Fields(&row).texts("files_opened"), Fields(&row).texts("files_reopened"));
     let (issue, reason, next) = match () {

@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
-import { PATIENCE, PROJECT, until } from "./scratch.js";
+import { PATIENCE, PROJECT, until } from "../shared/scratch.mjs";
 
 const QUIET = {
   "workbench.startupEditor": "none",
@@ -119,7 +119,7 @@ class Window {
   async run(line) {
     await this.command("Terminal: Focus on Terminal View");
     await this.page.locator(".terminal-command-decoration.default").last().waitFor({ state: "attached" });
-    await this.page.locator(".xterm-screen").click();
+    await this.page.locator(".xterm-screen").first().click();
     await this.page.keyboard.type(`${line}\n`);
   }
 

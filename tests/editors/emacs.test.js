@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { FAILURE, HOSTILE, MONEY, PROJECT, Scratch, TESTS, until } from "./scratch.js";
+import { FAILURE, HOSTILE, MONEY, PROJECT, Scratch, TESTS, until } from "../shared/scratch.mjs";
 import { emacs } from "./terminal.js";
 
 const scratch = new Scratch();

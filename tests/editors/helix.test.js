@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { FAILURE, Scratch } from "./scratch.js";
+import { FAILURE, Scratch } from "../shared/scratch.mjs";
 import { helix } from "./terminal.js";
 
 const scratch = new Scratch();

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { Code, launchChromium } from "./code.js";
-import { FAILURE, MONEY, PROJECT, Scratch, TESTS } from "./scratch.js";
+import { FAILURE, MONEY, PROJECT, Scratch, TESTS } from "../shared/scratch.mjs";
 import { emacs, helix, neovim } from "./terminal.js";
 
 const IMAGES = join(PROJECT, "docs/images");

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { MONEY, PROJECT, until } from "./scratch.js";
+import { MONEY, PROJECT, until } from "../shared/scratch.mjs";
 
 export class Terminal {
   constructor(scratch, command, { columns = 120, rows = 32 } = {}) {

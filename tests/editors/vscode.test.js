@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Code } from "./code.js";
-import { FAILURE, HOSTILE, MONEY, Scratch, TESTS, until } from "./scratch.js";
+import { FAILURE, HOSTILE, MONEY, Scratch, TESTS, until } from "../shared/scratch.mjs";
 
 const GONE = { state: "detached" };
 
@@ -83,6 +83,8 @@ describe("in a trusted folder", () => {
     const hover = window.page.locator(".monaco-hover", { hasText: "<img src=i.png> $(bug)" });
     await hover.waitFor();
     assert.equal(await hover.locator(".rendered-markdown :is(a, img, .codicon)").count(), 0);
+    await window.page.mouse.move(0, 0);
+    await hover.waitFor({ state: "hidden" });
     await window.story.getByRole("link", { name: "Forget" }).click();
     await window.page.getByRole("dialog").getByRole("button", { name: "Forget" }).click();
     await window.lens("✎").waitFor(GONE);
@@ -91,9 +93,9 @@ describe("in a trusted folder", () => {
   test("the palette resumes, searches, remembers and finalizes", async () => {
     await window.command("aictx: Resume");
     await window.answer("What are you about to do?", "Add a header to to_csv");
-    await window.story.getByRole("link", { name: "Report.to_csv" }).waitFor();
+    await window.story.getByRole("link", { name: "report.py:11 to_csv" }).waitFor();
     await window.command("aictx: Search map");
-    await window.pick("csv", "Report.to_csv");
+    await window.pick("csv", "report.py:11");
     await window.page.locator(".tab.active", { hasText: "report.py" }).waitFor();
     await window.command("aictx: Remember here");
     await window.answer("whoever comes here next", "No quoting");
@@ -112,11 +114,11 @@ describe("in a trusted folder", () => {
 
   test("another extension calls a request", async () => {
     await window.command("Ask the map");
-    await window.page.locator(".notifications-toasts").getByText("Found Report.to_csv").waitFor();
+    await window.page.locator(".notifications-toasts").getByText("Found to_csv").waitFor();
   });
 
   test("settings apply at once, and a crashed server comes back with the same lenses", async () => {
-    code.configure({ "aictx.lens.kinds": ["decision", "note"], "aictx.terminal.observe": false });
+    scratch.put("ledger/.vscode/settings.json", JSON.stringify({ "aictx.lens.kinds": ["decision", "note"] }));
     await window.lens("before: Add a header").waitFor(GONE);
     await scratch.crash();
     scratch.aictx("memory", "add", "--text", "After the crash", "--at", "src/ledger/report.py:8");
@@ -172,6 +174,7 @@ test("nothing runs until the folder is trusted, and a missing program then gets 
   });
   await message.waitFor();
   assert.equal(await page.locator(".notification-toast", { hasText: "aictx" }).count(), 1);
-  code.configure({});
+  fs.symlinkSync(scratch.program, `${scratch.folder}/bin/nowhere`);
+  await window.command("aictx: Restart server");
   await until("the server", () => scratch.servers().length === 1);
 });

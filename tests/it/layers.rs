@@ -7,8 +7,9 @@ use crate::support::{Repo, project_path};
 /// A module may use those in the rows below its own.
 const LAYERS: &[&[&str]] = &[
     &["main"],
-    &["cli", "lsp"],
+    &["cli", "lsp", "mcp", "hook"],
     &["ops"],
+    &["agents"],
     &["continuity", "upkeep"],
     &["recall", "evidence"],
     &["workspace"],
@@ -19,7 +20,8 @@ const LAYERS: &[&[&str]] = &[
 
 const CONFINED: &[(&str, &[&str])] = &[
     ("tower_lsp", &["lsp"]),
-    ("tokio", &["lsp"]),
+    ("rmcp", &["mcp"]),
+    ("tokio", &["lsp", "mcp"]),
     ("clap", &["cli"]),
     ("tree_sitter", &["map"]),
     ("rustix", &["base"]),

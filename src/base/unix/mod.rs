@@ -98,6 +98,18 @@ pub fn process_exists(id: u32) -> bool {
     pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }
 
+pub fn in_own_group(command: &mut std::process::Command) -> &mut std::process::Command {
+    std::os::unix::process::CommandExt::process_group(command, 0)
+}
+
+/// Does nothing if the child has been waited for, since its id may then be another's.
+pub fn kill_group_of_child(id: u32) {
+    use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    let child = Pid::from_raw(id as i32).filter(|pid| waitid(WaitId::Pid(*pid), peek).is_ok());
+    let _ = child.map(|pid| kill_process_group(pid, Signal::KILL));
+}
+
 pub fn signal_of(status: std::process::ExitStatus) -> Option<i32> {
     std::os::unix::process::ExitStatusExt::signal(&status)
 }

@@ -36,7 +36,7 @@ export class Scratch {
       "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
     );
     this.put("home/.bashrc", "PS1='$ '\n");
-    const PATH = `${dirname(this.program)}:${process.env.EDITORS}:/usr/bin:/bin`;
+    const PATH = `${dirname(this.program)}:${process.env.PROGRAMS}:/usr/bin:/bin`;
     this.put("home/.profile", `PATH=${PATH}\n`);
     this.env = {
       HOME: this.home,
@@ -110,7 +110,7 @@ export class Scratch {
 
   servers() {
     return this.processes()
-      .filter(({ words }) => words[0].endsWith("aictx") && words[1] === "lsp")
+      .filter(({ words }) => words[1] === "lsp")
       .map(({ id }) => id);
   }
 

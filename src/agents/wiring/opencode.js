@@ -1,0 +1,44 @@
+// Written by `aictx init`, which replaces this file whole. It passes opencode 1's events to `aictx hook`.
+
+import { spawn } from "node:child_process";
+
+export const Aictx = async ({ directory }) => {
+  /** Gives the notes for the model, if there are any. It never fails. */
+  const hook = (event, session_id, fields = {}) =>
+    new Promise((done) => {
+      const child = spawn("aictx", ["hook", "opencode", event], { stdio: ["pipe", "pipe", "ignore"] });
+      let reply = "";
+      child.stdout.on("data", (text) => (reply += text));
+      child.on("error", () => done());
+      child.on("close", () => done(reply));
+      child.stdin.on("error", () => {});
+      child.stdin.end(JSON.stringify({ session_id, cwd: directory, ...fields }));
+    })
+      .then((reply) => JSON.parse(reply).additionalContext)
+      .catch(() => undefined);
+  const said = new Map();
+
+  return {
+    "chat.message": async ({ sessionID }, { parts }) => {
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
+      const notes = await hook("chat.message", sessionID, { prompt: typed.map(({ text }) => text).join("\n") });
+      if (notes && typed[0]) parts.push({ ...typed[0], id: `${typed[0].id}a`, text: notes, synthetic: true });
+    },
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
+      if (tool !== "bash" && !tool.includes("aictx")) return;
+      await hook("tool.execute.before", sessionID, { tool_name: tool, tool_use_id: callID, tool_input: args });
+    },
+    "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
+      const tool_response = tool === "bash" ? { output: result.output, exit_code: result.metadata?.exit } : {};
+      const call = { tool_name: tool, tool_use_id: callID, tool_input: args, tool_response };
+      const notes = await hook("tool.execute.after", sessionID, call);
+      if (notes) result.output += `\n\n${notes}`;
+    },
+    "experimental.text.complete": async ({ sessionID }, { text }) => void said.set(sessionID, text),
+    event: async ({ event: { type, properties } }) => {
+      if (type !== "session.idle" && type !== "session.compacted") return;
+      await hook(type, properties.sessionID, { last_assistant_message: said.get(properties.sessionID) });
+      said.delete(properties.sessionID);
+    },
+  };
+};

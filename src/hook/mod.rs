@@ -1,0 +1,102 @@
+//! `aictx hook AGENT EVENT`. Whatever happens, it ends soon, with status 0, and prints nothing but
+//! a reply that its agent can parse.
+
+mod dialect;
+mod tools;
+
+use std::io::{self, Read, Write};
+use std::process::ExitCode;
+use std::sync::{Arc, OnceLock, mpsc};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use self::dialect::Message;
+use crate::agents::{Agent, faults};
+use crate::base::control::Control;
+use crate::base::root::Root;
+use crate::base::{Error, IoContext, Result, limits, process, text};
+use crate::ops::attend::attend;
+use crate::workspace::{Caller, Workspace};
+
+/// Leaves room to start and to end within two seconds.
+const PATIENCE: Duration = Duration::from_millis(1900);
+/// A map that is not whole by then is used as it is, and the next hook carries it on.
+const INDEXING_TIME: Duration = Duration::from_millis(900);
+
+pub fn serve(agent: String, event: String) -> ExitCode {
+    let (hook, root) = (format!("{agent} {event}"), Arc::new(OnceLock::new()));
+    let (sender, outcome) = mpsc::channel();
+    process::contain();
+    let found = root.clone();
+    let work = move || sender.send(answer(&agent, &event, &found));
+    let _ = std::thread::Builder::new().stack_size(8 << 20).spawn(work);
+    let fault = match outcome.recv_timeout(PATIENCE) {
+        Ok(Ok(reply)) => {
+            let _ = reply.map(|reply| writeln!(io::stdout(), "{reply}"));
+            None
+        }
+        Ok(Err(error)) => Some(error.to_string()),
+        Err(mpsc::RecvTimeoutError::Timeout) => {
+            Some("it gave up after 2 s; the store may be locked, or the disk slow".into())
+        }
+        Err(mpsc::RecvTimeoutError::Disconnected) => {
+            Some(Error::internal("it crashed").to_string())
+        }
+    };
+    process::end_all();
+    if let Some(fault) = fault {
+        let root = root.get().cloned().or_else(|| Root::find(".".as_ref()).ok());
+        let enabled = root.filter(|root| Workspace::for_command(root.clone()).store.is_enabled());
+        enabled.inspect(|root| faults::note(root, &hook, &fault));
+    }
+    ExitCode::SUCCESS
+}
+
+/// Sets `root` as soon as it is known, so that a fault can be logged there.
+fn answer(agent: &str, event: &str, root: &OnceLock<Root>) -> Result<Option<Value>> {
+    let control = Control::indexing_until(Instant::now() + INDEXING_TIME);
+    let payload = read_payload()?;
+    let known = Agent::ALL.map(Agent::name).join(", ");
+    let agent = Agent::named(agent)
+        .ok_or_else(|| Error::usage("there is no such agent", format!("there are {known}")))?;
+    let message = Message::read(agent, event, &payload);
+    let Some(event) = message.event() else { return Ok(None) };
+
+    let folder = message.folder();
+    let Ok(found) = Root::find(&folder) else { return Ok(None) };
+    // The process is about to end, and freeing a large map would only delay that.
+    let workspace = Box::leak(Box::new(Workspace::for_command(root.get_or_init(|| found).clone())));
+    if !workspace.store.is_enabled() {
+        return Ok(None);
+    }
+    let (folder, session) = (folder.canonicalize().ok(), Some(message.session()));
+    let snapshot = workspace.snapshot(Caller {
+        folder,
+        session,
+        control,
+        is_automatic: true,
+        ..Caller::default()
+    })?;
+    let delivery = message.delivery(&event);
+    Ok(attend(&snapshot, event, &delivery, message.can_tell())?.map(|text| message.reply(text)))
+}
+
+fn read_payload() -> Result<Value> {
+    let mut bytes = Vec::new();
+    let input = io::stdin().lock().take(limits::MESSAGE as u64 + 1).read_to_end(&mut bytes);
+    limits::check(
+        "the event",
+        input.cannot("read", "the standard input".as_ref())?,
+        limits::MESSAGE,
+    )?;
+    let mended = || {
+        let text = String::from_utf8_lossy(&bytes);
+        serde_json::from_str(&text::mend_json_escapes(text.trim_start_matches('\u{feff}')))
+    };
+    let payload =
+        serde_json::from_slice(&bytes).or_else(|_| mended()).ok().filter(Value::is_object);
+    payload.ok_or_else(|| {
+        Error::invalid("the event is not a JSON object", "let the agent run the hook")
+    })
+}

@@ -1,0 +1,109 @@
+//! The resources and the prompts.
+
+use rmcp::model::Resource;
+use serde_json::{Value, json};
+
+use super::tools::call;
+use crate::base::Result;
+use crate::workspace::Snapshot;
+
+pub const GUIDE_URI: &str = "aictx://guides/caller";
+pub const GUIDE: &str = include_str!("guide.md");
+const CURRENT: &str = "aictx://repo/current/";
+const MOST_RECORDS: usize = 25;
+
+type Reader = fn(&Snapshot) -> Result<Value>;
+
+/// The Python tool's names. Each is made when it is read, and none changes a record.
+const RESOURCES: &[(&str, &str, Reader)] = &[
+    ("resume-capsule", "Where to go on", |snapshot| call(snapshot, "next", json!({}))),
+    ("continuity-view", "A Markdown report of what is on record", |snapshot| {
+        view(snapshot, "markdown")
+    }),
+    ("continuity-map", "The same as a Mermaid diagram", |snapshot| view(snapshot, "mermaid")),
+    ("work-state", "The active task, and the others", |snapshot| {
+        let tasks = call(snapshot, "task list", json!({}))?["tasks"].take();
+        Ok(json!({"active": call(snapshot, "task status", json!({}))?, "tasks": tasks}))
+    }),
+    ("failure-memory", "The latest failures", |snapshot| latest(snapshot, "failure")),
+    ("decisions", "The latest decisions", |snapshot| latest(snapshot, "decision")),
+    ("handoffs", "The latest handoffs", |snapshot| {
+        let history = latest(snapshot, "handoff")?["records"].take();
+        Ok(json!({"current": history.get(0).unwrap_or(&json!({})), "history": history}))
+    }),
+    ("repomap-status", "What the map of the code holds", |snapshot| {
+        call(snapshot, "map status", json!({}))
+    }),
+    ("continuity-quality", "How fresh the records are", |snapshot| {
+        call(snapshot, "report quality", json!({}))
+    }),
+    ("lifecycle-status", "Work that was begun and never ended", |snapshot| {
+        call(snapshot, "report lifecycle", json!({}))
+    }),
+    ("doctor", "Checks of the store and the set-up", |snapshot| {
+        call(snapshot, "doctor", json!({}))
+    }),
+];
+
+fn view(snapshot: &Snapshot, key: &str) -> Result<Value> {
+    Ok(json!({"exists": true, "content": call(snapshot, "view", json!({"mermaid": true}))?[key]}))
+}
+
+fn latest(snapshot: &Snapshot, kind: &str) -> Result<Value> {
+    call(snapshot, "memory list", json!({"kind": kind, "limit": MOST_RECORDS}))
+}
+
+pub fn resources() -> Vec<Resource> {
+    let guide =
+        Resource::new(GUIDE_URI, "caller").with_description("How to use aictx, with examples");
+    let current = |&(name, about, _): &(&str, &str, Reader)| {
+        Resource::new(format!("{CURRENT}{name}"), name)
+            .with_description(about)
+            .with_mime_type("application/json")
+    };
+    [guide.with_mime_type("text/markdown")]
+        .into_iter()
+        .chain(RESOURCES.iter().map(current))
+        .collect()
+}
+
+pub fn reader(uri: &str) -> Option<Reader> {
+    RESOURCES
+        .iter()
+        .find(|(name, ..)| uri.strip_prefix(CURRENT) == Some(name))
+        .map(|(.., read)| *read)
+}
+
+/// Each with its name, what it is for, and its text.
+pub const PROMPTS: &[(&str, &str, &str)] = &[
+    (
+        "aictx_continue_task",
+        "Go on with the work that was left open",
+        "Read aictx://repo/current/work-state, and pass the active task's goal to aictx_resume. Begin at its next action, \
+         and do not repeat what is on record as failed. Report the outcome through aictx_finalize.",
+    ),
+    (
+        "aictx_finalize_task",
+        "Record how this task ended",
+        "Give aictx_finalize the status of this task and a sentence or two on what worked or what stood in the way. \
+         If work remains, list it in next_steps. The edited files are found for you.",
+    ),
+    (
+        "aictx_debug_failure",
+        "Debug with what is known of a failure",
+        "Pass the error's text to aictx_resume, and ask aictx_why about the function that fails. Check any earlier fix \
+         against today's code before you use it. Report the cause through aictx_finalize.",
+    ),
+    (
+        "aictx_review_repo_continuity",
+        "Sum up what this repository remembers",
+        "Read aictx://repo/current/continuity-view, and tell me what is under way, what is failing and what has been \
+         decided. Edit nothing.",
+    ),
+    (
+        "aictx_prepare_release",
+        "Look for what should hold up a release",
+        "Read aictx://repo/current/doctor and aictx://repo/current/failure-memory. List what is still open, and check \
+         that the version, the docs and the changelog agree. Report the result through aictx_finalize.",
+    ),
+];

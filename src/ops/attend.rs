@@ -1,0 +1,184 @@
+//! What a hook does with one event of an agent. It is not in the table: no person calls it.
+
+use super::Observe;
+use crate::agents::notes::{self, Note};
+use crate::base::unix::Stamp;
+use crate::base::{RepoPath, Result, Time, limits, redact, text};
+use crate::continuity::authorship::Claim;
+pub use crate::continuity::conversation::Delivery;
+use crate::continuity::conversation::{Callers, Conversation};
+use crate::continuity::{capsule, turn};
+use crate::evidence::command;
+use crate::workspace::Snapshot;
+
+/// Programs through which an agent reads a file.
+const PAGERS: [&str; 7] = ["cat", "head", "tail", "sed", "nl", "less", "bat"];
+const MOST_FILES: usize = 20;
+
+/// An event, in no agent's dialect.
+#[derive(Debug, Hash)]
+pub enum Event {
+    Start {
+        has_lost_context: bool,
+        prompt: String,
+    },
+    Prompt(String),
+    Compact,
+    /// A tool is about to run. It may be a shell's, or one of aictx's own.
+    BeforeTool {
+        command: String,
+        is_ours: bool,
+    },
+    AfterOurTool,
+    Command {
+        command: String,
+        output: String,
+        exit_code: Option<i32>,
+    },
+    /// Each file, with each text that was replaced in it and its replacement.
+    Edit(Vec<(String, Vec<(String, String)>)>),
+    Read(Vec<String>),
+    Said(String),
+    TurnEnd(String),
+}
+
+/// Gives the text for the model, if there is any and `can_tell`. Else that waits for a later event.
+pub fn attend(
+    snapshot: &Snapshot,
+    event: Event,
+    delivery: &Delivery,
+    can_tell: bool,
+) -> Result<Option<String>> {
+    let owner = snapshot.owner();
+    let claims = claims_of(snapshot, &event);
+    // Most events end with this one write.
+    let admitted = Conversation::update(snapshot, &owner, |talk| {
+        talk.admit(delivery).then(|| {
+            let before = talk.clone();
+            track(snapshot, talk, &event, &claims);
+            (before, talk.clone())
+        })
+    })?;
+    let Some((before, talk)) = admitted else { return Ok(None) };
+    if talk.is_calling != before.is_calling
+        || talk.is_calling && matches!(event, Event::BeforeTool { .. })
+    {
+        Callers::announce(snapshot, talk.is_calling)?;
+    }
+
+    let mut failures = Vec::new();
+    let notes: Vec<Note> = match event {
+        Event::Start { has_lost_context, prompt } => {
+            Conversation::drop_old(snapshot);
+            let mut notes = notes::at_start(snapshot)?;
+            if has_lost_context && !talk.task.goal.is_empty() {
+                notes.extend(notes::of_capsule(&capsule::gather(snapshot, &talk.task.goal)?));
+            } else if !prompt.is_empty() {
+                notes.extend(prompted(snapshot, &before, &prompt)?);
+            }
+            notes
+        }
+        Event::Prompt(prompt) => prompted(snapshot, &before, &prompt)?,
+        Event::Command { command, output, exit_code } => {
+            let folder = before
+                .command_folder
+                .filter(|(of, _)| *of == crate::base::hash::of(&command))
+                .map(|(_, folder)| folder);
+            let command = text::cut(&command, limits::TEXT);
+            let observed =
+                Observe { command, exit_code, output, folder, commit: None, started: None }
+                    .learn(snapshot)?;
+            failures.extend(observed.recorded.iter().map(|recalled| recalled.record.id.clone()));
+            observed.seen_before.iter().filter_map(notes::of_known_failure).collect()
+        }
+        Event::Edit(_) => {
+            let of_files =
+                claims.iter().take(MOST_FILES).map(|claim| notes::of_file(snapshot, &claim.path));
+            of_files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
+        }
+        Event::TurnEnd(message) => {
+            turn::close(snapshot, &talk, if message.is_empty() { &talk.said } else { &message })?;
+            Vec::new()
+        }
+        _ => Vec::new(),
+    };
+    if notes.is_empty() && failures.is_empty() && (talk.waiting.is_empty() || !can_tell) {
+        return Ok(None);
+    }
+    Conversation::update(snapshot, &owner, |talk| {
+        let lines = notes::choose(talk, notes);
+        talk.waiting.extend(lines);
+        for id in failures {
+            // The agent has just seen it.
+            talk.tell(&id);
+            talk.task.failed(id);
+        }
+        (can_tell && !talk.waiting.is_empty())
+            .then(|| notes::page(&std::mem::take(&mut talk.waiting)))
+    })
+}
+
+fn prompted(snapshot: &Snapshot, talk: &Conversation, prompt: &str) -> Result<Vec<Note>> {
+    let capsule = turn::open(snapshot, talk, &text::cut(prompt, limits::TEXT))?;
+    Ok(capsule.iter().flat_map(notes::of_capsule).collect())
+}
+
+fn claims_of(snapshot: &Snapshot, event: &Event) -> Vec<Claim> {
+    let Event::Edit(files) = event else { return Vec::new() };
+    let claim = |(path, written): &(String, Vec<_>)| {
+        Some(Claim::new(snapshot, snapshot.locate(path).ok()?, written))
+    };
+    files.iter().filter_map(claim).collect()
+}
+
+/// Brings the conversation up to date with all that needs no look at the records.
+fn track(snapshot: &Snapshot, talk: &mut Conversation, event: &Event, claims: &[Claim]) {
+    match event {
+        Event::Start { has_lost_context: true, .. } | Event::Compact => talk.lose_context(),
+        Event::Start { .. } => talk.traces.begin_turn(),
+        Event::Prompt(_) => {
+            talk.traces.begin_turn();
+            (talk.is_in_turn, talk.is_calling, talk.said) = (true, false, String::new());
+        }
+        Event::BeforeTool { command, is_ours } => {
+            talk.is_calling |= *is_ours || command::runs_aictx(command);
+            talk.command_folder = Some((crate::base::hash::of(command), snapshot.folder()));
+        }
+        Event::AfterOurTool => talk.is_calling = false,
+        Event::Command { command, .. } => {
+            talk.is_calling &= !command::runs_aictx(command);
+            let began = talk.traces.end_command();
+            track_named_files(snapshot, talk, command, began);
+        }
+        Event::Edit(_) => claims.iter().for_each(|claim| talk.wrote(claim.clone())),
+        Event::Read(paths) => {
+            snapshot.locate_all(paths).into_iter().for_each(|path| talk.task.read(path))
+        }
+        Event::Said(message) => talk.said = text::cut(&redact::text(message), 1000),
+        Event::TurnEnd(_) => (talk.is_in_turn, talk.is_calling) = (false, false),
+    }
+    talk.traces.note_event();
+}
+
+/// A file that a command names was read if the command only shows it, and written if it changed meanwhile.
+fn track_named_files(snapshot: &Snapshot, talk: &mut Conversation, line: &str, began: Time) {
+    for step in command::steps(line).iter().filter(|step| !step.is_test()).take(MOST_FILES) {
+        let edits =
+            step.arguments.iter().any(|word| word.starts_with("-i") || word.starts_with('>'));
+        let shows = PAGERS.contains(&step.program.as_str()) && !edits;
+        let writes =
+            edits || ["tee", "mv", "cp", "touch", "patch"].contains(&step.program.as_str());
+        let named = step.arguments.iter().take(MOST_FILES).filter(|_| shows || writes);
+        let file = |word: &String| -> Option<(RepoPath, Stamp)> {
+            let path = snapshot.locate(word.trim_start_matches('>')).ok()?;
+            Stamp::of(&snapshot.root.path.join(&*path)).map(|stamp| (path, stamp))
+        };
+        for (path, stamp) in named.filter_map(file) {
+            if shows {
+                talk.task.read(path);
+            } else if stamp.changed() >= began {
+                talk.wrote(Claim::new(snapshot, path, &[]));
+            }
+        }
+    }
+}
