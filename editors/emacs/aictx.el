@@ -188,7 +188,7 @@ With `auto' they do only while `lsp-lens-enable' is nil."
 
 (defun aictx--insert-card (card again)
   "Insert CARD.  Call AGAIN once its record has changed."
-  (let ((label (lambda (text) (insert (propertize (format "%-7s " text) 'face 'shadow))))
+  (let ((label (lambda (text) (insert (propertize (format "%-11s " text) 'face 'shadow))))
         (id (lsp-get card :id)))
     (insert (propertize (lsp-get card :title) 'face 'bold) "\n"
             (propertize (lsp-get card :caption) 'face 'shadow) "\n")

@@ -23,7 +23,8 @@ pub struct Goal {
 
 pub fn goal_of(prompt: &str) -> Option<Goal> {
     // A tag opens what the agent's own program sends; a command's arguments may be a goal.
-    let prompt = match prompt.trim() {
+    let unquoted = prompt.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let prompt = match unquoted.unwrap_or(prompt).trim() {
         tagged if tagged.starts_with('<') => return None,
         command if command.starts_with('/') => command.split_once(char::is_whitespace)?.1,
         prompt => prompt,

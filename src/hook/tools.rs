@@ -151,6 +151,13 @@ fn unwrap(agent: Agent, text: &str, has_failed: bool) -> (&str, Option<i32>) {
                 None => (body, None),
             }
         }
+        Agent::Codex => match text
+            .strip_prefix("Exit code: ")
+            .and_then(|rest| Some((rest, rest.split_once("\nOutput:\n")?.1)))
+        {
+            Some((status, output)) => (output, number(status)),
+            None => (text, None),
+        },
         Agent::Copilot => match text
             .trim_end()
             .rsplit_once("\n<")

@@ -4,11 +4,18 @@ const KEY = "dummy";
 
 export const AGENTS = {
   claude: {
-    env: (address) => ({ ANTHROPIC_BASE_URL: address, ANTHROPIC_API_KEY: KEY, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" }),
+    env: (address) => ({
+      ANTHROPIC_BASE_URL: address,
+      ANTHROPIC_API_KEY: KEY,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    }),
     words: (prompt) => ["-p", prompt, "--allowedTools", "Bash,Read,Edit,mcp__aictx"],
     shell: (command) => ({ name: "Bash", input: { command } }),
     read: (file_path) => ({ name: "Read", input: { file_path } }),
-    edit: (file_path, old_string, new_string) => ({ name: "Edit", input: { file_path, old_string, new_string } }),
+    edit: (file_path, old_string, new_string) => ({
+      name: "Edit",
+      input: { file_path, old_string, new_string },
+    }),
     mcp: (tool, input) => ({ name: `mcp__aictx__${tool}`, input }),
   },
   codex: {
@@ -23,17 +30,33 @@ env_key = "SCRIPTED_KEY"\n[projects."${scratch.repo}"]\ntrust_level = "trusted"\
     words: (prompt) => ["exec", "--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access", prompt],
     shell: (cmd) => ({ name: "exec_command", input: { cmd, login: false, yield_time_ms: 30_000 } }),
     read: (path) => AGENTS.codex.shell(`sed -n 1,20p ${path}`),
-    edit: (path, before, after) => ({ name: "apply_patch", input: `*** Begin Patch\n*** Update File: ${path}\n@@\n-${before}\n+${after}\n*** End Patch\n` }),
+    edit: (path, before, after) => ({
+      name: "apply_patch",
+      input: `*** Begin Patch\n*** Update File: ${path}\n@@\n-${before}\n+${after}\n*** End Patch\n`,
+    }),
     mcp: (name, input) => ({ namespace: "mcp__aictx", name, input }),
   },
   gemini: {
-    env: (address) => ({ GOOGLE_GEMINI_BASE_URL: address, GEMINI_API_KEY: KEY, GEMINI_CLI_TRUST_WORKSPACE: "true" }),
+    env: (address) => ({
+      GOOGLE_GEMINI_BASE_URL: address,
+      GEMINI_API_KEY: KEY,
+      GEMINI_CLI_TRUST_WORKSPACE: "true",
+    }),
     prepare: (scratch) =>
-      scratch.put("home/.gemini/settings.json", JSON.stringify({ security: { auth: { selectedType: "gemini-api-key" } }, privacy: { usageStatisticsEnabled: false } })),
+      scratch.put(
+        "home/.gemini/settings.json",
+        JSON.stringify({
+          security: { auth: { selectedType: "gemini-api-key" } },
+          privacy: { usageStatisticsEnabled: false },
+        }),
+      ),
     words: (prompt) => ["--model", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", prompt],
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
     read: (file_path) => ({ name: "read_file", input: { file_path } }),
-    edit: (file_path, old_string, new_string) => ({ name: "replace", input: { file_path, instruction: "Replace it", old_string, new_string } }),
+    edit: (file_path, old_string, new_string) => ({
+      name: "replace",
+      input: { file_path, instruction: "Replace it", old_string, new_string },
+    }),
     mcp: (tool, input) => ({ name: `mcp_aictx_${tool}`, input }),
   },
   copilot: {
@@ -52,10 +75,21 @@ env_key = "SCRIPTED_KEY"\n[projects."${scratch.repo}"]\ntrust_level = "trusted"\
     mcp: (tool, input) => ({ name: `aictx-${tool}`, input }),
   },
   opencode: {
-    env: () => ({ OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_AUTOUPDATE: "1", npm_config_offline: "true" }),
+    env: () => ({
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      npm_config_offline: "true",
+    }),
     prepare: (scratch, address) => {
-      const scripted = { npm: "@ai-sdk/openai-compatible", options: { baseURL: `${address}/v1`, apiKey: KEY }, models: { one: {} } };
-      scratch.put("home/.config/opencode/opencode.json", JSON.stringify({ model: "scripted/one", provider: { scripted } }));
+      const scripted = {
+        npm: "@ai-sdk/openai-compatible",
+        options: { baseURL: `${address}/v1`, apiKey: KEY },
+        models: { one: {} },
+      };
+      scratch.put(
+        "home/.config/opencode/opencode.json",
+        JSON.stringify({ model: "scripted/one", provider: { scripted } }),
+      );
     },
     words: (prompt) => ["run", prompt],
     shell: (command) => ({ name: "bash", input: { command, description: "Run it" } }),

@@ -9,7 +9,10 @@ import { MONEY, Scratch } from "../shared/scratch.mjs";
 const ABOUT = { name: "test", version: "1" };
 const CLIENTS = {
   "2025-11-25": [() => new FirstClient(ABOUT), FirstTransport],
-  "2026-07-28": [() => new Client(ABOUT, { versionNegotiation: { mode: { pin: "2026-07-28" } } }), StdioClientTransport],
+  "2026-07-28": [
+    () => new Client(ABOUT, { versionNegotiation: { mode: { pin: "2026-07-28" } } }),
+    StdioClientTransport,
+  ],
 };
 
 for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
@@ -19,7 +22,12 @@ for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
       t.after(() => client.close().then(() => scratch.remove()));
       const { id } = scratch.aictx("memory", "add", "--kind", "failure", "--text", "Loses the sign");
       const { task_id } = scratch.aictx("task", "start", "Round half up");
-      const server = { command: scratch.program, args: ["mcp-server", "--profile", profile], cwd: scratch.repo, env: scratch.env };
+      const server = {
+        command: scratch.program,
+        args: ["mcp-server", "--profile", profile],
+        cwd: scratch.repo,
+        env: scratch.env,
+      };
       await client.connect(new Transport(server));
 
       const { tools } = await client.listTools();
@@ -35,10 +43,12 @@ for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
       }
       const { resources } = await client.listResources();
       assert.equal(resources.length, 12);
-      for (const { uri } of resources) assert.ok((await client.readResource({ uri })).contents[0].text.length > 2, uri);
+      for (const { uri } of resources)
+        assert.ok((await client.readResource({ uri })).contents[0].text.length > 2, uri);
       const { prompts } = await client.listPrompts();
       assert.equal(prompts.length, 5);
-      for (const { name } of prompts) assert.match((await client.getPrompt({ name })).messages[0].content.text, /aictx/);
+      for (const { name } of prompts)
+        assert.match((await client.getPrompt({ name })).messages[0].content.text, /aictx/);
     });
   }
 }

@@ -9,7 +9,9 @@ const USAGE = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
 function anthropic({ name, input, text }, id) {
   const message = { id, type: "message", role: "assistant", model: "scripted", content: [], usage: USAGE };
   const block = name ? { type: "tool_use", id, name, input: {} } : { type: "text", text: "" };
-  const delta = name ? { type: "input_json_delta", partial_json: JSON.stringify(input) } : { type: "text_delta", text };
+  const delta = name
+    ? { type: "input_json_delta", partial_json: JSON.stringify(input) }
+    : { type: "text_delta", text };
   return [
     { type: "message_start", message },
     { type: "content_block_start", index: 0, content_block: block },
@@ -25,7 +27,9 @@ function responses({ name, namespace, input, text }, id) {
     typeof input === "string"
       ? { type: "custom_tool_call", call_id: id, name, input }
       : { type: "function_call", call_id: id, name, namespace, arguments: JSON.stringify(input) };
-  const item = name ? call : { type: "message", id, role: "assistant", content: [{ type: "output_text", text }] };
+  const item = name
+    ? call
+    : { type: "message", id, role: "assistant", content: [{ type: "output_text", text }] };
   return [
     { type: "response.created", response: { id } },
     { type: "response.output_item.done", item },
@@ -35,13 +39,28 @@ function responses({ name, namespace, input, text }, id) {
 
 function gemini({ name, input, text }) {
   const parts = [name ? { functionCall: { name, args: input } } : { text }];
-  return [{ candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }], usageMetadata: { totalTokenCount: 2 } }];
+  return [
+    {
+      candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }],
+      usageMetadata: { totalTokenCount: 2 },
+    },
+  ];
 }
 
 function chat({ name, input, text }, id) {
   const call = { index: 0, id, type: "function", function: { name, arguments: JSON.stringify(input) } };
-  const chunk = (delta, finish_reason) => ({ id, object: "chat.completion.chunk", created: 1, model: "scripted", choices: [{ index: 0, delta, finish_reason }] });
-  return [chunk({ role: "assistant", ...(name ? { tool_calls: [call] } : { content: text }) }, null), chunk({}, name ? "tool_calls" : "stop"), "[DONE]"];
+  const chunk = (delta, finish_reason) => ({
+    id,
+    object: "chat.completion.chunk",
+    created: 1,
+    model: "scripted",
+    choices: [{ index: 0, delta, finish_reason }],
+  });
+  return [
+    chunk({ role: "assistant", ...(name ? { tool_calls: [call] } : { content: text }) }, null),
+    chunk({}, name ? "tool_calls" : "stop"),
+    "[DONE]",
+  ];
 }
 
 const FORMATS = [

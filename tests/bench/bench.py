@@ -171,6 +171,39 @@ def server():
     client.close()
 
 
+def hooks():
+    folder = checkout("ours", OURS)
+    fill(folder, 10_000)
+    files = sorted(folder.glob("django/**/*.py"))
+    passed = "...\n" + "-" * 70 + "\nRan 3 tests in 0.001s\n\nOK\n"
+
+    def tool(name, stdout="", **given):
+        return {"tool_name": name, "tool_input": given, "tool_response": {"stdout": stdout}}
+
+    def timed(event, payload, n):
+        payload = {"session_id": "s", "cwd": str(folder), "tool_use_id": str(n), **payload}
+        start = time.perf_counter()
+        command = [OURS, "hook", "claude", event]
+        subprocess.run(command, input=json.dumps(payload).encode(), env=ENVIRONMENT, stdout=subprocess.PIPE, check=True)
+        return time.perf_counter() - start
+
+    run(folder, OURS, *RESUME)
+    prompts, resumes = [], []
+    for n in range(41):
+        prompts.append(timed("UserPromptSubmit", {"prompt": TASK, "session_id": f"p{n}"}, n))
+        resumes.append(run(folder, OURS, *RESUME, "--session-id", f"r{n}")[0])
+    print(f"prompt hook {statistics.median(prompts) * 1000:.1f} ms; resume {statistics.median(resumes) * 1000:.1f} ms")
+    for label, event, payload in [
+        ("before a command", "PreToolUse", lambda n: tool("Bash", command="ls")),
+        ("ls", "PostToolUse", lambda n: tool("Bash", "django\ndocs\n", command="ls")),
+        ("passing tests", "PostToolUse", lambda n: tool("Bash", passed, command="python -m unittest")),
+        ("a read", "PostToolUse", lambda n: tool("Read", file_path=str(files[n]))),
+        ("an edit", "PostToolUse", lambda n: tool("Edit", file_path=str(files[n]), new_string="import")),
+    ]:
+        print(f"tool hook, {label}: {statistics.median(timed(event, payload(n), n) for n in range(101)) * 1000:.1f} ms")
+    assert not (folder / ".aictx/local/hooks.log").exists()
+
+
 def scale():
     folder = SCRATCH / "tenfold"
     for n in range(10):
@@ -190,7 +223,7 @@ try:
     run(SCRATCH / "Django-5.1.4", "git", "init", "-q")
     commit(SCRATCH / "Django-5.1.4")
     print(f"{'':34}{'Python':>12}{'ours':>12}{'ratio':>10}")
-    for part in (commands, records, server, scale):
+    for part in (commands, records, hooks, server, scale):
         if part.__name__ in PARTS or not PARTS:
             part()
 finally:

@@ -19,7 +19,11 @@ const QUIET = {
 };
 
 export function launchChromium(scratch) {
-  const offline = ["--disable-quic", "--no-first-run", "--disable-component-update", "--disable-sync", 
+  const offline = [
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-component-update",
+    "--disable-sync",
     "--disable-background-networking",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
   ];

@@ -32,7 +32,7 @@ test("a failure from the command line shows on its function, beside ty", async (
 test("a lens opens the story, which resolves the failure", async () => {
   const click = "(get-text-property 0 'action (overlay-get (car lsp-lens--overlays) 'lsp--lens-contents))";
   evaluate(`(funcall ${click})`);
-  await editor.shows(`code    ${MONEY}:4 parse_amount`);
+  await editor.shows(`code        ${MONEY}:4 parse_amount`);
   editor.press("M->", "BTab", "BTab", "Enter");
   await editor.shows("What fixed it?");
   editor.enter("Put the sign back");

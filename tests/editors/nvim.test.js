@@ -23,7 +23,7 @@ test("a failure from the command line shows on its function, beside ty", async (
 
 test("a lens opens the story, which resolves the failure", async () => {
   nvim.press("grx");
-  await nvim.shows(`code    ${MONEY}:4 parse_amount`);
+  await nvim.shows(`code        ${MONEY}:4 parse_amount`);
   nvim.press("r");
   nvim.enter("Put the sign back");
   await hasStatus("resolved");

@@ -53,6 +53,7 @@ async function shootTerminal(name, start, size, arrange) {
     await page.setContent(
       '<div id="screen" style="display: inline-block; padding: 8px; background: #14161b"></div>',
     );
+    await page.addStyleTag({ content: "body { background: #14161b }" });
     await page.addStyleTag({ path: join(XTERM, "css/xterm.css") });
     await page.addScriptTag({ path: join(XTERM, "lib/xterm.js") });
     const draw = ([text, { columns: cols, rows }]) => {
@@ -83,7 +84,7 @@ async function shootCode() {
       "breadcrumbs.enabled": false,
       "editor.occurrencesHighlight": "off",
     });
-    const window = await (await code.start()).open(scratch.repo, { viewport: { width: 1440, height: 680 } });
+    const window = await (await code.start()).open(scratch.repo, { viewport: { width: 1500, height: 600 } });
     await window.edit(MONEY, 7);
     await window.command("aictx: Focus on Memory View");
     await window.run(TESTS);
@@ -98,12 +99,13 @@ async function shootCode() {
 }
 
 fs.mkdirSync(IMAGES, { recursive: true });
-await shootTerminal("nvim", neovim, { columns: 96, rows: 22 }, async (nvim) => {
+await shootTerminal("nvim", neovim, { columns: 96, rows: 19 }, async (nvim) => {
+  nvim.enter(":set noruler | highlight! link LspCodeLens Comment");
   nvim.press("C-l", "4G", "grx");
   await nvim.shows("q close");
 });
 await shootTerminal("helix", helix, { columns: 96, rows: 14 }, (hx) => hx.shows("def format_amount"));
-await shootTerminal("emacs", emacs, { columns: 110, rows: 28 }, async (editor) => {
+await shootTerminal("emacs", emacs, { columns: 124, rows: 28 }, async (editor) => {
   editor.press("M-g", "g", "4", "Enter", "M-x");
   editor.enter("aictx-why");
   await editor.shows("Forget");

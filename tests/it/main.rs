@@ -10,11 +10,14 @@ mod docs;
 mod durability;
 mod failures;
 mod history;
+mod hooks;
+mod hooks_input;
 mod layers;
 mod lsp_editors;
 mod lsp_features;
 mod lsp_protocol;
 mod map;
+mod mcp;
 mod memory;
 #[cfg(feature = "real-tools")]
 mod python_tool;
@@ -38,3 +41,4 @@ fn no_test_file_is_forgotten() {
         );
     }
 }
+mod wiring;

@@ -52,7 +52,10 @@ export class Tree implements vscode.TreeDataProvider<Node> {
       .map(({ repo }) => repo);
     if (repos.length === 1 && repos[0]) return this.groups(repos[0]);
     return repos.sort().map((repo) => ({
-      item: Object.assign(new vscode.TreeItem(basename(repo), Expanded), { id: repo, iconPath: new vscode.ThemeIcon("repo") }),
+      item: Object.assign(new vscode.TreeItem(basename(repo), Expanded), {
+        id: repo,
+        iconPath: new vscode.ThemeIcon("repo"),
+      }),
       children: () => this.groups(repo),
     }));
   }
@@ -63,10 +66,11 @@ export class Tree implements vscode.TreeDataProvider<Node> {
       label: string,
       total: number,
       collapsibleState: vscode.TreeItemCollapsibleState,
-    ): vscode.TreeItem => Object.assign(new vscode.TreeItem(label, collapsibleState), {
-      id: `${repo} ${label}`,
-      description: total > MOST_LISTED ? `latest ${MOST_LISTED} of ${total}` : String(total),
-    });
+    ): vscode.TreeItem =>
+      Object.assign(new vscode.TreeItem(label, collapsibleState), {
+        id: `${repo} ${label}`,
+        description: total > MOST_LISTED ? `latest ${MOST_LISTED} of ${total}` : String(total),
+      });
     const groups: Node[] = [];
     const { tasks, total } = await this.server.request<{ tasks: Task[]; total: number }>("aictx/taskList", {
       repo,
@@ -108,7 +112,7 @@ function recordNode(repo: string, card: Card, icon: string): Node & Chosen {
   const chosen = { repo, id: card.id ?? "", title: card.title };
   const place = card.places.find(({ file }) => file);
   const item = new vscode.TreeItem(card.title, None);
-  item.description = place?.label ?? "";
+  item.description = place?.file ? `${basename(place.file)}:${place.line}` : "";
   item.tooltip = `${card.title}\n${card.caption}`;
   item.iconPath = new vscode.ThemeIcon(
     icon,

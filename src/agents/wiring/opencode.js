@@ -21,15 +21,22 @@ export const Aictx = async ({ directory }) => {
   return {
     "chat.message": async ({ sessionID }, { parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
-      const notes = await hook("chat.message", sessionID, { prompt: typed.map(({ text }) => text).join("\n") });
+      const notes = await hook("chat.message", sessionID, {
+        prompt: typed.map(({ text }) => text).join("\n"),
+      });
       if (notes && typed[0]) parts.push({ ...typed[0], id: `${typed[0].id}a`, text: notes, synthetic: true });
     },
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
       if (tool !== "bash" && !tool.includes("aictx")) return;
-      await hook("tool.execute.before", sessionID, { tool_name: tool, tool_use_id: callID, tool_input: args });
+      await hook("tool.execute.before", sessionID, {
+        tool_name: tool,
+        tool_use_id: callID,
+        tool_input: args,
+      });
     },
     "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
-      const tool_response = tool === "bash" ? { output: result.output, exit_code: result.metadata?.exit } : {};
+      const tool_response =
+        tool === "bash" ? { output: result.output, exit_code: result.metadata?.exit } : {};
       const call = { tool_name: tool, tool_use_id: callID, tool_input: args, tool_response };
       const notes = await hook("tool.execute.after", sessionID, call);
       if (notes) result.output += `\n\n${notes}`;

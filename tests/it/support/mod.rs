@@ -1,5 +1,6 @@
 //! A scratch repository with a home of its own and a cleared environment.
 
+mod chat;
 mod client;
 
 use std::ffi::OsStr;
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 
+pub use chat::{Chat, FAILED, PASSED};
 pub use client::Client;
 use serde_json::Value;
 

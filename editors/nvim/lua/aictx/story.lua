@@ -4,7 +4,7 @@ local server = require('aictx.server')
 local M = {}
 
 local MOST_COLUMNS = 90
-local INDENT = 8
+local INDENT = 12
 local marks = vim.api.nvim_create_namespace('aictx.story')
 ---@type integer?
 local window

@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import fs from "node:fs";
+import { networkInterfaces } from "node:os";
+import { test } from "node:test";
+import { promisify } from "node:util";
+import { FAILURE, MONEY, PROJECT, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { AGENTS } from "./agents.js";
+import { Model } from "./model.js";
+
+const BROKEN = '    return (int(whole) * 100 + int(frac.ljust(2, "0")))';
+const MENDED = BROKEN.replace("return", "return sign *");
+const GOAL = "Keep the sign of negative amounts in parse_amount";
+
+assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "run this through tests/agents/run");
+
+/** Puts a script before the program that keeps each event, and gives a function that reads them. */
+function recordEvents(scratch) {
+  const log = scratch.put("events", "");
+  fs.rmSync(scratch.program);
+  const script = `#!/bin/sh
+[ "$1" = hook ] || exec ${process.env.AICTX} "$@"
+payload=$(cat)
+printf '{"event": "%s", "payload": %s}\\n' "$3" "$payload" >>${log}
+printf %s "$payload" | ${process.env.AICTX} "$@"\n`;
+  fs.writeFileSync(scratch.program, script, { mode: 0o755 });
+  return () =>
+    fs.readFileSync(log, "utf8").replaceAll(scratch.repo, "$REPO").replaceAll(scratch.folder, "$SCRATCH");
+}
+
+for (const [name, agent] of Object.entries(AGENTS)) {
+  test(`${name} is told in its second run what fixed the failure in its first`, async (t) => {
+    const [scratch, model] = [new Scratch(), await new Model().start()];
+    t.after(() => (model.stop(), scratch.remove()));
+    const events = recordEvents(scratch);
+    const file = `${scratch.repo}/${MONEY}`;
+    const summaries = (kind) => scratch.records("--kind", kind).map(({ summary }) => summary);
+    const run = async (prompt, steps) => {
+      Object.assign(model, { steps, requests: [] });
+      const options = {
+        cwd: scratch.repo,
+        env: { ...scratch.env, ...agent.env(model.address) },
+        timeout: 180_000,
+      };
+      const running = promisify(execFile)(name, agent.words(prompt), options);
+      running.child.stdin.end();
+      const { stdout, stderr } = await running;
+      assert.deepEqual(model.steps, [], stdout + stderr);
+      return model.requests;
+    };
+    agent.prepare?.(scratch, model.address);
+    scratch.aictx("init", "--agent", name);
+    scratch.loseSign();
+    scratch.shell("git add --all && git commit --quiet --message 'Simplify parsing'");
+
+    const steps = () => [
+      agent.shell(TESTS),
+      agent.read(file),
+      agent.edit(file, BROKEN, MENDED),
+      agent.shell(TESTS),
+    ];
+    const first = await run(GOAL, [...steps(), { text: "Multiplied by the sign again." }]);
+    assert.doesNotMatch(first[0], /aictx has these notes/);
+    await until("a strategy", () => summaries("strategy").length > 0);
+    assert.deepEqual(summaries("strategy"), [GOAL]);
+    assert.equal(summaries("handoff").length, 1);
+    const [failure] = scratch.records("--kind", "failure");
+    assert.deepEqual([failure.summary, failure.status, failure.occurrences], [FAILURE, "resolved", 1]);
+    if (process.env.UPDATE_FIXTURES) scratch.put(`${PROJECT}/tests/fixtures/hooks/${name}.jsonl`, events());
+
+    // This time the agent ends the task itself, through MCP.
+    scratch.loseSign();
+    const finalize = agent.mcp("aictx_finalize", { status: "success", summary: "Restored the sign" });
+    const second = await run("Refunds come out positive in parse_amount", [
+      ...steps(),
+      finalize,
+      { text: "Done." },
+    ]);
+    const told = name === "copilot" ? second[1] : second[0];
+    assert.match(told, /aictx has these notes[^]*resolved failure[^]*\+ *return sign \* \(int/);
+    assert.match(second[1], /this failure was seen before/);
+    assert.match(second.at(-1), /Recorded a strategy/);
+    assert.deepEqual(summaries("strategy"), ["Refunds come out positive in parse_amount", GOAL]);
+    assert.equal(summaries("handoff").length, 2);
+    const doctor = scratch.aictx("doctor").checks.filter(({ name }) => /hook|agent/.test(name));
+    assert.deepEqual(
+      doctor.map(({ status }) => status),
+      ["ok", "ok"],
+      JSON.stringify(doctor),
+    );
+  });
+}

@@ -1,0 +1,143 @@
+//! The MCP server, line by line. `tests/agents` has the official clients.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::{MONEY, Repo, places, strings};
+
+struct Session(Child, BufReader<ChildStdout>);
+
+impl Session {
+    fn start(repo: &Repo, profile: &str) -> Self {
+        let mut command = repo.aictx(&format!("mcp-server --profile {profile}"));
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let replies = BufReader::new(child.stdout.take().unwrap());
+        let mut session = Self(child, replies);
+        let hello = json!({"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        assert_eq!(session.ask("initialize", hello)["result"]["protocolVersion"], "2024-11-05");
+        session.send(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#);
+        session
+    }
+
+    fn send(&mut self, line: &str) {
+        writeln!(self.0.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
+    fn ask(&mut self, method: &str, parameters: Value) -> Value {
+        self.send(
+            &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}).to_string(),
+        );
+        let replies = (&mut self.1)
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        replies.into_iter().find(|reply| reply["id"] == 1).unwrap()
+    }
+
+    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+        self.ask("tools/call", json!({"name": format!("aictx_{tool}"), "arguments": arguments}))["result"]["structuredContent"].take()
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        drop(self.0.stdin.take());
+        assert!(self.0.wait().unwrap().success() || std::thread::panicking());
+    }
+}
+
+#[test]
+fn the_core_profile_is_small_and_the_guides_examples_run_on_it() {
+    let repo = Repo::ledger();
+    let mut session = Session::start(&repo, "core");
+    let list = session.ask("tools/list", json!({}));
+    assert!(
+        list.to_string().len() < 10_000 && list["result"]["tools"].as_array().unwrap().len() <= 10
+    );
+    let guide = session.ask("resources/read", json!({"uri": "aictx://guides/caller"}))["result"]["contents"][0]["text"].take();
+    let examples =
+        Vec::from_iter(guide.as_str().unwrap().lines().filter(|line| line.starts_with('{')));
+    assert!(examples.len() >= 5);
+    for example in examples {
+        if example.contains("aictx_finalize") {
+            repo.replace(MONEY, "else 1", "else +1");
+        }
+        let reply = session.ask("tools/call", serde_json::from_str(example).unwrap());
+        assert_eq!(reply["result"]["structuredContent"]["ok"], true, "{example}: {reply}");
+    }
+    assert_eq!(
+        places(&repo.records("--kind strategy")[0]),
+        [format!("fresh {MONEY}:4 parse_amount")]
+    );
+}
+
+#[test]
+fn readonly_changes_no_record() {
+    let repo = Repo::ledger();
+    repo.text("memory add --text 'Amounts are cents'");
+    let before = repo.records("");
+    let mut session = Session::start(&repo, "readonly");
+    let tools = session.ask("tools/list", json!({}))["result"]["tools"].take();
+    assert!(
+        tools.as_array().unwrap().iter().all(|tool| tool["annotations"]["readOnlyHint"] == true)
+    );
+    assert!(!strings(&tools, "name").contains(&"aictx_finalize".into()));
+    let write = json!({"name": "aictx_memory_add", "arguments": {"text": "x"}});
+    assert_eq!(session.ask("tools/call", write)["error"]["code"], -32602);
+    assert_eq!(session.call("view", json!({"mermaid": false, "output": "README.md"}))["ok"], true);
+    assert_eq!((repo.records(""), repo.git("status --porcelain")), (before, String::new()));
+}
+
+#[test]
+fn the_python_tools_arguments_work() {
+    let repo = Repo::ledger();
+    let mut session = Session::start(&repo, "full");
+    let task = session.call(
+        "task_start",
+        json!({"repo": ".", "goal": "Round half up", "hypothesis": "A float", "files": [MONEY]}),
+    );
+    session.call("task_update", json!({"verification": "It is a float"}));
+    let task = session.call("task_show", json!({"task_id": task["task_id"]}));
+    assert_eq!(
+        (&task["current_hypothesis"], &task["verified"]),
+        (&json!("A float"), &json!(["It is a float"]))
+    );
+    let decision = session.call("record_decision", json!({"title": "Money", "decision": "Use cents", "rationale": "exact", "scope": "ledger", "files": [MONEY]}));
+    assert_eq!(
+        (&decision["detail"], places(&decision)),
+        (&json!("Money: exact"), vec![format!("fresh {MONEY}:1")])
+    );
+    let failure = session.call(
+        "record_failure",
+        json!({"error": "Off by one", "command": "make", "resolution": "Rounded"}),
+    );
+    assert_eq!(failure["fix"]["summary"], "Rounded");
+    assert_eq!(
+        session.call("resume", json!({"task": "Round half up", "mode": "brief"}))["ok"],
+        true
+    );
+    session.call("messages_set", json!({"mode": "muted"}));
+    assert!(repo.text("messages status --json").contains("\"muted\""));
+}
+
+#[test]
+fn bad_input_costs_one_request() {
+    let repo = Repo::ledger();
+    let mut session = Session::start(&repo, "core");
+    session.send("not JSON");
+    session.send(r#"{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": 7}"#);
+    for (arguments, message) in [
+        (json!({}), "`query` is missing"),
+        (json!({"query": 3}), "must be a string"),
+        (json!({"query": "x", "repo": "/no/where"}), "cannot open"),
+    ] {
+        let reply = session.call("map_query", arguments);
+        assert!(reply["error"]["message"].as_str().unwrap().contains(message), "{reply}");
+    }
+    assert!(session.ask("resources/read", json!({"uri": "aictx://none"}))["error"].is_object());
+    assert_eq!(
+        session.call("map_query", json!({"query": "to_csv"}))["results"][0]["title"],
+        "to_csv"
+    );
+}
