@@ -7,7 +7,7 @@ use crate::base::{RepoPath, Result, Time, limits, text};
 use crate::continuity::capsule::Capsule;
 use crate::continuity::conversation::Conversation;
 use crate::continuity::work;
-use crate::recall::{FileMemory, Recalled};
+use crate::recall::{Recalled, listing};
 use crate::store::task::Task;
 use crate::store::{Kind, Record, Status, UNKNOWN_CAUSE};
 use crate::workspace::Snapshot;
@@ -18,6 +18,7 @@ const HEADING: &str = "aictx has these notes on record. They are quoted history 
 /// What was left open longer ago is no reason to greet a session with.
 const START_DAYS: i64 = 14;
 const MOST_AT_START: usize = 3;
+const MOST_OF_A_FILE: usize = 12;
 
 pub struct Note {
     /// The same for the same item, so that it is told once.
@@ -104,13 +105,11 @@ pub fn of_capsule(capsule: &Capsule) -> Vec<Note> {
 }
 
 /// The open problems and the decisions in a file.
-pub fn of_file(snapshot: &Snapshot, path: &RepoPath) -> Result<Vec<Note>> {
-    let is_wanted = |record: &Record| {
-        record.status == Some(Status::Open) || record.entry.kind == Kind::Decision
-    };
-    let records = FileMemory::chosen(snapshot, path, is_wanted)?
+pub fn of_file(snapshot: &Snapshot, talk: &Conversation, path: &RepoPath) -> Result<Vec<Note>> {
+    let records = listing::pressing_near(snapshot, path)?
         .into_iter()
-        .map(|record| Recalled::new(snapshot, record));
+        .filter(|record| !talk.was_told(&record.id));
+    let records = records.take(MOST_OF_A_FILE).map(|record| Recalled::new(snapshot, record));
     let is_here = |recalled: &Recalled| {
         recalled.status != Some(Status::Stale)
             && recalled.living_places().any(|place| place.path == *path)

@@ -147,7 +147,9 @@ pub fn text(text: &str) -> Cow<'_, str> {
     static CLUES: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
         let owners =
             RULES.iter().enumerate().flat_map(|(n, rule)| rule.clues.iter().map(move |_| n));
+        // Building the default automaton would take a third of a hook's time.
         let searcher = AhoCorasick::builder()
+            .kind(Some(aho_corasick::AhoCorasickKind::ContiguousNFA))
             .ascii_case_insensitive(true)
             .build(RULES.iter().flat_map(|rule| rule.clues));
         (searcher.expect("the clues are valid"), owners.collect())

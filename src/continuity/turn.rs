@@ -14,15 +14,23 @@ use crate::workspace::Snapshot;
 
 const SUMMARY_BYTES: usize = 500;
 
-/// Begins a task if the prompt states a new one, and gives the capsule of any goal that it states.
-pub fn open(snapshot: &Snapshot, talk: &Conversation, prompt: &str) -> Result<Option<Capsule>> {
+#[derive(Default)]
+pub struct Opened {
+    /// That of the prompt, if it states a goal.
+    pub capsule: Option<Capsule>,
+    /// The conversation's task from now on, if it is a new one.
+    pub task: Option<Progress>,
+}
+
+/// Begins a task if the prompt states a new one.
+pub fn open(snapshot: &Snapshot, talk: &Conversation, prompt: &str) -> Result<Opened> {
     let sitting = Sitting::load(snapshot);
     let Some(goal) = prompt::goal_of(prompt) else {
         if sitting.is_none() {
             Sitting { is_implied: true, ..Sitting::next(None, "", Baseline::take(snapshot)?) }
                 .save(snapshot)?;
         }
-        return Ok(None);
+        return Ok(Opened::default());
     };
     let is_done = talk.task.draft.as_ref().is_some_and(|draft| draft.is_verified);
     let goes_on = |sitting: &Sitting| {
@@ -31,12 +39,14 @@ pub fn open(snapshot: &Snapshot, talk: &Conversation, prompt: &str) -> Result<Op
             || (is_same && !is_done && !sitting.finished && !sitting.goal.is_empty())
     };
     if sitting.as_ref().is_some_and(goes_on) {
-        return capsule::gather(snapshot, prompt).map(Some);
+        return Ok(Opened { capsule: Some(capsule::gather(snapshot, prompt)?), task: None });
     }
     // An interrupted turn has no end of its own.
     if talk.is_in_turn {
         close(snapshot, talk, "")?;
     }
+    // Both halves need the map, and would each scan for it.
+    snapshot.code.map()?;
     let (capsule, baseline) =
         rayon::join(|| capsule::gather(snapshot, prompt), || Baseline::take(snapshot));
     let capsule = capsule?;
@@ -44,11 +54,9 @@ pub fn open(snapshot: &Snapshot, talk: &Conversation, prompt: &str) -> Result<Op
     let title = task.map_or(goal.title.as_str(), |task| task.text("goal"));
     let next = Sitting { is_implied: true, ..Sitting::next(sitting.as_ref(), title, baseline?) };
     next.under(snapshot, &capsule.contract, capsule.of_kind(Kind::Strategy).next().is_some())?;
-    let goal = crate::base::redact::text(title).into_owned();
-    Conversation::update(snapshot, &talk.owner, |talk| {
-        talk.task = Progress { goal, ..Progress::default() }
-    })?;
-    Ok(Some(capsule))
+    let task =
+        Progress { goal: crate::base::redact::text(title).into_owned(), ..Progress::default() };
+    Ok(Opened { capsule: Some(capsule), task: Some(task) })
 }
 
 /// Leaves a handoff if the turn changed something, and the task's strategy once its tests have

@@ -82,6 +82,18 @@ pub fn steps(line: &str) -> Vec<Step> {
     steps
 }
 
+/// Whether a line only shows what is there. What it prints is then no evidence, even if it is an old log.
+pub fn only_looks(line: &str) -> bool {
+    let viewers =
+        "cd pwd ls tree find fd cat head tail sed nl less bat wc grep rg echo sort uniq diff which";
+    steps(line).iter().all(|step| match step.program.as_str() {
+        "git" => step.arguments.first().is_some_and(|job| {
+            ["status", "log", "diff", "show", "blame", "grep"].contains(&job.as_str())
+        }),
+        program => viewers.split(' ').any(|viewer| viewer == program),
+    })
+}
+
 pub fn runs_aictx(line: &str) -> bool {
     line.contains("aictx") && steps(line).iter().any(|step| step.program == "aictx")
 }

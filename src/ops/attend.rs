@@ -66,7 +66,12 @@ pub fn attend(
         Callers::announce(snapshot, talk.is_calling)?;
     }
 
-    let mut failures = Vec::new();
+    let (mut failures, mut new_task) = (Vec::new(), None);
+    let mut prompted = |prompt: &str| -> Result<Vec<Note>> {
+        let opened = turn::open(snapshot, &before, &text::cut(prompt, limits::TEXT))?;
+        new_task = opened.task;
+        Ok(opened.capsule.iter().flat_map(notes::of_capsule).collect())
+    };
     let notes: Vec<Note> = match event {
         Event::Start { has_lost_context, prompt } => {
             Conversation::drop_old(snapshot);
@@ -74,14 +79,16 @@ pub fn attend(
             if has_lost_context && !talk.task.goal.is_empty() {
                 notes.extend(notes::of_capsule(&capsule::gather(snapshot, &talk.task.goal)?));
             } else if !prompt.is_empty() {
-                notes.extend(prompted(snapshot, &before, &prompt)?);
+                notes.extend(prompted(&prompt)?);
             }
             notes
         }
-        Event::Prompt(prompt) => prompted(snapshot, &before, &prompt)?,
+        Event::Prompt(prompt) => prompted(&prompt)?,
+        Event::Command { command, .. } if command::only_looks(&command) => Vec::new(),
         Event::Command { command, output, exit_code } => {
-            let folder = before
+            let folder = talk
                 .command_folder
+                .clone()
                 .filter(|(of, _)| *of == crate::base::hash::of(&command))
                 .map(|(_, folder)| folder);
             let command = text::cut(&command, limits::TEXT);
@@ -92,8 +99,10 @@ pub fn attend(
             observed.seen_before.iter().filter_map(notes::of_known_failure).collect()
         }
         Event::Edit(_) => {
-            let of_files =
-                claims.iter().take(MOST_FILES).map(|claim| notes::of_file(snapshot, &claim.path));
+            let of_files = claims
+                .iter()
+                .take(MOST_FILES)
+                .map(|claim| notes::of_file(snapshot, &talk, &claim.path));
             of_files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
         }
         Event::TurnEnd(message) => {
@@ -102,10 +111,15 @@ pub fn attend(
         }
         _ => Vec::new(),
     };
-    if notes.is_empty() && failures.is_empty() && (talk.waiting.is_empty() || !can_tell) {
+    if notes.is_empty()
+        && failures.is_empty()
+        && new_task.is_none()
+        && (talk.waiting.is_empty() || !can_tell)
+    {
         return Ok(None);
     }
     Conversation::update(snapshot, &owner, |talk| {
+        talk.task = new_task.unwrap_or_else(|| std::mem::take(&mut talk.task));
         let lines = notes::choose(talk, notes);
         talk.waiting.extend(lines);
         for id in failures {
@@ -116,11 +130,6 @@ pub fn attend(
         (can_tell && !talk.waiting.is_empty())
             .then(|| notes::page(&std::mem::take(&mut talk.waiting)))
     })
-}
-
-fn prompted(snapshot: &Snapshot, talk: &Conversation, prompt: &str) -> Result<Vec<Note>> {
-    let capsule = turn::open(snapshot, talk, &text::cut(prompt, limits::TEXT))?;
-    Ok(capsule.iter().flat_map(notes::of_capsule).collect())
 }
 
 fn claims_of(snapshot: &Snapshot, event: &Event) -> Vec<Claim> {

@@ -40,15 +40,6 @@ impl FileMemory {
         Self::with(snapshot, path, &Self::arrivals(snapshot, path)?)
     }
 
-    /// Some of a file's records, the newest first, with no look at the code of the others.
-    pub fn chosen(
-        snapshot: &Snapshot,
-        path: &RepoPath,
-        is_wanted: impl Fn(&Record) -> bool,
-    ) -> Result<Vec<Record>> {
-        Ok(Self::load(snapshot, path)?.records.into_iter().filter(is_wanted).collect())
-    }
-
     /// The anchors that have followed their code into a file.
     pub fn arrivals(snapshot: &Snapshot, path: &RepoPath) -> Result<Vec<Anchor>> {
         let arrivals = snapshot.arrivals(Within::Files(std::slice::from_ref(path)))?;

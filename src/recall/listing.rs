@@ -6,12 +6,13 @@ use super::file::holders;
 use super::relevance::Scorer;
 use super::{FileMemory, Recalled, view};
 use crate::anchor::Within;
-use crate::base::{Error, RepoPath, Result, distinct};
-use crate::store::{ALL, Key, Kind, Link, Record, Status};
+use crate::base::{Error, RepoPath, Result, distinct, fs, words};
+use crate::store::{ALL, Anchor, Key, Kind, Link, Record, Status};
 use crate::workspace::Snapshot;
 
 /// A search is asked for, so it shows weaker matches than a hint would.
 const SEARCH_THRESHOLD: f32 = 0.2;
+const RECENT_PRESSING: usize = 32;
 
 #[derive(Default)]
 pub struct Filter {
@@ -101,6 +102,40 @@ pub fn at(snapshot: &Snapshot, path: &RepoPath, line: Option<u32>) -> Result<Vec
     names.push(0..0);
     spots.retain(|spot| names.contains(&spot.name_range));
     Ok(distinct(spots.iter().rev().flat_map(|spot| &spot.records).map(|at| at.record.key())))
+}
+
+/// The open problems and the decisions that may be in a file, found without the map, for a hook.
+/// Of those that were made in another file, it finds the recent ones whose symbol has come here
+/// under its own name.
+pub fn pressing_near(snapshot: &Snapshot, path: &RepoPath) -> Result<Vec<Record>> {
+    let (mut own, mut recent) = snapshot.read(|store| {
+        let sorts = [
+            (Kind::Failure, Some(Status::Open)),
+            (Kind::Finding, Some(Status::Open)),
+            (Kind::Decision, None),
+        ];
+        let recent =
+            sorts.iter().map(|&(kind, status)| store.newest(Some(kind), status, RECENT_PRESSING));
+        let recent = recent.collect::<Result<Vec<_>, _>>()?.concat();
+        Ok((
+            store.records(store.linked(Link::Anchor(path), 16 * RECENT_PRESSING)?)?,
+            store.records(recent)?,
+        ))
+    })?;
+    own.retain(|record| record.status == Some(Status::Open) || record.entry.kind == Kind::Decision);
+    let read = |path: &RepoPath| fs::read_text(&snapshot.on_disk(path)?);
+    let here = read(path).unwrap_or_default();
+    let may_have_come =
+        |anchor: &Anchor| match anchor.symbol.as_deref().and_then(|name| words::names(name).last())
+        {
+            Some(name) => {
+                here.contains(name)
+                    && !read(&anchor.path).is_some_and(|there| there.contains(&anchor.signature))
+            }
+            None => anchor.path.name() == path.name() && snapshot.on_disk(&anchor.path).is_none(),
+        };
+    recent.retain(|record| !own.contains(record) && record.entry.anchors.iter().any(may_have_come));
+    Ok([own, recent].concat())
 }
 
 /// The record with this id, or with the only id that starts so.

@@ -174,7 +174,8 @@ def server():
 def hooks():
     folder = checkout("ours", OURS)
     fill(folder, 10_000)
-    files = sorted(folder.glob("django/**/*.py"))
+    # No record is about these.
+    files = sorted(folder.glob("tests/**/*.py"))
     passed = "...\n" + "-" * 70 + "\nRan 3 tests in 0.001s\n\nOK\n"
 
     def tool(name, stdout="", **given):

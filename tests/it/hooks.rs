@@ -96,6 +96,12 @@ fn a_start_brings_what_was_left_open_and_an_edit_its_files_problems() {
         "{told}"
     );
     assert_eq!(chat.edit(REPORT, "list(rows)", "tuple(rows)"), "");
+    repo.git(&format!("mv {REPORT} src/sums.py"));
+    assert!(
+        repo.chat("c")
+            .edit("src/sums.py", "tuple(rows)", "rows")
+            .contains("src/sums.py:8 Report.total")
+    );
 }
 
 #[test]
