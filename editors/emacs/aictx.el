@@ -143,12 +143,13 @@ With `auto' they do only while `lsp-lens-enable' is nil."
   :activation-fn (lambda (file _mode) (not (file-remote-p file)))
   :initialization-options #'aictx--settings
   :initialized-fn #'aictx--on-start
-  :notification-handlers (ht ("aictx/status" #'aictx--on-status) ("aictx/changed" #'ignore))
+  :notification-handlers (ht ("aictx/status" #'aictx--on-status) ("aictx/changed" #'ignore)
+                             ("aictx/closed" #'ignore))
   :action-handlers (ht ("aictx.show" #'aictx--on-lens))))
 
 (defun aictx-mode-line ()
   "Return the active task and the count of open failures, or nil."
-  (when-let* ((file buffer-file-truename)
+  (when-let* ((file (and (bound-and-true-p lsp--buffer-workspaces) buffer-file-truename))
               (entry (seq-find (lambda (entry) (string-prefix-p (car entry) (expand-file-name file)))
                                aictx--statuses)))
     (let ((task (lsp-get (cdr entry) :active_task))

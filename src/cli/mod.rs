@@ -83,7 +83,7 @@ fn call(operation: &Operation, matches: &ArgMatches) -> Result<ExitCode> {
         let content: Value = serde_json::from_str(parameters.get(name)?.as_str()?).ok()?;
         content.pointer(pointer)?.as_str().map(PathBuf::from)
     });
-    with_snapshot(matches, named_repo, |snapshot| {
+    with_snapshot(operation.name, matches, named_repo, |snapshot| {
         let mut reply = operation.call(snapshot, parameters.clone())?;
         print_reply(&*reply, as_json)?;
         if reply.needs_yes() && !as_json && is_agreed() {
@@ -111,6 +111,7 @@ fn is_agreed() -> bool {
 
 /// The repository is that of `--repo`, else `named`, else that of the current folder.
 fn with_snapshot<T>(
+    name: &str,
     matches: &ArgMatches,
     named: Option<PathBuf>,
     work: impl FnOnce(&Snapshot) -> Result<T>,
@@ -120,7 +121,7 @@ fn with_snapshot<T>(
     let workspace = Box::leak(Box::new(Workspace::for_command(Root::find(&start)?)));
     let session = matches.get_one::<String>("session-id").cloned();
     let caller = Caller { folder: start.canonicalize().ok(), session, ..Caller::default() };
-    work(&ops::snapshot(workspace, caller)?)
+    work(&ops::snapshot(workspace, caller, name)?)
 }
 
 fn print_reply(reply: &dyn Reply, as_json: bool) -> Result<()> {

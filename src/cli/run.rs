@@ -62,7 +62,7 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
             started: Some(started),
         };
         let learn = || {
-            super::with_snapshot(matches, None, |snapshot| request.learn(snapshot))
+            super::with_snapshot("run", matches, None, |snapshot| request.learn(snapshot))
                 .map(|learned| learned.hint())
         };
         let said = std::panic::catch_unwind(std::panic::AssertUnwindSafe(learn))

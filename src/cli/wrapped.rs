@@ -31,7 +31,7 @@ pub fn grammar() -> Command {
 pub fn execute(matches: &ArgMatches) -> Result<ExitCode> {
     let call = |name: &str, parameters: Map<String, Value>| {
         let operation = ops::named(name).ok_or_else(|| crate::base::Error::internal(name))?;
-        super::with_snapshot(matches, None, |snapshot| {
+        super::with_snapshot(NAME, matches, None, |snapshot| {
             Ok(operation.call(snapshot, parameters)?.json())
         })
     };
@@ -72,7 +72,7 @@ pub fn execute(matches: &ArgMatches) -> Result<ExitCode> {
         "tests_executed": Vec::from_iter(only_tests(&line).then_some(&line)),
     });
     let finalized =
-        super::with_snapshot(matches, None, |snapshot| observe.learn(snapshot).map(drop))
+        super::with_snapshot(NAME, matches, None, |snapshot| observe.learn(snapshot).map(drop))
             .and_then(|()| call(FINALIZE, serde_json::from_value(ending).unwrap_or_default()))
             .unwrap_or_else(|error| json!({"error": error}));
     if matches.get_flag("json") {

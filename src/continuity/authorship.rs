@@ -114,14 +114,18 @@ pub fn keep_own(
     let theirs = |path: &RepoPath| {
         Vec::from_iter(others.iter().filter_map(|other| other.traces.claim_on(path, began)))
     };
+    let changed = |path: &RepoPath| {
+        Stamp::of(&snapshot.root.path.join(&**path)).map_or_else(Time::real, Stamp::changed)
+    };
+    let is_of_turn = |path: &RepoPath| {
+        own.traces.turn_began.is_some_and(|began| changed(path).0 >= began.0 - TICK_MS)
+    };
     let is_own_file = |path: &RepoPath| {
-        let changed =
-            Stamp::of(&snapshot.root.path.join(&**path)).map_or_else(Time::real, Stamp::changed);
+        let changed = changed(path);
         let ours = own.traces.command_around(changed).unwrap_or(i64::MAX);
-        let is_of_turn = own.traces.turn_began.is_some_and(|began| changed.0 >= began.0 - TICK_MS);
         own.traces.claim_on(path, began).is_some()
             || (theirs(path).is_empty()
-                && (is_of_turn || !turn_only)
+                && (is_of_turn(path) || !turn_only)
                 && others
                     .iter()
                     .filter_map(|other| other.traces.command_around(changed))
@@ -133,6 +137,15 @@ pub fn keep_own(
             .lines()
             .take(symbol.last_line as usize)
             .skip(symbol.first_line as usize - 1);
+        // In a file that this turn has left alone, what the last turn did not change is a person's.
+        if let Some(draft) =
+            own.task.draft.as_ref().filter(|_| turn_only && !is_of_turn(&source.path))
+        {
+            return draft
+                .symbols
+                .iter()
+                .any(|(path, name)| *path == source.path && *name == symbol.qualified);
+        }
         let wrote = |claim: &Claim| lines.clone().any(|line| claim.marks.contains(&mark(line)));
         !theirs(&source.path).into_iter().any(wrote)
             || own.traces.claim_on(&source.path, began).is_some_and(wrote)

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::authorship::{Claim, Traces};
+use super::sitting::Sitting;
 use super::work;
 use crate::base::fs::Sealed;
 use crate::base::{RepoPath, Result, Time, hash};
@@ -31,7 +32,8 @@ pub struct Conversation {
     /// Notes that wait for an event whose reply reaches the model.
     pub waiting: Vec<String>,
     pub is_in_turn: bool,
-    pub is_calling: bool,
+    /// The hash of the first word of each aictx command or tool that it is about to call.
+    pub calls: Vec<u64>,
     /// The agent's last message, where that comes apart from the turn's end.
     pub said: String,
     /// The hash of the command that is about to run, and its folder. After a `cd`, the event that
@@ -51,6 +53,9 @@ pub struct Progress {
     /// The ids of the failures that its commands showed.
     pub failures: Vec<String>,
     pub draft: Option<Draft>,
+    /// The last task that changed something. A prompt such as "Commit it" reads like a new task, so
+    /// until this one changes something, a pass or a `finalize` is still about that.
+    pub earlier: Option<Box<(Sitting, Progress)>>,
 }
 
 /// What the end of a turn has recorded. A `finalize` takes its place.
@@ -62,6 +67,8 @@ pub struct Draft {
     /// A hash of the edited files as they were.
     pub code: u64,
     pub is_verified: bool,
+    /// Each changed symbol, as its file and name.
+    pub symbols: Vec<(RepoPath, String)>,
 }
 
 /// How an event is known again.
@@ -73,7 +80,7 @@ pub struct Delivery {
 }
 
 impl Sealed for Conversation {
-    const LAYOUT: u64 = 1;
+    const LAYOUT: u64 = 2;
 }
 
 impl Conversation {
@@ -102,24 +109,29 @@ impl Conversation {
 
     pub fn drop_old(snapshot: &Snapshot) {
         snapshot.store.trim_local(FOLDER, MOST_CONVERSATIONS);
-        super::sitting::Sitting::drop_old(snapshot);
+        Sitting::drop_old(snapshot);
     }
 
     /// The conversation whose task a `finalize` ends, as far as its session and its goal tell.
     pub fn behind(snapshot: &Snapshot, goal: Option<&str>) -> Option<Self> {
         let is_meant = |conversation: &Self| match goal {
-            Some(goal) => work::are_alike(goal, &conversation.task.goal),
-            None => !conversation.task.edited.is_empty(),
+            Some(goal) => {
+                conversation.task.with_earlier().any(|task| work::are_alike(goal, &task.goal))
+            }
+            None => conversation.task.with_earlier().any(|task| !task.edited.is_empty()),
         };
         let guess = || Self::lively(snapshot).find(is_meant);
         Self::load(snapshot).or_else(|| snapshot.is_anonymous().then(guess)?)
     }
 
-    /// The conversation all of whose edits a `finalize` has found since `began`.
+    /// The conversation that made just the edits that a `finalize` has found since `began`, else one that made none.
     pub fn covered_by(snapshot: &Snapshot, edited: &[RepoPath], began: Time) -> Option<Self> {
+        let has_made = |made: &[RepoPath]| {
+            made.is_empty()
+                || (made.len() == edited.len() && made.iter().all(|path| edited.contains(path)))
+        };
         let mut covered = Vec::from_iter(Self::lively(snapshot).filter(|conversation| {
-            conversation.touched >= began
-                && conversation.task.edited.iter().all(|path| edited.contains(path))
+            conversation.touched >= began && has_made(&conversation.task.edited)
         }));
         covered.sort_by_key(|conversation| conversation.task.edited.is_empty());
         covered.into_iter().next()
@@ -161,6 +173,12 @@ impl Conversation {
         self.traces.claim(claim);
     }
 
+    /// The conversation as it was before its present task, with that task's sitting.
+    pub fn at_earlier_task(&self) -> Option<(Sitting, Self)> {
+        let (sitting, task) = *self.task.earlier.clone()?;
+        Some((sitting, Self { task, ..self.clone() }))
+    }
+
     pub fn lose_context(&mut self) {
         self.told.clear();
         self.waiting.clear();
@@ -168,6 +186,10 @@ impl Conversation {
 }
 
 impl Progress {
+    fn with_earlier(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.earlier.iter().map(|earlier| &earlier.1))
+    }
+
     pub fn failed(&mut self, id: String) {
         keep(&mut self.failures, id, MOST_EVENTS);
     }
@@ -192,28 +214,31 @@ pub(super) fn keep<T: PartialEq>(items: &mut Vec<T>, item: T, most: usize) -> bo
 /// The conversations that are about to call aictx themselves. Such a call names no session, so this
 /// is how it comes to share the baseline and the task of the hooks.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Callers(Vec<(String, Time)>);
+pub struct Callers(Vec<(String, Time, Vec<u64>)>);
 
 impl Sealed for Callers {
     const LAYOUT: u64 = 1;
 }
 
 impl Callers {
-    pub fn announce(snapshot: &Snapshot, is_calling: bool) -> Result<()> {
+    pub fn announce(snapshot: &Snapshot, calls: &[u64]) -> Result<()> {
         let (owner, now) = (snapshot.owner(), Time::real());
         snapshot.store.update_local(CALLERS, |Self(callers): &mut Self| {
-            callers.retain(|(known, since)| *known != owner && now.0 - since.0 < CALL_MS);
-            callers.extend(is_calling.then_some((owner, now)));
+            callers.retain(|(known, since, _)| *known != owner && now.0 - since.0 < CALL_MS);
+            callers.extend((!calls.is_empty()).then(|| (owner, now, calls.into())));
         })
     }
 
-    /// The one that the environment names, else the latest.
-    pub fn current(snapshot: &Snapshot) -> Option<String> {
+    /// Of those about to call a command that begins with `word`: the one that the environment
+    /// names, else the latest.
+    pub fn current(snapshot: &Snapshot, word: &str) -> Option<String> {
         let Self(mut callers) = snapshot.store.load_local(CALLERS)?;
-        callers.retain(|(_, since)| Time::real().0 - since.0 < CALL_MS);
+        callers.retain(|(_, since, calls)| {
+            Time::real().0 - since.0 < CALL_MS && calls.contains(&hash::of(word))
+        });
         let named = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"]
             .map(|name| std::env::var(name).ok().map(|id| crate::workspace::owner_of(&id)));
-        callers.sort_by_key(|(owner, _)| named.iter().flatten().any(|named| named == owner));
-        callers.pop().map(|(owner, _)| owner)
+        callers.sort_by_key(|(owner, ..)| named.iter().flatten().any(|named| named == owner));
+        callers.pop().map(|(owner, ..)| owner)
     }
 }

@@ -64,7 +64,7 @@ pub struct Outcome {
 
 pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
     snapshot.root.require_repository()?;
-    let (sitting, talk) = whose(snapshot, report.goal.as_deref());
+    let (sitting, talk) = whose(snapshot, report.goal.as_deref())?;
     let ongoing = sitting.as_ref().filter(|sitting| !sitting.finished);
     let stated = report
         .goal
@@ -157,7 +157,10 @@ pub fn finish(snapshot: &Snapshot, mut report: Report) -> Result<Outcome> {
 
 /// The sitting that a `finalize` ends, and the agent's conversation that it speaks for. A caller
 /// with no task of its own ends that of the conversation.
-fn whose(snapshot: &Snapshot, goal: Option<&str>) -> (Option<Sitting>, Option<Conversation>) {
+fn whose(
+    snapshot: &Snapshot,
+    goal: Option<&str>,
+) -> Result<(Option<Sitting>, Option<Conversation>)> {
     let own = Sitting::load(snapshot);
     let ongoing =
         own.as_ref().filter(|sitting| !sitting.finished).map(|sitting| sitting.goal.as_str());
@@ -166,7 +169,16 @@ fn whose(snapshot: &Snapshot, goal: Option<&str>) -> (Option<Sitting>, Option<Co
         .as_ref()
         .filter(|_| ongoing.is_none())
         .and_then(|talk| Sitting::of(snapshot, &talk.owner));
-    (theirs.or(own), talk)
+    let sitting = theirs.or(own);
+    if let Some((earlier, then)) = talk.as_ref().and_then(Conversation::at_earlier_task)
+        && goal.is_none_or(|goal| work::are_alike(goal, &earlier.goal))
+        && Changes::since(snapshot, sitting.as_ref().map(|sitting| &sitting.baseline))?
+            .paths
+            .is_empty()
+    {
+        return Ok((Some(earlier), Some(then)));
+    }
+    Ok((sitting, talk))
 }
 
 /// Sees to it that the end of the turn does not record the same work again.

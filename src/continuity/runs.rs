@@ -80,7 +80,7 @@ impl TestRuns {
 }
 
 impl Sealed for Baseline {
-    const LAYOUT: u64 = 1;
+    const LAYOUT: u64 = 2;
     const SURVIVES_COPYING: bool = true;
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::contract::Contract;
-use super::conversation::Conversation;
+use super::conversation::{Conversation, Progress};
 use crate::base::fs::Sealed;
 use crate::base::{Result, redact};
 use crate::evidence::Baseline;
@@ -14,7 +14,7 @@ const FOLDER: &str = "baselines";
 /// Each conversation of an agent is a caller.
 const MOST_CALLERS: usize = 200;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Sitting {
     pub goal: String,
     /// How many tasks this caller has begun here.
@@ -32,7 +32,7 @@ pub struct Sitting {
 }
 
 impl Sealed for Sitting {
-    const LAYOUT: u64 = 3;
+    const LAYOUT: u64 = 4;
     const SURVIVES_COPYING: bool = true;
 }
 
@@ -56,22 +56,27 @@ impl Sitting {
 
     /// The caller's sitting if it has this goal, else a new one, which `under` then saves.
     pub fn open(snapshot: &Snapshot, goal: &str) -> Result<Self> {
-        Ok(match Self::load(snapshot) {
-            Some(current) if current.is_for(goal) && !current.finished => current,
+        let talk = Conversation::load(snapshot);
+        let is_done = talk.iter().flat_map(|talk| &talk.task.draft).any(|draft| draft.is_verified);
+        let (sitting, is_new) = match Self::load(snapshot) {
+            Some(current) if current.is_for(goal) && !current.finished => return Ok(current),
             Some(current) if current.is_for(goal) => {
-                Self { finished: false, contract: None, ..current }
+                return Ok(Self { finished: false, contract: None, ..current });
             }
-            // A `resume` within a turn only words the prompt's goal better.
-            Some(current)
-                if current.is_implied
-                    && !current.finished
-                    && Conversation::load(snapshot)
-                        .is_some_and(|talk| talk.task.draft.is_none()) =>
-            {
-                Self::next(Some(&current), goal, current.baseline.clone())
+            // A `resume` during a prompt's task only words its goal better.
+            Some(current) if current.is_implied && !current.finished && !is_done => {
+                (Self::next(Some(&current), goal, current.baseline.clone()), false)
             }
-            earlier => Self::next(earlier.as_ref(), goal, Baseline::take(snapshot)?),
-        })
+            earlier => (Self::next(earlier.as_ref(), goal, Baseline::take(snapshot)?), true),
+        };
+        if let Some(talk) = talk {
+            Conversation::update(snapshot, &talk.owner, |talk| {
+                let kept =
+                    if is_new { Progress::default() } else { std::mem::take(&mut talk.task) };
+                talk.task = Progress { goal: sitting.goal.clone(), ..kept };
+            })?;
+        }
+        Ok(sitting)
     }
 
     /// Saves the sitting with the contract that it was last given, and gives its number.

@@ -45,6 +45,13 @@ pub fn open(snapshot: &Snapshot, talk: &Conversation, prompt: &str) -> Result<Op
     if talk.is_in_turn {
         close(snapshot, talk, "")?;
     }
+    let last = Conversation::load(snapshot)
+        .filter(|_| talk.is_in_turn)
+        .map_or_else(|| talk.task.clone(), |now| now.task);
+    let earlier = match sitting.clone().filter(|_| last.draft.is_some()) {
+        Some(sitting) => Some((sitting, Progress { earlier: None, ..last }).into()),
+        None => last.earlier,
+    };
     // Both halves need the map, and would each scan for it.
     snapshot.code.map()?;
     let (capsule, baseline) =
@@ -54,8 +61,11 @@ pub fn open(snapshot: &Snapshot, talk: &Conversation, prompt: &str) -> Result<Op
     let title = task.map_or(goal.title.as_str(), |task| task.text("goal"));
     let next = Sitting { is_implied: true, ..Sitting::next(sitting.as_ref(), title, baseline?) };
     next.under(snapshot, &capsule.contract, capsule.of_kind(Kind::Strategy).next().is_some())?;
-    let task =
-        Progress { goal: crate::base::redact::text(title).into_owned(), ..Progress::default() };
+    let task = Progress {
+        goal: crate::base::redact::text(title).into_owned(),
+        earlier,
+        ..Progress::default()
+    };
     Ok(Opened { capsule: Some(capsule), task: Some(task) })
 }
 
@@ -63,19 +73,42 @@ pub fn open(snapshot: &Snapshot, talk: &Conversation, prompt: &str) -> Result<Op
 /// passed. The baseline stays, so that each covers the whole task.
 pub fn close(snapshot: &Snapshot, talk: &Conversation, message: &str) -> Result<()> {
     let sitting = Sitting::load(snapshot);
-    let baseline =
-        sitting.as_ref().map(|sitting| sitting.start.as_ref().unwrap_or(&sitting.baseline));
-    let mut changes = Changes::since(snapshot, sitting.as_ref().map(|sitting| &sitting.baseline))?;
-    authorship::keep_own(
-        snapshot,
-        talk,
-        baseline.map_or(Time(0), |baseline| baseline.time),
-        true,
-        &mut changes,
-    );
-    if changes.paths.is_empty() {
-        return Ok(());
+    let changes = own_changes(snapshot, talk, sitting.as_ref())?;
+    if !changes.paths.is_empty() {
+        return record(snapshot, talk, sitting.as_ref(), &changes, message);
     }
+    // The tests of the task before may have passed by now.
+    let Some((sitting, talk)) = talk.at_earlier_task() else { return Ok(()) };
+    let Some(draft) = talk.task.draft.as_ref().filter(|draft| !draft.is_verified) else {
+        return Ok(());
+    };
+    let changes = own_changes(snapshot, &talk, Some(&sitting))?;
+    if changes.digest() == draft.code {
+        record(snapshot, &talk, Some(&sitting), &changes, message)?;
+    }
+    Ok(())
+}
+
+fn own_changes(
+    snapshot: &Snapshot,
+    talk: &Conversation,
+    sitting: Option<&Sitting>,
+) -> Result<Changes> {
+    let began =
+        sitting.map_or(Time(0), |sitting| sitting.start.as_ref().unwrap_or(&sitting.baseline).time);
+    let mut changes = Changes::since(snapshot, sitting.map(|sitting| &sitting.baseline))?;
+    authorship::keep_own(snapshot, talk, began, true, &mut changes);
+    Ok(changes)
+}
+
+/// If it records anything, the task of `talk` and `sitting` is the conversation's from then on.
+fn record(
+    snapshot: &Snapshot,
+    talk: &Conversation,
+    sitting: Option<&Sitting>,
+    changes: &Changes,
+    message: &str,
+) -> Result<()> {
     let (mut draft, code) = (talk.task.draft.clone().unwrap_or_default(), changes.digest());
     let mut failures = snapshot.read(|store| {
         talk.task
@@ -92,16 +125,17 @@ pub fn close(snapshot: &Snapshot, talk: &Conversation, message: &str) -> Result<
         ..Report::default()
     };
     report.add_reads(&talk.task);
-    let stated =
-        sitting.as_ref().map(|sitting| sitting.goal.clone()).filter(|goal| !goal.is_empty());
+    let stated = sitting.map(|sitting| sitting.goal.clone()).filter(|goal| !goal.is_empty());
     let active = || work::active(snapshot, None).map(|task| task.text("goal").to_owned());
     let told = || prompt::goal_of(message).map(|goal| goal.title);
     let goal = stated.or_else(active).or_else(told).unwrap_or_else(|| summary("", &changes.paths));
-    let mut handoff = finish::handoff(snapshot, &report, goal, &changes)?;
+    let mut handoff = finish::handoff(snapshot, &report, goal, changes)?;
+    // Some other test passing says nothing for one that this task has seen fail.
+    handoff.verified &= failures.is_empty();
     if draft.code == code && (draft.is_verified || !handoff.verified) {
         return Ok(());
     }
-    (handoff.source, handoff.finished) = ("hook".into(), handoff.verified || failures.is_empty());
+    (handoff.source, handoff.finished) = ("hook".into(), failures.is_empty());
 
     let mut rows = Vec::new();
     if handoff.verified {
@@ -123,7 +157,15 @@ pub fn close(snapshot: &Snapshot, talk: &Conversation, message: &str) -> Result<
     snapshot.store.append_unshared(&rows)?;
 
     (draft.code, draft.is_verified) = (code, handoff.verified);
+    draft.symbols = changes
+        .symbols("")
+        .iter()
+        .map(|touched| (touched.source.path.clone(), touched.symbol.qualified.clone()))
+        .collect();
+    sitting.map(|sitting| sitting.save(snapshot)).transpose()?;
+    let task = Progress { earlier: None, ..talk.task.clone() };
     Conversation::update(snapshot, &talk.owner, |talk| {
+        talk.task = task;
         // The agent knows what it has just done.
         rows.iter().for_each(|row| _ = talk.tell(&row.record));
         for path in &handoff.edited {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::compare::Shape;
 use super::dirty;
 use crate::base::git::Git;
+use crate::base::unix::Stamp;
 use crate::base::{RepoPath, Result, Time, fs, redact};
 use crate::map::language::Language;
 use crate::map::{Map, Version};
@@ -18,6 +19,8 @@ const COPY_BYTES: u64 = 1 << 20;
 pub struct Baseline {
     pub time: Time,
     pub commit: Option<String>,
+    /// The size of `HEAD`'s reflog, whose own times are too coarse to say what came after.
+    pub(super) reflog_bytes: Option<u64>,
     /// Sorted by path. A file that had been deleted has `None`.
     pub(super) dirty: Vec<(RepoPath, Option<Kept>)>,
 }
@@ -54,7 +57,14 @@ impl Baseline {
             (path, kept)
         };
         let dirty = dirty.into_iter().map(keep).collect();
-        Self { time: snapshot.now, commit: snapshot.head().commit.clone(), dirty }
+        let reflog =
+            snapshot.root.git.as_ref().and_then(|git| Stamp::of(&git.folder.join("logs/HEAD")));
+        Self {
+            time: snapshot.now,
+            commit: snapshot.head().commit.clone(),
+            reflog_bytes: reflog.map(|stamp| stamp.size),
+            dirty,
+        }
     }
 
     /// A clean checkout of `HEAD`, if there is a commit.
@@ -62,6 +72,7 @@ impl Baseline {
         Some(Self {
             time: snapshot.now,
             commit: Some(snapshot.head().commit.clone()?),
+            reflog_bytes: None,
             dirty: Vec::new(),
         })
     }
@@ -69,7 +80,12 @@ impl Baseline {
     /// A clean checkout of a commit, at the time when it was made.
     pub fn at_commit(git: &Git, commit: String) -> Option<Self> {
         let seconds: i64 = git.line(&["log", "-1", "--format=%ct", &commit, "--"])?.parse().ok()?;
-        Some(Self { time: Time(seconds * 1000), commit: Some(commit), dirty: Vec::new() })
+        Some(Self {
+            time: Time(seconds * 1000),
+            commit: Some(commit),
+            reflog_bytes: None,
+            dirty: Vec::new(),
+        })
     }
 
     pub fn dirty_paths(&self) -> Vec<RepoPath> {

@@ -125,7 +125,12 @@ impl Changes {
             }
         };
         let files = compare(compared.par_iter().map(pair).collect());
-        let next = Baseline { time: snapshot.now, commit: Some(new.into()), dirty: Vec::new() };
+        let next = Baseline {
+            time: snapshot.now,
+            commit: Some(new.into()),
+            reflog_bytes: None,
+            dirty: Vec::new(),
+        };
         Ok(Self { differing: paths.clone(), paths, files, next })
     }
 

@@ -94,8 +94,24 @@ pub fn only_looks(line: &str) -> bool {
     })
 }
 
-pub fn runs_aictx(line: &str) -> bool {
-    line.contains("aictx") && steps(line).iter().any(|step| step.program == "aictx")
+/// The first words of the aictx commands in a line, such as `finalize`, and those of their flags' values.
+pub fn aictx_words(line: &str) -> Vec<String> {
+    let ours = line
+        .contains("aictx")
+        .then(|| steps(line))
+        .into_iter()
+        .flatten()
+        .filter(|step| step.program == "aictx");
+    ours.flat_map(|step| step.arguments.into_iter().filter(|word| !word.starts_with('-')).take(2))
+        .collect()
+}
+
+/// Whether a line's output is that of aictx: records, or a run that it has learnt from itself.
+pub fn is_ours(line: &str) -> bool {
+    let words = aictx_words(line);
+    let also_checks = || steps(line).iter().any(|step| step.is_test() || step.is_build_tool());
+    !words.is_empty()
+        && (words.iter().any(|word| word == "run" || word == "observe") || !also_checks())
 }
 
 /// Whether a line runs tests and does nothing else, so that it is safe to offer again.

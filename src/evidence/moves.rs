@@ -43,8 +43,16 @@ impl Moves {
         if entries.is_empty() {
             return Self::by_author(git, baseline, head);
         }
+        let log = fs::read_whole(&git.folder.join("logs/HEAD")).unwrap_or_default();
+        let added =
+            baseline.reflog_bytes.and_then(|size| log.get(size as usize..)).unwrap_or_default();
+        let later = memchr::memchr_iter(b'\n', added).count();
         for (index, &(commit, time, action)) in entries.iter().enumerate() {
             let was_there = baseline.commit.as_deref() == Some(commit);
+            // Work on a branch often ends with a return to where it began, and a merge.
+            if was_there && action.starts_with("checkout:") && index < later {
+                continue;
+            }
             if was_there || time < baseline.time.seconds() {
                 moves.foreign |= !was_there;
                 break;

@@ -89,13 +89,7 @@ impl Run {
                 Outcome::Failed
             }
             Some(0) if says_failed => Outcome::Unclear,
-            Some(0)
-                if self.command.contains('|')
-                    && reading.succeeded.is_none()
-                    && self.steps.iter().any(Step::is_test) =>
-            {
-                Outcome::Unclear
-            }
+            Some(0) if reading.succeeded.is_none() && self.hides_status() => Outcome::Unclear,
             Some(0) => Outcome::Passed,
             Some(1) if !says_failed && self.steps.last().is_some_and(is_question) => {
                 Outcome::Unclear
@@ -105,6 +99,15 @@ impl Run {
             None if reading.succeeded == Some(true) => Outcome::Passed,
             None => Outcome::Unclear,
         }
+    }
+
+    /// Whether the line's status may be that of a step after its tests or its build, as in `pytest; echo done`.
+    fn hides_status(&self) -> bool {
+        let matters = |step: &Step| step.is_test() || step.is_build_tool();
+        let is_piped = self.command.contains('|') && self.steps.iter().any(Step::is_test);
+        let goes_on =
+            self.command.contains([';', '\n', '|']) && !self.steps.last().is_some_and(matters);
+        is_piped || (self.steps.iter().any(matters) && (goes_on || self.command.ends_with('&')))
     }
 
     /// The step that the run is about: its test runner, else its build tool, else its last.

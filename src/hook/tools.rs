@@ -46,8 +46,13 @@ fn name(payload: &Value) -> String {
 
 pub fn before(payload: &Value) -> Option<Event> {
     let (name, command) = (name(payload), text(&input(payload), &["command", "cmd"]).to_owned());
-    let is_ours = name.contains("aictx");
-    (is_ours || SHELLS.contains(&name.as_str())).then_some(Event::BeforeTool { command, is_ours })
+    let of_ours = our_word(&name).map(Event::BeforeOurTool);
+    of_ours.or(SHELLS.contains(&name.as_str()).then_some(Event::BeforeCommand(command)))
+}
+
+/// `finalize` for `mcp__aictx__aictx_finalize`, or however else an agent spells it.
+fn our_word(tool: &str) -> Option<String> {
+    Some(tool.rsplit_once("aictx_")?.1.split('_').next()?.to_owned())
 }
 
 pub fn after(agent: Agent, payload: &Value, has_failed: bool) -> Option<Event> {
@@ -56,7 +61,7 @@ pub fn after(agent: Agent, payload: &Value, has_failed: bool) -> Option<Event> {
         input.as_str().unwrap_or_else(|| text(&input, &["command", "input", "patch", "patchText"]))
     };
     match name.as_str() {
-        name if name.contains("aictx") => Some(Event::AfterOurTool),
+        name if name.contains("aictx") => our_word(name).map(Event::AfterOurTool),
         name if SHELLS.contains(&name) => Some(command(agent, payload, &input, has_failed)),
         _ if has_failed || payload["tool_response"]["error"].is_object() => None,
         "apply_patch" => Some(Event::Edit(patched(patch()))),

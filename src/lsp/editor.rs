@@ -91,7 +91,16 @@ impl Notification for Changed {
     const METHOD: &'static str = "aictx/changed";
 }
 
+/// The server no longer follows a repository.
+enum Closed {}
+
+impl Notification for Closed {
+    type Params = Changed;
+    const METHOD: &'static str = "aictx/closed";
+}
+
 pub enum Message {
+    Closed(String),
     Status(Status),
     Changed(Changed),
     Diagnostics(Url, Vec<Diagnostic>, Option<i32>),
@@ -130,6 +139,9 @@ impl Editor {
                         client.publish_diagnostics(uri, all, version).await
                     }
                     Message::Changed(changed) => client.send_notification::<Changed>(changed).await,
+                    Message::Closed(repo) => {
+                        client.send_notification::<Closed>(Changed { repo }).await
+                    }
                     Message::Show(text) => client.show_message(MessageType::INFO, text).await,
                     Message::Warn(text) => client.show_message(MessageType::WARNING, text).await,
                     // A request is never awaited where an editor that does not answer could hold things up.

@@ -68,8 +68,14 @@ impl State {
     fn drop_unused(&self) {
         let folders = locked(&self.folders).clone();
         locked(&self.projects).retain(|project| {
-            !project.documents.is_empty()
-                || folders.iter().any(|(_, root)| *root == project.workspace.root.path)
+            let root = &project.workspace.root.path;
+            let is_used =
+                !project.documents.is_empty() || folders.iter().any(|(_, used)| used == root);
+            if !is_used {
+                self.editor
+                    .send(super::editor::Message::Closed(root.to_string_lossy().into_owned()));
+            }
+            is_used
         });
     }
 

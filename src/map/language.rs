@@ -203,6 +203,22 @@ impl Language {
         LANGUAGES.iter().find(|language| language.extensions.iter().any(matches))
     }
 
+    /// That of a file with no extension, by the program on its first line.
+    pub fn of_script(path: &RepoPath, text: &str) -> Option<&'static Self> {
+        let line =
+            text.strip_prefix("#!").filter(|_| path.extension().is_empty())?.lines().next()?;
+        let extension = line.split(['/', ' ']).find_map(|word| {
+            match word.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()) {
+                "sh" | "bash" | "dash" => Some("sh"),
+                "python" => Some("py"),
+                "ruby" => Some("rb"),
+                "node" => Some("js"),
+                _ => None,
+            }
+        })?;
+        LANGUAGES.iter().find(|language| language.extensions.contains(&extension))
+    }
+
     /// Whether sound code often has errors, because macros hide its syntax, and is not indented
     /// within its namespace. Reading it block by block would strip names of their owners.
     pub fn errors_are_usual(&self) -> bool {

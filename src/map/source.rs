@@ -30,10 +30,13 @@ pub(super) struct Syntax {
 
 impl Source {
     pub fn parse(path: RepoPath, text: Arc<str>) -> Self {
-        let syntax = Language::of(&path).filter(|_| is_readable(&text)).and_then(|language| {
-            let tree = extract::parse(language, &text, None)?;
-            Some(Syntax { language, definitions: extract::all(language, &text, &tree), tree })
-        });
+        let syntax = Language::of(&path)
+            .or_else(|| Language::of_script(&path, &text))
+            .filter(|_| is_readable(&text))
+            .and_then(|language| {
+                let tree = extract::parse(language, &text, None)?;
+                Some(Syntax { language, definitions: extract::all(language, &text, &tree), tree })
+            });
         Self::new(path, text, syntax, None)
     }
 

@@ -66,6 +66,7 @@ impl Server {
     /// Takes `repo` and `session_id` out of the arguments, and works off the runtime's thread.
     async fn with_snapshot(
         &self,
+        name: String,
         mut arguments: Map<String, Value>,
         context: RequestContext<RoleServer>,
         work: impl FnOnce(&Snapshot, Map<String, Value>) -> Result<Value> + Send + 'static,
@@ -84,7 +85,7 @@ impl Server {
             let open = || Workspace::for_server(root.clone()).into();
             let workspace =
                 locked(&server.workspaces).entry(root.path.clone()).or_insert_with(open).clone();
-            work(&ops::snapshot(&workspace, caller)?, arguments)
+            work(&ops::snapshot(&workspace, caller, name.trim_start_matches("aictx_"))?, arguments)
         });
         let reply = tokio::select! {
             reply = &mut call => reply,
@@ -134,7 +135,7 @@ impl ServerHandler for Server {
         };
         let call = move |snapshot: &Snapshot, arguments| tool.call(snapshot, arguments);
         let result = match self
-            .with_snapshot(request.arguments.unwrap_or_default(), context, call)
+            .with_snapshot(tool.name(), request.arguments.unwrap_or_default(), context, call)
             .await
         {
             Ok(list @ Value::Array(_)) => {
@@ -171,8 +172,11 @@ impl ServerHandler for Server {
                 )
             };
             let read = library::reader(&uri).ok_or_else(missing)?;
-            let data =
-                self.with_snapshot(Map::new(), context, move |snapshot, _| read(snapshot)).await;
+            let data = self
+                .with_snapshot(String::new(), Map::new(), context, move |snapshot, _| {
+                    read(snapshot)
+                })
+                .await;
             let data = data.map_err(|error| {
                 ErrorData::internal_error(error.to_string(), Some(json!(error)))
             })?;

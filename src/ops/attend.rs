@@ -3,7 +3,7 @@
 use super::Observe;
 use crate::agents::notes::{self, Note};
 use crate::base::unix::Stamp;
-use crate::base::{RepoPath, Result, Time, limits, redact, text};
+use crate::base::{RepoPath, Result, Time, hash, limits, redact, text};
 use crate::continuity::authorship::Claim;
 pub use crate::continuity::conversation::Delivery;
 use crate::continuity::conversation::{Callers, Conversation};
@@ -24,12 +24,10 @@ pub enum Event {
     },
     Prompt(String),
     Compact,
-    /// A tool is about to run. It may be a shell's, or one of aictx's own.
-    BeforeTool {
-        command: String,
-        is_ours: bool,
-    },
-    AfterOurTool,
+    BeforeCommand(String),
+    /// With the first word of its name, such as `finalize`.
+    BeforeOurTool(String),
+    AfterOurTool(String),
     Command {
         command: String,
         output: String,
@@ -60,10 +58,8 @@ pub fn attend(
         })
     })?;
     let Some((before, talk)) = admitted else { return Ok(None) };
-    if talk.is_calling != before.is_calling
-        || talk.is_calling && matches!(event, Event::BeforeTool { .. })
-    {
-        Callers::announce(snapshot, talk.is_calling)?;
+    if talk.calls != before.calls {
+        Callers::announce(snapshot, &talk.calls)?;
     }
 
     let (mut failures, mut new_task) = (Vec::new(), None);
@@ -89,7 +85,7 @@ pub fn attend(
             let folder = talk
                 .command_folder
                 .clone()
-                .filter(|(of, _)| *of == crate::base::hash::of(&command))
+                .filter(|(of, _)| *of == hash::of(&command))
                 .map(|(_, folder)| folder);
             let command = text::cut(&command, limits::TEXT);
             let observed =
@@ -147,15 +143,17 @@ fn track(snapshot: &Snapshot, talk: &mut Conversation, event: &Event, claims: &[
         Event::Start { .. } => talk.traces.begin_turn(),
         Event::Prompt(_) => {
             talk.traces.begin_turn();
-            (talk.is_in_turn, talk.is_calling, talk.said) = (true, false, String::new());
+            (talk.is_in_turn, talk.calls, talk.said) = (true, Vec::new(), String::new());
         }
-        Event::BeforeTool { command, is_ours } => {
-            talk.is_calling |= *is_ours || command::runs_aictx(command);
-            talk.command_folder = Some((crate::base::hash::of(command), snapshot.folder()));
+        Event::BeforeOurTool(word) => talk.calls.push(hash::of(word)),
+        Event::BeforeCommand(command) => {
+            talk.calls.extend(command::aictx_words(command).iter().map(hash::of));
+            talk.command_folder = Some((hash::of(command), snapshot.folder()));
         }
-        Event::AfterOurTool => talk.is_calling = false,
+        Event::AfterOurTool(word) => talk.calls.retain(|call| *call != hash::of(word)),
         Event::Command { command, .. } => {
-            talk.is_calling &= !command::runs_aictx(command);
+            let ended = Vec::from_iter(command::aictx_words(command).iter().map(hash::of));
+            talk.calls.retain(|call| !ended.contains(call));
             let began = talk.traces.end_command();
             track_named_files(snapshot, talk, command, began);
         }
@@ -164,7 +162,7 @@ fn track(snapshot: &Snapshot, talk: &mut Conversation, event: &Event, claims: &[
             snapshot.locate_all(paths).into_iter().for_each(|path| talk.task.read(path))
         }
         Event::Said(message) => talk.said = text::cut(&redact::text(message), 1000),
-        Event::TurnEnd(_) => (talk.is_in_turn, talk.is_calling) = (false, false),
+        Event::TurnEnd(_) => (talk.is_in_turn, talk.calls) = (false, Vec::new()),
     }
     talk.traces.note_event();
 }

@@ -101,8 +101,10 @@ pub fn named(name: &str) -> Option<&'static Operation> {
 }
 
 /// For a front door that an agent may come through. Its hooks have then said which conversation calls.
-pub fn snapshot(workspace: &Workspace, caller: Caller) -> Result<Snapshot<'_>> {
-    Ok(workspace.snapshot(caller)?.or_owned_by(Callers::current))
+/// `name` is that of the command or tool, with no `aictx` before it.
+pub fn snapshot<'a>(workspace: &'a Workspace, caller: Caller, name: &str) -> Result<Snapshot<'a>> {
+    let word = name.split([' ', '_']).next().unwrap_or(name);
+    Ok(workspace.snapshot(caller)?.or_owned_by(|snapshot| Callers::current(snapshot, word)))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

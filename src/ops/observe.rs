@@ -65,7 +65,7 @@ impl Observe {
         };
         run.entered = crate::evidence::entered(&self.output, &run, locate);
         // `aictx run` has learnt from its own output, and the others only print records.
-        let is_ours = crate::evidence::command::runs_aictx(&self.command);
+        let is_ours = crate::evidence::command::is_ours(&self.command);
         let learned = if snapshot.is_automatic && (is_ours || !snapshot.store.is_enabled()) {
             Learned::default()
         } else {

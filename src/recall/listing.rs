@@ -109,14 +109,8 @@ pub fn at(snapshot: &Snapshot, path: &RepoPath, line: Option<u32>) -> Result<Vec
 /// under its own name.
 pub fn pressing_near(snapshot: &Snapshot, path: &RepoPath) -> Result<Vec<Record>> {
     let (mut own, mut recent) = snapshot.read(|store| {
-        let sorts = [
-            (Kind::Failure, Some(Status::Open)),
-            (Kind::Finding, Some(Status::Open)),
-            (Kind::Decision, None),
-        ];
-        let recent =
-            sorts.iter().map(|&(kind, status)| store.newest(Some(kind), status, RECENT_PRESSING));
-        let recent = recent.collect::<Result<Vec<_>, _>>()?.concat();
+        let mut recent = store.newest(None, Some(Status::Open), RECENT_PRESSING)?;
+        recent.extend(store.newest(Some(Kind::Decision), None, RECENT_PRESSING)?);
         Ok((
             store.records(store.linked(Link::Anchor(path), 16 * RECENT_PRESSING)?)?,
             store.records(recent)?,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Chat, MONEY, REPORT, Repo, places, project_path};
+use crate::support::{Chat, MONEY, PASSED, REPORT, Repo, places, project_path};
 
 const GOAL: &str = "Accept spaces around an amount";
 
@@ -252,4 +252,91 @@ fn reads_reach_reflect() {
         chat.send("PostToolUse", json!({"tool_name": "Read", "tool_input": {"file_path": path}}));
     }
     assert_eq!(repo.json("reflect")["possible_issue"], "looping_on_same_files");
+}
+
+/// The task has had one turn, with an edit and no test.
+fn with_untested_edit(check: impl FnOnce(&Repo, &Chat)) {
+    let repo = enabled();
+    let chat = repo.chat("a");
+    chat.prompt(GOAL);
+    strip(&chat);
+    chat.stop("Stripped it.");
+    check(&repo, &chat);
+}
+
+#[test]
+fn a_hidden_status_or_another_tests_pass_is_no_success() {
+    with_untested_edit(|repo, chat| {
+        chat.fail();
+        chat.edit(MONEY, "else 1", "else +1");
+        chat.ran("python3 -m unittest >log 2>&1; echo done", "done");
+        chat.ran("python3 -m unittest tests.test_report", &PASSED.replace("3 tests", "2 tests"));
+        chat.stop("I could not fix it.");
+        assert_eq!((repo.statuses(), titles(repo, "strategy")), (vec!["open".into()], vec![]));
+        chat.ran("python3 -m unittest && aictx finalize --status success --summary x", PASSED);
+        assert_eq!(repo.statuses(), ["resolved"]);
+    });
+}
+
+#[test]
+fn a_prompt_that_changes_nothing_does_not_end_the_task_before_it() {
+    with_untested_edit(|repo, chat| {
+        chat.prompt("Why does lstrip matter here?");
+        chat.stop("It drops the minus.");
+        chat.prompt("Run the unit tests");
+        chat.pass();
+        chat.stop("They pass.");
+        assert_eq!(titles(repo, "strategy"), [GOAL]);
+        chat.prompt("Commit it with a clear message");
+        repo.commit("Strip");
+        repo.text("finalize --status success --summary 'By hand'");
+        assert_eq!(
+            (titles(repo, "handoff"), titles(repo, "strategy")),
+            (vec!["By hand".into()], vec![GOAL.into()])
+        );
+    });
+}
+
+#[test]
+fn a_resume_rewords_an_open_task_and_leaves_a_done_one_alone() {
+    with_untested_edit(|repo, chat| {
+        repo.text("resume --session-id a --task 'Trim the input'");
+        chat.pass();
+        chat.stop("They pass.");
+        repo.text("resume --session-id a --task 'Copy the rows'");
+        chat.edit(REPORT, "self.rows = rows", "self.rows = list(rows)");
+        chat.pass();
+        chat.stop("Copied them.");
+        assert_eq!(titles(repo, "strategy"), ["Copy the rows", "Trim the input"]);
+    });
+}
+
+#[test]
+fn a_persons_own_task_leaves_the_agents_records_alone() {
+    with_untested_edit(|repo, chat| {
+        chat.pass();
+        chat.stop("They pass.");
+        repo.replace(REPORT, "self.rows = rows", "self.rows = list(rows)");
+        chat.send("PreToolUse", json!({"tool_name": "mcp__aictx__aictx_why"}));
+        repo.text("finalize --status success --summary Done --task 'Copy the rows'");
+        assert_eq!(titles(repo, "strategy"), ["Copy the rows", GOAL]);
+    });
+}
+
+#[test]
+fn work_on_a_branch_that_is_merged_in_the_same_turn_counts() {
+    let repo = enabled();
+    let chat = repo.chat("a");
+    chat.prompt(GOAL);
+    repo.git("checkout -qb work");
+    strip(&chat);
+    repo.commit("Strip");
+    repo.git("checkout -q main");
+    repo.git("merge -q work");
+    chat.pass();
+    chat.stop("Merged.");
+    assert_eq!(
+        places(&repo.records("--kind strategy")[0]),
+        [format!("fresh {MONEY}:4 parse_amount")]
+    );
 }

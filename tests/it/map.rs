@@ -164,3 +164,13 @@ fn past_commits_point_at_the_files_they_changed() {
     repo.git("reset -q --hard HEAD~");
     assert_eq!(first()["path"], "a.py");
 }
+
+#[test]
+fn a_script_with_no_extension_has_the_language_of_its_first_line() {
+    let repo = Repo::with(&[("tool", "#!/usr/bin/env bash\ndeploy_all() {\n  echo\n}\n")]);
+    assert_eq!(
+        repo.json("memory add --text Slow --at tool:3")["anchors"][0]["symbol"],
+        "deploy_all"
+    );
+    assert_eq!(repo.json("map query deploy_all")[0]["title"], "deploy_all");
+}

@@ -64,9 +64,8 @@ function tell(message: string): void {
 async function chooseRepo(server: Server): Promise<string | undefined> {
   const repos = [...server.statuses.keys()].sort().reverse();
   if (repos.length === 0)
-    throw new Error(server.isMissing ? "aictx was not found; see the aictx view." : "Open a folder first.");
-  const file = window.activeTextEditor?.document.uri.fsPath ?? "";
-  const known = repos.find((repo) => repos.length === 1 || file.startsWith(`${repo}/`));
+    throw new Error(server.trouble ? "aictx is not running; see the aictx view." : "Open a folder first.");
+  const known = repos.length === 1 ? repos[0] : server.repoOf(window.activeTextEditor?.document.uri.fsPath);
   return known ?? window.showQuickPick(repos, { title: "Which repository?" });
 }
 

@@ -28,9 +28,6 @@ export function activate(context: vscode.ExtensionContext): Api {
     vscode.window.registerTreeDataProvider("aictx.memory", new Tree(server)),
     // A server that is down has nothing new to tell.
     server.onChange(() => story.refresh().catch(() => undefined)),
-    vscode.workspace.onDidChangeWorkspaceFolders(({ removed }) => {
-      if (removed.length > 0) server.dropClosedFolders();
-    }),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("aictx.path")) server.restart();
       else if (change.affectsConfiguration("aictx")) await server.sendSettings();

@@ -1,6 +1,7 @@
 // One language server for the whole window, so that its command ids are registered once.
 
 import { execFile } from "node:child_process";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import * as vscode from "vscode";
 import { LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
@@ -15,7 +16,8 @@ export class Server implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   /** Records, tasks or the list of repositories have changed. */
   readonly onChange = this.changed.event;
-  isMissing = false;
+  /** Why no server runs, if none does. */
+  trouble?: "missing" | "stopped";
   private readonly log = vscode.window.createOutputChannel("aictx", { log: true });
   private client: Promise<LanguageClient | undefined> = Promise.resolve(undefined);
 
@@ -36,13 +38,13 @@ export class Server implements vscode.Disposable {
     await (await this.client)?.sendNotification("workspace/didChangeConfiguration", { settings: settings() });
   }
 
-  /** The server says nothing of a folder that has left. */
-  dropClosedFolders(): void {
-    const folders = vscode.workspace.workspaceFolders ?? [];
-    for (const repo of this.statuses.keys()) {
-      if (!folders.some(({ uri }) => `${uri.fsPath}/`.startsWith(`${repo}/`))) this.statuses.delete(repo);
-    }
-    this.changed.fire();
+  /** The innermost repository that holds a file. The server names each by its real path. */
+  repoOf(file: string | undefined): string | undefined {
+    const real = file && existsSync(file) ? realpathSync(file) : file;
+    return [...this.statuses.keys()]
+      .sort()
+      .reverse()
+      .find((repo) => real?.startsWith(`${repo}/`));
   }
 
   async stop(): Promise<void> {
@@ -54,12 +56,13 @@ export class Server implements vscode.Disposable {
   }
 
   private async start(): Promise<LanguageClient | undefined> {
-    const command = vscode.workspace
-      .getConfiguration("aictx")
-      .get("path", "aictx")
-      .replace(/^~(?=\/)/, homedir());
+    const command =
+      vscode.workspace
+        .getConfiguration("aictx")
+        .get("path", "")
+        .replace(/^~(?=\/)/, homedir()) || "aictx";
     const fault = await faultOf(command);
-    this.isMissing = fault !== undefined;
+    this.trouble = fault ? "missing" : undefined;
     this.changed.fire();
     if (fault) {
       void explain(fault);
@@ -101,9 +104,14 @@ export class Server implements vscode.Disposable {
       if (before?.enabled !== status.enabled) this.changed.fire();
     });
     client.onNotification("aictx/changed", () => this.changed.fire());
+    client.onNotification("aictx/closed", ({ repo }: { repo: string }) => {
+      this.statuses.delete(repo);
+      this.changed.fire();
+    });
     client.onDidChangeState(({ newState }) => {
-      if (newState !== State.Stopped) return;
-      this.statuses.clear();
+      const runs = newState === State.Running || newState === State.Starting;
+      this.trouble = runs ? undefined : "stopped";
+      if (!runs) this.statuses.clear();
       this.changed.fire();
     });
     return client;
@@ -118,7 +126,7 @@ function settings(): object {
 /** Why a program cannot serve, if it cannot. */
 function faultOf(command: string): Promise<string | undefined> {
   return new Promise((done) => {
-    execFile(command || "aictx", ["lsp", "--help"], { cwd: homedir(), timeout: 20_000 }, (error) => {
+    execFile(command, ["lsp", "--help"], { cwd: homedir(), timeout: 20_000 }, (error) => {
       const hasRun = typeof error?.code === "number";
       done(
         error

@@ -12,15 +12,11 @@ export function showStatus(server: Server): vscode.Disposable {
   item.command = "aictx.memory.focus";
   const update = (): void => {
     const all = [...server.statuses.values()];
-    const state = server.isMissing
-      ? "missing"
-      : all.some((status) => status.enabled)
-        ? "enabled"
-        : "disabled";
+    const state = server.trouble ?? (all.some((status) => status.enabled) ? "enabled" : "disabled");
     void vscode.commands.executeCommand("setContext", "aictx.state", state);
 
-    const file = vscode.window.activeTextEditor?.document.uri.fsPath ?? "";
-    const here = all.filter(({ repo }) => file.startsWith(`${repo}/`));
+    const repo = server.repoOf(vscode.window.activeTextEditor?.document.uri.fsPath);
+    const here = all.filter((status) => status.repo === repo);
     const shown = here.length > 0 ? here : all;
     const task = shown.find((status) => status.active_task)?.active_task ?? "";
     const failures = shown.reduce((sum, status) => sum + status.open_failures, 0);

@@ -152,7 +152,11 @@ function subcommands.run(given)
 end
 
 function subcommands.enable()
-  server.request('aictx/init', { as_text = true }, tell)
+  server.request('aictx/init', { as_text = true }, function(reply)
+    -- A folder without git has only now become a repository.
+    vim.lsp.enable('aictx')
+    tell(reply)
+  end)
 end
 
 ---@return string[]

@@ -4,8 +4,9 @@ local M = {}
 local health = vim.health
 
 ---@param program string
-local function check_repository(program)
-  local result = vim.system({ program, 'doctor' }, { text = true }):wait(60000)
+---@param repo string
+local function check_repository(program, repo)
+  local result = vim.system({ program, 'doctor', '--repo', repo }, { text = true }):wait(60000)
   local report = vim.trim(result.stdout .. result.stderr)
   if result.code == 0 then
     health.info(report)
@@ -34,8 +35,10 @@ function M.check()
   for _, client in ipairs(vim.lsp.get_clients({ name = 'aictx' })) do
     health.ok('The server runs in ' .. client.root_dir)
   end
-  health.start('This repository')
-  check_repository(path)
+  -- By now the report is the current buffer.
+  local repo = vim.fs.root(vim.fn.expand('#:p'), { '.git', '.aictx' }) or vim.fn.getcwd()
+  health.start(repo)
+  check_repository(path, repo)
 end
 
 return M

@@ -74,8 +74,8 @@ function M.watch_make(is_wanted)
     group = group,
     pattern = { 'make', 'lmake' },
     callback = function(event)
-      local status = server.status()
-      if is_wanted and status and status.enabled then
+      local store = vim.fs.root(vim.fn.getcwd(), '.aictx')
+      if is_wanted and store and store ~= vim.uv.os_homedir() then
         before_make(group, event.match)
       end
     end,

@@ -73,6 +73,7 @@ local handlers = {
     announce('AictxStatus', status)
     vim.cmd.redrawstatus({ bang = true })
   end,
+  ['aictx/closed'] = function() end,
   ['aictx/changed'] = function(_, changed)
     announce('AictxChanged', changed)
   end,
