@@ -40,7 +40,10 @@ impl Workspace {
 
     pub fn snapshot(&self, caller: Caller) -> Result<Snapshot<'_>> {
         self.store.check_format()?;
-        let Caller { folder, session, buffers, freshness, control, is_automatic } = caller;
+        let Caller { folder, session, buffers, freshness, control, is_automatic, has_terminal } =
+            caller;
+        let session =
+            session.or_else(|| std::env::var("AICTX_SESSION_ID").ok()).filter(|id| !id.is_empty());
         let inside = folder.filter(|folder| folder.starts_with(&self.root.path));
         Ok(Snapshot {
             root: &self.root,
@@ -49,10 +52,9 @@ impl Workspace {
             code: Code::new(&self.mapper, buffers, freshness, control.clone()),
             follower: Follower::new(&self.tracker),
             folder: inside.unwrap_or_else(|| self.root.path.clone()),
-            owner: session
-                .or_else(|| std::env::var("AICTX_SESSION_ID").ok())
-                .filter(|id| !id.is_empty())
-                .map(|id| owner_of(&id)),
+            owner: session.as_deref().map(owner_of),
+            session,
+            has_terminal,
             control,
             is_automatic,
             now: Time::now(),
@@ -76,6 +78,8 @@ pub struct Caller {
     pub freshness: Freshness,
     /// Whether an editor or a hook sends it, and not a person.
     pub is_automatic: bool,
+    /// Whether an agent may be given the terminal.
+    pub has_terminal: bool,
     pub control: Control,
 }
 
@@ -88,6 +92,9 @@ pub struct Snapshot<'a> {
     folder: PathBuf,
     /// `None` for the default session.
     owner: Option<String>,
+    /// As the caller named it.
+    pub session: Option<String>,
+    pub has_terminal: bool,
     pub control: Control,
     pub is_automatic: bool,
     pub now: Time,

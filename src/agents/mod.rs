@@ -1,7 +1,13 @@
-//! Coding agents: what their hooks tell them, and setting them up.
+//! Coding agents: what their hooks tell them, setting them up, and running them.
 
 pub mod faults;
+pub mod jobs;
 pub mod notes;
+pub mod provider;
+pub mod recipes;
+mod runner;
+pub mod sessions;
+mod shift;
 pub mod wiring;
 
 use schemars::JsonSchema;

@@ -23,9 +23,9 @@ const MOST_OF_A_FILE: usize = 12;
 pub struct Note {
     /// The same for the same item, so that it is told once.
     key: String,
-    line: String,
+    pub line: String,
     /// Whether it is worth telling only beside another.
-    is_aside: bool,
+    pub is_aside: bool,
 }
 
 /// The lines of the notes that are news and that fit. The others stay news.
@@ -141,7 +141,7 @@ fn of_task(task: &Task) -> Note {
     Note { key: format!("task {}", task.id), line, is_aside: false }
 }
 
-fn of_record(recalled: &Recalled) -> Note {
+pub fn of_record(recalled: &Recalled) -> Note {
     let Record { id, entry, fix, last_seen, .. } = &recalled.record;
     let status = recalled.status.map(|status| format!("{} ", status.name())).unwrap_or_default();
     let mut line =
@@ -181,7 +181,11 @@ fn date(time: Time) -> String {
     if time.is_known() { format!("{:.10}", time.to_string()) } else { "undated".into() }
 }
 
+pub fn quoted(value: &str) -> String {
+    quoted_within(value, limits::ECHO)
+}
+
 /// A JSON string on one line, which cannot close the tag that an agent wraps it in.
-fn quoted(value: &str) -> String {
-    serde_json::Value::from(text::line(value, limits::ECHO)).to_string().replace("</", "<\\/")
+pub fn quoted_within(value: &str, most: usize) -> String {
+    serde_json::Value::from(text::line(value, most)).to_string().replace("</", "<\\/")
 }

@@ -14,6 +14,8 @@ pub type ProgressSink = Arc<dyn Fn(usize, usize) + Send + Sync>;
 pub struct Control {
     cancelled: Arc<AtomicBool>,
     progress: Option<ProgressSink>,
+    /// Receives what an agent says and does, as that comes.
+    pub listener: Option<fn(&str)>,
     /// When to go on with as much of the map as there is.
     pub indexing_ends: Option<Instant>,
 }
@@ -25,6 +27,18 @@ impl Control {
 
     pub fn indexing_until(end: Instant) -> Self {
         Self { indexing_ends: Some(end), ..Self::default() }
+    }
+
+    /// Has Ctrl-C and its like cancel the work, so that it can end what it has started.
+    pub fn cancel_on_signals(&self) {
+        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            let _ = signal_hook::flag::register(signal, self.cancelled.clone());
+        }
+    }
+
+    pub fn say(&self, text: &str) {
+        self.listener.inspect(|listener| listener(text));
     }
 
     pub fn cancel(&self) {

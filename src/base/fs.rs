@@ -30,6 +30,18 @@ pub fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
     read(path, usize::MAX)
 }
 
+/// The last bytes of a regular file.
+pub fn read_end(path: &Path, most: u64) -> Option<Vec<u8>> {
+    let (mut file, mut bytes) =
+        (unix::open_regular(OpenOptions::new().read(true), path).ok()?, Vec::new());
+    io::Seek::seek(
+        &mut file,
+        io::SeekFrom::Start(path.metadata().ok()?.len().saturating_sub(most)),
+    )
+    .ok()?;
+    file.read_to_end(&mut bytes).ok().map(|_| bytes)
+}
+
 /// Reads a small text file, such as a manifest or a setting, in any usual encoding.
 pub fn read_text(path: &Path) -> Option<String> {
     let bytes = read(path, super::limits::SOURCE_FILE).ok()?;
@@ -123,12 +135,23 @@ fn checksum<T: Sealed>(file: &File, body: &[u8]) -> io::Result<u64> {
 /// A lock held by the operating system until this is dropped or the process ends. The lock file
 /// stays in place, because removing it would race with the next holder.
 pub struct Lock {
-    _file: File,
+    file: File,
 }
 
 impl Lock {
     /// Long enough for a rebuild of the largest cache; a holder that takes longer is stuck.
     pub const PATIENCE: Duration = Duration::from_secs(60);
+
+    /// Looks without keeping another who only looks waiting.
+    pub fn is_held(path: &Path) -> bool {
+        let file = unix::open_regular(OpenOptions::new().read(true), path);
+        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// The lock lasts until every copy of this file is closed, so a child can inherit it.
+    pub fn into_file(self) -> File {
+        self.file
+    }
 
     pub fn take(path: &Path, patience: Duration) -> Result<Self> {
         let file = unix::open_regular(OpenOptions::new().create(true).append(true), path)
@@ -136,7 +159,7 @@ impl Lock {
         let start = Instant::now();
         loop {
             match file.try_lock() {
-                Ok(()) => return Ok(Self { _file: file }),
+                Ok(()) => return Ok(Self { file }),
                 Err(TryLockError::Error(cause)) => return Err(Error::io("lock", path, &cause)),
                 Err(TryLockError::WouldBlock) if start.elapsed() < patience => {
                     let pause = (start.elapsed() / 8).min(Duration::from_millis(10));

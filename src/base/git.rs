@@ -169,10 +169,15 @@ impl Git {
     }
 
     pub fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        Self::finish(self.command(), arguments, input)
+    }
+
+    /// Runs what `command` gave, for a caller that has added to it.
+    pub fn finish(mut command: Command, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let failed = |cause: String, hint: &str| {
             Error::new(ErrorKind::Git, format!("git {} failed: {cause}", arguments[0]), hint)
         };
-        let output = process::capture(self.command().args(arguments), input)
+        let output = process::capture(command.args(arguments), input)
             .map_err(|cause| failed(cause.to_string(), "check that git is installed"))?;
         if !output.status.success() {
             let cause = text::line(&String::from_utf8_lossy(&output.stderr), 300);

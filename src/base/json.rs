@@ -24,3 +24,15 @@ pub fn prune(value: &mut Value) {
         _ => {}
     }
 }
+
+/// JSON as settings files have it: with comments and trailing commas, and nothing looser.
+pub fn lenient() -> jsonc_parser::ParseOptions {
+    jsonc_parser::ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..Default::default()
+    }
+}

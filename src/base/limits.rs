@@ -19,8 +19,10 @@ pub fn check(what: &str, size: usize, limit: usize) -> Result<()> {
     if size <= limit {
         return Ok(());
     }
+    let unit =
+        [(MIB, "MiB"), (KIB, "KiB")].into_iter().find(|(unit, _)| limit.is_multiple_of(*unit));
     let limit =
-        if limit >= MIB { format!("{} MiB", limit / MIB) } else { format!("{} KiB", limit / KIB) };
+        unit.map_or(format!("{limit} bytes"), |(unit, name)| format!("{} {name}", limit / unit));
     Err(Error::new(
         ErrorKind::Limit,
         format!("{what} is {size} bytes, over the limit of {limit}"),

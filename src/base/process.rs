@@ -47,6 +47,14 @@ pub fn capture(command: &mut Command, input: &[u8]) -> io::Result<Output> {
     })
 }
 
+/// The file that a program's name stands for.
+pub fn find(program: &str) -> Option<std::path::PathBuf> {
+    let folders = if program.contains('/') { "".into() } else { std::env::var_os("PATH")? };
+    std::env::split_paths(&folders)
+        .map(|folder| folder.join(program))
+        .find(|path| unix::is_executable(path))
+}
+
 /// As a shell gives it: 128 and the number, for a signal.
 pub fn exit_code(status: std::process::ExitStatus) -> i32 {
     status.code().or(super::unix::signal_of(status).map(|signal| 128 + signal)).unwrap_or(1)

@@ -19,6 +19,19 @@ pub fn existing(root: &Path, relative: &str) -> Option<PathBuf> {
     RepoPath::new(&format!("{STORE_FOLDER}/{relative}"))?.on_disk(root)
 }
 
+/// A name that is safe as one part of a path.
+pub fn check_name<'a>(what: &str, name: &'a str) -> Result<&'a str> {
+    let is_plain = name.len() <= 128
+        && name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    is_plain.then_some(name).ok_or_else(|| {
+        Error::invalid(
+            format!("`{name}` cannot be {what}"),
+            "use up to 128 letters, digits, `_` and `-`",
+        )
+    })
+}
+
 /// Makes a folder and those above it.
 pub fn make_folder(root: &Path, relative: &str) -> Result<PathBuf> {
     let mut path = root.to_owned();

@@ -34,6 +34,7 @@ pub fn command() -> Command {
             )
             .arg(
                 flag("repo")
+                    .alias("root")
                     .value_name("PATH")
                     .value_parser(value_parser!(PathBuf))
                     .help("A folder in the repository [default: this one]"),
@@ -104,7 +105,13 @@ fn insert(parent: Command, operation: &Operation, above: &str, rest: &'static st
             Command::new(rest)
                 .hide(operation.is_advanced && above.is_empty())
                 .about(signature.help)
-                .args(signature.parameters.iter().map(argument)),
+                .args(signature.parameters.iter().map(|parameter| {
+                    // A person may pick the id instead.
+                    argument(parameter).required(
+                        parameter.required
+                            && (parameter.name != "id" || operation.choices.is_none()),
+                    )
+                })),
         );
     };
     let words = format!("{above}{word}");
@@ -114,6 +121,7 @@ fn insert(parent: Command, operation: &Operation, above: &str, rest: &'static st
             let help = GROUPS.iter().find(|(name, _)| *name == words).map_or("", |(_, help)| help);
             parent.subcommand(
                 Command::new(word)
+                    .aliases((word == "session").then_some("sess"))
                     .hide(operation.is_advanced && above.is_empty())
                     .about(help)
                     .subcommand_required(true)
@@ -136,6 +144,9 @@ pub fn argument(parameter: &Parameter) -> Arg {
     }
     let value = argument.clone().value_name(name.rsplit('_').next().unwrap_or(name).to_uppercase());
     match kind {
+        Kind::Text | Kind::Texts if parameter.trailing => {
+            value.num_args(1..).action(ArgAction::Append)
+        }
         Kind::Switch => argument.action(ArgAction::SetTrue),
         Kind::Count => argument.value_name("N").value_parser(value_parser!(u64)),
         // An error such as `-150 != 150` may be the value.
@@ -174,8 +185,13 @@ pub fn chosen(mut matches: &ArgMatches) -> (String, &ArgMatches) {
 }
 
 pub fn parameters(operation: &Operation, matches: &ArgMatches) -> Result<Map<String, Value>> {
-    let value = |Parameter { name, kind, .. }: Parameter| {
+    let value = |Parameter { name, kind, trailing, .. }: Parameter| {
         let value = match kind {
+            Kind::Text if trailing => json!(
+                matches
+                    .get_many::<String>(&name)
+                    .map(|words| Vec::from_iter(words.cloned()).join(" "))
+            ),
             Kind::Switch => json!(matches.get_flag(&name)),
             Kind::Count => json!(matches.get_one::<u64>(&name)),
             Kind::Text | Kind::Json | Kind::Choice(_) => json!(matches.get_one::<String>(&name)),

@@ -84,6 +84,12 @@ fn call(operation: &Operation, matches: &ArgMatches) -> Result<ExitCode> {
         content.pointer(pointer)?.as_str().map(PathBuf::from)
     });
     with_snapshot(operation.name, matches, named_repo, |snapshot| {
+        let is_named = ["id", "session", "from"]
+            .iter()
+            .any(|key| parameters.get(*key).is_some_and(Value::is_string));
+        if let Some(choices) = operation.choices.filter(|_| snapshot.has_terminal && !is_named) {
+            parameters.insert("id".into(), json!(pick(choices(snapshot))?));
+        }
         let mut reply = operation.call(snapshot, parameters.clone())?;
         print_reply(&*reply, as_json)?;
         if reply.needs_yes() && !as_json && is_agreed() {
@@ -91,8 +97,25 @@ fn call(operation: &Operation, matches: &ArgMatches) -> Result<ExitCode> {
             reply = operation.call(snapshot, parameters)?;
             print_reply(&*reply, as_json)?;
         }
-        Ok(ExitCode::from(u8::from(reply.has_failed())))
+        Ok(ExitCode::from(reply.status()))
     })
+}
+
+/// `None` if there is nothing to pick from.
+fn pick(mut choices: Vec<(String, String)>) -> Result<Option<String>> {
+    if choices.is_empty() {
+        return Ok(None);
+    }
+    let lines = choices.iter().map(|(_, line)| text::line(line, 200));
+    let picked = dialoguer::Select::new()
+        .with_prompt("Which one?")
+        .items(lines)
+        .default(0)
+        .max_length(15)
+        .interact_opt();
+    let nothing =
+        || Error::new(ErrorKind::Cancelled, "nothing was picked", "run it again, or give an id");
+    Ok(Some(choices.swap_remove(picked.ok().flatten().ok_or_else(nothing)?).0))
 }
 
 /// With no terminal there is nobody to ask, and the answer is no.
@@ -120,7 +143,15 @@ fn with_snapshot<T>(
     // The process is about to end, and freeing a large map piece by piece would only delay that.
     let workspace = Box::leak(Box::new(Workspace::for_command(Root::find(&start)?)));
     let session = matches.get_one::<String>("session-id").cloned();
-    let caller = Caller { folder: start.canonicalize().ok(), session, ..Caller::default() };
+    let is_for_person = !matches.get_flag("json");
+    let has_terminal = is_for_person && io::stdin().is_terminal() && io::stdout().is_terminal();
+    let mut caller =
+        Caller { folder: start.canonicalize().ok(), session, has_terminal, ..Caller::default() };
+    if ops::named(name).is_some_and(|operation| operation.access == ops::Access::Exec) {
+        caller.control.cancel_on_signals();
+        caller.control.listener = is_for_person
+            .then_some(|said| drop(print(&format!("{}\n", text::printable(said.trim_end())))));
+    }
     work(&ops::snapshot(workspace, caller, name)?)
 }
 

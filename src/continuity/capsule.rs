@@ -67,6 +67,20 @@ pub fn begin(snapshot: &Snapshot, task: &str, agent: &str) -> Result<Capsule> {
     Ok(capsule)
 }
 
+/// The same for a task that a provider is handed, and that no `finalize` need end.
+pub fn begin_implied(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
+    let capsule = gather(snapshot, task)?;
+    let earlier = Sitting::load(snapshot);
+    if !earlier.as_ref().is_some_and(|earlier| earlier.is_for(task)) {
+        Sitting {
+            is_implied: true,
+            ..Sitting::next(earlier.as_ref(), task, crate::evidence::Baseline::take(snapshot)?)
+        }
+        .save(snapshot)?;
+    }
+    Ok(capsule)
+}
+
 /// Changes nothing.
 pub fn gather(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
     let map = snapshot.code.map_by(Some(Instant::now() + INDEXING_TIME))?;

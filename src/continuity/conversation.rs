@@ -32,6 +32,8 @@ pub struct Conversation {
     /// Notes that wait for an event whose reply reaches the model.
     pub waiting: Vec<String>,
     pub is_in_turn: bool,
+    /// Whether a hook has run since aictx itself last started the agent.
+    pub has_hooks: bool,
     /// The hash of the first word of each aictx command or tool that it is about to call.
     pub calls: Vec<u64>,
     /// The agent's last message, where that comes apart from the turn's end.
@@ -52,6 +54,8 @@ pub struct Progress {
     pub edited: Vec<RepoPath>,
     /// The ids of the failures that its commands showed.
     pub failures: Vec<String>,
+    /// Whether the run of a session or a job ended badly.
+    pub has_broken_off: bool,
     pub draft: Option<Draft>,
     /// The last task that changed something. A prompt such as "Commit it" reads like a new task, so
     /// until this one changes something, a pass or a `finalize` is still about that.

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::runs::TestRuns;
 use super::sitting::Sitting;
 use super::work;
+use crate::base::settings::{Mode, Settings};
 use crate::base::{RepoPath, Result, limits, text};
 use crate::evidence::Changes;
 use crate::evidence::command::{self, Step};
@@ -60,14 +61,14 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
             next,
         });
     };
-    if let Some(step) = command::steps(intent.command).iter().find(|step| is_destructive(step)) {
+    if let Some(program) = needs_consent(snapshot, intent.command, intent.is_high_risk) {
         let decision = if intent.is_high_risk { "block" } else { "caution" };
         warn(
             "command",
             "destructive_command",
             decision,
             "ask the user first",
-            format!("`{}` here cannot be undone", step.program),
+            format!("`{program}` here cannot be undone"),
         );
     }
     let sitting = Sitting::load(snapshot).filter(|sitting| !sitting.finished);
@@ -173,6 +174,15 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
     Ok(found)
 }
 
+/// The destructive program in a command line, if the user must be asked first. Settings that
+/// cannot be read count as safe.
+pub fn needs_consent(snapshot: &Snapshot, line: &str, is_high_risk: bool) -> Option<String> {
+    let step = command::steps(line).into_iter().find(is_destructive)?;
+    (is_high_risk
+        || !Settings::of(snapshot.root).is_ok_and(|settings| settings.mode == Mode::Standard))
+    .then_some(step.program)
+}
+
 fn is_destructive(step: &Step) -> bool {
     let has = |words: &[&str]| step.arguments.iter().any(|word| words.contains(&word.as_str()));
     let has_flag = |letters: &[char]| {
@@ -183,12 +193,16 @@ fn is_destructive(step: &Step) -> bool {
     let forces = has_flag(&['f']) || has(&["--force"]);
     match step.program.as_str() {
         "rm" => forces || has_flag(&['r', 'R']) || has(&["--recursive"]),
+        "xargs" => has(&["rm", "shred"]),
         "git" => {
             has(&["reset"]) && has(&["--hard"])
                 || has(&["clean", "push", "checkout"]) && forces
                 || has(&["branch"]) && has_flag(&['D'])
+                || has(&["stash"]) && has(&["drop", "clear"])
+                || has(&["checkout"]) && has(&["--", "."])
+                || has(&["restore"]) && !has(&["--staged", "-S"])
         }
-        "find" => has(&["-delete"]),
+        "find" => has(&["-delete"]) || has(&["-exec"]) && has(&["rm"]),
         "psql" | "mysql" | "sqlite3" => step
             .arguments
             .iter()

@@ -21,6 +21,6 @@ mod runs;
 mod settle;
 mod sitting;
 pub mod task_type;
-mod test_command;
+pub mod test_command;
 pub mod turn;
 pub mod work;

@@ -2,9 +2,9 @@
 
 use super::runs::{self, TestRuns};
 use super::settle;
-use crate::base::{Result, distinct, hash, words};
-use crate::evidence::output::Problem;
-use crate::evidence::{Baseline, Outcome, Run, Tree, sighting};
+use crate::base::{RepoPath, Result, Time, distinct, hash, words};
+use crate::evidence::output::{self, Problem};
+use crate::evidence::{Baseline, Outcome, Run, Tree, command, sighting};
 use crate::store::{Body, Entry, Link, Origin, Record, Row, tag};
 use crate::workspace::Snapshot;
 
@@ -20,8 +20,51 @@ pub struct Learned {
     pub seen_before: Vec<Record>,
 }
 
+/// A command that has ended.
+#[derive(Default)]
+pub struct Heard<'a> {
+    pub command: &'a str,
+    pub output: &'a str,
+    pub exit_code: Option<i32>,
+    /// The commit that it tested, if not the work tree.
+    pub commit: Option<String>,
+    /// Known only to `run`.
+    pub started: Option<Time>,
+    /// Where it began, if not in the caller's folder.
+    pub folder: Option<RepoPath>,
+}
+
+pub fn learn(snapshot: &Snapshot, heard: Heard) -> Result<Learned> {
+    let Heard { command, output, exit_code, commit, started, folder } = heard;
+    if snapshot.is_automatic && (command::is_ours(command) || !snapshot.store.is_enabled()) {
+        return Ok(Learned::default());
+    }
+    let locate = |from: &RepoPath, to: &str| {
+        RepoPath::within(&snapshot.root.path, &snapshot.root.path.join(&**from).join(to))
+    };
+    let folder = folder.unwrap_or_else(|| snapshot.folder());
+    let mut run = Run {
+        exit_code,
+        reading: output::read(output),
+        commit,
+        started,
+        ..Run::new(command, folder, locate)
+    };
+    run.entered = crate::evidence::entered(output, &run, locate);
+    // A hook or an editor sees every command, so it records only what a reader knows.
+    let is_unread = run.outcome() == Outcome::Failed && run.reading.problems.is_empty();
+    let guess = exit_code.filter(|_| is_unread && !snapshot.is_automatic).map(|code| {
+        let mut guess = output::guess(output);
+        if guess.message.is_empty() {
+            guess.message = format!("{} exited with status {code}", run.command);
+        }
+        guess
+    });
+    observe(snapshot, &run, if started.is_some() { "run" } else { "observe" }, guess)
+}
+
 /// `guess` stands in where the run failed and no reader found a problem.
-pub fn observe(
+fn observe(
     snapshot: &Snapshot,
     run: &Run,
     source: &str,

@@ -8,12 +8,41 @@ use crate::map::language::Language;
 use crate::store::Entry;
 use crate::workspace::Snapshot;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TestCommand {
     pub command: String,
     /// Relative to the root, which is `.`.
     pub folder: String,
     pub source: String,
+}
+
+impl TestCommand {
+    /// As a person would type it at the root.
+    pub fn line(&self) -> String {
+        match self.folder.as_str() {
+            "." => self.command.clone(),
+            folder => {
+                format!("cd {} && {}", shlex::try_quote(folder).unwrap_or_default(), self.command)
+            }
+        }
+    }
+}
+
+/// The command that builds the project in a folder, where testing it does not.
+pub fn build(snapshot: &Snapshot, folder: &str) -> Option<TestCommand> {
+    let project = Folder { snapshot, path: RepoPath::new(folder)? };
+    let manifest: serde_json::Value =
+        serde_json::from_str(&project.text("package.json")).unwrap_or_default();
+    let has_target = project.text("Makefile").lines().any(|line| line.starts_with("build:"));
+    let command = manifest["scripts"]["build"]
+        .as_str()
+        .map(|_| "npm run build")
+        .or(has_target.then_some("make build"))?;
+    Some(TestCommand {
+        command: command.into(),
+        folder: folder.into(),
+        source: "project_convention".into(),
+    })
 }
 
 /// A folder that may be the top of a project.

@@ -89,6 +89,11 @@ pub fn close(snapshot: &Snapshot, talk: &Conversation, message: &str) -> Result<
     Ok(())
 }
 
+/// What has changed since the caller's task began.
+pub fn changes(snapshot: &Snapshot) -> Result<Changes> {
+    Changes::since(snapshot, Sitting::load(snapshot).as_ref().map(|sitting| &sitting.baseline))
+}
+
 fn own_changes(
     snapshot: &Snapshot,
     talk: &Conversation,
@@ -131,11 +136,12 @@ fn record(
     let goal = stated.or_else(active).or_else(told).unwrap_or_else(|| summary("", &changes.paths));
     let mut handoff = finish::handoff(snapshot, &report, goal, changes)?;
     // Some other test passing says nothing for one that this task has seen fail.
-    handoff.verified &= failures.is_empty();
+    let is_sound = failures.is_empty() && !talk.task.has_broken_off;
+    handoff.verified &= is_sound;
     if draft.code == code && (draft.is_verified || !handoff.verified) {
         return Ok(());
     }
-    (handoff.source, handoff.finished) = ("hook".into(), failures.is_empty());
+    (handoff.source, handoff.finished) = ("hook".into(), is_sound);
 
     let mut rows = Vec::new();
     if handoff.verified {

@@ -3,6 +3,7 @@
 /// Programs that only start the program after them.
 const LAUNCHERS: &[&str] = &[
     "env", "time", "nice", "sudo", "timeout", "npx", "bunx", "uvx", "xvfb-run", "exec", "command",
+    "if", "then", "else", "do", "{", "!",
 ];
 /// Programs whose `run` or `exec` starts the program after it.
 const ENVIRONMENTS: &[&str] =
@@ -63,7 +64,7 @@ pub struct Step {
 /// The programs that a line runs, in order. A word inside quotes is never taken for one.
 pub fn steps(line: &str) -> Vec<Step> {
     let mut steps = Vec::new();
-    for part in split_at_operators(line) {
+    for part in split_at_operators(&without_documents(line)) {
         let words =
             shlex::split(part).unwrap_or_else(|| part.split_whitespace().map(Into::into).collect());
         let words = without_launchers(&words);
@@ -208,6 +209,34 @@ fn without_launchers(mut words: &[String]) -> &[String] {
         launched = true;
     }
     words
+}
+
+/// Leaves out the text of here-documents, which is data.
+fn without_documents(script: &str) -> String {
+    let mut end: Option<&str> = None;
+    let is_code = |line: &&str| match end {
+        Some(word) => {
+            end = Some(word).filter(|word| line.trim() != *word);
+            false
+        }
+        None => {
+            let word = document_end(line);
+            end = word.and_then(|word| script.lines().map(str::trim).find(|later| *later == word));
+            true
+        }
+    };
+    Vec::from_iter(script.lines().filter(is_code)).join("\n")
+}
+
+/// The word after `<<`, unless a shell is to run what follows.
+fn document_end(line: &str) -> Option<&str> {
+    let (before, after) = line.split_once("<<")?;
+    let word = after
+        .trim_start_matches(['-', ' ', '\'', '"'])
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .next()?;
+    (!word.is_empty() && !before.split_whitespace().any(|word| is_shell(name(word))))
+        .then_some(word)
 }
 
 /// Splits at `;`, `|`, `&`, line ends and the brackets of a subshell, outside quotes.

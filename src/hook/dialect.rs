@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::tools;
 use crate::agents::Agent;
 use crate::base::Time;
+use crate::base::json::merged;
 use crate::ops::attend::{Delivery, Event};
 
 pub struct Message<'a> {
@@ -56,6 +57,7 @@ impl<'a> Message<'a> {
                 tools::after(self.agent, self.payload, false)?
             }
             "posttoolusefailure" => tools::after(self.agent, self.payload, true)?,
+            "beforeshellexecution" => Event::BeforeCommand(field(&["command"])),
             "afterfileedit" => tools::edit(self.payload),
             "aftershellexecution" => Event::Command {
                 command: field(&["command"]),
@@ -108,6 +110,19 @@ impl<'a> Message<'a> {
             // Copilot takes context here only with status 2.
             "posttoolusefailure" => self.agent != Agent::Copilot,
             _ => false,
+        }
+    }
+
+    /// The reply that has the agent ask its user, where its hooks allow that.
+    pub fn question(&self, reason: String) -> Option<Value> {
+        let asking = json!({"permissionDecision": "ask", "permissionDecisionReason": reason});
+        let nested = json!({"hookSpecificOutput": merged(json!({"hookEventName": "PreToolUse"}), asking.clone())});
+        match self.agent {
+            Agent::Claude => Some(nested),
+            Agent::Copilot => Some(merged(asking, nested)),
+            Agent::Gemini => Some(json!({"decision": "ask", "reason": reason})),
+            Agent::Cursor => Some(json!({"permission": "ask", "user_message": reason})),
+            Agent::Codex | Agent::Opencode => None,
         }
     }
 

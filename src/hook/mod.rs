@@ -15,8 +15,9 @@ use self::dialect::Message;
 use crate::agents::{Agent, faults};
 use crate::base::control::Control;
 use crate::base::root::Root;
+use crate::base::unix::tree;
 use crate::base::{Error, IoContext, Result, limits, process, text};
-use crate::ops::attend::attend;
+use crate::ops::attend::{Event, attend, objection};
 use crate::workspace::{Caller, Workspace};
 
 /// Leaves room to start and to end within two seconds.
@@ -70,7 +71,17 @@ fn answer(agent: &str, event: &str, root: &OnceLock<Root>) -> Result<Option<Valu
     if !workspace.store.is_enabled() {
         return Ok(None);
     }
-    let (folder, session) = (folder.canonicalize().ok(), Some(message.session()));
+    // Where aictx has started the agent, it has briefed it, and it records the end itself.
+    let own =
+        std::env::var("AICTX_SESSION_ID").ok().filter(|_| std::env::var_os(tree::MARK).is_some());
+    let event = match event {
+        Event::Start { has_lost_context: false, .. } | Event::Prompt(_) if own.is_some() => {
+            return Ok(None);
+        }
+        Event::TurnEnd(message) if own.is_some() => Event::Said(message),
+        event => event,
+    };
+    let (folder, session) = (folder.canonicalize().ok(), own.or_else(|| Some(message.session())));
     let snapshot = workspace.snapshot(Caller {
         folder,
         session,
@@ -78,6 +89,11 @@ fn answer(agent: &str, event: &str, root: &OnceLock<Root>) -> Result<Option<Valu
         is_automatic: true,
         ..Caller::default()
     })?;
+    if let Some(question) = objection(&snapshot, &event).and_then(|reason| message.question(reason))
+    {
+        // Not even a store that is stuck may keep the user from being asked.
+        return Ok(Some(question));
+    }
     let delivery = message.delivery(&event);
     Ok(attend(&snapshot, event, &delivery, message.can_tell())?.map(|text| message.reply(text)))
 }

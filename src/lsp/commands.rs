@@ -22,14 +22,19 @@ use crate::workspace::{Caller, Snapshot};
 
 pub const SHOW: &str = "aictx.show";
 
+/// Those that run no program.
+pub fn operations() -> impl Iterator<Item = &'static Operation> {
+    OPERATIONS.iter().filter(|operation| operation.access != Access::Exec)
+}
+
 pub fn ids() -> Vec<String> {
-    let operations = OPERATIONS.iter().map(|operation| format!("aictx.{}", operation.camel_name()));
+    let operations = operations().map(|operation| format!("aictx.{}", operation.camel_name()));
     std::iter::once(SHOW.to_owned()).chain(operations).collect()
 }
 
 pub async fn execute(state: &State, command: &str, argument: Value) -> jsonrpc::Result<Value> {
     let name = command.strip_prefix("aictx.");
-    match OPERATIONS.iter().find(|operation| name == Some(&operation.camel_name())) {
+    match operations().find(|operation| name == Some(&operation.camel_name())) {
         Some(operation) => call(state, operation, argument).await,
         None if command == SHOW => {
             let editor = state.editor.clone();

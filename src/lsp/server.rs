@@ -17,7 +17,6 @@ use super::editor::{Abilities, Editor};
 use super::frames::Incoming;
 use super::state::State;
 use crate::base::unix;
-use crate::ops::OPERATIONS;
 
 /// How often the editor's process is looked for. The end of its input is noticed at once; this is
 /// for an editor whose children have inherited the pipe.
@@ -33,7 +32,7 @@ pub struct Server {
 pub fn service(farewell: mpsc::Sender<Incoming>) -> (LspService<Server>, ClientSocket) {
     let mut builder =
         LspService::build(|client| Server { client, state: OnceLock::new(), farewell });
-    for operation in OPERATIONS {
+    for operation in commands::operations() {
         let handler = move |server: &Server, parameters: Value| {
             let state = server.state();
             async move { commands::call(&*state?, operation, parameters).await }

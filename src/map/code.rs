@@ -95,6 +95,17 @@ impl Mapper {
         Ok(listing.layout.folders.into_iter().map(|folder| folder.path).collect())
     }
 
+    /// Whether the files have changed since the last map was saved. This brings it up to date.
+    pub fn is_behind(&self) -> bool {
+        let before = self.last();
+        let identity = |map: &Map| {
+            Vec::from_iter(map.files.iter().map(|file| (file.path.clone(), file.content)))
+        };
+        !self
+            .refresh(&Refresh::default())
+            .is_ok_and(|(now, _)| before.pending() == 0 && identity(&before) == identity(&now))
+    }
+
     pub fn distrust(&self) {
         self.changes.fetch_add(1, Ordering::SeqCst);
     }

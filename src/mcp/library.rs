@@ -1,6 +1,6 @@
 //! The resources and the prompts.
 
-use rmcp::model::Resource;
+use rmcp::model::{Resource, ResourceTemplate};
 use serde_json::{Value, json};
 
 use super::tools::call;
@@ -72,6 +72,49 @@ pub fn reader(uri: &str) -> Option<Reader> {
         .iter()
         .find(|(name, ..)| uri.strip_prefix(CURRENT) == Some(name))
         .map(|(.., read)| *read)
+}
+
+/// The resources of the `full` profile, each with its operation.
+const PAGED: &[(&str, &str)] = &[
+    ("aictx://jobs{?limit,offset,status}", "job list"),
+    ("aictx://jobs/{id}", "job show"),
+    ("aictx://jobs/{id}/events{?cursor,limit}", "job events"),
+    ("aictx://recipes{?limit,offset}", "recipe list"),
+    ("aictx://recipes/{id}", "recipe show"),
+];
+
+pub fn templates() -> Vec<ResourceTemplate> {
+    PAGED
+        .iter()
+        .map(|(uri, name)| ResourceTemplate::new(*uri, *name).with_mime_type("application/json"))
+        .collect()
+}
+
+/// The first page of each list.
+pub fn lists() -> impl Iterator<Item = Resource> {
+    ["jobs", "recipes"].into_iter().map(|name| {
+        Resource::new(format!("aictx://{name}"), name).with_mime_type("application/json")
+    })
+}
+
+/// The operation and the parameters that a URI stands for.
+pub fn paged(uri: &str) -> Option<(&'static str, Value)> {
+    let (path, query) = uri.split_once('?').unwrap_or((uri, ""));
+    let value = |text: &str| text.parse::<u64>().map_or_else(|_| json!(text), Value::from);
+    let mut parameters = Value::Object(
+        query
+            .split('&')
+            .filter_map(|pair| pair.split_once('='))
+            .map(|(key, text)| (key.into(), value(text)))
+            .collect(),
+    );
+    let mut parts = Vec::from_iter(path.split('/'));
+    if let Some(id) = parts.get_mut(3) {
+        parameters["id"] = std::mem::replace(id, "{id}").into();
+    }
+    let (_, operation) =
+        PAGED.iter().find(|(template, _)| template.split("{?").next() == Some(&parts.join("/")))?;
+    Some((operation, parameters))
 }
 
 /// Each with its name, what it is for, and its text.

@@ -31,6 +31,7 @@ const LIST_LIFE_MS: u64 = 3_600_000;
 #[derive(Clone)]
 struct Server {
     tools: Arc<Vec<tools::Tool>>,
+    is_full: bool,
     /// Where a call that names no repository runs.
     folder: PathBuf,
     session: Option<String>,
@@ -38,8 +39,13 @@ struct Server {
 }
 
 pub fn serve(profile: Profile, folder: PathBuf, session: Option<String>) -> ExitCode {
-    let server =
-        Server { tools: tools::of(profile).into(), folder, session, workspaces: Arc::default() };
+    let server = Server {
+        tools: tools::of(profile).into(),
+        is_full: profile == Profile::Full,
+        folder,
+        session,
+        workspaces: Arc::default(),
+    };
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_stack_size(8 << 20)
@@ -152,7 +158,25 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let list = ListResourcesResult::with_all_items(library::resources());
+        let list = ListResourcesResult::with_all_items(
+            library::resources()
+                .into_iter()
+                .chain(library::lists().filter(|_| self.is_full))
+                .collect(),
+        );
+        Ok(list.with_ttl_ms(LIST_LIFE_MS).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        let list = ListResourceTemplatesResult::with_all_items(if self.is_full {
+            library::templates()
+        } else {
+            Vec::new()
+        });
         Ok(list.with_ttl_ms(LIST_LIFE_MS).with_cache_scope(CacheScope::Private))
     }
 
@@ -171,12 +195,21 @@ impl ServerHandler for Server {
                     None,
                 )
             };
-            let read = library::reader(&uri).ok_or_else(missing)?;
-            let data = self
-                .with_snapshot(String::new(), Map::new(), context, move |snapshot, _| {
-                    read(snapshot)
-                })
-                .await;
+            let data = match library::paged(&uri).filter(|_| self.is_full) {
+                Some((operation, parameters)) => {
+                    self.with_snapshot(String::new(), Map::new(), context, move |snapshot, _| {
+                        tools::call(snapshot, operation, parameters)
+                    })
+                    .await
+                }
+                None => {
+                    let read = library::reader(&uri).ok_or_else(missing)?;
+                    self.with_snapshot(String::new(), Map::new(), context, move |snapshot, _| {
+                        read(snapshot)
+                    })
+                    .await
+                }
+            };
             let data = data.map_err(|error| {
                 ErrorData::internal_error(error.to_string(), Some(json!(error)))
             })?;

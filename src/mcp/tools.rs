@@ -69,7 +69,17 @@ pub fn of(profile: Profile) -> Vec<Tool> {
     let has = |tool: &&Tool| {
         if profile == Profile::Core { tool.is_core } else { tool.from as u8 <= profile as u8 }
     };
-    TOOLS.iter().filter(has).copied().collect()
+    let is_of_runs = |name: &&str| {
+        ["session ", "job ", "recipe ", "report usage"].iter().any(|start| name.starts_with(start))
+    };
+    let runs = Vec::from_iter(
+        ops::OPERATIONS
+            .iter()
+            .map(|operation| operation.name)
+            .filter(is_of_runs)
+            .map(|name| tool(name, Profile::Full)),
+    );
+    TOOLS.iter().chain(&runs).filter(has).copied().collect()
 }
 
 pub fn call(snapshot: &Snapshot, operation: &str, parameters: Value) -> Result<Value> {
@@ -124,10 +134,16 @@ impl Tool {
         };
         let only_reads = self.from == Profile::Readonly
             || operation.is_some_and(|operation| operation.access == Access::Read);
-        let destroys = ["memory forget", "portability compact"].contains(&self.operation);
+        let destroys =
+            ["memory forget", "portability compact", "session gc", "job gc", "recipe delete"]
+                .contains(&self.operation);
+        let runs = operation.is_some_and(|operation| operation.access == Access::Exec);
         let schema = schema.as_object().cloned().unwrap_or_default();
         model::Tool::new(self.name(), help, schema).annotate(
-            ToolAnnotations::new().read_only(only_reads).destructive(destroys).open_world(false),
+            ToolAnnotations::new()
+                .read_only(only_reads)
+                .destructive(destroys || runs)
+                .open_world(runs),
         )
     }
 

@@ -7,7 +7,7 @@ use crate::base::{RepoPath, Result, Time, hash, limits, redact, text};
 use crate::continuity::authorship::Claim;
 pub use crate::continuity::conversation::Delivery;
 use crate::continuity::conversation::{Callers, Conversation};
-use crate::continuity::{capsule, turn};
+use crate::continuity::{capsule, guard, turn};
 use crate::evidence::command;
 use crate::workspace::Snapshot;
 
@@ -38,6 +38,13 @@ pub enum Event {
     Read(Vec<String>),
     Said(String),
     TurnEnd(String),
+}
+
+/// Why the user should be asked before a command runs, if that is so.
+pub fn objection(snapshot: &Snapshot, event: &Event) -> Option<String> {
+    let Event::BeforeCommand(line) = event else { return None };
+    let program = guard::needs_consent(snapshot, line, false)?;
+    Some(format!("aictx is in safe mode, and `{}` here cannot be undone", text::line(&program, 40)))
 }
 
 /// Gives the text for the model, if there is any and `can_tell`. Else that waits for a later event.
@@ -164,6 +171,7 @@ fn track(snapshot: &Snapshot, talk: &mut Conversation, event: &Event, claims: &[
         Event::Said(message) => talk.said = text::cut(&redact::text(message), 1000),
         Event::TurnEnd(_) => (talk.is_in_turn, talk.calls) = (false, Vec::new()),
     }
+    talk.has_hooks = true;
     talk.traces.note_event();
 }
 

@@ -58,7 +58,7 @@ impl Choice {
             (names, _) if names.is_empty() => {
                 "No agent was set up; `--agent NAME` names one.\n".to_owned()
             }
-            (names, _) if done.text.is_empty() && !done.has_failed => {
+            (names, _) if done.text.is_empty() && done.status == 0 => {
                 format!("Already set up for {names}.\n")
             }
             (names, true) => format!("Would set up {names}:\n"),
@@ -111,7 +111,7 @@ pub fn carry_out(snapshot: &Snapshot, plan: Plan, dry_run: bool) -> Result<Plain
     };
     Ok(Plain {
         warnings: plan.refused.iter().map(warning).collect(),
-        has_failed: !plan.refused.is_empty(),
+        status: (!plan.refused.is_empty()).into(),
         ..Plain::new(json, plan.changes().map(line).collect())
     })
 }

@@ -33,6 +33,7 @@ impl Request for Query {
     const POSITIONAL: Option<&'static str> = Some("query");
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        crate::agents::sessions::Session::note_lookup(snapshot, "map query", &self.query);
         let end = self.offset.saturating_add(self.limit.unwrap_or(10));
         let hits = snapshot.code.search(&self.query, end)?;
         Ok(Hits(hits.into_iter().skip(self.offset).collect()))

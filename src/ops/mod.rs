@@ -10,13 +10,17 @@ mod finalize;
 mod guard;
 mod init;
 mod install;
+mod job;
 mod map;
 mod memory;
 mod messages;
 mod observe;
 mod paging;
 pub mod parameters;
+mod recipe;
 mod resume;
+mod session;
+mod spending;
 mod suggest;
 mod target;
 mod task;
@@ -28,7 +32,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use self::Access::{Read, Write};
+use self::Access::{Exec, Read, Write};
 pub use self::observe::Observe;
 use self::parameters::Signature;
 use crate::base::{Error, Result};
@@ -56,6 +60,28 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<task::Update>("task update", Write),
     Operation::new::<task::Resume>("task resume", Write),
     Operation::new::<task::Close>("task close", Write),
+    Operation::new::<session::Run>("session run", Exec),
+    Operation::new::<session::Resume>("session resume", Exec),
+    Operation::new::<session::Fork>("session fork", Exec),
+    Operation::new::<session::List>("session list", Read),
+    Operation::new::<session::Show>("session show", Read),
+    Operation::new::<session::Handoff>("session handoff", Read),
+    Operation::new::<session::Checklist>("session checklist", Write),
+    Operation::new::<session::Kill>("session kill", Write),
+    Operation::new::<session::Gc>("session gc", Write),
+    Operation::new::<job::Run>("job run", Exec),
+    Operation::new::<job::List>("job list", Read),
+    Operation::new::<job::Show>("job show", Read),
+    Operation::new::<job::Events>("job events", Read),
+    Operation::new::<job::Cancel>("job cancel", Write),
+    Operation::new::<job::Apply>("job apply", Write),
+    Operation::new::<job::Gc>("job gc", Write),
+    Operation::new::<job::Health>("job health", Read),
+    Operation::new::<recipe::Add>("recipe add", Exec),
+    Operation::new::<recipe::List>("recipe list", Read),
+    Operation::new::<recipe::Show>("recipe show", Read),
+    Operation::new::<recipe::Delete>("recipe delete", Write),
+    Operation::new::<recipe::Run>("recipe run", Exec),
     Operation::new::<init::Init>("init", Write),
     Operation::new::<install::Install>("install", Write),
     Operation::new::<upkeep::Doctor>("doctor", Read),
@@ -67,6 +93,7 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<view::View>("view", Write).advanced(),
     Operation::new::<upkeep::Reflect>("reflect", Read).advanced(),
     Operation::new::<upkeep::RealUsage>("report real-usage", Read).advanced(),
+    Operation::new::<spending::Spending>("report usage", Read).advanced(),
     Operation::new::<upkeep::Hanging>("report lifecycle", Read).advanced(),
     Operation::new::<context::Quality>("report quality", Read).advanced(),
     Operation::new::<messages::Mute>("messages mute", Write).advanced(),
@@ -78,6 +105,7 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<install::Uninstall>("uninstall", Write).advanced(),
     Operation::new::<install::McpInstall>("mcp install", Write).advanced(),
     Operation::new::<install::McpStatus>("mcp status", Read).advanced(),
+    Operation::new::<job::Supervise>("internal supervise", Exec).advanced(),
     Operation::new::<execution::Boot>("internal boot", Read).advanced(),
     Operation::new::<execution::Prepare>("internal execution prepare", Read).advanced(),
     Operation::new::<execution::Finalize>("internal execution finalize", Write).advanced(),
@@ -88,6 +116,9 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("memory", "Add, find, resolve and forget records"),
     ("map", "Search the map of the code"),
     ("task", "Keep the state of work that spans sittings"),
+    ("session", "Begin work with one agent, and go on with any"),
+    ("job", "Have an agent work unattended, in a worktree of its own"),
+    ("recipe", "Save jobs with arguments, and run them"),
     ("report", "Give figures"),
     ("messages", "Mute or unmute the banner and the final summary"),
     ("portability", "Check and compact what git shares"),
@@ -112,7 +143,12 @@ pub enum Access {
     /// Changes no record. It may write the cache, and this work tree's own state.
     Read,
     Write,
+    /// Runs a program.
+    Exec,
 }
+
+/// What a person could pick where an id is left out: each id, and a line about it.
+pub type Choices = fn(&Snapshot) -> Vec<(String, String)>;
 
 pub struct Operation {
     /// The words of its command.
@@ -122,6 +158,7 @@ pub struct Operation {
     pub is_advanced: bool,
     /// A parameter that holds JSON, and the pointer to where that names the repository.
     pub repo_in: Option<(&'static str, &'static str)>,
+    pub choices: Option<Choices>,
     describe: fn() -> Signature,
     call: fn(&Snapshot, Value) -> Result<Box<dyn Reply>>,
 }
@@ -129,6 +166,9 @@ pub struct Operation {
 trait Request: DeserializeOwned + JsonSchema {
     /// The field that a command takes without a flag.
     const POSITIONAL: Option<&'static str> = None;
+    /// The field that takes all the words after that.
+    const TRAILING: Option<&'static str> = None;
+    const CHOICES: Option<Choices> = None;
     /// Flags of the Python tool that are accepted and have no effect here.
     const IGNORED_SWITCHES: &'static [&'static str] = &[];
     const IGNORED_TEXTS: &'static [&'static str] = &[];
@@ -148,9 +188,9 @@ pub trait Reply: Send {
         &[]
     }
 
-    /// Whether the answer is that something is wrong, so that a command exits with 1.
-    fn has_failed(&self) -> bool {
-        false
+    /// What a command exits with. It is not 0 where the answer is that something is wrong.
+    fn status(&self) -> u8 {
+        0
     }
 
     /// Whether nothing was done, for want of the parameter `yes`.
@@ -165,7 +205,7 @@ pub struct Plain {
     json: Value,
     text: String,
     warnings: Vec<String>,
-    has_failed: bool,
+    status: u8,
     needs_yes: bool,
 }
 
@@ -193,8 +233,8 @@ impl Reply for Plain {
         &self.warnings
     }
 
-    fn has_failed(&self) -> bool {
-        self.has_failed
+    fn status(&self) -> u8 {
+        self.status
     }
 
     fn needs_yes(&self) -> bool {
@@ -204,9 +244,19 @@ impl Reply for Plain {
 
 impl Operation {
     const fn new<R: Request>(name: &'static str, access: Access) -> Self {
-        let describe =
-            || Signature::of::<R>(R::POSITIONAL).ignoring(R::IGNORED_SWITCHES, R::IGNORED_TEXTS);
-        Self { name, access, is_advanced: false, repo_in: R::REPO_IN, describe, call: call::<R> }
+        let describe = || {
+            Signature::of::<R>(R::POSITIONAL, R::TRAILING)
+                .ignoring(R::IGNORED_SWITCHES, R::IGNORED_TEXTS)
+        };
+        Self {
+            name,
+            access,
+            is_advanced: false,
+            repo_in: R::REPO_IN,
+            choices: R::CHOICES,
+            describe,
+            call: call::<R>,
+        }
     }
 
     const fn advanced(self) -> Self {

@@ -6,8 +6,7 @@ use super::{Reply, Request};
 use crate::anchor::State;
 use crate::base::text::{self, counted};
 use crate::base::{Error, RepoPath, Result, Time};
-use crate::continuity::observe::{self, Learned};
-use crate::evidence::{Outcome, Run, output};
+use crate::continuity::observe::{self, Heard};
 use crate::recall::Recalled;
 use crate::store::{Record, Status};
 use crate::workspace::Snapshot;
@@ -49,47 +48,13 @@ impl Request for Observe {
 
 impl Observe {
     pub fn learn(self, snapshot: &Snapshot) -> Result<Observed> {
-        let locate = |from: &RepoPath, to: &str| {
-            RepoPath::within(&snapshot.root.path, &snapshot.root.path.join(&**from).join(to))
-        };
-        let mut run = Run {
-            exit_code: self.exit_code,
-            reading: output::read(&self.output),
-            commit: self
-                .commit
-                .as_deref()
-                .map(|revision| commit(snapshot, revision))
-                .transpose()?,
-            started: self.started,
-            ..Run::new(&self.command, self.folder.unwrap_or_else(|| snapshot.folder()), locate)
-        };
-        run.entered = crate::evidence::entered(&self.output, &run, locate);
-        // `aictx run` has learnt from its own output, and the others only print records.
-        let is_ours = crate::evidence::command::is_ours(&self.command);
-        let learned = if snapshot.is_automatic && (is_ours || !snapshot.store.is_enabled()) {
-            Learned::default()
-        } else {
-            // A hook or an editor sees every command, so it records only what a reader knows.
-            let is_unread = run.outcome() == Outcome::Failed && run.reading.problems.is_empty();
-            let guess =
-                (is_unread && !snapshot.is_automatic && run.exit_code.is_some()).then(|| {
-                    let mut guess = output::guess(&self.output);
-                    if guess.message.is_empty() {
-                        guess.message = format!(
-                            "{} exited with status {}",
-                            run.command,
-                            run.exit_code.unwrap_or(1)
-                        );
-                    }
-                    guess
-                });
-            observe::observe(
-                snapshot,
-                &run,
-                if self.started.is_some() { "run" } else { "observe" },
-                guess,
-            )?
-        };
+        let commit =
+            self.commit.as_deref().map(|revision| commit(snapshot, revision)).transpose()?;
+        let Self { command, exit_code, output, started, folder, .. } = self;
+        let learned = observe::learn(
+            snapshot,
+            Heard { command: &command, output: &output, exit_code, commit, started, folder },
+        )?;
         let recall = |record: Record| Recalled::new(snapshot, record);
         let current = |ids: &[String]| -> Result<Vec<Recalled>> {
             let records = ids.iter().map(|id| snapshot.read(|store| store.by_id(id)));

@@ -18,6 +18,8 @@ pub struct Parameter {
     pub kind: Kind,
     pub required: bool,
     pub positional: bool,
+    /// Whether it takes all the words that are left.
+    pub trailing: bool,
     /// Accepted for the sake of older scripts, and left out of the help.
     pub hidden: bool,
 }
@@ -39,7 +41,7 @@ pub enum Kind {
 }
 
 impl Signature {
-    pub(super) fn of<R: JsonSchema>(positional: Option<&str>) -> Self {
+    pub(super) fn of<R: JsonSchema>(positional: Option<&str>, trailing: Option<&str>) -> Self {
         let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
         let schema = settings.into_generator().into_root_schema_for::<R>().to_value();
         let help = |schema: &Value| {
@@ -57,11 +59,19 @@ impl Signature {
             required: schema["required"]
                 .as_array()
                 .is_some_and(|all| all.iter().any(|n| n == name)),
-            positional: positional == Some(name),
+            positional: [positional, trailing].contains(&Some(name)),
+            trailing: trailing == Some(name),
             hidden: property["x-hidden"] == true,
         };
         let properties = schema["properties"].as_object().into_iter().flatten();
-        Self { help: help(&schema), parameters: properties.map(parameter).collect() }
+        let mut parameters = Vec::from_iter(properties.map(parameter));
+        // A command line's trailing words come after its other positional.
+        let words = parameters
+            .iter()
+            .position(|parameter| parameter.trailing)
+            .filter(|_| positional.is_some());
+        words.into_iter().for_each(|index| parameters[index..].rotate_left(1));
+        Self { help: help(&schema), parameters }
     }
 
     pub(super) fn ignoring(mut self, switches: &[&str], texts: &[&str]) -> Self {
@@ -71,6 +81,7 @@ impl Signature {
             kind,
             required: false,
             positional: false,
+            trailing: false,
             hidden: true,
         };
         self.parameters.extend(switches.iter().map(|name| ignored(name, Kind::Switch)));

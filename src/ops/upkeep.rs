@@ -5,9 +5,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Plain, Reply, Request};
+use crate::agents::jobs::Job;
 use crate::agents::wiring::{self, health};
 use crate::base::text::counted;
-use crate::base::{Result, distinct};
+use crate::base::{Error, Result, distinct};
 use crate::continuity::conversation::Conversation;
 use crate::continuity::lifecycle::Lifecycle;
 use crate::continuity::work;
@@ -77,7 +78,7 @@ impl Request for Doctor {
             "checks": checks, "recommended_actions": actions,
         });
         Ok(Plain {
-            has_failed: status == Health::Error,
+            status: (status == Health::Error).into(),
             ..Plain::new(json, checks.iter().map(line).collect())
         })
     }
@@ -160,6 +161,20 @@ pub struct Clean {
 impl Request for Clean {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let plan = clean::Plan::of(snapshot)?;
+        let jobs = Job::all(snapshot);
+        if let Some(job) = jobs.iter().find(|job| {
+            job.status.is_live()
+                || (!job.applied
+                    && job.reason_to_keep(snapshot).is_ok_and(|reason| reason.is_some())
+                    && job.report.is_none())
+        }) {
+            let id = &job.job_id;
+            return Err(Error::invalid(
+                format!("the job {id} has work that is not in your files"),
+                format!("apply or cancel it, or run `aictx job gc {id} --force`"),
+            ));
+        }
+        jobs.iter().filter(|_| self.yes).try_for_each(|job| job.remove(snapshot))?;
         let agents = || wiring::Plan::take_out(wiring::Reach::Repository(&snapshot.root.path));
         let mut wired = super::install::carry_out(snapshot, agents(), !self.yes)?;
         let [removed, updated] =
@@ -182,7 +197,7 @@ impl Request for Clean {
             list("take aictx out of", &updated)
         );
         let json = json!({"repo": repo, "removed": [], "updated": [], "would_remove": removed, "would_update": updated, "hint": "run again with --yes"});
-        Ok(Plain { needs_yes: true, has_failed: true, ..Plain::new(json, text) })
+        Ok(Plain { needs_yes: true, status: 1, ..Plain::new(json, text) })
     }
 }
 

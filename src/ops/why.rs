@@ -36,6 +36,7 @@ impl Request for Why {
     const POSITIONAL: Option<&'static str> = Some("at");
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        crate::agents::sessions::Session::note_lookup(snapshot, "why", &self.at);
         let target = Target::parse(snapshot, &self.at)?;
         let (keys, history) = if snapshot.on_disk(&target.path).is_some_and(|path| path.is_dir()) {
             (

@@ -1,7 +1,7 @@
 //! The store's files that are not logs of records: this work tree's own state, small JSON files
 //! that the Python tool shares, and metrics.
 
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -14,6 +14,7 @@ use crate::base::{IoContext, Result, hash, redact, shelf, unix};
 /// The logs under `metrics/`.
 pub const COMPLIANCE_LOG: &str = "contract_compliance";
 pub const EXECUTION_LOG: &str = "execution_logs";
+pub const USAGE_LOG: &str = "usage";
 const PAGES: &str = "cache/pages";
 /// How far from its end a log of metrics is searched for its last row.
 const LAST_ROW_BYTES: u64 = 64 << 10;
@@ -104,17 +105,45 @@ impl Store {
 
     /// Metrics are no records, so they are not synced.
     pub fn add_metric(&self, name: &str, row: Value) -> Result<()> {
-        let path = shelf::make_room_for(&self.root.path, &format!("metrics/{name}.jsonl"))?;
+        self.add(&format!("metrics/{name}.jsonl"), &(encode::text(row) + "\n")).map(drop)
+    }
+
+    /// Adds rows to a log that is not one of records, and syncs them.
+    pub fn add_rows(&self, relative: &str, rows: Vec<Value>) -> Result<()> {
+        let lines: String = rows.into_iter().map(|row| encode::text(row) + "\n").collect();
+        self.add(relative, &lines)?.sync_data().cannot("sync", &self.homes.own.path(relative))
+    }
+
+    pub fn add_text(&self, relative: &str, text: &str) -> Result<()> {
+        self.add(relative, &redact::text(text)).map(drop)
+    }
+
+    fn add(&self, relative: &str, lines: &str) -> Result<std::fs::File> {
         let _held = self.homes.own.open_for_writing()?;
+        let path = shelf::make_room_for(&self.root.path, relative)?;
         let write = || {
             let mut file = unix::open_regular(
                 std::fs::File::options().create(true).read(true).append(true),
                 &path,
             )?;
             let fresh_line = super::log::fresh_line(&mut file)?;
-            file.write_all(format!("{fresh_line}{}\n", encode::text(row)).as_bytes())
+            file.write_all(format!("{fresh_line}{lines}").as_bytes()).map(|()| file)
         };
         write().cannot("write", &path)
+    }
+
+    pub fn rows(&self, relative: &str) -> Vec<Value> {
+        self.homes.own.rows(relative)
+    }
+
+    /// What a folder holds, in order.
+    pub fn names_in(&self, folder: &str) -> Vec<String> {
+        self.homes
+            .own
+            .names_in(folder)
+            .iter()
+            .map(|path| path[folder.len() + 1..].to_owned())
+            .collect()
     }
 
     pub fn metrics(&self, name: &str) -> Vec<Value> {
@@ -123,11 +152,7 @@ impl Store {
 
     pub fn last_metric(&self, name: &str) -> Option<Value> {
         let path = shelf::existing(&self.root.path, &format!("metrics/{name}.jsonl"))?;
-        let mut file = unix::open_regular(std::fs::File::options().read(true), &path).ok()?;
-        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(LAST_ROW_BYTES)))
-            .ok()?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).ok()?;
+        let bytes = fs::read_end(&path, LAST_ROW_BYTES)?;
         let mut row =
             bytes.rsplit(|byte| *byte == b'\n').find_map(|line| fields::objects(line).0.pop())?;
         redact::json(&mut row);

@@ -24,7 +24,7 @@ pub use self::cache::Problem;
 use self::cache::{Cache, Files, Truth};
 pub use self::compact::Compaction;
 pub use self::encode::latest_handoff;
-pub use self::files::{COMPLIANCE_LOG, EXECUTION_LOG};
+pub use self::files::{COMPLIANCE_LOG, EXECUTION_LOG, USAGE_LOG};
 pub use self::fold::Sightings;
 use self::homes::{Home, Homes};
 use self::log::Appended;

@@ -16,7 +16,14 @@ pub const IGNORE: Markers =
 pub const ATTRIBUTES: Markers =
     Markers { start: "# AICTX:START gitattributes", end: "# AICTX:END gitattributes" };
 /// Whole files that travel with the logs. They rarely change, so they merge as any file does.
-const SETTINGS: [&str; 3] = [INIT_MARKER, "records/format.json", "repo_map/config.json"];
+const SETTINGS: [&str; 6] = [
+    INIT_MARKER,
+    "records/format.json",
+    "repo_map/config.json",
+    "config.json",
+    "recipes/*.json",
+    "sessions/*/manifest.json",
+];
 /// What the Python tool commits and we only export: two clones would conflict over them.
 pub const SNAPSHOTS: [&str; 3] =
     ["tasks/threads/*.json", "area_memory/areas/*.json", "continuity/semantic_repo/*.json"];
@@ -25,7 +32,7 @@ fn merged_logs() -> Vec<String> {
     let logs = Log::ALL
         .iter()
         .map(|log| log.path().to_owned())
-        .chain([format!("{THREADS}/*.events.jsonl")]);
+        .chain([format!("{THREADS}/*.events.jsonl"), "sessions/*/*.jsonl".into()]);
     logs.map(|log| format!("{STORE_FOLDER}/{log}")).collect()
 }
 

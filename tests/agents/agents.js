@@ -1,6 +1,15 @@
 // How each real agent is pointed at the scripted model and run without a terminal, and its names for tools.
 
+import assert from "node:assert/strict";
+import { networkInterfaces } from "node:os";
+
 const KEY = "dummy";
+export const BROKEN = '    return (int(whole) * 100 + int(frac.ljust(2, "0")))';
+export const MENDED = BROKEN.replace("return", "return sign *");
+
+export function requireLoopbackOnly() {
+  assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "run this through tests/agents/run");
+}
 
 export const AGENTS = {
   claude: {

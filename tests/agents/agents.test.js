@@ -1,18 +1,15 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import fs from "node:fs";
-import { networkInterfaces } from "node:os";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { FAILURE, MONEY, PROJECT, Scratch, TESTS, until } from "../shared/scratch.mjs";
-import { AGENTS } from "./agents.js";
+import { AGENTS, BROKEN, MENDED, requireLoopbackOnly } from "./agents.js";
 import { Model } from "./model.js";
 
-const BROKEN = '    return (int(whole) * 100 + int(frac.ljust(2, "0")))';
-const MENDED = BROKEN.replace("return", "return sign *");
 const GOAL = "Keep the sign of negative amounts in parse_amount";
 
-assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "run this through tests/agents/run");
+requireLoopbackOnly();
 
 /** Puts a script before the program that keeps each event, and gives a function that reads them. */
 function recordEvents(scratch) {

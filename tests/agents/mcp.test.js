@@ -16,12 +16,26 @@ const CLIENTS = {
 };
 
 for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
-  for (const [profile, count] of Object.entries({ core: 10, readonly: 19, standard: 28, full: 36 })) {
+  for (const [profile, count] of Object.entries({ core: 10, readonly: 19, standard: 28, full: 59 })) {
     test(`a client of ${revision} calls every tool, resource and prompt of ${profile}`, async (t) => {
       const [scratch, client] = [new Scratch(), create()];
       t.after(() => client.close().then(() => scratch.remove()));
       const { id } = scratch.aictx("memory", "add", "--kind", "failure", "--text", "Loses the sign");
       const { task_id } = scratch.aictx("task", "start", "Round half up");
+      scratch.put(
+        "home/.aictx/config.json",
+        JSON.stringify({
+          default_provider: "echo",
+          providers: { echo: { command: ["sh", "-c", "echo x >>notes"] } },
+        }),
+      );
+      const ids = { task: task_id, memory: id, recipe: "mine", session: "parse_amount" };
+      const more = {
+        aictx_task_update: { json_patch: { next_action: "Test it" } },
+        aictx_job_run: { mode: "diff", wait: true },
+        aictx_recipe_add: { prompt: "Tidy up" },
+        aictx_recipe_run: { wait: true },
+      };
       const server = {
         command: scratch.program,
         args: ["mcp-server", "--profile", profile],
@@ -33,16 +47,26 @@ for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
       const { tools } = await client.listTools();
       assert.equal(tools.length, count);
       for (const { name, inputSchema } of tools) {
-        const known = { id: name.includes("task") ? task_id : id, at: `${MONEY}:5`, goal: "Round half up" };
+        const known = { id: ids[name.split("_")[1]], at: `${MONEY}:5`, goal: "Round half up" };
         const example = (key) => [key, known[key] ?? inputSchema.properties[key].enum?.[0] ?? "parse_amount"];
-        const given = Object.fromEntries(inputSchema.required.map(example));
-        if (name === "aictx_task_update") given.json_patch = { next_action: "Test it" };
+        const given = { ...Object.fromEntries(inputSchema.required.map(example)), ...more[name] };
+        if (inputSchema.properties.headless) given.task = "parse_amount";
+        if (inputSchema.properties.session)
+          given.session = name === "aictx_session_run" ? undefined : ids.session;
+        if (name === "aictx_recipe_run") scratch.aictx("recipe", "add", "mine", "--prompt", "Tidy up");
         const result = await client.callTool({ name, arguments: given });
         assert.equal(result.structuredContent.ok, true, `${name}: ${result.content[0].text}`);
+        ids.job ??= result.structuredContent.job_id;
         assert.deepEqual(JSON.parse(result.content[0].text), result.structuredContent);
       }
       const { resources } = await client.listResources();
-      assert.equal(resources.length, 12);
+      assert.equal(resources.length, profile === "full" ? 14 : 12);
+      if (profile === "full") {
+        const read = async (uri) => JSON.parse((await client.readResource({ uri })).contents[0].text);
+        const [{ job_id }] = (await read("aictx://jobs?limit=1")).jobs;
+        const page = await read(`aictx://jobs/${job_id}/events?cursor=1&limit=1`);
+        assert.deepEqual([page.events[0].status, page.next_cursor], ["running", 2]);
+      }
       for (const { uri } of resources)
         assert.ok((await client.readResource({ uri })).contents[0].text.length > 2, uri);
       const { prompts } = await client.listPrompts();

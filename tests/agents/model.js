@@ -2,7 +2,7 @@
 // gets the next step: `{ name, input }` calls a tool, and `{ text }` ends the turn.
 
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { STATUS_CODES, createServer } from "node:http";
 
 const USAGE = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
 
@@ -42,7 +42,7 @@ function gemini({ name, input, text }) {
   return [
     {
       candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }],
-      usageMetadata: { totalTokenCount: 2 },
+      usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },
     },
   ];
 }
@@ -54,6 +54,7 @@ function chat({ name, input, text }, id) {
     object: "chat.completion.chunk",
     created: 1,
     model: "scripted",
+    usage: { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 },
     choices: [{ index: 0, delta, finish_reason }],
   });
   return [
@@ -75,6 +76,8 @@ export class Model {
   /** The bodies of the requests that got a step. */
   requests = [];
   count = 0;
+  /** An HTTP status with which to turn every request down. */
+  refusal;
 
   async start() {
     this.server = createServer((request, response) => this.answer(request, response)).listen(0, "127.0.0.1");
@@ -87,6 +90,12 @@ export class Model {
     const text = Buffer.concat(await request.toArray()).toString();
     const format = FORMATS.find(([path]) => request.method === "POST" && path.test(request.url))?.[1];
     if (!format) return response.writeHead(404).end("{}");
+    if (this.refusal) {
+      const error = { code: this.refusal, type: "error", message: STATUS_CODES[this.refusal] };
+      return response
+        .writeHead(this.refusal, { "content-type": "application/json" })
+        .end(JSON.stringify({ error }));
+    }
     const isMain = JSON.parse(text).tools?.length > 0;
     if (isMain) this.requests.push(text);
     response.writeHead(200, { "content-type": "text/event-stream" });

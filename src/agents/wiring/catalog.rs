@@ -196,6 +196,7 @@ pub fn hooks(agent: Agent) -> Vec<(&'static str, Value)> {
         Agent::Cursor => &[
             ("sessionStart", ""),
             ("beforeSubmitPrompt", ""),
+            ("beforeShellExecution", ""),
             ("postToolUse", ""),
             ("postToolUseFailure", ""),
             ("afterFileEdit", ""),

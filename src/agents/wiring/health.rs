@@ -76,11 +76,7 @@ impl Health {
 
 /// Agents start `aictx` by its name.
 pub fn program_fault() -> Option<String> {
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let Some(found) = std::env::split_paths(&folders)
-        .map(|folder| folder.join("aictx"))
-        .find(|path| path.is_file())
-    else {
+    let Some(found) = crate::base::process::find("aictx") else {
         return Some("no aictx is on PATH, so agents cannot start it".into());
     };
     let script =

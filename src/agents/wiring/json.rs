@@ -1,6 +1,5 @@
 //! Our entries in an agent's JSON settings. Comments, order and layout stay as they are.
 
-use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
@@ -12,15 +11,7 @@ type Outcome<T> = Result<T, String>;
 
 /// Changes the object that a text holds. One that this empties gives an empty text.
 pub fn edit(text: &str, change: impl FnOnce(&CstObject) -> Outcome<()>) -> Outcome<String> {
-    let options = ParseOptions {
-        allow_comments: true,
-        allow_trailing_commas: true,
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        ..ParseOptions::default()
-    };
-    let root = CstRootNode::parse(text, &options)
+    let root = CstRootNode::parse(text, &crate::base::json::lenient())
         .map_err(|cause| format!("is not valid JSON: {cause}"))?;
     let object = root.object_value_or_create().ok_or("does not hold a JSON object")?;
     let before = root.to_string();

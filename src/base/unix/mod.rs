@@ -1,6 +1,7 @@
 //! The calls that exist on Unix alone.
 
 pub mod tee;
+pub mod tree;
 
 use std::fs::{File, OpenOptions};
 use std::io;
@@ -108,6 +109,19 @@ pub fn kill_group_of_child(id: u32) {
     let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
     let child = Pid::from_raw(id as i32).filter(|pid| waitid(WaitId::Pid(*pid), peek).is_ok());
     let _ = child.map(|pid| kill_process_group(pid, Signal::KILL));
+}
+
+/// Whether this process's standard input is that very file.
+pub fn is_standard_input(path: &Path) -> bool {
+    let identity = |stat: rustix::fs::Stat| (stat.st_dev, stat.st_ino);
+    rustix::fs::fstat(io::stdin())
+        .ok()
+        .map(identity)
+        .is_some_and(|own| rustix::fs::stat(path).ok().map(identity) == Some(own))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
 }
 
 pub fn signal_of(status: std::process::ExitStatus) -> Option<i32> {

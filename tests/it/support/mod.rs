@@ -2,6 +2,7 @@
 
 mod chat;
 mod client;
+mod providers;
 
 use std::ffi::OsStr;
 use std::fs;

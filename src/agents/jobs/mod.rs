@@ -1,0 +1,393 @@
+//! Jobs: unattended runs, each in a worktree of its own. A job's supervisor holds an OS lock from
+//! before the job is visible until after its last state is written, so a live state with a free lock
+//! is a crash.
+
+mod gate;
+mod modes;
+mod review;
+pub mod supervisor;
+pub mod tree;
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use self::tree::{Target, Trees};
+use super::provider::{Ability, Provider, Sandbox, Usage};
+use crate::base::fs::Lock;
+use crate::base::json::merged;
+use crate::base::settings::{self, Settings};
+use crate::base::{Error, IoContext, Result, Time, hash, redact, shelf, unix};
+use crate::workspace::Snapshot;
+
+const FOLDER: &str = "local/jobs";
+pub const POLL: Duration = Duration::from_millis(50);
+/// How long a research report stands.
+pub const RESEARCH_DAYS: i64 = 30;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Solo,
+    Diff,
+    Pair,
+    Review,
+    Ask,
+    Research,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    #[default]
+    Pending,
+    Running,
+    Completed,
+    Failed,
+    Cancelled,
+    Crashed,
+}
+
+impl Status {
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Pending | Self::Running)
+    }
+
+    pub fn name(self) -> &'static str {
+        ["pending", "running", "completed", "failed", "cancelled", "crashed"][self as usize]
+    }
+}
+
+/// What is asked for.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Order {
+    pub task: String,
+    pub mode: Mode,
+    pub provider: String,
+    pub navigator: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub role: Option<String>,
+    pub sandbox: Sandbox,
+    pub max_turns: Option<u32>,
+    pub timeout: u64,
+    pub recipe: Option<String>,
+    /// What each provider that takes it must enforce.
+    pub policy: Vec<Ability>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Job {
+    pub job_id: String,
+    pub status: Status,
+    #[serde(flatten)]
+    pub order: Order,
+    pub target: Target,
+    pub created_at: String,
+    pub created_ms: Time,
+    pub ended_at: Option<String>,
+    /// The job that was waiting when this one came, and that starts first.
+    pub queued_behind: Option<String>,
+    /// Equal for read-only jobs that are bound to ask the same of the same content.
+    pub fingerprint: Option<String>,
+    pub worktree_path: PathBuf,
+    pub worktree_branch: String,
+    pub worktree_base: String,
+    /// The commit on that branch that holds its edits.
+    pub commit: Option<String>,
+    pub files: Vec<String>,
+    pub applied: bool,
+    /// The provider that answered last, which after a fallback is not the one that was asked for.
+    pub answered_by: Option<String>,
+    pub result: String,
+    pub error: Option<String>,
+    pub rounds: u32,
+    pub gate: Option<Gate>,
+    pub findings: Vec<review::Finding>,
+    pub report: Option<Value>,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Gate {
+    /// `passed`, `failed` or `skipped`.
+    pub status: String,
+    pub commands: Vec<String>,
+    /// Why it failed.
+    pub detail: String,
+}
+
+impl Job {
+    /// Checks an order, and starts its supervisor. With `may_replay`, an earlier job that asked the
+    /// same of the same content is given instead, with `true`.
+    pub fn submit(
+        snapshot: &Snapshot,
+        mut order: Order,
+        target: Option<&str>,
+        may_replay: bool,
+    ) -> Result<(Self, bool)> {
+        snapshot.root.require_repository()?;
+        order.settle(&Settings::of(snapshot.root)?)?;
+        let trees = Trees::of(snapshot.root)?;
+        let target = trees.target(snapshot, target, order.mode == Mode::Review)?;
+        let content =
+            if order.mode == Mode::Research { String::new() } else { trees.content_of(&target)? };
+        let asked = json!(Order { timeout: 0, ..order.clone() }).to_string();
+        let fingerprint =
+            order.policy.contains(&Ability::ReadOnly).then(|| hash::id_of(&[&asked, &content]));
+        let all = Self::all(snapshot);
+        let is_answer = |job: &&Self| {
+            let is_current = order.mode != Mode::Research
+                || job.created_ms.days_until(snapshot.now) < RESEARCH_DAYS;
+            fingerprint.is_some()
+                && job.fingerprint == fingerprint
+                && job.status == Status::Completed
+                && is_current
+                && job.answered_by.as_ref() == Some(&order.provider)
+        };
+        if let Some(earlier) = all.iter().find(is_answer).filter(|_| may_replay) {
+            return Ok((earlier.clone(), true));
+        }
+
+        let job_id = format!("job_{:.12}", hash::random_id());
+        order.task = redact::text(&order.task).into_owned();
+        let job = Self {
+            worktree_path: shelf::path(&snapshot.root.path, &format!("{FOLDER}/{job_id}/tree")),
+            worktree_branch: format!("aictx/{job_id}"),
+            worktree_base: target.commit.clone(),
+            created_at: snapshot.now.to_string(),
+            created_ms: snapshot.now,
+            queued_behind: all
+                .iter()
+                .find(|job| job.status == Status::Pending)
+                .map(|job| job.job_id.clone()),
+            job_id,
+            order,
+            target,
+            fingerprint,
+            ..Self::default()
+        };
+        job.start(snapshot)?;
+        Ok((job, false))
+    }
+
+    /// The supervisor inherits the lock as its standard input.
+    fn start(&self, snapshot: &Snapshot) -> Result<()> {
+        let lock = Lock::take(
+            &shelf::make_room_for(&snapshot.root.path, &self.file("lock"))?,
+            Lock::PATIENCE,
+        )?;
+        self.save(snapshot)?;
+        self.tell(snapshot, json!({"type": "status", "status": self.status}));
+        let program = std::env::current_exe().map_err(Error::internal)?;
+        let mut command = Command::new(&program);
+        command.args(["internal", "supervise", &self.job_id]).current_dir(&snapshot.root.path);
+        command.env_remove(unix::tree::MARK).env_remove("AICTX_SESSION_ID");
+        let spawned =
+            command.stdin(lock.into_file()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let mut child = spawned.cannot("run", &program)?;
+        // A server would otherwise collect zombies.
+        std::thread::spawn(move || child.wait());
+        Ok(())
+    }
+
+    fn file(&self, name: &str) -> String {
+        format!("{FOLDER}/{}/{name}", self.job_id)
+    }
+
+    fn read(snapshot: &Snapshot, id: &str) -> Option<Self> {
+        let job: Self =
+            serde_json::from_value(snapshot.store.json(&format!("{FOLDER}/{id}/job.json"))?)
+                .ok()?;
+        let is_hash = |id: &String| crate::base::git::object_id(id).is_some();
+        // The file says where to delete and what to apply, so it is believed only if it is well formed.
+        let worktree_path = shelf::path(&snapshot.root.path, &format!("{FOLDER}/{id}/tree"));
+        (job.job_id == id && is_hash(&job.worktree_base) && job.commit.iter().all(is_hash))
+            .then(|| Self { worktree_path, worktree_branch: format!("aictx/{id}"), ..job })
+    }
+
+    /// A job whose supervisor has died is marked here, by whoever looks first.
+    fn load(snapshot: &Snapshot, id: &str) -> Option<Self> {
+        let job = Self::read(snapshot, id)?;
+        if !job.status.is_live()
+            || Lock::is_held(&shelf::path(&snapshot.root.path, &job.file("lock")))
+        {
+            return Some(job);
+        }
+        let mut job = Self::read(snapshot, id)?;
+        if job.status.is_live() {
+            unix::tree::end(None, id);
+            job.error = Some("its supervisor was killed; its worktree is kept".into());
+            let _ = job.move_to(snapshot, Status::Crashed);
+        }
+        Some(job)
+    }
+
+    pub fn find(snapshot: &Snapshot, id: &str) -> Result<Self> {
+        Self::load(snapshot, shelf::check_name("a job's id", id)?).ok_or_else(|| {
+            Error::not_found(format!("there is no job `{id}`"), "`aictx job list` names them")
+        })
+    }
+
+    /// The latest first.
+    pub fn all(snapshot: &Snapshot) -> Vec<Self> {
+        let mut all = Vec::from_iter(
+            snapshot.store.names_in(FOLDER).iter().filter_map(|id| Self::load(snapshot, id)),
+        );
+        all.sort_by_key(|job| std::cmp::Reverse(job.created_ms));
+        all
+    }
+
+    fn save(&self, snapshot: &Snapshot) -> Result<()> {
+        snapshot.store.update_json(&self.file("job.json"), |file| *file = json!(self))
+    }
+
+    /// The event comes first, so that whoever sees an ended job can read all of its events.
+    fn move_to(&mut self, snapshot: &Snapshot, status: Status) -> Result<()> {
+        (self.status, self.ended_at) =
+            (status, (!status.is_live()).then(|| Time::now().to_string()));
+        self.tell(snapshot, json!({"type": "status", "status": status, "error": self.error}));
+        self.save(snapshot)
+    }
+
+    fn tell(&self, snapshot: &Snapshot, event: Value) {
+        let event = merged(event, json!({"timestamp": Time::now().to_string()}));
+        let _ = snapshot
+            .store
+            .add_rows(&self.file("events.jsonl"), vec![event])
+            .inspect_err(|error| tracing::warn!("{error}"));
+    }
+
+    pub fn events(&self, snapshot: &Snapshot) -> Vec<Value> {
+        snapshot.store.rows(&self.file("events.jsonl"))
+    }
+
+    /// Returns once it has ended, or the caller has given up.
+    pub fn wait(mut self, snapshot: &Snapshot) -> Result<Self> {
+        while self.status.is_live() && !snapshot.control.is_cancelled() {
+            std::thread::sleep(POLL);
+            self = Self::find(snapshot, &self.job_id)?;
+        }
+        Ok(self)
+    }
+
+    pub fn cancel(self, snapshot: &Snapshot) -> Result<Self> {
+        if self.status.is_live() {
+            snapshot.store.export(&self.file("cancel"), "")?;
+            Lock::take(&shelf::path(&snapshot.root.path, &self.file("lock")), Lock::PATIENCE)?;
+        }
+        Self::find(snapshot, &self.job_id)
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.gate.as_ref().is_some_and(|gate| gate.status == "failed")
+    }
+
+    pub fn patch(&self, snapshot: &Snapshot) -> Result<Vec<u8>> {
+        self.commit.as_ref().map_or(Ok(Vec::new()), |commit| {
+            Trees::of(snapshot.root)?.patch(&self.worktree_base, commit)
+        })
+    }
+
+    /// Changes the user's files, all of them or none.
+    pub fn apply(mut self, snapshot: &Snapshot, is_forced: bool) -> Result<Self> {
+        let (id, trees) = (self.job_id.clone(), Trees::of(snapshot.root)?);
+        if self.applied {
+            return Err(Error::invalid(
+                format!("the job {id} has been applied already"),
+                "`git diff` shows what it changed",
+            ));
+        }
+        if self.status.is_live() || (self.status != Status::Completed && !is_forced) {
+            let hint = if self.status.is_live() {
+                "wait for it to end"
+            } else {
+                "read `aictx job show`; --force applies its work all the same"
+            };
+            return Err(Error::invalid(format!("the job {id} is {}", self.status.name()), hint));
+        }
+        if self.commit.is_none() && self.status != Status::Completed && self.worktree_path.is_dir()
+        {
+            trees.collect(&mut self)?;
+        }
+        let commit = self.commit.as_ref().ok_or_else(|| {
+            Error::invalid(
+                format!("the job {id} changed nothing"),
+                "`aictx job show` has its answer",
+            )
+        })?;
+        trees.apply(&self.worktree_base, commit)?;
+        self.applied = true;
+        self.save(snapshot).map(|()| self)
+    }
+
+    /// Why it must stay, if it must.
+    pub fn reason_to_keep(&self, snapshot: &Snapshot) -> Result<Option<&'static str>> {
+        let is_report = self.order.mode == Mode::Research && self.status == Status::Completed;
+        Ok(match () {
+            _ if self.status.is_live() => Some("it has not ended"),
+            _ if is_report && self.created_ms.days_until(snapshot.now) < RESEARCH_DAYS => {
+                Some("its report is under 30 days old")
+            }
+            _ if !self.applied
+                && (self.commit.is_some() || Trees::of(snapshot.root)?.has_loose_work(self)?) =>
+            {
+                Some("its work has not been applied")
+            }
+            _ => None,
+        })
+    }
+
+    pub fn remove(&self, snapshot: &Snapshot) -> Result<()> {
+        Trees::of(snapshot.root)?.remove(self)?;
+        let folder = shelf::path(&snapshot.root.path, &self.file(""));
+        std::fs::remove_dir_all(&folder).cannot("remove", &folder)
+    }
+}
+
+impl Order {
+    /// Fills in the providers, and refuses what they cannot enforce.
+    fn settle(&mut self, settings: &Settings) -> Result<()> {
+        if self.sandbox == Sandbox::DangerFullAccess && settings.mode == settings::Mode::Safe {
+            return Err(Error::invalid(
+                "in safe mode a job never leaves its provider's sandbox",
+                "leave out --sandbox, or set `mode` to `standard` in ~/.aictx/config.json",
+            ));
+        }
+        if self.navigator.is_some() && self.mode != Mode::Pair {
+            return Err(Error::usage("only a pair has a navigator", "add --mode pair"));
+        }
+        let implied = [
+            (self.sandbox == Sandbox::ReadOnly, Ability::ReadOnly),
+            (self.max_turns.is_some(), Ability::TurnLimit),
+            (self.mode == Mode::Research, Ability::Search),
+        ];
+        for (_, ability) in implied.into_iter().filter(|(is_implied, _)| *is_implied) {
+            self.policy.extend((!self.policy.contains(&ability)).then_some(ability));
+        }
+        let driver = Provider::choose(
+            settings,
+            Some(self.provider.as_str()).filter(|name| !name.is_empty()),
+            &self.policy,
+        )?;
+        if self.mode == Mode::Pair {
+            self.navigator = Some(
+                Provider::choose(
+                    settings,
+                    Some(self.navigator.as_deref().unwrap_or(&driver.name)),
+                    &[],
+                )?
+                .name,
+            );
+        }
+        self.provider = driver.name;
+        Ok(())
+    }
+}

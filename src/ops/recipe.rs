@@ -1,0 +1,213 @@
+//! `recipe add`, `list`, `show`, `delete` and `run`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::job::Options;
+use super::paging::Paging;
+use super::{Choices, Plain, Reply, Request};
+use crate::agents::jobs::{Mode, Order};
+use crate::agents::provider::{Ability, Provider};
+use crate::agents::recipes::Recipe;
+use crate::base::settings::Settings;
+use crate::base::{Error, Result, text};
+use crate::workspace::Snapshot;
+
+const CHOICES: Choices = |snapshot| {
+    Recipe::all(snapshot.root)
+        .0
+        .iter()
+        .map(|recipe| (recipe.name.clone(), heading(recipe).trim_end().into()))
+        .collect()
+};
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Scope {
+    #[default]
+    User,
+    Repo,
+}
+
+impl Scope {
+    fn name(self) -> &'static str {
+        ["user", "repo"][self as usize]
+    }
+}
+
+fn heading(recipe: &Recipe) -> String {
+    let about = if recipe.description.is_empty() { &recipe.prompt } else { &recipe.description };
+    format!("{:16} {:8} {}\n", recipe.name, recipe.scope, text::line(about, 70))
+}
+
+fn shown(recipe: &Recipe) -> Plain {
+    Plain::new(json!(recipe), format!("{}\n{}\n", heading(recipe), recipe.prompt))
+}
+
+/// Save a prompt as a job to run again, with $1, $2 for its arguments
+#[derive(Deserialize, JsonSchema)]
+pub struct Add {
+    /// The recipe's name
+    id: String,
+    /// Its prompt
+    prompt: Option<String>,
+    /// What it is for, to have a provider write the prompt
+    describe: Option<String>,
+    /// That provider [default: the first installed]
+    provider: Option<String>,
+    /// The mode of its jobs [default: solo, or ask if it is read-only]
+    mode: Option<Mode>,
+    /// Run it only with a provider that cannot write, and replay it on unchanged content
+    #[serde(default)]
+    read_only: bool,
+    /// Whose it is [default: user]
+    #[serde(default)]
+    scope: Scope,
+    /// Replace a recipe of this name
+    #[serde(default)]
+    force: bool,
+}
+
+impl Request for Add {
+    const POSITIONAL: Option<&'static str> = Some("id");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let mut recipe = Recipe {
+            name: self.id,
+            scope: self.scope.name().into(),
+            mode: self.mode.unwrap_or(if self.read_only { Mode::Ask } else { Mode::Solo }),
+            policy: Vec::from_iter(self.read_only.then_some(Ability::ReadOnly)),
+            ..Recipe::default()
+        };
+        if recipe.path(snapshot.root)?.exists() && !self.force {
+            return Err(Error::invalid(
+                format!("there is a recipe {} already", recipe.name),
+                "--force replaces it",
+            ));
+        }
+        (recipe.prompt, recipe.description) = match (self.prompt, self.describe) {
+            (Some(prompt), None) => (prompt, String::new()),
+            (None, Some(description)) => {
+                let provider =
+                    Provider::choose(&Settings::of(snapshot.root)?, self.provider.as_deref(), &[])?;
+                (Recipe::draft(snapshot, &provider, &description)?, description)
+            }
+            _ => {
+                return Err(Error::usage(
+                    "a recipe needs either --prompt or --describe",
+                    "give one of them",
+                ));
+            }
+        };
+        recipe.save(snapshot)?;
+        Ok(shown(&Recipe::find(snapshot.root, &recipe.name, Some(&recipe.scope))?))
+    }
+}
+
+/// List the recipes: the built-in ones, yours, and this repository's
+#[derive(Deserialize, JsonSchema)]
+pub struct List {
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Request for List {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let (all, warnings) = Recipe::all(snapshot.root);
+        let json = json!({"recipes": self.paging.cut(all.iter()).map(|recipe| json!(recipe)).collect::<Value>(), "total": all.len(), "warnings": warnings});
+        Ok(Plain {
+            warnings,
+            ..Plain::new(json, self.paging.cut(all.iter()).map(heading).collect())
+        })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Which {
+    /// The recipe's name
+    id: String,
+    /// Whose it is [default: yours, else the repository's]
+    scope: Option<Scope>,
+}
+
+impl Which {
+    fn find(&self, snapshot: &Snapshot) -> Result<Recipe> {
+        Recipe::find(snapshot.root, &self.id, self.scope.map(Scope::name))
+    }
+}
+
+/// Show a recipe
+#[derive(Deserialize, JsonSchema)]
+pub struct Show {
+    #[serde(flatten)]
+    which: Which,
+}
+
+impl Request for Show {
+    const POSITIONAL: Option<&'static str> = Some("id");
+    const CHOICES: Option<Choices> = Some(CHOICES);
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        Ok(shown(&self.which.find(snapshot)?))
+    }
+}
+
+/// Delete a recipe
+#[derive(Deserialize, JsonSchema)]
+pub struct Delete {
+    #[serde(flatten)]
+    which: Which,
+}
+
+impl Request for Delete {
+    const POSITIONAL: Option<&'static str> = Some("id");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let recipe = self.which.find(snapshot)?;
+        recipe
+            .delete(snapshot.root)
+            .map(|()| Plain::new(json!(recipe), format!("Deleted {}.\n", recipe.name)))
+    }
+}
+
+/// Run a recipe as a job
+#[derive(Deserialize, JsonSchema)]
+pub struct Run {
+    #[serde(flatten)]
+    which: Which,
+    /// The values of $1, $2 and so on
+    #[serde(default)]
+    arguments: Vec<String>,
+    /// Run it even if an earlier job has the answer
+    #[serde(default)]
+    force: bool,
+    #[serde(flatten)]
+    options: Options,
+}
+
+impl Request for Run {
+    const POSITIONAL: Option<&'static str> = Some("id");
+    const TRAILING: Option<&'static str> = Some("arguments");
+
+    fn run(mut self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let recipe = self.which.find(snapshot)?;
+        match (recipe.scope.as_str(), recipe.mode) {
+            ("builtin", Mode::Review) if self.options.target.is_none() => {
+                self.options.target = self.arguments.pop()
+            }
+            ("builtin", Mode::Ask | Mode::Research) if self.arguments.len() > 1 => {
+                self.arguments = vec![self.arguments.join(" ")]
+            }
+            _ => {}
+        }
+        let order = Order {
+            task: recipe.filled(&self.arguments)?,
+            mode: recipe.mode,
+            recipe: Some(recipe.name),
+            policy: recipe.policy,
+            ..Order::default()
+        };
+        self.options.submit(snapshot, order, !self.force)
+    }
+}

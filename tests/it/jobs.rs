@@ -1,0 +1,219 @@
+//! Jobs and recipes. `tests/agents` runs them with the real agents.
+
+use std::io::{BufRead, BufReader, Read};
+
+use serde_json::{Value, json};
+
+use crate::support::{Client, Repo, strings};
+
+const WRITES: &str = "cat >>~/prompts; echo 'pub fn two() {}' >>src/lib.rs; mkdir -p .aictx; echo x >.aictx/note; echo 'Done, on line 429'";
+/// Holds the pipe open, as does a process of its own in another session, and says who supervises it.
+const HANGS: &str = "echo half >half; exec 3>~/pipe; setsid sleep 600 & echo $PPID >&3; sleep 600";
+
+fn project(scripts: &[(&str, &str)]) -> Repo {
+    let manifest = "[package]\nname = \"a\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[lib]\ndoctest = false\n[workspace]\n";
+    let lib =
+        "pub fn one() -> u8 {\n    1\n}\n\n#[test]\nfn is_one() {\n    assert_eq!(one(), 1);\n}\n";
+    let repo = Repo::with(&[
+        ("Cargo.toml", manifest),
+        ("src/lib.rs", lib),
+        (".gitignore", "target\nCargo.lock\n"),
+    ]);
+    let rustup = std::env::var("RUSTUP_HOME")
+        .unwrap_or(format!("{}/.rustup", std::env::home_dir().unwrap().display()));
+    repo.env("RUSTUP_HOME", &rustup).with_providers(scripts, json!({}))
+}
+
+fn id(job: &Value) -> &str {
+    job["job_id"].as_str().unwrap()
+}
+
+#[test]
+fn a_solo_job_is_gated_and_only_apply_touches_the_files() {
+    let repo = project(&[("one", WRITES)]);
+    repo.write("draft.txt", "uncommitted");
+    let job = repo.json("job run --wait Add two");
+    assert_eq!(
+        (&job["gate"]["status"], &job["files"]),
+        (&json!("passed"), &json!(["src/lib.rs"])),
+        "{job}"
+    );
+    assert!(
+        std::path::Path::new(job["worktree_path"].as_str().unwrap()).join("draft.txt").exists()
+    );
+    assert_eq!(repo.git("status --porcelain"), "?? draft.txt\n");
+    assert_eq!(repo.summaries("memory list --kind strategy"), ["Add two"]);
+    assert_eq!(repo.json("job gc")["removed"], json!([]));
+    assert!(repo.error("clean --yes", 1).contains("not in your files"));
+
+    repo.append("src/lib.rs", "// mine\n");
+    assert!(repo.error(&format!("job apply {}", id(&job)), 1).contains("nothing was changed"));
+    repo.git("checkout -q src");
+    repo.text(&format!("job apply {}", id(&job)));
+    assert!(
+        repo.read("src/lib.rs").ends_with("pub fn two() {}\n")
+            && !repo.path(".aictx/note").exists()
+    );
+    assert_eq!(repo.json("job gc")["removed"], json!([id(&job)]));
+    assert_eq!(
+        (repo.git("branch"), repo.git("worktree list").lines().count()),
+        ("* main\n".into(), 1)
+    );
+}
+
+#[test]
+fn a_failed_gate_fails_the_job_and_no_tests_skip_it() {
+    let repo = project(&[("breaks", "sed -i 's/    1/    2/' src/lib.rs")]);
+    let job = repo.json_with_status("job run --wait Change one", 1);
+    assert_eq!((&job["status"], &job["gate"]["status"]), (&json!("failed"), &json!("failed")));
+    assert!(repo.error(&format!("job apply {}", id(&job)), 1).contains("is failed"));
+    assert!(repo.records("--kind strategy").is_empty() && repo.records("--status open").is_empty());
+    let bare =
+        Repo::with(&[("a.txt", "a\n")]).with_providers(&[("one", "echo b >a.txt")], json!({}));
+    assert_eq!(bare.json("job run --wait Change it")["gate"]["status"], "skipped");
+}
+
+#[test]
+fn a_patch_may_be_the_answer_but_may_not_leave_the_repository() {
+    let patch = |path: &str| {
+        format!(
+            "printf '%s\\n' 'Here:' '```diff' '--- /dev/null' '+++ b/{path}' '@@ -0,0 +1 @@' '+new' '```'"
+        )
+    };
+    let repo = project(&[
+        ("in", &patch("new.txt")),
+        ("out", &patch("../new.txt")),
+        ("link", "ln -s ../../x src/x"),
+    ]);
+    let job = repo.json("job run --mode diff --wait Add it");
+    assert!(job["patch"].as_str().unwrap().ends_with("+new\n") && job["gate"].is_null());
+    for provider in ["out", "link"] {
+        let job = repo.json_with_status(
+            &format!("job run --mode diff --provider {provider} --wait Add it"),
+            1,
+        );
+        assert!(job["error"].as_str().unwrap().contains("leaves the repository"), "{job}");
+        repo.error(&format!("job apply --force {}", id(&job)), 1);
+    }
+}
+
+#[test]
+fn a_navigator_has_three_rounds_and_its_silence_is_no_approval() {
+    let second = r#"echo x >stray; if [ -e ~/seen ]; then echo '{"verdict": "approve"}'; else touch ~/seen; echo 'So: {"verdict": "revise", "feedback": "Add more"}'; fi"#;
+    let scripts = [
+        ("driver", "cat >>~/prompts; echo line >>notes"),
+        ("second", second),
+        ("never", r#"echo '{"verdict": "revise"}'"#),
+        ("mute", "echo Fine"),
+    ];
+    let repo = Repo::with(&[("a.txt", "a\n")]).with_providers(&scripts, json!({}));
+    let job = repo.json("job run --mode pair --navigator second --wait Write");
+    assert_eq!((&job["rounds"], &job["files"]), (&json!(2), &json!(["notes"])));
+    assert!(repo.beside("home").read("prompts").contains("Add more"));
+    assert_eq!(
+        repo.json_with_status("job run --mode pair --navigator never --wait Write", 1)["rounds"],
+        3
+    );
+    assert_eq!(
+        repo.json_with_status("job run --mode pair --navigator mute --wait Write", 1)["status"],
+        "failed"
+    );
+}
+
+#[test]
+fn a_reviews_finding_is_a_lens_and_a_broken_review_never_passes() {
+    let finds = r#"cat >>~/prompts; echo '{"findings": [{"severity": "error", "file": "src/lib.rs", "line": 2, "body": "Returns two"}]}'"#;
+    let repo =
+        project(&[("finds", finds), ("rambles", "echo 'Looks good'"), ("hangs", "sleep 600")]);
+    repo.replace("src/lib.rs", "    1", "    2");
+    let job = repo.json("job run --mode review --wait Check it");
+    assert_eq!(
+        (job["findings"].as_array().unwrap().len(), &job["gate"]["status"]),
+        (1, &json!("failed"))
+    );
+    assert_eq!(repo.beside("home").read("prompts").matches("\n+    2\n").count(), 3);
+    Client::start(&repo).await_lenses("src/lib.rs", &["1 ⚑ finding: Returns two"]);
+    for flags in ["--provider rambles", "--provider hangs --timeout 1"] {
+        let job =
+            repo.json_with_status(&format!("job run --mode review {flags} --wait Check it"), 1);
+        assert_eq!((&job["status"], &job["gate"]["status"]), (&json!("failed"), &json!("failed")));
+    }
+}
+
+#[test]
+fn cancelling_or_a_crash_ends_the_whole_tree_and_keeps_the_work() {
+    for status in ["cancelled", "crashed"] {
+        let repo = project(&[("hangs", HANGS)]);
+        let pipe = repo.pipe("pipe");
+        let job = repo.json("job run Wait");
+        let (mut pipe, mut supervisor) =
+            (BufReader::new(std::fs::File::open(pipe).unwrap()), String::new());
+        pipe.read_line(&mut supervisor).unwrap();
+        match status {
+            "cancelled" => drop(repo.text(&format!("job cancel {}", id(&job)))),
+            _ => {
+                drop(repo.program("sh").args(["-c", &format!("kill -KILL {supervisor}")]).status())
+            }
+        }
+        assert_eq!(repo.json(&format!("job show --wait {}", id(&job)))["status"], status);
+        assert_eq!(pipe.read(&mut [0]).unwrap(), 0);
+        assert_eq!(repo.json("job gc")["removed"], json!([]));
+        repo.text(&format!("job apply --force {}", id(&job)));
+        assert_eq!(repo.read("half"), "half\n");
+    }
+}
+
+#[test]
+fn twenty_jobs_at_once_queue_and_all_end_truly() {
+    let counts = "echo + >>~/log; task=$(tail -n 1); echo \"$task\" >out; echo - >>~/log; [ \"$task\" != 7 ]";
+    let repo = Repo::with(&[("a.txt", "a\n")])
+        .with_providers(&[("one", counts)], json!({"job_concurrency": 3}));
+    let jobs: Vec<Value> = std::thread::scope(|scope| {
+        let repo = &repo;
+        let all = Vec::from_iter(
+            (0..20).map(|n| scope.spawn(move || repo.json(&format!("job run {n}")))),
+        );
+        all.into_iter().map(|submitted| submitted.join().unwrap()).collect()
+    });
+    let mut changes = Vec::new();
+    for (n, job) in jobs.iter().enumerate() {
+        let ended = repo.json(&format!("job show --wait {}", id(job)));
+        assert_eq!(ended["status"], if n == 7 { "failed" } else { "completed" }, "{ended}");
+        assert!(ended["patch"].as_str().unwrap().ends_with(&format!("+{n}\n")));
+        changes.push(strings(&repo.json(&format!("job events {}", id(job)))["events"], "type"));
+    }
+    let log = repo.beside("home").read("log");
+    let running = log.lines().scan(0, |running, line| {
+        Some(*running + if line == "+" { 1 } else { -1 }).inspect(|now| *running = *now)
+    });
+    assert!(running.max().unwrap() <= 3 && log.lines().count() == 40);
+    assert!(changes.iter().all(|types| types.last().unwrap() == "status"));
+}
+
+#[test]
+fn a_recipe_fills_its_arguments_and_its_policy_is_enforced() {
+    let repo = Repo::with(&[("a.txt", "a\n")])
+        .with_providers(&[("one", "cat >~/prompt; echo 'Rename $1 well'")], json!({}));
+    repo.text("recipe add rename --prompt 'Rename $1 to $2 for $$5'");
+    assert!(repo.error("recipe run rename a", 2).contains("no value for $2"));
+    repo.text("recipe run rename --wait '$2; touch x' b");
+    assert!(repo.beside("home").read("prompt").ends_with("Rename $2; touch x to b for $5"));
+    assert_eq!(
+        repo.json("recipe add drafted --scope repo --describe 'Renaming things'")["prompt"],
+        "Rename $1 well"
+    );
+    assert!(
+        repo.path(".aictx/recipes/drafted.json").exists()
+            && repo.home.join(".aictx/recipes/rename.json").exists()
+    );
+    assert!(
+        repo.error("recipe run code-review --provider one", 1)
+            .ends_with("cannot enforce read_only, structured_output")
+    );
+    assert_eq!(repo.json("job list")["total"], 1);
+    repo.text("recipe delete rename");
+    assert_eq!(
+        strings(&repo.json("recipe list")["recipes"], "name"),
+        ["code-review", "second-opinion", "research", "drafted"]
+    );
+}
