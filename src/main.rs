@@ -7,13 +7,16 @@ mod cli;
 mod continuity;
 mod evidence;
 mod hook;
+mod http;
 mod lsp;
 mod map;
 mod mcp;
 mod ops;
 mod recall;
 mod store;
+mod think;
 mod upkeep;
+mod viewer;
 mod workspace;
 
 use std::process::ExitCode;
@@ -34,6 +37,10 @@ fn main() -> ExitCode {
         cli::Outcome::ServeEditor => lsp::serve(),
         cli::Outcome::ServeAgent { profile, folder, session } => {
             mcp::serve(profile, folder, session)
+        }
+        cli::Outcome::ServeHttp { folder, port, allows_exec, opens_browser, as_json } => {
+            let served = http::serve(http::Options { folder, port, allows_exec, opens_browser });
+            served.map_or_else(|error| cli::fail(&error, as_json), |()| ExitCode::SUCCESS)
         }
         cli::Outcome::Hook { agent, event } => hook::serve(agent, event),
     }

@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use crate::base::{RepoPath, Result, Time, limits, text};
+use crate::base::{RepoPath, Result, limits, text};
 use crate::continuity::capsule::Capsule;
 use crate::continuity::conversation::Conversation;
 use crate::continuity::work;
@@ -134,7 +134,7 @@ pub fn of_known_failure(known: &Recalled) -> Option<Note> {
 
 fn of_task(task: &Task) -> Note {
     let mut line =
-        format!("{}, the active task: {}", date(task.updated), quoted(task.text("goal")));
+        format!("{}, the active task: {}", task.updated.date(), quoted(task.text("goal")));
     for (label, key) in [("hypothesis", "current_hypothesis"), ("noted as next", "next_action")] {
         add(&mut line, label, task.text(key));
     }
@@ -145,7 +145,7 @@ pub fn of_record(recalled: &Recalled) -> Note {
     let Record { id, entry, fix, last_seen, .. } = &recalled.record;
     let status = recalled.status.map(|status| format!("{} ", status.name())).unwrap_or_default();
     let mut line =
-        format!("{}, {status}{}: {}", date(*last_seen), entry.kind.name(), quoted(&entry.summary));
+        format!("{}, {status}{}: {}", last_seen.date(), entry.kind.name(), quoted(&entry.summary));
     if let Some((place, state)) = recalled.living_places().next().zip(recalled.code_state()) {
         let at = format!(
             "{}:{} {}",
@@ -175,10 +175,6 @@ fn add(line: &mut String, label: &str, value: &str) {
     if !value.is_empty() {
         let _ = write!(line, "; {label}: {}", quoted(value));
     }
-}
-
-fn date(time: Time) -> String {
-    if time.is_known() { format!("{:.10}", time.to_string()) } else { "undated".into() }
 }
 
 pub fn quoted(value: &str) -> String {

@@ -12,6 +12,7 @@ pub const ROW: usize = MIB;
 pub const SOURCE_FILE: usize = 2 * MIB;
 /// From an editor or an agent.
 pub const MESSAGE: usize = 64 * MIB;
+pub const REQUEST: usize = 2 * MIB;
 /// How much of a text a default reply repeats.
 pub const ECHO: usize = 200;
 

@@ -55,6 +55,27 @@ pub fn find(program: &str) -> Option<std::path::PathBuf> {
         .find(|path| unix::is_executable(path))
 }
 
+/// With the program in `BROWSER`, else the system's own way.
+pub fn open_browser(url: &str) -> super::Result<()> {
+    let usual = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+    let program =
+        std::env::var("BROWSER").ok().filter(|program| !program.is_empty()).unwrap_or(usual.into());
+    let started = Command::new(&program)
+        .arg(url)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn();
+    let mut child = started.map_err(|cause| {
+        super::Error::not_found(
+            format!("cannot run {program}: {cause}"),
+            "open the URL yourself, or set BROWSER",
+        )
+    })?;
+    std::thread::spawn(move || child.wait());
+    Ok(())
+}
+
 /// As a shell gives it: 128 and the number, for a signal.
 pub fn exit_code(status: std::process::ExitStatus) -> i32 {
     status.code().or(super::unix::signal_of(status).map(|signal| 128 + signal)).unwrap_or(1)

@@ -23,6 +23,8 @@ pub struct Settings {
     pub fallback_providers: Option<Vec<String>>,
     /// How many jobs of one repository run at once
     pub job_concurrency: std::num::NonZeroUsize,
+    /// The port of `aictx serve`
+    pub server_port: u16,
     /// Further providers, by name
     pub providers: BTreeMap<String, Program>,
 }
@@ -47,6 +49,7 @@ impl Default for Settings {
             default_provider: None,
             fallback_providers: None,
             job_concurrency: std::num::NonZeroUsize::MIN.saturating_add(1),
+            server_port: 8080,
             providers: BTreeMap::new(),
         }
     }

@@ -43,6 +43,11 @@ impl Time {
         self.0 != 0
     }
 
+    /// The UTC day, such as `2026-12-25`.
+    pub fn date(self) -> String {
+        if self.is_known() { format!("{:.10}", self.to_string()) } else { "undated".into() }
+    }
+
     pub fn seconds(self) -> i64 {
         self.0.div_euclid(1000)
     }

@@ -53,6 +53,13 @@ pub fn command() -> Command {
         .mut_subcommands(|group| {
             if group.get_name() == "internal" {
                 group.subcommand(super::wrapped::grammar())
+            } else if group.get_name() == "view" {
+                group.arg(
+                    Arg::new("open")
+                        .long("open")
+                        .action(ArgAction::SetTrue)
+                        .help("Start the viewer instead, and open it in a browser"),
+                )
             } else {
                 group
             }
@@ -73,6 +80,16 @@ pub fn command() -> Command {
             .args([stdio, parent]),
     )
     .subcommands(for_agents())
+    .subcommand(serve())
+}
+
+fn serve() -> Command {
+    let port = Arg::new("port").long("port").value_name("N").value_parser(value_parser!(u16));
+    let exec = Arg::new("allow-exec").long("allow-exec").action(ArgAction::SetTrue);
+    Command::new("serve")
+        .about("Serve the viewer and an HTTP API on this machine")
+        .arg(port.help("The port; 0 picks a free one [default: `server_port`, else 8080]"))
+        .arg(exec.help("Allow the operations that run a program"))
 }
 
 fn for_agents() -> [Command; 2] {
@@ -151,6 +168,9 @@ pub fn argument(parameter: &Parameter) -> Arg {
         Kind::Count => argument.value_name("N").value_parser(value_parser!(u64)),
         // An error such as `-150 != 150` may be the value.
         Kind::Text | Kind::Json => value.allow_hyphen_values(!parameter.positional),
+        Kind::Number => {
+            argument.value_name("N").allow_negative_numbers(true).value_parser(value_parser!(f64))
+        }
         Kind::Integer => {
             argument.value_name("N").allow_negative_numbers(true).value_parser(value_parser!(i32))
         }
@@ -195,6 +215,7 @@ pub fn parameters(operation: &Operation, matches: &ArgMatches) -> Result<Map<Str
             Kind::Switch => json!(matches.get_flag(&name)),
             Kind::Count => json!(matches.get_one::<u64>(&name)),
             Kind::Text | Kind::Json | Kind::Choice(_) => json!(matches.get_one::<String>(&name)),
+            Kind::Number => json!(matches.get_one::<f64>(&name)),
             Kind::Integer => json!(matches.get_one::<i32>(&name)),
             Kind::Content { defaults_to_stdin: false } if !matches.contains_id(&name) => {
                 Value::Null

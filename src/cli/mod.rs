@@ -21,8 +21,22 @@ use crate::workspace::{Caller, Snapshot, Workspace};
 pub enum Outcome {
     Exit(ExitCode),
     ServeEditor,
-    ServeAgent { profile: Profile, folder: PathBuf, session: Option<String> },
-    Hook { agent: String, event: String },
+    ServeAgent {
+        profile: Profile,
+        folder: PathBuf,
+        session: Option<String>,
+    },
+    ServeHttp {
+        folder: PathBuf,
+        port: Option<u16>,
+        allows_exec: bool,
+        opens_browser: bool,
+        as_json: bool,
+    },
+    Hook {
+        agent: String,
+        event: String,
+    },
 }
 
 pub fn run() -> Outcome {
@@ -39,6 +53,9 @@ pub fn run() -> Outcome {
     }
     let wants_json =
         arguments.iter().take_while(|argument| *argument != "--").any(|a| a == "--json");
+    if word(1) == "think" && (word(2).starts_with("thought=") || word(2).starts_with("--thought")) {
+        return Outcome::Exit(fail(&ops::old_think_form(), wants_json));
+    }
     let mut command = grammar::command();
     let matches = match command.try_get_matches_from_mut(arguments) {
         Ok(matches) => matches,
@@ -53,14 +70,34 @@ pub fn run() -> Outcome {
     let (name, matches) = grammar::chosen(&matches);
     let wants_json = matches.get_flag("json");
     let done = |()| ExitCode::SUCCESS;
+    let folder = matches.get_one::<PathBuf>("repo").cloned().unwrap_or_else(|| ".".into());
     let status = match (ops::named(&name), name.as_str()) {
+        (_, "view") if matches.get_flag("open") => {
+            return Outcome::ServeHttp {
+                folder,
+                port: Some(0),
+                allows_exec: false,
+                opens_browser: true,
+                as_json: wants_json,
+            };
+        }
+        (None, "serve") => {
+            let (port, allows_exec) =
+                (matches.get_one("port").copied(), matches.get_flag("allow-exec"));
+            return Outcome::ServeHttp {
+                folder,
+                port,
+                allows_exec,
+                opens_browser: false,
+                as_json: wants_json,
+            };
+        }
         (Some(operation), _) => call(operation, matches),
         (None, "lsp") => return Outcome::ServeEditor,
         (None, "mcp-server") => {
             let text = |name| matches.get_one::<String>(name).cloned();
             let profile =
                 text("profile").and_then(|name| Profile::named(&name)).unwrap_or_default();
-            let folder = matches.get_one::<PathBuf>("repo").cloned().unwrap_or_else(|| ".".into());
             return Outcome::ServeAgent { profile, folder, session: text("session-id") };
         }
         (None, "hook") => {
@@ -179,7 +216,7 @@ fn usage_error(error: &clap::Error) -> Error {
     Error::usage(text::line(cause, 400), "add --help to the command to see its flags")
 }
 
-fn fail(error: &Error, as_json: bool) -> ExitCode {
+pub fn fail(error: &Error, as_json: bool) -> ExitCode {
     let error = error.clone().cleaned();
     if as_json {
         let _ = print(&format!("{}\n", json!({"error": error})));

@@ -17,7 +17,7 @@ pub mod observe;
 pub mod preferences;
 mod prompt;
 pub mod remember;
-mod runs;
+pub mod runs;
 mod settle;
 mod sitting;
 pub mod task_type;

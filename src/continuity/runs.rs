@@ -50,9 +50,14 @@ impl TestRuns {
         })
     }
 
+    /// The latest first.
+    pub fn everyones(snapshot: &Snapshot) -> Vec<TestRun> {
+        snapshot.store.load_local::<Self>(FILE).unwrap_or_default().0
+    }
+
     /// Those that no other session ran.
     fn own(snapshot: &Snapshot) -> Vec<TestRun> {
-        let Self(mut runs) = snapshot.store.load_local(FILE).unwrap_or_default();
+        let mut runs = Self::everyones(snapshot);
         runs.retain(|run| {
             snapshot.is_anonymous() || run.owner.is_empty() || run.owner == snapshot.owner()
         });

@@ -5,6 +5,7 @@ mod code;
 mod document;
 mod extract;
 mod glance;
+pub mod highlight;
 mod ignores;
 mod index;
 pub mod language;

@@ -3,8 +3,8 @@
 use rmcp::model::{Resource, ResourceTemplate};
 use serde_json::{Value, json};
 
-use super::tools::call;
 use crate::base::Result;
+use crate::ops::call;
 use crate::workspace::Snapshot;
 
 pub const GUIDE_URI: &str = "aictx://guides/caller";
@@ -16,14 +16,14 @@ type Reader = fn(&Snapshot) -> Result<Value>;
 
 /// The Python tool's names. Each is made when it is read, and none changes a record.
 const RESOURCES: &[(&str, &str, Reader)] = &[
-    ("resume-capsule", "Where to go on", |snapshot| call(snapshot, "next", json!({}))),
+    ("resume-capsule", "Where to go on", |snapshot| call("next", snapshot, json!({}))),
     ("continuity-view", "A Markdown report of what is on record", |snapshot| {
         view(snapshot, "markdown")
     }),
     ("continuity-map", "The same as a Mermaid diagram", |snapshot| view(snapshot, "mermaid")),
     ("work-state", "The active task, and the others", |snapshot| {
-        let tasks = call(snapshot, "task list", json!({}))?["tasks"].take();
-        Ok(json!({"active": call(snapshot, "task status", json!({}))?, "tasks": tasks}))
+        let tasks = call("task list", snapshot, json!({}))?["tasks"].take();
+        Ok(json!({"active": call("task status", snapshot, json!({}))?, "tasks": tasks}))
     }),
     ("failure-memory", "The latest failures", |snapshot| latest(snapshot, "failure")),
     ("decisions", "The latest decisions", |snapshot| latest(snapshot, "decision")),
@@ -32,25 +32,25 @@ const RESOURCES: &[(&str, &str, Reader)] = &[
         Ok(json!({"current": history.get(0).unwrap_or(&json!({})), "history": history}))
     }),
     ("repomap-status", "What the map of the code holds", |snapshot| {
-        call(snapshot, "map status", json!({}))
+        call("map status", snapshot, json!({}))
     }),
     ("continuity-quality", "How fresh the records are", |snapshot| {
-        call(snapshot, "report quality", json!({}))
+        call("report quality", snapshot, json!({}))
     }),
     ("lifecycle-status", "Work that was begun and never ended", |snapshot| {
-        call(snapshot, "report lifecycle", json!({}))
+        call("report lifecycle", snapshot, json!({}))
     }),
     ("doctor", "Checks of the store and the set-up", |snapshot| {
-        call(snapshot, "doctor", json!({}))
+        call("doctor", snapshot, json!({}))
     }),
 ];
 
 fn view(snapshot: &Snapshot, key: &str) -> Result<Value> {
-    Ok(json!({"exists": true, "content": call(snapshot, "view", json!({"mermaid": true}))?[key]}))
+    Ok(json!({"exists": true, "content": call("view", snapshot, json!({"mermaid": true}))?[key]}))
 }
 
 fn latest(snapshot: &Snapshot, kind: &str) -> Result<Value> {
-    call(snapshot, "memory list", json!({"kind": kind, "limit": MOST_RECORDS}))
+    call("memory list", snapshot, json!({"kind": kind, "limit": MOST_RECORDS}))
 }
 
 pub fn resources() -> Vec<Resource> {
@@ -74,11 +74,14 @@ pub fn reader(uri: &str) -> Option<Reader> {
         .map(|(.., read)| *read)
 }
 
+pub const JOB_PAGE: &str = "job page";
+
 /// The resources of the `full` profile, each with its operation.
 const PAGED: &[(&str, &str)] = &[
     ("aictx://jobs{?limit,offset,status}", "job list"),
     ("aictx://jobs/{id}", "job show"),
     ("aictx://jobs/{id}/events{?cursor,limit}", "job events"),
+    ("aictx://jobs/{id}/viewer", JOB_PAGE),
     ("aictx://recipes{?limit,offset}", "recipe list"),
     ("aictx://recipes/{id}", "recipe show"),
 ];
@@ -86,7 +89,13 @@ const PAGED: &[(&str, &str)] = &[
 pub fn templates() -> Vec<ResourceTemplate> {
     PAGED
         .iter()
-        .map(|(uri, name)| ResourceTemplate::new(*uri, *name).with_mime_type("application/json"))
+        .map(|(uri, name)| {
+            ResourceTemplate::new(*uri, *name).with_mime_type(if *name == JOB_PAGE {
+                "text/html"
+            } else {
+                "application/json"
+            })
+        })
         .collect()
 }
 

@@ -2,6 +2,7 @@
 
 mod library;
 mod python;
+mod think;
 mod tools;
 
 use std::path::PathBuf;
@@ -196,9 +197,19 @@ impl ServerHandler for Server {
                 )
             };
             let data = match library::paged(&uri).filter(|_| self.is_full) {
+                Some((library::JOB_PAGE, parameters)) => {
+                    let page = move |snapshot: &Snapshot, _| {
+                        crate::viewer::job_file(
+                            snapshot,
+                            parameters["id"].as_str().unwrap_or_default(),
+                        )
+                        .map(Value::from)
+                    };
+                    self.with_snapshot(String::new(), Map::new(), context, page).await
+                }
                 Some((operation, parameters)) => {
                     self.with_snapshot(String::new(), Map::new(), context, move |snapshot, _| {
-                        tools::call(snapshot, operation, parameters)
+                        ops::call(operation, snapshot, parameters)
                     })
                     .await
                 }
@@ -213,7 +224,14 @@ impl ServerHandler for Server {
             let data = data.map_err(|error| {
                 ErrorData::internal_error(error.to_string(), Some(json!(error)))
             })?;
-            ResourceContents::text(data.to_string(), uri).with_mime_type("application/json")
+            match data {
+                Value::String(page) => {
+                    ResourceContents::text(page, uri).with_mime_type("text/html")
+                }
+                data => {
+                    ResourceContents::text(data.to_string(), uri).with_mime_type("application/json")
+                }
+            }
         };
         Ok(ReadResourceResult::new(vec![contents])
             .with_ttl_ms(0)

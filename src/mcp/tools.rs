@@ -4,8 +4,9 @@ use rmcp::model::{self, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
 use crate::agents::Profile;
-use crate::base::{Error, Result};
+use crate::base::Result;
 use crate::ops::{self, Access};
+use crate::think::moves::MOVES;
 use crate::workspace::Snapshot;
 
 #[derive(Clone, Copy)]
@@ -23,6 +24,9 @@ const fn tool(operation: &'static str, from: Profile) -> Tool {
     Tool { operation, alias: None, fixed: "{}", from, is_core: false }
 }
 
+/// The operation of `aictx_think`, and of each move's own tool.
+const THINK: &str = "think step";
+
 const TOOLS: &[Tool] = {
     use Profile::{Full, Readonly, Standard};
     &[
@@ -32,7 +36,8 @@ const TOOLS: &[Tool] = {
         tool("why", Readonly).core(),
         tool("memory add", Standard).core(),
         tool("memory search", Readonly).core(),
-        tool("memory show", Readonly).core(),
+        tool("memory show", Readonly),
+        tool(THINK, Standard).named("think").core(),
         tool("memory resolve", Standard).core(),
         tool("task start", Standard).core(),
         tool("task update", Standard).core(),
@@ -79,16 +84,9 @@ pub fn of(profile: Profile) -> Vec<Tool> {
             .filter(is_of_runs)
             .map(|name| tool(name, Profile::Full)),
     );
-    TOOLS.iter().chain(&runs).filter(has).copied().collect()
-}
-
-pub fn call(snapshot: &Snapshot, operation: &str, parameters: Value) -> Result<Value> {
-    let operation = ops::named(operation)
-        .ok_or_else(|| Error::internal(format!("there is no operation {operation}")))?;
-    let Value::Object(parameters) = parameters else {
-        return Err(Error::internal("parameters have names"));
-    };
-    Ok(operation.call(snapshot, parameters)?.json())
+    let moves =
+        Vec::from_iter(MOVES.iter().map(|known| tool(THINK, Profile::Full).named(known.name)));
+    TOOLS.iter().chain(&runs).chain(&moves).filter(has).copied().collect()
 }
 
 impl Tool {
@@ -120,6 +118,7 @@ impl Tool {
         schema["properties"]["repo"] =
             json!({"type": "string", "description": "Another repository's path"});
         let help = match (self.alias, fixed.get("kind").and_then(Value::as_str)) {
+            (Some(name), _) if self.operation == THINK => super::think::describe(name, &mut schema),
             (_, Some(kind)) => format!("Remember a {kind}, at a place in the code if it has one"),
             (None, _) if self.operation == "view" => {
                 "Give a report and a diagram of what is on record".into()
@@ -148,17 +147,22 @@ impl Tool {
     }
 
     pub fn call(&self, snapshot: &Snapshot, mut arguments: Map<String, Value>) -> Result<Value> {
+        if let Some(name) = self.alias.filter(|_| self.operation == THINK) {
+            return super::think::call(name, snapshot, arguments);
+        }
         let name = self.name();
         let operation = super::python::translate(&name["aictx_".len()..], &mut arguments)?
             .unwrap_or(self.operation);
         let resolution =
             arguments.remove("resolution").filter(|_| self.alias == Some("record_failure"));
         arguments.extend(self.fixed());
-        let reply = call(snapshot, operation, arguments.into())?;
+        let reply = ops::call(operation, snapshot, arguments.into())?;
         match resolution.filter(|text| text.as_str().is_some_and(|text| !text.is_empty())) {
-            Some(summary) => {
-                call(snapshot, "memory resolve", json!({"id": reply["id"], "summary": summary}))
-            }
+            Some(summary) => ops::call(
+                "memory resolve",
+                snapshot,
+                json!({"id": reply["id"], "summary": summary}),
+            ),
             None => Ok(reply),
         }
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::paging::Paging;
 use super::{Choices, Plain, Reply, Request};
-use crate::agents::jobs::{Job, Mode, Order, Status, supervisor};
+use crate::agents::jobs::{self, Job, Mode, Order, Status, supervisor};
 use crate::agents::provider::{Provider, Sandbox};
 use crate::base::json::merged;
 use crate::base::settings::Settings;
@@ -97,13 +97,13 @@ impl Options {
 }
 
 fn heading(snapshot: &Snapshot, job: &Job) -> String {
-    let (mode, applied) = (json!(job.order.mode), if job.applied { ", applied" } else { "" });
+    let (mode, applied) = (job.order.mode.name(), if job.applied { ", applied" } else { "" });
     format!(
         "{}  {}{applied}  {} ({} by {}, {})\n",
         job.job_id,
         job.status.name(),
         text::line(&job.order.task, 60),
-        mode.as_str().unwrap_or_default(),
+        mode,
         job.order.provider,
         job.created_ms.ago(snapshot.now)
     )
@@ -276,14 +276,7 @@ impl Request for Events {
         let page = Vec::from_iter(self.paging.cut(all.iter().zip(1..).skip(self.cursor)));
         let next = page.last().map_or(self.cursor.min(all.len()), |(_, cursor)| *cursor);
         let line = |(event, _): &(&Value, usize)| {
-            let fields = event.as_object().into_iter().flatten().filter(|(key, value)| {
-                !["type", "timestamp"].contains(&key.as_str()) && !value.is_null()
-            });
-            let told =
-                Vec::from_iter(fields.map(|(_, value)| {
-                    value.as_str().map_or_else(|| value.to_string(), Into::into)
-                }))
-                .join(" · ");
+            let told = jobs::told(event);
             format!(
                 "{}  {:9} {}\n",
                 Fields(event).text("timestamp"),

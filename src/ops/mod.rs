@@ -24,6 +24,7 @@ mod spending;
 mod suggest;
 mod target;
 mod task;
+mod think;
 mod upkeep;
 mod view;
 mod why;
@@ -35,6 +36,7 @@ use serde_json::Value;
 use self::Access::{Exec, Read, Write};
 pub use self::observe::Observe;
 use self::parameters::Signature;
+pub use self::think::old_form as old_think_form;
 use crate::base::{Error, Result};
 use crate::continuity::conversation::Callers;
 use crate::workspace::{Caller, Snapshot, Workspace};
@@ -82,6 +84,10 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<recipe::Show>("recipe show", Read),
     Operation::new::<recipe::Delete>("recipe delete", Write),
     Operation::new::<recipe::Run>("recipe run", Exec),
+    Operation::new::<think::Start>("think start", Write),
+    Operation::new::<think::Step>("think step", Write),
+    Operation::new::<think::Finalize>("think finalize", Write),
+    Operation::new::<think::Moves>("think moves", Read),
     Operation::new::<init::Init>("init", Write),
     Operation::new::<install::Install>("install", Write),
     Operation::new::<upkeep::Doctor>("doctor", Read),
@@ -119,6 +125,7 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("session", "Begin work with one agent, and go on with any"),
     ("job", "Have an agent work unattended, in a worktree of its own"),
     ("recipe", "Save jobs with arguments, and run them"),
+    ("think", "Reason in steps, with the evidence checked"),
     ("report", "Give figures"),
     ("messages", "Mute or unmute the banner and the final summary"),
     ("portability", "Check and compact what git shares"),
@@ -129,6 +136,14 @@ pub const GROUPS: &[(&str, &str)] = &[
 
 pub fn named(name: &str) -> Option<&'static Operation> {
     OPERATIONS.iter().find(|operation| operation.name == name)
+}
+
+/// Calls an operation whose name is written in this program, and gives its JSON.
+pub fn call(name: &str, snapshot: &Snapshot, parameters: Value) -> Result<Value> {
+    let (Some(operation), Value::Object(parameters)) = (named(name), parameters) else {
+        return Err(Error::internal(format!("{name} cannot be called so")));
+    };
+    Ok(operation.call(snapshot, parameters)?.json())
 }
 
 /// For a front door that an agent may come through. Its hooks have then said which conversation calls.
@@ -255,7 +270,7 @@ impl Operation {
             repo_in: R::REPO_IN,
             choices: R::CHOICES,
             describe,
-            call: call::<R>,
+            call: run::<R>,
         }
     }
 
@@ -265,6 +280,11 @@ impl Operation {
 
     pub fn signature(&self) -> Signature {
         (self.describe)()
+    }
+
+    /// `map_query` for `map query`.
+    pub fn snake_name(&self) -> String {
+        self.name.replace([' ', '-'], "_")
     }
 
     /// `mapQuery` for `map query`.
@@ -279,11 +299,14 @@ impl Operation {
         snapshot: &Snapshot,
         parameters: serde_json::Map<String, Value>,
     ) -> Result<Box<dyn Reply>> {
+        if self.name.starts_with("think") && parameters.contains_key("thought") {
+            return Err(old_think_form());
+        }
         (self.call)(snapshot, self.signature().check(self.name, parameters)?.into())
     }
 }
 
-fn call<R: Request>(snapshot: &Snapshot, parameters: Value) -> Result<Box<dyn Reply>> {
+fn run<R: Request>(snapshot: &Snapshot, parameters: Value) -> Result<Box<dyn Reply>> {
     let request = R::deserialize(parameters)
         .map_err(|cause| Error::usage(cause.to_string(), "see `aictx --help`"))?;
     Ok(Box::new(request.run(snapshot)?))

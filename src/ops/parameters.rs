@@ -29,6 +29,7 @@ pub enum Kind {
     Switch,
     Count,
     Integer,
+    Number,
     Text,
     /// Text of any length. The command line takes the name of a file for it.
     Content {
@@ -97,6 +98,7 @@ impl Signature {
                 Kind::Switch => json!({"type": "boolean"}),
                 Kind::Count => json!({"type": "integer", "minimum": 0}),
                 Kind::Integer => json!({"type": "integer"}),
+                Kind::Number => json!({"type": "number"}),
                 Kind::Text | Kind::Content { .. } => json!({"type": "string"}),
                 Kind::Json => json!({"type": "object", "additionalProperties": true}),
                 Kind::Texts => json!({"type": "array", "items": {"type": "string"}}),
@@ -207,6 +209,7 @@ impl Kind {
             Some("boolean") => Self::Switch,
             Some("integer") if property["minimum"] == 0 => Self::Count,
             Some("integer") => Self::Integer,
+            Some("number") => Self::Number,
             _ if property["x-content"].is_string() => {
                 Self::Content { defaults_to_stdin: property["x-content"] == "stdin" }
             }
@@ -221,6 +224,7 @@ impl Kind {
             Self::Switch => value.is_boolean(),
             Self::Count => value.is_u64(),
             Self::Integer => value.as_i64().is_some_and(|n| i32::try_from(n).is_ok()),
+            Self::Number => value.is_number(),
             Self::Json => true,
             Self::Text | Self::Content { .. } => value.is_string(),
             Self::Texts => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
@@ -233,6 +237,7 @@ impl Kind {
             Self::Switch => "true or false".into(),
             Self::Count => "a whole number that is not negative".into(),
             Self::Integer => "a whole number".into(),
+            Self::Number => "a number".into(),
             Self::Json => "JSON".into(),
             Self::Text | Self::Content { .. } => "a string".into(),
             Self::Texts => "a list of strings".into(),

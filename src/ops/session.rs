@@ -472,7 +472,7 @@ impl Request for Kill {
         let killed = session.kill(snapshot)?;
         Ok(Plain::new(
             json!({"session_id": session.session_id, "killed": killed}),
-            if killed { "Its run has ended.\n" } else { "It was not running.\n" }.into(),
+            if killed { "Its run has ended.\n" } else { "Nothing of it runs.\n" }.into(),
         ))
     }
 }

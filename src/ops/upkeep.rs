@@ -164,8 +164,7 @@ impl Request for Clean {
         let jobs = Job::all(snapshot);
         if let Some(job) = jobs.iter().find(|job| {
             job.status.is_live()
-                || (!job.applied
-                    && job.reason_to_keep(snapshot).is_ok_and(|reason| reason.is_some())
+                || (job.reason_to_keep(snapshot).is_ok_and(|reason| reason.is_some())
                     && job.report.is_none())
         }) {
             let id = &job.job_id;

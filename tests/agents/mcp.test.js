@@ -7,6 +7,16 @@ import { StdioClientTransport as FirstTransport } from "@modelcontextprotocol/sd
 import { MONEY, Scratch } from "../shared/scratch.mjs";
 
 const ABOUT = { name: "test", version: "1" };
+const TEXTS =
+  "problem domain_name issue topic model_name time_frame operation hypothesis claim stage decision artifact task problem_definition thought";
+/** One that every move takes. */
+const PRODUCT = {
+  ...Object.fromEntries(TEXTS.split(" ").map((key) => [key, "x"])),
+  algorithm_type: "mdp",
+  components: ["src"],
+  sources: ["a", "b"],
+  findings: ["a"],
+};
 const CLIENTS = {
   "2025-11-25": [() => new FirstClient(ABOUT), FirstTransport],
   "2026-07-28": [
@@ -16,7 +26,7 @@ const CLIENTS = {
 };
 
 for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
-  for (const [profile, count] of Object.entries({ core: 10, readonly: 19, standard: 28, full: 59 })) {
+  for (const [profile, count] of Object.entries({ core: 10, readonly: 19, standard: 29, full: 82 })) {
     test(`a client of ${revision} calls every tool, resource and prompt of ${profile}`, async (t) => {
       const [scratch, client] = [new Scratch(), create()];
       t.after(() => client.close().then(() => scratch.remove()));
@@ -50,6 +60,8 @@ for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
         const known = { id: ids[name.split("_")[1]], at: `${MONEY}:5`, goal: "Round half up" };
         const example = (key) => [key, known[key] ?? inputSchema.properties[key].enum?.[0] ?? "parse_amount"];
         const given = { ...Object.fromEntries(inputSchema.required.map(example)), ...more[name] };
+        if (name === "aictx_think") given.task = "Why?";
+        if (given.work_product) given.work_product = PRODUCT;
         if (inputSchema.properties.headless) given.task = "parse_amount";
         if (inputSchema.properties.session)
           given.session = name === "aictx_session_run" ? undefined : ids.session;
@@ -66,6 +78,10 @@ for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
         const [{ job_id }] = (await read("aictx://jobs?limit=1")).jobs;
         const page = await read(`aictx://jobs/${job_id}/events?cursor=1&limit=1`);
         assert.deepEqual([page.events[0].status, page.next_cursor], ["running", 2]);
+        const [{ text, mimeType }] = (await client.readResource({ uri: `aictx://jobs/${job_id}/viewer` }))
+          .contents;
+        assert.equal(mimeType, "text/html");
+        assert.doesNotMatch(text, /<(script|a|form|input|link)\b/);
       }
       for (const { uri } of resources)
         assert.ok((await client.readResource({ uri })).contents[0].text.length > 2, uri);

@@ -97,7 +97,7 @@ test("on a terminal a session is picked, and the agent gets the terminal and the
     "Keep the sign",
   );
   Object.assign(model, { steps: [{ text: "Second look." }], requests: [] });
-  const terminal = new Terminal(scratch, "aictx session resume --provider codex; sleep 600");
+  const terminal = new Terminal(scratch, "aictx session resume --provider codex --model scripted; sleep 600");
   await terminal.shows("> signs");
   terminal.press("Enter");
   await until(

@@ -9,6 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+import urllib.request
 from pathlib import Path
 
 from client import Client
@@ -205,6 +207,26 @@ def hooks():
     assert not (folder / ".aictx/local/hooks.log").exists()
 
 
+def viewer():
+    folder = checkout("ours", OURS)
+    fill(folder, 10_000)
+    run(folder, OURS, *RESUME)
+    command = [OURS, "serve", "--port", "0"]
+    with subprocess.Popen(
+        command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as child:
+        served = json.loads(child.stdout.readline())
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        direct.addheaders = [("Authorization", f"Bearer {served['token']}")]
+        pages = f"/ /map /timeline /search?q=login+redirect /record?id=failure::9999 /file?path={EDITED} /file?path={LONG_FILE} /runs /usage"
+        try:
+            for page in pages.split():
+                times = timeit.repeat(lambda page=page: direct.open(served["url"] + page).read(), number=1, repeat=11)
+                print(f"viewer {page}: first {times[0] * 1000:.0f} ms, median {statistics.median(times) * 1000:.0f} ms")
+        finally:
+            child.kill()
+
+
 def scale():
     folder = SCRATCH / "tenfold"
     for n in range(10):
@@ -224,7 +246,7 @@ try:
     run(SCRATCH / "Django-5.1.4", "git", "init", "-q")
     commit(SCRATCH / "Django-5.1.4")
     print(f"{'':34}{'Python':>12}{'ours':>12}{'ratio':>10}")
-    for part in (commands, records, hooks, server, scale):
+    for part in (commands, records, hooks, server, viewer, scale):
         if part.__name__ in PARTS or not PARTS:
             part()
 finally:

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Code, launchChromium } from "./code.js";
 import { FAILURE, MONEY, PROJECT, Scratch, TESTS } from "../shared/scratch.mjs";
 import { emacs, helix, neovim } from "./terminal.js";
+import { serve } from "./viewer.js";
 
 const IMAGES = join(PROJECT, "docs/images");
 const XTERM = join(import.meta.dirname, "node_modules/@xterm/xterm");
@@ -98,6 +99,20 @@ async function shootCode() {
   }
 }
 
+async function shootViewer() {
+  const scratch = withHistory();
+  const browser = await launchChromium(scratch);
+  try {
+    scratch.fail();
+    const page = await browser.newPage({ viewport: { width: 1200, height: 760 } });
+    await page.goto(await serve(scratch));
+    await page.screenshot({ path: join(IMAGES, "viewer.png") });
+  } finally {
+    await browser.close();
+    scratch.remove();
+  }
+}
+
 fs.mkdirSync(IMAGES, { recursive: true });
 await shootTerminal("nvim", neovim, { columns: 96, rows: 19 }, async (nvim) => {
   nvim.enter(":set noruler | highlight! link LspCodeLens Comment");
@@ -110,4 +125,5 @@ await shootTerminal("emacs", emacs, { columns: 124, rows: 28 }, async (editor) =
   editor.enter("aictx-why");
   await editor.shows("Forget");
 });
+await shootViewer();
 await shootCode();

@@ -217,3 +217,30 @@ fn a_recipe_fills_its_arguments_and_its_policy_is_enforced() {
         ["code-review", "second-opinion", "research", "drafted"]
     );
 }
+
+#[test]
+fn a_write_that_fails_half_way_loses_nothing_and_gc_keeps_edits_by_hand() {
+    let scripts = [
+        ("one", "mkdir notes; echo x >notes/a; echo z >>z.txt; rm a.txt; echo n >b.txt"),
+        ("nests", "git init -q lib; git -C lib commit -q --allow-empty -m x"),
+    ];
+    let repo = Repo::with(&[("a.txt", "a\n"), ("z.txt", "1\n2\n3\n4\n5\n")])
+        .with_providers(&scripts, json!({}));
+    let job = repo.json("job run --mode diff --wait Write");
+    repo.write("notes", "mine");
+    repo.replace("z.txt", "1", "mine");
+    let before = repo.git("status --porcelain") + &repo.git("diff");
+    assert!(repo.error(&format!("job apply {}", id(&job)), 1).contains("nothing was changed"));
+    assert_eq!(repo.git("status --porcelain") + &repo.git("diff"), before);
+
+    repo.remove("notes");
+    repo.text(&format!("job apply {}", id(&job)));
+    std::fs::write(format!("{}/hand", job["worktree_path"].as_str().unwrap()), "").unwrap();
+    assert!(
+        repo.json_with_status("job run --provider nests --wait Nest", 1)["error"]
+            .as_str()
+            .unwrap()
+            .contains("of its own")
+    );
+    assert_eq!(repo.json("job gc")["removed"], json!([]));
+}

@@ -7,8 +7,10 @@ use crate::support::{Repo, project_path};
 /// A module may use those in the rows below its own.
 const LAYERS: &[&[&str]] = &[
     &["main"],
-    &["cli", "lsp", "mcp", "hook"],
+    &["cli", "lsp", "mcp", "hook", "http"],
+    &["viewer"],
     &["ops"],
+    &["think"],
     &["agents"],
     &["continuity", "upkeep"],
     &["recall", "evidence"],
@@ -21,7 +23,9 @@ const LAYERS: &[&[&str]] = &[
 const CONFINED: &[(&str, &[&str])] = &[
     ("tower_lsp", &["lsp"]),
     ("rmcp", &["mcp"]),
-    ("tokio", &["lsp", "mcp"]),
+    ("axum", &["http"]),
+    ("maud", &["viewer"]),
+    ("tokio", &["lsp", "mcp", "http"]),
     ("clap", &["cli"]),
     ("tree_sitter", &["map"]),
     ("rustix", &["base"]),

@@ -24,6 +24,7 @@ mod memory;
 mod python_tool;
 mod resume;
 mod run;
+mod serve;
 mod sessions;
 mod store;
 mod suggest;
@@ -43,4 +44,5 @@ fn no_test_file_is_forgotten() {
         );
     }
 }
+mod think;
 mod wiring;

@@ -196,3 +196,20 @@ fn in_safe_mode_a_hook_asks_before_a_destructive_command() {
     repo.beside("home").write(".aictx/config.json", "{\"mode\": \"standard\", /* mine */}");
     assert!(decision("rm -rf build").is_null());
 }
+
+#[test]
+fn the_run_after_a_killed_one_ends_its_provider_and_is_told_of_its_edits() {
+    let repo = Repo::ledger().with_providers(
+        &[("one", &format!("{EDITS}; exec 3>~/pipe; sleep 600")), ("two", LISTENS)],
+        json!({}),
+    );
+    let pipe = repo.pipe("pipe");
+    let mut running = repo.aictx("session run --name s Spell out the sign").spawn().unwrap();
+    let mut pipe = std::fs::File::open(pipe).unwrap();
+    running.kill().and_then(|()| running.wait()).unwrap();
+    repo.text("session resume s --provider two Check it");
+    assert_eq!(pipe.read(&mut [0]).unwrap(), 0);
+    assert!(brief(&repo).contains(
+        r#"interrupted: "Spell out the sign"; changed: "src/ledger/money.py#parse_amount""#
+    ));
+}

@@ -7,6 +7,7 @@ mod modes;
 mod review;
 pub mod supervisor;
 pub mod tree;
+mod undo;
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -51,6 +52,12 @@ pub enum Status {
     Failed,
     Cancelled,
     Crashed,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        ["solo", "diff", "pair", "review", "ask", "research"][self as usize]
+    }
 }
 
 impl Status {
@@ -102,6 +109,8 @@ pub struct Job {
     pub worktree_base: String,
     /// The commit on that branch that holds its edits.
     pub commit: Option<String>,
+    /// Its worktree when that commit was the whole of its work, with whatever the gate left there.
+    pub left_tree: Option<String>,
     pub files: Vec<String>,
     pub applied: bool,
     /// The provider that answered last, which after a fallback is not the one that was asked for.
@@ -122,6 +131,19 @@ pub struct Gate {
     pub commands: Vec<String>,
     /// Why it failed.
     pub detail: String,
+}
+
+/// What an event or a turn says, besides its type and time.
+pub fn told(event: &Value) -> String {
+    let fields = event.as_object().into_iter().flatten().filter(|(key, value)| {
+        !["type", "timestamp", "run_id"].contains(&key.as_str()) && !value.is_null()
+    });
+    let said = |(key, value): (&String, &Value)| {
+        value
+            .as_str()
+            .map_or_else(|| format!("{} {value}", key.replace('_', " ")), |text| text.trim().into())
+    };
+    Vec::from_iter(fields.map(said)).join(" · ")
 }
 
 impl Job {
@@ -316,6 +338,7 @@ impl Job {
         if self.commit.is_none() && self.status != Status::Completed && self.worktree_path.is_dir()
         {
             trees.collect(&mut self)?;
+            self.left_tree = trees.state_of(&self).ok();
         }
         let commit = self.commit.as_ref().ok_or_else(|| {
             Error::invalid(
@@ -336,10 +359,9 @@ impl Job {
             _ if is_report && self.created_ms.days_until(snapshot.now) < RESEARCH_DAYS => {
                 Some("its report is under 30 days old")
             }
-            _ if !self.applied
-                && (self.commit.is_some() || Trees::of(snapshot.root)?.has_loose_work(self)?) =>
-            {
-                Some("its work has not been applied")
+            _ if !self.applied && self.commit.is_some() => Some("its work has not been applied"),
+            _ if Trees::of(snapshot.root)?.has_loose_work(self)? => {
+                Some("its worktree holds edits that have not been applied")
             }
             _ => None,
         })

@@ -56,6 +56,9 @@ fn see_through(origin: &Snapshot, job: &mut Job, slot: &mut Option<Lock>) -> Res
     let mut supervisor = Supervisor { origin, job: job.clone(), trees, shift, settings, deadline };
     let outcome = modes::work(&mut supervisor);
     *job = supervisor.job;
+    if outcome.is_ok() || job.commit.is_some() {
+        job.left_tree = supervisor.trees.state_of(job).ok();
+    }
     outcome.and(supervisor.trees.keep(job))
 }
 

@@ -134,17 +134,38 @@ impl Trees {
     /// A commit of a work tree's files on top of `base`, with the store as it is there. `None` if
     /// nothing differs.
     fn commit_files(&self, git: &Git, base: &str, message: &str) -> Result<Option<String>> {
-        let tree = with_index(Some(&git.folder.join("index")), |index| {
-            line(git, &["add", "--all"], Some(index))?;
-            line(git, &["reset", "-q", base, "--", &self.store(), STORE_FOLDER], Some(index))?;
-            line(git, &["write-tree"], Some(index))
-        })?;
+        let tree = self.tree_of(git, base)?;
         let differs = tree != line(git, &["rev-parse", &format!("{base}^{{tree}}")], None)?;
         differs
             .then(|| {
                 line(git, &["commit-tree", "--no-gpg-sign", "-p", base, "-m", message, &tree], None)
             })
             .transpose()
+    }
+
+    fn tree_of(&self, git: &Git, base: &str) -> Result<String> {
+        with_index(Some(&git.folder.join("index")), |index| {
+            line(git, &["add", "--all"], Some(index))?;
+            line(git, &["reset", "-q", base, "--", &self.store(), STORE_FOLDER], Some(index))?;
+            line(git, &["write-tree"], Some(index))
+        })
+    }
+
+    /// The tree of a job's worktree as it is now.
+    pub fn state_of(&self, job: &Job) -> Result<String> {
+        self.repair(job);
+        self.tree_of(&Self::in_worktree(job)?, &job.worktree_base)
+    }
+
+    /// After the repository has been moved.
+    fn repair(&self, job: &Job) {
+        if Self::in_worktree(job).is_err() {
+            let _ = line(
+                &self.git,
+                &["worktree", "repair", &job.worktree_path.to_string_lossy()],
+                None,
+            );
+        }
     }
 
     pub fn create(&self, job: &Job) -> Result<()> {
@@ -214,10 +235,14 @@ impl Trees {
         line(&git, &["clean", "-qfd", "--exclude", STORE_FOLDER], None).map(drop)
     }
 
+    /// Whether its worktree holds edits that are in no commit: the job's own, or a person's since.
     pub fn has_loose_work(&self, job: &Job) -> Result<bool> {
-        let is_unseen = job.status != super::Status::Completed && job.worktree_path.is_dir();
-        Ok(is_unseen
-            && self.commit_files(&Self::in_worktree(job)?, &job.worktree_base, "Work")?.is_some())
+        if !job.worktree_path.is_dir() {
+            return Ok(false);
+        }
+        let start =
+            || line(&self.git, &["rev-parse", &format!("{}^{{tree}}", job.worktree_base)], None);
+        Ok(self.state_of(job)? != job.left_tree.clone().map_or_else(start, Ok)?)
     }
 
     pub fn patch(&self, from: &str, to: &str) -> Result<Vec<u8>> {
@@ -263,6 +288,12 @@ impl Trees {
         for (modes, path) in
             parts.chunks_exact(2).map(|pair| (Vec::from_iter(pair[0].split(' ')), pair[1]))
         {
+            if let [":000000", "160000", ..] = modes[..] {
+                return Err(Error::invalid(
+                    format!("{path} is a git repository of its own, which a patch cannot hold"),
+                    "copy it from the job's worktree",
+                ));
+            }
             if let [_, "120000", _, blob, _] = modes[..] {
                 let target = self.git.text(&["cat-file", "blob", blob])?;
                 let inside = RepoPath::new(path)
@@ -276,23 +307,21 @@ impl Trees {
 
     pub fn apply(&self, base: &str, commit: &str) -> Result<()> {
         self.check_links(base, commit)?;
-        // Git writes nothing unless every file's patch fits.
-        self.git
-            .run(&["apply", "--whitespace=nowarn"], &self.patch(base, commit)?)
-            .map(drop)
-            .map_err(|error| {
-                let cause = error.message.trim_start_matches("git apply failed: ");
-                Error::invalid(
-                    format!(
-                        "the patch conflicts with your files, and nothing was changed: {cause}"
-                    ),
-                    format!("merge it with `git cherry-pick {commit:.12}`, or run the job again"),
-                )
-            })
+        let (patch, paths) =
+            (self.patch(base, commit)?, self.git.changed_between(Some(base), commit)?);
+        let apply = || self.git.run(&["apply", "--whitespace=nowarn"], &patch).map(drop);
+        super::undo::all_or_nothing(&self.git, &paths, apply).map_err(|error| {
+            let cause = error.message.trim_start_matches("git apply failed: ");
+            Error::invalid(
+                format!("the patch conflicts with your files, and nothing was changed: {cause}"),
+                format!("merge it with `git cherry-pick {commit:.12}`, or run the job again"),
+            )
+        })
     }
 
     pub fn remove(&self, job: &Job) -> Result<()> {
         let _one_at_a_time = self.hold(job)?;
+        self.repair(job);
         // Either may never have been made.
         let _ = line(
             &self.git,

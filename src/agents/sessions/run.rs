@@ -8,9 +8,11 @@ pub use super::brief::{Manner, TASK_BYTES};
 use super::{Launch, Session, brief};
 use crate::agents::provider::{Ask, Provider, Said};
 use crate::agents::runner::{End, Leash};
-use crate::agents::shift::{self, Shift};
+use crate::agents::shift::{self, Edits, Shift};
 use crate::base::json::merged;
+use crate::base::unix::tree;
 use crate::base::{Result, Time, distinct, hash, redact, shelf, text};
+use crate::continuity::turn;
 use crate::workspace::Snapshot;
 
 /// How much of one message the turns keep. The transcript has it whole.
@@ -41,6 +43,14 @@ pub fn run(snapshot: &Snapshot, session: &Session, provider: &Provider, plan: Pl
     let cancel = shelf::path(&snapshot.root.path, &session.local("cancel"));
     let _ = std::fs::remove_file(&cancel);
     let mut shift = Shift::new(snapshot.root.clone(), id);
+    if let Some(killed) = session.launches(snapshot).pop().filter(|last| last.status == "running") {
+        // We hold the lock, so that run is over, but its provider may not be.
+        tree::end(None, &format!("{id}-{}", killed.run_id));
+        let Edits { files, symbols } = Edits::of(&turn::changes(&shift.snapshot()?)?);
+        let ended =
+            Launch { status: "interrupted".into(), files, symbols, refreshed: true, ..killed };
+        store.add_rows(&session.file("launches.jsonl"), vec![json!(ended)])?;
+    }
     let capsule = shift.begin(&plan.goal)?;
     let prompt = brief::write(&shift.snapshot()?, session, &capsule, &plan.task, plan.manner)?;
 
@@ -136,5 +146,6 @@ pub fn run(snapshot: &Snapshot, session: &Session, provider: &Provider, plan: Pl
     launch.commands =
         distinct(commands.into_iter().rev()).into_iter().take(MOST_COMMANDS).collect();
     store.add_rows(&session.file("launches.jsonl"), vec![json!(launch)])?;
+    session.add_turn(snapshot, json!({"run_id": launch.run_id, "type": "status", "status": launch.status, "error": launch.error}))?;
     Ok(Ran { launch, answer: redact::text(&answer.text).into_owned(), brief_bytes, refresh_fault })
 }

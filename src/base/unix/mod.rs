@@ -120,6 +120,17 @@ pub fn is_standard_input(path: &Path) -> bool {
         .is_some_and(|own| rustix::fs::stat(path).ok().map(identity) == Some(own))
 }
 
+/// 128 bits from the system's source of randomness, in hexadecimal.
+pub fn secret() -> super::Result<String> {
+    let (source, mut bytes) = (Path::new("/dev/urandom"), [0; 16]);
+    super::IoContext::cannot(
+        File::open(source).and_then(|mut file| io::Read::read_exact(&mut file, &mut bytes)),
+        "read",
+        source,
+    )?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}
+
 pub fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
 }

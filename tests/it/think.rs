@@ -1,0 +1,156 @@
+//! `think`: evidence is checked, and moves compute.
+
+use serde_json::{Value, json};
+
+use crate::support::{Client, MONEY, PASSED, REPORT, Repo, strings};
+
+struct Session<'a>(&'a Repo, String);
+
+impl<'a> Session<'a> {
+    fn start(repo: &'a Repo) -> Self {
+        Self(
+            repo,
+            repo.json("think start --task 'Why is the sign lost?'")["session_id"]
+                .as_str()
+                .unwrap()
+                .into(),
+        )
+    }
+
+    fn line(&self, name: &str, product: &Value) -> String {
+        format!(
+            "think step --session-id {} --move {name} --work-product '{product}' --confidence 0.8",
+            self.1
+        )
+    }
+
+    fn cite(&self, flags: &str) -> Value {
+        self.0.json(&format!(
+            "{} --evidence {flags}",
+            self.line("critical_thinking", &json!({"issue": "The sign"}))
+        ))
+    }
+
+    fn missing(&self, answer: &str) -> Value {
+        self.0.json(&format!("think finalize --session-id {} --answer '{answer}'", self.1))["missing_gates"].take()
+    }
+}
+
+#[test]
+fn a_missing_file_is_refused_and_real_evidence_becomes_a_lens() {
+    let repo = Repo::ledger();
+    let session = Session::start(&repo);
+    assert_eq!(session.cite("src/ledger/nowhere.py:3")["gate"], "blocked");
+    assert_eq!(
+        session.missing("Apply the sign"),
+        json!(["evidence", "gate_blocked", "objections", "confidence_ceiling"])
+    );
+    assert_eq!(session.cite(&format!("{MONEY}#parse_amount"))["confidence_ceiling"], 0.8);
+    assert_eq!(session.missing("See src/gone.py:4."), json!(["objections"]));
+    assert_eq!(session.missing("Apply the sign"), json!([]));
+    Client::start(&repo).await_lenses(MONEY, &["4 ◆ decision: Apply the sign"]);
+}
+
+#[test]
+fn each_kind_of_reference_is_checked() {
+    let repo = Repo::ledger();
+    let id = repo.json("memory add --kind failure --text Broke")["id"].as_str().unwrap().to_owned();
+    repo.write("log", PASSED);
+    repo.text("observe --command 'python3 -m unittest' --exit-code 0 --output log");
+    for (reference, status) in [
+        (format!("{MONEY}:5"), "verified"),
+        (format!("{MONEY}:500"), "refuted"),
+        (format!("{REPORT}#to_csv"), "verified"),
+        (format!("{REPORT}#to_tsv"), "refuted"),
+        ("../home/.gitconfig:1".into(), "refuted"),
+        (format!("{id}=open"), "verified"),
+        (format!("{id}=resolved"), "refuted"),
+        ("run:python3 -m unittest=passed".into(), "verified"),
+        ("run:python3 -m unittest=failed".into(), "refuted"),
+        ("run:pytest".into(), "refuted"),
+        ("https://example.com/a.py:3".into(), "unverified"),
+        ("I saw it at 10:30".into(), "unverified"),
+    ] {
+        let step = Session::start(&repo).cite(&format!("'{reference}'"));
+        assert_eq!(step["evidence"][0]["status"], status, "{reference}");
+        assert_eq!(
+            step["confidence_ceiling"].as_f64().unwrap() >= 0.6,
+            status == "verified",
+            "{reference}"
+        );
+    }
+}
+
+#[test]
+fn stale_evidence_and_open_failures_object_until_they_are_answered() {
+    let repo = Repo::ledger();
+    let id =
+        repo.json(&format!("memory add --kind failure --text Broke --at {MONEY}:5"))["id"].take();
+    let session = Session::start(&repo);
+    assert_eq!(session.cite(&format!("{MONEY}:5"))["objections"][0]["id"], id);
+    assert_eq!(session.cite(&format!("{REPORT}:9 --answers {id}"))["objections"], json!([]));
+    repo.replace(MONEY, "else 1", "else +1");
+    assert_eq!(session.missing("Done"), json!(["objections", "confidence_ceiling"]));
+    session.cite(&format!("{MONEY}:5"));
+    assert_eq!(session.missing("Done"), json!([]));
+}
+
+#[test]
+fn moves_compute_and_a_refuted_hypothesis_is_discarded() {
+    let repo = Repo::ledger();
+    repo.text("task start 'Keep the sign'");
+    let session = Session::start(&repo);
+    let result = |name, product| repo.json(&session.line(name, &product))["result"].take();
+    let parts = json!([{"name": "ship", "depends_on": ["code", "docs"]}, {"name": "docs", "duration": 5}, {"name": "code", "depends_on": ["plan"]}, "plan"]);
+    let plan = result("problem_decomposition", json!({"problem": "x", "subProblems": parts}));
+    assert_eq!(
+        plan,
+        json!({"order": ["docs", "plan", "code", "ship"], "critical_path": ["docs", "ship"], "critical_length": 6.0})
+    );
+    let options = json!([{"name": "a", "scores": {"speed": 1, "cost": 9}}, {"name": "b", "scores": {"speed": 5, "cost": 1}}]);
+    let choice = result(
+        "decision_framework",
+        json!({"decision": "x", "criteria": [{"name": "speed", "weight": 3}, {"name": "cost", "weight": 1}], "options": options}),
+    );
+    assert_eq!(
+        choice["ranking"],
+        json!([{"name": "b", "score": 4.0}, {"name": "a", "score": 3.0}])
+    );
+    let parts = result("architecture_analysis", json!({"components": [MONEY, REPORT, "tests"]}))["components"].take();
+    assert_eq!(
+        [0, 1, 2].map(|index| parts[index]["instability"].as_f64().unwrap()),
+        [0.0, 0.5, 1.0]
+    );
+    result(
+        "debugging_approach",
+        json!({"issue": "x", "hypothesis": "A float rounds it", "action": "refute"}),
+    );
+    assert_eq!(repo.json("task status")["discarded_paths"], json!(["A float rounds it"]));
+    assert_eq!(strings(&repo.json("think moves")["moves"], "name").len(), 22);
+}
+
+#[test]
+fn bad_input_names_what_is_valid() {
+    let repo = Repo::ledger();
+    let session = Session::start(&repo);
+    let cycle = json!({"problem": "x", "dependencies": [["z", "a"], ["a", "b"], ["b", "a"]]});
+    for (line, status, message) in [
+        (session.line("guessing", &json!({})), 2, "no move `guessing`"),
+        (session.line("mental_model", &json!({"problem": "x"})), 2, "lacks its input model_name"),
+        (
+            session.line("peer_review", &json!({"artifact": "x"})).replace("0.8", "1.5"),
+            2,
+            "outside 0 to 1",
+        ),
+        (session.line("problem_decomposition", &cycle), 1, "cycle: a → b → a"),
+        ("think finalize --session-id ../x --answer y".into(), 1, "cannot be a session's id"),
+    ] {
+        assert!(repo.error(&line, status).contains(message), "{line}");
+    }
+    assert!(
+        repo.json_with_status("think thought=Hmm", 2)["error"]["message"]
+            .as_str()
+            .unwrap()
+            .contains("old form")
+    );
+}
