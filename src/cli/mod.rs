@@ -53,12 +53,15 @@ pub fn run() -> Outcome {
     }
     let wants_json =
         arguments.iter().take_while(|argument| *argument != "--").any(|a| a == "--json");
-    if word(1) == "think" && (word(2).starts_with("thought=") || word(2).starts_with("--thought")) {
-        return Outcome::Exit(fail(&ops::old_think_form(), wants_json));
-    }
+    let words = Vec::from_iter((1..arguments.len()).map(word));
+    let is_old_think = words
+        .iter()
+        .skip_while(|word| *word != "think")
+        .any(|word| word.starts_with("thought=") || word.starts_with("--thought"));
     let mut command = grammar::command();
     let matches = match command.try_get_matches_from_mut(arguments) {
         Ok(matches) => matches,
+        Err(_) if is_old_think => return Outcome::Exit(fail(&ops::old_think_form(), wants_json)),
         Err(error) if error.use_stderr() && wants_json => {
             return Outcome::Exit(fail(&usage_error(&error), true));
         }

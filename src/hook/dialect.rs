@@ -120,9 +120,9 @@ impl<'a> Message<'a> {
         match self.agent {
             Agent::Claude => Some(nested),
             Agent::Copilot => Some(merged(asking, nested)),
-            Agent::Gemini => Some(json!({"decision": "ask", "reason": reason})),
             Agent::Cursor => Some(json!({"permission": "ask", "user_message": reason})),
-            Agent::Codex | Agent::Opencode => None,
+            // Gemini has such a reply, but when it runs headless it then waits for ever.
+            Agent::Codex | Agent::Gemini | Agent::Opencode => None,
         }
     }
 

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use axum::Json;
 use axum::body::{Body, Bytes};
-use axum::extract::rejection::BytesRejection;
+use axum::extract::rejection::{BytesRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -114,8 +114,14 @@ fn events(snapshot: &Snapshot, kind: &str, id: &str, cursor: usize) -> Result<(V
 pub async fn stream(
     State(server): Shared,
     Path((kind, id)): Path<(String, String)>,
-    Query(From { cursor }): Query<From>,
+    from: Result<Query<From>, QueryRejection>,
 ) -> Response {
+    let Ok(Query(From { cursor })) = from else {
+        return refusal(
+            StatusCode::BAD_REQUEST,
+            Error::usage("the cursor is not a count", "give that of the last line you read, or 0"),
+        );
+    };
     let read = move |cursor| {
         let (kind, id) = (kind.clone(), id.clone());
         server.clone().with_snapshot(None, move |snapshot| events(snapshot, &kind, &id, cursor))

@@ -11,6 +11,7 @@ mod guard;
 mod init;
 mod install;
 mod job;
+mod launch;
 mod map;
 mod memory;
 mod messages;
@@ -62,9 +63,9 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<task::Update>("task update", Write),
     Operation::new::<task::Resume>("task resume", Write),
     Operation::new::<task::Close>("task close", Write),
-    Operation::new::<session::Run>("session run", Exec),
-    Operation::new::<session::Resume>("session resume", Exec),
-    Operation::new::<session::Fork>("session fork", Exec),
+    Operation::new::<launch::Run>("session run", Exec),
+    Operation::new::<launch::Resume>("session resume", Exec),
+    Operation::new::<launch::Fork>("session fork", Exec),
     Operation::new::<session::List>("session list", Read),
     Operation::new::<session::Show>("session show", Read),
     Operation::new::<session::Handoff>("session handoff", Read),

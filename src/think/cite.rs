@@ -1,13 +1,17 @@
 //! Checking what a step cites against the code and the store. Nothing is taken on the caller's word.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::agents::jobs::Job;
 use crate::base::lines::Lines;
-use crate::base::{RepoPath, redact};
+use crate::base::{RepoPath, redact, words};
 use crate::continuity::runs::TestRuns;
+use crate::map::Source;
+use crate::map::language::Language;
 use crate::recall::listing;
-use crate::store::{Anchor, Kind};
+use crate::store::{Anchor, Kind, Record};
 use crate::workspace::Snapshot;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,19 +69,24 @@ impl Citation {
         )
     }
 
-    /// The places in the code that a text names, such as `src/a.py:4` in a sentence.
+    /// The places in the code that a text names, such as `src/a.py` or `a.py:4` in a sentence.
+    /// A name alone, such as `Node.js`, may be prose.
     pub fn within(snapshot: &Snapshot, text: &str) -> Vec<Self> {
         let words = text
-            .split(|c: char| c.is_whitespace() || "`'\"(),;".contains(c))
-            .map(|word| word.trim_end_matches(['.', ':']));
+            .split(|c| !words::is_name_char(c) && !"./:#-@+~".contains(c))
+            .map(|word| word.trim_end_matches(['.', ':', '-']));
         let is_place = |word: &&str| {
             split(word).is_some_and(|(path, rest)| {
-                !rest.is_empty()
-                    && path.contains('/')
-                    && RepoPath::new(path).is_some_and(|path| !path.extension().is_empty())
+                (path.contains('/') || !rest.is_empty()) && reads_as_file(path)
             })
         };
         words.filter(is_place).take(20).map(|word| Self::check(snapshot, word)).collect()
+    }
+
+    /// The record that it names, if it holds.
+    pub fn record(&self, snapshot: &Snapshot) -> Option<Record> {
+        let id = record_id(&self.reference).filter(|_| self.status == Standing::Verified)?;
+        Some(listing::find(snapshot, id).ok()?.record)
     }
 }
 
@@ -124,11 +133,14 @@ fn run(snapshot: &Snapshot, reference: &str) -> Option<Checked> {
     Some(latest.and_then(|run| agrees(claimed, if run.passed { "passed" } else { "failed" })))
 }
 
+fn record_id(reference: &str) -> Option<&str> {
+    let what = claim(reference).0;
+    what.strip_prefix("record:")
+        .or(Kind::ALL.iter().any(|kind| what.starts_with(&kind.id(""))).then_some(what))
+}
+
 fn record(snapshot: &Snapshot, reference: &str) -> Option<Checked> {
-    let (what, claimed) = claim(reference);
-    let id = what
-        .strip_prefix("record:")
-        .or(Kind::ALL.iter().any(|kind| what.starts_with(&kind.id(""))).then_some(what))?;
+    let (id, claimed) = (record_id(reference)?, claim(reference).1);
     let found = listing::find(snapshot, id).map_err(|error| error.message);
     Some(found.and_then(|found| {
         agrees(claimed, found.status.map_or(found.record.entry.kind.name(), |status| status.name()))
@@ -143,35 +155,66 @@ fn split(reference: &str) -> Option<(&str, &str)> {
     (!reference.contains("://") && end > 0).then(|| reference.split_at(end))
 }
 
+/// Unlike `and/or`, `1.5`, `example.com:80` and `example.com/a.html`.
+fn reads_as_file(path: &str) -> bool {
+    let Some((first, _)) = path.split_once('/') else {
+        return RepoPath::new(path).is_some_and(|path| Language::of(&path).is_some());
+    };
+    let is_host = first.trim_start_matches('.').contains('.');
+    let name = path.rsplit('/').next().unwrap_or(path);
+    !is_host
+        && !path.contains(char::is_whitespace)
+        && (path.starts_with("../")
+            || name.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic)))
+}
+
+/// The file at a path, else the only one whose path ends so.
+fn source(snapshot: &Snapshot, path: &str) -> Option<Arc<Source>> {
+    let exact = snapshot.locate(path).ok().and_then(|path| snapshot.code.saved_source(&path));
+    exact.or_else(|| {
+        let (map, end) =
+            (snapshot.code.map().ok().filter(|_| reads_as_file(path))?, format!("/{path}"));
+        let mut files = map.files.iter().filter(|file| file.path.ends_with(&end));
+        snapshot.code.saved_source(&files.next().filter(|_| files.next().is_none())?.path)
+    })
+}
+
+/// A remark may follow the line or the symbol.
 fn code(snapshot: &Snapshot, reference: &str) -> Option<Checked> {
     let (path, rest) = split(reference)?;
-    let Some(source) =
-        snapshot.locate(path).ok().and_then(|path| snapshot.code.saved_source(&path))
-    else {
-        let is_path = !path.contains(char::is_whitespace)
-            && (path.contains('/') || (path.contains('.') && !rest.is_empty()));
-        return is_path.then(|| Err(format!("{path} is not a file in this repository")));
+    let Some(source) = source(snapshot, path) else {
+        let is_meant = reads_as_file(path)
+            || (!rest.is_empty() && path.contains('/') && !path.contains(['.', ' ']));
+        return is_meant.then(|| Err(format!("{path} is not a file in this repository")));
     };
-    let symbol = match (
-        rest.strip_prefix('#'),
-        rest.get(1..).and_then(|lines| lines.split([':', '-']).next()),
-    ) {
-        (Some(name), _) => {
-            let mut symbols = source.outline.symbols.iter();
-            let found = symbols
-                .clone()
-                .find(|symbol| symbol.qualified == name)
-                .or(symbols.find(|symbol| symbol.name() == name));
-            found.map(Some).ok_or(format!("{path} has no symbol {name}"))
-        }
-        (_, Some(line)) => {
-            let line = line
+    let first_word = |text: &'_ str| text.split_whitespace().next().unwrap_or_default().to_owned();
+    let symbols = &source.outline.symbols;
+    let named = |name: &str| {
+        symbols
+            .iter()
+            .find(|symbol| symbol.qualified == name)
+            .or(symbols.iter().find(|symbol| symbol.name() == name))
+    };
+    let at = |lines: &str| {
+        let (lines, count) = (first_word(lines), Lines::of(&source.text).count());
+        let line = |text: &str| {
+            text.trim_start_matches('L')
                 .parse::<u32>()
                 .ok()
-                .filter(|line| (1..=Lines::of(&source.text).count()).contains(&(*line as usize)));
-            line.map(|line| source.outline.at_line(line)).ok_or(format!("{path} has no such line"))
-        }
-        _ => Ok(None),
+                .filter(|line| (1..=count).contains(&(*line as usize)))
+        };
+        let range = lines.split([':', ',']).next()?;
+        let (start, end) = range.split_once('-').unwrap_or((range, range));
+        line(end).and(line(start)).map(|line| source.outline.at_line(line))
+    };
+    let symbol = match rest.split_at_checked(1) {
+        Some(("#", name)) => named(name)
+            .or(named(&first_word(name)))
+            .map(Some)
+            .or_else(|| at(name))
+            .ok_or(format!("{path} has no symbol {name}")),
+        Some((_, lines)) => at(lines).ok_or(format!("{path} has no such line")),
+        None => Ok(None),
     };
     Some(symbol.map(|symbol| Some(snapshot.anchor(&source, symbol))))
 }

@@ -19,19 +19,31 @@ fn list<'a>(inputs: &'a Inputs, keys: &[&str]) -> Result<&'a [Value]> {
     })
 }
 
-/// An item is a name, or an object with one.
-fn name(item: &Value) -> &str {
-    item.as_str()
-        .or(["id", "name", "path"].iter().find_map(|key| item[key].as_str()))
-        .unwrap_or_default()
+/// An item is a name, or an object with some, any of which another item may call it by.
+fn names(item: &Value) -> impl Iterator<Item = String> {
+    [item, &item["name"], &item["id"], &item["path"]].into_iter().filter_map(|value| match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    })
 }
 
-fn needs(item: &Value) -> impl Iterator<Item = &str> {
-    ["depends_on", "dependsOn", "dependencies"]
-        .into_iter()
-        .filter_map(|key| item[key].as_array())
-        .flatten()
-        .map(name)
+fn name(item: &Value) -> String {
+    names(item).next().unwrap_or_default()
+}
+
+/// The name of the item that a reference means.
+fn meant(items: &[Value], reference: &Value) -> String {
+    let given = name(reference);
+    items.iter().find(|item| names(item).any(|name| name == given)).map_or(given, name)
+}
+
+fn needs(items: &[Value], item: &Value) -> Vec<String> {
+    let given =
+        ["depends_on", "dependsOn", "dependencies"].into_iter().filter_map(|key| item.get(key));
+    let each =
+        given.flat_map(|needs| needs.as_array().map_or(std::slice::from_ref(needs), Vec::as_slice));
+    each.map(|need| meant(items, need)).filter(|need| !need.is_empty()).take(MOST_NODES).collect()
 }
 
 fn round(number: f64) -> f64 {
@@ -41,23 +53,28 @@ fn round(number: f64) -> f64 {
 /// An order in which each part follows those that it needs, and the longest chain by `duration`.
 pub fn order(_: &Snapshot, inputs: &Inputs) -> Result<Value> {
     let parts = list(inputs, &["sub_problems", "subproblems"])?;
-    let mut edges = Vec::from_iter(
-        parts.iter().flat_map(|part| needs(part).map(move |need| (name(part), need))),
+    let own_names = Vec::from_iter(parts.iter().map(name));
+    if own_names.iter().any(String::is_empty) {
+        return Err(Error::usage("a sub-problem has no name", "give each a `name` or an `id`"));
+    }
+    let mut pairs = Vec::from_iter(
+        parts
+            .iter()
+            .flat_map(|part| needs(parts, part).into_iter().map(move |need| [name(part), need])),
     );
     for edge in list(inputs, &["dependencies"])? {
-        let pair = edge["from"]
-            .as_str()
-            .zip(edge["to"].as_str())
-            .or(edge[0].as_str().zip(edge[1].as_str()));
-        edges.push(pair.ok_or_else(|| {
-            Error::usage(
+        let pair = [("from", 0), ("to", 1)]
+            .map(|(key, index)| meant(parts, edge.get(key).unwrap_or(&edge[index])));
+        if pair.iter().any(String::is_empty) {
+            return Err(Error::usage(
                 "a dependency is not {\"from\": A, \"to\": B}",
                 "write it so, where A depends on B",
-            )
-        })?);
+            ));
+        }
+        pairs.push(pair);
     }
-    let mut waiting =
-        distinct(parts.iter().map(name).chain(edges.iter().flat_map(|(from, to)| [*from, *to])));
+    let edges = Vec::from_iter(pairs.iter().map(|[from, to]| (from.as_str(), to.as_str())));
+    let mut waiting = distinct(own_names.iter().chain(pairs.iter().flatten()).map(String::as_str));
     let needed = |part| edges.iter().filter(move |(from, _)| *from == part).map(|(_, to)| *to);
     // Each part that is done, with the length and the parts of the longest chain that ends in it.
     let mut done: Vec<(&str, f64, Vec<&str>)> = Vec::new();
@@ -106,9 +123,10 @@ struct Vocabulary {
     mentioned: Vec<FxHashSet<String>>,
 }
 
-fn vocabulary(snapshot: &Snapshot, component: &str) -> Result<Vocabulary> {
+fn vocabulary(snapshot: &Snapshot, item: &Value) -> Result<Vocabulary> {
     let (mut found, map) = (Vocabulary::default(), snapshot.code.map()?);
-    let Some(path) = RepoPath::new(component).filter(|path| !path.is_empty()) else {
+    let component = item["path"].as_str().map_or(name(item), Into::into);
+    let Some(path) = RepoPath::new(&component).filter(|path| !path.is_empty()) else {
         return Ok(found);
     };
     let files = map.files.iter().filter(|file| {
@@ -128,6 +146,14 @@ fn vocabulary(snapshot: &Snapshot, component: &str) -> Result<Vocabulary> {
             snapshot.on_disk(&file.path).and_then(|file| fs::read_text(&file)).unwrap_or_default();
         found.mentioned.push(words::names(&text).map(Into::into).collect());
     }
+    if found.mentioned.is_empty()
+        && (item.get("path").is_some() || (item.is_string() && path.contains('/')))
+    {
+        return Err(Error::not_found(
+            format!("the map has no code at {path}"),
+            "name a file or folder from the root, or give the component as {name, dependencies}",
+        ));
+    }
     Ok(found)
 }
 
@@ -135,10 +161,8 @@ fn vocabulary(snapshot: &Snapshot, component: &str) -> Result<Vocabulary> {
 /// another if one of its files names both a symbol of the other and that symbol's file or folder.
 pub fn coupling(snapshot: &Snapshot, inputs: &Inputs) -> Result<Value> {
     let components = list(inputs, &["components"])?;
-    let known = components
-        .iter()
-        .map(|item| vocabulary(snapshot, name(item)))
-        .collect::<Result<Vec<_>>>()?;
+    let known =
+        components.iter().map(|item| vocabulary(snapshot, item)).collect::<Result<Vec<_>>>()?;
     let uses = |user: &Vocabulary, used: &Vocabulary| {
         let mut foreign = used
             .defined
@@ -156,10 +180,12 @@ pub fn coupling(snapshot: &Snapshot, inputs: &Inputs) -> Result<Value> {
             .zip(&known)
             .filter(|(_, other)| uses(own, other))
             .map(|(other, _)| name(other));
-        distinct(needs(item).chain(by_map).filter(|other| *other != name(item)))
+        distinct(
+            needs(components, item).into_iter().chain(by_map).filter(|other| *other != name(item)),
+        )
     };
-    let edges: Vec<Vec<&str>> = components.iter().zip(&known).map(outgoing).collect();
-    let row = |(item, out): (&Value, &Vec<&str>)| {
+    let edges: Vec<Vec<String>> = components.iter().zip(&known).map(outgoing).collect();
+    let row = |(item, out): (&Value, &Vec<String>)| {
         let incoming = edges.iter().filter(|others| others.contains(&name(item))).count();
         json!({"name": name(item), "depends_on": out, "afferent": incoming, "efferent": out.len(), "instability": round(out.len() as f64 / (incoming + out.len()).max(1) as f64)})
     };
@@ -252,8 +278,16 @@ pub fn loaded_phrases(_: &Snapshot, inputs: &Inputs) -> Result<Value> {
         "works on my machine",
         "as expected",
     ];
-    let text = inputs.get("issue").and_then(Value::as_str).unwrap_or_default().to_lowercase();
+    let issue = inputs
+        .get("issue")
+        .and_then(Value::as_str)
+        .unwrap_or_default()
+        .to_lowercase()
+        .replace('’', "'");
+    let words =
+        issue.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty());
+    let text = format!(" {} ", Vec::from_iter(words).join(" "));
     Ok(
-        json!({"loaded_phrases": Vec::from_iter(phrases.into_iter().filter(|phrase| text.contains(phrase)))}),
+        json!({"loaded_phrases": Vec::from_iter(phrases.into_iter().filter(|phrase| text.contains(&format!(" {phrase} "))))}),
     )
 }

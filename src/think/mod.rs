@@ -138,7 +138,7 @@ impl Thinking {
         let is_refuted = ["hypothesis_action", "action", "verdict", "status", "result"]
             .iter()
             .filter_map(text)
-            .any(|said| said.starts_with("refute"));
+            .any(|said| ["refute", "refuted"].contains(&said.trim().to_lowercase().as_str()));
         let proposed = || {
             self.steps.iter().rev().find_map(|earlier| earlier.inputs.get("hypothesis")?.as_str())
         };
@@ -171,18 +171,7 @@ impl Thinking {
                     .anchor(&source, place.symbol.and_then(|_| source.outline.at_line(place.line))),
             )
         };
-        let of_record = |cited: &Citation| {
-            crate::recall::listing::find(
-                snapshot,
-                cited.reference.trim_start_matches("record:").split('=').next()?,
-            )
-            .ok()?
-            .record
-            .entry
-            .anchors
-            .into_iter()
-            .next()
-        };
+        let of_record = |cited: &Citation| cited.record(snapshot)?.entry.anchors.into_iter().next();
         let anchors = Vec::from_iter(
             distinct(verified().filter_map(now).chain(verified().filter_map(of_record)))
                 .into_iter()

@@ -67,8 +67,10 @@ impl Review {
                 .map(|cited| cited.again(snapshot))
             {
                 let mut raised = match cited.status {
-                    Standing::Refuted if !is_redone => vec![against("refuted_evidence", &cited)],
-                    Standing::Stale => vec![against("stale_evidence", &cited)],
+                    Standing::Refuted if !is_redone => {
+                        vec![against("refuted_evidence", &cited, index)]
+                    }
+                    Standing::Stale => vec![against("stale_evidence", &cited, index)],
                     Standing::Verified => open_failures(snapshot, &cited)?,
                     _ => Vec::new(),
                 };
@@ -76,7 +78,7 @@ impl Review {
                     let names = |step: &Step| {
                         step.answers.contains(id)
                             || step.evidence.iter().any(|cited| {
-                                cited.status == Standing::Verified && cited.reference.contains(id)
+                                cited.record(snapshot).is_some_and(|record| record.id == *id)
                             })
                     };
                     steps.iter().any(|step| is_sound(step) && names(step))
@@ -134,7 +136,7 @@ impl Review {
         let named = Citation::within(snapshot, answer)
             .into_iter()
             .filter(|cited| cited.status == Standing::Refuted);
-        self.objections.extend(named.map(|cited| against("refuted_evidence", &cited)));
+        self.objections.extend(named.map(|cited| against("refuted_answer", &cited, 0)));
         self
     }
 
@@ -151,6 +153,9 @@ impl Review {
 
     pub fn next_prompt(&self) -> String {
         match (self.objections.first(), self.missing_gates().first()) {
+            (Some(objection), _) if objection.kind == "refuted_answer" => {
+                "Name only places that exist; call a new file by its name alone.".into()
+            }
             (Some(objection), _) => {
                 format!("Answer the objection {} in a step with verified evidence.", objection.id)
             }
@@ -166,10 +171,11 @@ impl Review {
     }
 }
 
-fn against(kind: &'static str, cited: &Citation) -> Objection {
+/// The step is part of the id, so an answer does not cover a later citing of the same reference.
+fn against(kind: &'static str, cited: &Citation, step: usize) -> Objection {
     let message = format!("{}: {}", text::line(&cited.reference, limits::ECHO), cited.reason);
     Objection {
-        id: format!("objection_{:.6}", hash::id_of(&[kind, &cited.reference])),
+        id: format!("objection_{:.6}", hash::id_of(&[kind, &cited.reference, &step.to_string()])),
         kind,
         message,
     }

@@ -20,7 +20,7 @@ const MOST_FAILURES: usize = 2000;
 const MOST_TILES: usize = 60;
 const MOST_AT_A_SYMBOL: usize = 5;
 const EXCERPT_LINES: u32 = 25;
-const PICTURE: Area = Area { x: 0.0, y: 0.0, width: 640.0, height: 320.0 };
+const PICTURE: Area = Area { x: 0.0, y: 0.0, width: 540.0, height: 280.0 };
 
 pub fn url(visit: &Visit, path: &RepoPath, line: u32) -> String {
     format!("{}#L{line}", visit.url("/file", &[("path", path)]))
@@ -195,7 +195,7 @@ pub fn file(visit: &Visit) -> Page {
         (!here.is_empty()).then(|| html! {
             ul.cards {
                 @for at in here.iter().take(MOST_AT_A_SYMBOL) { (records::card(visit, &Recalled::new(snapshot, at.record.clone()), false)) }
-                @if here.len() > MOST_AT_A_SYMBOL { li.dim { (here.len() - MOST_AT_A_SYMBOL) " more; `aictx why` lists them" } }
+                @if here.len() > MOST_AT_A_SYMBOL { li.dim { (here.len() - MOST_AT_A_SYMBOL) " more; " code { "aictx why" } " lists them" } }
             }
         })
     };

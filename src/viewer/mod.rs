@@ -72,7 +72,7 @@ impl Visit<'_> {
         self.frame(
             "",
             "This cannot be shown",
-            html! { p { (error.message) } p.dim { (error.hint) } },
+            html! { p { (error.message) } (nothing(&error.hint)) },
         )
     }
 
@@ -140,8 +140,9 @@ impl Visit<'_> {
 /// A title, and what stands below it.
 type Page = Result<(String, Markup)>;
 
+/// A remark of our own, with its commands in backticks.
 fn nothing(text: &str) -> Markup {
-    html! { p.empty { (text) } }
+    html! { p.empty { @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } } }
 }
 
 fn facts<'a>(pairs: impl IntoIterator<Item = (&'a str, String)>) -> Markup {

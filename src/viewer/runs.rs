@@ -56,7 +56,7 @@ fn events(all: &[Value]) -> Markup {
         h2 { "Events" }
         @if skipped > 0 { p.dim { (skipped) " earlier ones are left out." } }
         table.events { @for event in &all[skipped..] {
-            tr { td.dim { (Fields(event).text("timestamp").get(11..19).unwrap_or_default()) } td.dim { (Fields(event).text("type")) } td { (text::cut(&jobs::told(event), 2000)) } }
+            tr { td.dim { (Fields(event).text("timestamp").get(11..19).unwrap_or_default()) } td.dim { (Fields(event).text("type")) } td { (text::printable(&text::cut(&jobs::told(event), 2000))) } }
         } }
     }
 }
@@ -99,7 +99,7 @@ pub fn job(visit: &Visit) -> Page {
             ("tokens", format!("{} in, {} out", job.usage.input_tokens, job.usage.output_tokens)),
         ]))
         @if let Some(detail) = gate.map(|gate| &gate.detail).filter(|detail| !detail.is_empty()) { pre tabindex="0" { (detail) } }
-        @if !job.result.is_empty() { h2 { "Answer" } p.prose { (job.result) } }
+        @if !job.result.is_empty() { h2 { "Answer" } p.prose { (text::printable(&job.result)) } }
         @if let Some(report) = &job.report {
             ul { @for finding in Fields(report).texts("findings") { li { (finding) } } }
             h2 { "Sources" }

@@ -87,3 +87,25 @@ for (const [name, agent] of Object.entries(AGENTS)) {
     );
   });
 }
+
+for (const name of ["claude", "copilot"]) {
+  test(`in safe mode ${name} runs no destructive command with nobody to ask`, async (t) => {
+    const [scratch, model, agent] = [new Scratch(), await new Model().start(), AGENTS[name]];
+    t.after(() => (model.stop(), scratch.remove()));
+    agent.prepare?.(scratch, model.address);
+    scratch.aictx("init", "--agent", name);
+    model.steps = [agent.shell("touch made"), agent.shell("rm -rf native"), { text: "Done." }];
+    const options = {
+      cwd: scratch.repo,
+      env: { ...scratch.env, ...agent.env(model.address) },
+      timeout: 40_000,
+    };
+    const running = promisify(execFile)(name, agent.words("Tidy up"), options);
+    running.child.stdin.end();
+    await running;
+    assert.deepEqual(
+      ["made", "native"].map((path) => fs.existsSync(`${scratch.repo}/${path}`)),
+      [true, true],
+    );
+  });
+}

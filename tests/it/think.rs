@@ -46,7 +46,17 @@ fn a_missing_file_is_refused_and_real_evidence_becomes_a_lens() {
         json!(["evidence", "gate_blocked", "objections", "confidence_ceiling"])
     );
     assert_eq!(session.cite(&format!("{MONEY}#parse_amount"))["confidence_ceiling"], 0.8);
-    assert_eq!(session.missing("See src/gone.py:4."), json!(["objections"]));
+    for answer in ["See src/gone.py:4.", "It is in src/ledger/nope.py", "In **nope.py:3**"] {
+        assert_eq!(session.missing(answer), json!(["objections"]), "{answer}");
+    }
+    let other = Session::start(&repo);
+    other.cite(REPORT);
+    assert_eq!(
+        other.missing(&format!(
+            "Not Node.js: **{MONEY}:4**, [{MONEY}#parse_amount]—or {MONEY}#parse_amount?"
+        )),
+        json!([])
+    );
     assert_eq!(session.missing("Apply the sign"), json!([]));
     Client::start(&repo).await_lenses(MONEY, &["4 ◆ decision: Apply the sign"]);
 }
@@ -62,6 +72,14 @@ fn each_kind_of_reference_is_checked() {
         (format!("{MONEY}:500"), "refuted"),
         (format!("{REPORT}#to_csv"), "verified"),
         (format!("{REPORT}#to_tsv"), "refuted"),
+        (format!("{MONEY}:4-999"), "refuted"),
+        (format!("{MONEY}:4 drops the sign"), "verified"),
+        (format!("{MONEY}#L4-L5"), "verified"),
+        ("money.py:4".into(), "verified"),
+        ("nope.py".into(), "refuted"),
+        ("src/ledger".into(), "unverified"),
+        ("and/or".into(), "unverified"),
+        ("docs.python.org/3/x.html".into(), "unverified"),
         ("../home/.gitconfig:1".into(), "refuted"),
         (format!("{id}=open"), "verified"),
         (format!("{id}=resolved"), "refuted"),
@@ -153,4 +171,43 @@ fn bad_input_names_what_is_valid() {
             .unwrap()
             .contains("old form")
     );
+}
+
+#[test]
+fn an_answered_objection_returns_when_the_code_changes_again() {
+    let repo = Repo::ledger();
+    let session = Session::start(&repo);
+    session.cite(&format!("{MONEY}:5"));
+    repo.replace(MONEY, "else 1", "else +1");
+    let id = session.cite(REPORT)["objections"][0]["id"].take();
+    assert_eq!(session.cite(&format!("{MONEY}:5 --answers {id}"))["objections"], json!([]));
+    repo.replace(MONEY, "else +1", "else 2");
+    assert_eq!(session.missing("Done"), json!(["objections", "confidence_ceiling"]));
+}
+
+#[test]
+fn the_start_of_a_failures_id_answers_it() {
+    let repo = Repo::ledger();
+    let id =
+        repo.json(&format!("memory add --kind failure --text Broke --at {MONEY}:5"))["id"].take();
+    let cited = format!("{MONEY}:5 {:.17}", id.as_str().unwrap());
+    assert_eq!(Session::start(&repo).cite(&cited)["objections"], json!([]));
+}
+
+#[test]
+fn a_part_is_known_by_its_name_or_its_id() {
+    let repo = Repo::ledger();
+    let session = Session::start(&repo);
+    let line = |parts| {
+        session.line("problem_decomposition", &json!({"problem": "x", "sub_problems": parts}))
+    };
+    let cycle = json!([{"id": "1", "name": "a", "depends_on": "b"}, {"id": 2, "name": "b", "depends_on": [1]}]);
+    assert!(repo.error(&line(cycle), 1).contains("cycle: a → b → a"));
+    let chain = json!([{"id": 1, "depends_on": [2]}, {"id": 2}]);
+    assert_eq!(repo.json(&line(chain))["result"]["order"], json!(["2", "1"]));
+    let missing = session.line("architecture_analysis", &json!({"components": ["src/nope.py"]}));
+    assert!(repo.error(&missing, 1).contains("no code at src/nope.py"));
+    let step =
+        repo.json(&session.line("critical_thinking", &json!({"issue": "Whenever, clearly"})));
+    assert_eq!(step["result"]["loaded_phrases"], json!(["clearly"]));
 }

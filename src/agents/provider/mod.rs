@@ -1,6 +1,7 @@
 //! Agents' programs behind one interface: what each can enforce, how it is started, and what it says.
 
 mod launch;
+mod plain;
 mod stream;
 
 use std::path::Path;
@@ -12,7 +13,6 @@ use serde_json::{Value, json};
 pub use self::stream::{Fault, Said, Usage};
 use super::Agent;
 use super::runner::{self, End, Leash};
-use crate::base::capture::Capture;
 use crate::base::settings::Settings;
 use crate::base::{Error, Result, process, text};
 
@@ -181,16 +181,16 @@ impl Provider {
         mut hear: impl FnMut(&Said),
     ) -> Result<Answer> {
         let (mut command, _files) = launch::headless(self, ask)?;
-        let (mut reader, mut plain) = (stream::Reader::default(), Capture::default());
+        let (mut reader, mut plain) = (stream::Reader::default(), plain::Reader::default());
         let (end, errors) =
             runner::run(command.current_dir(folder), ask.prompt.clone(), leash, |line| match self
                 .agent
             {
                 Some(agent) => reader.read(agent, line).iter().for_each(&mut hear),
-                None => plain.push(line.as_bytes()),
+                None => plain.read(line).into_iter().for_each(|text| hear(&Said::Text { text })),
             })?;
-        let plain = Some(plain.into_text()).filter(|text| !text.trim().is_empty());
-        plain.into_iter().chain(reader.flush()).for_each(|text| hear(&reader.say(text)));
+        let (unsaid, whole) = plain.finish();
+        unsaid.into_iter().chain(reader.flush()).for_each(|text| hear(&reader.say(text)));
         let complaint = || {
             text::line(
                 errors.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it gave no reason"),
@@ -211,7 +211,7 @@ impl Provider {
         Ok(Answer {
             end,
             fault,
-            text: reader.last_text,
+            text: if self.agent.is_some() { reader.last_text } else { whole },
             usage: reader.usage,
             conversation: reader.conversation,
         })
