@@ -1,11 +1,15 @@
 //! A repository's memory, served as a language server. `docs/architecture.md` maps the modules.
 
+#![cfg_attr(fuzzing, no_main, allow(unused))]
+
 mod agents;
 mod anchor;
 mod base;
 mod cli;
 mod continuity;
 mod evidence;
+#[cfg(any(test, fuzzing))]
+mod fuzz;
 mod hook;
 mod http;
 mod lsp;

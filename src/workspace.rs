@@ -11,6 +11,8 @@ use crate::base::{Error, RepoPath, Result, Time};
 use crate::map::{Buffers, Code, Freshness, Mapper, Source, Symbol};
 use crate::store::{Anchor, Origin, Reader, Store};
 
+pub const SESSION_VARIABLE: &str = "AICTX_SESSION_ID";
+
 /// What lasts between requests. Opening one reads next to nothing and writes nothing.
 pub struct Workspace {
     pub root: Root,
@@ -43,7 +45,7 @@ impl Workspace {
         let Caller { folder, session, buffers, freshness, control, is_automatic, has_terminal } =
             caller;
         let session =
-            session.or_else(|| std::env::var("AICTX_SESSION_ID").ok()).filter(|id| !id.is_empty());
+            session.or_else(|| std::env::var(SESSION_VARIABLE).ok()).filter(|id| !id.is_empty());
         let inside = folder.filter(|folder| folder.starts_with(&self.root.path));
         Ok(Snapshot {
             root: &self.root,
@@ -195,7 +197,10 @@ impl Snapshot<'_> {
     }
 
     /// The anchors that have come here from another path. This reads the store.
-    pub fn arrivals(&self, within: Within) -> Result<Vec<(Anchor, Place)>> {
+    pub fn arrivals(&self, within: Within) -> Result<Vec<Anchor>> {
+        if matches!(within, Within::Files([])) {
+            return Ok(Vec::new());
+        }
         self.follower.arrivals(&self.code, self.store, within)
     }
 }

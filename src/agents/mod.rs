@@ -5,7 +5,6 @@ pub mod jobs;
 pub mod notes;
 pub mod provider;
 pub mod recipes;
-mod runner;
 pub mod sessions;
 mod shift;
 pub mod wiring;

@@ -52,14 +52,11 @@ pub fn page(lines: &[String]) -> String {
 
 /// What was left open: the active task, a handoff that ended in failure, and open failures.
 pub fn at_start(snapshot: &Snapshot) -> Result<Vec<Note>> {
-    let (mut handoffs, failures) = snapshot.read(|store| {
-        let newest = |kind, status, most| store.records(store.newest(Some(kind), status, most)?);
-        Ok((
-            newest(Kind::Handoff, None, 1)?,
-            newest(Kind::Failure, Some(Status::Open), MOST_AT_START)?,
-        ))
+    let failures = snapshot.read(|store| {
+        store.records(store.newest(Some(Kind::Failure), Some(Status::Open), MOST_AT_START)?)
     })?;
-    handoffs.retain(|record| !record.entry.finished || !record.entry.next_steps.is_empty());
+    let handoffs = crate::recall::listing::last_handoff(snapshot)?
+        .filter(|record| !record.entry.finished || !record.entry.next_steps.is_empty());
     let branch = snapshot.head().branch.as_deref().unwrap_or_default();
     let is_live = |record: &Record| {
         record.last_seen.days_until(snapshot.now) < START_DAYS

@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::jobs::Mode;
 use super::provider::{Ability, Ask, Provider, Sandbox};
-use super::runner::Leash;
 use crate::base::root::Root;
+use crate::base::runner::Leash;
 use crate::base::text::counted;
 use crate::base::{Error, IoContext, Result, fs, hash, redact, shelf};
 use crate::workspace::Snapshot;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::hash::short;
 use crate::base::{RepoPath, hash, words};
 use crate::map::{Glance, Likeness, Outline, Sketch, Symbol, SymbolKind};
 use crate::store::Anchor;
@@ -41,10 +42,6 @@ impl Family {
             _ => Self::Other,
         }
     }
-}
-
-pub fn short(text: &str) -> u32 {
-    hash::of(text) as u32
 }
 
 impl Profile {

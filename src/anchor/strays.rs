@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::profile::Sought;
 use super::trails::Strays;
-use super::{Follower, Place, in_place};
+use super::{Follower, in_place};
 use crate::base::unix::Stamp;
 use crate::base::{RepoPath, Result};
 use crate::map::{Code, Outline};
@@ -28,12 +28,7 @@ pub enum Within<'a> {
 
 impl Follower<'_> {
     /// The anchors that now lie within some place and were stored under another path.
-    pub fn arrivals(
-        &self,
-        code: &Code,
-        store: &Store,
-        within: Within,
-    ) -> Result<Vec<(Anchor, Place)>> {
+    pub fn arrivals(&self, code: &Code, store: &Store, within: Within) -> Result<Vec<Anchor>> {
         let (mut gone, mut left) = self.strays(code, store)?;
         if let Within::Files(paths) = within {
             // Most strays are long lost, and a glance at these few files rules them out.
@@ -59,10 +54,10 @@ impl Follower<'_> {
                 Within::Files(paths) => paths.contains(&place.path),
                 Within::Tree(path) => place.path == *path || place.path.is_in(path),
             };
-            (is_within && place.path != sought.anchor.path).then(|| (sought.anchor.clone(), place))
+            (is_within && place.path != sought.anchor.path).then(|| sought.anchor.clone())
         };
         let mut found: Vec<_> = gone.into_iter().chain(left).filter_map(arrived).collect();
-        found.sort_by_cached_key(|(anchor, _)| anchor.identity());
+        found.sort_by_cached_key(Anchor::identity);
         Ok(found)
     }
 

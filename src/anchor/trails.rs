@@ -15,7 +15,7 @@ use super::profile::Sought;
 use crate::base::fs::Sealed;
 use crate::base::root::Root;
 use crate::base::unix::Stamp;
-use crate::base::{RepoPath, hash, shelf};
+use crate::base::{RepoPath, hash};
 use crate::map::{FileEntry, Map, Outline};
 
 const CACHE_FILE: &str = "cache/anchors";
@@ -82,16 +82,12 @@ fn holding(sought: &Sought, files: &Outlines) -> impl Iterator<Item = RepoPath> 
 
 impl Trails {
     pub fn open(root: &Root) -> Self {
-        shelf::existing(&root.path, CACHE_FILE)
-            .and_then(|file| Self::load(&file))
-            .unwrap_or_default()
+        Self::from_cache(&root.path, CACHE_FILE).unwrap_or_default()
     }
 
     pub fn keep(&mut self, root: &Root) {
         if std::mem::take(&mut self.changed) | std::mem::take(&mut self.past.learned) {
-            let saved =
-                shelf::make_room_for(&root.path, CACHE_FILE).and_then(|file| self.save(&file));
-            saved.unwrap_or_else(|error| tracing::debug!("{error}"));
+            self.to_cache(&root.path, CACHE_FILE);
         }
     }
 

@@ -19,10 +19,7 @@ pub struct Edit {
 impl Markers {
     /// The edit that makes the block hold `body`, or with `None` takes it out.
     pub fn plan(&self, path: &Path, body: Option<&str>) -> Result<Edit> {
-        let old = match fs::read(path, limits::SOURCE_FILE) {
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => None,
-            read => Some(read.cannot("read", path)?),
-        };
+        let old = fs::read_if_present(path, limits::SOURCE_FILE).cannot("read", path)?;
         let text = old.as_deref().unwrap_or_default();
         let refuse = |fault| {
             Error::invalid(format!("{} {fault}", path.display()), "mend that file and try again")

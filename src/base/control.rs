@@ -31,10 +31,7 @@ impl Control {
 
     /// Has Ctrl-C and its like cancel the work, so that it can end what it has started.
     pub fn cancel_on_signals(&self) {
-        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            let _ = signal_hook::flag::register(signal, self.cancelled.clone());
-        }
+        super::unix::raise_on_signals(&self.cancelled);
     }
 
     pub fn say(&self, text: &str) {

@@ -34,10 +34,16 @@ pub struct Differing {
 
 impl Git {
     /// Leaves out the store. It takes tens of milliseconds in a large tree.
-    pub fn status(&self) -> Result<Vec<Differing>> {
-        let status = self.text(&["status", "--porcelain", "-z", "--no-renames", "--", "."])?;
+    pub fn status(&self, options: &[&str], pathspecs: &[&str]) -> Result<Vec<Differing>> {
+        let status = self.text(
+            &[&["status", "--porcelain", "-z", "--no-renames"], options, &["--"], pathspecs]
+                .concat(),
+        )?;
+        let prefix = self.prefix();
         let entry = |entry: &str| {
-            let path = entry.get(3..).filter(|path| !path.contains(super::root::STORE_FOLDER))?;
+            let is_ours =
+                |path: &&str| path.split('/').any(|part| part == super::root::STORE_FOLDER);
+            let path = entry.get(3..)?.strip_prefix(&prefix).filter(|path| !is_ours(path))?;
             let mut letters = entry.chars();
             Some(Differing {
                 path: RepoPath::new(path)?,

@@ -11,6 +11,10 @@ pub fn chain(before: u64, bytes: impl AsRef<[u8]>) -> u64 {
     xxh3_64_with_seed(bytes.as_ref(), before)
 }
 
+pub fn short(text: &str) -> u32 {
+    of(text) as u32
+}
+
 pub fn mix(before: u64, value: u64) -> u64 {
     chain(before, value.to_le_bytes())
 }

@@ -1,5 +1,6 @@
 //! Small operations on JSON values.
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 /// The fields of two objects in one; those of the second win.
@@ -35,4 +36,14 @@ pub fn lenient() -> jsonc_parser::ParseOptions {
         allow_single_quoted_strings: false,
         ..Default::default()
     }
+}
+
+/// JSON as other programs write it: perhaps with a byte order mark, a torn character, or half of a
+/// surrogate pair.
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(bytes).or_else(|_| {
+        serde_json::from_str(&super::text::mend_json_escapes(
+            String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'),
+        ))
+    })
 }

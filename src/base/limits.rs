@@ -12,7 +12,11 @@ pub const ROW: usize = MIB;
 pub const SOURCE_FILE: usize = 2 * MIB;
 /// From an editor or an agent.
 pub const MESSAGE: usize = 64 * MIB;
+/// An archive of a release, and the program in it.
+pub const RELEASE: usize = 1024 * MIB;
 pub const REQUEST: usize = 2 * MIB;
+/// Of a thread that parses or walks deep trees.
+pub const STACK: usize = 8 * MIB;
 /// How much of a text a default reply repeats.
 pub const ECHO: usize = 200;
 

@@ -14,6 +14,7 @@ pub mod path;
 pub mod process;
 pub mod redact;
 pub mod root;
+pub mod runner;
 pub mod settings;
 pub mod shelf;
 pub mod text;

@@ -55,6 +55,13 @@ pub fn find(program: &str) -> Option<std::path::PathBuf> {
         .find(|path| unix::is_executable(path))
 }
 
+/// The path of this program. Once it has been replaced, Linux adds a mark to that.
+pub fn own_program() -> super::Result<std::path::PathBuf> {
+    let path = std::env::current_exe().map_err(super::Error::internal)?;
+    let replaced = path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(Into::into);
+    Ok(replaced.unwrap_or(path))
+}
+
 /// With the program in `BROWSER`, else the system's own way.
 pub fn open_browser(url: &str) -> super::Result<()> {
     let usual = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };

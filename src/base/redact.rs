@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::words;
 
-const MARKER: &str = "[redacted:";
+pub const MARKER: &str = "[redacted:";
 
 struct Rule {
     kind: &'static str,

@@ -35,7 +35,7 @@ fn is_mostly_utf8(bytes: &[u8]) -> bool {
         return true;
     }
     let (mut good, mut bad) = (0, 0);
-    for chunk in bytes[..bytes.len().min(1 << 16)].utf8_chunks() {
+    for chunk in bytes.utf8_chunks() {
         good += chunk.valid().bytes().filter(|byte| *byte >= 0xC0).count();
         bad += chunk.invalid().len();
     }
@@ -123,6 +123,14 @@ pub fn mend_json_escapes(json: &str) -> String {
     mended + rest
 }
 
+/// The name that a misspelt one most likely stands for.
+pub fn nearest<'a>(given: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let given = cut(given, 100).to_lowercase();
+    let likeness =
+        |name: &str| strsim::jaro_winkler(&given, name) + f64::from(name.contains(&given));
+    known.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
 /// `1 file`, `2 files`, `2 strategies`.
 pub fn counted(count: usize, noun: &str) -> String {
     match noun.strip_suffix('y').filter(|stem| !stem.ends_with('a')) {
@@ -152,6 +160,8 @@ mod tests {
         ] {
             assert_eq!(decode(&bytes).as_deref(), Some("def café"));
         }
+        let log = [&[b'a'; 90_000][..], b"\xff", "● a ● b".as_bytes()].concat();
+        assert!(decode(&log).unwrap().ends_with("● a ● b"));
         assert_eq!(decode(b"\x89PNG\r\n\x1a\n\0\0"), None);
     }
 

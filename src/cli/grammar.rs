@@ -1,48 +1,51 @@
-//! The command line's grammar, made from the table of operations, and flags as parameters.
+//! The command line's grammar, made from the table of operations.
 
-use std::fs::File;
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use serde_json::{Map, Value, json};
+use clap::{Arg, ArgAction, Command, value_parser};
 
 use crate::agents::{Agent, Profile};
-use crate::base::capture::Capture;
-use crate::base::{Error, IoContext, Result};
 use crate::ops::parameters::{Kind, Parameter};
 use crate::ops::{GROUPS, OPERATIONS, Operation};
 
 pub fn command() -> Command {
     let flag = |name: &'static str| Arg::new(name).long(name).global(true).display_order(100);
-    let mut root =
-        Command::new("aictx")
-            .about(env!("CARGO_PKG_DESCRIPTION"))
-            .version(env!("CARGO_PKG_VERSION"))
-            .disable_version_flag(true)
-            .disable_help_subcommand(true)
-            .infer_long_args(true)
-            .args_override_self(true)
-            .arg(
-                Arg::new("version")
-                    .short('v')
-                    .short_alias('V')
-                    .long("version")
-                    .action(ArgAction::Version)
-                    .help("Print the version"),
-            )
-            .arg(
-                flag("repo")
-                    .alias("root")
-                    .value_name("PATH")
-                    .value_parser(value_parser!(PathBuf))
-                    .help("A folder in the repository [default: this one]"),
-            )
-            .arg(flag("json").action(ArgAction::SetTrue).help("Print JSON"))
-            .arg(flag("session-id").value_name("ID").hide_short_help(true).help(
+    let mut root = Command::new("aictx")
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .version(env!("CARGO_PKG_VERSION"))
+        .disable_version_flag(true)
+        .disable_help_subcommand(true)
+        .infer_long_args(true)
+        .args_override_self(true)
+        .arg(
+            Arg::new("version")
+                .short('v')
+                .short_alias('V')
+                .long("version")
+                .action(ArgAction::Version)
+                .help("Print the version"),
+        )
+        .arg(
+            flag("repo")
+                .alias("root")
+                .value_name("PATH")
+                .value_parser(value_parser!(PathBuf))
+                .help("A folder in the repository [default: this one]"),
+        )
+        .arg(flag("json").action(ArgAction::SetTrue).help("Print JSON"))
+        .arg(
+            flag("config-file")
+                .value_name("FILE")
+                .value_parser(value_parser!(PathBuf))
+                .hide_short_help(true)
+                .help("Settings that win over yours and the repository's [env: AICTX_CONFIG_FILE]"),
+        )
+        .arg(
+            flag("session-id").value_name("ID").hide_short_help(true).help(
                 "Keep this caller's baseline and session records apart [env: AICTX_SESSION_ID]",
-            ));
+            ),
+        );
     for operation in OPERATIONS {
         if operation.name == "observe" {
             root = root.subcommand(super::run::grammar());
@@ -81,6 +84,7 @@ pub fn command() -> Command {
     )
     .subcommands(for_agents())
     .subcommand(serve())
+    .subcommands(super::manual::grammar())
 }
 
 fn serve() -> Command {
@@ -178,89 +182,4 @@ pub fn argument(parameter: &Parameter) -> Arg {
         Kind::Texts => argument.value_name("VALUE").num_args(0..).action(ArgAction::Append),
         Kind::Choice(choices) => value.value_parser(PossibleValuesParser::new(choices)),
     }
-}
-
-/// The commands that the first page of help leaves out.
-pub fn advanced(root: &Command) -> String {
-    let line = |command: &Command| {
-        format!("  {:12} {}\n", command.get_name(), command.get_about().unwrap_or_default())
-    };
-    format!(
-        "Commands:\n{}",
-        root.get_subcommands()
-            .filter(|command| command.is_hide_set())
-            .map(line)
-            .collect::<String>()
-    )
-}
-
-/// The words of the command that was given, and its own matches.
-pub fn chosen(mut matches: &ArgMatches) -> (String, &ArgMatches) {
-    let mut words = Vec::new();
-    while let Some((word, inner)) = matches.subcommand() {
-        words.push(word);
-        matches = inner;
-    }
-    (words.join(" "), matches)
-}
-
-pub fn parameters(operation: &Operation, matches: &ArgMatches) -> Result<Map<String, Value>> {
-    let value = |Parameter { name, kind, trailing, .. }: Parameter| {
-        let value = match kind {
-            Kind::Text if trailing => json!(
-                matches
-                    .get_many::<String>(&name)
-                    .map(|words| Vec::from_iter(words.cloned()).join(" "))
-            ),
-            Kind::Switch => json!(matches.get_flag(&name)),
-            Kind::Count => json!(matches.get_one::<u64>(&name)),
-            Kind::Text | Kind::Json | Kind::Choice(_) => json!(matches.get_one::<String>(&name)),
-            Kind::Number => json!(matches.get_one::<f64>(&name)),
-            Kind::Integer => json!(matches.get_one::<i32>(&name)),
-            Kind::Content { defaults_to_stdin: false } if !matches.contains_id(&name) => {
-                Value::Null
-            }
-            Kind::Content { .. } => content(matches.get_one(&name))?.into(),
-            Kind::Texts => json!(matches.get_many::<String>(&name).map(Vec::from_iter)),
-        };
-        Ok((name, value))
-    };
-    operation.signature().parameters.into_iter().map(value).collect()
-}
-
-/// The text of a file, or of the standard input, with the middle of a huge one left out.
-fn content(file: Option<&PathBuf>) -> Result<String> {
-    let mut capture = Capture::default();
-    match file.filter(|file| file.as_os_str() != "-") {
-        Some(file) => File::open(file)
-            .and_then(|mut opened| io::copy(&mut opened, &mut capture))
-            .cannot("read", file)?,
-        None if io::stdin().is_terminal() => {
-            return Err(Error::usage(
-                "there is no output to read",
-                "pipe it in, or pass --output FILE",
-            ));
-        }
-        None => io::copy(&mut io::stdin().lock(), &mut capture)
-            .cannot("read", "the standard input".as_ref())?,
-    };
-    Ok(capture.into_text())
-}
-
-/// Clap takes any argument that starts with a dash for a flag. One whose first word is followed by
-/// a space, such as a pasted `--- FAIL: TestParse`, is text, so it is moved behind a `--`.
-pub fn with_text_last(mut arguments: Vec<std::ffi::OsString>) -> Vec<std::ffi::OsString> {
-    let is_text = |text: &str| {
-        text.starts_with('-')
-            && text.split('=').next().is_some_and(|flag| flag.contains(char::is_whitespace))
-    };
-    let is_flag = |text: &str| text.starts_with("--") && !text.contains('=') && text != "--json";
-    let found = arguments.windows(2).position(|pair| {
-        is_text(&pair[1].to_string_lossy()) && !is_flag(&pair[0].to_string_lossy())
-    });
-    if let Some(index) = found.filter(|_| !arguments.iter().any(|argument| argument == "--")) {
-        let text = arguments.remove(index + 1);
-        arguments.extend(["--".into(), text]);
-    }
-    arguments
 }

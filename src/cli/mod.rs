@@ -1,7 +1,10 @@
 //! The command line: read the flags, call an operation, print its reply.
 
+mod arguments;
 mod grammar;
+mod manual;
 mod run;
+mod terminal;
 mod wrapped;
 
 use std::io::{self, IsTerminal, Write};
@@ -9,10 +12,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ArgMatches;
+use console::style;
 use serde_json::{Value, json};
 
+use self::terminal::progress::Progress;
+use self::terminal::prompt::{is_agreed, pick};
 use crate::agents::Profile;
+use crate::base::control::Control;
 use crate::base::root::Root;
+use crate::base::settings::{self, Layered};
 use crate::base::{Error, ErrorKind, IoContext, Result, text};
 use crate::ops::{self, Operation, Reply};
 use crate::workspace::{Caller, Snapshot, Workspace};
@@ -40,7 +48,7 @@ pub enum Outcome {
 }
 
 pub fn run() -> Outcome {
-    let arguments = grammar::with_text_last(std::env::args_os().collect());
+    let arguments = arguments::with_text_last(std::env::args_os().collect());
     // A hook may neither fail on its arguments, nor spend time on the grammar of the other commands.
     let word = |index: usize| {
         arguments.get(index).map(|word| word.to_string_lossy().into_owned()).unwrap_or_default()
@@ -70,8 +78,12 @@ pub fn run() -> Outcome {
             return Outcome::Exit(ExitCode::from(error.exit_code() as u8));
         }
     };
-    let (name, matches) = grammar::chosen(&matches);
+    let (name, matches) = arguments::chosen(&matches);
     let wants_json = matches.get_flag("json");
+    let name = if name.is_empty() { "overview".into() } else { name };
+    if let Err(error) = take_config_file(matches) {
+        return Outcome::Exit(fail(&error, wants_json));
+    }
     let done = |()| ExitCode::SUCCESS;
     let folder = matches.get_one::<PathBuf>("repo").cloned().unwrap_or_else(|| ".".into());
     let status = match (ops::named(&name), name.as_str()) {
@@ -85,6 +97,7 @@ pub fn run() -> Outcome {
             };
         }
         (None, "serve") => {
+            Root::find(&folder).iter().for_each(warn_of_settings);
             let (port, allows_exec) =
                 (matches.get_one("port").copied(), matches.get_flag("allow-exec"));
             return Outcome::ServeHttp {
@@ -110,66 +123,66 @@ pub fn run() -> Outcome {
         }
         (None, "run") => Ok(run::run(matches)),
         (None, wrapped::NAME) => wrapped::execute(matches),
-        (None, "advanced") => print(&grammar::advanced(&command)).map(done),
-        (None, _) => print(&command.render_help().to_string()).map(done),
+        (None, "completions") => print(&manual::completions(matches)).map(done),
+        (None, "man") => print(&manual::page()).map(done),
+        (None, _) => print(&manual::advanced(&command)).map(done),
     };
     Outcome::Exit(status.unwrap_or_else(|error| fail(&error, wants_json)))
 }
 
+/// Puts `--config-file` in the environment, where the settings and our child processes find it.
+fn take_config_file(matches: &ArgMatches) -> Result<()> {
+    if let Some(file) = matches.get_one::<PathBuf>("config-file") {
+        let path = file.canonicalize().cannot("read", file)?;
+        // SAFETY: no other thread has been started yet.
+        unsafe { std::env::set_var(settings::NAMED_FILE, path) };
+    }
+    Ok(())
+}
+
+/// A fault that is worse than a warning is left to whoever needs the settings.
+fn warn_of_settings(root: &Root) {
+    Layered::of(root).iter().flat_map(|all| &all.warnings).for_each(|warning| warn(warning));
+}
+
+fn warn(warning: &str) {
+    let _ = writeln!(
+        io::stderr(),
+        "{} {}",
+        style("warning:").for_stderr().yellow(),
+        text::printable(warning)
+    );
+}
+
 fn call(operation: &Operation, matches: &ArgMatches) -> Result<ExitCode> {
     let (mut parameters, as_json) =
-        (grammar::parameters(operation, matches)?, matches.get_flag("json"));
+        (arguments::parameters(operation, matches)?, matches.get_flag("json"));
     let named_repo = operation.repo_in.and_then(|(name, pointer)| {
         let content: Value = serde_json::from_str(parameters.get(name)?.as_str()?).ok()?;
         content.pointer(pointer)?.as_str().map(PathBuf::from)
     });
-    with_snapshot(operation.name, matches, named_repo, |snapshot| {
+    // An agent that runs here has the terminal to itself.
+    let progress = Progress::new(!as_json && !operation.name.starts_with("session"));
+    let control = progress.sink().map(Control::reporting_to).unwrap_or_default();
+    with_snapshot(operation.name, matches, named_repo, control, |snapshot| {
+        if operation.access == ops::Access::Exec || operation.name == "overview" {
+            warn_of_settings(snapshot.root);
+        }
         let is_named = ["id", "session", "from"]
             .iter()
             .any(|key| parameters.get(*key).is_some_and(Value::is_string));
         if let Some(choices) = operation.choices.filter(|_| snapshot.has_terminal && !is_named) {
             parameters.insert("id".into(), json!(pick(choices(snapshot))?));
         }
-        let mut reply = operation.call(snapshot, parameters.clone())?;
-        print_reply(&*reply, as_json)?;
+        let mut reply = progress.during(|| operation.call(snapshot, parameters.clone()))?;
+        print_reply(snapshot, &*reply, as_json)?;
         if reply.needs_yes() && !as_json && is_agreed() {
             parameters.insert("yes".into(), true.into());
             reply = operation.call(snapshot, parameters)?;
-            print_reply(&*reply, as_json)?;
+            print_reply(snapshot, &*reply, as_json)?;
         }
         Ok(ExitCode::from(reply.status()))
     })
-}
-
-/// `None` if there is nothing to pick from.
-fn pick(mut choices: Vec<(String, String)>) -> Result<Option<String>> {
-    if choices.is_empty() {
-        return Ok(None);
-    }
-    let lines = choices.iter().map(|(_, line)| text::line(line, 200));
-    let picked = dialoguer::Select::new()
-        .with_prompt("Which one?")
-        .items(lines)
-        .default(0)
-        .max_length(15)
-        .interact_opt();
-    let nothing =
-        || Error::new(ErrorKind::Cancelled, "nothing was picked", "run it again, or give an id");
-    Ok(Some(choices.swap_remove(picked.ok().flatten().ok_or_else(nothing)?).0))
-}
-
-/// With no terminal there is nobody to ask, and the answer is no.
-fn is_agreed() -> bool {
-    let mut answer = String::new();
-    if io::stdin().is_terminal() {
-        let _ =
-            write!(io::stderr(), "Go on? [y/N] ").and_then(|()| io::stdin().read_line(&mut answer));
-    }
-    let agreed = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
-    if !agreed {
-        let _ = writeln!(io::stderr(), "Nothing was done; --yes does it without asking.");
-    }
-    agreed
 }
 
 /// The repository is that of `--repo`, else `named`, else that of the current folder.
@@ -177,6 +190,7 @@ fn with_snapshot<T>(
     name: &str,
     matches: &ArgMatches,
     named: Option<PathBuf>,
+    control: Control,
     work: impl FnOnce(&Snapshot) -> Result<T>,
 ) -> Result<T> {
     let start = matches.get_one::<PathBuf>("repo").cloned().or(named).unwrap_or_else(|| ".".into());
@@ -185,8 +199,13 @@ fn with_snapshot<T>(
     let session = matches.get_one::<String>("session-id").cloned();
     let is_for_person = !matches.get_flag("json");
     let has_terminal = is_for_person && io::stdin().is_terminal() && io::stdout().is_terminal();
-    let mut caller =
-        Caller { folder: start.canonicalize().ok(), session, has_terminal, ..Caller::default() };
+    let mut caller = Caller {
+        folder: start.canonicalize().ok(),
+        session,
+        has_terminal,
+        control,
+        ..Caller::default()
+    };
     if ops::named(name).is_some_and(|operation| operation.access == ops::Access::Exec) {
         caller.control.cancel_on_signals();
         caller.control.listener = is_for_person
@@ -195,12 +214,13 @@ fn with_snapshot<T>(
     work(&ops::snapshot(workspace, caller, name)?)
 }
 
-fn print_reply(reply: &dyn Reply, as_json: bool) -> Result<()> {
+fn print_reply(snapshot: &Snapshot, reply: &dyn Reply, as_json: bool) -> Result<()> {
     if as_json {
         return print(&format!("{}\n", reply.json()));
     }
-    for warning in reply.warnings() {
-        let _ = writeln!(io::stderr(), "warning: {}", text::printable(warning));
+    reply.warnings().iter().for_each(|warning| warn(warning));
+    if io::stdout().is_terminal() {
+        return print(&terminal::render(snapshot, reply.blocks()));
     }
     print(&text::printable(&reply.text()))
 }
@@ -224,7 +244,9 @@ pub fn fail(error: &Error, as_json: bool) -> ExitCode {
     if as_json {
         let _ = print(&format!("{}\n", json!({"error": error})));
     } else {
-        let _ = writeln!(io::stderr(), "error: {}\nhint: {}", error.message, error.hint);
+        let (fault, hint) =
+            (style("error:").for_stderr().red().bold(), style("hint:").for_stderr().dim());
+        let _ = writeln!(io::stderr(), "{fault} {}\n{hint} {}", error.message, error.hint);
     }
     ExitCode::from(if error.kind == ErrorKind::Usage { 2 } else { 1 })
 }

@@ -62,8 +62,10 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
             started: Some(started),
         };
         let learn = || {
-            super::with_snapshot("run", matches, None, |snapshot| request.learn(snapshot))
-                .map(|learned| learned.hint())
+            super::with_snapshot("run", matches, None, Default::default(), |snapshot| {
+                request.learn(snapshot)
+            })
+            .map(|learned| learned.hint())
         };
         let said = std::panic::catch_unwind(std::panic::AssertUnwindSafe(learn))
             .unwrap_or_else(|_| Err(Error::internal("a panic")));

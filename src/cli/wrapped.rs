@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::{Map, Value, json};
 
-use super::{grammar, run};
+use super::{arguments, grammar, run};
 use crate::base::{Result, Time, hash, process, text};
 use crate::evidence::command::only_tests;
 use crate::ops::{self, Observe};
@@ -31,12 +31,12 @@ pub fn grammar() -> Command {
 pub fn execute(matches: &ArgMatches) -> Result<ExitCode> {
     let call = |name: &str, parameters: Map<String, Value>| {
         let operation = ops::named(name).ok_or_else(|| crate::base::Error::internal(name))?;
-        super::with_snapshot(NAME, matches, None, |snapshot| {
+        super::with_snapshot(NAME, matches, None, Default::default(), |snapshot| {
             Ok(operation.call(snapshot, parameters)?.json())
         })
     };
     let mut parameters = ops::named(PREPARE)
-        .map(|prepare| grammar::parameters(prepare, matches))
+        .map(|prepare| arguments::parameters(prepare, matches))
         .transpose()?
         .unwrap_or_default();
     if parameters["execution_id"] == "auto" {
@@ -71,10 +71,11 @@ pub fn execute(matches: &ArgMatches) -> Result<ExitCode> {
         "validated_learning": matches.get_flag("validated_learning"), "commands_executed": [line],
         "tests_executed": Vec::from_iter(only_tests(&line).then_some(&line)),
     });
-    let finalized =
-        super::with_snapshot(NAME, matches, None, |snapshot| observe.learn(snapshot).map(drop))
-            .and_then(|()| call(FINALIZE, serde_json::from_value(ending).unwrap_or_default()))
-            .unwrap_or_else(|error| json!({"error": error}));
+    let finalized = super::with_snapshot(NAME, matches, None, Default::default(), |snapshot| {
+        observe.learn(snapshot).map(drop)
+    })
+    .and_then(|()| call(FINALIZE, serde_json::from_value(ending).unwrap_or_default()))
+    .unwrap_or_else(|error| json!({"error": error}));
     if matches.get_flag("json") {
         let command: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
         let id = &prepared["envelope"]["execution_id"];

@@ -10,7 +10,6 @@ use crate::base::{RepoPath, Result, limits, text};
 use crate::evidence::Changes;
 use crate::evidence::command::{self, Step};
 use crate::recall::listing::{self, Filter};
-use crate::store::{Kind, Status};
 use crate::workspace::Snapshot;
 
 pub const CHECKS: [&str; 6] = [
@@ -137,11 +136,7 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
     for path in intent.paths {
         let open = listing::filtered(
             snapshot,
-            &Filter {
-                kind: Some(Kind::Failure),
-                status: Some(Status::Open),
-                path: Some(path.clone()),
-            },
+            &Filter { path: Some(path.clone()), ..Filter::open_failures() },
         )?;
         if !open.is_empty() {
             warn(
@@ -177,37 +172,8 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
 /// The destructive program in a command line, if the user must be asked first. Settings that
 /// cannot be read count as safe.
 pub fn needs_consent(snapshot: &Snapshot, line: &str, is_high_risk: bool) -> Option<String> {
-    let step = command::steps(line).into_iter().find(is_destructive)?;
+    let step = command::steps(line).into_iter().find(Step::is_destructive)?;
     (is_high_risk
         || !Settings::of(snapshot.root).is_ok_and(|settings| settings.mode == Mode::Standard))
     .then_some(step.program)
-}
-
-fn is_destructive(step: &Step) -> bool {
-    let has = |words: &[&str]| step.arguments.iter().any(|word| words.contains(&word.as_str()));
-    let has_flag = |letters: &[char]| {
-        step.arguments
-            .iter()
-            .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letters))
-    };
-    let forces = has_flag(&['f']) || has(&["--force"]);
-    match step.program.as_str() {
-        "rm" => forces || has_flag(&['r', 'R']) || has(&["--recursive"]),
-        "xargs" => has(&["rm", "shred"]),
-        "git" => {
-            has(&["reset"]) && has(&["--hard"])
-                || has(&["clean", "push", "checkout"]) && forces
-                || has(&["branch"]) && has_flag(&['D'])
-                || has(&["stash"]) && has(&["drop", "clear"])
-                || has(&["checkout"]) && has(&["--", "."])
-                || has(&["restore"]) && !has(&["--staged", "-S"])
-        }
-        "find" => has(&["-delete"]) || has(&["-exec"]) && has(&["rm"]),
-        "psql" | "mysql" | "sqlite3" => step
-            .arguments
-            .iter()
-            .any(|sql| ["drop ", "truncate "].iter().any(|word| sql.to_lowercase().contains(word))),
-        "kubectl" | "terraform" => has(&["delete", "destroy"]),
-        program => ["dd", "shred", "dropdb"].contains(&program) || program.starts_with("mkfs"),
-    }
 }

@@ -13,8 +13,7 @@ const MOST_COVERED: usize = 10_000;
 /// Stores a record with the kind, scope, texts and places of `entry`, and gives its id.
 pub fn add(snapshot: &Snapshot, entry: Entry) -> Result<String> {
     let (kind, scope, text) = (entry.kind, entry.scope, entry.summary.as_str());
-    let place =
-        entry.anchors.first().map(|a| format!("{}#{}", a.path, a.symbol.as_deref().unwrap_or("")));
+    let place = entry.anchors.first().map(crate::store::Anchor::address);
     let execution = hash::random_id();
     // One id never spans two scopes, or one session could resolve another's record.
     let id = match (kind, scope) {

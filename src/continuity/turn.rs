@@ -3,7 +3,8 @@
 
 use super::capsule::{self, Capsule};
 use super::conversation::{Conversation, Draft, Progress};
-use super::finish::{self, Report};
+use super::finish::Report;
+use super::lessons;
 use super::remember::verdict;
 use super::sitting::Sitting;
 use super::{aftermath, authorship, prompt, work};
@@ -134,7 +135,7 @@ fn record(
     let active = || work::active(snapshot, None).map(|task| task.text("goal").to_owned());
     let told = || prompt::goal_of(message).map(|goal| goal.title);
     let goal = stated.or_else(active).or_else(told).unwrap_or_else(|| summary("", &changes.paths));
-    let mut handoff = finish::handoff(snapshot, &report, goal, changes)?;
+    let mut handoff = lessons::handoff(snapshot, &report, goal, changes)?;
     // Some other test passing says nothing for one that this task has seen fail.
     let is_sound = failures.is_empty() && !talk.task.has_broken_off;
     handoff.verified &= is_sound;
@@ -150,7 +151,7 @@ fn record(
         let lesson =
             Entry { detail: handoff.summary.clone(), anchors, finished: false, ..handoff.clone() };
         let id;
-        (rows, id) = finish::success(snapshot, lesson, false, || changes.excerpt(&subject))?;
+        (rows, id) = lessons::success(snapshot, lesson, false, || changes.excerpt(&subject))?;
         let written = rows.last().map(|row| (row.record.clone(), row.id.clone()));
         rows.extend(retract(snapshot, &draft, id.as_deref())?);
         draft.strategies.extend(written);
@@ -159,7 +160,7 @@ fn record(
     if draft.code != code {
         draft.handoff = Kind::Handoff.id(&hash::random_id());
     }
-    rows.push(finish::row(snapshot, draft.handoff.clone(), handoff.clone()));
+    rows.push(lessons::row(snapshot, draft.handoff.clone(), handoff.clone()));
     snapshot.store.append_unshared(&rows)?;
 
     (draft.code, draft.is_verified) = (code, handoff.verified);

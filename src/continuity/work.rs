@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::base::git::{Git, object_id};
+use crate::base::git::object_id;
 use crate::base::{Error, RepoPath, Result, hash, redact, words};
 use crate::store::goal_key;
 use crate::store::task::{Change, IN_PROGRESS, Patch, SLUG_BYTES, Task, is_id, slug};
@@ -144,7 +144,7 @@ pub fn close(snapshot: &Snapshot, task: &Task, status: &str, patch: Patch) -> Re
 }
 
 pub fn change(snapshot: &Snapshot, id: &str, event: &str, patch: Patch) -> Result<Changed> {
-    let status = snapshot.root.git.as_ref().map(Git::status).transpose()?;
+    let status = snapshot.root.git.as_ref().map(|git| git.status(&[], &["."])).transpose()?;
     let dirty: Vec<RepoPath> = status.into_iter().flatten().map(|file| file.path).collect();
     change_knowing(snapshot, id, event, patch, &dirty)
 }

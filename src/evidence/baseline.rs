@@ -96,12 +96,9 @@ impl Baseline {
     pub fn is_clean(&self) -> bool {
         let is_stray = |path: &RepoPath| {
             ["log", "txt", "xml", "out", "sarif", "pyc"].contains(&path.extension())
+                && !super::project::is_manifest(path)
         };
-        self.commit.is_some()
-            && self
-                .dirty
-                .iter()
-                .all(|(path, _)| is_stray(path) && !path.starts_with("requirements"))
+        self.commit.is_some() && self.dirty.iter().all(|(path, _)| is_stray(path))
     }
 
     /// `None` if the file was as in the commit.

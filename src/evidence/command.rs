@@ -118,7 +118,10 @@ pub fn is_ours(line: &str) -> bool {
 /// Whether a line runs tests and does nothing else, so that it is safe to offer again.
 pub fn only_tests(line: &str) -> bool {
     let steps = steps(line);
-    steps.iter().any(Step::is_test)
+    let plain = line.replace("2>&1", "");
+    !plain.contains(['`', '>'])
+        && !plain.contains("$(")
+        && steps.iter().any(Step::is_test)
         && steps.iter().all(|step| step.is_test() || step.program == "cd")
 }
 
@@ -153,6 +156,38 @@ impl Step {
         })
     }
 
+    /// Whether what it does cannot be undone.
+    pub fn is_destructive(&self) -> bool {
+        let has = |words: &[&str]| self.arguments.iter().any(|word| words.contains(&word.as_str()));
+        let has_flag = |letters: &[char]| {
+            self.arguments.iter().any(|word| {
+                word.starts_with('-') && !word.starts_with("--") && word.contains(letters)
+            })
+        };
+        let forces = has_flag(&['f']) || has(&["--force"]);
+        match self.program.as_str() {
+            "rm" => forces || has_flag(&['r', 'R']) || has(&["--recursive"]),
+            "xargs" => has(&["rm", "shred"]),
+            "git" => {
+                has(&["reset"]) && has(&["--hard"])
+                    || has(&["clean", "push", "checkout"]) && forces
+                    || has(&["branch"])
+                        && (has_flag(&['D']) || forces && (has_flag(&['d']) || has(&["--delete"])))
+                    || has(&["push"]) && self.arguments.iter().any(|word| word.starts_with('+'))
+                    || has(&["stash"]) && has(&["drop", "clear"])
+                    || has(&["checkout"]) && has(&["--", "."])
+                    || has(&["restore"])
+                        && (!has(&["--staged", "-S"]) || has(&["--worktree"]) || has_flag(&['W']))
+            }
+            "find" => has(&["-delete"]) || has(&["-exec"]) && has(&["rm"]),
+            "psql" | "mysql" | "sqlite3" => self.arguments.iter().any(|sql| {
+                ["drop ", "truncate "].iter().any(|word| sql.to_lowercase().contains(word))
+            }),
+            "kubectl" | "terraform" => has(&["delete", "destroy"]),
+            program => ["dd", "shred", "dropdb"].contains(&program) || program.starts_with("mkfs"),
+        }
+    }
+
     pub fn is_test(&self) -> bool {
         let program = self.program.as_str();
         let says_test = |word: &String| {
@@ -168,7 +203,10 @@ impl Step {
             ["install", "add", "i", "remove", "new"].contains(&first.as_str())
         });
         let is_script = [".sh", ".py", ".js"].iter().any(|end| program.ends_with(end))
-            && program.contains("test");
+            && program.split(|c: char| !c.is_alphabetic()).any(|word| {
+                word.starts_with("test")
+                    || ["runtest", "runtests", "unittest", "unittests", "selftest"].contains(&word)
+            });
         TEST_RUNNERS.contains(&program)
             || is_script
             || (self.is_build_tool() && !installs && self.arguments.iter().any(says_test))
@@ -263,6 +301,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn git_destroys_under_long_flags_too() {
+        for (line, destroys) in [
+            ("restore --staged --worktree .", true),
+            ("restore --staged .", false),
+            ("branch --delete --force x", true),
+            ("branch -d x", false),
+            ("push origin +main", true),
+        ] {
+            assert_eq!(steps(&format!("git {line}"))[0].is_destructive(), destroys, "{line}");
+        }
+    }
+
+    #[test]
     fn tests_are_known_by_their_program() {
         for line in [
             "python3 -m unittest tests.test_money",
@@ -284,6 +335,9 @@ mod tests {
             "npm install jest",
             "pytest; rm -r x",
             "pytest $(reboot)",
+            "pytest \"$(touch z)\"",
+            "pytest > ship.py",
+            "sh deploy_latest.sh",
         ] {
             assert!(!only_tests(line), "{line}");
         }

@@ -10,7 +10,7 @@ use crate::base::fs::Sealed;
 use crate::base::git::Git;
 use crate::base::root::STORE_FOLDER;
 use crate::base::unix::Stamp;
-use crate::base::{RepoPath, Result, hash, shelf};
+use crate::base::{RepoPath, Result, hash};
 use crate::map::{Map, Version};
 use crate::workspace::Snapshot;
 
@@ -46,7 +46,7 @@ pub fn paths(snapshot: &Snapshot, map: &Map) -> Result<Vec<RepoPath>> {
         return Ok(map.files.iter().map(|file| file.path.clone()).collect());
     };
     let root = &snapshot.root.path;
-    let mut committed = Committed::load(&shelf::path(root, CACHE_FILE)).unwrap_or_default();
+    let mut committed = Committed::from_cache(root, CACHE_FILE).unwrap_or_default();
     let moved = committed.commit != *head;
     if moved {
         committed = committed.at(git, head)?;
@@ -69,7 +69,9 @@ pub fn paths(snapshot: &Snapshot, map: &Map) -> Result<Vec<RepoPath>> {
     let learned = !doubtful.is_empty();
     if learned {
         let asked: Vec<&str> = doubtful.iter().map(|(file, _)| &*file.path).collect();
-        let reported = status(git, if asked.len() > MOST_PATHSPECS { &["."] } else { &asked })?;
+        let pathspecs: &[&str] = if asked.len() > MOST_PATHSPECS { &["."] } else { &asked };
+        let reported = git.status(&["-uno", "--ignore-submodules"], pathspecs)?;
+        let reported = FxHashSet::from_iter(reported.into_iter().map(|file| file.path));
         for (file, entry) in doubtful {
             let is_dirty = reported.contains(&file.path);
             dirty.extend(is_dirty.then(|| file.path.clone()));
@@ -84,8 +86,7 @@ pub fn paths(snapshot: &Snapshot, map: &Map) -> Result<Vec<RepoPath>> {
         }
     }
     if moved || learned {
-        let saved = shelf::make_room_for(root, CACHE_FILE).and_then(|path| committed.save(&path));
-        saved.unwrap_or_else(|error| tracing::debug!("{error}"));
+        committed.to_cache(root, CACHE_FILE);
     }
     dirty.sort();
     Ok(dirty)
@@ -119,15 +120,4 @@ impl Committed {
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self { commit: commit.to_owned(), files })
     }
-}
-
-fn status(git: &Git, pathspecs: &[&str]) -> Result<FxHashSet<RepoPath>> {
-    let options =
-        ["status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules", "--"];
-    let output = git.text(&[&options, pathspecs].concat())?;
-    let prefix = git.prefix();
-    Ok(output
-        .split('\0')
-        .filter_map(|entry| RepoPath::new(entry.get(3..)?.strip_prefix(&prefix)?))
-        .collect())
 }

@@ -9,6 +9,7 @@ pub mod coverage;
 mod dirty;
 mod excerpt;
 pub mod fix;
+mod gather;
 pub mod history;
 mod locate;
 mod moves;

@@ -31,6 +31,10 @@ pub fn of(snapshot: &Snapshot, path: &RepoPath) -> RepoPath {
         .unwrap_or_default()
 }
 
+pub fn is_manifest(path: &RepoPath) -> bool {
+    MANIFESTS.contains(&path.name()) || path.split('/').any(|part| part.starts_with("requirements"))
+}
+
 pub fn manifests(snapshot: &Snapshot, project: &RepoPath) -> String {
     MANIFESTS
         .iter()

@@ -71,7 +71,9 @@ pub fn is_script(step: &Step) -> bool {
 pub fn has_filter(step: &Step) -> bool {
     let is_filter = |word: &String, flag: &&str| {
         word.starts_with(flag)
-            && (flag.len() > 4 || !word[flag.len()..].starts_with(char::is_alphabetic))
+            && (flag.len() > 4
+                || *flag == "-k"
+                || !word[flag.len()..].starts_with(char::is_alphabetic))
     };
     step.arguments.iter().any(|word| FILTERS.iter().any(|flag| is_filter(word, flag)))
 }

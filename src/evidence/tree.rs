@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::anchor;
 use crate::base::git::Git;
-use crate::base::{RepoPath, Result, fs, limits};
+use crate::base::{RepoPath, Result, fs};
 use crate::map::{Role, Source, Symbol};
 use crate::store::Anchor;
 use crate::workspace::Snapshot;
@@ -203,9 +203,5 @@ pub fn named(source: &Arc<Source>, name: &str) -> Vec<Site> {
 }
 
 pub fn source_at(git: &Git, commit: &str, path: &RepoPath) -> Option<Source> {
-    Some(parse_blob(path, &git.blobs(&[Git::file_at(commit, path)]).ok()?.pop()??))
-}
-
-pub fn parse_blob(path: &RepoPath, blob: &[u8]) -> Source {
-    Source::from_bytes(path.clone(), if blob.len() > limits::SOURCE_FILE { &[] } else { blob })
+    Some(Source::from_bytes(path.clone(), &git.blobs(&[Git::file_at(commit, path)]).ok()?.pop()??))
 }

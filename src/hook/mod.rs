@@ -1,7 +1,7 @@
 //! `aictx hook AGENT EVENT`. Whatever happens, it ends soon, with status 0, and prints nothing but
 //! a reply that its agent can parse.
 
-mod dialect;
+pub mod dialect;
 mod tools;
 
 use std::io::{self, Read, Write};
@@ -16,7 +16,7 @@ use crate::agents::{Agent, faults};
 use crate::base::control::Control;
 use crate::base::root::Root;
 use crate::base::unix::tree;
-use crate::base::{Error, IoContext, Result, limits, process, text};
+use crate::base::{Error, IoContext, Result, limits, process};
 use crate::ops::attend::{Event, attend, objection};
 use crate::workspace::{Caller, Workspace};
 
@@ -31,7 +31,7 @@ pub fn serve(agent: String, event: String) -> ExitCode {
     process::contain();
     let found = root.clone();
     let work = move || sender.send(answer(&agent, &event, &found));
-    let _ = std::thread::Builder::new().stack_size(8 << 20).spawn(work);
+    let _ = std::thread::Builder::new().stack_size(limits::STACK).spawn(work);
     let fault = match outcome.recv_timeout(PATIENCE) {
         Ok(Ok(reply)) => {
             let _ = reply.map(|reply| writeln!(io::stdout(), "{reply}"));
@@ -72,8 +72,9 @@ fn answer(agent: &str, event: &str, root: &OnceLock<Root>) -> Result<Option<Valu
         return Ok(None);
     }
     // Where aictx has started the agent, it has briefed it, and it records the end itself.
-    let own =
-        std::env::var("AICTX_SESSION_ID").ok().filter(|_| std::env::var_os(tree::MARK).is_some());
+    let own = std::env::var(crate::workspace::SESSION_VARIABLE)
+        .ok()
+        .filter(|_| std::env::var_os(tree::MARK).is_some());
     let event = match event {
         Event::Start { has_lost_context: false, .. } | Event::Prompt(_) if own.is_some() => {
             return Ok(None);
@@ -106,12 +107,7 @@ fn read_payload() -> Result<Value> {
         input.cannot("read", "the standard input".as_ref())?,
         limits::MESSAGE,
     )?;
-    let mended = || {
-        let text = String::from_utf8_lossy(&bytes);
-        serde_json::from_str(&text::mend_json_escapes(text.trim_start_matches('\u{feff}')))
-    };
-    let payload =
-        serde_json::from_slice(&bytes).or_else(|_| mended()).ok().filter(Value::is_object);
+    let payload = crate::base::json::parse(&bytes).ok().filter(Value::is_object);
     payload.ok_or_else(|| {
         Error::invalid("the event is not a JSON object", "let the agent run the hook")
     })

@@ -54,7 +54,7 @@ pub async fn call(
         let parsed = if body.trim_ascii().is_empty() {
             Ok(Map::new())
         } else {
-            serde_json::from_slice(&body)
+            crate::base::json::parse(&body)
         };
         let mut parameters = parsed.map_err(|cause| {
             Error::usage(

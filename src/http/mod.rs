@@ -87,7 +87,7 @@ pub fn serve(options: Options) -> Result<()> {
         .with_state(server);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .thread_stack_size(8 << 20)
+        .thread_stack_size(limits::STACK)
         .build()
         .map_err(Error::internal)?;
     runtime

@@ -8,7 +8,7 @@ use tower_lsp::jsonrpc::{self, ErrorCode};
 use tower_lsp::lsp_types::{self, Position, Url};
 
 use crate::base::lines::Lines;
-use crate::base::{Error, ErrorKind, path, redact};
+use crate::base::{Error, ErrorKind, path};
 
 /// The protocol's code for a valid request that could not be carried out.
 const REQUEST_FAILED: i64 = -32803;
@@ -87,7 +87,7 @@ pub fn error(error: Error) -> jsonrpc::Error {
         ErrorKind::Internal => ErrorCode::InternalError,
         _ => ErrorCode::ServerError(REQUEST_FAILED),
     };
-    let error = Error::new(error.kind, redact::text(&error.message), error.hint);
+    let error = error.cleaned();
     jsonrpc::Error { code, message: error.to_string().into(), data: Some(json!(error)) }
 }
 

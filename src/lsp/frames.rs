@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{self, ErrorCode, Id, Request, Response};
 
-use crate::base::{limits, text};
+use crate::base::limits;
 
 const LONGEST_HEADER: u64 = 8192;
 
@@ -61,8 +61,7 @@ fn next_length(input: &mut impl BufRead) -> Option<u64> {
 
 fn decode(body: &[u8]) -> Incoming {
     // Dropping an edit over one bad character would leave the document wrong from then on.
-    let mended = || serde_json::from_str(&text::mend_json_escapes(&String::from_utf8_lossy(body)));
-    let mut message: Value = match serde_json::from_slice(body).or_else(|_| mended()) {
+    let mut message: Value = match crate::base::json::parse(body) {
         Ok(message) => message,
         Err(cause) => {
             return refusal(

@@ -9,7 +9,7 @@ mod annotations;
 mod commands;
 mod convert;
 mod editor;
-mod frames;
+pub mod frames;
 mod histories;
 mod project;
 mod server;
@@ -31,6 +31,7 @@ use tower_service::Service;
 
 use self::frames::Incoming;
 use self::server::Server;
+use crate::base::limits;
 
 /// How long requests that are running may go on once the editor has left.
 const LAST_WORDS: Duration = Duration::from_secs(3);
@@ -38,7 +39,7 @@ const LAST_WORDS: Duration = Duration::from_secs(3);
 pub fn serve() -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
-        .thread_stack_size(8 << 20)
+        .thread_stack_size(limits::STACK)
         .build();
     let Ok(runtime) = runtime.inspect_err(|cause| tracing::error!("cannot start: {cause}")) else {
         return ExitCode::FAILURE;

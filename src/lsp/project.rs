@@ -17,13 +17,12 @@ use crate::base::{RepoPath, Result, hash, locked, text};
 use crate::map::{Buffer, Buffers, Freshness};
 use crate::recall::FileMemory;
 use crate::recall::listing::{self, Filter};
-use crate::store::{self, Kind};
+use crate::store::{self};
 use crate::workspace::{Caller, Snapshot, Workspace};
 
 const REMEMBERED_FILES: NonZeroUsize = NonZeroUsize::new(32).unwrap();
 /// Fewer files than this are parsed before a progress bar could be read.
 const NOTICEABLE_FILES: usize = 200;
-const GOAL_BYTES: usize = 200;
 
 pub struct Project {
     pub workspace: Workspace,
@@ -101,8 +100,7 @@ impl Project {
     pub fn redraw(&self) {
         self.editor.send(Message::RefreshLenses);
         self.publish_diagnostics();
-        let open =
-            Filter { kind: Some(Kind::Failure), status: Some(store::Status::Open), path: None };
+        let open = Filter::open_failures();
         let count =
             || listing::filtered(&self.glance(self.buffers())?, &open).map(|keys| keys.len());
         let count = if self.workspace.store.is_enabled() { count() } else { Ok(0) };
@@ -123,7 +121,8 @@ impl Project {
             .ok()
             .and_then(|snapshot| crate::continuity::work::active(&snapshot, None));
         self.update_status(|status| {
-            status.active_task = task.map(|task| text::line(task.text("goal"), GOAL_BYTES))
+            status.active_task =
+                task.map(|task| text::line(task.text("goal"), crate::base::limits::ECHO))
         });
     }
 

@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::editor::Activity;
 use super::project::Project;
+use crate::base::limits;
 use crate::base::locked;
 use crate::base::root::STORE_FOLDER;
 use crate::map::{Map, Refresh};
@@ -64,7 +65,7 @@ impl Watchers {
         std::thread::spawn(move || follow_store(&weak, &watch, &store_wakes, &scanner));
         let (weak, watch) = (Arc::downgrade(project), Arc::downgrade(&files));
         let follow = move || follow_files(&weak, &watch, &file_wakes);
-        let _ = std::thread::Builder::new().stack_size(8 << 20).spawn(follow);
+        let _ = std::thread::Builder::new().stack_size(limits::STACK).spawn(follow);
         Self { store, files }
     }
 

@@ -19,7 +19,7 @@ pub struct Glance {
 
 /// The count of the glances, the file's, those of its symbols, and then the outline itself.
 pub(super) fn encode(outline: &Outline) -> Vec<u8> {
-    let short = |text: &str| U32::new(hash::of(text) as u32);
+    let short = |text: &str| U32::new(hash::short(text));
     let symbols = outline.symbols.iter().map(|s| (s.body, s.name(), &*s.qualified, s.sketch));
     let mut bytes = U32::new(outline.symbols.len() as u32 + 1).as_bytes().to_vec();
     for (body, name, qualified, sketch) in

@@ -209,7 +209,7 @@ impl Map {
 
         let (total, done) = (stale.len(), AtomicUsize::new(0));
         // Long work gets threads of its own, or a request's short work would queue behind it.
-        let own_pool = || rayon::ThreadPoolBuilder::new().stack_size(8 << 20).build().ok();
+        let own_pool = || rayon::ThreadPoolBuilder::new().stack_size(limits::STACK).build().ok();
         let pool = (total > MANY_FILES).then(own_pool).flatten();
         let (mut parsed, mut building) = (0, Vec::new());
         let mut rest = stale.as_slice();

@@ -8,9 +8,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use tree_sitter::{Node, Query};
+use tree_sitter::Query;
 
-use super::SymbolKind;
 use super::tokens::Lexis;
 use crate::base::{RepoPath, words};
 
@@ -198,7 +197,15 @@ static LANGUAGES: [Language; COUNT] = [
 
 impl Language {
     pub fn of(path: &RepoPath) -> Option<&'static Self> {
-        let extension = path.extension();
+        Self::with_extension(path.extension())
+    }
+
+    /// By its name or its extension, as a fence in Markdown calls it.
+    pub fn called(name: &str) -> Option<&'static Self> {
+        LANGUAGES.iter().find(|language| language.name == name).or(Self::with_extension(name))
+    }
+
+    fn with_extension(extension: &str) -> Option<&'static Self> {
         let matches = |known: &&str| known.eq_ignore_ascii_case(extension);
         LANGUAGES.iter().find(|language| language.extensions.iter().any(matches))
     }
@@ -216,7 +223,7 @@ impl Language {
                 _ => None,
             }
         })?;
-        LANGUAGES.iter().find(|language| language.extensions.contains(&extension))
+        Self::with_extension(extension)
     }
 
     /// Whether sound code often has errors, because macros hide its syntax, and is not indented
@@ -248,6 +255,7 @@ impl Language {
                 let openers = marks.filter(|at| text[*at..].starts_with("<<"));
                 openers.filter(is_long).map(|at| at..at + 2).collect()
             }
+            "python" => deep_indents(text),
             _ => Vec::new(),
         }
     }
@@ -268,68 +276,26 @@ impl Language {
     }
 }
 
-/// The name inside a declarator, and the dotted names that qualify it. `None` where `whole` does
-/// not define a symbol of this kind, which a query cannot tell through any depth of pointers.
-pub fn declared<'t>(
-    text: &str,
-    whole: Node,
-    kind: Option<SymbolKind>,
-    mut node: Node<'t>,
-) -> Option<(Node<'t>, String)> {
-    let (mut owners, mut is_function) = (Vec::new(), false);
-    loop {
-        let last = node.named_children(&mut node.walk()).last();
-        node = match node.kind() {
-            "qualified_identifier" | "scope_resolution" => {
-                if let Some(scope) = node.child_by_field_name("scope") {
-                    let plain = text[scope.byte_range()].split('<').next().unwrap_or("");
-                    owners.extend(words::names(plain));
-                }
-                node.child_by_field_name("name")?
+/// Python's scanner keeps every open indent in a buffer that has room for 380 or more. A backslash
+/// carries an indent on to the next line.
+fn deep_indents(text: &str) -> Vec<Range<usize>> {
+    const WIDEST: usize = 360;
+    let (bytes, mut found, mut carried) = (text.as_bytes(), Vec::new(), 0);
+    for end in memchr::memchr3_iter(b'\n', b'\r', b'\x0c', bytes) {
+        let (mut at, mut width) = (end + 1, carried);
+        while let Some(blank @ (b' ' | b'\t')) = bytes.get(at) {
+            width += if *blank == b' ' { 1 } else { 8 };
+            if width > WIDEST {
+                found.push(at..at + 1);
+                break;
             }
-            "nested_namespace_specifier" | "namespace_name" | "user_type" => {
-                let mut cursor = node.walk();
-                let parts = node.named_children(&mut cursor);
-                let mut parts: Vec<_> = parts.filter(|p| p.kind() != "type_arguments").collect();
-                let name = parts.pop()?;
-                owners.extend(parts.iter().map(|part| &text[part.byte_range()]));
-                name
-            }
-            "template_type" | "template_function" => node.child_by_field_name("name")?,
-            "parenthesized_declarator" => last?,
-            "attributed_declarator" => node.named_child(0)?,
-            wrapper if wrapper.ends_with("_declarator") => {
-                is_function = wrapper == "function_declarator";
-                node.child_by_field_name("declarator").or(last)?
-            }
-            _ => break,
+            at += 1;
+        }
+        carried = if bytes.get(at) == Some(&b'\\') || bytes[end..].starts_with(b"\r\n") {
+            width
+        } else {
+            0
         };
     }
-    is_function |= node.kind() == "operator_cast";
-    let mut around = std::iter::successors(whole.parent(), Node::parent);
-    let is_symbol = match whole.kind() {
-        "function_definition" => is_function,
-        "declaration" | "field_declaration" => {
-            is_function == (kind == Some(SymbolKind::Function)) && !around.any(hides_declarations)
-        }
-        // `typedef struct a { … } b` is one symbol, under the name that code uses.
-        "struct_specifier" | "union_specifier" | "enum_specifier" => {
-            around.next().is_none_or(|parent| parent.kind() != "type_definition")
-        }
-        _ => true,
-    };
-    is_symbol.then(|| (node, owners.join(".")))
-}
-
-/// Whether what is declared inside a node is local to it, or belongs elsewhere.
-fn hides_declarations(node: Node) -> bool {
-    match node.kind() {
-        "friend_declaration" | "lambda_expression" | "for_statement" => true,
-        // A class or a namespace behind a macro is read as a function with no parameters.
-        "compound_statement" => node
-            .parent()
-            .and_then(|parent| parent.child_by_field_name("declarator"))
-            .is_none_or(|declarator| declarator.kind() != "identifier"),
-        _ => false,
-    }
+    found
 }

@@ -2,6 +2,8 @@
 
 mod buffer;
 mod code;
+mod declarator;
+mod describe;
 mod document;
 mod extract;
 mod glance;
@@ -9,6 +11,7 @@ pub mod highlight;
 mod ignores;
 mod index;
 pub mod language;
+mod mapper;
 mod outline;
 mod persist;
 mod role;
@@ -21,9 +24,10 @@ mod source;
 pub mod tokens;
 
 pub use buffer::Buffer;
-pub use code::{Buffers, Code, Freshness, Mapper};
+pub use code::{Buffers, Code, Freshness};
 pub use glance::Glance;
 pub use index::{FileEntry, Map, Refresh, RefreshReport, Version};
+pub use mapper::Mapper;
 pub use outline::{Fingerprint, Outline, Symbol, SymbolKind};
 pub use role::Role;
 pub use sketch::{Likeness, Sketch};

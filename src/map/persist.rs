@@ -51,7 +51,7 @@ struct State<'a> {
 }
 
 impl Sealed for State<'_> {
-    const LAYOUT: u64 = 4;
+    const LAYOUT: u64 = 5;
 }
 
 impl Cache {

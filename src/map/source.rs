@@ -10,6 +10,7 @@ use super::extract::{self, Definition};
 use super::language::Language;
 use super::outline::Units;
 use super::tokens::{self, Lexis};
+use crate::base::lines::Lines;
 use crate::base::{RepoPath, fs, limits, text};
 
 pub struct Source {
@@ -40,8 +41,9 @@ impl Source {
         Self::new(path, text, syntax, None)
     }
 
-    /// A file's bytes as a source. Binary content gives an empty one.
+    /// A file's bytes as a source. Binary content, or too much, gives an empty one.
     pub fn from_bytes(path: RepoPath, bytes: &[u8]) -> Self {
+        let bytes = if bytes.len() > limits::SOURCE_FILE { &[] } else { bytes };
         Self::parse(path, text::decode(bytes).unwrap_or_default().into())
     }
 
@@ -106,6 +108,19 @@ impl Source {
         let name = symbol.map_or("", |index| self.outline.symbols[index].name());
         super::outline::fingerprint(&tokens::of(&self.text, parts, self.lexis()), name, renames)
             .code
+    }
+
+    /// The first lines of the symbol on a line, and the number of the first of them.
+    pub fn excerpt(&self, line: u32, most_lines: u32) -> Option<(u32, &str)> {
+        let (symbol, lines) = (self.outline.at_line(line)?, Lines::of(&self.text));
+        let last = symbol.last_line.min(symbol.first_line + most_lines - 1);
+        let [first_span, last_span] =
+            [symbol.first_line, last].map(|line| lines.span(line as usize - 1, &self.text));
+        Some((symbol.first_line, self.text.get(first_span.start..last_span.end)?))
+    }
+
+    pub fn language(&self) -> Option<&'static Language> {
+        self.syntax.as_ref().map(|syntax| syntax.language).or(Language::of(&self.path))
     }
 
     pub fn lexis(&self) -> &'static Lexis {

@@ -140,6 +140,8 @@ impl<'a> Lexer<'a, '_> {
             && self.lexis.character_quotes
             && !inner.starts_with('\\')
             && inner.chars().nth(1).is_some();
+        // A template is not the string with the same letters.
+        let inner = if quote == "`" && inner.contains("${") { &rest[..at] } else { inner };
         (!too_long).then_some((inner, at + quote.len()))
     }
 
@@ -161,7 +163,10 @@ impl<'a> Lexer<'a, '_> {
         match (token.kind, token.text) {
             (TokenKind::Punctuation, "(" | "[" | "{") => self.open.push(self.tokens.len()),
             (TokenKind::Punctuation, ")" | "]" | "}") => {
-                self.tokens.pop_if(|last| last.kind == TokenKind::Punctuation && last.text == ",");
+                if token.text != ")" || token.starts_line || !self.is_single() {
+                    self.tokens
+                        .pop_if(|last| last.kind == TokenKind::Punctuation && last.text == ",");
+                }
                 if let Some(opener) = self.open.pop()
                     && token.text == ")"
                     && self.is_layout(opener, token, after)
@@ -173,6 +178,18 @@ impl<'a> Lexer<'a, '_> {
             _ => {}
         }
         self.tokens.push(token);
+    }
+
+    /// Whether the open bracket holds one item and a comma, as the tuple `(a,)` does.
+    fn is_single(&self) -> bool {
+        let inside =
+            self.open.last().and_then(|opener| self.tokens.get(opener + 1..)).unwrap_or_default();
+        let mut commas = inside
+            .iter()
+            .rev()
+            .take(200)
+            .filter(|token| token.kind == TokenKind::Punctuation && token.text == ",");
+        inside.last().is_some_and(|last| last.text == ",") && commas.nth(1).is_none()
     }
 
     /// Whether parentheses only wrap a long value over lines, or an arrow function's one name.
@@ -216,6 +233,8 @@ mod tests {
         assert!(!same("a.py", "def f():\n  return s * a + b", "def f():\n  return s * (a + b)"));
         assert!(!same("a.py", "def f():\n  return ', '", "def f():\n  return ','"));
         assert!(!same("a.py", "def f():\n  if a:\n    b\n    c", "def f():\n  if a:\n    b\n  c"));
+        assert!(!same("a.py", "def f():\n  return ('a')", "def f():\n  return ('a',)"));
+        assert!(!same("a.js", "const f = () => 'hi ${x}'", "const f = () => `hi ${x}`"));
         assert!(!same("a.sh", "f() {\n  echo ${#a}\n}", "f() {\n  echo ${#b}\n}"));
         assert!(!same("a.go", "func f() { g(\"//a\") }", "func f() { g(\"//b\") }"));
     }

@@ -18,6 +18,7 @@ use serde_json::{Map, Value, json};
 use crate::agents::Profile;
 use crate::base::control::Control;
 use crate::base::json::merged;
+use crate::base::limits;
 use crate::base::root::Root;
 use crate::base::{Error, Result, locked};
 use crate::ops;
@@ -49,7 +50,7 @@ pub fn serve(profile: Profile, folder: PathBuf, session: Option<String>) -> Exit
     };
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .thread_stack_size(8 << 20)
+        .thread_stack_size(limits::STACK)
         .build()
     else {
         return ExitCode::FAILURE;

@@ -47,12 +47,17 @@ pub fn translate(tool: &str, arguments: &mut Map<String, Value>) -> Result<Optio
                 ("status", "status"),
             ];
             let keys = &keys[..if tool == "task_update" { keys.len() } else { keys.len() - 2 }];
-            let field = |&(theirs, key): &(&str, &str)| {
-                take(theirs).map(|value| {
-                    (key.to_owned(), if key == "verified" { json!([value]) } else { value })
-                })
-            };
-            let patch = Map::from_iter(keys.iter().filter_map(field));
+            let mut patch = Map::new();
+            for (key, value) in keys.iter().filter_map(|(theirs, key)| Some((*key, take(theirs)?)))
+            {
+                match patch.get_mut(key).and_then(Value::as_array_mut) {
+                    Some(earlier) => earlier.push(value),
+                    None => drop(patch.insert(
+                        key.into(),
+                        if key == "verified" { json!([value]) } else { value },
+                    )),
+                }
+            }
             let name = if tool == "task_start" { "initial_json" } else { "json_patch" };
             if !patch.is_empty() && arguments.contains_key(name) {
                 return Err(Error::usage(

@@ -2,43 +2,15 @@
 
 use super::Observe;
 use crate::agents::notes::{self, Note};
-use crate::base::unix::Stamp;
-use crate::base::{RepoPath, Result, Time, hash, limits, redact, text};
-use crate::continuity::authorship::Claim;
+use crate::base::{Result, hash, limits, text};
+use crate::continuity::callers::Callers;
+use crate::continuity::conversation::Conversation;
 pub use crate::continuity::conversation::Delivery;
-use crate::continuity::conversation::{Callers, Conversation};
+pub use crate::continuity::event::Event;
+use crate::continuity::event::{MOST_FILES, claims_of, track};
 use crate::continuity::{capsule, guard, turn};
 use crate::evidence::command;
 use crate::workspace::Snapshot;
-
-/// Programs through which an agent reads a file.
-const PAGERS: [&str; 7] = ["cat", "head", "tail", "sed", "nl", "less", "bat"];
-const MOST_FILES: usize = 20;
-
-/// An event, in no agent's dialect.
-#[derive(Debug, Hash)]
-pub enum Event {
-    Start {
-        has_lost_context: bool,
-        prompt: String,
-    },
-    Prompt(String),
-    Compact,
-    BeforeCommand(String),
-    /// With the first word of its name, such as `finalize`.
-    BeforeOurTool(String),
-    AfterOurTool(String),
-    Command {
-        command: String,
-        output: String,
-        exit_code: Option<i32>,
-    },
-    /// Each file, with each text that was replaced in it and its replacement.
-    Edit(Vec<(String, Vec<(String, String)>)>),
-    Read(Vec<String>),
-    Said(String),
-    TurnEnd(String),
-}
 
 /// Why the user should be asked before a command runs, if that is so.
 pub fn objection(snapshot: &Snapshot, event: &Event) -> Option<String> {
@@ -133,67 +105,4 @@ pub fn attend(
         (can_tell && !talk.waiting.is_empty())
             .then(|| notes::page(&std::mem::take(&mut talk.waiting)))
     })
-}
-
-fn claims_of(snapshot: &Snapshot, event: &Event) -> Vec<Claim> {
-    let Event::Edit(files) = event else { return Vec::new() };
-    let claim = |(path, written): &(String, Vec<_>)| {
-        Some(Claim::new(snapshot, snapshot.locate(path).ok()?, written))
-    };
-    files.iter().filter_map(claim).collect()
-}
-
-/// Brings the conversation up to date with all that needs no look at the records.
-fn track(snapshot: &Snapshot, talk: &mut Conversation, event: &Event, claims: &[Claim]) {
-    match event {
-        Event::Start { has_lost_context: true, .. } | Event::Compact => talk.lose_context(),
-        Event::Start { .. } => talk.traces.begin_turn(),
-        Event::Prompt(_) => {
-            talk.traces.begin_turn();
-            (talk.is_in_turn, talk.calls, talk.said) = (true, Vec::new(), String::new());
-        }
-        Event::BeforeOurTool(word) => talk.calls.push(hash::of(word)),
-        Event::BeforeCommand(command) => {
-            talk.calls.extend(command::aictx_words(command).iter().map(hash::of));
-            talk.command_folder = Some((hash::of(command), snapshot.folder()));
-        }
-        Event::AfterOurTool(word) => talk.calls.retain(|call| *call != hash::of(word)),
-        Event::Command { command, .. } => {
-            let ended = Vec::from_iter(command::aictx_words(command).iter().map(hash::of));
-            talk.calls.retain(|call| !ended.contains(call));
-            let began = talk.traces.end_command();
-            track_named_files(snapshot, talk, command, began);
-        }
-        Event::Edit(_) => claims.iter().for_each(|claim| talk.wrote(claim.clone())),
-        Event::Read(paths) => {
-            snapshot.locate_all(paths).into_iter().for_each(|path| talk.task.read(path))
-        }
-        Event::Said(message) => talk.said = text::cut(&redact::text(message), 1000),
-        Event::TurnEnd(_) => (talk.is_in_turn, talk.calls) = (false, Vec::new()),
-    }
-    talk.has_hooks = true;
-    talk.traces.note_event();
-}
-
-/// A file that a command names was read if the command only shows it, and written if it changed meanwhile.
-fn track_named_files(snapshot: &Snapshot, talk: &mut Conversation, line: &str, began: Time) {
-    for step in command::steps(line).iter().filter(|step| !step.is_test()).take(MOST_FILES) {
-        let edits =
-            step.arguments.iter().any(|word| word.starts_with("-i") || word.starts_with('>'));
-        let shows = PAGERS.contains(&step.program.as_str()) && !edits;
-        let writes =
-            edits || ["tee", "mv", "cp", "touch", "patch"].contains(&step.program.as_str());
-        let named = step.arguments.iter().take(MOST_FILES).filter(|_| shows || writes);
-        let file = |word: &String| -> Option<(RepoPath, Stamp)> {
-            let path = snapshot.locate(word.trim_start_matches('>')).ok()?;
-            Stamp::of(&snapshot.root.path.join(&*path)).map(|stamp| (path, stamp))
-        };
-        for (path, stamp) in named.filter_map(file) {
-            if shows {
-                talk.task.read(path);
-            } else if stamp.changed() >= began {
-                talk.wrote(Claim::new(snapshot, path, &[]));
-            }
-        }
-    }
 }

@@ -9,7 +9,6 @@ use crate::base::Result;
 use crate::base::json::merged;
 use crate::continuity::layout::{Fitted, Size};
 use crate::continuity::{capsule, task_type, work};
-use crate::store::Kind;
 use crate::workspace::Snapshot;
 
 /// Say where to go on: with the active task, else from the last handoff
@@ -76,8 +75,7 @@ impl Request for Quality {
 }
 
 fn goal_or_last(snapshot: &Snapshot, stated: Option<String>) -> Result<Option<String>> {
-    let last =
-        snapshot.read(|store| store.records(store.newest(Some(Kind::Handoff), None, 1)?))?.pop();
+    let last = crate::recall::listing::last_handoff(snapshot)?;
     let goal =
         stated.or_else(|| work::active(snapshot, None).map(|task| task.text("goal").to_owned()));
     Ok(goal.or(last

@@ -70,7 +70,8 @@ impl Signals {
     fn unpack(mut self, snapshot: &Snapshot) -> Result<(Evidence, Vec<String>, Patch)> {
         for event in self.error_event_json {
             let event = json_value("an error event", event.into())?;
-            self.evidence.notable_errors.push(Fields(&event).text("message"));
+            let said = Fields(&event).first_text(&["message", "code"]);
+            self.evidence.notable_errors.extend((!said.is_empty()).then_some(said));
         }
         let patches = [self.work_state_file.map(Value::from), self.work_state_json];
         Ok((self.evidence, self.files_reopened, super::task::patch(snapshot, patches)?.0))
@@ -92,7 +93,7 @@ pub struct Prepare {
     signals: Signals,
 }
 
-pub const IGNORED: &[&str] = &[
+const IGNORED: &[&str] = &[
     "adapter_id",
     "timestamp",
     "execution_mode",

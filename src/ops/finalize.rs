@@ -239,7 +239,8 @@ impl Finalized {
 }
 
 fn git_state(snapshot: &Snapshot, edited: &[RepoPath]) -> Value {
-    let Some(status) = snapshot.root.git.as_ref().and_then(|git| git.status().ok()) else {
+    let Some(status) = snapshot.root.git.as_ref().and_then(|git| git.status(&[], &["."]).ok())
+    else {
         return json!({"available": false});
     };
     let paths = |wanted: &dyn Fn(&Differing) -> bool| {

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::block::{Block, Table};
 use super::paging::Paging;
 use super::{Choices, Plain, Reply, Request};
 use crate::agents::jobs::{self, Job, Mode, Order, Status, supervisor};
@@ -86,8 +87,10 @@ impl Options {
         let mut reply = shown(snapshot, &job, BODY_BYTES);
         if is_replay {
             reply.json["replayed_from"] = json!(job.job_id);
-            reply.text +=
-                "Nothing has changed since this job, so it was not run again; --force does that.\n";
+            reply.push(Block::Text(
+                "Nothing has changed since this job, so it was not run again; --force does that.\n"
+                    .into(),
+            ));
         }
         // A review that finds an error has done its work, and fails only where it is a recipe's gate.
         let has_failed = (job.status != Status::Completed && (wait || !job.status.is_live()))
@@ -146,12 +149,17 @@ fn shown(snapshot: &Snapshot, job: &Job, most: usize) -> Plain {
             text::line(&finding.body, 2 * limits::ECHO)
         );
     }
-    text.extend(
-        [&job.result, &patch]
-            .into_iter()
-            .filter(|body| !body.is_empty())
-            .map(|body| format!("\n{}\n", text::cut(body.trim_end(), most))),
-    );
+    let bodies = json!({"patch": text::cut(&patch, most), "result": text::cut(&job.result, most), "truncated": patch.len().max(job.result.len()) > most});
+    let mut reply =
+        Plain { warnings, ..Plain::new(merged(json!(job), bodies), std::mem::take(&mut text)) };
+    for (body, block) in
+        [(&job.result, Block::Markdown as fn(String) -> Block), (&patch, Block::Diff)]
+    {
+        if !body.is_empty() {
+            reply.push(Block::Text("\n".into()));
+            reply.push(block(text::cut(body.trim_end(), most) + "\n"));
+        }
+    }
     if let Some(report) = &job.report {
         text.extend(
             Fields(report).texts("findings").iter().map(|finding| format!("- {finding}\n")),
@@ -167,8 +175,8 @@ fn shown(snapshot: &Snapshot, job: &Job, most: usize) -> Plain {
         status if status.is_live() => text += &format!("Follow it with `aictx job events {id}`.\n"),
         _ => {}
     }
-    let bodies = json!({"patch": text::cut(&patch, most), "result": text::cut(&job.result, most), "truncated": patch.len().max(job.result.len()) > most});
-    Plain { warnings, ..Plain::new(merged(json!(job), bodies), text) }
+    reply.push(Block::Text(text));
+    reply
 }
 
 /// Hand a task to an agent that works unattended, in a worktree of its own
@@ -215,14 +223,24 @@ impl Request for List {
                 "worktree_path": job.worktree_path, "worktree_branch": job.worktree_branch, "worktree_base": job.worktree_base,
             })
         };
-        let text = if all.is_empty() {
-            "No jobs.\n".into()
-        } else {
-            self.paging.cut(all.iter()).map(|job| heading(snapshot, job)).collect()
+        let row = |job: &Job| {
+            let status = if job.applied { "applied" } else { job.status.name() };
+            [
+                job.job_id.clone(),
+                status.into(),
+                job.order.task.clone(),
+                job.created_ms.ago(snapshot.now),
+                job.order.mode.name().into(),
+                job.order.provider.clone(),
+            ]
         };
-        Ok(Plain::new(
+        Ok(Plain::table(
             json!({"jobs": self.paging.cut(all.iter()).map(brief).collect::<Value>(), "total": all.len()}),
-            text,
+            Table::new(
+                ["id", "status", "task", "begun", "mode", "by"],
+                self.paging.cut(all.iter()).map(row),
+            ),
+            "No jobs.",
         ))
     }
 }
@@ -361,8 +379,7 @@ impl Request for Gc {
         )?;
         let (mut removed, mut kept, mut text) = (Vec::new(), Vec::new(), String::new());
         for job in jobs {
-            let reason =
-                job.reason_to_keep(snapshot).unwrap_or(Some("its worktree cannot be read"));
+            let reason = job.reason_to_keep(snapshot);
             if let Some(reason) = reason.filter(|_| !is_forced || job.status.is_live()) {
                 let _ = writeln!(text, "kept {}: {reason}", job.job_id);
                 kept.push(json!({"job_id": job.job_id, "reason": reason}));
@@ -394,25 +411,25 @@ impl Request for Health {
             Job::all(snapshot).iter().map(|job| job.status.name().into()),
         );
         let providers = Vec::from_iter(Provider::all(&settings).iter().map(|provider| json!({"name": provider.name, "installed": provider.is_installed(), "enforces": provider.abilities()})));
-        let line = |provider: &Value| {
+        let row = |provider: &Value| {
             let state = if provider["installed"] == true { "installed" } else { "missing" };
-            format!(
-                "{:10} {state:10} {}",
+            [
                 Fields(provider).text("name"),
-                Fields(provider).texts("enforces").join(", ")
-            )
-            .trim_end()
-            .to_owned()
-                + "\n"
+                state.into(),
+                Fields(provider).texts("enforces").join(", "),
+            ]
         };
-        let mut text: String = providers.iter().map(line).collect();
-        let _ =
-            writeln!(text, "At most {} at once.", counted(settings.job_concurrency.get(), "job"));
+        let mut text =
+            format!("\nAt most {} at once.\n", counted(settings.job_concurrency.get(), "job"));
         text.extend(counts.iter().map(|(status, count)| format!("{count} {status}\n")));
-        Ok(Plain::new(
-            json!({"providers": providers, "jobs": counts, "concurrency": settings.job_concurrency, "mode": settings.mode}),
-            text,
-        ))
+        let json = json!({"providers": providers, "jobs": counts, "concurrency": settings.job_concurrency, "mode": settings.mode});
+        let mut reply = Plain::table(
+            json,
+            Table::new(["provider", "state", "enforces"], providers.iter().map(row)),
+            "",
+        );
+        reply.push(Block::Text(text));
+        Ok(reply)
     }
 }
 

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::block::Block;
 use super::{Reply, Request};
 use crate::base::Result;
 use crate::base::json::merged;
@@ -61,6 +62,22 @@ impl Reply for Hits {
             "Nothing matches.\n".into()
         } else {
             self.0.iter().map(hit).collect()
+        }
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        let hit = |hit: &Hit| {
+            let excerpt = hit.symbols.first().map(|symbol| Block::Excerpt {
+                path: hit.path.clone(),
+                line: symbol.line,
+                most_lines: 3,
+            });
+            std::iter::once(Block::Text(hit_to_text(hit) + "\n")).chain(excerpt)
+        };
+        if self.0.is_empty() {
+            vec![Block::Text(self.text())]
+        } else {
+            self.0.iter().flat_map(hit).collect()
         }
     }
 }

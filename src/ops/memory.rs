@@ -4,15 +4,32 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::block::Block;
 use super::paging::Paging;
 use super::target::Target;
-use super::{Reply, Request};
+use super::{Choices, Reply, Request};
 use crate::base::{Error, Result, distinct};
 use crate::continuity::remember;
 use crate::recall::Recalled;
 use crate::recall::listing::{self, Filter};
-use crate::store::{Entry, Kind, MOST_ANCHORS, Scope, Status};
+use crate::store::{Entry, Kind, MOST_ANCHORS, Record, Scope, Status};
 use crate::workspace::Snapshot;
+
+const EXCERPT_LINES: u32 = 12;
+const MOST_CHOICES: usize = 200;
+
+fn choices(snapshot: &Snapshot, status: Option<Status>) -> Vec<(String, String)> {
+    let records = snapshot.read(|store| store.records(store.newest(None, status, MOST_CHOICES)?));
+    let line = |record: &Record| {
+        format!(
+            "{}, {}: {}",
+            record.entry.kind.name(),
+            record.last_seen.ago(snapshot.now),
+            record.entry.summary
+        )
+    };
+    records.unwrap_or_default().iter().map(|record| (record.id.clone(), line(record))).collect()
+}
 
 /// A record, under a word on what was done to it.
 struct One(&'static str, Recalled);
@@ -24,6 +41,21 @@ impl Reply for One {
 
     fn text(&self) -> String {
         format!("{}{}", self.0, self.1.to_text(usize::MAX))
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        let (text, diff) = (self.text(), self.1.fix_as_text());
+        let place =
+            self.1.living_places().find(|place| place.symbol.is_some() && self.0.is_empty());
+        let excerpt = place.map(|place| Block::Excerpt {
+            path: place.path.clone(),
+            line: place.line,
+            most_lines: EXCERPT_LINES,
+        });
+        [Block::Text(text.strip_suffix(&diff).unwrap_or(&text).into()), Block::Diff(diff)]
+            .into_iter()
+            .chain(excerpt)
+            .collect()
     }
 }
 
@@ -146,6 +178,7 @@ pub struct Show {
 
 impl Request for Show {
     const POSITIONAL: Option<&'static str> = Some("id");
+    const CHOICES: Option<Choices> = Some(|snapshot| choices(snapshot, None));
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         Ok(One("", listing::find(snapshot, &self.id)?))
@@ -163,6 +196,7 @@ pub struct Resolve {
 
 impl Request for Resolve {
     const POSITIONAL: Option<&'static str> = Some("id");
+    const CHOICES: Option<Choices> = Some(|snapshot| choices(snapshot, Some(Status::Open)));
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let record = listing::find(snapshot, &self.id)?.record;
@@ -180,6 +214,7 @@ pub struct Forget {
 
 impl Request for Forget {
     const POSITIONAL: Option<&'static str> = Some("id");
+    const CHOICES: Option<Choices> = Some(|snapshot| choices(snapshot, None));
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let recalled = listing::find(snapshot, &self.id)?;

@@ -4,6 +4,8 @@
 //! help, and its fields are the flags of the command and the parameters of the other front doors.
 
 pub mod attend;
+pub mod block;
+mod config;
 mod context;
 mod execution;
 mod finalize;
@@ -16,9 +18,11 @@ mod map;
 mod memory;
 mod messages;
 mod observe;
+mod overview;
 mod paging;
 pub mod parameters;
 mod recipe;
+mod reply;
 mod resume;
 mod session;
 mod spending;
@@ -26,6 +30,7 @@ mod suggest;
 mod target;
 mod task;
 mod think;
+mod upgrade;
 mod upkeep;
 mod view;
 mod why;
@@ -37,9 +42,11 @@ use serde_json::Value;
 use self::Access::{Exec, Read, Write};
 pub use self::observe::Observe;
 use self::parameters::Signature;
+use self::reply::Plain;
+pub use self::reply::Reply;
 pub use self::think::old_form as old_think_form;
 use crate::base::{Error, Result};
-use crate::continuity::conversation::Callers;
+use crate::continuity::callers::Callers;
 use crate::workspace::{Caller, Snapshot, Workspace};
 
 pub static OPERATIONS: &[Operation] = &[
@@ -92,6 +99,11 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<init::Init>("init", Write),
     Operation::new::<install::Install>("install", Write),
     Operation::new::<upkeep::Doctor>("doctor", Read),
+    Operation::new::<config::Show>("config show", Read),
+    Operation::new::<config::Schema>("config schema", Read),
+    Operation::new::<overview::Overview>("overview", Read).advanced(),
+    Operation::new::<upgrade::Check>("upgrade check", Exec).advanced(),
+    Operation::new::<upgrade::Apply>("upgrade apply", Exec).advanced(),
     Operation::new::<suggest::Suggest>("suggest", Read).advanced(),
     Operation::new::<suggest::Reuse>("reuse", Read).advanced(),
     Operation::new::<context::Next>("next", Read).advanced(),
@@ -127,6 +139,8 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("job", "Have an agent work unattended, in a worktree of its own"),
     ("recipe", "Save jobs with arguments, and run them"),
     ("think", "Reason in steps, with the evidence checked"),
+    ("config", "Show the settings"),
+    ("upgrade", "Replace this program with a newer release"),
     ("report", "Give figures"),
     ("messages", "Mute or unmute the banner and the final summary"),
     ("portability", "Check and compact what git shares"),
@@ -191,71 +205,6 @@ trait Request: DeserializeOwned + JsonSchema {
     const REPO_IN: Option<(&'static str, &'static str)> = None;
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static>;
-}
-
-pub trait Reply: Send {
-    fn json(&self) -> Value;
-
-    /// For a person. It may hold a record's text as it is; the terminal's front door cleans it.
-    fn text(&self) -> String;
-
-    /// What a person should know besides the answer.
-    fn warnings(&self) -> &[String] {
-        &[]
-    }
-
-    /// What a command exits with. It is not 0 where the answer is that something is wrong.
-    fn status(&self) -> u8 {
-        0
-    }
-
-    /// Whether nothing was done, for want of the parameter `yes`.
-    fn needs_yes(&self) -> bool {
-        false
-    }
-}
-
-/// A reply that is cheap to render both ways.
-#[derive(Default)]
-pub struct Plain {
-    json: Value,
-    text: String,
-    warnings: Vec<String>,
-    status: u8,
-    needs_yes: bool,
-}
-
-impl Plain {
-    fn new(json: Value, text: String) -> Self {
-        Self { json, text, ..Self::default() }
-    }
-
-    /// For a command that prints JSON with or without `--json`.
-    fn json(json: Value) -> Self {
-        Self { text: format!("{json}\n"), json, ..Self::default() }
-    }
-}
-
-impl Reply for Plain {
-    fn json(&self) -> Value {
-        self.json.clone()
-    }
-
-    fn text(&self) -> String {
-        self.text.clone()
-    }
-
-    fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    fn status(&self) -> u8 {
-        self.status
-    }
-
-    fn needs_yes(&self) -> bool {
-        self.needs_yes
-    }
 }
 
 impl Operation {

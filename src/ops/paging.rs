@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::Reply;
 use crate::base::{Result, limits};
 use crate::recall::Recalled;
+use crate::recall::listing;
 use crate::store::Key;
 use crate::workspace::Snapshot;
 
@@ -32,10 +33,8 @@ impl Paging {
     }
 
     pub fn of(&self, snapshot: &Snapshot, keys: &[Key]) -> Result<Page> {
-        let wanted = self.cut(keys.iter().copied());
-        let records = snapshot.read(|store| store.records(wanted.clone()))?;
         Ok(Page {
-            records: records.into_iter().map(|record| Recalled::new(snapshot, record)).collect(),
+            records: listing::recalled(snapshot, self.cut(keys.iter()))?,
             offset: self.offset,
             total: keys.len(),
             warnings: snapshot.store.problems()?.iter().map(ToString::to_string).collect(),

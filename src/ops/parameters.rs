@@ -183,10 +183,7 @@ pub fn take_text(parameters: &mut Map<String, Value>, name: &str) -> Result<Opti
 /// The value of a parameter that is JSON, or text that holds it.
 pub fn json_value(what: &str, given: Value) -> Result<Value> {
     let Value::String(text) = given else { return Ok(given) };
-    let parsed = serde_json::from_str(&crate::base::text::mend_json_escapes(
-        text.trim_start_matches('\u{feff}'),
-    ));
-    parsed.map_err(|cause| {
+    crate::base::json::parse(text.as_bytes()).map_err(|cause| {
         Error::invalid(
             format!("{what} is not valid JSON: {cause}"),
             "correct it; nothing was changed",

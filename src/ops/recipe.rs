@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::block::{Block, Table};
 use super::job::Options;
 use super::paging::Paging;
 use super::{Choices, Plain, Reply, Request};
@@ -18,7 +19,7 @@ const CHOICES: Choices = |snapshot| {
     Recipe::all(snapshot.root)
         .0
         .iter()
-        .map(|recipe| (recipe.name.clone(), heading(recipe).trim_end().into()))
+        .map(|recipe| (recipe.name.clone(), row(recipe).join("  ")))
         .collect()
 };
 
@@ -36,13 +37,15 @@ impl Scope {
     }
 }
 
-fn heading(recipe: &Recipe) -> String {
+fn row(recipe: &Recipe) -> [String; 3] {
     let about = if recipe.description.is_empty() { &recipe.prompt } else { &recipe.description };
-    format!("{:16} {:8} {}\n", recipe.name, recipe.scope, text::line(about, 70))
+    [recipe.name.clone(), recipe.scope.clone(), text::line(about, 100)]
 }
 
 fn shown(recipe: &Recipe) -> Plain {
-    Plain::new(json!(recipe), format!("{}\n{}\n", heading(recipe), recipe.prompt))
+    let mut reply = Plain::new(json!(recipe), format!("{} ({})\n\n", recipe.name, recipe.scope));
+    reply.push(Block::Verbatim(format!("{}\n", recipe.prompt)));
+    reply
 }
 
 /// Save a prompt as a job to run again, with $1, $2 for its arguments
@@ -118,7 +121,11 @@ impl Request for List {
         let json = json!({"recipes": self.paging.cut(all.iter()).map(|recipe| json!(recipe)).collect::<Value>(), "total": all.len(), "warnings": warnings});
         Ok(Plain {
             warnings,
-            ..Plain::new(json, self.paging.cut(all.iter()).map(heading).collect())
+            ..Plain::table(
+                json,
+                Table::new(["name", "scope", "about"], self.paging.cut(all.iter()).map(row)),
+                "No recipes.",
+            )
         })
     }
 }
@@ -162,6 +169,7 @@ pub struct Delete {
 
 impl Request for Delete {
     const POSITIONAL: Option<&'static str> = Some("id");
+    const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let recipe = self.which.find(snapshot)?;
@@ -188,6 +196,7 @@ pub struct Run {
 
 impl Request for Run {
     const POSITIONAL: Option<&'static str> = Some("id");
+    const CHOICES: Option<Choices> = Some(CHOICES);
     const TRAILING: Option<&'static str> = Some("arguments");
 
     fn run(mut self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::block::{Block, Table};
 use super::paging::Paging;
 use super::{Choices, Plain, Reply, Request};
 use crate::agents::sessions::{Session, handoff};
@@ -53,14 +54,24 @@ pub struct List {
 impl Request for List {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let all = Session::all(snapshot);
-        let text = if all.is_empty() {
-            "No sessions.\n".into()
-        } else {
-            self.paging.cut(all.iter()).map(|session| heading(snapshot, session)).collect()
+        let row = |session: &Session| {
+            let used = if session.is_busy(snapshot) {
+                "running".into()
+            } else {
+                session.last_used(snapshot).ago(snapshot.now)
+            };
+            [
+                session.session_id.clone(),
+                session.name.clone(),
+                session.launches(snapshot).len().to_string(),
+                used,
+            ]
         };
+        let table =
+            Table::new(["id", "name", "runs", "used"], self.paging.cut(all.iter()).map(row));
         let sessions: Value =
             self.paging.cut(all.iter()).map(|session| session.to_json(snapshot)).collect();
-        Ok(Plain::new(json!({"sessions": sessions, "total": all.len()}), text))
+        Ok(Plain::table(json!({"sessions": sessions, "total": all.len()}), table, "No sessions."))
     }
 }
 
@@ -147,8 +158,10 @@ impl Request for Handoff {
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        handoff::write(snapshot, &self.which.find(snapshot)?)
-            .map(|(bundle, page)| Plain::new(bundle, page))
+        handoff::write(snapshot, &self.which.find(snapshot)?).map(|(bundle, page)| Plain {
+            blocks: vec![Block::Markdown(page.clone())],
+            ..Plain::new(bundle, page)
+        })
     }
 }
 
@@ -219,6 +232,7 @@ pub struct Kill {
 
 impl Request for Kill {
     const POSITIONAL: Option<&'static str> = Some("id");
+    const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let session = self.which.find(snapshot)?;

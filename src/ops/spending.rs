@@ -6,10 +6,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::block::Table;
 use super::{Plain, Reply, Request};
 use crate::agents::provider::Usage;
+use crate::base::Result;
 use crate::base::json::merged;
-use crate::base::{Result, text};
 use crate::store::USAGE_LOG;
 use crate::store::fields::Fields;
 use crate::workspace::Snapshot;
@@ -39,14 +40,16 @@ impl Sum {
         )
     }
 
-    fn line(&self, name: &str) -> String {
+    fn row(&self, name: String) -> [String; 6] {
         let Usage { input_tokens, output_tokens, cost_usd } = self.usage;
-        format!(
-            "{:18}{:7}{input_tokens:12}{output_tokens:10}{cost_usd:9.2}{:9.0}\n",
-            text::line(name, 18),
-            self.calls,
-            self.seconds
-        )
+        [
+            name,
+            self.calls.to_string(),
+            input_tokens.to_string(),
+            output_tokens.to_string(),
+            format!("{cost_usd:.2}"),
+            format!("{:.0}", self.seconds),
+        ]
     }
 }
 
@@ -55,16 +58,7 @@ impl Request for Spending {
         let (rows, mut total) = (snapshot.store.metrics(USAGE_LOG), Sum::default());
         rows.iter().for_each(|row| total.add(row));
         let mut json = json!({"total": total.to_json()});
-        let mut text = format!(
-            "{:18}{:>7}{:>12}{:>10}{:>9}{:>9}\n{}",
-            "",
-            "calls",
-            "tokens in",
-            "out",
-            "USD",
-            "seconds",
-            total.line("all")
-        );
+        let mut lines = Vec::from_iter((!rows.is_empty()).then(|| total.row("all".into())));
         for key in ["session", "provider", "day"] {
             let mut sums: BTreeMap<String, Sum> = BTreeMap::new();
             for row in &rows {
@@ -77,13 +71,9 @@ impl Request for Spending {
             }
             json[format!("by_{key}")] =
                 sums.iter().map(|(name, sum)| merged(json!({key: name}), sum.to_json())).collect();
-            text.extend(
-                ["\n".to_owned()].into_iter().chain(sums.iter().map(|(name, sum)| sum.line(name))),
-            );
+            lines.extend(sums.iter().map(|(name, sum)| sum.row(format!("{key} {name}"))));
         }
-        Ok(Plain::new(
-            json,
-            if rows.is_empty() { "No session or job has run here.\n".into() } else { text },
-        ))
+        let table = Table::new(["of", "calls", "tokens in", "out", "usd", "seconds"], lines);
+        Ok(Plain::table(json, table, "No session or job has run here."))
     }
 }

@@ -4,14 +4,22 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::block::Table;
 use super::paging::Paging;
-use super::{Plain, Reply, Request};
+use super::{Choices, Plain, Reply, Request};
 use crate::base::json::merged;
-use crate::base::{Error, Result, limits, text};
+use crate::base::{Error, Result, text};
 use crate::continuity::context::Detail;
 use crate::continuity::work::{self, Changed};
 use crate::store::task::{Patch, Task};
 use crate::workspace::Snapshot;
+
+const CHOICES: Choices = |snapshot| {
+    let choice = |task: &Task| {
+        (task.id.clone(), format!("{} ({})", task.text("goal"), task.updated.ago(snapshot.now)))
+    };
+    snapshot.store.tasks().iter().map(choice).collect()
+};
 
 fn shown(task: &Task, more: Value) -> Plain {
     let detail = Detail { cut: &|text| text.to_owned(), is_brief: false, most: usize::MAX };
@@ -126,24 +134,19 @@ fn list(snapshot: &Snapshot, paging: &Paging) -> Plain {
         (snapshot.store.tasks(), work::active(snapshot, None).map(|task| task.id));
     let is_active = |task: &Task| active.as_ref() == Some(&task.id);
     let item = |task: &Task| json!({"task_id": task.id, "status": task.text("status"), "goal": task.text("goal"), "updated_at": task.updated.to_string(), "active": is_active(task)});
-    let line = |task: &Task| {
-        let mark = if is_active(task) { '*' } else { ' ' };
-        format!(
-            "{mark} {} ({}, {})\n    {}\n",
-            task.id,
-            task.text("status"),
+    let row = |task: &Task| {
+        let status = if is_active(task) { "active" } else { task.text("status") };
+        [
+            task.id.clone(),
+            status.replace('_', " "),
             task.updated.ago(snapshot.now),
-            text::line(task.text("goal"), limits::ECHO)
-        )
+            task.text("goal").into(),
+        ]
     };
-    let text = if tasks.is_empty() {
-        "No tasks.\n".into()
-    } else {
-        paging.cut(tasks.iter()).map(line).collect()
-    };
-    Plain::new(
+    Plain::table(
         json!({"tasks": paging.cut(tasks.iter()).map(item).collect::<Value>(), "total": tasks.len()}),
-        text,
+        Table::new(["id", "status", "changed", "goal"], paging.cut(tasks.iter()).map(row)),
+        "No tasks.",
     )
 }
 
@@ -156,6 +159,7 @@ pub struct Show {
 
 impl Request for Show {
     const POSITIONAL: Option<&'static str> = Some("id");
+    const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         Ok(shown(&work::find(snapshot, Some(&self.id))?, json!({})))
@@ -193,6 +197,7 @@ pub struct Resume {
 
 impl Request for Resume {
     const POSITIONAL: Option<&'static str> = Some("id");
+    const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         Ok(changed(

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::block::Table;
 use super::{Plain, Reply, Request};
 use crate::base::json::merged;
 use crate::base::{Error, Result, redact};
@@ -169,15 +170,8 @@ pub struct Moves {}
 
 impl Request for Moves {
     fn run(self, _: &Snapshot) -> Result<impl Reply + 'static> {
-        let text = MOVES
-            .iter()
-            .map(|known| {
-                format!("{:10} {:25} {}\n", known.group, known.name, known.inputs().join(", "))
-            })
-            .collect();
-        Ok(Plain::new(
-            json!({"moves": MOVES.iter().map(Move::to_json).collect::<Value>(), "total": MOVES.len()}),
-            text,
-        ))
+        let row = |known: &Move| [known.name.into(), known.group.into(), known.inputs().join(", ")];
+        let json = json!({"moves": MOVES.iter().map(Move::to_json).collect::<Value>(), "total": MOVES.len()});
+        Ok(Plain::table(json, Table::new(["move", "group", "inputs"], MOVES.iter().map(row)), ""))
     }
 }

@@ -163,9 +163,7 @@ impl Request for Clean {
         let plan = clean::Plan::of(snapshot)?;
         let jobs = Job::all(snapshot);
         if let Some(job) = jobs.iter().find(|job| {
-            job.status.is_live()
-                || (job.reason_to_keep(snapshot).is_ok_and(|reason| reason.is_some())
-                    && job.report.is_none())
+            job.status.is_live() || (job.reason_to_keep(snapshot).is_some() && job.report.is_none())
         }) {
             let id = &job.job_id;
             return Err(Error::invalid(

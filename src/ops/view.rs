@@ -1,27 +1,14 @@
-use std::fmt::Write;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Plain, Reply, Request};
-use crate::base::{Result, fs, limits, shelf, text};
-use crate::continuity::work;
-use crate::recall::Recalled;
-use crate::recall::listing::{self, Filter};
-use crate::store::{Kind, Status};
+use crate::base::{Result, fs, shelf};
+use crate::continuity::report::Report;
 use crate::workspace::Snapshot;
 
 const REPORT: &str = "reports/continuity-view.md";
 const CHART: &str = "reports/continuity-map.mmd";
-const MOST_OF_A_KIND: usize = 10;
-const SECTIONS: [(&str, Kind, Option<Status>); 4] = [
-    ("Open failures", Kind::Failure, Some(Status::Open)),
-    ("Handoffs", Kind::Handoff, None),
-    ("Strategies", Kind::Strategy, None),
-    ("Decisions", Kind::Decision, None),
-];
-
 /// Write a Markdown report and a Mermaid diagram of what is on record, under .aictx/reports/
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct View {
@@ -43,50 +30,7 @@ impl Request for View {
 
 impl View {
     pub fn write(self, snapshot: &Snapshot) -> Result<Plain> {
-        let active = work::active(snapshot, None);
-        let mut page =
-            format!("# What {} remembers\n", text::markdown(&snapshot.root.name(), limits::ECHO));
-        let mut diagram = format!("flowchart LR\n  repo[\"{}\"]\n", label(&snapshot.root.name()));
-        if let Some(task) = &active {
-            let [goal, next] =
-                ["goal", "next_action"].map(|key| text::markdown(task.text(key), limits::ECHO));
-            let _ = write!(page, "\n## Active task\n\n- goal: {goal}\n- next: {next}\n");
-            let _ = writeln!(diagram, "  repo --> task[\"Task: {}\"]", label(task.text("goal")));
-        }
-        let mut totals = Vec::new();
-        for (title, kind, status) in SECTIONS {
-            let keys =
-                listing::filtered(snapshot, &Filter { kind: Some(kind), status, path: None })?;
-            totals.push(keys.len());
-            let _ = write!(page, "\n## {title} ({})\n\n", keys.len());
-            let _ = writeln!(diagram, "  repo --> {}[\"{title}: {}\"]", kind.name(), keys.len());
-            for (index, record) in snapshot
-                .read(|store| store.records(keys.iter().copied().take(MOST_OF_A_KIND)))?
-                .into_iter()
-                .enumerate()
-            {
-                let recalled = Recalled::new(snapshot, record);
-                let place = recalled
-                    .places
-                    .first()
-                    .map(|place| format!(", at {place}"))
-                    .unwrap_or_default();
-                let summary = &recalled.record.entry.summary;
-                let _ = writeln!(
-                    page,
-                    "- **{}** ({})",
-                    text::markdown(summary, limits::ECHO),
-                    text::markdown(&(recalled.caption() + &place), limits::ECHO)
-                );
-                let _ =
-                    writeln!(diagram, "  {0} --> {0}{index}[\"{1}\"]", kind.name(), label(summary));
-            }
-        }
-        let summary = json!({
-            "active_work_state": active.is_some(), "relevant_failures": totals[0], "open_handoffs": totals[1], "strategies": totals[2],
-            "decisions": totals[3], "portable_continuity": if snapshot.store.is_portable() { "enabled" } else { "local-only" },
-        });
-        let page = format!("{page}\n```mermaid\n{diagram}```\n");
+        let Report { page, diagram, summary } = Report::of(snapshot)?;
         if self.mermaid {
             return Ok(Plain::new(
                 json!({"ok": true, "mermaid": diagram, "markdown": page, "summary": summary}),
@@ -120,9 +64,4 @@ pub fn files(snapshot: &Snapshot) -> Value {
     let [report, chart] = [REPORT, CHART].map(|file| root.shown(&shelf::path(&root.path, file)));
     let exists = shelf::existing(&root.path, REPORT).is_some_and(|path| path.is_file());
     json!({"exists": exists, "markdown_path": report, "mermaid_path": chart, "file_path": chart})
-}
-
-/// Letters, digits and harmless signs only, so that a text cannot end its node or add markup.
-fn label(text: &str) -> String {
-    text::line(text, 60).replace(|c: char| !c.is_alphanumeric() && !" .,:!=-_/…".contains(c), " ")
 }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::block::Block;
 use super::paging::{Page, Paging};
 use super::target::Target;
 use super::{Reply, Request};
@@ -15,6 +16,7 @@ use crate::workspace::Snapshot;
 
 /// A terminal shows this many commits; the JSON has as many as `limit`.
 const COMMITS_SHOWN: usize = 10;
+const EXCERPT_LINES: u32 = 8;
 
 /// Show the records and the commits of a file, or of the symbol on a line
 #[derive(Deserialize, JsonSchema)]
@@ -26,6 +28,7 @@ pub struct Why {
 }
 
 struct Answer {
+    excerpt: Option<Block>,
     page: Page,
     history: Vec<Commit>,
     commits: usize,
@@ -38,6 +41,11 @@ impl Request for Why {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         crate::agents::sessions::Session::note_lookup(snapshot, "why", &self.at);
         let target = Target::parse(snapshot, &self.at)?;
+        let excerpt = target.line.map(|line| Block::Excerpt {
+            path: target.path.clone(),
+            line,
+            most_lines: EXCERPT_LINES,
+        });
         let (keys, history) = if snapshot.on_disk(&target.path).is_some_and(|path| path.is_dir()) {
             (
                 listing::filtered(
@@ -63,6 +71,7 @@ impl Request for Why {
         };
         let page = self.paging.of(snapshot, &keys)?;
         Ok(Answer {
+            excerpt,
             page,
             commits: history.len(),
             history: self.paging.cut(history.into_iter()).collect(),
@@ -97,6 +106,10 @@ impl Reply for Answer {
             );
         }
         out
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        self.excerpt.iter().cloned().chain([Block::Text(self.text())]).collect()
     }
 
     fn warnings(&self) -> &[String] {

@@ -42,8 +42,7 @@ impl FileMemory {
 
     /// The anchors that have followed their code into a file.
     pub fn arrivals(snapshot: &Snapshot, path: &RepoPath) -> Result<Vec<Anchor>> {
-        let arrivals = snapshot.arrivals(Within::Files(std::slice::from_ref(path)))?;
-        Ok(arrivals.into_iter().map(|(anchor, _)| anchor).collect())
+        snapshot.arrivals(Within::Files(std::slice::from_ref(path)))
     }
 
     pub fn with(snapshot: &Snapshot, path: &RepoPath, arrivals: &[Anchor]) -> Result<Self> {

@@ -13,7 +13,7 @@ use crate::anchor::Within;
 use crate::base::{RepoPath, Result, distinct, words};
 use crate::map::Role;
 use crate::map::search::Hit;
-use crate::store::{Anchor, Key, Kind, Link, Record};
+use crate::store::{Key, Kind, Link, Record};
 use crate::workspace::Snapshot;
 
 /// These four, `NO_FILE` and the weight of a strategy's text were fitted together to replayed commits.
@@ -126,9 +126,7 @@ pub fn hint(snapshot: &Snapshot, task: &Task) -> Result<Option<Hint>> {
 /// The strategies nearest to the task by its words, by what was run and by the open files.
 fn seeds(snapshot: &Snapshot, task: &Task) -> Result<Vec<Record>> {
     let opened = &task.files[..task.files.len().min(MOST_OPENED)];
-    let arrivals =
-        if opened.is_empty() { Vec::new() } else { snapshot.arrivals(Within::Files(opened))? };
-    let arrivals: Vec<Anchor> = arrivals.into_iter().map(|(anchor, _)| anchor).collect();
+    let arrivals = snapshot.arrivals(Within::Files(opened))?;
     let evidence = [task.errors, task.tests, task.commands].concat().join("\n");
     snapshot.read(|store| {
         let mut keys = holders(store, &arrivals, SEEDS)?;

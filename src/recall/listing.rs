@@ -21,18 +21,30 @@ pub struct Filter {
     pub path: Option<RepoPath>,
 }
 
+impl Filter {
+    pub fn open_failures() -> Self {
+        Self { kind: Some(Kind::Failure), status: Some(Status::Open), path: None }
+    }
+}
+
 /// The keys of the records that pass, the newest first.
 pub fn filtered(snapshot: &Snapshot, filter: &Filter) -> Result<Vec<Key>> {
-    // The store does not know which of its open failures have gone stale.
-    let stored =
-        filter.status.map(|status| if status == Status::Stale { Status::Open } else { status });
-    let mut keys = snapshot.read(|store| store.newest(filter.kind, stored, ALL))?;
+    // The store does not know which of its open and flaky failures have gone stale.
+    let mut keys = snapshot.read(|store| match filter.status {
+        Some(Status::Stale) => Ok([
+            store.newest(filter.kind, Some(Status::Open), ALL)?,
+            store.newest(filter.kind, Some(Status::Flaky), ALL)?,
+        ]
+        .concat()),
+        status => store.newest(filter.kind, status, ALL),
+    })?;
     if let Some(path) = filter.path.as_ref().filter(|path| !path.is_empty()) {
         let within = keys_within(snapshot, path)?;
         keys.retain(|key| within.contains(key));
     }
-    if stored == Some(Status::Open) {
-        let records = snapshot.read(|store| store.records(keys.iter().copied()))?;
+    if filter.status.is_some_and(|status| status != Status::Resolved) {
+        let mut records = snapshot.read(|store| store.records(keys.iter().copied()))?;
+        records.sort_by_key(|record| std::cmp::Reverse(record.last_seen));
         let passing =
             records.iter().filter(|record| view::status(snapshot, record) == filter.status);
         keys = passing.map(Record::key).collect();
@@ -40,10 +52,28 @@ pub fn filtered(snapshot: &Snapshot, filter: &Filter) -> Result<Vec<Key>> {
     Ok(keys)
 }
 
+/// The records of some keys, each with its places today.
+pub fn recalled<'a>(
+    snapshot: &Snapshot,
+    keys: impl IntoIterator<Item = &'a Key> + Clone,
+) -> Result<Vec<Recalled>> {
+    let records = snapshot.read(|store| store.records(keys.clone().into_iter().copied()))?;
+    Ok(records.into_iter().map(|record| Recalled::new(snapshot, record)).collect())
+}
+
+/// The latest handoff of this branch.
+pub fn last_handoff(snapshot: &Snapshot) -> Result<Option<Record>> {
+    let recent =
+        snapshot.read(|store| store.records(store.newest(Some(Kind::Handoff), None, 20)?))?;
+    let branch = snapshot.head().branch.as_deref().unwrap_or_default();
+    Ok(recent
+        .into_iter()
+        .find(|record| ["", branch].contains(&record.entry.origin.branch.as_str())))
+}
+
 fn keys_within(snapshot: &Snapshot, path: &RepoPath) -> Result<FxHashSet<Key>> {
     let below = format!("{path}/");
     let arrivals = snapshot.arrivals(Within::Tree(path))?;
-    let arrivals: Vec<_> = arrivals.into_iter().map(|(anchor, _)| anchor).collect();
     snapshot.read(|store| {
         let lists = [
             holders(store, &arrivals, ALL)?,

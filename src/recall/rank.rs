@@ -6,7 +6,7 @@ use super::Recalled;
 use super::file::holders;
 use super::relevance::{Fit, Scorer};
 use crate::anchor::Within;
-use crate::base::{RepoPath, Result, distinct};
+use crate::base::{RepoPath, Result, distinct, hash, words};
 use crate::map::search::Hit;
 use crate::store::{Anchor, Kind, Link, Record, Status};
 use crate::workspace::Snapshot;
@@ -19,7 +19,6 @@ const CANDIDATES_OF_A_KIND: usize = 16;
 const CANDIDATES_OF_A_FILE: usize = 16;
 const MOST_MATCHES: usize = 24;
 
-#[derive(Default)]
 pub struct Asked<'a> {
     pub text: &'a str,
     /// Files that the caller has open.
@@ -44,9 +43,7 @@ pub fn related(snapshot: &Snapshot, asked: &Asked) -> Result<Vec<Match>> {
         asked.hits.iter().take(3).filter(|hit| hit.is_direct && hit.score > 0.8 * best).collect();
     let paths = asked.files.iter().take(10).chain(hits.iter().map(|hit| &hit.path));
     let paths: Vec<RepoPath> = paths.cloned().collect();
-    let arrivals =
-        if paths.is_empty() { Vec::new() } else { snapshot.arrivals(Within::Files(&paths))? };
-    let arrivals: Vec<Anchor> = arrivals.into_iter().map(|(anchor, _)| anchor).collect();
+    let arrivals = snapshot.arrivals(Within::Files(&paths))?;
     let fitted = snapshot.read(|store| {
         let mut scorer = Scorer::new(store, asked.text)?;
         let mut keys = Vec::new();
@@ -94,7 +91,13 @@ pub fn related(snapshot: &Snapshot, asked: &Asked) -> Result<Vec<Match>> {
     let mut matches: Vec<Match> = Vec::new();
     let mut headlines: Vec<(Kind, FxHashSet<_>)> = Vec::new();
     for (fit, near, record) in scored {
-        let headline = (record.entry.kind, FxHashSet::from_iter(fit.headline.iter().copied()));
+        // A rule may turn on one small word, such as `before` or `not`, so only its repeat says the same.
+        let headline = match record.entry.kind {
+            kind @ (Kind::Decision | Kind::Note) => {
+                (kind, FxHashSet::from_iter([hash::of(words::normalise(&record.entry.summary))]))
+            }
+            kind => (kind, fit.headline.iter().copied().collect()),
+        };
         if matches.len() == MOST_MATCHES
             || headlines.iter().any(|seen| says_the_same(seen, &headline))
         {

@@ -104,16 +104,16 @@ impl Recalled {
         for (label, value) in self.facts() {
             let _ = writeln!(out, "  {label}: {}", text::line(&value, limit));
         }
-        for line in self
-            .record
+        if limit == usize::MAX { out + &self.fix_as_text() } else { out }
+    }
+
+    pub fn fix_as_text(&self) -> String {
+        self.record
             .fix
             .iter()
-            .filter(|_| limit == usize::MAX)
             .flat_map(|fix| fix.excerpt.lines())
-        {
-            let _ = writeln!(out, "    {line}");
-        }
-        out
+            .map(|line| format!("    {line}\n"))
+            .collect()
     }
 
     fn to_json(&self) -> Value {

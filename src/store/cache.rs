@@ -47,7 +47,7 @@ pub struct Seal {
 }
 
 impl Sealed for Seal {
-    const LAYOUT: u64 = 3;
+    const LAYOUT: u64 = 4;
 }
 
 pub struct Cache {
@@ -192,7 +192,11 @@ fn connect(files: Option<&Files>) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::default() | OpenFlags::SQLITE_OPEN_NOFOLLOW;
     let db = match files {
         // Our own lock is held, so SQLite's would only cost system calls.
-        Some(files) => Connection::open_with_flags_and_vfs(&files.database, flags, "unix-none")?,
+        Some(files) => Connection::open_with_flags_and_vfs(
+            &files.database,
+            flags,
+            crate::base::unix::SQLITE_WITHOUT_LOCKS,
+        )?,
         None => Connection::open_in_memory()?,
     };
     // The sync keeps a loss of power from leaving a seal over pages that were never written.

@@ -61,14 +61,19 @@ struct File {
 impl File {
     /// With each old id of a task replaced, in its name and content. `None` if it holds none.
     fn with_ids(&self, renames: &[(String, String)]) -> Option<Self> {
+        // Only a whole string or a whole name in a path is an id; its words may stand in any text.
         let rename = |text: &str| {
-            renames.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
+            let bounds = [("\"", "\""), ("/", ".json"), ("/", ".events.jsonl")];
+            let pairs = renames.iter().flat_map(|(old, new)| {
+                bounds.map(|(start, end)| [old, new].map(|id| format!("{start}{id}{end}")))
+            });
+            pairs.fold(text.to_owned(), |text, [old, new]| text.replace(&old, &new))
         };
         let text = std::str::from_utf8(&self.bytes).ok()?;
-        renames.iter().any(|(old, _)| text.contains(old)).then(|| Self {
-            path: self.path.with_file_name(rename(
-                &self.path.file_name().unwrap_or_default().to_string_lossy(),
-            )),
+        (rename(text) != text).then(|| Self {
+            path: self
+                .path
+                .with_file_name(rename(&self.name).rsplit('/').next().unwrap_or_default()),
             name: rename(&self.name),
             log: self.log,
             bytes: rename(text).into_bytes(),
@@ -79,8 +84,12 @@ impl File {
 impl Store {
     /// A file with a line that cannot be read is left as it is.
     pub fn compact(&self, apply: bool) -> Result<Vec<Compaction>> {
-        let homes: Vec<&Home> =
-            self.homes.of_repository().filter(|home| home.is_enabled()).collect();
+        let homes: Vec<&Home> = self
+            .homes
+            .of_repository()
+            .filter(|home| home.is_enabled())
+            .chain(self.homes.user.iter().filter(|user| user.worktree_id().is_some()))
+            .collect();
         let _held: Vec<_> = homes
             .iter()
             .filter(|_| apply)
@@ -149,10 +158,13 @@ impl Store {
     /// The Python tool's id of a task is a slug of its goal, secret and all. Each comes with a new id.
     fn secret_task_ids(&self) -> Vec<(String, String)> {
         let rename = |task: super::task::Task| {
-            let (before, _) = task.text("goal").split_once("[redacted:")?;
+            let (before, _) = task.text("goal").split_once(redact::MARKER)?;
             let words = Some(slug(before) + "-").filter(|words| words != "-").unwrap_or_default();
             let (start, rest) = task.id.split_at(task.id.find(&words)? + words.len());
-            (!rest.contains("redacted") && rest.len() >= 6).then(|| {
+            // An id that a person chose holds nothing of the goal, and one word of letters is no secret.
+            let is_slug = !words.is_empty()
+                || (rest.len() >= 16 && rest.contains(|c: char| c.is_ascii_digit()));
+            (is_slug && !rest.contains("redacted") && rest.len() >= 6).then(|| {
                 (
                     task.id.clone(),
                     format!(

@@ -83,7 +83,7 @@ pub fn hide_slugged_secrets(row: &mut Value) -> bool {
     let had_secret = error_keys
         .iter()
         .filter_map(|key| row.get(key))
-        .any(|error| error.to_string().contains("[redacted:"));
+        .any(|error| error.to_string().contains(redact::MARKER));
     if !had_secret || row.get("aictx").is_some() {
         return false;
     }

@@ -29,7 +29,7 @@ pub fn objects(line: &[u8]) -> (Vec<Value>, Option<String>) {
         Ok(_) => (Vec::new(), Some("it is not a JSON object".into())),
         Err(cause) => {
             // The Python tool appends straight after a torn row, so a good one may end the line.
-            let starts = line.match_indices("{\"").skip(1).take(200);
+            let starts = line.match_indices("{\"").filter(|(at, _)| *at > 0).take(200);
             let saved = starts.filter_map(|(at, _)| values(&line[at..]).ok()).next();
             let problem = format!("it is not valid JSON (column {})", cause.column());
             (saved.unwrap_or_default(), Some(problem))

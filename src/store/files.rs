@@ -1,15 +1,14 @@
 //! The store's files that are not logs of records: this work tree's own state, small JSON files
 //! that the Python tool shares, and metrics.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::homes::Home;
+use super::log::{self, Appended};
 use super::{Store, encode, fields};
 use crate::base::fs::{self, Sealed};
-use crate::base::{IoContext, Result, hash, redact, shelf, unix};
+use crate::base::{Result, hash, redact, shelf};
 
 /// The logs under `metrics/`.
 pub const COMPLIANCE_LOG: &str = "contract_compliance";
@@ -105,31 +104,31 @@ impl Store {
 
     /// Metrics are no records, so they are not synced.
     pub fn add_metric(&self, name: &str, row: Value) -> Result<()> {
-        self.add(&format!("metrics/{name}.jsonl"), &(encode::text(row) + "\n")).map(drop)
+        self.add(
+            &format!("metrics/{name}.jsonl"),
+            &(encode::text(row) + "\n"),
+            log::append_unsynced,
+        )
     }
 
     /// Adds rows to a log that is not one of records, and syncs them.
     pub fn add_rows(&self, relative: &str, rows: Vec<Value>) -> Result<()> {
         let lines: String = rows.into_iter().map(|row| encode::text(row) + "\n").collect();
-        self.add(relative, &lines)?.sync_data().cannot("sync", &self.homes.own.path(relative))
+        self.add(relative, &lines, log::append)
     }
 
     pub fn add_text(&self, relative: &str, text: &str) -> Result<()> {
-        self.add(relative, &redact::text(text)).map(drop)
+        self.add(relative, &redact::text(text), log::append_unsynced)
     }
 
-    fn add(&self, relative: &str, lines: &str) -> Result<std::fs::File> {
+    fn add(
+        &self,
+        relative: &str,
+        lines: &str,
+        append: fn(&Path, &str) -> Result<Appended>,
+    ) -> Result<()> {
         let _held = self.homes.own.open_for_writing()?;
-        let path = shelf::make_room_for(&self.root.path, relative)?;
-        let write = || {
-            let mut file = unix::open_regular(
-                std::fs::File::options().create(true).read(true).append(true),
-                &path,
-            )?;
-            let fresh_line = super::log::fresh_line(&mut file)?;
-            file.write_all(format!("{fresh_line}{lines}").as_bytes()).map(|()| file)
-        };
-        write().cannot("write", &path)
+        append(&shelf::make_room_for(&self.root.path, relative)?, lines).map(drop)
     }
 
     pub fn rows(&self, relative: &str) -> Vec<Value> {
@@ -157,24 +156,5 @@ impl Store {
             bytes.rsplit(|byte| *byte == b'\n').find_map(|line| fields::objects(line).0.pop())?;
         redact::json(&mut row);
         Some(row)
-    }
-}
-
-impl Home {
-    /// What a folder holds, in order, each as a path from the store.
-    pub(super) fn names_in(&self, folder: &str) -> Vec<String> {
-        let entries = shelf::existing(&self.0, folder).and_then(|folder| folder.read_dir().ok());
-        let name =
-            |entry: std::fs::DirEntry| Some(format!("{folder}/{}", entry.file_name().to_str()?));
-        let mut names: Vec<String> =
-            entries.into_iter().flatten().flatten().filter_map(name).collect();
-        names.sort();
-        names
-    }
-
-    pub(super) fn write_json(&self, relative: &str, value: &Value) -> Result<()> {
-        let mut value = value.clone();
-        redact::json(&mut value);
-        fs::replace(&shelf::make_room_for(&self.0, relative)?, format!("{value:#}\n").as_bytes())
     }
 }

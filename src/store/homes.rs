@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::fields::Fields;
+use super::fields::{self, Fields};
 use super::log::Log;
 use crate::base::fs::Lock;
 use crate::base::root::{INIT_MARKER, Root, STORE_FOLDER};
 use crate::base::unix::Stamp;
-use crate::base::{Error, ErrorKind, Result, fs, hash, shelf};
+use crate::base::{Error, ErrorKind, Result, fs, hash, redact, shelf};
 
-pub const FORMAT_VERSION: u64 = 1;
-const FORMAT_FILE: &str = "records/format.json";
+const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_FILE: &str = "records/format.json";
 const WORKTREE_FILE: &str = "local/worktree-id";
 
 /// A folder that holds, or can hold, an `.aictx/`.
@@ -81,6 +81,34 @@ impl Home {
 
     pub fn read_json(&self, relative: &str) -> Option<Value> {
         serde_json::from_str(&fs::read_text(&shelf::existing(&self.0, relative)?)?).ok()
+    }
+
+    /// The objects of a small log, redacted. Lines that hold none are passed over.
+    pub fn rows(&self, relative: &str) -> Vec<Value> {
+        let bytes = shelf::existing(&self.0, relative)
+            .and_then(|path| fs::read_whole(&path).ok())
+            .unwrap_or_default();
+        let mut rows: Vec<Value> =
+            bytes.split(|byte| *byte == b'\n').flat_map(|line| fields::objects(line).0).collect();
+        rows.iter_mut().for_each(|row| _ = redact::json(row));
+        rows
+    }
+
+    /// What a folder holds, in order, each as a path from the store.
+    pub fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = shelf::existing(&self.0, folder).and_then(|folder| folder.read_dir().ok());
+        let name =
+            |entry: std::fs::DirEntry| Some(format!("{folder}/{}", entry.file_name().to_str()?));
+        let mut names: Vec<String> =
+            entries.into_iter().flatten().flatten().filter_map(name).collect();
+        names.sort();
+        names
+    }
+
+    pub fn write_json(&self, relative: &str, value: &Value) -> Result<()> {
+        let mut value = value.clone();
+        redact::json(&mut value);
+        fs::replace(&shelf::make_room_for(&self.0, relative)?, format!("{value:#}\n").as_bytes())
     }
 
     /// Whether `.aictx/` holds more than the cache.

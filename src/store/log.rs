@@ -1,6 +1,6 @@
 //! The append-only logs: their names, appending to one, and reading what is new in one.
 
-use std::fs::OpenOptions;
+use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
@@ -67,28 +67,37 @@ pub struct Appended {
 
 /// Appends whole lines and syncs them. The caller holds the store's lock.
 pub fn append(path: &Path, lines: &str) -> Result<Appended> {
-    let write = || {
-        let mut file =
-            unix::open_regular(OpenOptions::new().create(true).read(true).append(true), path)?;
-        let before = Stamp::of_open(&file)?;
-        let fresh_line = fresh_line(&mut file)?;
-        let written = file.write_all([fresh_line, lines].concat().as_bytes());
-        if let Err(cause) = written.and_then(|()| file.sync_data()) {
-            // A full disk takes part of a write. None of it was acknowledged, so none should stay.
-            let _ = file.set_len(before.size);
-            return Err(cause);
-        }
-        io::Result::Ok(Appended { before, after: Stamp::of_open(&file)? })
-    };
-    let appended = write().cannot("write", path)?;
+    let appended = append_then(path, lines, File::sync_data)?;
     if appended.before.size == 0 {
         fs::sync_folder(fs::folder_of(path))?;
     }
     Ok(appended)
 }
 
+/// For what a loss of power may take.
+pub fn append_unsynced(path: &Path, lines: &str) -> Result<Appended> {
+    append_then(path, lines, |_| Ok(()))
+}
+
+fn append_then(path: &Path, lines: &str, finish: fn(&File) -> io::Result<()>) -> Result<Appended> {
+    let write = || {
+        let mut file =
+            unix::open_regular(OpenOptions::new().create(true).read(true).append(true), path)?;
+        let before = Stamp::of_open(&file)?;
+        let fresh_line = fresh_line(&mut file)?;
+        let written = file.write_all([fresh_line, lines].concat().as_bytes());
+        if let Err(cause) = written.and_then(|()| finish(&file)) {
+            // A full disk takes part of a write. None of it was acknowledged, so none should stay.
+            let _ = file.set_len(before.size);
+            return Err(cause);
+        }
+        io::Result::Ok(Appended { before, after: Stamp::of_open(&file)? })
+    };
+    write().cannot("write", path)
+}
+
 /// What to write first: a writer that was killed may have left half a line.
-pub fn fresh_line(file: &mut std::fs::File) -> io::Result<&'static str> {
+fn fresh_line(file: &mut File) -> io::Result<&'static str> {
     let mut last = [b'\n'];
     if file.metadata()?.len() > 0 {
         file.seek(SeekFrom::End(-1))?;

@@ -2,11 +2,11 @@
 
 mod cache;
 mod compact;
-mod decode;
-mod encode;
+pub mod decode;
+pub mod encode;
 pub mod fields;
 mod files;
-mod fold;
+pub mod fold;
 mod homes;
 mod log;
 mod query;

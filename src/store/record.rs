@@ -104,6 +104,11 @@ pub struct Anchor {
 }
 
 impl Anchor {
+    /// `PATH#SYMBOL`. The ids of some records are made from it.
+    pub fn address(&self) -> String {
+        format!("{}#{}", self.path, self.symbol.as_deref().unwrap_or_default())
+    }
+
     /// Equal for anchors that were made on the same code in the same place.
     pub fn identity(&self) -> u64 {
         let symbol = self.symbol.as_deref().unwrap_or_default();

@@ -18,7 +18,7 @@ pub const ATTRIBUTES: Markers =
 /// Whole files that travel with the logs. They rarely change, so they merge as any file does.
 const SETTINGS: [&str; 6] = [
     INIT_MARKER,
-    "records/format.json",
+    super::homes::FORMAT_FILE,
     "repo_map/config.json",
     "config.json",
     "recipes/*.json",

@@ -1,6 +1,6 @@
 //! The names under which records are filed, so that a request finds the few that concern it.
 
-use super::{Kind, Record, Status};
+use super::{Kind, Record, Scope, Status};
 use crate::base::hash;
 
 pub fn execution(id: &str) -> String {
@@ -36,12 +36,16 @@ pub fn tool(name: &str) -> String {
 /// Every failure that a run has shown and that is not resolved.
 pub const OBSERVED: &str = "observed";
 
+/// Every record of `session` scope.
+pub const SESSION: &str = "session";
+
 impl Record {
     pub(super) fn tags(&self) -> Vec<String> {
         let entry = &self.entry;
         let mut tags = Vec::from_iter(entry.kind.is_problem().then(|| execution(&entry.execution)));
         tags.extend((entry.kind == Kind::Handoff).then(|| area(&entry.area())));
         tags.extend((!entry.task_id.is_empty()).then(|| task(&entry.task_id)));
+        tags.extend((entry.scope == Scope::Session).then(|| SESSION.into()));
         if let Some(check) = &entry.check {
             tags.push(message(&check.message));
             tags.extend((!check.name.is_empty()).then(|| test(&check.name)));

@@ -3,13 +3,11 @@
 //! Once git may rewrite the logs, every row goes to the journal first, and to the work tree's own
 //! logs only when it is shared. Automatic evidence waits in an outbox until a `finalize`.
 
-use std::io::Write;
-
 use super::homes::Home;
 use super::log::{self, Appended, Log};
 use super::{Row, Scope, Store, encode};
 use crate::base::fs::{self, Lock};
-use crate::base::{Error, ErrorKind, IoContext, Result, distinct, shelf, unix};
+use crate::base::{Error, ErrorKind, Result, distinct, shelf};
 
 /// Left once a store has been portable. A checkout can take the setting away and bring it back,
 /// overwriting logs that git ignored meanwhile, so the journal is kept from then on.
@@ -71,8 +69,7 @@ impl Store {
     fn post(&self, rows: &[Row]) -> Result<()> {
         let path = self.homes.own.path(OUTBOX);
         let lines: String = rows.iter().map(|row| format!("{} {}\n", row.id, row.record)).collect();
-        let file = unix::open_regular(std::fs::File::options().create(true).append(true), &path);
-        file.and_then(|mut file| file.write_all(lines.as_bytes())).cannot("write", &path)
+        log::append(&path, &lines).map(drop)
     }
 
     /// Copies the evidence in the outbox to the logs that git tracks, less what has been forgotten.

@@ -225,7 +225,7 @@ impl Move {
     pub fn read(&self, product: Value) -> Result<Inputs> {
         let product = match product {
             Value::String(text) if text.trim_start().starts_with('{') => {
-                serde_json::from_str(&text).map_err(|cause| {
+                crate::base::json::parse(text.as_bytes()).map_err(|cause| {
                     Error::usage(
                         format!("the work product is not valid JSON: {cause}"),
                         "correct it, or give plain text",
@@ -240,16 +240,17 @@ impl Move {
             .into_iter()
             .flatten()
             .map(|(key, value)| (snake_case(key), value.clone()))
+            .filter(|(key, value)| {
+                key != "converged"
+                    && !value.is_null()
+                    && value.as_str().is_none_or(|text| !text.trim().is_empty())
+            })
             .collect();
         let is_given = |names: &&str| match names.strip_suffix("[]") {
             Some(name) => {
                 inputs.get(name).and_then(Value::as_array).is_some_and(|items| !items.is_empty())
             }
-            None => names.split('|').any(|name| {
-                inputs.get(name).is_some_and(|value| {
-                    !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty())
-                })
-            }),
+            None => names.split('|').any(|name| inputs.contains_key(name)),
         };
         if let Some(missing) = self.required.iter().find(|names| !is_given(names)) {
             let shown = |names: &str| names.replace('|', " or ").replace("[]", " (a list)");

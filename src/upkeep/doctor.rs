@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::portability::{self, COMPACT};
 use crate::base::root::{INIT_MARKER, STORE_FOLDER};
+use crate::base::settings::Layered;
 use crate::base::text::counted;
 use crate::base::{Result, fs, shelf};
 use crate::recall::quality::Quality;
@@ -190,6 +191,18 @@ pub fn examine(
             "no secret was found in the store",
             secrets,
         ),
+        match Layered::of(snapshot.root) {
+            Ok(all) => Check::new(
+                "settings",
+                Warning,
+                "the settings are valid",
+                all.warnings
+                    .into_iter()
+                    .map(|warning| (warning, "correct or remove that key".into()))
+                    .collect(),
+            ),
+            Err(error) => Check::new("settings", Error, "", vec![(error.message, error.hint)]),
+        },
         Check::new("stray_stores", Warning, "no subfolder has a stray store", strays.collect()),
         Check::new(
             "portability",

@@ -3,4 +3,6 @@
 pub mod clean;
 pub mod doctor;
 pub mod portability;
+pub mod release;
+pub mod upgrade;
 pub mod usage;

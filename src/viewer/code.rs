@@ -11,7 +11,6 @@ use super::{Page, Visit, nothing, records};
 use crate::anchor::Place;
 use crate::base::text::counted;
 use crate::base::{Error, RepoPath, Result, distinct};
-use crate::map::language::Language;
 use crate::map::{Source, highlight};
 use crate::recall::{FileMemory, Recalled};
 use crate::store::Kind;
@@ -147,10 +146,7 @@ fn listing(
     with_ids: bool,
     before: impl Fn(u32) -> Option<Markup>,
 ) -> Markup {
-    let lines = highlight::lines(
-        Language::of(&source.path).or_else(|| Language::of_script(&source.path, &source.text)),
-        text,
-    );
+    let lines = highlight::lines(source.language(), text);
     html! {
         div.code tabindex="0" {
             @for (spans, number) in lines.iter().zip(first..) {
@@ -168,20 +164,8 @@ pub fn excerpt(visit: &Visit, place: &Place) -> Markup {
     let Some(source) = source(visit, &place.path).ok().filter(|_| !place.is_lost()) else {
         return html! {};
     };
-    let Some(symbol) = place.symbol.as_ref().and(source.outline.at_line(place.line)) else {
-        return html! {};
-    };
-    let lines = source
-        .text
-        .split_inclusive('\n')
-        .take(symbol.last_line.min(symbol.first_line + EXCERPT_LINES) as usize);
-    listing(
-        &source,
-        &lines.skip(symbol.first_line as usize - 1).collect::<String>(),
-        symbol.first_line,
-        false,
-        |_| None,
-    )
+    let excerpt = place.symbol.as_ref().and(source.excerpt(place.line, EXCERPT_LINES));
+    excerpt.map_or(html! {}, |(first, text)| listing(&source, text, first, false, |_| None))
 }
 
 pub fn file(visit: &Visit) -> Page {

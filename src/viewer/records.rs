@@ -31,13 +31,8 @@ pub fn card(visit: &Visit, recalled: &Recalled, with_place: bool) -> Markup {
     }
 }
 
-fn recall(visit: &Visit, keys: &[Key]) -> Result<Vec<Recalled>> {
-    let records = visit.snapshot.read(|store| store.records(keys.iter().copied()))?;
-    Ok(records.into_iter().map(|record| Recalled::new(visit.snapshot, record)).collect())
-}
-
 fn cards(visit: &Visit, keys: &[Key], if_none: &str) -> Result<Markup> {
-    let all = recall(visit, keys)?;
+    let all = listing::recalled(visit.snapshot, keys)?;
     Ok(
         html! { @if all.is_empty() { (nothing(if_none)) } @else { ul.cards { @for recalled in &all { (card(visit, recalled, true)) } } } },
     )
@@ -46,10 +41,7 @@ fn cards(visit: &Visit, keys: &[Key], if_none: &str) -> Result<Markup> {
 pub fn overview(visit: &Visit) -> Page {
     let snapshot = visit.snapshot;
     let map = code::picture(visit, &Default::default())?;
-    let open = listing::filtered(
-        snapshot,
-        &Filter { kind: Some(Kind::Failure), status: Some(Status::Open), path: None },
-    )?;
+    let open = listing::filtered(snapshot, &Filter::open_failures())?;
     let latest = snapshot.read(|store| store.newest(None, None, MOST_AT_A_GLANCE))?;
     let task = work::active(snapshot, None);
     let body = html! {
@@ -80,7 +72,7 @@ pub fn timeline(visit: &Visit) -> Page {
     let status = (visit.get("status") == "open").then_some(Status::Open);
     let keys = listing::filtered(visit.snapshot, &Filter { kind, status, path: None })?;
     let (keys, pages) = visit.paged("/timeline", &keys);
-    let all = recall(visit, keys)?;
+    let all = listing::recalled(visit.snapshot, keys)?;
     let body = html! {
         nav.filters aria-label="Kind" {
             @for choice in [None].into_iter().chain(Kind::ALL.map(Some)) {

@@ -244,3 +244,28 @@ fn a_write_that_fails_half_way_loses_nothing_and_gc_keeps_edits_by_hand() {
     );
     assert_eq!(repo.json("job gc")["removed"], json!([]));
 }
+
+#[test]
+fn clean_keeps_a_worktree_that_it_cannot_read() {
+    let repo = Repo::ledger().with_providers(&[("own", "echo Fine")], json!({}));
+    repo.text("job run --mode ask --wait Look");
+    repo.remove(".git/worktrees");
+    assert!(repo.error("clean --yes", 1).contains("has work"));
+}
+
+#[test]
+fn a_finding_with_an_odd_line_is_kept() {
+    let answer = r#"echo '{"findings": [{"severity": "error", "file": "a.py", "line": -1, "body": "Wrong"}]}'"#;
+    let repo = Repo::with(&[("a.py", "a = 1\n")]).with_providers(&[("own", answer)], json!({}));
+    repo.text("job run --mode review --target a.py --wait Look");
+    assert_eq!(repo.summaries("memory list --kind finding"), ["Wrong"]);
+}
+
+#[test]
+fn a_removed_comment_of_sql_is_no_path() {
+    let answer =
+        r"printf -- '--- a/a.sql\n+++ b/a.sql\n@@ -1,2 +1 @@\n--- /api/users\n select 1;\n'";
+    let repo = Repo::with(&[("a.sql", "-- /api/users\nselect 1;\n")])
+        .with_providers(&[("own", answer)], json!({}));
+    assert_eq!(repo.json("job run --mode diff --wait Tidy")["files"], json!(["a.sql"]));
+}

@@ -6,7 +6,7 @@ use crate::support::{Repo, project_path};
 
 /// A module may use those in the rows below its own.
 const LAYERS: &[&[&str]] = &[
-    &["main"],
+    &["main", "fuzz"],
     &["cli", "lsp", "mcp", "hook", "http"],
     &["viewer"],
     &["ops"],
@@ -28,8 +28,7 @@ const CONFINED: &[(&str, &[&str])] = &[
     ("tokio", &["lsp", "mcp", "http"]),
     ("clap", &["cli"]),
     ("tree_sitter", &["map"]),
-    ("rustix", &["base"]),
-    ("os::unix", &["base"]),
+    ("indicatif", &["cli"]),
 ];
 
 #[test]
@@ -59,6 +58,9 @@ fn imports_point_downwards() {
                 &used[1]
             );
         }
+        let is_unix_only =
+            ["rustix::", "os::unix::", "signal_hook::"].iter().any(|name| text.contains(name));
+        assert!(!is_unix_only || path.starts_with(source.path("base/unix")), "{}", path.display());
         for (name, homes) in CONFINED {
             assert!(
                 !text.contains(&format!("{name}::")) || homes.contains(&module),

@@ -15,6 +15,7 @@ mod hooks_input;
 mod jobs;
 mod layers;
 mod lsp_editors;
+mod lsp_edits;
 mod lsp_features;
 mod lsp_protocol;
 mod map;
@@ -26,12 +27,18 @@ mod resume;
 mod run;
 mod serve;
 mod sessions;
+mod settings;
+mod soak;
 mod store;
 mod suggest;
 mod tasks;
 mod teams;
+mod terminal;
+mod think;
 #[cfg(feature = "real-tools")]
 mod tools;
+mod upgrade;
+mod wiring;
 
 #[test]
 fn no_test_file_is_forgotten() {
@@ -44,5 +51,3 @@ fn no_test_file_is_forgotten() {
         );
     }
 }
-mod think;
-mod wiring;

@@ -174,3 +174,13 @@ fn a_script_with_no_extension_has_the_language_of_its_first_line() {
     );
     assert_eq!(repo.json("map query deploy_all")[0]["title"], "deploy_all");
 }
+
+#[test]
+fn python_that_is_nested_past_its_scanners_room_is_still_read() {
+    let nest: String = (0..600).map(|depth| format!("{}if a:\n", " ".repeat(depth))).collect();
+    let repo = Repo::with(&[(
+        "deep.py",
+        &format!("def first(): pass\n{nest}{}x = \"a\"\n", " ".repeat(600)),
+    )]);
+    assert_eq!(repo.json("map query first")[0]["path"], "deep.py");
+}

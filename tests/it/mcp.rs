@@ -1,51 +1,8 @@
 //! The MCP server, line by line. `tests/agents` has the official clients.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use serde_json::json;
 
-use serde_json::{Value, json};
-
-use crate::support::{MONEY, Repo, places, strings};
-
-struct Session(Child, BufReader<ChildStdout>);
-
-impl Session {
-    fn start(repo: &Repo, profile: &str) -> Self {
-        let mut command = repo.aictx(&format!("mcp-server --profile {profile}"));
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let replies = BufReader::new(child.stdout.take().unwrap());
-        let mut session = Self(child, replies);
-        let hello = json!({"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-        assert_eq!(session.ask("initialize", hello)["result"]["protocolVersion"], "2024-11-05");
-        session.send(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#);
-        session
-    }
-
-    fn send(&mut self, line: &str) {
-        writeln!(self.0.stdin.as_mut().unwrap(), "{line}").unwrap();
-    }
-
-    fn ask(&mut self, method: &str, parameters: Value) -> Value {
-        self.send(
-            &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}).to_string(),
-        );
-        let replies = (&mut self.1)
-            .lines()
-            .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        replies.into_iter().find(|reply| reply["id"] == 1).unwrap()
-    }
-
-    fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        self.ask("tools/call", json!({"name": format!("aictx_{tool}"), "arguments": arguments}))["result"]["structuredContent"].take()
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        drop(self.0.stdin.take());
-        assert!(self.0.wait().unwrap().success() || std::thread::panicking());
-    }
-}
+use crate::support::{MONEY, Repo, Session, places, strings};
 
 #[test]
 fn the_core_profile_is_small_and_the_guides_examples_run_on_it() {

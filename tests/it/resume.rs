@@ -143,3 +143,31 @@ fn replies_keep_to_their_budgets_and_say_what_they_drop() {
         assert_eq!(reply["loaded_context"][0]["status"], "open", "the most useful item stays");
     }
 }
+
+#[test]
+fn decisions_that_differ_in_one_small_word_are_both_shown() {
+    let repo = Repo::ledger();
+    repo.text("memory add --kind decision --text 'Round before summing'");
+    repo.text("memory add --kind decision --text 'Round after summing'");
+    let shown = repo.text("resume --task 'Round when summing'");
+    assert!(shown.contains("Round before") && shown.contains("Round after"), "{shown}");
+}
+
+#[test]
+fn next_goes_on_from_this_branchs_handoff() {
+    let repo = Repo::ledger();
+    repo.text("finalize --status success --summary Done --task 'Mend the sign'");
+    repo.git("checkout -qb other");
+    repo.text("finalize --status success --summary Done --task 'Paint the shed'");
+    repo.git("checkout -q main");
+    assert!(repo.text("next").contains("Task: Mend the sign"));
+}
+
+#[test]
+fn a_root_below_gits_top_level_has_paths_of_its_own() {
+    let repo = Repo::with(&[("sub/my.aictx.py", "a = 1\n")]).inside("sub");
+    repo.text("init");
+    repo.append("my.aictx.py", "b = 2\n");
+    let reply = repo.json("finalize --status success --summary Done --full").to_string();
+    assert!(reply.contains(r#""files_edited_uncommitted":["my.aictx.py"]"#), "{reply}");
+}

@@ -288,3 +288,16 @@ fn compacting_renames_a_task_whose_id_holds_a_secret() {
         );
     }
 }
+
+#[test]
+fn compacting_leaves_words_that_are_a_tasks_id_and_erases_the_users_forgotten_text() {
+    let repo = Repo::ledger();
+    repo.text("task start 'password=swordfish leaked' --task-id rotate");
+    repo.text("memory add --text 'rotate logs daily'");
+    let id = repo.json("memory add --scope user --text Regretted")["id"].take();
+    repo.text(&format!("memory forget {id}"));
+    repo.text("portability compact --apply");
+    assert_eq!(repo.summaries("memory list"), ["rotate logs daily"]);
+    assert_eq!(repo.json("task status")["task_id"], "rotate");
+    assert!(!repo.beside("home").read(".aictx/records/events.jsonl").contains("Regretted"));
+}

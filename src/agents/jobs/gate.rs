@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::Gate;
 use super::supervisor::Supervisor;
-use crate::agents::runner::{self, End};
 use crate::base::capture::Capture;
+use crate::base::runner::{self, End};
 use crate::base::{Error, RepoPath, Result, distinct, text};
 use crate::continuity::observe::Heard;
 use crate::continuity::test_command::{self, TestCommand};
@@ -82,6 +82,8 @@ fn check(supervisor: &Supervisor, step: &TestCommand, detail: &mut String) -> Re
     if code == 0 {
         return Ok(true);
     }
+    // A key is known by its first line, which the cut may take.
+    let output = crate::base::redact::text(&output);
     let lines = Vec::from_iter(output.lines().rev().take(30));
     *detail = text::printable(
         &lines.iter().rev().map(|line| text::cut(line, 300) + "\n").collect::<String>(),

@@ -3,7 +3,8 @@
 //! is a crash.
 
 mod gate;
-mod modes;
+pub mod modes;
+mod order;
 mod review;
 pub mod supervisor;
 pub mod tree;
@@ -17,30 +18,19 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use self::order::{Mode, Order};
 use self::tree::{Target, Trees};
-use super::provider::{Ability, Provider, Sandbox, Usage};
+use super::provider::{Ability, Usage};
 use crate::base::fs::Lock;
 use crate::base::json::merged;
-use crate::base::settings::{self, Settings};
+use crate::base::settings::Settings;
 use crate::base::{Error, IoContext, Result, Time, hash, redact, shelf, unix};
 use crate::workspace::Snapshot;
 
 const FOLDER: &str = "local/jobs";
 pub const POLL: Duration = Duration::from_millis(50);
 /// How long a research report stands.
-pub const RESEARCH_DAYS: i64 = 30;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Mode {
-    #[default]
-    Solo,
-    Diff,
-    Pair,
-    Review,
-    Ask,
-    Research,
-}
+const RESEARCH_DAYS: i64 = 30;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -54,12 +44,6 @@ pub enum Status {
     Crashed,
 }
 
-impl Mode {
-    pub fn name(self) -> &'static str {
-        ["solo", "diff", "pair", "review", "ask", "research"][self as usize]
-    }
-}
-
 impl Status {
     pub fn is_live(self) -> bool {
         matches!(self, Self::Pending | Self::Running)
@@ -68,25 +52,6 @@ impl Status {
     pub fn name(self) -> &'static str {
         ["pending", "running", "completed", "failed", "cancelled", "crashed"][self as usize]
     }
-}
-
-/// What is asked for.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Order {
-    pub task: String,
-    pub mode: Mode,
-    pub provider: String,
-    pub navigator: Option<String>,
-    pub model: Option<String>,
-    pub effort: Option<String>,
-    pub role: Option<String>,
-    pub sandbox: Sandbox,
-    pub max_turns: Option<u32>,
-    pub timeout: u64,
-    pub recipe: Option<String>,
-    /// What each provider that takes it must enforce.
-    pub policy: Vec<Ability>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -208,10 +173,10 @@ impl Job {
         )?;
         self.save(snapshot)?;
         self.tell(snapshot, json!({"type": "status", "status": self.status}));
-        let program = std::env::current_exe().map_err(Error::internal)?;
+        let program = crate::base::process::own_program()?;
         let mut command = Command::new(&program);
         command.args(["internal", "supervise", &self.job_id]).current_dir(&snapshot.root.path);
-        command.env_remove(unix::tree::MARK).env_remove("AICTX_SESSION_ID");
+        command.env_remove(unix::tree::MARK).env_remove(crate::workspace::SESSION_VARIABLE);
         let spawned =
             command.stdin(lock.into_file()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         let mut child = spawned.cannot("run", &program)?;
@@ -352,64 +317,26 @@ impl Job {
     }
 
     /// Why it must stay, if it must.
-    pub fn reason_to_keep(&self, snapshot: &Snapshot) -> Result<Option<&'static str>> {
+    pub fn reason_to_keep(&self, snapshot: &Snapshot) -> Option<&'static str> {
         let is_report = self.order.mode == Mode::Research && self.status == Status::Completed;
-        Ok(match () {
+        match () {
             _ if self.status.is_live() => Some("it has not ended"),
             _ if is_report && self.created_ms.days_until(snapshot.now) < RESEARCH_DAYS => {
                 Some("its report is under 30 days old")
             }
             _ if !self.applied && self.commit.is_some() => Some("its work has not been applied"),
-            _ if Trees::of(snapshot.root)?.has_loose_work(self)? => {
-                Some("its worktree holds edits that have not been applied")
-            }
-            _ => None,
-        })
+            _ => match Trees::of(snapshot.root).and_then(|trees| trees.has_loose_work(self)) {
+                Ok(has_work) => {
+                    has_work.then_some("its worktree holds edits that have not been applied")
+                }
+                Err(_) => Some("its worktree cannot be read"),
+            },
+        }
     }
 
     pub fn remove(&self, snapshot: &Snapshot) -> Result<()> {
         Trees::of(snapshot.root)?.remove(self)?;
         let folder = shelf::path(&snapshot.root.path, &self.file(""));
         std::fs::remove_dir_all(&folder).cannot("remove", &folder)
-    }
-}
-
-impl Order {
-    /// Fills in the providers, and refuses what they cannot enforce.
-    fn settle(&mut self, settings: &Settings) -> Result<()> {
-        if self.sandbox == Sandbox::DangerFullAccess && settings.mode == settings::Mode::Safe {
-            return Err(Error::invalid(
-                "in safe mode a job never leaves its provider's sandbox",
-                "leave out --sandbox, or set `mode` to `standard` in ~/.aictx/config.json",
-            ));
-        }
-        if self.navigator.is_some() && self.mode != Mode::Pair {
-            return Err(Error::usage("only a pair has a navigator", "add --mode pair"));
-        }
-        let implied = [
-            (self.sandbox == Sandbox::ReadOnly, Ability::ReadOnly),
-            (self.max_turns.is_some(), Ability::TurnLimit),
-            (self.mode == Mode::Research, Ability::Search),
-        ];
-        for (_, ability) in implied.into_iter().filter(|(is_implied, _)| *is_implied) {
-            self.policy.extend((!self.policy.contains(&ability)).then_some(ability));
-        }
-        let driver = Provider::choose(
-            settings,
-            Some(self.provider.as_str()).filter(|name| !name.is_empty()),
-            &self.policy,
-        )?;
-        if self.mode == Mode::Pair {
-            self.navigator = Some(
-                Provider::choose(
-                    settings,
-                    Some(self.navigator.as_deref().unwrap_or(&driver.name)),
-                    &[],
-                )?
-                .name,
-            );
-        }
-        self.provider = driver.name;
-        Ok(())
     }
 }

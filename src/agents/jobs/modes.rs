@@ -190,7 +190,7 @@ pub fn unreadable(what: &str, answer: &Answer) -> Error {
 }
 
 /// The unified diff in an answer, with or without a fence.
-fn patch_in(answer: &str) -> Option<String> {
+pub fn patch_in(answer: &str) -> Option<String> {
     let lines = Vec::from_iter(answer.lines());
     let is_start = |pair: &[&str]| {
         pair[0].starts_with("diff --git ")

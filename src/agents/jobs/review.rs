@@ -23,7 +23,7 @@ pub struct Finding {
     pub severity: String,
     #[serde(default)]
     pub file: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "line_or_none")]
     pub line: Option<u32>,
     #[serde(alias = "message")]
     pub body: String,
@@ -32,6 +32,11 @@ pub struct Finding {
     /// That of its record.
     #[serde(default)]
     pub id: String,
+}
+
+/// A model may write `-1` or `"12"`, which must not cost the whole pass.
+fn line_or_none<'de, D: serde::Deserializer<'de>>(given: D) -> Result<Option<u32>, D::Error> {
+    Ok(serde_json::Value::deserialize(given)?.to_string().trim_matches('"').parse().ok())
 }
 
 pub fn review(supervisor: &mut Supervisor, ask: Ask) -> Result<()> {
@@ -136,9 +141,7 @@ fn record(supervisor: &mut Supervisor) -> Result<()> {
         let anchor = source.map(|source| {
             reviewed.anchor(&source, finding.line.and_then(|line| source.outline.at_line(line)))
         });
-        let place = anchor.as_ref().map_or(String::new(), |anchor| {
-            format!("{}#{}", anchor.path, anchor.symbol.as_deref().unwrap_or_default())
-        });
+        let place = anchor.as_ref().map(crate::store::Anchor::address).unwrap_or_default();
         finding.id = Kind::Finding.id(&hash::id_of(&[&place, &words::normalise(&finding.body)]));
         let entry = Entry {
             kind: Kind::Finding,

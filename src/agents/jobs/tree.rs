@@ -264,9 +264,11 @@ impl Trees {
 
     /// Applies a patch that a provider gave as its answer to the job's worktree.
     pub fn take_patch(job: &Job, patch: &str) -> Result<()> {
-        let names = patch
-            .lines()
-            .filter_map(|line| line.strip_prefix("+++ ").or(line.strip_prefix("--- ")));
+        // Alone, such a line may be a comment of SQL that is taken out.
+        let pairs = patch.lines().zip(patch.lines().skip(1));
+        let names = pairs
+            .filter_map(|(old, new)| Some([old.strip_prefix("--- ")?, new.strip_prefix("+++ ")?]))
+            .flatten();
         let is_outside = |name: &&str| {
             *name != "/dev/null"
                 && (name.starts_with('/')

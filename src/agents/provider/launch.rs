@@ -10,7 +10,9 @@ use crate::base::{IoContext, Result};
 
 fn command(provider: &Provider, ask: &Ask) -> Command {
     let mut command = Command::new(provider.words.first().map_or("", String::as_str));
-    command.args(provider.words.iter().skip(1)).env("AICTX_SESSION_ID", &ask.session);
+    command
+        .args(provider.words.iter().skip(1))
+        .env(crate::workspace::SESSION_VARIABLE, &ask.session);
     // opencode takes its folder from this, and Claude Code will not start below another.
     command.env_remove("PWD").env_remove("CLAUDECODE");
     command

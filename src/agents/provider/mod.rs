@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 pub use self::stream::{Fault, Said, Usage};
 use super::Agent;
-use super::runner::{self, End, Leash};
+use crate::base::runner::{self, End, Leash};
 use crate::base::settings::Settings;
 use crate::base::{Error, Result, process, text};
 
@@ -46,7 +46,7 @@ pub enum Sandbox {
     DangerFullAccess,
 }
 
-/// One call. What a provider cannot do is left out, so the caller checks `require` first.
+/// One call. What a provider cannot do is left out, so the caller has `choose` check that first.
 #[derive(Default, Clone)]
 pub struct Ask {
     pub prompt: String,

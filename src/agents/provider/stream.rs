@@ -7,21 +7,11 @@ use serde_json::Value;
 use super::Agent;
 use crate::base::text;
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Said {
-    Text {
-        text: String,
-    },
-    Command {
-        command: String,
-        #[serde(skip)]
-        output: String,
-        exit_code: Option<i32>,
-    },
-    Edit {
-        path: String,
-    },
+    Text { text: String },
+    Command { command: String, output: String, exit_code: Option<i32> },
+    Edit { path: String },
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -118,7 +108,7 @@ fn code(value: &Value) -> Option<i32> {
 
 impl Reader {
     pub fn read(&mut self, agent: Agent, line: &str) -> Vec<Said> {
-        let Ok(event) = serde_json::from_str::<Value>(&text::mend_json_escapes(line)) else {
+        let Ok(event) = crate::base::json::parse::<Value>(line.as_bytes()) else {
             return Vec::new();
         };
         let id =

@@ -8,7 +8,7 @@ use crate::base::text::{self, counted};
 use crate::base::{Result, distinct, fs, words};
 use crate::continuity::capsule::Capsule;
 use crate::recall::Recalled;
-use crate::store::Scope;
+use crate::store::{Link, tag};
 use crate::workspace::Snapshot;
 
 pub const MOST_BYTES: usize = 16_000;
@@ -53,8 +53,8 @@ pub fn write(
     let checklist = items.iter().map(|(index, item)| {
         format!("{}. [{}] {}", index + 1, if item.done { 'x' } else { ' ' }, quoted(&item.text))
     });
-    let mut memory = snapshot.read(|store| store.records(store.newest(None, None, 200)?))?;
-    memory.retain(|record| record.entry.scope == Scope::Session);
+    let memory =
+        snapshot.read(|store| store.records(store.linked(Link::Tag(tag::SESSION), 200)?))?;
     let memory =
         memory.into_iter().map(|record| notes::of_record(&Recalled::new(snapshot, record)).line);
     let capsule_notes =

@@ -9,9 +9,7 @@ use crate::agents::shift::{Edits, Shift};
 use crate::base::{RepoPath, Result, distinct, limits, text};
 use crate::continuity::{test_command, turn};
 use crate::evidence::command::only_tests;
-use crate::recall::Recalled;
 use crate::recall::listing::{self, Filter};
-use crate::store::{Kind, Status};
 use crate::workspace::Snapshot;
 
 const MOST_OTHERS: usize = 20;
@@ -40,14 +38,8 @@ pub fn write(snapshot: &Snapshot, session: &Session) -> Result<(Value, String)> 
         files.iter().take(10).filter_map(|file| test_command::from_manifest(snapshot, Some(file)));
     let tests = distinct(ran.take(3).chain(usual.map(|test| test.line())));
 
-    let open = listing::filtered(
-        snapshot,
-        &Filter { kind: Some(Kind::Failure), status: Some(Status::Open), path: None },
-    )?;
-    let open =
-        snapshot.read(|store| store.records(open.iter().copied().take(10 * MOST_FAILURES)))?;
-    let mut failures =
-        Vec::from_iter(open.into_iter().map(|record| Recalled::new(snapshot, record)));
+    let open = listing::filtered(snapshot, &Filter::open_failures())?;
+    let mut failures = listing::recalled(snapshot, open.iter().take(10 * MOST_FAILURES))?;
     failures
         .sort_by_key(|failure| !failure.living_places().any(|place| files.contains(&place.path)));
     failures.truncate(MOST_FAILURES);

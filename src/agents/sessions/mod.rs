@@ -189,7 +189,7 @@ impl Session {
     /// Logs what an agent looks up, if it runs in a session.
     pub fn note_lookup(snapshot: &Snapshot, command: &str, text: &str) {
         let session = snapshot.session.as_ref().and_then(|id| Self::load(snapshot, id));
-        let _ = session.map(|session| session.add_turn(snapshot, json!({"type": "lookup", "command": command, "text": crate::base::text::cut(text, 500)})));
+        let _ = session.map(|session| session.add_turn(snapshot, json!({"type": "lookup", "command": command, "text": crate::base::text::cut(&crate::base::redact::text(text), 500)})));
     }
 
     fn local(&self, ending: &str) -> String {

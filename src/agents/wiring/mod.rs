@@ -222,10 +222,8 @@ impl<'a> Plan<'a> {
             .position(|change| change.path == path)
             .unwrap_or(self.changes.len());
         if index == self.changes.len() {
-            let old = match fs::read(path, limits::MESSAGE) {
-                Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => None,
-                read => Some(read.map_err(|cause| format!("cannot be read: {cause}"))?),
-            };
+            let old = fs::read_if_present(path, limits::MESSAGE)
+                .map_err(|cause| format!("cannot be read: {cause}"))?;
             self.changes.push(Change {
                 path: path.into(),
                 parts: Vec::new(),

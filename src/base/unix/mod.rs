@@ -12,6 +12,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use rustix::fs::{AtFlags, FileType, OFlags};
 use serde::{Deserialize, Serialize};
 
+pub const SQLITE_WITHOUT_LOCKS: &str = "unix-none";
+
 /// What the file system says of a file. Equal stamps mean equal content, because no program can
 /// write to a file without moving its change time. The default stamp equals that of no file.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,6 +94,14 @@ pub fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<File> 
 /// The permissions that a new file has before the umask applies.
 pub fn default_permissions() -> std::fs::Permissions {
     std::fs::Permissions::from_mode(0o666)
+}
+
+/// Ctrl-C and its like set the flag, and no longer end this process.
+pub fn raise_on_signals(flag: &std::sync::Arc<std::sync::atomic::AtomicBool>) {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        let _ = signal_hook::flag::register(signal, flag.clone());
+    }
 }
 
 pub fn process_exists(id: u32) -> bool {

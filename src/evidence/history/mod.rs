@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use self::log::{Hunk, Patch};
 use super::compare::hunks;
-use super::tree::parse_blob;
 use crate::base::fs::Sealed;
 use crate::base::git::Git;
-use crate::base::{RepoPath, Result, Time, hash, shelf, text};
+use crate::base::{RepoPath, Result, Time, hash, text};
+use crate::map::Source;
 use crate::map::{Outline, Symbol};
 use crate::workspace::Snapshot;
 
@@ -67,14 +67,12 @@ impl History {
         let depth = crate::base::fs::read_text(&git.common.join("shallow")).unwrap_or_default();
         let name = format!("cache/history/{}", hash::id_of(&[path, &depth]));
         if let Some(known) =
-            Self::load(&shelf::path(&snapshot.root.path, &name)).filter(|known| known.head == *head)
+            Self::from_cache(&snapshot.root.path, &name).filter(|known| known.head == *head)
         {
             return known;
         }
-        let saved = |history: &Self| {
-            shelf::make_room_for(&snapshot.root.path, &name).and_then(|file| history.save(&file))
-        };
-        let read = Self::read(git, head, path).inspect(|history| drop(saved(history)));
+        let read = Self::read(git, head, path)
+            .inspect(|history| history.to_cache(&snapshot.root.path, &name));
         read.inspect_err(|error| tracing::debug!("{error}"))
             .unwrap_or_else(|_| Self { head: head.clone(), ..Self::default() })
     }
@@ -140,8 +138,10 @@ impl History {
         let Some(blob) = git.blobs(&[Git::file_at(head, path)])?.pop().flatten() else {
             return Ok(Self { head: head.into(), ..Self::default() });
         };
-        let (patches, source) =
-            rayon::join(|| log::patches(git, head, path), || parse_blob(path, &blob));
+        let (patches, source) = rayon::join(
+            || log::patches(git, head, path),
+            || Source::from_bytes(path.clone(), &blob),
+        );
         let (patches, symbols) = (patches?, &source.outline.symbols);
         let at_head: Spans = Arc::new(
             symbols.iter().map(|symbol| symbol.first_line - 1..symbol.last_line).collect(),

@@ -46,7 +46,7 @@ pub struct Mentions(FxHashMap<u32, (f32, u64)>);
 
 impl Mentions {
     pub fn of(&self, path: &str) -> (f32, u64) {
-        self.0.get(&(hash::of(path) as u32)).copied().unwrap_or_default()
+        self.0.get(&hash::short(path)).copied().unwrap_or_default()
     }
 }
 
@@ -56,7 +56,7 @@ impl History {
     pub fn of(root: &Root) -> Option<Self> {
         let git = root.git.as_ref()?;
         let head = git.head().commit?;
-        let known = shelf::existing(&root.path, FILE).and_then(|path| Self::load(&path));
+        let known = Self::from_cache(&root.path, FILE);
         if known.as_ref().is_some_and(|known| known.head == head) {
             return known;
         }
@@ -66,9 +66,7 @@ impl History {
         };
         let commits = read(git, &head, known.unwrap_or_default().commits);
         let history = Self { head, commits };
-        if let Err(error) = history.save(&path) {
-            tracing::debug!("commit subjects are not cached: {error}");
-        }
+        history.to_cache(&root.path, FILE);
         Some(history)
     }
 
@@ -131,7 +129,7 @@ fn parse(log: &str) -> Vec<Commit> {
             terms.dedup();
             commits.push(Commit { id: hash::of(id), terms, files: Vec::new() });
         } else if let Some(commit) = commits.last_mut().filter(|_| !field.is_empty()) {
-            commit.files.push(hash::of(field) as u32);
+            commit.files.push(hash::short(field));
         }
     }
     commits.retain(|commit| (1..=MOST_FILES).contains(&commit.files.len()));

@@ -4,14 +4,13 @@ mod state;
 
 use serde_json::{Value, json};
 
-use self::state::Event;
-pub use self::state::{IN_PROGRESS, Patch, Task};
-use super::fields::{self, Fields};
+pub use self::state::{Event, IN_PROGRESS, Patch, Task};
+use super::fields::Fields;
 use super::homes::Home;
 use super::{Store, encode, log};
 use crate::base::json::merged;
 use crate::base::unix::Stamp;
-use crate::base::{Result, Time, distinct, fs, hash, limits, redact, shelf};
+use crate::base::{Result, Time, distinct, hash, limits, redact, shelf};
 
 pub const THREADS: &str = "tasks/threads";
 pub(super) const JOURNAL: &str = "local/journal/tasks";
@@ -142,19 +141,6 @@ impl Store {
         self.update_json(ACTIVE, |active| {
             *active = json!({"version": 1, "active_task_id": id, "updated_at": time.to_string()})
         })
-    }
-}
-
-impl Home {
-    /// The objects of a small log, redacted. Lines that hold none are passed over.
-    pub(super) fn rows(&self, relative: &str) -> Vec<Value> {
-        let bytes = shelf::existing(&self.0, relative)
-            .and_then(|path| fs::read_whole(&path).ok())
-            .unwrap_or_default();
-        let mut rows: Vec<Value> =
-            bytes.split(|byte| *byte == b'\n').flat_map(|line| fields::objects(line).0).collect();
-        rows.iter_mut().for_each(|row| _ = redact::json(row));
-        rows
     }
 }
 

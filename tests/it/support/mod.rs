@@ -2,7 +2,9 @@
 
 mod chat;
 mod client;
+mod mcp;
 mod providers;
+mod terminal;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -12,6 +14,7 @@ use std::sync::Arc;
 
 pub use chat::{Chat, FAILED, PASSED};
 pub use client::Client;
+pub use mcp::Session;
 use serde_json::Value;
 
 pub const MONEY: &str = "src/ledger/money.py";

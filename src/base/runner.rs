@@ -1,4 +1,4 @@
-//! The one way that a provider or a gate is run: with no shell, for a bounded time, and with nothing
+//! The one way that a provider, a gate or a new release is run: with no shell, for a bounded time, and with nothing
 //! left behind.
 
 use std::io::{self, BufRead, BufReader, Read, Write};

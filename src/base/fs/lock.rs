@@ -1,0 +1,67 @@
+//! A lock between processes.
+
+use crate::base::unix::{self};
+use crate::base::{Error, ErrorKind, IoContext, Result};
+use std::fs::{File, OpenOptions, TryLockError};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// A lock held by the operating system until this is dropped or the process ends. The lock file
+/// stays in place, because removing it would race with the next holder.
+pub struct Lock {
+    file: File,
+}
+
+impl Lock {
+    /// Long enough for a rebuild of the largest cache; a holder that takes longer is stuck.
+    pub const PATIENCE: Duration = Duration::from_secs(60);
+
+    /// Looks without keeping another who only looks waiting.
+    pub fn is_held(path: &Path) -> bool {
+        let file = unix::open_regular(OpenOptions::new().read(true), path);
+        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// The lock lasts until every copy of this file is closed, so a child can inherit it.
+    pub fn into_file(self) -> File {
+        self.file
+    }
+
+    pub fn take(path: &Path, patience: Duration) -> Result<Self> {
+        let file = unix::open_regular(OpenOptions::new().create(true).append(true), path)
+            .cannot("write", path)?;
+        let start = Instant::now();
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Self { file }),
+                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", path, &cause)),
+                Err(TryLockError::WouldBlock) if start.elapsed() < patience => {
+                    let pause = (start.elapsed() / 8).min(Duration::from_millis(10));
+                    std::thread::sleep(pause + Duration::from_micros(200));
+                }
+                Err(TryLockError::WouldBlock) => {
+                    return Err(Error::new(
+                        ErrorKind::Locked,
+                        format!("another process has held {} for too long", path.display()),
+                        "end the stopped aictx process, or wait for it, and try again",
+                    ));
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_has_one_holder() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("lock");
+        let held = Lock::take(&path, Duration::ZERO).unwrap();
+        assert_eq!(Lock::take(&path, Duration::ZERO).err().unwrap().kind, ErrorKind::Locked);
+        drop(held);
+        assert!(Lock::take(&path, Lock::PATIENCE).is_ok());
+    }
+}

@@ -1,0 +1,187 @@
+//! Settings. Each of these wins over those before it: the defaults, the user's file, the repository's,
+//! which may say little, a file that the caller names, and the environment.
+
+mod file;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use self::file::Entry;
+use super::json::merged;
+use super::root::Root;
+use super::{Error, Result, path, shelf, text};
+
+pub const FILE: &str = "config.json";
+/// Holds the value of `--config-file`, so that jobs and hooks inherit it.
+pub const NAMED_FILE: &str = "AICTX_CONFIG_FILE";
+/// A repository's file comes from strangers, so it names no program and no source of one.
+const REPOSITORY_KEYS: [&str; 3] = ["mode", "job_concurrency", "server_port"];
+
+/// The settings of aictx
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Settings {
+    /// With `safe`, an agent asks before a destructive command, and a job never leaves its sandbox
+    pub mode: Mode,
+    /// The provider to use when none is named; without it, the first that is installed
+    pub default_provider: Option<String>,
+    /// The providers to try, in order, after a rate limit or an expired login; without it, all that are installed
+    pub fallback_providers: Option<Vec<String>>,
+    /// How many jobs of one repository run at once
+    pub job_concurrency: std::num::NonZeroUsize,
+    /// The port of `aictx serve`
+    pub server_port: u16,
+    /// Providers of your own, by name, each as `{"command": [PROGRAM, ARGUMENT…]}`
+    pub providers: BTreeMap<String, Program>,
+    /// The folder, file or URL that `aictx upgrade` takes releases from
+    pub upgrade_source: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    Safe,
+    Standard,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Program {
+    /// A program and its arguments. It gets the prompt on standard input, and answers in plain text
+    pub command: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            mode: Mode::Safe,
+            default_provider: None,
+            fallback_providers: None,
+            job_concurrency: std::num::NonZeroUsize::MIN.saturating_add(1),
+            server_port: 8080,
+            providers: BTreeMap::new(),
+            upgrade_source: None,
+        }
+    }
+}
+
+impl Settings {
+    pub fn of(root: &Root) -> Result<Self> {
+        serde_json::from_value(Layered::of(root)?.values).map_err(Error::internal)
+    }
+
+    pub fn schema() -> Value {
+        let mut schema = schemars::schema_for!(Self).to_value();
+        schema["properties"]["$schema"] = json!({"type": "string"});
+        schema["additionalProperties"] = json!(false);
+        schema
+    }
+}
+
+/// The settings as JSON, with where each came from.
+pub struct Layered {
+    pub values: Value,
+    sources: BTreeMap<String, Source>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Source {
+    /// `default`, `user`, `repo`, `config_file` or `environment`.
+    pub source: &'static str,
+    /// The file with its line and column, or the variable.
+    pub origin: String,
+}
+
+impl Layered {
+    pub fn of(root: &Root) -> Result<Self> {
+        let mut all = Self {
+            values: json!(Settings::default()),
+            sources: BTreeMap::new(),
+            warnings: Vec::new(),
+        };
+        let files = [
+            (
+                "user",
+                root.home
+                    .as_ref()
+                    .map(|home| path::resolve(&shelf::path(home, FILE)))
+                    .filter(|path| path.exists()),
+            ),
+            (
+                "repo",
+                shelf::existing(&root.path, FILE).filter(|path| !root.is_home() && path.exists()),
+            ),
+            (
+                "config_file",
+                std::env::var_os(NAMED_FILE)
+                    .filter(|path| !path.is_empty())
+                    .map(|path| path::resolve(&PathBuf::from(path))),
+            ),
+        ];
+        for (source, path) in files {
+            for entry in path.map(|path| file::read(&path)).transpose()?.unwrap_or_default() {
+                all.take(source, entry)?;
+            }
+        }
+        let variables = Vec::from_iter(all.keys().filter_map(|key| from_environment(key)));
+        variables.into_iter().try_for_each(|entry| all.take("environment", entry))?;
+        Ok(all)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        self.values.as_object().into_iter().flat_map(|values| values.keys())
+    }
+
+    pub fn source(&self, key: &str) -> Source {
+        self.sources
+            .get(key)
+            .cloned()
+            .unwrap_or(Source { source: "default", origin: String::new() })
+    }
+
+    fn take(&mut self, source: &'static str, Entry { key, value, origin }: Entry) -> Result<()> {
+        if key == "$schema" || (value.is_null() && self.values.get(&key).is_some()) {
+            return Ok(());
+        }
+        if let Some(reason) = self.reason_to_ignore(source, &key, &value) {
+            self.warnings
+                .push(format!("{origin}: `{}` is ignored: {reason}", text::line(&key, 60)));
+            return Ok(());
+        }
+        Settings::deserialize(json!({&key: value})).map_err(|cause| {
+            Error::invalid(
+                format!("{origin}: `{key}` is wrong: {cause}"),
+                "correct it; `aictx config schema` says what each key takes",
+            )
+        })?;
+        // Providers add to those of the files before.
+        self.values[&key] =
+            if value.is_object() { merged(self.values[&key].take(), value) } else { value };
+        self.sources.insert(key, Source { source, origin });
+        Ok(())
+    }
+
+    fn reason_to_ignore(&self, source: &str, key: &str, value: &Value) -> Option<String> {
+        if self.values.get(key).is_none() {
+            let nearest = text::nearest(key, self.keys().map(String::as_str))?;
+            Some(format!("there is no such key; the nearest is `{nearest}`"))
+        } else if source == "repo" && !REPOSITORY_KEYS.contains(&key) {
+            Some("a repository cannot set it; put it in ~/.aictx/config.json".into())
+        } else {
+            (source == "repo" && key == "mode" && value == "standard")
+                .then(|| "a repository cannot loosen it".into())
+        }
+    }
+}
+
+/// `AICTX_MODE` for `mode`. The value is JSON, or else a string.
+fn from_environment(key: &str) -> Option<Entry> {
+    let origin = format!("AICTX_{}", key.to_uppercase());
+    let given = std::env::var(&origin).ok().filter(|text| !text.trim().is_empty())?;
+    let value = serde_json::from_str(&given).unwrap_or(json!(given.trim()));
+    Some(Entry { key: key.into(), value, origin })
+}

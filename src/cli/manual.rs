@@ -1,0 +1,84 @@
+//! The grammar, told in other ways: to a shell, to `man`, and as the second page of help.
+
+use clap::{Arg, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
+use clap_mangen::Man;
+
+pub fn grammar() -> [Command; 2] {
+    let shell =
+        Arg::new("shell").value_name("SHELL").required(true).value_parser(value_parser!(Shell));
+    [
+        Command::new("completions")
+            .about("Print completions for a shell")
+            .arg(shell.help("The shell")),
+        Command::new("man").about("Print the man page"),
+    ]
+    .map(|command| command.hide(true))
+}
+
+/// With the commands that the first page of help leaves out.
+fn whole() -> Command {
+    super::grammar::command().mut_subcommands(|command| {
+        let is_internal = command.get_name() == "internal";
+        command.hide(is_internal)
+    })
+}
+
+pub fn completions(matches: &ArgMatches) -> String {
+    let mut script = Vec::new();
+    let shell = matches.get_one("shell").copied().unwrap_or(Shell::Bash);
+    clap_complete::generate(shell, &mut whole(), "aictx", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
+/// One page, with a section for each command.
+pub fn page() -> String {
+    let (mut root, mut page) = (whole(), Vec::new());
+    root.build();
+    let man = Man::new(root.clone());
+    let _ = man
+        .render_title(&mut page)
+        .and(man.render_name_section(&mut page))
+        .and(man.render_synopsis_section(&mut page))
+        .and(man.render_options_section(&mut page));
+    format!(
+        "{}.SH COMMANDS\n{}",
+        String::from_utf8_lossy(&page),
+        root.get_subcommands().map(sections).collect::<String>()
+    )
+}
+
+fn sections(command: &Command) -> String {
+    if command.is_hide_set() {
+        return String::new();
+    }
+    if command.has_subcommands() {
+        return command.get_subcommands().map(sections).collect();
+    }
+    let own = command.clone().mut_args(|argument| {
+        let is_shared = argument.is_global_set() || argument.get_id() == "help";
+        let is_hidden = argument.is_hide_set();
+        argument.hide(is_shared || is_hidden).hide_short_help(false)
+    });
+    let (man, mut text) = (Man::new(own), Vec::new());
+    let _ = man.render_description_section(&mut text).and(man.render_options_section(&mut text));
+    let text = String::from_utf8_lossy(&text);
+    let body = text
+        .split_inclusive('\n')
+        .filter(|line| ![".SH", ".ie", ".el"].iter().any(|start| line.starts_with(start)));
+    format!(".SS \"{}\"\n{}", command.get_bin_name().unwrap_or_default(), body.collect::<String>())
+}
+
+/// The commands that the first page of help leaves out.
+pub fn advanced(root: &Command) -> String {
+    let line = |command: &Command| {
+        format!("  {:12} {}\n", command.get_name(), command.get_about().unwrap_or_default())
+    };
+    format!(
+        "Commands:\n{}",
+        root.get_subcommands()
+            .filter(|command| command.is_hide_set())
+            .map(line)
+            .collect::<String>()
+    )
+}

@@ -1,0 +1,39 @@
+//! Asking the person at the terminal.
+
+use std::io::{self, IsTerminal, Write};
+
+use crate::base::{Error, ErrorKind, Result, text};
+
+/// `None` if there is nothing to pick from.
+pub fn pick(mut choices: Vec<(String, String)>) -> Result<Option<String>> {
+    if choices.is_empty() {
+        return Ok(None);
+    }
+    let width = usize::from(console::Term::stderr().size().1).saturating_sub(3).max(10);
+    let lines = choices
+        .iter()
+        .map(|(_, line)| console::truncate_str(&text::line(line, 400), width, "…").into_owned());
+    let picked = dialoguer::Select::new()
+        .with_prompt("Which one?")
+        .items(lines)
+        .default(0)
+        .max_length(15)
+        .interact_opt();
+    let nothing =
+        || Error::new(ErrorKind::Cancelled, "nothing was picked", "run it again, or give an id");
+    Ok(Some(choices.swap_remove(picked.ok().flatten().ok_or_else(nothing)?).0))
+}
+
+/// With no terminal there is nobody to ask, and the answer is no.
+pub fn is_agreed() -> bool {
+    let mut answer = String::new();
+    if io::stdin().is_terminal() {
+        let _ =
+            write!(io::stderr(), "Go on? [y/N] ").and_then(|()| io::stdin().read_line(&mut answer));
+    }
+    let agreed = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
+    if !agreed {
+        let _ = writeln!(io::stderr(), "Nothing was done; --yes does it without asking.");
+    }
+    agreed
+}

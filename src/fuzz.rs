@@ -1,0 +1,117 @@
+//! The readers that we wrote, each fed any bytes. `tests/fuzz/run` searches for inputs on which one
+//! panics or breaks its rule, and `cargo test` replays those that were found.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::agents::Agent;
+use crate::base::{json, redact, text};
+use crate::continuity::event::Event as Heard;
+use crate::evidence::{command, output, signature};
+use crate::store::decode::{self, Reading};
+use crate::store::task::{Event, Patch, Task};
+use crate::store::{Log, Row, encode, fields, fold};
+
+type Target = (&'static str, fn(&[u8]));
+
+const TARGETS: [Target; 5] = [
+    ("output", tool_output),
+    ("rows", rows),
+    ("frames", frames),
+    ("hooks", hook),
+    ("patches", patch),
+];
+
+#[cfg(fuzzing)]
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    static CHOSEN: std::sync::LazyLock<fn(&[u8])> = std::sync::LazyLock::new(|| {
+        let name = std::env::var("AICTX_FUZZ").unwrap_or_default();
+        TARGETS.iter().find(|target| target.0 == name).expect("AICTX_FUZZ names no target").1
+    });
+    CHOSEN(bytes);
+});
+
+fn tool_output(bytes: &[u8]) {
+    let reading = output::read(&redact::text(&text::decode(bytes).unwrap_or_default()));
+    for problem in &reading.problems {
+        assert!(!problem.message.is_empty() && reading.succeeded != Some(true));
+        signature::message_key(&problem.message);
+    }
+}
+
+/// Rows fold the same in any order, and one that we write can be read again.
+fn rows(bytes: &[u8]) {
+    let read = |line: &[u8], log| {
+        let reading = Reading { log, root: Path::new("/nowhere"), is_users: false };
+        fields::objects(line)
+            .0
+            .into_iter()
+            .filter_map(move |object| decode::row(object, reading).ok()?)
+    };
+    for log in Log::ALL {
+        let mut rows: Vec<Row> =
+            bytes.split(|byte| *byte == b'\n').flat_map(|line| read(line, log)).collect();
+        let folded = fold::fold(&rows, "tree");
+        rows.reverse();
+        assert!(fold::fold(&rows, "tree") == folded);
+        for line in rows.iter().filter_map(|row| encode::line(row).ok()) {
+            assert!(fields::objects(line.as_bytes()).1.is_none() && line.lines().count() == 1);
+        }
+    }
+}
+
+fn frames(mut bytes: &[u8]) {
+    crate::lsp::frames::read_all(&mut bytes, |_| true);
+}
+
+/// The first line is the event's name.
+fn hook(bytes: &[u8]) {
+    let (name, payload) = bytes.split_at(memchr::memchr(b'\n', bytes).unwrap_or(0));
+    let (name, payload) =
+        (String::from_utf8_lossy(name), json::parse::<Value>(payload).unwrap_or_default());
+    for agent in Agent::ALL {
+        let message = crate::hook::dialect::Message::read(agent, &name, &payload);
+        let Some(event) = message.event() else { continue };
+        drop((message.session(), message.folder(), message.delivery(&event)));
+        assert!(!message.can_tell() || message.reply(String::new()).is_object());
+        match event {
+            Heard::BeforeCommand(line) | Heard::Command { command: line, .. } => {
+                let steps = command::steps(&line);
+                steps.iter().for_each(|step| drop((step.is_destructive(), step.moves_to())));
+                assert!(!command::only_tests(&line) || steps.iter().any(command::Step::is_test));
+            }
+            Heard::Prompt(prompt) => drop(crate::continuity::prompt::goal_of(&prompt)),
+            _ => {}
+        }
+    }
+}
+
+/// A patch of a task, which changes nothing the second time; and a diff in an agent's answer.
+fn patch(bytes: &[u8]) {
+    crate::agents::jobs::modes::patch_in(&String::from_utf8_lossy(bytes));
+    let Some((values, _)) = json::parse(bytes).ok().and_then(|value| Patch::parse(value).ok())
+    else {
+        return;
+    };
+    let event = Event {
+        row_id: "a".into(),
+        clock: 1,
+        time_ms: Default::default(),
+        values,
+        git_context: Value::Null,
+    };
+    let again = Event { clock: 2, ..event.clone() };
+    assert_eq!(Task::fold("id", std::slice::from_ref(&event)), Task::fold("id", &[event, again]));
+}
+
+#[test]
+fn seeds_and_finds_break_no_reader() {
+    for (name, target) in TARGETS {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/cases").join(name);
+        for case in folder.read_dir().unwrap() {
+            let bytes = std::fs::read(case.unwrap().path()).unwrap();
+            (0..=bytes.len()).for_each(|end| target(&bytes[..end]));
+        }
+    }
+}

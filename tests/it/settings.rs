@@ -1,0 +1,98 @@
+//! Settings: their order, what a repository may not say, and mistakes in them.
+
+use serde_json::json;
+
+use crate::support::Repo;
+
+const FILE: &str = ".aictx/config.json";
+
+fn setting(repo: &Repo, flags: &str, key: &str) -> String {
+    let setting = &repo.json(&format!("config show {flags}"))["settings"][key];
+    format!("{} {}", setting["value"], setting["source"].as_str().unwrap())
+}
+
+#[test]
+fn each_layer_wins_over_those_before() {
+    let repo = Repo::ledger();
+    assert_eq!(setting(&repo, "", "server_port"), "8080 default");
+    repo.beside("home")
+        .write(FILE, "// mine\n{\"server_port\": 1, /* too */ \"mode\": \"standard\",}");
+    assert_eq!(setting(&repo, "", "server_port"), "1 user");
+    repo.write(FILE, r#"{"server_port": 2}"#);
+    assert_eq!(setting(&repo, "", "server_port"), "2 repo");
+    repo.write("src/more.json", r#"{"server_port": 3}"#);
+    assert_eq!(
+        setting(&repo.inside("src"), "--config-file ./more.json", "server_port"),
+        "3 config_file"
+    );
+    assert_eq!(
+        setting(&repo.env("AICTX_SERVER_PORT", "4"), "--config-file src/more.json", "server_port"),
+        "4 environment"
+    );
+    assert_eq!(setting(&repo, "", "mode"), r#""standard" user"#);
+}
+
+#[test]
+fn a_repository_can_tighten_the_mode_and_name_no_program() {
+    let repo = Repo::ledger();
+    repo.write(
+        FILE,
+        json!({"mode": "standard", "providers": {"x": {"command": ["sh"]}}, "upgrade_source": "."})
+            .to_string(),
+    );
+    assert_eq!(
+        ["mode", "providers", "upgrade_source"].map(|key| setting(&repo, "", key)),
+        [r#""safe" default"#, "{} default", "null default"]
+    );
+    assert_eq!(repo.json("config show")["warnings"].as_array().unwrap().len(), 3);
+    repo.beside("home").write(FILE, r#"{"mode": "standard"}"#);
+    repo.write(FILE, r#"{"mode": "safe"}"#);
+    assert_eq!(setting(&repo, "", "mode"), r#""safe" repo"#);
+}
+
+#[test]
+fn a_mistake_is_named_with_its_place() {
+    let repo = Repo::ledger();
+    repo.write(FILE, "{\n  \"sever_port\": 1\n}");
+    let warning = repo.json("config show")["warnings"][0].to_string();
+    assert!(warning.contains("config.json:2:3") && warning.contains("nearest is `server_port`"));
+    for (text, fault) in [
+        ("{\r\n \"é\": 1,\r\n \"mode\" 1}", ":3:9: this is not valid JSON"),
+        ("{\"server_port\": 70000}", ":1:2: `server_port` is wrong"),
+        ("[]", ":1:1: this is not a JSON object"),
+    ] {
+        repo.write(FILE, text);
+        assert!(repo.error("config show", 1).contains(fault), "{}", repo.error("config show", 1));
+    }
+    repo.remove(FILE);
+    assert!(repo.error("map status --config-file gone.json", 1).contains("gone.json"));
+    assert!(repo.env("AICTX_MODE", "wild").error("config show", 1).starts_with("AICTX_MODE"));
+}
+
+#[test]
+fn a_file_is_read_as_any_editor_saves_it() {
+    let (repo, text) = (Repo::ledger(), "// café\n{\"server_port\": 9}\n");
+    let wide = Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+    for bytes in [
+        wide,
+        format!("\u{feff}{text}").into(),
+        text.replace('\n', "\r").into(),
+        text.chars().map(|c| c as u8).collect(),
+    ] {
+        repo.write(FILE, bytes);
+        assert_eq!(setting(&repo, "", "server_port"), "9 repo");
+    }
+}
+
+#[test]
+fn a_jobs_supervisor_has_the_named_file_too() {
+    let repo = Repo::ledger();
+    repo.write(
+        "../more.json",
+        json!({"providers": {"own": {"command": ["echo", "Heard"]}}}).to_string(),
+    );
+    assert_eq!(
+        repo.json("--config-file ../more.json job run --provider own --mode ask --wait Hello")["result"],
+        "Heard"
+    );
+}
