@@ -135,7 +135,13 @@ pub fn read_on(path: &Path, cursor: &Cursor, own: &[Appended]) -> Result<Option<
         file.take(stamp.size - skipped).read_to_end(&mut bytes)?;
         io::Result::Ok((stamp, bytes, (cursor.offset - skipped) as usize))
     };
-    let (stamp, mut bytes, known) = read().cannot("read", path)?;
+    let (stamp, mut bytes, known) = match read() {
+        // A checkout has just taken it away, so it is empty for now.
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+            (Stamp::default(), Vec::new(), cursor.offset as usize)
+        }
+        read => read.cannot("read", path)?,
+    };
     let same_prefix =
         known == 0 || bytes.get(..known).is_some_and(|old| chain(0, old) == cursor.hash);
     let tail = bytes.get(known..known + cursor.tail.0);

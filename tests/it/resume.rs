@@ -166,7 +166,7 @@ fn next_goes_on_from_this_branchs_handoff() {
 #[test]
 fn a_root_below_gits_top_level_has_paths_of_its_own() {
     let repo = Repo::with(&[("sub/my.aictx.py", "a = 1\n")]).inside("sub");
-    repo.text("init");
+    repo.write(".aictx/continuity/portability.json", "{}");
     repo.append("my.aictx.py", "b = 2\n");
     let reply = repo.json("finalize --status success --summary Done --full").to_string();
     assert!(reply.contains(r#""files_edited_uncommitted":["my.aictx.py"]"#), "{reply}");

@@ -167,7 +167,7 @@ fn bad_input_is_named_and_a_repository_names_no_program() {
         (&json!(0), &json!(0))
     );
     repo.beside("home").write(".aictx/config.json", "{\n  \"mode\": safe\n}");
-    assert!(repo.error("job health", 1).contains("line 2"));
+    assert!(repo.error("job health", 1).contains("config.json:2:"));
 }
 
 #[test]

@@ -120,7 +120,11 @@ impl Provider {
             );
             return Err(Error::invalid(
                 format!("the provider {} cannot enforce {}", provider.name, missing.join(", ")),
-                format!("use --provider with one of {}", able.join(", ")),
+                if able.is_empty() {
+                    "none of your providers can; `aictx job health` lists them".into()
+                } else {
+                    format!("use --provider with one of {}", able.join(", "))
+                },
             ));
         }
         if !provider.is_installed() {
