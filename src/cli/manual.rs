@@ -33,7 +33,8 @@ pub fn completions(matches: &ArgMatches) -> String {
 
 /// One page, with a section for each command.
 pub fn page() -> String {
-    let (mut root, mut page) = (whole(), Vec::new());
+    let (mut root, mut page) =
+        (whole().mut_args(|argument| argument.hide_short_help(false)), Vec::new());
     root.build();
     let man = Man::new(root.clone());
     let _ = man

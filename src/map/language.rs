@@ -210,6 +210,13 @@ impl Language {
         LANGUAGES.iter().find(|language| language.extensions.iter().any(matches))
     }
 
+    /// `None` too for a text that no person wrote, which is not worth parsing.
+    pub fn of_text(path: &RepoPath, text: &str) -> Option<&'static Self> {
+        Self::of(path)
+            .or_else(|| Self::of_script(path, text))
+            .filter(|_| super::source::is_readable(text))
+    }
+
     /// That of a file with no extension, by the program on its first line.
     pub fn of_script(path: &RepoPath, text: &str) -> Option<&'static Self> {
         let line =

@@ -31,13 +31,10 @@ pub(super) struct Syntax {
 
 impl Source {
     pub fn parse(path: RepoPath, text: Arc<str>) -> Self {
-        let syntax = Language::of(&path)
-            .or_else(|| Language::of_script(&path, &text))
-            .filter(|_| is_readable(&text))
-            .and_then(|language| {
-                let tree = extract::parse(language, &text, None)?;
-                Some(Syntax { language, definitions: extract::all(language, &text, &tree), tree })
-            });
+        let syntax = Language::of_text(&path, &text).and_then(|language| {
+            let tree = extract::parse(language, &text, None)?;
+            Some(Syntax { language, definitions: extract::all(language, &text, &tree), tree })
+        });
         Self::new(path, text, syntax, None)
     }
 
@@ -120,7 +117,7 @@ impl Source {
     }
 
     pub fn language(&self) -> Option<&'static Language> {
-        self.syntax.as_ref().map(|syntax| syntax.language).or(Language::of(&self.path))
+        self.syntax.as_ref().map(|syntax| syntax.language)
     }
 
     pub fn lexis(&self) -> &'static Lexis {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use crate::base::{Error, Result, limits};
+use crate::base::{Error, Result, json, limits};
 
 #[derive(Default)]
 pub struct Signature {
@@ -180,10 +180,16 @@ pub fn take_text(parameters: &mut Map<String, Value>, name: &str) -> Result<Opti
     }
 }
 
-/// The value of a parameter that is JSON, or text that holds it.
+/// The value of a parameter that is JSON, or text that holds it, perhaps with comments.
 pub fn json_value(what: &str, given: Value) -> Result<Value> {
     let Value::String(text) = given else { return Ok(given) };
-    crate::base::json::parse(text.as_bytes()).map_err(|cause| {
+    let by_hand = |cause| {
+        jsonc_parser::parse_to_serde_value::<Option<Value>>(&text, &json::lenient())
+            .ok()
+            .flatten()
+            .ok_or(cause)
+    };
+    json::parse(text.as_bytes()).or_else(by_hand).map_err(|cause| {
         Error::invalid(
             format!("{what} is not valid JSON: {cause}"),
             "correct it; nothing was changed",

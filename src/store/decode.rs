@@ -25,6 +25,9 @@ pub struct Reading<'a> {
 pub fn row(mut value: Value, reading: Reading) -> Result<Option<Row>, String> {
     redact::json(&mut value);
     hide_slugged_secrets(&mut value);
+    if let Some(Value::String(event)) = value.get_mut("event") {
+        *event = event.trim().to_lowercase();
+    }
     let fields = Fields(&value);
     let ours = fields.inner("aictx");
     // A pulled row cannot claim to be the user's own.

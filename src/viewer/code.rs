@@ -10,7 +10,8 @@ use super::treemap::{self, Area};
 use super::{Page, Visit, nothing, records};
 use crate::anchor::Place;
 use crate::base::text::counted;
-use crate::base::{Error, RepoPath, Result, distinct};
+use crate::base::{Error, RepoPath, Result, distinct, fs};
+use crate::map::language::Language;
 use crate::map::{Source, highlight};
 use crate::recall::{FileMemory, Recalled};
 use crate::store::Kind;
@@ -140,13 +141,11 @@ fn source(visit: &Visit, given: &str) -> Result<Arc<Source>> {
 
 /// `before` gives what stands above a line.
 fn listing(
-    source: &Source,
-    text: &str,
+    lines: &[Vec<highlight::Span>],
     first: u32,
     with_ids: bool,
     before: impl Fn(u32) -> Option<Markup>,
 ) -> Markup {
-    let lines = highlight::lines(source.language(), text);
     html! {
         div.code tabindex="0" {
             @for (spans, number) in lines.iter().zip(first..) {
@@ -165,12 +164,24 @@ pub fn excerpt(visit: &Visit, place: &Place) -> Markup {
         return html! {};
     };
     let excerpt = place.symbol.as_ref().and(source.excerpt(place.line, EXCERPT_LINES));
-    excerpt.map_or(html! {}, |(first, text)| listing(&source, text, first, false, |_| None))
+    excerpt.map_or(html! {}, |(first, text)| {
+        listing(&highlight::lines(source.language(), text), first, false, |_| None)
+    })
 }
 
 pub fn file(visit: &Visit) -> Page {
-    let (snapshot, source) = (visit.snapshot, source(visit, visit.get("path"))?);
-    let memory = FileMemory::load(snapshot, &source.path)?;
+    // Highlighting takes as long as all the rest, so it runs beside it. Nothing is shown unless the map has the file.
+    let (snapshot, given) = (visit.snapshot, visit.get("path"));
+    let path = RepoPath::new(given).ok_or_else(|| not_mapped(given))?;
+    let text = snapshot.on_disk(&path).and_then(|file| fs::read_text(&file)).unwrap_or_default();
+    let language = Language::of_text(&path, &text);
+    let (lines, found) = std::thread::scope(|scope| {
+        let lines = scope.spawn(|| highlight::lines(language, &text));
+        let found = source(visit, given)
+            .and_then(|source| Ok((FileMemory::load(snapshot, &path)?, source)));
+        (lines.join().unwrap_or_default(), found)
+    });
+    let (memory, source) = found?;
     let spots = memory.spots(snapshot);
     let before = |line: u32| {
         let here = Vec::from_iter(
@@ -188,7 +199,7 @@ pub fn file(visit: &Visit) -> Page {
         nav.filters aria-label="Symbols with records" {
             @for (line, name) in distinct(spots.iter().filter_map(|spot| Some((spot.line, spot.symbol.as_ref()?)))) { a href=(format!("#L{line}")) { (name) } }
         }
-        @if source.text.is_empty() { (nothing("This file is empty, binary or too large to show.")) @if let Some(records) = before(1) { (records) } } @else { (listing(&source, &source.text, 1, true, before)) }
+        @if source.text.is_empty() { (nothing("This file is empty, binary or too large to show.")) @if let Some(records) = before(1) { (records) } } @else { (listing(&lines, 1, true, before)) }
     };
     Ok((source.path.name().into(), body))
 }

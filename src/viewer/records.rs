@@ -40,8 +40,11 @@ fn cards(visit: &Visit, keys: &[Key], if_none: &str) -> Result<Markup> {
 
 pub fn overview(visit: &Visit) -> Page {
     let snapshot = visit.snapshot;
-    let map = code::picture(visit, &Default::default())?;
-    let open = listing::filtered(snapshot, &Filter::open_failures())?;
+    let (map, open) = std::thread::scope(|scope| {
+        let open = scope.spawn(|| listing::filtered(snapshot, &Filter::open_failures()));
+        (code::picture(visit, &Default::default()), open.join())
+    });
+    let (map, open) = (map?, open.map_err(|_| crate::base::Error::internal("a panic"))??);
     let latest = snapshot.read(|store| store.newest(None, None, MOST_AT_A_GLANCE))?;
     let task = work::active(snapshot, None);
     let body = html! {

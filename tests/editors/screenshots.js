@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { Code, launchChromium } from "./code.js";
 import { FAILURE, MONEY, PROJECT, Scratch, TESTS } from "../shared/scratch.mjs";
-import { emacs, helix, neovim } from "./terminal.js";
+import { Terminal, emacs, helix, neovim } from "./terminal.js";
 import { serve } from "./viewer.js";
 
 const IMAGES = join(PROJECT, "docs/images");
@@ -124,6 +124,12 @@ await shootTerminal("emacs", emacs, { columns: 124, rows: 28 }, async (editor) =
   editor.press("M-g", "g", "4", "Enter", "M-x");
   editor.enter("aictx-why");
   await editor.shows("Forget");
+});
+const glance = (scratch, size) => new Terminal(scratch, "echo '$ aictx'; aictx; exec bash", size);
+await shootTerminal("terminal", glance, { columns: 96, rows: 38 }, async (shell) => {
+  await shell.shows("all the commands");
+  shell.enter(`aictx why ${MONEY}:5`);
+  await shell.shows("History");
 });
 await shootViewer();
 await shootCode();

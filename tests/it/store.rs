@@ -191,3 +191,10 @@ fn a_linked_work_tree_shares_the_main_ones_records() {
     assert_eq!(records.len(), 2);
     assert_ne!(records[0]["worktree"], records[1]["worktree"]);
 }
+
+#[test]
+fn a_row_is_read_after_one_torn_byte_and_in_any_case() {
+    let repo = Repo::ledger();
+    repo.write(".aictx/records/events.jsonl", r#"{{"event": " Note", "text": "Kept"}"#);
+    assert_eq!(repo.summaries("memory list"), ["Kept"]);
+}

@@ -131,3 +131,11 @@ fn success_under_a_tasks_id_resolves_its_failure_after_a_new_goal() {
     );
     assert_eq!(repo.json("task status")["active_files"], json!([MONEY]));
 }
+
+#[test]
+fn a_patch_may_have_comments_and_trailing_commas() {
+    let repo = Repo::ledger();
+    repo.text("task start Sign");
+    repo.write("patch.json", "// mine\r\n{\"next_action\": \"Test\",}");
+    assert_eq!(repo.json("task update --from-file ./patch.json")["next_action"], "Test");
+}

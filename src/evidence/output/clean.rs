@@ -9,7 +9,13 @@ use super::scan::{number, starts_with_any};
 /// Plain lines without prefixes. Where a wrapper interleaves several programs, the lines of each
 /// are brought together.
 pub fn clean(output: &str) -> String {
-    let shown = shown_lines(output);
+    // With no line feed at all, a carriage return ends a line and is no progress display.
+    let output = if output.trim_end().contains('\n') {
+        Cow::Borrowed(output)
+    } else {
+        output.replace('\r', "\n").into()
+    };
+    let shown = shown_lines(&output);
     let mut streams = vec![String::with_capacity(output.len())];
     let mut labels: FxHashMap<&str, usize> = FxHashMap::default();
     for line in &shown {

@@ -110,3 +110,16 @@ fn guesses_from_the_last_lines() {
     assert_eq!(problem.message, "cannot divide");
     assert_eq!(problem.frames, [Frame::new("bin/shop.rb", 9), Frame::new("lib/cart.rb", 3)]);
 }
+
+#[test]
+fn lines_may_end_in_a_lone_carriage_return() {
+    let plain = fixtures().into_iter().filter(|(_, output)| !output.contains(['\r', '\x1b']));
+    for (path, output) in plain {
+        assert_eq!(
+            render(&read(&output.replace('\n', "\r"))),
+            render(&read(&output)),
+            "{}",
+            path.display()
+        );
+    }
+}
