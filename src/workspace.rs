@@ -168,7 +168,7 @@ impl Snapshot<'_> {
         let path = if self.is_automatic {
             self.root.path.join(&*self.locate(given)?)
         } else {
-            self.folder.join(given)
+            self.folder.join(given).components().collect()
         };
         let folder = crate::base::fs::folder_of(&path);
         std::fs::create_dir_all(folder)

@@ -72,11 +72,19 @@ impl Root {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// Reads a path as a caller gives it: absolute, relative to `from`, or relative to the root.
+    /// Reads a path as a caller gives it: absolute, or relative to `from`, else to the root, else to the
+    /// current folder.
     pub fn locate(&self, from: &Path, given: &str) -> Option<RepoPath> {
+        let from = if from.starts_with(&self.path) { from } else { &self.path };
         let (near, rooted) = (from.join(given), self.path.join(given));
-        let use_root = !from.starts_with(&self.path) || (!near.exists() && rooted.exists());
-        RepoPath::within(&self.path, if use_root { &rooted } else { &near })
+        let inside = |path: &Path| RepoPath::within(&self.path, path);
+        match [&near, &rooted].into_iter().find(|path| path.exists()) {
+            Some(path) => inside(path),
+            None => Some(Path::new(given))
+                .filter(|path| path.exists())
+                .and_then(inside)
+                .or_else(|| inside(&near)),
+        }
     }
 }
 

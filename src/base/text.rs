@@ -2,14 +2,37 @@
 
 use std::borrow::Cow;
 
-/// Decodes a file as people save them: UTF-8 or UTF-16 with or without a byte order mark, else
-/// Latin-1. Binary content gives `None`.
+/// Decodes a file as people save them: UTF-8 or UTF-16 with or without a byte order mark, UTF-32 with
+/// one, else Latin-1. Binary content gives `None`.
 pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let marked = encoding_rs::Encoding::for_bom(bytes);
-    let (encoding, skipped) = marked.unwrap_or_else(|| (unmarked_encoding(bytes), 0));
-    let text = encoding.decode_without_bom_handling(&bytes[skipped..]).0;
+    let text = from_utf32(bytes).map(Cow::Owned).unwrap_or_else(|| {
+        let (encoding, skipped) = encoding_of(bytes);
+        encoding.decode_without_bom_handling(&bytes[skipped..]).0
+    });
     // Git's test: a NUL near the start.
     memchr::memchr(0, &text.as_bytes()[..text.len().min(8000)]).is_none().then_some(text)
+}
+
+/// Whether a file that starts so is UTF-16 or UTF-32. Eight bytes tell.
+pub fn is_wide(start: &[u8]) -> bool {
+    from_utf32(start).is_some() || !encoding_of(start).0.is_ascii_compatible()
+}
+
+fn from_utf32(bytes: &[u8]) -> Option<String> {
+    let (mark, units) = bytes.as_chunks().0.split_first()?;
+    let read =
+        [u32::from_le_bytes, u32::from_be_bytes].into_iter().find(|read| read(*mark) == 0xFEFF)?;
+    Some(
+        units
+            .iter()
+            .map(|unit| char::from_u32(read(*unit)).unwrap_or(char::REPLACEMENT_CHARACTER))
+            .collect(),
+    )
+}
+
+/// With the length of its mark.
+fn encoding_of(bytes: &[u8]) -> (&'static encoding_rs::Encoding, usize) {
+    encoding_rs::Encoding::for_bom(bytes).unwrap_or_else(|| (unmarked_encoding(bytes), 0))
 }
 
 fn unmarked_encoding(bytes: &[u8]) -> &'static encoding_rs::Encoding {
@@ -162,6 +185,8 @@ mod tests {
         }
         let log = [&[b'a'; 90_000][..], b"\xff", "● a ● b".as_bytes()].concat();
         assert!(decode(&log).unwrap().ends_with("● a ● b"));
+        let utf32 = Vec::from_iter("\u{feff}é😀".chars().flat_map(|c| u32::from(c).to_le_bytes()));
+        assert_eq!(decode(&utf32).as_deref(), Some("é😀"));
         assert_eq!(decode(b"\x89PNG\r\n\x1a\n\0\0"), None);
     }
 

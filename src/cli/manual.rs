@@ -4,6 +4,8 @@ use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
+use crate::agents::Agent;
+
 pub fn grammar() -> [Command; 2] {
     let shell =
         Arg::new("shell").value_name("SHELL").required(true).value_parser(value_parser!(Shell));
@@ -27,7 +29,26 @@ fn whole() -> Command {
 pub fn completions(matches: &ArgMatches) -> String {
     let mut script = Vec::new();
     let shell = matches.get_one("shell").copied().unwrap_or(Shell::Bash);
-    clap_complete::generate(shell, &mut whole(), "aictx", &mut script);
+    let whole = whole();
+    let shown = whole.get_subcommands().filter(|command| !command.is_hide_set());
+    // The scripts would list a hidden command too.
+    let root = Command::new("aictx")
+        .disable_help_subcommand(true)
+        .disable_version_flag(true)
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(whole.get_arguments())
+        .subcommands(shown);
+    let agents = Agent::ALL.map(Agent::name);
+    let mut root = root.mut_subcommands(|command| {
+        command.mut_args(|argument| {
+            if argument.get_long() == Some("agent") {
+                argument.value_parser(agents)
+            } else {
+                argument
+            }
+        })
+    });
+    clap_complete::generate(shell, &mut root, "aictx", &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
 

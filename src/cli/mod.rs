@@ -172,7 +172,7 @@ fn call(operation: &Operation, matches: &ArgMatches) -> Result<ExitCode> {
             .iter()
             .any(|key| parameters.get(*key).is_some_and(Value::is_string));
         if let Some(choices) = operation.choices.filter(|_| snapshot.has_terminal && !is_named) {
-            parameters.insert("id".into(), json!(pick(choices(snapshot))?));
+            parameters.insert("id".into(), json!(pick(choices(snapshot), &snapshot.control)?));
         }
         let mut reply = progress.during(|| operation.call(snapshot, parameters.clone()))?;
         print_reply(snapshot, &*reply, as_json)?;

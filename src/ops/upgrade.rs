@@ -22,8 +22,8 @@ pub struct Check {
 }
 
 impl Check {
-    fn candidate(self, snapshot: &Snapshot) -> Result<Candidate> {
-        let source = self.source.map_or_else(
+    fn candidate(&self, snapshot: &Snapshot) -> Result<Candidate> {
+        let source = self.source.clone().map_or_else(
             || Settings::of(snapshot.root).map(|settings| settings.upgrade_source),
             |source| Ok(Some(source)),
         )?;
@@ -42,7 +42,12 @@ fn reply(candidate: &Candidate, status: &str, text: String) -> Plain {
     Plain::new(json, text + "\n")
 }
 
-fn standing(candidate: &Candidate) -> Plain {
+fn standing(check: &Check, candidate: &Candidate) -> Plain {
+    let source = check.source.as_ref().and_then(|source| shlex::try_quote(source).ok());
+    let apply = format!(
+        "aictx upgrade apply{}",
+        source.map(|source| format!(" --source {source}")).unwrap_or_default()
+    );
     let version = &candidate.version;
     match candidate.order {
         Ordering::Equal => {
@@ -52,22 +57,20 @@ fn standing(candidate: &Candidate) -> Plain {
             candidate,
             "up_to_date",
             format!(
-                "The source has {version}, which is older than {CURRENT}; `aictx upgrade apply --force` goes back to it."
+                "The source has {version}, which is older than {CURRENT}; `{apply} --force` goes back to it."
             ),
         ),
         Ordering::Greater => reply(
             candidate,
             "available",
-            format!(
-                "The source has {version}, and this is {CURRENT}; `aictx upgrade apply` installs it."
-            ),
+            format!("The source has {version}, and this is {CURRENT}; `{apply}` installs it."),
         ),
     }
 }
 
 impl Request for Check {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(standing(&self.candidate(snapshot)?))
+        Ok(standing(&self, &self.candidate(snapshot)?))
     }
 }
 
@@ -86,7 +89,7 @@ impl Request for Apply {
         let candidate = self.check.candidate(snapshot)?;
         snapshot.control.check()?;
         if candidate.order != Ordering::Greater && !self.force {
-            return Ok(standing(&candidate));
+            return Ok(standing(&self.check, &candidate));
         }
         let text = format!(
             "{} is now {}. Servers that are running keep the old version until you restart their editor or agent.",

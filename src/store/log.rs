@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Body, Kind, Row};
 use crate::base::unix::{self, Stamp};
-use crate::base::{IoContext, Result, fs, hash};
+use crate::base::{IoContext, Result, fs, hash, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Log {
@@ -84,7 +84,7 @@ fn append_then(path: &Path, lines: &str, finish: fn(&File) -> io::Result<()>) ->
         let mut file =
             unix::open_regular(OpenOptions::new().create(true).read(true).append(true), path)?;
         let before = Stamp::of_open(&file)?;
-        let fresh_line = fresh_line(&mut file)?;
+        let fresh_line = if before.size == 0 { "" } else { fresh_line(&mut file)? };
         let written = file.write_all([fresh_line, lines].concat().as_bytes());
         if let Err(cause) = written.and_then(|()| finish(&file)) {
             // A full disk takes part of a write. None of it was acknowledged, so none should stay.
@@ -98,11 +98,14 @@ fn append_then(path: &Path, lines: &str, finish: fn(&File) -> io::Result<()>) ->
 
 /// What to write first: a writer that was killed may have left half a line.
 fn fresh_line(file: &mut File) -> io::Result<&'static str> {
-    let mut last = [b'\n'];
-    if file.metadata()?.len() > 0 {
-        file.seek(SeekFrom::End(-1))?;
-        file.read_exact(&mut last)?;
+    let (mut start, mut last) = (Vec::new(), [0]);
+    file.take(8).read_to_end(&mut start)?;
+    if text::is_wide(&start) {
+        // Our line would turn into noise when the file is converted.
+        return Err(io::Error::other("it was saved as UTF-16 or UTF-32, and must be UTF-8"));
     }
+    file.seek(SeekFrom::End(-1))?;
+    file.read_exact(&mut last)?;
     Ok(if last == [b'\n'] { "" } else { "\n" })
 }
 

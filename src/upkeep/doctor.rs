@@ -301,7 +301,7 @@ pub fn examine(
             if runners.is_empty() {
                 "no agent's instructions mention aictx".into()
             } else {
-                format!("{} mention aictx", runners.join(", "))
+                format!("aictx is mentioned in {}", runners.join(", "))
             },
             Vec::new(),
         ),

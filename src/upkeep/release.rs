@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::process::Command;
 
+use percent_encoding::percent_decode_str;
 use semver::Version;
 use sha2::{Digest, Sha256};
 
@@ -12,64 +13,60 @@ use crate::base::{Error, ErrorKind, IoContext, Result, fs, limits, path, process
 
 const SUMS: &str = "SHA256SUMS";
 const ARCHIVE: &str = ".tar.gz";
+const GZIP_MARK: &[u8] = b"\x1f\x8b";
 const PROGRAM: &str = "aictx";
 
 /// `source` is a folder of releases, one archive, or the program itself.
 pub fn program_from(source: &str) -> Result<Vec<u8>> {
-    let source = source.strip_prefix("file://").unwrap_or(source);
-    let is_file = if is_url(source) {
-        source.ends_with(ARCHIVE)
-            || source.ends_with("/aictx") && sums_at(&format!("{source}/{SUMS}")).is_err()
-    } else {
-        !Path::new(source).is_dir()
-    };
-    let (folder, name, content, sums) = if is_file {
-        let (folder, name) = source.rsplit_once('/').unwrap_or((".", source));
-        let content = fetch(source)?;
-        let sums =
-            sums_at(&format!("{source}.sha256")).or_else(|_| sums_at(&format!("{folder}/{SUMS}")));
-        let unsummed = |_| {
-            Error::not_found(
-                format!("there is no checksum for {source}"),
-                format!(
-                    "put the output of `sha256sum {name}` beside it, as {name}.sha256 or {SUMS}"
-                ),
-            )
-        };
-        (folder, name.to_owned(), content, sums.map_err(unsummed)?)
-    } else {
-        let folder = source.trim_end_matches('/');
-        let sums = sums_at(&format!("{folder}/{SUMS}"))?;
+    let local =
+        source.strip_prefix("file://").map(|path| percent_decode_str(path).decode_utf8_lossy());
+    let source = local.as_deref().unwrap_or(source);
+    let (place, query) =
+        source.split_at(source.find('?').filter(|_| is_url(source)).unwrap_or(source.len()));
+    let place = place.trim_end_matches('/');
+    let at = |place: String| place + query;
+    let (folder, name) = place.rsplit_once('/').unwrap_or((".", place));
+    let listing = sums_at(&at(format!("{place}/{SUMS}")));
+    // A URL does not tell what it is, except by what lies in it or beside it.
+    let is_folder = listing.is_ok() || source.ends_with('/') || Path::new(source).is_dir();
+    let (name, content, sums) = if is_folder {
+        let sums = listing?;
         let none = || {
             Error::not_found(
-                format!("{folder}/{SUMS} lists no aictx-VERSION{}", ending()),
+                format!("{place}/{SUMS} lists no aictx-VERSION{}", ending()),
                 "name a source that has a release for this system",
             )
         };
         let name = newest(&sums).ok_or_else(none)?.to_owned();
-        (folder, name.clone(), fetch(&format!("{folder}/{name}"))?, sums)
+        (name.clone(), fetch(&at(format!("{place}/{name}")))?, sums)
+    } else {
+        let content = fetch(source)?;
+        let sums = sums_at(&at(format!("{place}.sha256")))
+            .or_else(|_| sums_at(&at(format!("{folder}/{SUMS}"))));
+        (name.to_owned(), content, sums.unwrap_or_default())
     };
-    let actual: String =
-        Sha256::digest(&content).iter().map(|byte| format!("{byte:02x}")).collect();
+    verify(&name, &content, &sums)?;
+    if content.starts_with(GZIP_MARK) { unpack(&name, &content) } else { Ok(content) }
+}
+
+fn verify(name: &str, content: &[u8], sums: &[(String, String)]) -> Result<()> {
+    let actual: String = Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect();
     let expected = sums
         .iter()
-        .find(|(_, listed)| listed.is_empty() || listed.rsplit('/').next() == Some(&name));
+        .find(|(_, listed)| listed.is_empty() || listed.rsplit('/').next() == Some(name));
     match expected {
-        Some((sum, _)) if sum.eq_ignore_ascii_case(&actual) => {}
-        Some((sum, _)) => {
-            return Err(Error::invalid(
-                format!("the checksum of {name} is {actual}, and not {sum}"),
-                "get the release again; nothing was changed",
-            ));
-        }
-        None => {
-            return Err(Error::not_found(
-                format!("the checksums in {folder} leave out {name}"),
-                "add its line; nothing was changed",
-            ));
-        }
+        Some((sum, _)) if sum.eq_ignore_ascii_case(&actual) => Ok(()),
+        Some((sum, _)) => Err(Error::invalid(
+            format!("the checksum of {name} is {actual}, and not {sum}"),
+            "get the release again; nothing was changed",
+        )),
+        None => Err(Error::not_found(
+            format!("there is no checksum for {name}"),
+            format!(
+                "put the output of `sha256sum` beside it, as {name}.sha256, or in {SUMS}; nothing was changed"
+            ),
+        )),
     }
-    if name.ends_with(ARCHIVE) { unpack(&name, &content) } else { Ok(content) }
 }
 
 fn is_url(source: &str) -> bool {
@@ -90,16 +87,27 @@ fn newest(sums: &[(String, String)]) -> Option<&str> {
     archive.or(names().find(|name| *name == PROGRAM))
 }
 
-/// Each checksum with its file's name, as `sha256sum` writes them.
+/// Each checksum with its file's name, as `sha256sum` writes them, with or without `--tag`.
 fn sums_at(place: &str) -> Result<Vec<(String, String)>> {
     let pair = |line: &str| {
-        let (sum, name) = line.trim().split_at_checked(64)?;
+        let tagged = line.trim().strip_prefix("SHA256 (").and_then(|rest| rest.rsplit_once(") = "));
+        let (sum, name) =
+            tagged.map(|(name, sum)| (sum, name)).or(line.trim().split_at_checked(64))?;
+        sum.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(())?;
         Some((
             sum.to_owned(),
             name.trim().trim_start_matches('*').trim_start_matches("./").to_owned(),
         ))
     };
-    Ok(text::decode(&fetch(place)?).unwrap_or_default().lines().filter_map(pair).collect())
+    let sums =
+        Vec::from_iter(text::decode(&fetch(place)?).unwrap_or_default().lines().filter_map(pair));
+    let none = || {
+        Error::invalid(
+            format!("{place} holds no checksum"),
+            "fill it with the output of `sha256sum`",
+        )
+    };
+    Some(sums).filter(|sums| !sums.is_empty()).ok_or_else(none)
 }
 
 fn fetch(place: &str) -> Result<Vec<u8>> {

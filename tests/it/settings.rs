@@ -59,6 +59,7 @@ fn a_mistake_is_named_with_its_place() {
     for (text, fault) in [
         ("{\r\n \"é\": 1,\r\n \"mode\" 1}", ":3:9: this is not valid JSON"),
         ("{\"server_port\": 70000}", ":1:2: `server_port` is wrong"),
+        ("{\"job_concurrency\": 0}", "expected a whole number above 0"),
         ("[]", ":1:1: this is not a JSON object"),
     ] {
         repo.write(FILE, text);
@@ -95,4 +96,27 @@ fn a_jobs_supervisor_has_the_named_file_too() {
         repo.json("--config-file ../more.json job run --provider own --mode ask --wait Hello")["result"],
         "Heard"
     );
+}
+
+#[test]
+fn values_are_taken_as_people_write_them() {
+    let repo = Repo::ledger();
+    let home = repo.beside("home");
+    home.write(
+        FILE,
+        r#"{"upgrade_source": "~/dist", "providers": {"own": {"command": ["./say"], "model": 1}}}"#,
+    );
+    let shown = repo.json("config show");
+    assert_eq!(shown["settings"]["upgrade_source"]["value"], json!(home.path("dist")));
+    assert_eq!(
+        shown["settings"]["providers"]["value"]["own"]["command"],
+        json!([home.path(".aictx/say")])
+    );
+    assert!(shown["warnings"][0].to_string().contains("`providers.own.model` is ignored"));
+    let listed =
+        repo.env("AICTX_FALLBACK_PROVIDERS", "codex, own").env("AICTX_DEFAULT_PROVIDER", "7");
+    assert_eq!(setting(&listed, "", "fallback_providers"), r#"["codex","own"] environment"#);
+    assert_eq!(setting(&listed, "", "default_provider"), r#""7" environment"#);
+    home.write(FILE, r#"{"providers": {"own": {"command": []}}}"#);
+    assert!(repo.error("config show", 1).contains("the command of own names no program"));
 }

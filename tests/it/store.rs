@@ -198,3 +198,13 @@ fn a_row_is_read_after_one_torn_byte_and_in_any_case() {
     repo.write(".aictx/records/events.jsonl", r#"{{"event": " Note", "text": "Kept"}"#);
     assert_eq!(repo.summaries("memory list"), ["Kept"]);
 }
+
+#[test]
+fn a_log_in_utf16_takes_no_record() {
+    let (repo, log) = (Repo::ledger(), ".aictx/records/events.jsonl");
+    let row = "\u{feff}{\"event\": \"note\", \"text\": \"Kept\"}\n";
+    let wide = Vec::from_iter(row.encode_utf16().flat_map(u16::to_le_bytes));
+    repo.write(log, &wide);
+    assert!(repo.error("memory add --kind note --text New", 1).contains("must be UTF-8"));
+    assert_eq!(std::fs::read(repo.path(log)).unwrap(), wide);
+}

@@ -78,5 +78,10 @@ fn completions_and_the_man_page_know_every_command() {
             "{line}"
         );
     }
+    let fish = repo.text("completions fish");
+    assert!(
+        fish.lines().any(|line| line.contains("-l agent ") && line.contains("-a \"claude"))
+            && !fish.contains("run-execution")
+    );
     assert!(repo.error("completions csh", 2).contains("csh"));
 }

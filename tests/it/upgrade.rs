@@ -94,3 +94,17 @@ fn a_bad_release_leaves_the_old_program() {
         !installed.0.path("ran").exists() && installed.1.path().read_dir().unwrap().count() == 1
     );
 }
+
+#[test]
+fn an_archive_may_have_any_name_and_a_tagged_checksum() {
+    let installed = Installed::new();
+    installed.publish("9.0.0", "echo aictx 9.0.0");
+    let listing = std::fs::read_to_string(installed.0.path("dist/SHA256SUMS")).unwrap();
+    let (sum, name) = listing.trim().split_once("  ").unwrap();
+    let archive = installed.0.path("dist/new one.tgz");
+    std::fs::rename(installed.0.path(&format!("dist/{name}")), &archive).unwrap();
+    installed.0.write("dist/SHA256SUMS", format!("SHA256 (new one.tgz) = {sum}\n"));
+    let url = format!("file://{}", archive.display()).replace(' ', "%20");
+    let said = installed.say(&format!("upgrade check --source {url}"));
+    assert!(said.contains("has 9.0.0") && said.contains(&url), "{said}");
+}

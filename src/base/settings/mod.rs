@@ -4,7 +4,7 @@
 mod file;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use self::file::Entry;
 use super::json::merged;
 use super::root::Root;
-use super::{Error, Result, path, shelf, text};
+use super::{Error, Result, fs, path, shelf, text};
 
 pub const FILE: &str = "config.json";
 /// Holds the value of `--config-file`, so that jobs and hooks inherit it.
@@ -123,12 +123,15 @@ impl Layered {
             ),
         ];
         for (source, path) in files {
-            for entry in path.map(|path| file::read(&path)).transpose()?.unwrap_or_default() {
-                all.take(source, entry)?;
+            let Some(path) = path else { continue };
+            for entry in file::read(&path)? {
+                all.take(source, anchored(entry, fs::folder_of(&path)))?;
             }
         }
         let variables = Vec::from_iter(all.keys().filter_map(|key| from_environment(key)));
-        variables.into_iter().try_for_each(|entry| all.take("environment", entry))?;
+        variables
+            .into_iter()
+            .try_for_each(|entry| all.take("environment", anchored(entry, ".".as_ref())))?;
         Ok(all)
     }
 
@@ -152,12 +155,23 @@ impl Layered {
                 .push(format!("{origin}: `{}` is ignored: {reason}", text::line(&key, 60)));
             return Ok(());
         }
-        Settings::deserialize(json!({&key: value})).map_err(|cause| {
-            Error::invalid(
-                format!("{origin}: `{key}` is wrong: {cause}"),
+        if let Some(fault) = fault_of(&key, &value) {
+            return Err(Error::invalid(
+                format!("{origin}: `{key}` is wrong: {fault}"),
                 "correct it; `aictx config schema` says what each key takes",
-            )
-        })?;
+            ));
+        }
+        for (name, program) in value.as_object().into_iter().flatten() {
+            let others = program
+                .as_object()
+                .into_iter()
+                .flat_map(|all| all.keys())
+                .filter(|other| *other != "command");
+            self.warnings.extend(others.map(|other| {
+                let other = text::line(&format!("{key}.{name}.{other}"), 60);
+                format!("{origin}: `{other}` is ignored: a provider has only `command`")
+            }));
+        }
         // Providers add to those of the files before.
         self.values[&key] =
             if value.is_object() { merged(self.values[&key].take(), value) } else { value };
@@ -178,10 +192,60 @@ impl Layered {
     }
 }
 
-/// `AICTX_MODE` for `mode`. The value is JSON, or else a string.
+fn fault_of(key: &str, value: &Value) -> Option<String> {
+    const PLAIN_WORDS: [(&str, &str); 5] = [
+        ("expected u16", "expected a whole number up to 65535"),
+        ("a nonzero usize", "a whole number above 0"),
+        ("a sequence", "a list"),
+        ("a map", "an object"),
+        ("struct Program", "an object with `command`"),
+    ];
+    match Settings::deserialize(json!({key: value})) {
+        Ok(settings) => {
+            let (name, _) = settings
+                .providers
+                .iter()
+                .find(|(_, program)| program.command.first().is_none_or(String::is_empty))?;
+            Some(format!("the command of {name} names no program"))
+        }
+        Err(cause) => Some(
+            PLAIN_WORDS
+                .iter()
+                .fold(cause.to_string(), |text, (rust, plain)| text.replace(rust, plain)),
+        ),
+    }
+}
+
+/// Makes its paths absolute, since a job or a hook reads them from another folder.
+fn anchored(mut entry: Entry, folder: &Path) -> Entry {
+    let paths: Vec<&mut Value> = match (entry.key.as_str(), &mut entry.value) {
+        ("upgrade_source", source) if source.as_str().is_some_and(|text| !text.contains("://")) => {
+            vec![source]
+        }
+        ("providers", Value::Object(all)) => all
+            .values_mut()
+            .filter_map(|program| program.pointer_mut("/command/0"))
+            .filter(|word| word.as_str().is_some_and(|word| word.contains('/')))
+            .collect(),
+        _ => Vec::new(),
+    };
+    for value in paths {
+        let given = value.as_str().unwrap_or_default();
+        let in_home =
+            given.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+        let path = in_home.unwrap_or_else(|| folder.join(given));
+        *value = json!(std::path::absolute(&path).unwrap_or(path).to_string_lossy());
+    }
+    entry
+}
+
+/// `AICTX_MODE` for `mode`. The value is JSON, a string, or a list with commas: the first that fits.
 fn from_environment(key: &str) -> Option<Entry> {
     let origin = format!("AICTX_{}", key.to_uppercase());
     let given = std::env::var(&origin).ok().filter(|text| !text.trim().is_empty())?;
-    let value = serde_json::from_str(&given).unwrap_or(json!(given.trim()));
-    Some(Entry { key: key.into(), value, origin })
+    let first = serde_json::from_str(&given).unwrap_or(json!(given.trim()));
+    let readings = [first.clone(), json!(given.trim()), given.split(',').map(str::trim).collect()];
+    let value =
+        readings.into_iter().find(|value| value.is_null() || fault_of(key, value).is_none());
+    Some(Entry { key: key.into(), value: value.unwrap_or(first), origin })
 }

@@ -7,6 +7,7 @@ use super::{theme, wrapped};
 use crate::base::text;
 use crate::map::highlight;
 use crate::map::language::Language;
+use crate::ops::block::Table;
 
 #[derive(Default)]
 struct Page<'a> {
@@ -18,12 +19,24 @@ struct Page<'a> {
     /// For each open list, the number of its next item, if it has numbers.
     lists: Vec<Option<u64>>,
     bullet: String,
+    /// Of the open table, with its head first.
+    rows: Vec<Vec<String>>,
 }
 
 pub fn render(source: &str, width: usize) -> String {
     let source = text::printable(source);
     let mut page = Page { width, ..Page::default() };
-    Parser::new_ext(&source, Options::ENABLE_TASKLISTS).for_each(|event| page.take(event));
+    let parser = Parser::new_ext(&source, Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES);
+    for (event, span) in parser.into_offset_iter() {
+        // In talk of code, `__init__` is a name.
+        let is_name = source[span.clone()].starts_with("__") && !source[span].contains(' ');
+        page.take(match event {
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if is_name => {
+                Event::Text("__".into())
+            }
+            event => event,
+        });
+    }
     page.end_line();
     page.out.trim_end().to_owned() + "\n"
 }
@@ -40,9 +53,8 @@ impl<'a> Page<'a> {
                 self.write(&text, self.look())
             }
             Event::Code(code) => self.write(&code, self.look().cyan()),
-            // A table's rows are lines of a paragraph here.
-            Event::SoftBreak if !self.line.contains('|') => self.line.push(' '),
-            Event::SoftBreak | Event::HardBreak => self.end_line(),
+            Event::SoftBreak => self.line.push(' '),
+            Event::HardBreak => self.end_line(),
             Event::TaskListMarker(is_done) => self.line += if is_done { "[x] " } else { "[ ] " },
             Event::Rule => self.out += &format!("{}\n\n", style("─".repeat(self.width)).dim()),
             _ => {}
@@ -57,7 +69,7 @@ impl<'a> Page<'a> {
     fn look(&self) -> Style {
         self.open.iter().fold(Style::new(), |look, tag| match tag {
             Tag::Heading { .. } => look.bold().magenta(),
-            Tag::Strong => look.bold(),
+            Tag::Strong | Tag::TableHead => look.bold(),
             Tag::Emphasis => look.italic(),
             Tag::Link { .. } => look.underlined(),
             _ => look,
@@ -75,7 +87,8 @@ impl<'a> Page<'a> {
                     self.lists.last_mut().and_then(|next| next.replace(next.as_ref()? + 1));
                 self.bullet = number.map_or("• ".into(), |number| format!("{number}. "));
             }
-            Tag::CodeBlock(_) => self.end_line(),
+            Tag::CodeBlock(_) | Tag::Table(_) => self.end_line(),
+            Tag::TableHead | Tag::TableRow => self.rows.push(Vec::new()),
             _ => {}
         }
         self.open.push(tag);
@@ -92,6 +105,11 @@ impl<'a> Page<'a> {
                 let lines = highlight::lines(Language::called(name), &code);
                 self.out.extend(lines.iter().map(|spans| format!("    {}\n", theme::code(spans))));
             }
+            Some(Tag::TableCell) => {
+                let cell = std::mem::take(&mut self.line);
+                self.rows.last_mut().into_iter().for_each(|row| row.push(cell.clone()));
+            }
+            Some(Tag::Table(_)) => self.end_table(),
             Some(Tag::Strong | Tag::Emphasis) => {}
             _ => self.end_line(),
         }
@@ -99,6 +117,23 @@ impl<'a> Page<'a> {
         self.lists.pop_if(|_| matches!(end, TagEnd::List(_)));
         if self.open.is_empty() {
             self.out.push('\n');
+        }
+    }
+
+    /// One that is too wide becomes a list, since nothing of an answer may be cut.
+    fn end_table(&mut self) {
+        let mut rows = std::mem::take(&mut self.rows).into_iter();
+        let table = Table { head: rows.next().unwrap_or_default(), rows: rows.collect() };
+        let aligned = table.to_text(usize::MAX);
+        if aligned.lines().all(|line| console::measure_text_width(line) <= self.width) {
+            self.out += &aligned;
+            return;
+        }
+        for (column, (name, cell)) in
+            table.rows.iter().flat_map(|row| table.head.iter().zip(row).enumerate())
+        {
+            let bullet = if column == 0 { "•" } else { " " };
+            self.out += &wrapped(&format!("{bullet} {name}: {cell}"), "    ", self.width);
         }
     }
 
@@ -131,5 +166,17 @@ mod tests {
             console::strip_ansi_codes(&page),
             "Plan\n\n1. Keep the sign of\n   every amount\n  • see it (a.py)\n2. x[2J\n\n    x = 1\n\n│ <b>so</b>\n"
         );
+    }
+
+    #[test]
+    fn keeps_names_and_all_of_a_table() {
+        let source = "| File | Why |\n|-|-|\n| a/__init__.py | empty |\n| b |\n";
+        let shown = |width| console::strip_ansi_codes(&render(source, width)).into_owned();
+        assert_eq!(
+            shown(40).split_whitespace().collect::<Vec<_>>(),
+            ["File", "Why", "a/__init__.py", "empty", "b"]
+        );
+        assert!(shown(40).starts_with("File           Why"));
+        assert!(shown(16).contains("a/__init__.py\n  Why: empty\n• File: b"));
     }
 }

@@ -2,10 +2,11 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use crate::base::control::Control;
 use crate::base::{Error, ErrorKind, Result, text};
 
 /// `None` if there is nothing to pick from.
-pub fn pick(mut choices: Vec<(String, String)>) -> Result<Option<String>> {
+pub fn pick(mut choices: Vec<(String, String)>, control: &Control) -> Result<Option<String>> {
     if choices.is_empty() {
         return Ok(None);
     }
@@ -13,12 +14,15 @@ pub fn pick(mut choices: Vec<(String, String)>) -> Result<Option<String>> {
     let lines = choices
         .iter()
         .map(|(_, line)| console::truncate_str(&text::line(line, 400), width, "…").into_owned());
+    // Dying of Ctrl-C would leave the cursor hidden.
+    control.cancel_on_signals();
     let picked = dialoguer::Select::new()
         .with_prompt("Which one?")
         .items(lines)
         .default(0)
         .max_length(15)
-        .interact_opt();
+        .interact_opt()
+        .inspect_err(|_| drop(console::Term::stderr().show_cursor()));
     let nothing =
         || Error::new(ErrorKind::Cancelled, "nothing was picked", "run it again, or give an id");
     Ok(Some(choices.swap_remove(picked.ok().flatten().ok_or_else(nothing)?).0))
