@@ -158,7 +158,8 @@ test("nothing runs until the folder is trusted, and a missing program then gets 
   const scratch = new Scratch();
   const code = new Code(scratch);
   t.after(() => code.stop());
-  code.configure({ "aictx.path": "nowhere" });
+  // A remote window, as code-server's is, drops a machine's setting from the user's file once it knows it as one.
+  scratch.put("code/Machine/settings.json", JSON.stringify({ "aictx.path": "nowhere" }));
   const window = await (await code.start({ asksTrust: true })).open(scratch.repo);
   const { page } = window;
   await page.locator(".statusbar").getByText("Restricted Mode").click();
