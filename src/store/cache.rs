@@ -204,6 +204,8 @@ fn connect(files: Option<&Files>) -> rusqlite::Result<Connection> {
         "PRAGMA journal_mode = OFF; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000",
     )?;
     db.set_prepared_statement_cache_capacity(32);
+    // Else a statement with `LIMIT ?` is compiled again each time that it runs.
+    db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(db)
 }
 
