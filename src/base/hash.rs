@@ -23,6 +23,10 @@ pub fn hex(hash: u64) -> String {
     format!("{hash:016x}")
 }
 
+pub fn hex_of(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// An id that depends on these parts alone.
 pub fn id_of(parts: &[&str]) -> String {
     hex(parts.iter().fold(0, chain))
@@ -40,7 +44,7 @@ pub fn git_blob_id(bytes: &[u8]) -> String {
     let mut hasher = sha1::Sha1::new();
     hasher.update(format!("blob {}\0", bytes.len()));
     hasher.update(bytes);
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    hex_of(&hasher.finalize())
 }
 
 #[cfg(test)]

@@ -218,7 +218,7 @@ impl Language {
     }
 
     /// That of a file with no extension, by the program on its first line.
-    pub fn of_script(path: &RepoPath, text: &str) -> Option<&'static Self> {
+    fn of_script(path: &RepoPath, text: &str) -> Option<&'static Self> {
         let line =
             text.strip_prefix("#!").filter(|_| path.extension().is_empty())?.lines().next()?;
         let extension = line.split(['/', ' ']).find_map(|word| {

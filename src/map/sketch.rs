@@ -51,8 +51,7 @@ impl Sketch {
     }
 
     pub fn to_text(self) -> String {
-        let digits = self.0.as_flattened().iter().map(|bin| format!("{bin:02x}"));
-        std::iter::once(VERSION.to_owned()).chain(digits).collect()
+        VERSION.to_owned() + &hash::hex_of(self.0.as_flattened())
     }
 
     pub fn likeness(&self, other: &Self) -> Likeness {

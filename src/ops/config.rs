@@ -39,7 +39,7 @@ pub struct Schema {}
 impl Request for Schema {
     fn run(self, _: &Snapshot) -> Result<impl Reply + 'static> {
         let mut reply = Plain::new(Settings::schema(), String::new());
-        reply.push(Block::Verbatim(format!("{:#}\n", Settings::schema())));
+        reply.push(Block::Verbatim(format!("{:#}\n", reply.json)));
         Ok(reply)
     }
 }

@@ -70,13 +70,12 @@ impl File {
             pairs.fold(text.to_owned(), |text, [old, new]| text.replace(&old, &new))
         };
         let text = std::str::from_utf8(&self.bytes).ok()?;
-        (rename(text) != text).then(|| Self {
-            path: self
-                .path
-                .with_file_name(rename(&self.name).rsplit('/').next().unwrap_or_default()),
-            name: rename(&self.name),
+        let (name, renamed) = (rename(&self.name), rename(text));
+        (renamed != text).then(|| Self {
+            path: self.path.with_file_name(name.rsplit('/').next().unwrap_or_default()),
+            name,
             log: self.log,
-            bytes: rename(text).into_bytes(),
+            bytes: renamed.into_bytes(),
         })
     }
 }

@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use semver::Version;
 use sha2::{Digest, Sha256};
 
-use crate::base::{Error, ErrorKind, IoContext, Result, fs, limits, path, process, text};
+use crate::base::{Error, ErrorKind, IoContext, Result, fs, hash, limits, path, process, text};
 
 const SUMS: &str = "SHA256SUMS";
 const ARCHIVE: &str = ".tar.gz";
@@ -50,7 +50,7 @@ pub fn program_from(source: &str) -> Result<Vec<u8>> {
 }
 
 fn verify(name: &str, content: &[u8], sums: &[(String, String)]) -> Result<()> {
-    let actual: String = Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect();
+    let actual = hash::hex_of(&Sha256::digest(content));
     let expected = sums
         .iter()
         .find(|(_, listed)| listed.is_empty() || listed.rsplit('/').next() == Some(name));

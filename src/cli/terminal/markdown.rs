@@ -106,8 +106,9 @@ impl<'a> Page<'a> {
                 self.out.extend(lines.iter().map(|spans| format!("    {}\n", theme::code(spans))));
             }
             Some(Tag::TableCell) => {
-                let cell = std::mem::take(&mut self.line);
-                self.rows.last_mut().into_iter().for_each(|row| row.push(cell.clone()));
+                if let Some(row) = self.rows.last_mut() {
+                    row.push(std::mem::take(&mut self.line));
+                }
             }
             Some(Tag::Table(_)) => self.end_table(),
             Some(Tag::Strong | Tag::Emphasis) => {}
