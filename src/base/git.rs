@@ -181,7 +181,9 @@ impl Git {
     /// Runs what `command` gave, for a caller that has added to it.
     pub fn finish(mut command: Command, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let failed = |cause: String, hint: &str| {
-            Error::new(ErrorKind::Git, format!("git {} failed: {cause}", arguments[0]), hint)
+            let verb =
+                arguments.iter().find(|word| !word.starts_with('-')).unwrap_or(&arguments[0]);
+            Error::new(ErrorKind::Git, format!("git {verb} failed: {cause}"), hint)
         };
         let output = process::capture(command.args(arguments), input)
             .map_err(|cause| failed(cause.to_string(), "check that git is installed"))?;

@@ -269,3 +269,15 @@ fn a_removed_comment_of_sql_is_no_path() {
         .with_providers(&[("own", answer)], json!({}));
     assert_eq!(repo.json("job run --mode diff --wait Tidy")["files"], json!(["a.sql"]));
 }
+
+#[test]
+fn a_file_that_is_being_replaced_is_not_taken_into_a_job() {
+    let repo = Repo::with(&[("a.txt", "a\n")])
+        .with_providers(&[("one", "ls -A . sub >~/seen")], json!({}));
+    for name in [".aictx-tmp1", "sub/.aictx-tmp2", "sub/new.txt"] {
+        repo.write(name, "half");
+    }
+    repo.text("job run --wait Look");
+    let seen = repo.beside("home").read("seen");
+    assert!(seen.contains("new.txt") && !seen.contains(".aictx-tmp"), "{seen}");
+}

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Job;
 use crate::base::git::Git;
 use crate::base::root::{Root, STORE_FOLDER};
-use crate::base::{Error, IoContext, RepoPath, Result, text};
+use crate::base::{Error, IoContext, RepoPath, Result, fs, text};
 use crate::workspace::Snapshot;
 
 /// What a job starts from, with every name resolved.
@@ -145,7 +145,13 @@ impl Trees {
 
     fn tree_of(&self, git: &Git, base: &str) -> Result<String> {
         with_index(Some(&git.folder.join("index")), |index| {
-            line(git, &["add", "--all"], Some(index))?;
+            // Git gives up if a file that it has listed goes away, as our temporary ones do.
+            let passing = format!(":(exclude,glob)**/{}*", fs::TEMPORARY_PREFIX);
+            line(
+                git,
+                &["--no-literal-pathspecs", "add", "--all", "--", ".", &passing],
+                Some(index),
+            )?;
             line(git, &["reset", "-q", base, "--", &self.store(), STORE_FOLDER], Some(index))?;
             line(git, &["write-tree"], Some(index))
         })
@@ -189,12 +195,9 @@ impl Trees {
     }
 
     /// Git trips over a worktree that another git is half way through adding.
-    fn hold(&self, job: &Job) -> Result<crate::base::fs::Lock> {
+    fn hold(&self, job: &Job) -> Result<fs::Lock> {
         let jobs = job.worktree_path.ancestors().nth(2).unwrap_or(&job.worktree_path);
-        crate::base::fs::Lock::take(
-            &jobs.join("worktrees.lock"),
-            10 * crate::base::fs::Lock::PATIENCE,
-        )
+        fs::Lock::take(&jobs.join("worktrees.lock"), 10 * fs::Lock::PATIENCE)
     }
 
     /// Notes a job's edits as they are now, in one commit.

@@ -13,7 +13,7 @@ pub use self::sealed::Sealed;
 use super::unix::{self};
 use super::{IoContext, Result};
 
-const TEMPORARY_PREFIX: &str = ".aictx-tmp";
+pub const TEMPORARY_PREFIX: &str = ".aictx-tmp";
 
 /// Reads a regular file of at most `limit` bytes.
 pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
