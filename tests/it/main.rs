@@ -23,6 +23,7 @@ mod mcp;
 mod memory;
 #[cfg(feature = "real-tools")]
 mod python_tool;
+mod released;
 mod resume;
 mod run;
 mod serve;

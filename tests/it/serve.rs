@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 
 use crate::support::{MONEY, Repo};
 
-struct Server {
+pub struct Server {
     child: Child,
     host: String,
-    token: String,
+    pub token: String,
 }
 
 impl Server {
-    fn start(repo: &Repo, line: &str) -> Self {
+    pub fn start(repo: &Repo, line: &str) -> Self {
         let mut child =
             repo.aictx(line).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let first: Value = serde_json::from_str(
@@ -40,11 +40,11 @@ impl Server {
         BufReader::new(socket)
     }
 
-    fn headers(&self) -> String {
+    pub fn headers(&self) -> String {
         format!("Host: {}\r\nAuthorization: Bearer {}\r\n", self.host, self.token)
     }
 
-    fn send(&self, line: &str, headers: &str, body: &str) -> (u16, String) {
+    pub fn send(&self, line: &str, headers: &str, body: &str) -> (u16, String) {
         let mut reply = Vec::new();
         let _ = self.open(line, headers, body).read_to_end(&mut reply);
         let reply = String::from_utf8(reply).unwrap();

@@ -225,7 +225,7 @@ fn succeeded(output: Output) -> String {
     stdout
 }
 
-fn copy(from: &Path, to: &Path) {
+pub fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in from.read_dir().unwrap().map(Result::unwrap) {
         match entry.file_type().unwrap().is_dir() {
