@@ -5,13 +5,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::Agent;
+use crate::base::agent::Agent;
 use crate::base::{json, redact, text};
-use crate::continuity::event::Event as Heard;
-use crate::evidence::{command, output, signature};
-use crate::store::decode::{self, Reading};
+use crate::commands::{output, shell};
+use crate::failures::signature;
+use crate::store::decode::Reading;
 use crate::store::task::{Event, Patch, Task};
-use crate::store::{Log, Row, encode, fields, fold};
+use crate::store::{Log, Row, decode, encode, fields, fold};
+use crate::tracking::event::Event as Heard;
 
 type Target = (&'static str, fn(&[u8]));
 
@@ -77,11 +78,11 @@ fn hook(bytes: &[u8]) {
         assert!(!message.can_tell() || message.reply(String::new()).is_object());
         match event {
             Heard::BeforeCommand(line) | Heard::Command { command: line, .. } => {
-                let steps = command::steps(&line);
+                let steps = shell::steps(&line);
                 steps.iter().for_each(|step| drop((step.is_destructive(), step.moves_to())));
-                assert!(!command::only_tests(&line) || steps.iter().any(command::Step::is_test));
+                assert!(!shell::only_tests(&line) || steps.iter().any(shell::Step::is_test));
             }
-            Heard::Prompt(prompt) => drop(crate::continuity::prompt::goal_of(&prompt)),
+            Heard::Prompt(prompt) => drop(crate::tracking::prompt::goal_of(&prompt)),
             _ => {}
         }
     }
@@ -89,7 +90,7 @@ fn hook(bytes: &[u8]) {
 
 /// A patch of a task, which changes nothing the second time; and a diff in an agent's answer.
 fn patch(bytes: &[u8]) {
-    crate::agents::jobs::modes::patch_in(&String::from_utf8_lossy(bytes));
+    crate::runner::jobs::modes::patch_in(&String::from_utf8_lossy(bytes));
     let Some((values, _)) = json::parse(bytes).ok().and_then(|value| Patch::parse(value).ok())
     else {
         return;

@@ -2,12 +2,14 @@
 
 #![cfg_attr(fuzzing, no_main, allow(unused))]
 
-mod agents;
 mod anchor;
 mod base;
+mod changes;
 mod cli;
-mod continuity;
-mod evidence;
+mod commands;
+mod doctor;
+mod failures;
+mod finalize;
 #[cfg(any(test, fuzzing))]
 mod fuzz;
 mod hook;
@@ -15,12 +17,19 @@ mod http;
 mod lsp;
 mod map;
 mod mcp;
+mod memory;
 mod ops;
+mod projects;
 mod recall;
+mod resume;
+mod runner;
+mod self_update;
+mod setup;
 mod store;
 mod think;
-mod upkeep;
+mod tracking;
 mod viewer;
+mod work;
 mod workspace;
 
 use std::process::ExitCode;

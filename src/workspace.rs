@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::anchor::{self, Follower, Place, Tracker, Within};
+use crate::anchor;
+use crate::anchor::{Follower, Place, Tracker, Within};
 use crate::base::control::Control;
 use crate::base::git::Head;
 use crate::base::root::Root;

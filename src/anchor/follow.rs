@@ -4,13 +4,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::cache::{Outlines, Trails};
 use super::profile::Sought;
-use super::successor::{self, Scene};
-use super::trails::{self, Outlines, Trails};
-use super::{Place, in_place, rivals};
+use super::successor::Scene;
+use super::{Place, cache, in_place, rivals, successor};
 use crate::base::git::{Git, object_id};
+use crate::base::platform::Stamp;
 use crate::base::root::Root;
-use crate::base::unix::Stamp;
 use crate::base::{RepoPath, Result, distinct, hash, locked};
 use crate::map::{Code, Map};
 use crate::store::{Anchor, Store};
@@ -81,7 +81,7 @@ impl<'a> Follower<'a> {
             code.buffers.keys().filter_map(|path| Some((path, code.outline(path)?))).collect();
         let sought = Sought::new(anchor);
         let near = |map: &Arc<Map>| {
-            trails::outlines(map, |file| sought.may_be_in(&file.path, map.glances(file)))
+            cache::outlines(map, |file| sought.may_be_in(&file.path, map.glances(file)))
         };
         let near = code.map().map(near).unwrap_or_default();
         let saved = near.iter().filter(|(path, _)| !code.buffers.contains_key(path));
@@ -92,7 +92,7 @@ impl<'a> Follower<'a> {
     }
 
     fn outlines(&self, code: &Code) -> &Outlines {
-        let all = || code.map().map(|map| trails::outlines(map, |_| true)).unwrap_or_default();
+        let all = || code.map().map(|map| cache::outlines(map, |_| true)).unwrap_or_default();
         self.outlines.get_or_init(all)
     }
 

@@ -1,19 +1,19 @@
 //! Where a record's code is now. A wrong place is worse than none, so in doubt an anchor is lost.
 
+mod cache;
+mod displaced;
 mod follow;
 mod past;
 mod profile;
 mod rivals;
-mod strays;
 mod successor;
-mod trails;
 
 use std::ops::Range;
 
 use serde::Serialize;
 
+pub use self::displaced::Within;
 pub use self::follow::{Follower, Tracker};
-pub use self::strays::Within;
 use crate::base::{RepoPath, hash};
 use crate::map::{Outline, Source, Symbol};
 use crate::store::Anchor;

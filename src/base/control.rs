@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-
 use std::time::Instant;
 
 use super::{Error, ErrorKind, Result};
@@ -31,7 +30,7 @@ impl Control {
 
     /// Has Ctrl-C and its like cancel the work, so that it can end what it has started.
     pub fn cancel_on_signals(&self) {
-        super::unix::raise_on_signals(&self.cancelled);
+        super::platform::raise_on_signals(&self.cancelled);
     }
 
     pub fn say(&self, text: &str) {

@@ -1,6 +1,6 @@
 //! What every other layer stands on: errors, paths, files, git, text and redaction.
 
-pub mod block;
+pub mod agent;
 pub mod capture;
 pub mod control;
 pub mod error;
@@ -10,16 +10,16 @@ pub mod hash;
 pub mod json;
 pub mod limits;
 pub mod lines;
+pub mod managed_block;
 pub mod path;
+pub mod platform;
 pub mod process;
 pub mod redact;
 pub mod root;
-pub mod runner;
 pub mod settings;
-pub mod shelf;
+pub mod store_dir;
 pub mod text;
 pub mod time;
-pub mod unix;
 pub mod words;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

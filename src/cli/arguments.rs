@@ -1,7 +1,8 @@
 //! What was typed, as an operation's parameters.
 
 use std::fs::File;
-use std::io::{self, IsTerminal};
+use std::io;
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::ArgMatches;

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, Command, value_parser};
 
-use crate::agents::{Agent, Profile};
+use crate::base::agent::Agent;
 use crate::ops::parameters::{Kind, Parameter};
 use crate::ops::{GROUPS, OPERATIONS, Operation};
+use crate::setup::Profile;
 
 pub fn command() -> Command {
     let flag = |name: &'static str| Arg::new(name).long(name).global(true).display_order(100);
@@ -55,7 +56,7 @@ pub fn command() -> Command {
     let root = root
         .mut_subcommands(|group| {
             if group.get_name() == "internal" {
-                group.subcommand(super::wrapped::grammar())
+                group.subcommand(super::run_execution::grammar())
             } else if group.get_name() == "view" {
                 group.arg(
                     Arg::new("open")

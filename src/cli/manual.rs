@@ -4,7 +4,7 @@ use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use crate::agents::Agent;
+use crate::base::agent::Agent;
 
 pub fn grammar() -> [Command; 2] {
     let shell =

@@ -4,10 +4,11 @@ mod arguments;
 mod grammar;
 mod manual;
 mod run;
+mod run_execution;
 mod terminal;
-mod wrapped;
 
-use std::io::{self, IsTerminal, Write};
+use std::io;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -17,12 +18,13 @@ use serde_json::{Value, json};
 
 use self::terminal::progress::Progress;
 use self::terminal::prompt::{is_agreed, pick};
-use crate::agents::Profile;
 use crate::base::control::Control;
 use crate::base::root::Root;
-use crate::base::settings::{self, Layered};
-use crate::base::{Error, ErrorKind, IoContext, Result, text};
-use crate::ops::{self, Operation, Reply};
+use crate::base::settings::Layered;
+use crate::base::{Error, ErrorKind, IoContext, Result, settings, text};
+use crate::ops;
+use crate::ops::{Operation, Reply};
+use crate::setup::Profile;
 use crate::workspace::{Caller, Snapshot, Workspace};
 
 /// What the command line asks of `main`.
@@ -122,7 +124,7 @@ pub fn run() -> Outcome {
             return Outcome::Hook { agent, event };
         }
         (None, "run") => Ok(run::run(matches)),
-        (None, wrapped::NAME) => wrapped::execute(matches),
+        (None, run_execution::NAME) => run_execution::execute(matches),
         (None, "completions") => print(&manual::completions(matches)).map(done),
         (None, "man") => print(&manual::page()).map(done),
         (None, _) => print(&manual::advanced(&command)).map(done),

@@ -1,14 +1,15 @@
 //! `aictx run`: the command's own streams and status, whatever becomes of the store.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 
+use crate::base::platform::tee;
 use crate::base::root::Root;
-use crate::base::unix::tee;
 use crate::base::{Error, Time};
 use crate::ops::Observe;
 

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::tools;
-use crate::agents::Agent;
 use crate::base::Time;
+use crate::base::agent::Agent;
 use crate::base::json::merged;
-use crate::ops::attend::{Delivery, Event};
+use crate::tracking::{Delivery, Event};
 
 pub struct Message<'a> {
     /// The agent that sent it, which need not be the one that the hook was written for.

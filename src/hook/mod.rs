@@ -4,7 +4,8 @@
 pub mod dialect;
 mod tools;
 
-use std::io::{self, Read, Write};
+use std::io;
+use std::io::{Read, Write};
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
@@ -12,12 +13,12 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use self::dialect::Message;
-use crate::agents::{Agent, faults};
+use crate::base::agent::Agent;
 use crate::base::control::Control;
+use crate::base::platform::process_tree;
 use crate::base::root::Root;
-use crate::base::unix::tree;
 use crate::base::{Error, IoContext, Result, limits, process};
-use crate::ops::attend::{Event, attend, objection};
+use crate::tracking::{Event, attend, error_log, objection};
 use crate::workspace::{Caller, Workspace};
 
 /// Leaves room to start and to end within two seconds.
@@ -49,7 +50,7 @@ pub fn serve(agent: String, event: String) -> ExitCode {
     if let Some(fault) = fault {
         let root = root.get().cloned().or_else(|| Root::find(".".as_ref()).ok());
         let enabled = root.filter(|root| Workspace::for_command(root.clone()).store.is_enabled());
-        enabled.inspect(|root| faults::note(root, &hook, &fault));
+        enabled.inspect(|root| error_log::note(root, &hook, &fault));
     }
     ExitCode::SUCCESS
 }
@@ -74,7 +75,7 @@ fn answer(agent: &str, event: &str, root: &OnceLock<Root>) -> Result<Option<Valu
     // Where aictx has started the agent, it has briefed it, and it records the end itself.
     let own = std::env::var(crate::workspace::SESSION_VARIABLE)
         .ok()
-        .filter(|_| std::env::var_os(tree::MARK).is_some());
+        .filter(|_| std::env::var_os(process_tree::MARK).is_some());
     let event = match event {
         Event::Start { has_lost_context: false, .. } | Event::Prompt(_) if own.is_some() => {
             return Ok(None);

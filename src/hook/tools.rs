@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::dialect::text;
-use crate::agents::Agent;
+use crate::base::agent::Agent;
 use crate::base::capture::Capture;
-use crate::ops::attend::Event;
+use crate::tracking::Event;
 
 const SHELLS: &[&str] =
     &["bash", "shell", "run_shell_command", "run_in_terminal", "exec_command", "shell_command"];

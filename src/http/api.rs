@@ -12,13 +12,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Shared, refusal, status_of};
-use crate::agents::jobs::{Job, POLL};
-use crate::agents::sessions::Session;
 use crate::base::json::merged;
 use crate::base::root::Root;
 use crate::base::{Error, ErrorKind, Result};
 use crate::ops::parameters::take_text;
 use crate::ops::{Access, OPERATIONS};
+use crate::runner::jobs::{Job, POLL};
+use crate::runner::sessions::Session;
 use crate::workspace::Snapshot;
 
 pub async fn call(

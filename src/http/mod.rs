@@ -9,16 +9,17 @@ use std::sync::Arc;
 
 use axum::extract::{DefaultBodyLimit, Query, Request, State};
 use axum::http::{HeaderValue, StatusCode, Uri, header};
-use axum::middleware::{self, Next};
+use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Json, Router, middleware};
 use serde_json::json;
 
 use crate::base::root::Root;
 use crate::base::settings::Settings;
-use crate::base::{Error, ErrorKind, IoContext, Result, hash, limits, process, unix};
-use crate::viewer::{self, Visit};
+use crate::base::{Error, ErrorKind, IoContext, Result, hash, limits, platform, process};
+use crate::viewer;
+use crate::viewer::Visit;
 use crate::workspace::{Caller, Snapshot, Workspace};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -60,7 +61,7 @@ pub fn serve(options: Options) -> Result<()> {
         .port();
     let server = Arc::new(Server {
         workspace: Workspace::for_server(root),
-        token: unix::secret()?,
+        token: platform::secret()?,
         port,
         allows_exec: options.allows_exec,
     });

@@ -12,9 +12,10 @@ use super::project::Project;
 use super::settings::Severity;
 use super::story::Story;
 use crate::base::{RepoPath, text};
-use crate::evidence::history::History;
+use crate::changes::history::History;
 use crate::map::{Buffers, Source};
-use crate::recall::{self, Recalled, Revert, Selection, Spot};
+use crate::recall;
+use crate::recall::{Recalled, Revert, Selection, Spot};
 use crate::store::Status;
 use crate::workspace::Snapshot;
 

@@ -14,7 +14,7 @@ use super::state::State;
 use super::story::Story;
 use crate::base::control::Control;
 use crate::base::{Error, RepoPath, Result, path, text};
-use crate::evidence::history::History;
+use crate::changes::history::History;
 use crate::map::Freshness;
 use crate::ops::{Access, OPERATIONS, Operation};
 use crate::recall::listing;

@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use serde_json::json;
-use tower_lsp::jsonrpc::{self, ErrorCode};
-use tower_lsp::lsp_types::{self, Position, Url};
+use tower_lsp::jsonrpc::ErrorCode;
+use tower_lsp::lsp_types::{Position, Url};
+use tower_lsp::{jsonrpc, lsp_types};
 
 use crate::base::lines::Lines;
 use crate::base::{Error, ErrorKind, path};

@@ -1,10 +1,12 @@
 //! Messages on the wire. A bad one is answered with an error, and reading goes on after it.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io;
+use std::io::{BufRead, Read, Write};
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use tower_lsp::jsonrpc::{self, ErrorCode, Id, Request, Response};
+use tower_lsp::jsonrpc;
+use tower_lsp::jsonrpc::{ErrorCode, Id, Request, Response};
 
 use crate::base::limits;
 

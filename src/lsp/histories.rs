@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::editor::Message;
 use super::project::Project;
 use crate::base::{RepoPath, locked};
-use crate::evidence::history::History;
+use crate::changes::history::History;
 use crate::workspace::Snapshot;
 
 /// How long the first request for a file waits. Most histories are there by then.

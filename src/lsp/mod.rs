@@ -25,8 +25,8 @@ use std::time::Duration;
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tower_lsp::jsonrpc::{self, Request, Response};
-use tower_lsp::{ClientSocket, LspService};
+use tower_lsp::jsonrpc::{Request, Response};
+use tower_lsp::{ClientSocket, LspService, jsonrpc};
 use tower_service::Service;
 
 use self::frames::Incoming;

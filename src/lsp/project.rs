@@ -15,9 +15,9 @@ use crate::base::control::Control;
 use crate::base::root::Root;
 use crate::base::{RepoPath, Result, hash, locked, text};
 use crate::map::{Buffer, Buffers, Freshness};
-use crate::recall::FileMemory;
-use crate::recall::listing::{self, Filter};
-use crate::store::{self};
+use crate::recall::listing::Filter;
+use crate::recall::{FileMemory, listing};
+use crate::store;
 use crate::workspace::{Caller, Snapshot, Workspace};
 
 const REMEMBERED_FILES: NonZeroUsize = NonZeroUsize::new(32).unwrap();
@@ -119,7 +119,7 @@ impl Project {
         let task = self
             .glance(Buffers::default())
             .ok()
-            .and_then(|snapshot| crate::continuity::work::active(&snapshot, None));
+            .and_then(|snapshot| crate::work::tasks::active(&snapshot, None));
         self.update_status(|status| {
             status.active_task =
                 task.map(|task| text::line(task.text("goal"), crate::base::limits::ECHO))

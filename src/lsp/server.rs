@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tokio::sync::mpsc;
-use tower_lsp::jsonrpc::{self, Result};
+use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
-use tower_lsp::{Client, ClientSocket, LanguageServer, LspService};
+use tower_lsp::{Client, ClientSocket, LanguageServer, LspService, jsonrpc};
 
 use super::annotations::View;
 use super::commands;
@@ -16,7 +16,7 @@ use super::convert::Encoding;
 use super::editor::{Abilities, Editor};
 use super::frames::Incoming;
 use super::state::State;
-use crate::base::unix;
+use crate::base::platform;
 
 /// How often the editor's process is looked for. The end of its input is noticed at once; this is
 /// for an editor whose children have inherited the pipe.
@@ -73,12 +73,12 @@ impl Server {
     fn follow_parent(&self, id: u32) {
         let farewell = self.farewell.clone();
         let follow = async move {
-            while unix::process_exists(id) {
+            while platform::process_exists(id) {
                 tokio::time::sleep(PARENT_POLL).await;
             }
             let _ = farewell.send(Incoming::End).await;
         };
-        if unix::process_exists(id) {
+        if platform::process_exists(id) {
             tokio::spawn(follow);
         }
     }

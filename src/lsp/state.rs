@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, Url};
 
-use super::convert::{self, Positions};
+use super::convert;
+use super::convert::Positions;
 use super::editor::{Editor, Message};
 use super::project::{Document, Project};
 use super::watch::Watchers;

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::base::{Time, text};
-use crate::evidence::history::Commit;
+use crate::changes::history::Commit;
 use crate::recall::Recalled;
 use crate::store::Status;
 

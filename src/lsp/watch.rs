@@ -12,9 +12,8 @@ use rustc_hash::FxHashSet;
 
 use super::editor::Activity;
 use super::project::Project;
-use crate::base::limits;
-use crate::base::locked;
 use crate::base::root::STORE_FOLDER;
+use crate::base::{limits, locked};
 use crate::map::{Map, Refresh};
 
 /// Changes come in bursts. One is over after this much quiet, or after `LONGEST_BURST`.

@@ -5,11 +5,10 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use super::Mapper;
-use super::search::{self, Hit};
-use super::{Buffer, Map, Outline, Refresh, Source};
+use super::search::Hit;
+use super::{Buffer, Map, Mapper, Outline, Refresh, Source, search};
 use crate::base::control::Control;
-use crate::base::unix::Stamp;
+use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Result, hash, locked};
 
 pub type Buffers = FxHashMap<RepoPath, Arc<Buffer>>;

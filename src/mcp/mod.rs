@@ -1,7 +1,7 @@
 //! `aictx mcp-server`: operations as MCP tools, resources and prompts, over standard input and output.
 
-mod library;
 mod python;
+mod resources;
 mod think;
 mod tools;
 
@@ -15,13 +15,12 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
-use crate::agents::Profile;
 use crate::base::control::Control;
 use crate::base::json::merged;
-use crate::base::limits;
 use crate::base::root::Root;
-use crate::base::{Error, Result, locked};
+use crate::base::{Error, Result, limits, locked};
 use crate::ops;
+use crate::setup::Profile;
 use crate::workspace::{Caller, Snapshot, Workspace};
 
 const INSTRUCTIONS: &str = "aictx is this repository's memory. aictx_resume tells what is on record about a task, \
@@ -161,9 +160,9 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
         let list = ListResourcesResult::with_all_items(
-            library::resources()
+            resources::resources()
                 .into_iter()
-                .chain(library::lists().filter(|_| self.is_full))
+                .chain(resources::lists().filter(|_| self.is_full))
                 .collect(),
         );
         Ok(list.with_ttl_ms(LIST_LIFE_MS).with_cache_scope(CacheScope::Private))
@@ -175,7 +174,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
         let list = ListResourceTemplatesResult::with_all_items(if self.is_full {
-            library::templates()
+            resources::templates()
         } else {
             Vec::new()
         });
@@ -188,8 +187,8 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let uri = request.uri;
-        let contents = if uri == library::GUIDE_URI {
-            ResourceContents::text(library::GUIDE, uri).with_mime_type("text/markdown")
+        let contents = if uri == resources::GUIDE_URI {
+            ResourceContents::text(resources::GUIDE, uri).with_mime_type("text/markdown")
         } else {
             let missing = || {
                 ErrorData::resource_not_found(
@@ -197,8 +196,8 @@ impl ServerHandler for Server {
                     None,
                 )
             };
-            let data = match library::paged(&uri).filter(|_| self.is_full) {
-                Some((library::JOB_PAGE, parameters)) => {
+            let data = match resources::paged(&uri).filter(|_| self.is_full) {
+                Some((resources::JOB_PAGE, parameters)) => {
                     let page = move |snapshot: &Snapshot, _| {
                         crate::viewer::job_file(
                             snapshot,
@@ -215,7 +214,7 @@ impl ServerHandler for Server {
                     .await
                 }
                 None => {
-                    let read = library::reader(&uri).ok_or_else(missing)?;
+                    let read = resources::reader(&uri).ok_or_else(missing)?;
                     self.with_snapshot(String::new(), Map::new(), context, move |snapshot, _| {
                         read(snapshot)
                     })
@@ -245,8 +244,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let prompts =
-            library::PROMPTS.iter().map(|(name, about, _)| Prompt::new(*name, Some(*about), None));
+        let prompts = resources::PROMPTS
+            .iter()
+            .map(|(name, about, _)| Prompt::new(*name, Some(*about), None));
         Ok(ListPromptsResult::with_all_items(prompts.collect())
             .with_ttl_ms(LIST_LIFE_MS)
             .with_cache_scope(CacheScope::Private))
@@ -263,8 +263,10 @@ impl ServerHandler for Server {
                 None,
             )
         };
-        let (_, about, text) =
-            library::PROMPTS.iter().find(|(name, ..)| *name == request.name).ok_or_else(missing)?;
+        let (_, about, text) = resources::PROMPTS
+            .iter()
+            .find(|(name, ..)| *name == request.name)
+            .ok_or_else(missing)?;
         Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, *text)])
             .with_description(*about)
             .into())

@@ -1,11 +1,13 @@
 //! The tools of each profile. A tool is an operation, under its own name or the Python tool's.
 
-use rmcp::model::{self, ToolAnnotations};
+use rmcp::model;
+use rmcp::model::ToolAnnotations;
 use serde_json::{Map, Value, json};
 
-use crate::agents::Profile;
 use crate::base::Result;
-use crate::ops::{self, Access};
+use crate::ops;
+use crate::ops::Access;
+use crate::setup::Profile;
 use crate::think::moves::MOVES;
 use crate::workspace::Snapshot;
 

@@ -8,11 +8,12 @@ use super::{Reply, Request};
 use crate::base::git::Differing;
 use crate::base::json::merged;
 use crate::base::root::STORE_FOLDER;
-use crate::base::text::{self, counted};
-use crate::base::{RepoPath, Result, Time, distinct, limits, redact};
-use crate::continuity::finish::{self, Outcome, Report};
-use crate::continuity::{contract, preferences};
+use crate::base::text::counted;
+use crate::base::{RepoPath, Result, Time, distinct, limits, redact, text};
+use crate::finalize;
+use crate::finalize::{Outcome, Report};
 use crate::store::{ALL, Kind, Log, Record};
+use crate::work::{contract, preferences};
 use crate::workspace::Snapshot;
 
 const REPLY_BYTES: usize = 2000;
@@ -115,10 +116,10 @@ impl Request for Finalize {
         report.errors = distinct(self.error.into_iter().chain(report.errors));
         (report.task_type, report.next_steps) = (self.task_type, self.next_steps);
         let mut finalized = Finalized::of(snapshot, report, self.full)?;
-        match self.include_view.then(|| super::view::View::default().write(snapshot)) {
+        match self.include_view.then(|| super::compat::view::View::default().write(snapshot)) {
             Some(Ok(view)) => {
                 finalized.more["continuity_view"] =
-                    merged(super::view::files(snapshot), view.json["view"].clone())
+                    merged(super::compat::view::files(snapshot), view.json["view"].clone())
             }
             Some(Err(error)) => finalized.outcome.warnings.push(error.message),
             None => {}
@@ -129,12 +130,12 @@ impl Request for Finalize {
 
 impl Finalized {
     pub fn of(snapshot: &Snapshot, report: Report, full: bool) -> Result<Self> {
-        let outcome = finish::finish(snapshot, report)?;
+        let outcome = finalize::finish(snapshot, report)?;
         let count = || snapshot.read(|store| store.newest(Some(Kind::Handoff), None, ALL)).ok();
         let handoffs = full.then(count).flatten().map_or(0, |keys| keys.len());
         let more = match full {
             true => {
-                json!({"continuity_view": super::view::files(snapshot), "git_state": git_state(snapshot, &outcome.handoff.edited)})
+                json!({"continuity_view": super::compat::view::files(snapshot), "git_state": git_state(snapshot, &outcome.handoff.edited)})
             }
             false => json!({}),
         };

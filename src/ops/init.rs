@@ -4,10 +4,11 @@ use serde_json::json;
 
 use super::install::Choice;
 use super::{Plain, Reply, Request};
-use crate::agents::wiring::{self, Reach};
 use crate::base::json::merged;
 use crate::base::text::counted;
 use crate::base::{Error, Result};
+use crate::setup;
+use crate::setup::Reach;
 use crate::store::sharing;
 use crate::workspace::Snapshot;
 
@@ -47,7 +48,7 @@ impl Request for Init {
             if snapshot.is_automatic {
                 Vec::new()
             } else {
-                wiring::detect(Some(&root.path), root.home.as_deref())
+                setup::detect(Some(&root.path), root.home.as_deref())
             }
         };
         let agents = self.choice.agents(in_use)?;

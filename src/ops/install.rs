@@ -7,10 +7,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Plain, Reply, Request};
-use crate::agents::wiring::{self, Change, Part, Plan, Reach, health};
-use crate::agents::{Agent, Profile};
+use crate::base::agent::Agent;
 use crate::base::json::merged;
 use crate::base::{Error, Result, distinct};
+use crate::doctor::agents;
+use crate::setup;
+use crate::setup::{Change, Part, Plan, Profile, Reach};
 use crate::workspace::Snapshot;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -68,7 +70,7 @@ impl Choice {
         let advice = (has_new_hooks && agents.contains(&Agent::Codex))
             .then_some("Codex runs new hooks once you have approved them with /hooks.\n");
         done.text = heading + &done.text + advice.unwrap_or_default();
-        done.warnings.extend(health::program_fault().filter(|_| !agents.is_empty()));
+        done.warnings.extend(agents::program_fault().filter(|_| !agents.is_empty()));
         done.json = merged(done.json, json!({"agents": names, "warnings": done.warnings}));
         Ok(done)
     }
@@ -141,7 +143,7 @@ impl Request for Install {
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let home = home(snapshot)?;
-        let mut agents = self.choice.agents(|| wiring::detect(None, Some(home)))?;
+        let mut agents = self.choice.agents(|| setup::detect(None, Some(home)))?;
         agents.extend(
             (self.install_codex_global && !agents.contains(&Agent::Codex)).then_some(Agent::Codex),
         );
@@ -187,8 +189,7 @@ impl Request for McpInstall {
         } else {
             root.require_repository().map(|()| Reach::Repository(&root.path))?
         };
-        let mut agents =
-            wiring::detect((!self.global).then_some(&*root.path), root.home.as_deref());
+        let mut agents = setup::detect((!self.global).then_some(&*root.path), root.home.as_deref());
         agents.extend((agents.is_empty() && !self.global).then_some(Agent::Claude));
         let done = carry_out(
             snapshot,
@@ -215,7 +216,7 @@ impl Request for McpStatus {
                 .chain(root.home.as_deref().map(Reach::User)),
         );
         let parts = reaches.iter().flat_map(|reach| {
-            Agent::ALL.into_iter().flat_map(|agent| wiring::in_place(reach, agent))
+            Agent::ALL.into_iter().flat_map(|agent| setup::in_place(reach, agent))
         });
         let files = distinct(
             parts.filter(|(_, part, _)| part.is_server()).map(|(path, ..)| root.shown(&path)),

@@ -9,12 +9,13 @@ use serde_json::{Value, json};
 use super::block::{Block, Table};
 use super::paging::Paging;
 use super::{Choices, Plain, Reply, Request};
-use crate::agents::jobs::{self, Job, Mode, Order, Status, supervisor};
-use crate::agents::provider::{Provider, Sandbox};
 use crate::base::json::merged;
 use crate::base::settings::Settings;
-use crate::base::text::{self, counted};
-use crate::base::{Result, limits, redact};
+use crate::base::text::counted;
+use crate::base::{Result, limits, redact, text};
+use crate::runner::jobs;
+use crate::runner::jobs::{Job, Mode, Order, Status, supervisor};
+use crate::runner::provider::{Provider, Sandbox};
 use crate::store::fields::Fields;
 use crate::workspace::Snapshot;
 
@@ -407,7 +408,7 @@ pub struct Health {}
 impl Request for Health {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let settings = Settings::of(snapshot.root)?;
-        let counts = crate::upkeep::usage::tally(
+        let counts = super::compat::usage_figures::tally(
             Job::all(snapshot).iter().map(|job| job.status.name().into()),
         );
         let providers = Vec::from_iter(Provider::all(&settings).iter().map(|provider| json!({"name": provider.name, "installed": provider.is_installed(), "enforces": provider.abilities()})));

@@ -11,8 +11,9 @@ use super::{Reply, Request};
 use crate::base::Result;
 use crate::base::json::merged;
 use crate::base::text::counted;
+use crate::map;
 use crate::map::search::Hit;
-use crate::map::{self, Map, RefreshReport};
+use crate::map::{Map, RefreshReport};
 use crate::recall::hit::{hit_to_json, hit_to_text};
 use crate::workspace::Snapshot;
 
@@ -34,7 +35,7 @@ impl Request for Query {
     const POSITIONAL: Option<&'static str> = Some("query");
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        crate::agents::sessions::Session::note_lookup(snapshot, "map query", &self.query);
+        crate::runner::sessions::Session::note_lookup(snapshot, "map query", &self.query);
         let end = self.offset.saturating_add(self.limit.unwrap_or(10));
         let hits = snapshot.code.search(&self.query, end)?;
         Ok(Hits(hits.into_iter().skip(self.offset).collect()))

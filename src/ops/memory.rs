@@ -9,9 +9,9 @@ use super::paging::Paging;
 use super::target::Target;
 use super::{Choices, Reply, Request};
 use crate::base::{Error, Result, distinct};
-use crate::continuity::remember;
-use crate::recall::Recalled;
-use crate::recall::listing::{self, Filter};
+use crate::memory;
+use crate::recall::listing::Filter;
+use crate::recall::{Recalled, listing};
 use crate::store::{Entry, Kind, MOST_ANCHORS, Record, Scope, Status};
 use crate::workspace::Snapshot;
 
@@ -108,7 +108,7 @@ impl Request for Add {
             .map(|source| snapshot.anchor(&source, None));
         let anchors = Vec::from_iter(anchor.into_iter().chain(whole).take(MOST_ANCHORS));
         let files = distinct(anchors.iter().map(|anchor| anchor.path.clone()).chain(named));
-        let id = remember::add(
+        let id = memory::add(
             snapshot,
             Entry {
                 kind: self.kind,
@@ -200,7 +200,7 @@ impl Request for Resolve {
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let record = listing::find(snapshot, &self.id)?.record;
-        remember::resolve(snapshot, &record, self.summary)?;
+        memory::resolve(snapshot, &record, self.summary)?;
         Ok(One("Resolved: ", listing::find(snapshot, &record.id)?))
     }
 }
@@ -218,7 +218,7 @@ impl Request for Forget {
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let recalled = listing::find(snapshot, &self.id)?;
-        remember::forget(snapshot, &recalled.record)?;
+        memory::forget(snapshot, &recalled.record)?;
         Ok(One("Forgotten: ", recalled))
     }
 }

@@ -3,20 +3,15 @@
 //! An operation is a request type, a reply type and a function. The request's doc comment is its
 //! help, and its fields are the flags of the command and the parameters of the other front doors.
 
-pub mod attend;
 pub mod block;
+pub mod compat;
 mod config;
-mod context;
-mod execution;
 mod finalize;
-mod guard;
 mod init;
 mod install;
 mod job;
-mod launch;
 mod map;
 mod memory;
-mod messages;
 mod observe;
 mod overview;
 mod paging;
@@ -25,14 +20,13 @@ mod recipe;
 mod reply;
 mod resume;
 mod session;
-mod spending;
-mod suggest;
+mod session_run;
 mod target;
 mod task;
 mod think;
 mod upgrade;
 mod upkeep;
-mod view;
+mod usage;
 mod why;
 
 use schemars::JsonSchema;
@@ -46,7 +40,7 @@ use self::reply::Plain;
 pub use self::reply::Reply;
 pub use self::think::old_form as old_think_form;
 use crate::base::{Error, Result};
-use crate::continuity::callers::Callers;
+use crate::tracking::callers::Callers;
 use crate::workspace::{Caller, Snapshot, Workspace};
 
 pub static OPERATIONS: &[Operation] = &[
@@ -70,9 +64,9 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<task::Update>("task update", Write),
     Operation::new::<task::Resume>("task resume", Write),
     Operation::new::<task::Close>("task close", Write),
-    Operation::new::<launch::Run>("session run", Exec),
-    Operation::new::<launch::Resume>("session resume", Exec),
-    Operation::new::<launch::Fork>("session fork", Exec),
+    Operation::new::<session_run::Run>("session run", Exec),
+    Operation::new::<session_run::Resume>("session resume", Exec),
+    Operation::new::<session_run::Fork>("session fork", Exec),
     Operation::new::<session::List>("session list", Read),
     Operation::new::<session::Show>("session show", Read),
     Operation::new::<session::Handoff>("session handoff", Read),
@@ -104,20 +98,20 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<overview::Overview>("overview", Read).advanced(),
     Operation::new::<upgrade::Check>("upgrade check", Exec).advanced(),
     Operation::new::<upgrade::Apply>("upgrade apply", Exec).advanced(),
-    Operation::new::<suggest::Suggest>("suggest", Read).advanced(),
-    Operation::new::<suggest::Reuse>("reuse", Read).advanced(),
-    Operation::new::<context::Next>("next", Read).advanced(),
-    Operation::new::<context::Prepare>("prepare", Read).advanced(),
-    Operation::new::<guard::Guard>("guard", Read).advanced(),
-    Operation::new::<view::View>("view", Write).advanced(),
+    Operation::new::<compat::suggest::Suggest>("suggest", Read).advanced(),
+    Operation::new::<compat::suggest::Reuse>("reuse", Read).advanced(),
+    Operation::new::<compat::next::Next>("next", Read).advanced(),
+    Operation::new::<compat::next::Prepare>("prepare", Read).advanced(),
+    Operation::new::<compat::guard::Guard>("guard", Read).advanced(),
+    Operation::new::<compat::view::View>("view", Write).advanced(),
     Operation::new::<upkeep::Reflect>("reflect", Read).advanced(),
     Operation::new::<upkeep::RealUsage>("report real-usage", Read).advanced(),
-    Operation::new::<spending::Spending>("report usage", Read).advanced(),
+    Operation::new::<usage::Spending>("report usage", Read).advanced(),
     Operation::new::<upkeep::Hanging>("report lifecycle", Read).advanced(),
-    Operation::new::<context::Quality>("report quality", Read).advanced(),
-    Operation::new::<messages::Mute>("messages mute", Write).advanced(),
-    Operation::new::<messages::Unmute>("messages unmute", Write).advanced(),
-    Operation::new::<messages::Status>("messages status", Read).advanced(),
+    Operation::new::<compat::next::Quality>("report quality", Read).advanced(),
+    Operation::new::<compat::messages::Mute>("messages mute", Write).advanced(),
+    Operation::new::<compat::messages::Unmute>("messages unmute", Write).advanced(),
+    Operation::new::<compat::messages::Status>("messages status", Read).advanced(),
     Operation::new::<upkeep::Portability>("portability status", Read).advanced(),
     Operation::new::<upkeep::Compact>("portability compact", Write).advanced(),
     Operation::new::<upkeep::Clean>("clean", Write).advanced(),
@@ -125,9 +119,9 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<install::McpInstall>("mcp install", Write).advanced(),
     Operation::new::<install::McpStatus>("mcp status", Read).advanced(),
     Operation::new::<job::Supervise>("internal supervise", Exec).advanced(),
-    Operation::new::<execution::Boot>("internal boot", Read).advanced(),
-    Operation::new::<execution::Prepare>("internal execution prepare", Read).advanced(),
-    Operation::new::<execution::Finalize>("internal execution finalize", Write).advanced(),
+    Operation::new::<compat::execution::Boot>("internal boot", Read).advanced(),
+    Operation::new::<compat::execution::Prepare>("internal execution prepare", Read).advanced(),
+    Operation::new::<compat::execution::Finalize>("internal execution finalize", Write).advanced(),
 ];
 
 /// The help of the first words that several operations share.

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::{Reply, Request};
 use crate::anchor::State;
-use crate::base::text::{self, counted};
-use crate::base::{Error, RepoPath, Result, Time};
-use crate::continuity::observe::{self, Heard};
+use crate::base::text::counted;
+use crate::base::{Error, RepoPath, Result, Time, text};
+use crate::failures::record;
+use crate::failures::record::Heard;
 use crate::recall::Recalled;
 use crate::store::{Record, Status};
 use crate::workspace::Snapshot;
@@ -35,9 +36,9 @@ pub struct Observe {
 }
 
 pub struct Observed {
-    pub(super) recorded: Vec<Recalled>,
+    pub recorded: Vec<Recalled>,
     resolved: Vec<Recalled>,
-    pub(super) seen_before: Vec<Recalled>,
+    pub seen_before: Vec<Recalled>,
 }
 
 impl Request for Observe {
@@ -51,7 +52,7 @@ impl Observe {
         let commit =
             self.commit.as_deref().map(|revision| commit(snapshot, revision)).transpose()?;
         let Self { command, exit_code, output, started, folder, .. } = self;
-        let learned = observe::learn(
+        let learned = record::learn(
             snapshot,
             Heard { command: &command, output: &output, exit_code, commit, started, folder },
         )?;

@@ -5,13 +5,13 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Plain, Reply, Request};
-use crate::base::text::{self, counted};
-use crate::base::{Result, limits};
-use crate::continuity::work;
-use crate::recall::Recalled;
-use crate::recall::listing::{self, Filter};
+use crate::base::text::counted;
+use crate::base::{Result, limits, text};
+use crate::recall::listing::Filter;
+use crate::recall::{Recalled, listing};
 use crate::store::Status;
 use crate::store::task::Task;
+use crate::work::tasks;
 use crate::workspace::Snapshot;
 
 const FAILURES_SHOWN: usize = 3;
@@ -71,7 +71,7 @@ impl Glance {
         let open = listing::filtered(snapshot, &Filter::open_failures())?;
         Ok(Self {
             records: snapshot.read(|store| store.count())?,
-            task: work::active(snapshot, None),
+            task: tasks::active(snapshot, None),
             open_failures: open.len(),
             failures: listing::recalled(snapshot, open.iter().take(FAILURES_SHOWN))?,
             handoff: listing::last_handoff(snapshot)?.map(|record| Recalled::new(snapshot, record)),

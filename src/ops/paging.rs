@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 
 use super::Reply;
 use crate::base::{Result, limits};
-use crate::recall::Recalled;
-use crate::recall::listing;
+use crate::recall::{Recalled, listing};
 use crate::store::Key;
 use crate::workspace::Snapshot;
 

@@ -8,11 +8,11 @@ use super::block::{Block, Table};
 use super::job::Options;
 use super::paging::Paging;
 use super::{Choices, Plain, Reply, Request};
-use crate::agents::jobs::{Mode, Order};
-use crate::agents::provider::{Ability, Provider};
-use crate::agents::recipes::Recipe;
 use crate::base::settings::Settings;
 use crate::base::{Error, Result, text};
+use crate::runner::jobs::{Mode, Order};
+use crate::runner::provider::{Ability, Provider};
+use crate::runner::recipes::Recipe;
 use crate::workspace::Snapshot;
 
 const CHOICES: Choices = |snapshot| {

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use super::{Reply, Request};
 use crate::base::json::merged;
 use crate::base::{Error, Result};
-use crate::continuity::layout::{Fitted, Size};
-use crate::continuity::lifecycle::Lifecycle;
-use crate::continuity::{capsule, contract, preferences, task_type};
+use crate::resume::capsule;
+use crate::resume::reply::{Fitted, Size};
+use crate::work::lifecycle::Lifecycle;
+use crate::work::{contract, preferences, task_type};
 use crate::workspace::Snapshot;
 
 /// Start a task: what is on record about it, where to begin, and how to test it
@@ -106,7 +107,7 @@ pub fn in_full(snapshot: &Snapshot, fitted: &Fitted, task_type: &str, adapter: &
             "public_json_contract": stable, "adapter_id": adapter, "runner_contract": {}, "guard_triggers": [],
             "agent_identity": {"agent_id": capsule.agent, "adapter_id": adapter, "agent_label": format!("{}@{}", capsule.agent, capsule.repository), "session_id": id},
             "communication_policy": preferences["communication_policy"], "runtime_text_policy": preferences["runtime_text_policy"],
-            "carryover_gaps": gaps, "strongest_carryover_gap": gaps.first().unwrap_or(&json!({})), "continuity_view": super::view::files(snapshot),
+            "carryover_gaps": gaps, "strongest_carryover_gap": gaps.first().unwrap_or(&json!({})), "continuity_view": super::compat::view::files(snapshot),
             "continuity_quality": merged(capsule.quality().to_json(), json!({"request": capsule.task, "task_type": task_type})),
             "lifecycle_status": lifecycle.to_json(), "lifecycle_gaps": lifecycle.gaps,
             "contract_ref": {"contract_id": id, "path": path, "session_id": id, "execution_id": "", "generated_at": now, "task_goal": capsule.task},

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use super::block::{Block, Table};
 use super::paging::Paging;
 use super::{Choices, Plain, Reply, Request};
-use crate::agents::sessions::{Session, handoff};
 use crate::base::json::merged;
-use crate::base::text::{self, counted};
-use crate::base::{Error, ErrorKind, Result, limits};
+use crate::base::text::counted;
+use crate::base::{Error, ErrorKind, Result, limits, text};
+use crate::runner::sessions::{Session, handoff};
 use crate::workspace::Snapshot;
 
 pub(super) const CHOICES: Choices = |snapshot| {

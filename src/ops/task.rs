@@ -9,9 +9,10 @@ use super::paging::Paging;
 use super::{Choices, Plain, Reply, Request};
 use crate::base::json::merged;
 use crate::base::{Error, Result, text};
-use crate::continuity::context::Detail;
-use crate::continuity::work::{self, Changed};
+use crate::resume::loaded_context::Detail;
 use crate::store::task::{Patch, Task};
+use crate::work::tasks;
+use crate::work::tasks::Changed;
 use crate::workspace::Snapshot;
 
 const CHOICES: Choices = |snapshot| {
@@ -23,7 +24,7 @@ const CHOICES: Choices = |snapshot| {
 
 fn shown(task: &Task, more: Value) -> Plain {
     let detail = Detail { cut: &|text| text.to_owned(), is_brief: false, most: usize::MAX };
-    Plain::new(merged(task.to_json(), more), work::to_text(task, &detail))
+    Plain::new(merged(task.to_json(), more), tasks::to_text(task, &detail))
 }
 
 fn changed(changed: Changed, flag: &str, unknown: Vec<String>) -> Plain {
@@ -84,7 +85,7 @@ impl Request for Start {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let (patch, unknown) = patch(snapshot, [self.initial_json, None])?;
         Ok(changed(
-            work::start(snapshot, self.goal.trim(), self.task_id.as_deref(), patch)?,
+            tasks::start(snapshot, self.goal.trim(), self.task_id.as_deref(), patch)?,
             "started",
             unknown,
         ))
@@ -101,7 +102,7 @@ pub struct Status {
 
 impl Request for Status {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(match (work::active(snapshot, None), work::chosen(snapshot)) {
+        Ok(match (tasks::active(snapshot, None), tasks::chosen(snapshot)) {
             _ if self.all => list(snapshot, &Paging::default()),
             (Some(task), _) => shown(&task, json!({"active": true})),
             (None, Some(other)) => {
@@ -131,7 +132,7 @@ impl Request for List {
 
 fn list(snapshot: &Snapshot, paging: &Paging) -> Plain {
     let (tasks, active) =
-        (snapshot.store.tasks(), work::active(snapshot, None).map(|task| task.id));
+        (snapshot.store.tasks(), tasks::active(snapshot, None).map(|task| task.id));
     let is_active = |task: &Task| active.as_ref() == Some(&task.id);
     let item = |task: &Task| json!({"task_id": task.id, "status": task.text("status"), "goal": task.text("goal"), "updated_at": task.updated.to_string(), "active": is_active(task)});
     let row = |task: &Task| {
@@ -162,7 +163,7 @@ impl Request for Show {
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(shown(&work::find(snapshot, Some(&self.id))?, json!({})))
+        Ok(shown(&tasks::find(snapshot, Some(&self.id))?, json!({})))
     }
 }
 
@@ -183,8 +184,8 @@ impl Request for Update {
             ));
         }
         let (patch, unknown) = patch(snapshot, [from_file.map(Value::from), json_patch])?;
-        let task = work::find(snapshot, task_id.as_deref())?;
-        Ok(changed(work::change(snapshot, &task.id, "updated", patch)?, "updated", unknown))
+        let task = tasks::find(snapshot, task_id.as_deref())?;
+        Ok(changed(tasks::change(snapshot, &task.id, "updated", patch)?, "updated", unknown))
     }
 }
 
@@ -201,7 +202,7 @@ impl Request for Resume {
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         Ok(changed(
-            work::resume(snapshot, &work::find(snapshot, Some(&self.id))?)?,
+            tasks::resume(snapshot, &tasks::find(snapshot, Some(&self.id))?)?,
             "resumed",
             Vec::new(),
         ))
@@ -232,9 +233,9 @@ impl Request for Close {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
         let Patching { task_id, json_patch, from_file } = self.patching;
         let (patch, unknown) = patch(snapshot, [from_file.map(Value::from), json_patch])?;
-        let (task, status) = (work::find(snapshot, task_id.as_deref())?, json!(self.status));
+        let (task, status) = (tasks::find(snapshot, task_id.as_deref())?, json!(self.status));
         Ok(changed(
-            work::close(snapshot, &task, status.as_str().unwrap_or_default(), patch)?,
+            tasks::close(snapshot, &task, status.as_str().unwrap_or_default(), patch)?,
             "closed",
             unknown,
         ))

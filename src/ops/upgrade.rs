@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Plain, Reply, Request};
 use crate::base::settings::Settings;
 use crate::base::{Error, Result};
-use crate::upkeep::upgrade::Candidate;
+use crate::self_update::Candidate;
 use crate::workspace::Snapshot;
 
 const CURRENT: &str = env!("CARGO_PKG_VERSION");

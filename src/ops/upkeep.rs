@@ -4,19 +4,20 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::compat::usage_figures;
 use super::{Plain, Reply, Request};
-use crate::agents::jobs::Job;
-use crate::agents::wiring::{self, health};
 use crate::base::text::counted;
 use crate::base::{Error, Result, distinct};
-use crate::continuity::conversation::Conversation;
-use crate::continuity::lifecycle::Lifecycle;
-use crate::continuity::work;
+use crate::doctor::{Health, agents, sharing};
+use crate::runner::jobs::Job;
+use crate::setup::clean;
 use crate::store::fields::Fields;
 use crate::store::task::Task;
-use crate::upkeep::doctor::{self, Health};
-use crate::upkeep::{clean, portability, usage};
+use crate::work::conversation::Conversation;
+use crate::work::lifecycle::Lifecycle;
+use crate::work::tasks;
 use crate::workspace::Snapshot;
+use crate::{doctor, setup};
 
 /// Check the store and the set-up, and name the fix for each finding; writes nothing
 #[derive(Deserialize, JsonSchema)]
@@ -38,8 +39,8 @@ impl Request for Doctor {
             self.release_readiness,
             (lifecycle.to_json(), gaps.collect()),
         )?;
-        let health::Health { agents, wiring, hooks } =
-            health::Health::of(snapshot.root, snapshot.now);
+        let agents::Health { agents, wiring, hooks } =
+            agents::Health::of(snapshot.root, snapshot.now);
         let wired = if agents.is_empty() {
             "no agent has aictx hooks".into()
         } else {
@@ -90,7 +91,7 @@ pub struct Portability {}
 
 impl Request for Portability {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let status = portability::Status::of(snapshot.store)?;
+        let status = sharing::Status::of(snapshot.store)?;
         let mut text = format!(
             "Records {}.\n",
             if status.portable { "are shared through git" } else { "stay out of git" }
@@ -144,7 +145,7 @@ impl Request for Compact {
             .map(line)
             .collect();
         Ok(Plain::new(
-            portability::compaction_json(&files, self.apply),
+            sharing::compaction_json(&files, self.apply),
             if text.is_empty() { "Nothing to remove.\n".into() } else { text },
         ))
     }
@@ -172,7 +173,7 @@ impl Request for Clean {
             ));
         }
         jobs.iter().filter(|_| self.yes).try_for_each(|job| job.remove(snapshot))?;
-        let agents = || wiring::Plan::take_out(wiring::Reach::Repository(&snapshot.root.path));
+        let agents = || setup::Plan::take_out(setup::Reach::Repository(&snapshot.root.path));
         let mut wired = super::install::carry_out(snapshot, agents(), !self.yes)?;
         let [removed, updated] =
             [(plan.removed(), "removed"), (plan.updated(), "updated")].map(|(paths, key)| {
@@ -208,7 +209,7 @@ impl Request for Reflect {
         let talk =
             Conversation::load(snapshot).or_else(|| Conversation::all(snapshot).into_iter().next());
         let row = |Conversation { task, touched, .. }| json!({"files_opened": task.opened, "files_reopened": task.reopened, "files_edited": task.edited, "timestamp": touched.to_string()});
-        Ok(Plain::json(usage::reflect(
+        Ok(Plain::json(usage_figures::reflect(
             snapshot,
             talk.filter(|talk| !talk.task.opened.is_empty()).map(row),
         )))
@@ -231,14 +232,14 @@ pub struct RealUsage {}
 
 impl Request for RealUsage {
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let (tasks, active) = (snapshot.store.tasks(), work::active(snapshot, None));
+        let (tasks, active) = (snapshot.store.tasks(), tasks::active(snapshot, None));
         let of_active = |read: fn(&Task) -> String| active.as_ref().map(read).unwrap_or_default();
         let work = json!({
             "active": active.is_some(), "task_id": of_active(|task| task.id.clone()), "status": of_active(|task| task.text("status").into()),
             "last_updated_at": tasks.first().map(|task| task.updated.to_string()).unwrap_or_default(), "threads_count": tasks.len(),
-            "recent_statuses": usage::tally(tasks.iter().take(20).map(|task| task.text("status").to_owned())),
+            "recent_statuses": usage_figures::tally(tasks.iter().take(20).map(|task| task.text("status").to_owned())),
         });
         let map: Value = super::map::status(&snapshot.mapper.last());
-        usage::report(snapshot, work, map).map(Plain::json)
+        usage_figures::report(snapshot, work, map).map(Plain::json)
     }
 }

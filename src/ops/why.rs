@@ -10,8 +10,9 @@ use super::target::Target;
 use super::{Reply, Request};
 use crate::base::json::merged;
 use crate::base::{Result, Time};
-use crate::evidence::history::{Commit, History};
-use crate::recall::listing::{self, Filter};
+use crate::changes::history::{Commit, History};
+use crate::recall::listing;
+use crate::recall::listing::Filter;
 use crate::workspace::Snapshot;
 
 /// A terminal shows this many commits; the JSON has as many as `limit`.
@@ -39,7 +40,7 @@ impl Request for Why {
     const POSITIONAL: Option<&'static str> = Some("at");
 
     fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        crate::agents::sessions::Session::note_lookup(snapshot, "why", &self.at);
+        crate::runner::sessions::Session::note_lookup(snapshot, "why", &self.at);
         let target = Target::parse(snapshot, &self.at)?;
         let excerpt = target.line.map(|line| Block::Excerpt {
             path: target.path.clone(),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::view;
+use super::recalled;
 use crate::anchor::Within;
 use crate::base::{RepoPath, Result, distinct};
 use crate::store::{ALL, Anchor, Key, Link, Reader, Record, Status};
@@ -86,7 +86,7 @@ impl FileMemory {
                 let record = &self.records[order];
                 AtSpot {
                     record,
-                    status: view::status(snapshot, record),
+                    status: recalled::status(snapshot, record),
                     edited: place.edited,
                     order,
                 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::file::{AtSpot, Spot};
-use crate::base::Time;
-use crate::base::text::{self, counted};
+use crate::base::text::counted;
+use crate::base::{Time, text};
 use crate::store::{Class, Kind, Status};
 
 /// More than this in one file and people stop reading them.

@@ -1,8 +1,8 @@
 //! How much one past strategy speaks for one of its files, given what the caller tells of a task.
 
 use super::relevance::Fit;
-use crate::base::words::{self, Word};
-use crate::base::{RepoPath, Time};
+use crate::base::words::Word;
+use crate::base::{RepoPath, Time, words};
 use crate::store::{Record, area_of};
 
 const TEXT: f32 = 2.9;

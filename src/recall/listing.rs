@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::file::holders;
 use super::relevance::Scorer;
-use super::{FileMemory, Recalled, view};
+use super::{FileMemory, Recalled, recalled};
 use crate::anchor::Within;
 use crate::base::{Error, RepoPath, Result, distinct, fs, words};
 use crate::store::{ALL, Anchor, Key, Kind, Link, Record, Status};
@@ -46,7 +46,7 @@ pub fn filtered(snapshot: &Snapshot, filter: &Filter) -> Result<Vec<Key>> {
         let mut records = snapshot.read(|store| store.records(keys.iter().copied()))?;
         records.sort_by_key(|record| std::cmp::Reverse(record.last_seen));
         let passing =
-            records.iter().filter(|record| view::status(snapshot, record) == filter.status);
+            records.iter().filter(|record| recalled::status(snapshot, record) == filter.status);
         keys = passing.map(Record::key).collect();
     }
     Ok(keys)

@@ -8,12 +8,12 @@ mod likeness;
 pub mod listing;
 pub mod quality;
 mod rank;
+mod recalled;
 mod relevance;
-mod view;
 
 pub use file::{FileMemory, Spot};
 pub use hint::{LEADERS, hint};
 pub use lens::{Lens, Revert, Selection, lenses};
 pub use likeness::Task;
 pub use rank::{Asked, Match, related};
-pub use view::Recalled;
+pub use recalled::Recalled;

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use rusqlite::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::base::words::{self, Splitter, Term, Word};
+use crate::base::words;
+use crate::base::words::{Splitter, Term, Word};
 use crate::store::{Key, Kind, Reader, Record};
 
 /// Words that say what sort of work a task is, and not what it is about. A small store cannot

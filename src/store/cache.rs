@@ -10,13 +10,13 @@ use rayon::prelude::*;
 use rusqlite::{Connection, OpenFlags};
 use serde::{Deserialize, Serialize};
 
-use super::decode::{self, Reading};
-use super::homes::LogFile;
-use super::log::{self, Appended, Cursor};
-use super::{Row, fields, tables};
+use super::decode::Reading;
+use super::location::LogFile;
+use super::log::{Appended, Cursor};
+use super::{Row, decode, fields, log, tables};
 use crate::base::fs::{Lock, Sealed};
-use crate::base::unix::Stamp;
-use crate::base::{Error, ErrorKind, Result, hash, shelf};
+use crate::base::platform::Stamp;
+use crate::base::{Error, ErrorKind, Result, hash, store_dir};
 
 /// A log of garbage should not fill the seal, which every command reads.
 const MOST_PROBLEMS: usize = 100;
@@ -79,7 +79,7 @@ pub struct Files {
 
 impl Files {
     pub fn lock(root: &Path) -> Result<Self> {
-        let folder = shelf::make_folder(root, "cache/records")?;
+        let folder = store_dir::make_folder(root, "cache/records")?;
         let _lock = Lock::take(&folder.join("lock"), Lock::PATIENCE)?;
         Ok(Self { database: folder.join("index.sqlite"), seal: folder.join("seal"), _lock })
     }
@@ -195,7 +195,7 @@ fn connect(files: Option<&Files>) -> rusqlite::Result<Connection> {
         Some(files) => Connection::open_with_flags_and_vfs(
             &files.database,
             flags,
-            crate::base::unix::SQLITE_WITHOUT_LOCKS,
+            crate::base::platform::SQLITE_WITHOUT_LOCKS,
         )?,
         None => Connection::open_in_memory()?,
     };

@@ -6,13 +6,13 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::decode::{self, Reading};
-use super::homes::Home;
+use super::decode::Reading;
+use super::location::Home;
 use super::log::Log;
 use super::task::{JOURNAL, THREADS, slug};
 use super::write::LATEST_HANDOFF;
-use super::{Body, Row, Ruling, Store, encode, fields};
-use crate::base::{IoContext, Result, fs, redact, shelf};
+use super::{Body, Row, Ruling, Store, decode, encode, fields};
+use crate::base::{IoContext, Result, fs, redact, store_dir};
 
 /// Folders whose JSON and JSON Lines files hold no records, but may hold secrets.
 const OTHER_FOLDERS: &[&str] = &[
@@ -191,7 +191,7 @@ impl Store {
             names.extend(found.into_iter().map(|name| (name, None)));
         }
         let read = |(relative, log): (String, Option<Log>)| {
-            let path = shelf::existing(&home.0, &relative).filter(|path| path.is_file())?;
+            let path = store_dir::existing(&home.0, &relative).filter(|path| path.is_file())?;
             let name = self.root.shown(&path);
             Some(fs::read_whole(&path).cannot("read", &path).map(|bytes| File {
                 path,

@@ -3,9 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Body, Entry, Kind, Row, Verdict};
-use crate::base::Time;
 use crate::base::json::{merged, prune};
-use crate::base::{Result, limits, redact};
+use crate::base::{Result, Time, limits, redact};
 
 /// One line of a log, redacted, with its ending.
 pub fn line(row: &Row) -> Result<String> {

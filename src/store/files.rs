@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::log::{self, Appended};
-use super::{Store, encode, fields};
-use crate::base::fs::{self, Sealed};
-use crate::base::{Result, hash, redact, shelf};
+use super::log::Appended;
+use super::{Store, encode, fields, log};
+use crate::base::fs::Sealed;
+use crate::base::{Result, fs, hash, redact, store_dir};
 
 /// The logs under `metrics/`.
 pub const COMPLIANCE_LOG: &str = "contract_compliance";
@@ -21,12 +21,12 @@ const LAST_ROW_BYTES: u64 = 64 << 10;
 impl Store {
     /// Reads a file under `local/`.
     pub fn load_local<T: Sealed>(&self, name: &str) -> Option<T> {
-        T::load(&shelf::existing(&self.root.path, &format!("local/{name}"))?)
+        T::load(&store_dir::existing(&self.root.path, &format!("local/{name}"))?)
     }
 
     pub fn save_local<T: Sealed>(&self, name: &str, value: &T) -> Result<()> {
         self.worktree_id()?;
-        value.save(&shelf::make_room_for(&self.root.path, &format!("local/{name}"))?)
+        value.save(&store_dir::make_room_for(&self.root.path, &format!("local/{name}"))?)
     }
 
     /// Changes a file of local state under the lock, so that parallel callers lose nothing.
@@ -84,7 +84,7 @@ impl Store {
     /// Writes a file that is derived from the records, such as a report.
     pub fn export(&self, relative: &str, text: &str) -> Result<PathBuf> {
         self.worktree_id()?;
-        let path = shelf::make_room_for(&self.root.path, relative)?;
+        let path = store_dir::make_room_for(&self.root.path, relative)?;
         fs::replace(&path, redact::text(text).as_bytes()).map(|()| path)
     }
 
@@ -93,12 +93,12 @@ impl Store {
     pub fn put_page(&self, text: &str) -> Result<PathBuf> {
         self.drop_pages();
         let name = format!("{PAGES}/aictx-{:.6}.md", hash::id_of(&[text]));
-        let path = shelf::make_room_for(&self.root.path, &name)?;
+        let path = store_dir::make_room_for(&self.root.path, &name)?;
         fs::replace_derived(&path, text.as_bytes()).map(|()| path)
     }
 
     pub(super) fn drop_pages(&self) {
-        shelf::existing(&self.root.path, PAGES)
+        store_dir::existing(&self.root.path, PAGES)
             .inspect(|pages| drop(std::fs::remove_dir_all(pages)));
     }
 
@@ -128,7 +128,7 @@ impl Store {
         append: fn(&Path, &str) -> Result<Appended>,
     ) -> Result<()> {
         let _held = self.homes.own.open_for_writing()?;
-        append(&shelf::make_room_for(&self.root.path, relative)?, lines).map(drop)
+        append(&store_dir::make_room_for(&self.root.path, relative)?, lines).map(drop)
     }
 
     pub fn rows(&self, relative: &str) -> Vec<Value> {
@@ -150,7 +150,7 @@ impl Store {
     }
 
     pub fn last_metric(&self, name: &str) -> Option<Value> {
-        let path = shelf::existing(&self.root.path, &format!("metrics/{name}.jsonl"))?;
+        let path = store_dir::existing(&self.root.path, &format!("metrics/{name}.jsonl"))?;
         let bytes = fs::read_end(&path, LAST_ROW_BYTES)?;
         let mut row =
             bytes.rsplit(|byte| *byte == b'\n').find_map(|line| fields::objects(line).0.pop())?;

@@ -1,14 +1,15 @@
 //! The append-only logs: their names, appending to one, and reading what is new in one.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io;
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Body, Kind, Row};
-use crate::base::unix::{self, Stamp};
-use crate::base::{IoContext, Result, fs, hash, text};
+use crate::base::platform::Stamp;
+use crate::base::{IoContext, Result, fs, hash, platform, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Log {
@@ -82,7 +83,7 @@ pub fn append_unsynced(path: &Path, lines: &str) -> Result<Appended> {
 fn append_then(path: &Path, lines: &str, finish: fn(&File) -> io::Result<()>) -> Result<Appended> {
     let write = || {
         let mut file =
-            unix::open_regular(OpenOptions::new().create(true).read(true).append(true), path)?;
+            platform::open_regular(OpenOptions::new().create(true).read(true).append(true), path)?;
         let before = Stamp::of_open(&file)?;
         let fresh_line = if before.size == 0 { "" } else { fresh_line(&mut file)? };
         let written = file.write_all([fresh_line, lines].concat().as_bytes());
@@ -130,7 +131,7 @@ pub struct Unread {
 /// Reads on from a cursor. `None` means that the log no longer starts with what was read.
 pub fn read_on(path: &Path, cursor: &Cursor, own: &[Appended]) -> Result<Option<Unread>> {
     let read = || {
-        let mut file = unix::open_regular(OpenOptions::new().read(true), path)?;
+        let mut file = platform::open_regular(OpenOptions::new().read(true), path)?;
         let stamp = Stamp::of_open(&file)?;
         let only_ours = own.iter().any(|own| (own.before, own.after) == (cursor.stamp, stamp));
         let skipped = if only_ours { file.seek(SeekFrom::Start(cursor.offset))? } else { 0 };

@@ -2,8 +2,8 @@
 
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
-use super::tables::{self, EVERY_RECORD, Link};
-use super::{Anchor, Kind, Record, Row, Status};
+use super::tables::{EVERY_RECORD, Link};
+use super::{Anchor, Kind, Record, Row, Status, tables};
 use crate::base::RepoPath;
 use crate::base::words::Term;
 

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::Store;
-use super::log::{self, Log};
+use super::log::Log;
 use super::task::{JOURNAL, THREADS};
-use crate::base::block::{Edit, Markers};
+use super::{Store, log};
+use crate::base::managed_block::{Edit, Markers};
 use crate::base::root::{INIT_MARKER, STORE_FOLDER};
-use crate::base::{Result, distinct, fs, shelf};
+use crate::base::{Result, distinct, fs, store_dir};
 
 pub const IGNORE: Markers =
     Markers { start: "# AICTX:START gitignore", end: "# AICTX:END gitignore" };
@@ -18,7 +18,7 @@ pub const ATTRIBUTES: Markers =
 /// Whole files that travel with the logs. They rarely change, so they merge as any file does.
 const SETTINGS: [&str; 6] = [
     INIT_MARKER,
-    super::homes::FORMAT_FILE,
+    super::location::FORMAT_FILE,
     "repo_map/config.json",
     "config.json",
     "recipes/*.json",
@@ -147,10 +147,10 @@ impl Store {
             });
             let rows: String = rows.collect();
             if !rows.is_empty() {
-                log::append(&shelf::make_room_for(root, &journal)?, &rows)?;
+                log::append(&store_dir::make_room_for(root, &journal)?, &rows)?;
             }
         }
-        fs::replace(&shelf::make_room_for(root, super::write::WAS_PORTABLE)?, b"")
+        fs::replace(&store_dir::make_room_for(root, super::write::WAS_PORTABLE)?, b"")
     }
 
     /// The snapshots that git tracks, which the Python tool committed.

@@ -3,11 +3,11 @@
 //! Once git may rewrite the logs, every row goes to the journal first, and to the work tree's own
 //! logs only when it is shared. Automatic evidence waits in an outbox until a `finalize`.
 
-use super::homes::Home;
-use super::log::{self, Appended, Log};
-use super::{Row, Scope, Store, encode};
-use crate::base::fs::{self, Lock};
-use crate::base::{Error, ErrorKind, Result, distinct, shelf};
+use super::location::Home;
+use super::log::{Appended, Log};
+use super::{Row, Scope, Store, encode, log};
+use crate::base::fs::Lock;
+use crate::base::{Error, ErrorKind, Result, distinct, fs, store_dir};
 
 /// Left once a store has been portable. A checkout can take the setting away and bring it back,
 /// overwriting logs that git ignored meanwhile, so the journal is kept from then on.
@@ -129,7 +129,7 @@ fn put(
             .collect();
         let relative = if to_journal { log.journal_path() } else { log.path().into() };
         if !text.is_empty() {
-            appended.push(log::append(&shelf::make_room_for(&home.0, &relative)?, &text)?);
+            appended.push(log::append(&store_dir::make_room_for(&home.0, &relative)?, &text)?);
         }
     }
     if to_journal {

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agents::jobs::Job;
 use crate::base::lines::Lines;
 use crate::base::{RepoPath, redact, words};
-use crate::continuity::runs::TestRuns;
 use crate::map::Source;
-use crate::map::language::Language;
+use crate::map::syntax::language::Language;
 use crate::recall::listing;
+use crate::runner::jobs::Job;
 use crate::store::{Anchor, Kind, Record};
+use crate::work::test_runs::TestRuns;
 use crate::workspace::Snapshot;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

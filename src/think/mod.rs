@@ -13,10 +13,11 @@ pub use self::cite::Citation;
 use self::cite::Standing;
 use self::moves::{Inputs, Move};
 pub use self::review::Review;
-use crate::base::{Error, Result, distinct, hash, limits, shelf, text};
-use crate::continuity::{remember, work};
+use crate::base::{Error, Result, distinct, hash, limits, store_dir, text};
+use crate::memory;
 use crate::store::task::Patch;
 use crate::store::{Entry, Kind, MOST_ANCHORS};
+use crate::work::tasks;
 use crate::workspace::Snapshot;
 
 const FOLDER: &str = "local/think";
@@ -66,7 +67,7 @@ impl Thinking {
             .ok_or_else(|| Error::usage("`session_id` is missing", hint))?;
         let stored = snapshot
             .store
-            .json(&format!("{FOLDER}/{}.json", shelf::check_name("a session's id", id)?));
+            .json(&format!("{FOLDER}/{}.json", store_dir::check_name("a session's id", id)?));
         let thinking = stored
             .and_then(|stored| serde_json::from_value(stored).ok())
             .filter(|thinking: &Self| thinking.session_id == id);
@@ -147,10 +148,10 @@ impl Thinking {
             .find_map(text)
             .or_else(proposed)
             .filter(|_| is_refuted);
-        let Some((hypothesis, task)) = hypothesis.zip(work::active(snapshot, None)) else {
+        let Some((hypothesis, task)) = hypothesis.zip(tasks::active(snapshot, None)) else {
             return Ok(());
         };
-        work::change(
+        tasks::change(
             snapshot,
             &task.id,
             "updated",
@@ -183,7 +184,7 @@ impl Thinking {
         let detail =
             format!("for \"{}\", on the evidence of {cited}", text::line(&self.task, limits::ECHO));
         let files = distinct(anchors.iter().map(|anchor| anchor.path.clone()));
-        let id = remember::add(
+        let id = memory::add(
             snapshot,
             Entry {
                 kind: Kind::Decision,

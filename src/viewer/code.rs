@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 
-use super::treemap::{self, Area};
-use super::{Page, Visit, nothing, records};
+use super::treemap::Area;
+use super::{Page, Visit, nothing, records, treemap};
 use crate::anchor::Place;
 use crate::base::text::counted;
 use crate::base::{Error, RepoPath, Result, distinct, fs};
-use crate::map::language::Language;
-use crate::map::{Source, highlight};
+use crate::map::Source;
+use crate::map::syntax::highlight;
+use crate::map::syntax::language::Language;
 use crate::recall::{FileMemory, Recalled};
 use crate::store::Kind;
 

@@ -5,10 +5,10 @@ use maud::{Markup, html};
 use super::{Page, Visit, code, diff, facts, nothing};
 use crate::anchor::Place;
 use crate::base::{Result, limits, text};
-use crate::continuity::work;
-use crate::recall::Recalled;
-use crate::recall::listing::{self, Filter};
+use crate::recall::listing::Filter;
+use crate::recall::{Recalled, listing};
 use crate::store::{Key, Kind, Status};
+use crate::work::tasks;
 
 const MOST_AT_A_GLANCE: usize = 8;
 
@@ -46,7 +46,7 @@ pub fn overview(visit: &Visit) -> Page {
     });
     let (map, open) = (map?, open.map_err(|_| crate::base::Error::internal("a panic"))??);
     let latest = snapshot.read(|store| store.newest(None, None, MOST_AT_A_GLANCE))?;
-    let task = work::active(snapshot, None);
+    let task = tasks::active(snapshot, None);
     let body = html! {
         div.columns {
             section {

@@ -4,9 +4,10 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::{Page, Visit, diff, facts, nothing};
-use crate::agents::jobs::{self, Job};
-use crate::agents::sessions::Session;
 use crate::base::{limits, redact, text};
+use crate::runner::jobs;
+use crate::runner::jobs::Job;
+use crate::runner::sessions::Session;
 use crate::store::fields::Fields;
 
 const MOST_EVENTS: usize = 300;

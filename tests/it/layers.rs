@@ -10,10 +10,12 @@ const LAYERS: &[&[&str]] = &[
     &["cli", "lsp", "mcp", "hook", "http"],
     &["viewer"],
     &["ops"],
-    &["think"],
-    &["agents"],
-    &["continuity", "upkeep"],
-    &["recall", "evidence"],
+    &[
+        "think", "doctor", "runner", "setup", "tracking", "finalize", "resume", "memory", "failures",
+        "self_update",
+    ],
+    &["recall", "work", "changes", "commands"],
+    &["projects"],
     &["workspace"],
     &["anchor"],
     &["map", "store"],
@@ -60,7 +62,7 @@ fn imports_point_downwards() {
         }
         let is_unix_only =
             ["rustix::", "os::unix::", "signal_hook::"].iter().any(|name| text.contains(name));
-        assert!(!is_unix_only || path.starts_with(source.path("base/unix")), "{}", path.display());
+        assert!(!is_unix_only || path.starts_with(source.path("base/platform")), "{}", path.display());
         for (name, homes) in CONFINED {
             assert!(
                 !text.contains(&format!("{name}::")) || homes.contains(&module),

@@ -1,10 +1,10 @@
 //! A lock between processes.
 
-use crate::base::unix::{self};
-use crate::base::{Error, ErrorKind, IoContext, Result};
 use std::fs::{File, OpenOptions, TryLockError};
 use std::path::Path;
 use std::time::{Duration, Instant};
+
+use crate::base::{Error, ErrorKind, IoContext, Result, platform};
 
 /// A lock held by the operating system until this is dropped or the process ends. The lock file
 /// stays in place, because removing it would race with the next holder.
@@ -18,7 +18,7 @@ impl Lock {
 
     /// Looks without keeping another who only looks waiting.
     pub fn is_held(path: &Path) -> bool {
-        let file = unix::open_regular(OpenOptions::new().read(true), path);
+        let file = platform::open_regular(OpenOptions::new().read(true), path);
         file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
@@ -28,7 +28,7 @@ impl Lock {
     }
 
     pub fn take(path: &Path, patience: Duration) -> Result<Self> {
-        let file = unix::open_regular(OpenOptions::new().create(true).append(true), path)
+        let file = platform::open_regular(OpenOptions::new().create(true).append(true), path)
             .cannot("write", path)?;
         let start = Instant::now();
         loop {

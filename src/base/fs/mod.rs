@@ -1,23 +1,23 @@
 //! Reading and replacing files.
 
+mod checksummed;
 mod lock;
-mod sealed;
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, Read, Write};
+use std::io;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
+pub use self::checksummed::Sealed;
 pub use self::lock::Lock;
-pub use self::sealed::Sealed;
-use super::unix::{self};
-use super::{IoContext, Result};
+use super::{IoContext, Result, platform};
 
 pub const TEMPORARY_PREFIX: &str = ".aictx-tmp";
 
 /// Reads a regular file of at most `limit` bytes.
 pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let file = unix::open_regular(OpenOptions::new().read(true), path)?;
+    let file = platform::open_regular(OpenOptions::new().read(true), path)?;
     let size = file.metadata()?.len();
     if size > limit as u64 {
         return Err(io::ErrorKind::FileTooLarge.into());
@@ -42,7 +42,7 @@ pub fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
 /// The last bytes of a regular file.
 pub fn read_end(path: &Path, most: u64) -> Option<Vec<u8>> {
     let (mut file, mut bytes) =
-        (unix::open_regular(OpenOptions::new().read(true), path).ok()?, Vec::new());
+        (platform::open_regular(OpenOptions::new().read(true), path).ok()?, Vec::new());
     io::Seek::seek(
         &mut file,
         io::SeekFrom::Start(path.metadata().ok()?.len().saturating_sub(most)),
@@ -73,7 +73,7 @@ fn write_aside(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> R
     let write = || {
         let mut temporary = tempfile::Builder::new()
             .prefix(TEMPORARY_PREFIX)
-            .permissions(unix::default_permissions())
+            .permissions(platform::default_permissions())
             .tempfile_in(folder_of(path))?;
         if let Some(old) = path.symlink_metadata().ok().filter(|old| old.is_file()) {
             temporary.as_file().set_permissions(old.permissions())?;

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use self::file::Entry;
 use super::json::merged;
 use super::root::Root;
-use super::{Error, Result, fs, path, shelf, text};
+use super::{Error, Result, fs, path, store_dir, text};
 
 pub const FILE: &str = "config.json";
 /// Holds the value of `--config-file`, so that jobs and hooks inherit it.
@@ -108,12 +108,13 @@ impl Layered {
                 "user",
                 root.home
                     .as_ref()
-                    .map(|home| path::resolve(&shelf::path(home, FILE)))
+                    .map(|home| path::resolve(&store_dir::path(home, FILE)))
                     .filter(|path| path.exists()),
             ),
             (
                 "repo",
-                shelf::existing(&root.path, FILE).filter(|path| !root.is_home() && path.exists()),
+                store_dir::existing(&root.path, FILE)
+                    .filter(|path| !root.is_home() && path.exists()),
             ),
             (
                 "config_file",

@@ -5,8 +5,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::{theme, wrapped};
 use crate::base::text;
-use crate::map::highlight;
-use crate::map::language::Language;
+use crate::map::syntax::highlight;
+use crate::map::syntax::language::Language;
 use crate::ops::block::Table;
 
 #[derive(Default)]

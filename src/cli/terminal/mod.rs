@@ -9,7 +9,7 @@ mod theme;
 use console::{Term, style};
 
 use crate::base::{RepoPath, text};
-use crate::map::highlight;
+use crate::map::syntax::highlight;
 use crate::ops::block::Block;
 use crate::workspace::Snapshot;
 

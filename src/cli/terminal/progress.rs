@@ -1,6 +1,7 @@
 //! A bar on standard error while work takes long. Quick work shows nothing.
 
-use std::io::{self, IsTerminal};
+use std::io;
+use std::io::IsTerminal;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 

@@ -1,6 +1,7 @@
 //! Asking the person at the terminal.
 
-use std::io::{self, IsTerminal, Write};
+use std::io;
+use std::io::{IsTerminal, Write};
 
 use crate::base::control::Control;
 use crate::base::{Error, ErrorKind, Result, text};

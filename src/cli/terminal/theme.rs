@@ -6,7 +6,7 @@ use console::{Style, style};
 use regex::{Captures, Regex};
 
 use super::wrapped;
-use crate::map::highlight::Span;
+use crate::map::syntax::highlight::Span;
 
 /// The parts of a line that stand out: a command, a place, an id, a label, and the reasons at the end.
 static PARTS: LazyLock<Option<Regex>> = LazyLock::new(|| {

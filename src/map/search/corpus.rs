@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::base::RepoPath;
 use crate::base::words::Term;
-use crate::map::document::{Lengths, Usage};
-use crate::map::segment::Segment;
+use crate::map::index::document::{Lengths, Usage};
+use crate::map::index::segment::Segment;
 use crate::map::{Buffers, Map, Outline, Role};
 
 pub struct Corpus<'a> {

@@ -13,7 +13,7 @@ use crate::base::fs::{Lock, Sealed};
 use crate::base::git::Git;
 use crate::base::root::Root;
 use crate::base::words::{Splitter, Term};
-use crate::base::{hash, shelf};
+use crate::base::{hash, store_dir};
 
 const FILE: &str = "cache/subjects";
 const MOST_COMMITS: &str = "--max-count=5000";
@@ -60,7 +60,7 @@ impl History {
         if known.as_ref().is_some_and(|known| known.head == head) {
             return known;
         }
-        let path = shelf::make_room_for(&root.path, FILE).ok()?;
+        let path = store_dir::make_room_for(&root.path, FILE).ok()?;
         let Ok(_held) = Lock::take(&path.with_extension("lock"), Duration::ZERO) else {
             return known;
         };

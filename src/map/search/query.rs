@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::base::RepoPath;
-use crate::base::words::{self, Term, Word};
+use crate::base::words::{Term, Word};
+use crate::base::{RepoPath, words};
 use crate::map::{Role, Symbol};
 
 pub struct Query<'a> {

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 pub use self::state::{Event, IN_PROGRESS, Patch, Task};
 use super::fields::Fields;
-use super::homes::Home;
+use super::location::Home;
 use super::{Store, encode, log};
 use crate::base::json::merged;
-use crate::base::unix::Stamp;
-use crate::base::{Result, Time, distinct, hash, limits, redact, shelf};
+use crate::base::platform::Stamp;
+use crate::base::{Result, Time, distinct, hash, limits, redact, store_dir};
 
 pub const THREADS: &str = "tasks/threads";
 pub(super) const JOURNAL: &str = "local/journal/tasks";
@@ -51,7 +51,7 @@ impl Store {
         let folders = self
             .homes
             .of_repository()
-            .flat_map(|home| [THREADS, JOURNAL].map(|folder| shelf::existing(&home.0, folder)));
+            .flat_map(|home| [THREADS, JOURNAL].map(|folder| store_dir::existing(&home.0, folder)));
         folders.flatten().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten())
     }
 
@@ -111,7 +111,7 @@ impl Store {
 
         let append = |home: &Home, folder: &str| {
             log::append(
-                &shelf::make_room_for(&home.0, &format!("{folder}/{id}.events.jsonl"))?,
+                &store_dir::make_room_for(&home.0, &format!("{folder}/{id}.events.jsonl"))?,
                 &lines.concat(),
             )
         };

@@ -1,0 +1,184 @@
+//! Running a program as if we were not there, while keeping a copy of what it prints.
+//!
+//! The child keeps our standard input, terminal and process group, so prompts, Ctrl-C and job
+//! control need no help. Only its output passes through us: by a pseudo-terminal where ours is a
+//! terminal, so that it keeps its colours, and else by a pipe.
+
+use std::fs::File;
+use std::io;
+use std::io::{IsTerminal, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus};
+use std::sync::Mutex;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
+use rustix::process::{Pid, Signal};
+use rustix::pty::OpenptFlags;
+use rustix::termios::{OptionalActions, OutputModes};
+use rustix::{pty, termios};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithOrigin;
+
+use crate::base::capture::Capture;
+use crate::base::locked;
+
+const CHUNK: usize = 64 << 10;
+/// Once the child has ended, a process that it left behind may hold its output open. That one is
+/// heard until it pauses for this long, or has written `LAST_CHUNKS` more times.
+const LAST_PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+const LAST_CHUNKS: usize = 256;
+
+pub struct Ended {
+    status: ExitStatus,
+    /// Whether somebody asked it to stop.
+    pub was_interrupted: bool,
+    pub output: Capture,
+}
+
+impl Ended {
+    pub fn code(&self) -> i32 {
+        crate::base::process::exit_code(self.status)
+    }
+
+    /// A shell leaves a loop at Ctrl-C only if its child died of that signal, so we die of it too.
+    pub fn pass_on_interrupt(&self) {
+        if self.status.signal() == Some(SIGINT) {
+            let _ = signal_hook::low_level::emulate_default_handler(SIGINT);
+        }
+    }
+}
+
+pub fn run(mut command: Command) -> io::Result<Ended> {
+    let (stdout, stderr) = (io::stdout(), io::stderr());
+    let identity =
+        |fd: BorrowedFd| rustix::fs::fstat(fd).ok().map(|stat| (stat.st_dev, stat.st_ino));
+    let (from, to) = channel(stdout.as_fd())?;
+    let mut streams = vec![(from, stdout.as_fd())];
+    // Two streams that end up in one place share a channel, which keeps their order.
+    if identity(stdout.as_fd()) == identity(stderr.as_fd()) {
+        command.stderr(to.try_clone()?);
+    } else {
+        let (from, to) = channel(stderr.as_fd())?;
+        streams.push((from, stderr.as_fd()));
+        command.stderr(to);
+    }
+    let terminals = streams.iter().filter(|(_, to)| to.is_terminal());
+    let terminals: Vec<_> =
+        terminals.filter_map(|(from, to)| Some((from.try_clone().ok()?, *to))).collect();
+    let (ended, running) = io::pipe()?;
+    let mut child = command.stdout(to).spawn()?;
+    drop(command);
+
+    // After the spawn, so that the child inherits what `nohup` and its like have set.
+    let wanted = [SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH];
+    let mut signals = SignalsInfo::<WithOrigin>::new(wanted)?;
+    let (handle, pid) = (signals.handle(), Pid::from_child(&child));
+    let capture = Mutex::new(Capture::default());
+    let (status, was_interrupted) = std::thread::scope(|scope| {
+        for (from, to) in streams {
+            let (ended, capture) = (ended.as_fd(), &capture);
+            scope.spawn(move || copy(from, to, ended, capture));
+        }
+        let forwarding = scope.spawn(|| {
+            let heard = signals.forever().map(|origin| {
+                terminals.iter().for_each(|(inner, outer)| copy_size(*outer, inner.as_fd()));
+                // What the terminal sends has reached the child already.
+                let is_news =
+                    origin.process.is_some() || [SIGWINCH, SIGHUP].contains(&origin.signal);
+                if let Some(signal) = Signal::from_named_raw(origin.signal).filter(|_| is_news) {
+                    let _ = rustix::process::kill_process(pid, signal);
+                }
+                [SIGINT, SIGQUIT, SIGTERM, SIGHUP].contains(&origin.signal)
+            });
+            heard.fold(false, |any, stops| any | stops)
+        });
+        let status = child.wait();
+        handle.close();
+        drop(running);
+        (status, forwarding.join().unwrap_or(false))
+    });
+    Ok(Ended { status: status?, was_interrupted, output: std::mem::take(&mut locked(&capture)) })
+}
+
+/// The two ends of a channel that looks to the child as `ours` does.
+fn channel(ours: BorrowedFd) -> io::Result<(File, OwnedFd)> {
+    let pipe = || io::pipe().map(|(from, to)| (File::from(OwnedFd::from(from)), to.into()));
+    if ours.is_terminal() { terminal_like(ours).or_else(|_| pipe()) } else { pipe() }
+}
+
+fn terminal_like(ours: BorrowedFd) -> io::Result<(File, OwnedFd)> {
+    let outer = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
+    rustix::io::fcntl_setfd(&outer, rustix::io::FdFlags::CLOEXEC)?;
+    pty::grantpt(&outer).and_then(|()| pty::unlockpt(&outer))?;
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let inner = rustix::fs::open(pty::ptsname(&outer, Vec::new())?, flags, Mode::empty())?;
+    let mut modes = termios::tcgetattr(ours)?;
+    // The real terminal translates line ends; doing it here as well would double them.
+    modes.output_modes.remove(OutputModes::OPOST);
+    termios::tcsetattr(&inner, OptionalActions::Now, &modes)?;
+    copy_size(ours, outer.as_fd());
+    Ok((outer.into(), inner))
+}
+
+fn copy_size(from: BorrowedFd, to: BorrowedFd) {
+    let _ = termios::tcgetwinsize(from).and_then(|size| termios::tcsetwinsize(to, size));
+}
+
+/// Copies until either side closes. Closing ours in turn gives the child the broken pipe that it
+/// would have met without us.
+fn copy(mut from: File, to: BorrowedFd, ended: BorrowedFd, capture: &Mutex<Capture>) {
+    let mut buffer = vec![0; CHUNK];
+    // The copy takes whole lines, so that those of two streams do not cut into each other.
+    let mut unfinished = Vec::new();
+    let mut after_end = 0;
+    while after_end < LAST_CHUNKS {
+        let mut waiting = [PollFd::new(&from, PollFlags::IN), PollFd::new(&ended, PollFlags::IN)];
+        let polled = if after_end > 0 {
+            poll(&mut waiting[..1], Some(&LAST_PAUSE))
+        } else {
+            poll(&mut waiting, None)
+        };
+        after_end += usize::from(after_end > 0 || !waiting[1].revents().is_empty());
+        match polled {
+            Ok(0) => break,
+            _ if waiting[0].revents().is_empty() => continue,
+            _ => {}
+        }
+        let bytes = match from.read(&mut buffer) {
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
+            Ok(0) | Err(_) => break,
+            Ok(length) => &buffer[..length],
+        };
+        if Patient(to).write_all(bytes).is_err() {
+            break;
+        }
+        unfinished.extend_from_slice(bytes);
+        let whole = memchr::memrchr(b'\n', &unfinished).map(|at| at + 1);
+        let whole = whole.unwrap_or(if unfinished.len() > CHUNK { unfinished.len() } else { 0 });
+        locked(capture).push(unfinished.drain(..whole).as_slice());
+    }
+    locked(capture).push(&unfinished);
+}
+
+/// Writes without buffering, and waits where another program has made the stream non-blocking.
+struct Patient<'a>(BorrowedFd<'a>);
+
+impl Write for Patient<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match rustix::io::write(self.0, bytes) {
+                Err(rustix::io::Errno::AGAIN) => {
+                    _ = poll(&mut [PollFd::new(&self.0, PollFlags::OUT)], None)
+                }
+                written => return Ok(written?),
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! The work tree at one moment: a commit, and the files that differed from it.
+
+use serde::{Deserialize, Serialize};
+
+use super::compare::Shape;
+use super::dirty;
+use crate::base::git::Git;
+use crate::base::platform::Stamp;
+use crate::base::{RepoPath, Result, Time, fs, redact};
+use crate::map::syntax::language::Language;
+use crate::map::{Map, Version};
+use crate::workspace::Snapshot;
+
+/// Copies serve only to size and quote a change; the shapes find it. A tree with more dirty code
+/// than this, such as one without git, keeps shapes alone.
+const COPY_BYTES: u64 = 1 << 20;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Baseline {
+    pub time: Time,
+    pub commit: Option<String>,
+    /// The size of `HEAD`'s reflog, whose own times are too coarse to say what came after.
+    pub(super) reflog_bytes: Option<u64>,
+    /// Sorted by path. A file that had been deleted has `None`.
+    pub(super) dirty: Vec<(RepoPath, Option<Kept>)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Kept {
+    pub version: Version,
+    /// `None` for a file that the map had not reached.
+    pub shape: Option<Shape>,
+    /// Its text, redacted.
+    pub copy: Option<String>,
+}
+
+impl Baseline {
+    pub fn take(snapshot: &Snapshot) -> Result<Self> {
+        let map = snapshot.code.map()?;
+        Ok(Self::of(snapshot, map, dirty::paths(snapshot, map)?))
+    }
+
+    pub(super) fn of(snapshot: &Snapshot, map: &Map, dirty: Vec<RepoPath>) -> Self {
+        let is_code = |path: &RepoPath| Language::of(path).is_some();
+        let code = dirty.iter().filter(|path| is_code(path)).filter_map(|path| map.file(path));
+        let with_copies = code.map(|file| file.stamp.size).sum::<u64>() <= COPY_BYTES;
+        let keep = |path: RepoPath| {
+            let kept = map.file(&path).map(|file| {
+                let read = || fs::read_text(&snapshot.root.path.join(&*path));
+                let text = (with_copies && is_code(&path)).then(read).flatten();
+                Kept {
+                    version: file.version(),
+                    shape: map.outline(file).map(|outline| Shape::of(&outline)),
+                    copy: text.map(|text| redact::text(&text).into_owned()),
+                }
+            });
+            (path, kept)
+        };
+        let dirty = dirty.into_iter().map(keep).collect();
+        let reflog =
+            snapshot.root.git.as_ref().and_then(|git| Stamp::of(&git.folder.join("logs/HEAD")));
+        Self {
+            time: snapshot.now,
+            commit: snapshot.head().commit.clone(),
+            reflog_bytes: reflog.map(|stamp| stamp.size),
+            dirty,
+        }
+    }
+
+    /// A clean checkout of `HEAD`, if there is a commit.
+    pub fn at_head(snapshot: &Snapshot) -> Option<Self> {
+        Some(Self {
+            time: snapshot.now,
+            commit: Some(snapshot.head().commit.clone()?),
+            reflog_bytes: None,
+            dirty: Vec::new(),
+        })
+    }
+
+    /// A clean checkout of a commit, at the time when it was made.
+    pub fn at_commit(git: &Git, commit: String) -> Option<Self> {
+        let seconds: i64 = git.line(&["log", "-1", "--format=%ct", &commit, "--"])?.parse().ok()?;
+        Some(Self {
+            time: Time(seconds * 1000),
+            commit: Some(commit),
+            reflog_bytes: None,
+            dirty: Vec::new(),
+        })
+    }
+
+    pub fn dirty_paths(&self) -> Vec<RepoPath> {
+        self.dirty.iter().map(|(path, _)| path.clone()).collect()
+    }
+
+    /// Whether the code is that of the commit. A stray log or report beside it does not count.
+    pub fn is_clean(&self) -> bool {
+        let is_stray = |path: &RepoPath| {
+            ["log", "txt", "xml", "out", "sarif", "pyc"].contains(&path.extension())
+                && !crate::projects::is_manifest(path)
+        };
+        self.commit.is_some() && self.dirty.iter().all(|(path, _)| is_stray(path))
+    }
+
+    /// `None` if the file was as in the commit.
+    pub(super) fn kept(&self, path: &RepoPath) -> Option<Option<&Kept>> {
+        let index = self.dirty.binary_search_by(|(dirty, _)| dirty.cmp(path)).ok()?;
+        Some(self.dirty[index].1.as_ref())
+    }
+}

@@ -1,0 +1,228 @@
+//! Finding the changes: which files differ, and each one's two versions.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::compare::{Pair, Shape, compare};
+use super::head_moves::Moves;
+use super::{Baseline, Changes, dirty};
+use crate::base::git::Git;
+use crate::base::root::STORE_FOLDER;
+use crate::base::{RepoPath, Result, distinct, hash};
+use crate::map::{Map, Role, Source};
+use crate::workspace::Snapshot;
+
+/// In a larger change the other files are listed but not compared: five anchors are all that is
+/// wanted, and the product's code comes first.
+const MOST_COMPARED: usize = 200;
+
+impl Changes {
+    /// With no baseline this compares with `HEAD`, and with no commit either it finds nothing.
+    pub fn since(snapshot: &Snapshot, baseline: Option<&Baseline>) -> Result<Self> {
+        let map = snapshot.code.map()?;
+        let dirty = dirty::paths(snapshot, map)?;
+        let next = Baseline::of(snapshot, map, dirty.clone());
+        let at_head = Baseline::at_head(snapshot);
+        let Some(baseline) = baseline.or(at_head.as_ref()) else {
+            return Ok(Self { paths: Vec::new(), differing: Vec::new(), files: Vec::new(), next });
+        };
+        let git = snapshot.root.git.as_ref();
+        let moves = match git.zip(next.commit.as_deref()) {
+            Some((git, head)) => Moves::since(git, baseline, head)?,
+            None => Moves::default(),
+        };
+        let mut commits = Vec::new();
+        for (git, (before, commit)) in
+            git.into_iter().flat_map(|git| moves.own.iter().map(move |own| (git, own)))
+        {
+            commits.push((
+                before.as_deref(),
+                commit.as_str(),
+                git.changed_between(before.as_deref(), commit)?,
+            ));
+        }
+        let candidates = (dirty.iter())
+            .chain(baseline.dirty.iter().map(|(path, _)| path))
+            .chain(commits.iter().flat_map(|(.., paths)| paths));
+        let mut paths: Vec<RepoPath> =
+            BTreeSet::from_iter(candidates).into_iter().cloned().collect();
+        paths.retain(|path| is_candidate(baseline, map, path));
+        paths.sort_by_cached_key(Role::of);
+
+        let beyond = paths.split_off(paths.len().min(MOST_COMPARED));
+        let mut pairs = pairs(snapshot, map, baseline, &paths)?;
+        let mut differing: Vec<RepoPath> =
+            pairs.iter().map(|pair| &pair.path).chain(&beyond).cloned().collect();
+        if let Some((git, head)) = git.zip(next.commit.as_deref()).filter(|_| moves.foreign) {
+            // A commit that has been pruned leaves only the caller's own changes known.
+            let brought = git.changed_between(baseline.commit.as_deref(), head).unwrap_or_default();
+            differing.extend(brought.into_iter().filter(|path| is_candidate(baseline, map, path)));
+        }
+        let own = match git.filter(|_| moves.foreign) {
+            Some(git) => Some(own_names(git, &moves, &commits, (baseline, &next), &pairs)?),
+            None => None,
+        };
+        if let Some(own) = &own {
+            let changed = |pair: &Pair| pair.old.differences(&shape_of(pair.new.as_deref()));
+            pairs.retain(|pair| {
+                own.get(&pair.path).is_some_and(|own| !own.is_disjoint(&changed(pair)))
+            });
+        }
+        let mut files = compare(pairs);
+        for file in &mut files {
+            let Some(own) = own.as_ref().and_then(|own| own.get(&file.path)) else { continue };
+            let mut symbols = std::mem::take(&mut file.symbols);
+            symbols
+                .retain(|change| file.symbol(change).is_some_and(|s| own.contains(&s.qualified)));
+            file.symbols = symbols;
+        }
+        let paths = files.iter().map(|file| file.path.clone()).chain(beyond).collect();
+        Ok(Self { paths, differing, files, next })
+    }
+
+    /// What differs between two commits, whoever made it.
+    pub fn between(snapshot: &Snapshot, git: &Git, old: &str, new: &str) -> Result<Self> {
+        let mut paths = git.changed_between(Some(old), new)?;
+        paths.retain(|path| !path.is_in(STORE_FOLDER));
+        paths.sort_by_cached_key(Role::of);
+        let compared = &paths[..paths.len().min(MOST_COMPARED)];
+        let blobs = blobs(
+            Some(git),
+            &Vec::from_iter(compared.iter().flat_map(|path| [(old, path), (new, path)])),
+        )?;
+        let pair = |path: &RepoPath| {
+            let [before, after] = [old, new].map(|commit| {
+                blobs.get(&(commit, path)).map(|blob| Source::from_bytes(path.clone(), blob))
+            });
+            let old_text = Some(before.as_ref().map_or("".into(), |before| before.text.clone()));
+            Pair {
+                path: path.clone(),
+                old: shape_of(before.as_ref()),
+                old_text,
+                new: after.map(Arc::new),
+            }
+        };
+        let files = compare(compared.par_iter().map(pair).collect());
+        let next = Baseline {
+            time: snapshot.now,
+            commit: Some(new.into()),
+            reflog_bytes: None,
+            dirty: Vec::new(),
+        };
+        Ok(Self { differing: paths.clone(), paths, files, next })
+    }
+}
+
+/// Not the store, nor a file that was dirty at the baseline and has stayed as it was.
+fn is_candidate(baseline: &Baseline, map: &Map, path: &RepoPath) -> bool {
+    match (baseline.kept(path), map.file(path)) {
+        (Some(Some(kept)), Some(now)) => kept.version.same_as(now.version()) != Some(true),
+        (Some(None), None) => false,
+        _ => !path.is_in(STORE_FOLDER),
+    }
+}
+
+fn shape_of(source: Option<&Source>) -> Shape {
+    source.map(|source| Shape::of(&source.outline)).unwrap_or_default()
+}
+
+/// Each file at the baseline and now, less those whose bytes turn out to be the same.
+fn pairs(
+    snapshot: &Snapshot,
+    map: &Map,
+    baseline: &Baseline,
+    paths: &[RepoPath],
+) -> Result<Vec<Pair>> {
+    let committed = paths.iter().filter(|path| baseline.kept(path).is_none());
+    let wanted: Vec<_> =
+        baseline.commit.iter().flat_map(|c| committed.clone().map(move |p| (&**c, p))).collect();
+    let blobs = blobs(snapshot.root.git.as_ref(), &wanted)?;
+    let pair = |path: &RepoPath| {
+        let blob = baseline.commit.as_deref().and_then(|commit| blobs.get(&(commit, path)));
+        let now = map.file(path);
+        if blob.map(hash::of) == now.map(|now| now.content.unwrap_or_default())
+            && baseline.kept(path).is_none()
+        {
+            return None;
+        }
+        let old = || match (baseline.kept(path).flatten(), blob) {
+            (Some(kept), _) => (kept.shape.clone(), kept.copy.as_deref().map(Arc::from)),
+            (None, Some(blob)) => {
+                let old = Source::from_bytes(path.clone(), blob);
+                (Some(Shape::of(&old.outline)), Some(old.text))
+            }
+            (None, None) => (Some(Shape::default()), Some("".into())),
+        };
+        let ((old, old_text), new) =
+            rayon::join(old, || now.and_then(|_| snapshot.code.saved_source(path)));
+        // Where the old symbols are not known, none is said to have changed.
+        let old = old.unwrap_or_else(|| shape_of(new.as_deref()));
+        Some(Pair { path: path.clone(), old, old_text, new })
+    };
+    Ok(paths.par_iter().filter_map(pair).collect())
+}
+
+type FileAt<'a> = (&'a str, &'a RepoPath);
+
+fn blobs<'a>(git: Option<&Git>, wanted: &[FileAt<'a>]) -> Result<FxHashMap<FileAt<'a>, Vec<u8>>> {
+    let Some(git) = git else { return Ok(FxHashMap::default()) };
+    let names: Vec<String> =
+        wanted.iter().map(|(commit, path)| Git::file_at(commit, path)).collect();
+    Ok(wanted
+        .iter()
+        .copied()
+        .zip(git.blobs(&names)?)
+        .filter_map(|(at, blob)| Some((at, blob?)))
+        .collect())
+}
+
+/// For each file, the names that the caller's own steps touched: a commit, or an edit on disk.
+fn own_names(
+    git: &Git,
+    moves: &Moves,
+    commits: &[(Option<&str>, &str, Vec<RepoPath>)],
+    (baseline, next): (&Baseline, &Baseline),
+    pairs: &[Pair],
+) -> Result<FxHashMap<RepoPath, FxHashSet<String>>> {
+    let revisions = |path: &RepoPath| {
+        let own = commits.iter().filter(|(.., paths)| paths.contains(path));
+        let own = own.flat_map(|(before, commit, _)| [*before, Some(*commit)]);
+        let ends = [&baseline.commit, &next.commit, &moves.merging].map(Option::as_deref);
+        distinct(own.chain(ends).flatten())
+    };
+    let wanted: Vec<FileAt> = pairs
+        .iter()
+        .flat_map(|pair| revisions(&pair.path).into_iter().map(|at| (at, &pair.path)))
+        .collect();
+    let shape = |(at, blob): (FileAt<'_>, Vec<u8>)| {
+        (
+            (at.0.to_owned(), at.1.clone()),
+            Shape::of(&Source::from_bytes(at.1.clone(), &blob).outline),
+        )
+    };
+    let shapes: FxHashMap<_, Shape> =
+        blobs(Some(git), &wanted)?.into_par_iter().map(shape).collect();
+    let absent = Shape::default();
+    let names = |pair: &Pair| {
+        let at = |commit: Option<&str>| {
+            commit
+                .and_then(|commit| shapes.get(&(commit.to_owned(), pair.path.clone())))
+                .unwrap_or(&absent)
+        };
+        let now = shape_of(pair.new.as_deref());
+        let mut names = at(next.commit.as_deref()).differences(&now);
+        if moves.merging.is_some() {
+            names = &names & &at(moves.merging.as_deref()).differences(&now);
+        }
+        // An edit from before the baseline that the caller has taken back.
+        names.extend(at(baseline.commit.as_deref()).differences(&pair.old));
+        for (before, commit, _) in commits.iter().filter(|(.., paths)| paths.contains(&pair.path)) {
+            names.extend(at(*before).differences(at(Some(commit))));
+        }
+        (pair.path.clone(), names)
+    };
+    Ok(pairs.iter().map(names).collect())
+}

@@ -1,0 +1,165 @@
+//! One run of a command, and whether it passed.
+
+use super::output::{Class, Reading};
+use super::shell;
+use super::shell::Step;
+use crate::base::{RepoPath, Time};
+
+/// Programs for which status 1 is an answer, and programs that only show what others printed.
+const QUESTIONS: &[&str] = &[
+    "grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "diff", "cmp", "test", "[", "[[",
+    "which", "type", "pgrep", "pkill", "pidof", "lsof", "expr", "false", "jq",
+];
+const GIT_QUESTIONS: &[&str] =
+    &["diff", "grep", "check-ignore", "merge-base", "config", "rev-parse", "show-ref"];
+/// Not found or not executable; and hang-up, Ctrl-C, quit, a closed pipe and a request to end.
+const NEVER_RAN: [i32; 2] = [126, 127];
+const STOPPED_BY_SIGNAL: [i32; 5] = [1, 2, 3, 13, 15];
+
+pub struct Run {
+    /// The command without a leading `cd`, and the folder that it ran in after one.
+    pub command: String,
+    pub folder: RepoPath,
+    pub steps: Vec<Step>,
+    pub exit_code: Option<i32>,
+    pub reading: Reading,
+    /// The folder that its output says it worked in.
+    pub entered: Option<RepoPath>,
+    /// The commit that was tested, if not the work tree.
+    pub commit: Option<String>,
+    /// By the file system's clock, where it is known.
+    pub started: Option<Time>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Passed,
+    Failed,
+    /// Nothing can be learnt from it.
+    Unclear,
+}
+
+impl Run {
+    /// `locate` turns the argument of a `cd` into a folder of the repository.
+    pub fn new(
+        line: &str,
+        folder: RepoPath,
+        locate: impl Fn(&RepoPath, &str) -> Option<RepoPath>,
+    ) -> Self {
+        let (mut command, mut folder) = (line.trim(), folder);
+        while let Some((first, rest)) = command.split_once("&&")
+            && let [Step { program, arguments }] = &shell::steps(first)[..]
+            && let ("cd", [target]) = (program.as_str(), &arguments[..])
+            && let Some(target) = locate(&folder, target)
+        {
+            (command, folder) = (rest.trim(), target);
+        }
+        let (steps, reading) = (shell::steps(command), Reading::default());
+        Self {
+            command: command.into(),
+            folder,
+            steps,
+            exit_code: None,
+            reading,
+            entered: None,
+            commit: None,
+            started: None,
+        }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        let reading = &self.reading;
+        let says_failed = reading.succeeded == Some(false)
+            || (reading.succeeded.is_none() && !reading.problems.is_empty());
+        let only_logged = !reading.problems.is_empty()
+            && reading.problems.iter().all(|p| p.class == Class::Crash);
+        let stopped = |code: i32| {
+            STOPPED_BY_SIGNAL.contains(&code.saturating_sub(128))
+                || STOPPED_BY_SIGNAL.contains(&code.saturating_neg())
+        };
+        match self.exit_code {
+            _ if reading.interrupted => Outcome::Unclear,
+            Some(code) if NEVER_RAN.contains(&code) || stopped(code) => Outcome::Unclear,
+            // A program that ends well may have logged a traceback on its way.
+            Some(0) if only_logged && self.steps.len() == 1 => Outcome::Passed,
+            // `pytest | tail` hides the status, while `cat old.log` tests nothing.
+            Some(0)
+                if says_failed
+                    && self.steps.iter().any(|step| step.is_test() || step.is_build_tool()) =>
+            {
+                Outcome::Failed
+            }
+            Some(0) if says_failed => Outcome::Unclear,
+            Some(0) if reading.succeeded.is_none() && self.hides_status() => Outcome::Unclear,
+            Some(0) => Outcome::Passed,
+            Some(1) if !says_failed && self.steps.last().is_some_and(is_question) => {
+                Outcome::Unclear
+            }
+            Some(_) => Outcome::Failed,
+            None if says_failed => Outcome::Failed,
+            None if reading.succeeded == Some(true) => Outcome::Passed,
+            None => Outcome::Unclear,
+        }
+    }
+
+    /// Whether the line's status may be that of a step after its tests or its build, as in `pytest; echo done`.
+    fn hides_status(&self) -> bool {
+        let matters = |step: &Step| step.is_test() || step.is_build_tool();
+        let is_piped = self.command.contains('|') && self.steps.iter().any(Step::is_test);
+        let goes_on =
+            self.command.contains([';', '\n', '|']) && !self.steps.last().is_some_and(matters);
+        is_piped || (self.steps.iter().any(matters) && (goes_on || self.command.ends_with('&')))
+    }
+
+    /// The step that the run is about: its test runner, else its build tool, else its last.
+    pub fn main_step(&self) -> Option<&Step> {
+        let find = |test: fn(&Step) -> bool| self.steps.iter().rfind(|step| test(step));
+        find(Step::is_test)
+            .or_else(|| find(Step::is_build_tool))
+            .or(self.steps.iter().rfind(|step| !is_question(step)))
+    }
+
+    /// The folder that it worked in, which a flag or an inner `cd` may have moved.
+    pub fn place(&self) -> RepoPath {
+        if let Some(entered) = &self.entered {
+            return entered.clone();
+        }
+        let moves = self.steps.iter().filter_map(Step::moves_to);
+        moves.fold(self.folder.clone(), |from, to| from.join(&to).unwrap_or(from))
+    }
+
+    /// Whether any test ran.
+    pub fn tested(&self) -> bool {
+        self.reading.ran.map_or(self.steps.iter().any(Step::is_test), |ran| ran > 0)
+    }
+}
+
+/// The one folder below the run's own that make, or a recipe that it echoes, says it entered.
+pub fn entered(
+    output: &str,
+    run: &Run,
+    locate: impl Fn(&RepoPath, &str) -> Option<RepoPath>,
+) -> Option<RepoPath> {
+    let target = |line| {
+        let by_make = || {
+            str::split_once(line, ": Entering directory ")
+                .map(|(_, quoted)| quoted.trim_matches(['\'', '`']))
+        };
+        let by_recipe = || {
+            line.trim_start_matches("> ")
+                .strip_prefix("cd ")?
+                .split_once(" && ")
+                .map(|(folder, _)| folder)
+        };
+        locate(&run.folder, by_make().or_else(by_recipe)?).filter(|folder| *folder != run.folder)
+    };
+    let lines = output.lines().filter(|_| run.steps.iter().any(super::selection::is_script));
+    let mut folders = crate::base::distinct(lines.filter_map(target));
+    folders.pop().filter(|_| folders.is_empty())
+}
+
+fn is_question(step: &Step) -> bool {
+    let asks_git = step.program == "git"
+        && step.arguments.iter().any(|word| GIT_QUESTIONS.contains(&word.as_str()));
+    asks_git || QUESTIONS.contains(&step.program.as_str())
+}

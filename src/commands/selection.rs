@@ -1,0 +1,159 @@
+//! Which tests or files a command line picks.
+
+use super::run::Run;
+use super::shell::Step;
+use crate::base::RepoPath;
+use crate::projects;
+use crate::store::Check;
+use crate::workspace::Snapshot;
+
+/// Flags that choose tests by something other than their place.
+const FILTERS: &[&str] = &[
+    "-k",
+    "-m",
+    "-t",
+    "-g",
+    "-run",
+    "-skip",
+    "-short",
+    "-tags",
+    "-Dtest",
+    "-DskipTests",
+    "-Dgroups",
+    "--tests",
+    "--tag",
+    "--deselect",
+    "--ignore",
+    "--exclude",
+    "--lf",
+    "--last-failed",
+    "--skip",
+    "--grep",
+    "--testNamePattern",
+    "--testPath",
+    "--test-name-pattern",
+    "--test-skip-pattern",
+    "--test-only",
+    "--only",
+    "--changed",
+    "--shard",
+    "--lib",
+    "--bin",
+    "--doc",
+    "--no-run",
+    "--co",
+    "--collect-only",
+    "--list",
+    "-list",
+    "--select",
+    "--help",
+    "--version",
+];
+const SUBCOMMANDS: &[&str] = &[
+    "test", "run", "discover", "check", "build", "vet", "clippy", "nextest", "clean", "verify",
+    "compile",
+];
+/// Programs whose arguments name a script of the project's, which may run anything.
+const SCRIPT_RUNNERS: &[&str] =
+    &["make", "just", "task", "npm", "pnpm", "yarn", "bun", "tox", "nox", "rake", "docker"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Picks {
+    Yes,
+    No,
+    Unknown,
+}
+
+pub fn is_script(step: &Step) -> bool {
+    SCRIPT_RUNNERS.contains(&step.program.as_str()) || step.program.ends_with(".sh")
+}
+
+pub fn has_filter(step: &Step) -> bool {
+    let is_filter = |word: &String, flag: &&str| {
+        word.starts_with(flag)
+            && (flag.len() > 4
+                || *flag == "-k"
+                || !word[flag.len()..].starts_with(char::is_alphabetic))
+    };
+    step.arguments.iter().any(|word| FILTERS.iter().any(|flag| is_filter(word, flag)))
+}
+
+/// Whether a run takes in a file, and the test in it if `check` names one.
+pub fn picks(snapshot: &Snapshot, run: &Run, file: &RepoPath, check: &Check) -> Picks {
+    let (place, owner) = (run.place(), projects::of(snapshot, file));
+    let Some(step) = run.main_step() else { return Picks::Unknown };
+    let (mut selectors, mut packages) = (Vec::new(), Vec::new());
+    let mut before = "";
+    for word in step.arguments.iter().take_while(|word| !word.contains('>')) {
+        let looks_like_a_place = word.contains(['/', '.'])
+            || place.join(word).and_then(|p| snapshot.on_disk(&p)).is_some();
+        let is_value =
+            before.starts_with('-') && !["-s", "--", "-q", "-v", "-x", "--test"].contains(&before);
+        match word.as_str() {
+            _ if step.program == "cargo" && ["-p", "--package"].contains(&before) => {
+                packages.push(word)
+            }
+            word if word.starts_with('-') || SUBCOMMANDS.contains(&word) => {}
+            _ if is_value && (!looks_like_a_place || is_setting(before)) => {}
+            word => selectors.push(word),
+        }
+        before = word;
+    }
+    let manifests = || projects::manifests(snapshot, &owner);
+    if !packages.is_empty()
+        && !packages.iter().any(|name| manifests().contains(&format!("name = \"{name}\"")))
+    {
+        return Picks::No;
+    }
+    let is_script = is_script(step);
+    let selected =
+        selectors.iter().any(|selector| selects(selector, &place, file, check, &step.program));
+    let names_a_place = |selector: &&str| {
+        place.join(path_of(selector)).and_then(|path| snapshot.on_disk(&path)).is_some()
+    };
+    match () {
+        _ if selected && !has_filter(step) => Picks::Yes,
+        _ if selected => Picks::Unknown,
+        _ if !file.is_in(&place) && projects::of(snapshot, &place) != owner => Picks::No,
+        _ if !file.is_in(&place) && step.program != "cargo" && !is_script => Picks::No,
+        _ if !is_script && selectors.iter().any(names_a_place) => Picks::No,
+        _ if is_script || has_filter(step) || !selectors.is_empty() => Picks::Unknown,
+        _ if step.program == "go" && file.folder() != &*place => Picks::No,
+        _ if projects::of(snapshot, &place) == owner => Picks::Yes,
+        _ => Picks::Unknown,
+    }
+}
+
+/// Whether a flag's value is a file of settings or a report, and no choice of tests.
+fn is_setting(flag: &str) -> bool {
+    ["config", "manifest", "junit", "report", "output", "cov", "prefix", "dir"]
+        .iter()
+        .any(|word| flag.contains(word))
+        || ["-c", "-C", "-o", "-f", "-p"].contains(&flag)
+}
+
+fn path_of(selector: &str) -> &str {
+    selector.split("::").next().unwrap_or_default().trim_end_matches("...")
+}
+
+/// Reads a selector as a path, with `::` and names after it, or as a dotted name.
+fn selects(
+    selector: &str,
+    place: &RepoPath,
+    file: &RepoPath,
+    check: &Check,
+    program: &str,
+) -> bool {
+    let own = format!("{}{}", check.name, check.case);
+    let is_ours = |name: &str| {
+        name == check.name || name == own || check.test_symbol.split('.').any(|part| part == name)
+    };
+    if let Some(path) = place.join(path_of(selector)).filter(|path| file.is_in(path)) {
+        let one_package = program == "go" && !selector.ends_with("...");
+        return selector.split("::").skip(1).all(is_ours)
+            && (!one_package || file.folder() == &*path);
+    }
+    let module = file.strip_suffix(".py").unwrap_or("").replace('/', ".");
+    let dotted = format!(".{module}.{}.", check.test_symbol);
+    !module.is_empty() && file.is_in(place) && dotted.contains(&format!(".{selector}."))
+}

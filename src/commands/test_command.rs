@@ -1,0 +1,198 @@
+//! The command that tests a file, and the folder to run it in. Where nothing says, there is none.
+
+use serde::{Deserialize, Serialize};
+
+use super::shell;
+use crate::base::{RepoPath, fs};
+use crate::map::syntax::language::Language;
+use crate::store::Entry;
+use crate::workspace::Snapshot;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TestCommand {
+    pub command: String,
+    /// Relative to the root, which is `.`.
+    pub folder: String,
+    pub source: String,
+}
+
+impl TestCommand {
+    /// As a person would type it at the root.
+    pub fn line(&self) -> String {
+        match self.folder.as_str() {
+            "." => self.command.clone(),
+            folder => {
+                format!("cd {} && {}", shlex::try_quote(folder).unwrap_or_default(), self.command)
+            }
+        }
+    }
+}
+
+/// The command that builds the project in a folder, where testing it does not.
+pub fn build(snapshot: &Snapshot, folder: &str) -> Option<TestCommand> {
+    let project = Folder { snapshot, path: RepoPath::new(folder)? };
+    let manifest: serde_json::Value =
+        serde_json::from_str(&project.text("package.json")).unwrap_or_default();
+    let has_target = project.text("Makefile").lines().any(|line| line.starts_with("build:"));
+    let command = manifest["scripts"]["build"]
+        .as_str()
+        .map(|_| "npm run build")
+        .or(has_target.then_some("make build"))?;
+    Some(TestCommand {
+        command: command.into(),
+        folder: folder.into(),
+        source: "project_convention".into(),
+    })
+}
+
+/// A folder that may be the top of a project.
+struct Folder<'a> {
+    snapshot: &'a Snapshot<'a>,
+    path: RepoPath,
+}
+
+/// Each gives the command of one kind of project, for files of the languages beside it.
+type Convention = fn(&Folder) -> Option<String>;
+const CONVENTIONS: &[(&[&str], Convention)] = &[
+    (&["rust"], |folder| folder.has("Cargo.toml").then(|| "cargo test".into())),
+    (&["go"], |folder| folder.has("go.mod").then(|| "go test ./...".into())),
+    (&["python"], python),
+    (&["javascript", "typescript", "tsx"], node),
+    (&["java", "kotlin"], jvm),
+    (&["swift"], |folder| folder.has("Package.swift").then(|| "swift test".into())),
+    (&["ruby"], |folder| {
+        (folder.has("Gemfile") && folder.has("spec")).then(|| "bundle exec rspec".into())
+    }),
+    (&["php"], |folder| {
+        (folder.has("phpunit.xml") || folder.has("phpunit.xml.dist"))
+            .then(|| "vendor/bin/phpunit".into())
+    }),
+];
+
+/// The command that a past success ran, if it was a test. Anything else that a record holds, which
+/// may have come from a stranger, is never offered to be run.
+pub fn from_past(entry: &Entry) -> Option<TestCommand> {
+    let command =
+        entry.tests.iter().chain(&entry.commands).find(|line| shell::only_tests(line))?.clone();
+    Some(TestCommand {
+        command,
+        folder: entry.folder.shown().to_owned(),
+        source: "previous_successful_command".into(),
+    })
+}
+
+pub fn from_task(task: &crate::store::task::Task) -> Option<TestCommand> {
+    let command =
+        task.list("recommended_commands").into_iter().rfind(|line| shell::only_tests(line))?;
+    Some(TestCommand {
+        command: command.into(),
+        folder: ".".into(),
+        source: "active_work_state".into(),
+    })
+}
+
+/// The command of the nearest manifest above a file, or of the root's if there is no file.
+pub fn from_manifest(snapshot: &Snapshot, file: Option<&RepoPath>) -> Option<TestCommand> {
+    let language = file.and_then(Language::of_code).map(|language| language.name);
+    let start = file.and_then(RepoPath::parent).unwrap_or_default();
+    std::iter::successors(Some(start), RepoPath::parent).find_map(|path| {
+        let folder = Folder { snapshot, path };
+        let fitting = CONVENTIONS
+            .iter()
+            .filter(|(names, _)| language.is_none_or(|name| names.contains(&name)));
+        let by_convention = fitting.filter_map(|(_, find)| find(&folder)).next();
+        let has_target = || folder.text("Makefile").lines().any(|line| line.starts_with("test:"));
+        let (command, source) = match by_convention {
+            Some(command) => (command, "project_convention"),
+            None => has_target().then(|| ("make test".to_owned(), "makefile"))?,
+        };
+        Some(TestCommand { command, folder: folder.path.shown().to_owned(), source: source.into() })
+    })
+}
+
+impl Folder<'_> {
+    fn has(&self, name: &str) -> bool {
+        self.snapshot.on_disk(&self.path.child(name)).is_some()
+    }
+
+    fn text(&self, name: &str) -> String {
+        self.snapshot
+            .on_disk(&self.path.child(name))
+            .and_then(|file| fs::read_text(&file))
+            .unwrap_or_default()
+    }
+
+    /// Lock files and wrappers sit at the top of a workspace.
+    fn levels_up_to(&self, name: &str) -> Option<usize> {
+        let mut folders = std::iter::successors(Some(self.path.clone()), RepoPath::parent);
+        folders.position(|folder| self.snapshot.on_disk(&folder.child(name)).is_some())
+    }
+}
+
+fn python(folder: &Folder) -> Option<String> {
+    let manifests = [
+        "pyproject.toml",
+        "setup.cfg",
+        "setup.py",
+        "tox.ini",
+        "requirements.txt",
+        "requirements-dev.txt",
+    ];
+    let configured = ["pytest.ini", "conftest.py"].iter().any(|name| folder.has(name));
+    if !configured && !folder.has("manage.py") && !manifests.iter().any(|name| folder.has(name)) {
+        return None;
+    }
+    let command = if configured
+        || folder.has("tests/conftest.py")
+        || manifests.iter().any(|m| folder.text(m).contains("pytest"))
+    {
+        "python3 -m pytest"
+    } else if folder.has("tests/runtests.py") {
+        "python3 tests/runtests.py"
+    } else if folder.has("manage.py") {
+        "python3 manage.py test"
+    } else {
+        return plain_python(folder);
+    };
+    Some(command.into())
+}
+
+/// With no runner named, the tests themselves say which one they need.
+fn plain_python(folder: &Folder) -> Option<String> {
+    let files = &folder.snapshot.code.map().ok()?.files;
+    let is_test = |path: &&RepoPath| {
+        path.is_in(&folder.path) && path.name().starts_with("test") && path.extension() == "py"
+    };
+    let test = files.iter().map(|file| &file.path).find(is_test)?;
+    if !fs::read_text(&folder.snapshot.on_disk(test)?)?.contains("unittest") {
+        return Some("python3 -m pytest".into());
+    }
+    let inside = test.folder()[folder.path.len()..].trim_start_matches('/');
+    if inside.is_empty() || folder.has(&format!("{inside}/__init__.py")) {
+        return Some("python3 -m unittest".into());
+    }
+    Some(format!("python3 -m unittest discover -s {}", shlex::try_quote(inside).ok()?))
+}
+
+fn node(folder: &Folder) -> Option<String> {
+    let manifest: serde_json::Value = serde_json::from_str(&folder.text("package.json")).ok()?;
+    manifest["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"))?;
+    let locks =
+        [("pnpm-lock.yaml", "pnpm test"), ("yarn.lock", "yarn test"), ("bun.lock", "bun run test")];
+    let locked = locks.iter().find(|(lock, _)| folder.levels_up_to(lock).is_some());
+    Some(locked.map_or("npm test", |(_, command)| command).into())
+}
+
+fn jvm(folder: &Folder) -> Option<String> {
+    let is_gradle = folder.has("build.gradle") || folder.has("build.gradle.kts");
+    let (program, wrapper) = if is_gradle {
+        ("gradle", "gradlew")
+    } else {
+        folder.has("pom.xml").then_some(("mvn", "mvnw"))?
+    };
+    Some(match folder.levels_up_to(wrapper) {
+        Some(0) => format!("./{wrapper} test"),
+        Some(levels) => format!("{}{wrapper} test", "../".repeat(levels)),
+        None => format!("{program} test"),
+    })
+}

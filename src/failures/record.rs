@@ -1,0 +1,173 @@
+//! Learning from a run: its failures are recorded, and those that it shows to be gone are settled.
+
+use super::tested_code::Tree;
+use super::{describe, settle};
+use crate::base::{RepoPath, Result, Time, distinct, hash, words};
+use crate::changes::Baseline;
+use crate::commands::output::Problem;
+use crate::commands::{Outcome, Run, output, shell};
+use crate::store::{Body, Entry, Link, Origin, Record, Row, tag};
+use crate::work::test_runs;
+use crate::work::test_runs::TestRuns;
+use crate::workspace::Snapshot;
+
+/// How many failures with the same error or test are looked at for an earlier fix.
+const MOST_LOOKALIKES: usize = 20;
+
+#[derive(Default)]
+pub struct Learned {
+    /// Ids.
+    pub recorded: Vec<String>,
+    pub resolved: Vec<String>,
+    /// As they stood before this run, those with a fix first.
+    pub seen_before: Vec<Record>,
+}
+
+/// A command that has ended.
+#[derive(Default)]
+pub struct Heard<'a> {
+    pub command: &'a str,
+    pub output: &'a str,
+    pub exit_code: Option<i32>,
+    /// The commit that it tested, if not the work tree.
+    pub commit: Option<String>,
+    /// Known only to `run`.
+    pub started: Option<Time>,
+    /// Where it began, if not in the caller's folder.
+    pub folder: Option<RepoPath>,
+}
+
+pub fn learn(snapshot: &Snapshot, heard: Heard) -> Result<Learned> {
+    let Heard { command, output, exit_code, commit, started, folder } = heard;
+    if snapshot.is_automatic && (shell::is_ours(command) || !snapshot.store.is_enabled()) {
+        return Ok(Learned::default());
+    }
+    let locate = |from: &RepoPath, to: &str| {
+        RepoPath::within(&snapshot.root.path, &snapshot.root.path.join(&**from).join(to))
+    };
+    let folder = folder.unwrap_or_else(|| snapshot.folder());
+    let mut run = Run {
+        exit_code,
+        reading: output::read(output),
+        commit,
+        started,
+        ..Run::new(command, folder, locate)
+    };
+    run.entered = crate::commands::entered(output, &run, locate);
+    // A hook or an editor sees every command, so it records only what a reader knows.
+    let is_unread = run.outcome() == Outcome::Failed && run.reading.problems.is_empty();
+    let guess = exit_code.filter(|_| is_unread && !snapshot.is_automatic).map(|code| {
+        let mut guess = output::guess(output);
+        if guess.message.is_empty() {
+            guess.message = format!("{} exited with status {code}", run.command);
+        }
+        guess
+    });
+    observe(snapshot, &run, if started.is_some() { "run" } else { "observe" }, guess)
+}
+
+/// `guess` stands in where the run failed and no reader found a problem.
+fn observe(
+    snapshot: &Snapshot,
+    run: &Run,
+    source: &str,
+    guess: Option<Problem>,
+) -> Result<Learned> {
+    snapshot.root.require_repository()?;
+    let outcome = run.outcome();
+    if outcome == Outcome::Unclear {
+        return Ok(Learned::default());
+    }
+    let problems =
+        if run.reading.problems.is_empty() { guess.as_slice() } else { &run.reading.problems };
+    let mut learned = Learned::default();
+    let mut rows = Vec::new();
+    if outcome == Outcome::Failed && !problems.is_empty() {
+        for (id, entry) in failures(snapshot, run, source, problems)? {
+            learned.seen_before.extend(earlier(snapshot, &id, &entry)?);
+            learned.recorded.push(id.clone());
+            rows.push(Row::new(id, snapshot.now, Body::Entry(entry.into())));
+        }
+    }
+    let settled = settle::settle(snapshot, run, &learned.recorded)?;
+    let resolutions =
+        settled.iter().filter(|row| row.verdict().is_some_and(|verdict| verdict.fix.is_some()));
+    learned.resolved = distinct(resolutions.map(|row| row.record.clone()));
+    rows.extend(settled);
+    snapshot.control.check()?;
+    snapshot.store.append_unshared(&rows)?;
+    if run.commit.is_none() && (run.tested() || run.steps.iter().any(|step| step.is_test())) {
+        TestRuns::note(snapshot, run, outcome == Outcome::Passed && run.tested())?;
+    }
+    learned.seen_before.sort_by(|a, b| (a.fix.is_none(), &a.id).cmp(&(b.fix.is_none(), &b.id)));
+    learned.seen_before.dedup_by(|a, b| a.id == b.id);
+    Ok(learned)
+}
+
+fn failures(
+    snapshot: &Snapshot,
+    run: &Run,
+    source: &str,
+    problems: &[Problem],
+) -> Result<Vec<(String, Entry)>> {
+    let tree = Tree::new(snapshot, run.commit.as_deref())?;
+    let execution = hash::random_id();
+    let mut origin = snapshot.origin()?;
+    let dirty = match &run.commit {
+        Some(commit) => {
+            origin = Origin { commit: commit.clone(), branch: String::new(), ..origin };
+            false
+        }
+        None => {
+            let baseline = Baseline::take(snapshot)?;
+            test_runs::save_baseline(snapshot, &execution, &baseline)?;
+            !baseline.is_clean()
+        }
+    };
+    let mut found = describe::of(&tree, run, problems, dirty);
+    for (_, entry) in &mut found {
+        (entry.source, entry.origin, entry.execution) =
+            (source.into(), origin.clone(), execution.clone());
+    }
+    Ok(found)
+}
+
+/// The record of this failure, and failing a fix there, one that is the same failure under other
+/// names: the same error in the same code, or the same test with an error that only follows a rename.
+fn earlier(snapshot: &Snapshot, id: &str, entry: &Entry) -> Result<Vec<Record>> {
+    let Some(check) = &entry.check else { return Ok(Vec::new()) };
+    let (own, lookalikes) = snapshot.read(|store| {
+        let mut keys = store.linked(Link::Tag(&tag::message(&check.message)), MOST_LOOKALIKES)?;
+        keys.extend(store.linked(Link::Tag(&tag::test(&check.name)), MOST_LOOKALIKES)?);
+        Ok((store.by_id(id)?, store.records(distinct(keys))?))
+    })?;
+    if own.as_ref().is_some_and(|own| own.fix.is_some()) {
+        return Ok(Vec::from_iter(own));
+    }
+    let is_the_same = |other: &Record| {
+        let mut summary = other.entry.summary.clone();
+        let mut shares_code = false;
+        for anchor in &other.entry.anchors {
+            let place = snapshot.place(anchor);
+            shares_code |= !place.is_lost()
+                && entry
+                    .anchors
+                    .iter()
+                    .any(|new| (&new.path, &new.symbol) == (&place.path, &place.symbol));
+            let [old, new] = [&anchor.symbol, &place.symbol]
+                .map(|name| words::names(name.as_deref().unwrap_or("")).last());
+            if let Some((old, new)) = old.zip(new) {
+                summary = summary.replace(old, new);
+            }
+        }
+        shares_code
+            && [&summary, &other.entry.summary]
+                .iter()
+                .any(|text| super::signature::message_key(text) == check.message)
+    };
+    let fixed = lookalikes
+        .into_iter()
+        .filter(|other| other.id != id && other.fix.is_some())
+        .find(is_the_same);
+    Ok(fixed.into_iter().chain(own).collect())
+}

@@ -1,0 +1,94 @@
+//! What follows a `finalize` once its records are safe. None of it can fail the call.
+
+use serde_json::json;
+
+use super::Outcome;
+use crate::base::json::merged;
+use crate::base::{RepoPath, Result};
+use crate::resume::area;
+use crate::store::task::Patch;
+use crate::store::{COMPLIANCE_LOG, EXECUTION_LOG, Entry, Kind};
+use crate::work::tasks;
+use crate::workspace::Snapshot;
+
+/// What the caller reports of how the work went, beyond what a record keeps.
+#[derive(Default)]
+pub struct Effort {
+    pub opened: Vec<RepoPath>,
+    pub reopened: Vec<RepoPath>,
+    pub milliseconds: Option<i64>,
+    pub used_strategy: bool,
+    /// A change to the active task.
+    pub work_state: Option<Patch>,
+}
+
+/// `dirty` are the files that differ from `HEAD` now.
+pub fn follow(snapshot: &Snapshot, outcome: &mut Outcome, effort: Effort, dirty: &[RepoPath]) {
+    let left_strategy =
+        outcome.stored.as_ref().is_some_and(|record| record.entry.kind == Kind::Strategy);
+    let updated = update_task(snapshot, &outcome.handoff, effort.work_state.clone(), dirty);
+    let steps = [
+        snapshot.store.share(),
+        updated.map(|changed| outcome.work = changed),
+        log(snapshot, outcome, &effort),
+        if outcome.handoff.files.is_empty() {
+            Ok(())
+        } else {
+            area::export(snapshot, &outcome.handoff, left_strategy)
+        },
+    ];
+    outcome.warnings.extend(steps.into_iter().filter_map(Result::err).map(|error| error.message));
+}
+
+/// The task that this work belongs to learns its files and its passing test. It is never closed
+/// here, and none is ever made.
+fn update_task(
+    snapshot: &Snapshot,
+    handoff: &Entry,
+    asked: Option<Patch>,
+    dirty: &[RepoPath],
+) -> Result<Option<tasks::Changed>> {
+    let named = Some(handoff.task_id.clone()).filter(|id| !id.is_empty());
+    let Some(id) =
+        named.or_else(|| asked.as_ref().and_then(|_| tasks::chosen(snapshot)).map(|task| task.id))
+    else {
+        return Ok(None);
+    };
+    let mut patch = Patch::default()
+        .with("source_execution_ids", vec![handoff.execution.clone()])
+        .with("active_files", json!(handoff.edited));
+    if let Some(step) = handoff.next_steps.first() {
+        patch = patch.with("next_action", step.clone());
+    }
+    if let Some(test) = handoff.tests.first().filter(|_| handoff.verified) {
+        patch = patch.with("verified", vec![format!("`{test}` passed")]);
+    }
+    patch.0.extend(asked.unwrap_or_default().0);
+    tasks::change_knowing(snapshot, &id, "updated", patch, dirty).map(Some)
+}
+
+fn log(snapshot: &Snapshot, outcome: &Outcome, effort: &Effort) -> Result<()> {
+    let (handoff, timestamp) = (&outcome.handoff, snapshot.now.to_string());
+    if outcome.compliance.is_evaluated() {
+        let ids = json!({"execution_id": handoff.execution, "contract_id": snapshot.owner(), "session_id": "", "timestamp": timestamp});
+        snapshot
+            .store
+            .add_metric(COMPLIANCE_LOG, merged(outcome.compliance.to_json(&handoff.goal), ids))?;
+    }
+    log_execution(snapshot, handoff, effort, outcome.compliance.has_contract())
+}
+
+pub fn log_execution(
+    snapshot: &Snapshot,
+    handoff: &Entry,
+    effort: &Effort,
+    had_capsule: bool,
+) -> Result<()> {
+    snapshot.store.add_metric(EXECUTION_LOG, json!({
+        "task_id": handoff.execution, "task_type": handoff.task_type, "area_id": handoff.area(),
+        "files_opened": effort.opened, "files_edited": handoff.edited, "files_reopened": effort.reopened,
+        "commands_executed": handoff.commands, "tests_executed": handoff.tests, "notable_errors": handoff.errors,
+        "error_events": [], "success": handoff.finished, "used_packet": had_capsule,
+        "used_strategy": effort.used_strategy, "execution_time_ms": effort.milliseconds.unwrap_or(0), "timestamp": snapshot.now.to_string(),
+    }))
+}

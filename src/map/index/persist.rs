@@ -1,0 +1,129 @@
+//! The map in `cache/map/`: one sealed state file, and the segments that it names.
+//!
+//! A segment is believed only while its stamp is the one in the state, so damage to it costs a
+//! rebuild and never gives a wrong answer, and nothing has to be read to check it.
+
+use std::borrow::Cow;
+use std::fs::OpenOptions;
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use super::scan::Layout;
+use super::segment::Segment;
+use crate::base::fs::{Lock, Sealed};
+use crate::base::platform::Stamp;
+use crate::base::root::Root;
+use crate::base::{Result, fs, hash, platform, store_dir};
+use crate::map::{FileEntry, Map};
+
+const FOLDER: &str = "cache/map";
+
+pub struct Cache {
+    root: PathBuf,
+    folder: PathBuf,
+    /// A process that lives long reads segments into memory: a mapped file that somebody
+    /// truncates would end it.
+    long_lived: bool,
+}
+
+#[derive(Clone)]
+pub struct Stored {
+    pub segment: Arc<Segment>,
+    name: String,
+    stamp: Option<Stamp>,
+}
+
+impl Stored {
+    pub fn new(segment: Segment) -> Self {
+        Self { segment: Arc::new(segment), name: hash::random_id() + ".segment", stamp: None }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct State<'a> {
+    layout: Cow<'a, Layout>,
+    files: Cow<'a, [FileEntry]>,
+    segments: Vec<(String, Option<Stamp>)>,
+}
+
+impl Sealed for State<'_> {
+    const LAYOUT: u64 = 5;
+}
+
+impl Cache {
+    pub fn new(root: &Root, long_lived: bool) -> Self {
+        Self { root: root.path.clone(), folder: store_dir::path(&root.path, FOLDER), long_lived }
+    }
+
+    /// `None` if the cache cannot be written, or not before the deadline.
+    pub fn lock(&self, deadline: Option<Instant>) -> Option<Lock> {
+        let patience =
+            deadline.map_or(Lock::PATIENCE, |at| at.saturating_duration_since(Instant::now()));
+        let folder = store_dir::make_folder(&self.root, FOLDER);
+        let lock = folder.and_then(|folder| Lock::take(&folder.join("lock"), patience));
+        lock.inspect_err(|error| tracing::debug!("the map stays in memory: {error}")).ok()
+    }
+
+    pub fn state_stamp(&self) -> Option<Stamp> {
+        Stamp::of(&self.folder.join("state"))
+    }
+
+    pub fn load(&self) -> Option<Map> {
+        let saved_as = self.state_stamp();
+        let state = State::load(&self.folder.join("state"))?;
+        let open = |(name, stamp): (String, Option<Stamp>)| {
+            Some(Stored { segment: Arc::new(self.open(&name, stamp?)?), name, stamp })
+        };
+        Some(Map {
+            segments: state.segments.into_iter().map(open).collect::<Option<_>>()?,
+            layout: state.layout.into_owned(),
+            files: state.files.into_owned(),
+            saved_as,
+        })
+    }
+
+    fn open(&self, name: &str, stamp: Stamp) -> Option<Segment> {
+        let mut file =
+            platform::open_regular(OpenOptions::new().read(true), &self.folder.join(name)).ok()?;
+        if Stamp::of_open(&file).ok()? != stamp {
+            return None;
+        }
+        if self.long_lived {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes).ok()?;
+            return Segment::from_bytes(bytes);
+        }
+        // SAFETY: a segment is written once, under a new name, and is only ever unlinked.
+        Segment::from_bytes(unsafe { memmap2::Mmap::map(&file) }.ok()?)
+    }
+
+    pub fn save(&self, map: &mut Map, _held: &Lock) -> Result<()> {
+        for stored in &mut map.segments {
+            let path = self.folder.join(&stored.name);
+            if stored.stamp.is_none() || Stamp::of(&path) != stored.stamp {
+                fs::replace(&path, stored.segment.bytes())?;
+                stored.stamp = Stamp::of(&path);
+            }
+        }
+        let segments =
+            map.segments.iter().map(|stored| (stored.name.clone(), stored.stamp)).collect();
+        let state = State {
+            layout: Cow::Borrowed(&map.layout),
+            files: Cow::Borrowed(&map.files),
+            segments,
+        };
+        state.save(&self.folder.join("state"))?;
+        map.saved_as = self.state_stamp();
+        for entry in self.folder.read_dir().into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            if name != "state" && name != "lock" && map.segments.iter().all(|s| name != *s.name) {
+                let _ = std::fs::remove_file(entry.path());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! The stat pass: which files exist, and their stamps.
+//!
+//! Every known file and folder is looked up once, in parallel. A folder is listed only if its own
+//! stamp or its ignore rules changed.
+
+use std::fs::File;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::ignores;
+use super::ignores::{RULES_FILE, Rules, RulesFile};
+use crate::base::platform::{Node, Stamp};
+use crate::base::root::{Root, STORE_FOLDER};
+use crate::base::{IoContext, RepoPath, Result, platform};
+
+/// Never part of a project, whatever the ignore rules say, except for files that git tracks.
+const SKIPPED_NAMES: &[&str] =
+    &[".git", ".hg", ".svn", ".jj", STORE_FOLDER, "node_modules", "__pycache__"];
+/// A folder that holds one of these is another repository, an environment or a build cache.
+const FOREIGN_MARKERS: &[&str] = &[".git", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+
+/// What a scan must remember for the next one to be quick.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    pub folders: Vec<Folder>,
+    outer_rules: Vec<Option<Stamp>>,
+    git_index: Option<Stamp>,
+    /// Files that git tracks although the rules ignore them.
+    forced: Vec<RepoPath>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Folder {
+    pub path: RepoPath,
+    stamp: Stamp,
+    rules: Option<Stamp>,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    pub layout: Layout,
+    /// Sorted by path.
+    pub files: Vec<(RepoPath, Stamp)>,
+    rules_changed: bool,
+}
+
+#[derive(Default)]
+struct Children {
+    files: Vec<RepoPath>,
+    folders: Vec<RepoPath>,
+}
+
+struct Scan<'a> {
+    root: &'a Root,
+    handle: File,
+    known: FxHashMap<&'a str, (&'a Folder, Children)>,
+}
+
+pub fn scan<'a>(
+    root: &'a Root,
+    old: &'a Layout,
+    old_files: impl Iterator<Item = &'a RepoPath>,
+) -> Result<Listing> {
+    let mut known: FxHashMap<&str, (&Folder, Children)> =
+        old.folders.iter().map(|folder| (&*folder.path, (folder, Children::default()))).collect();
+    let forced: FxHashSet<&RepoPath> = old.forced.iter().collect();
+    for file in old_files.filter(|file| !forced.contains(file)) {
+        known.entry(file.folder()).and_modify(|(_, children)| children.files.push(file.clone()));
+    }
+    for Folder { path, .. } in old.folders.iter().filter(|folder| !folder.path.is_empty()) {
+        known.entry(path.folder()).and_modify(|(_, children)| children.folders.push(path.clone()));
+    }
+    let handle = File::open(&root.path).cannot("read", &root.path)?;
+    let scan = Scan { root, handle, known };
+
+    let outer = ignores::outer_files(root);
+    let outer_rules: Vec<_> = outer.iter().map(|file| Stamp::of(&file.path)).collect();
+    let relist = outer_rules != old.outer_rules;
+    let mut listing = scan.visit(&RepoPath::default(), &Rules::new(None, outer), relist);
+    listing.files.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    listing.layout.outer_rules = outer_rules;
+    scan.add_forced(&mut listing, old);
+    Ok(listing)
+}
+
+impl Scan<'_> {
+    fn visit(&self, path: &RepoPath, outer: &Rules, relist: bool) -> Listing {
+        let Some(Node::Folder(stamp)) = platform::node_in(&self.handle, path) else {
+            return Listing::default();
+        };
+        let known = self.known.get(&**path);
+        let unchanged = known.filter(|(folder, _)| folder.stamp == stamp);
+        let rules = match unchanged {
+            Some((Folder { rules: None, .. }, _)) => None,
+            _ => self.file(&path.child(RULES_FILE)).map(|(_, stamp)| stamp),
+        };
+        let relist = relist || known.is_some_and(|(folder, _)| folder.rules != rules);
+        let own_rules = rules.map(|_| {
+            let folder = self.root.path.join(&**path);
+            Rules::new(Some(outer), vec![RulesFile { path: folder.join(RULES_FILE), folder }])
+        });
+        let in_force = own_rules.as_ref().unwrap_or(outer);
+        let folder =
+            Folder { path: path.clone(), stamp: stamp.settled(), rules: rules.map(Stamp::settled) };
+        let listed;
+        let children = match unchanged.filter(|_| !relist) {
+            Some((_, children)) => children,
+            None => {
+                listed = self.list(path, in_force);
+                &listed
+            }
+        };
+        let mut listing = Listing { rules_changed: relist, ..Listing::default() };
+        listing.layout.folders.push(folder);
+        listing.files.extend(children.files.iter().filter_map(|file| self.file(file)));
+        let below: Vec<Listing> = children
+            .folders
+            .par_iter()
+            .map(|folder| self.visit(folder, in_force, relist))
+            .collect();
+        for inner in below {
+            listing.files.extend(inner.files);
+            listing.layout.folders.extend(inner.layout.folders);
+            listing.rules_changed |= inner.rules_changed;
+        }
+        listing
+    }
+
+    fn file(&self, path: &RepoPath) -> Option<(RepoPath, Stamp)> {
+        match platform::node_in(&self.handle, path)? {
+            Node::File(stamp) => Some((path.clone(), stamp)),
+            _ => None,
+        }
+    }
+
+    /// Passes over symbolic links, names that are not UTF-8, and whatever cannot be read.
+    fn list(&self, path: &RepoPath, rules: &Rules) -> Children {
+        let mut children = Children::default();
+        for entry in self.root.path.join(&**path).read_dir().into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let (Some(name), Ok(kind)) = (name.to_str(), entry.file_type()) else { continue };
+            if !path.is_empty() && FOREIGN_MARKERS.contains(&name) {
+                return Children::default();
+            }
+            if SKIPPED_NAMES.contains(&name) || rules.ignore(&entry.path(), kind.is_dir()) {
+                continue;
+            }
+            if kind.is_dir() {
+                children.folders.push(path.child(name));
+            } else if kind.is_file() {
+                children.files.push(path.child(name));
+            }
+        }
+        children.folders.sort_unstable();
+        children
+    }
+
+    fn add_forced(&self, listing: &mut Listing, old: &Layout) {
+        let Some(git) = &self.root.git else { return };
+        let index = Stamp::of(&git.folder.join("index"));
+        listing.layout.git_index = index.map(Stamp::settled);
+        let mut forced = old.forced.clone();
+        if index != old.git_index || listing.rules_changed {
+            let tracked = git.paths(&["ls-files", "-z", "--cached"]);
+            forced = tracked.inspect_err(|error| tracing::debug!("{error}")).unwrap_or_default();
+            forced.dedup();
+        }
+        forced.retain(|path| {
+            listing.files.binary_search_by(|(listed, _)| listed.cmp(path)).is_err()
+                && !path.split('/').any(|part| part == STORE_FOLDER)
+                && (old.forced.binary_search(path).is_ok() || self.file(path).is_some())
+        });
+        let present = forced.par_iter().filter(|path| path.on_disk(&self.root.path).is_some());
+        listing.files.par_extend(present.filter_map(|path| self.file(path)));
+        listing.files.sort_by(|a, b| a.0.cmp(&b.0));
+        listing.layout.forced = forced;
+    }
+}

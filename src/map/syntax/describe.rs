@@ -1,0 +1,197 @@
+//! One definition's name, extent, signature and documentation, from its nodes.
+
+use tree_sitter::Node;
+
+use super::extract::Definition;
+use super::language::Language;
+use crate::base::{redact, text, words};
+use crate::map::SymbolKind;
+
+const SIGNATURE_BYTES: usize = 240;
+const DOC_BYTES: usize = 240;
+const NAME_BYTES: usize = 200;
+
+pub fn describe(
+    language: &Language,
+    text: &str,
+    node: Node,
+    kind: Option<SymbolKind>,
+    name_node: Node,
+    owner: String,
+) -> Option<Definition> {
+    let mut name_range = name_node.byte_range();
+    if name_node.kind() == "operator_cast" {
+        // The node of `operator bool() const` takes in its parameters.
+        name_range.end = name_range.start + text.get(name_range.clone())?.find('(')?;
+    }
+    let written = text.get(name_range.clone())?;
+    let title = (kind == Some(SymbolKind::Heading)).then(|| title(written));
+    let name = match kind {
+        None => type_name(written),
+        Some(SymbolKind::Heading) => title.as_deref()?,
+        Some(_) => written.trim_matches(['"', '\'', '`']),
+    };
+    if name.is_empty() || name == "_" {
+        return None;
+    }
+    let outer = unwrap(language, node);
+    let (start, comments) = preamble(text, outer);
+    let line_start = text[..name_range.start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+    let signature_end = signature_end(text, node, name_range.end);
+    let signature = match node.child_by_field_name("type").and_then(body_of) {
+        // The name of `typedef struct { … } a` comes last, on a line that says nothing.
+        Some(body) if body.end_byte() <= name_range.start => {
+            &[text.get(node.start_byte()..body.start_byte())?, written].concat()
+        }
+        _ => text.get(line_start.max(outer.start_byte())..signature_end)?,
+    };
+    let lead = text.get(start..name_range.start)?;
+    let clean = |text: &str, limit| text::line(&redact::text(&text::cut(text, 4 * limit)), limit);
+    Some(Definition {
+        kind,
+        name: clean(name, NAME_BYTES),
+        owner,
+        signature: clean(
+            signature.trim_end_matches([' ', '\n', '\r', ':', ';', '=']),
+            SIGNATURE_BYTES,
+        ),
+        doc: clean(&first_paragraph(docstring(text, node).unwrap_or(&comments)), DOC_BYTES),
+        is_test: kind == Some(SymbolKind::Test) || lead.lines().any(marks_a_test),
+        range: start..text.floor_char_boundary(outer.end_byte()),
+        name_range,
+    })
+}
+
+/// A heading as it reads: without its markup, badges and the targets of its links.
+fn title(written: &str) -> String {
+    let mut pieces = written.split("![").next().unwrap_or("").split("](");
+    let first = pieces.next();
+    let rest = pieces.map(|piece| piece.split_once(')').map_or(piece, |(_, after)| after));
+    let plain = first.into_iter().chain(rest).collect::<String>().replace(['`', '*', '[', ']'], "");
+    // Closing marks follow a space, which the one in `C#` does not.
+    let open = plain.trim_end().trim_end_matches('#');
+    (if open.ends_with(' ') { open } else { &plain }).trim().to_owned()
+}
+
+/// The bare name of a type or an object: `Stack` of `&mut a::Stack<T>`, or of `Stack.prototype`.
+pub fn type_name(written: &str) -> &str {
+    let plain = written.split(['<', '[', '(']).find(|part| part.contains(words::is_name_char));
+    let names = words::names(plain.unwrap_or(""));
+    let carriers = ["prototype", "module", "exports", "this", "window"];
+    names.filter(|name| !carriers.contains(name)).last().unwrap_or("")
+}
+
+fn unwrap<'t>(language: &Language, mut node: Node<'t>) -> Node<'t> {
+    while !language.wrappers.is_empty()
+        && let Some(parent) = node.parent()
+        && language.wrappers.contains(&parent.kind())
+        && parent
+            .named_children(&mut parent.walk())
+            .filter(|c| c.kind() == node.kind())
+            .nth(1)
+            .is_none()
+    {
+        node = parent;
+    }
+    node
+}
+
+pub fn is_preamble(node: Node) -> bool {
+    node.kind().ends_with("comment") || matches!(node.kind(), "attribute_item" | "decorator")
+}
+
+/// Where the comments and attributes directly above a node start, and the text of the comments.
+fn preamble(text: &str, node: Node) -> (usize, String) {
+    let mut first = node;
+    let mut comments = Vec::new();
+    loop {
+        let before = &text[..first.start_byte()];
+        let gap = &before[before.trim_end().len()..];
+        // Looking for a sibling is slow, and after an empty line there is no need.
+        let above = (gap.matches('\n').count() < 2).then(|| previous(first)).flatten();
+        let Some(above) = above.filter(|above| is_preamble(*above)) else { break };
+        let written = &text[above.byte_range()];
+        let indent = text[..above.start_byte()].trim_end_matches([' ', '\t']);
+        let own_line = indent.is_empty() || indent.ends_with(['\n', '\r']);
+        if !own_line || written.starts_with("//!") || written.starts_with("#!") {
+            break;
+        }
+        if above.kind().ends_with("comment") {
+            comments.push(written.trim_end());
+        }
+        first = above;
+    }
+    comments.reverse();
+    (first.start_byte(), comments.join("\n"))
+}
+
+/// Ruby's grammar leaves the comments above a body's first statement outside the body.
+fn previous(node: Node) -> Option<Node> {
+    let body = || node.parent().filter(|parent| parent.kind() == "body_statement");
+    node.prev_sibling().or_else(|| body()?.prev_sibling())
+}
+
+/// Some grammars give a body no field. The text of a macro counts as one, since it may be secret.
+fn body_of(node: Node) -> Option<Node> {
+    node.child_by_field_name("body").or_else(|| {
+        let kinds = [
+            "function_body",
+            "class_body",
+            "enum_class_body",
+            "computed_property",
+            "do_block",
+            "preproc_arg",
+        ];
+        node.named_children(&mut node.walk()).find(|child| kinds.contains(&child.kind()))
+    })
+}
+
+fn signature_end(text: &str, node: Node, name_end: usize) -> usize {
+    let value = ["value", "right"].iter().find_map(|field| node.child_by_field_name(field));
+    let initial = || node.child_by_field_name("declarator")?.child_by_field_name("value");
+    let body = body_of(node).or_else(|| value?.child_by_field_name("body")).or_else(initial);
+    let rest = text.get(name_end..node.end_byte()).unwrap_or("");
+    let end = match body {
+        // A comment between the two is not part of the signature.
+        Some(body) => std::iter::successors(body.prev_sibling(), Node::prev_sibling)
+            .find(|before| !before.is_extra())
+            .map_or(body.start_byte(), |before| before.end_byte()),
+        None if rest.starts_with(['(', '<']) && value.is_none() => node.end_byte(),
+        None if matches!(node.kind(), "declaration" | "field_declaration" | "type_definition") => {
+            node.end_byte()
+        }
+        // Never the value of a constant, which may be long or secret.
+        None => name_end + rest.find(['=', '{', ',', '\n', '\r']).unwrap_or(rest.len()),
+    };
+    end.max(name_end)
+}
+
+fn docstring<'a>(text: &'a str, node: Node) -> Option<&'a str> {
+    let body = node.child_by_field_name("body").filter(|body| body.kind() == "block")?;
+    let statement = body.named_child(0).filter(|first| first.kind() == "expression_statement")?;
+    let string = statement.named_child(0).filter(|first| first.kind() == "string")?;
+    let content = string.named_child(1).filter(|inner| inner.kind() == "string_content")?;
+    text.get(content.byte_range())
+}
+
+fn first_paragraph(comment: &str) -> String {
+    // C# wraps the paragraph in XML.
+    let summary = comment.strip_prefix("/// <summary>").and_then(|s| s.split("</summary>").next());
+    let lines = summary
+        .unwrap_or(comment)
+        .split(['\n'])
+        .map(|line| line.trim().trim_end_matches("*/").trim_start_matches(['/', '*', '#']).trim());
+    let prose = lines.skip_while(|line| line.is_empty());
+    prose
+        .take_while(|line| !line.is_empty() && !line.starts_with('@'))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// Whether a line above a name is an attribute such as `#[tokio::test]` or `@ParameterizedTest`.
+fn marks_a_test(line: &str) -> bool {
+    let line = line.trim_start();
+    let attribute = line.strip_prefix("#[").or_else(|| line.strip_prefix('@')).unwrap_or("");
+    let name = attribute.split(['(', ']', ' ']).next().unwrap_or("");
+    attribute.starts_with("cfg(test)") || name.ends_with("test") || name.ends_with("Test")
+}

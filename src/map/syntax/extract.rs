@@ -1,0 +1,187 @@
+//! From text to definitions: parsing, running a language's query, and getting past syntax errors.
+
+use std::cell::RefCell;
+use std::ops::{ControlFlow, Range};
+
+use tree_sitter::{ParseOptions, Parser, QueryCursor, StreamingIterator, Tree};
+
+use super::declarator::declared;
+use super::describe::{describe, is_preamble, type_name};
+use super::language::Language;
+use crate::map::SymbolKind;
+
+/// What a query found, before it is nested in the others.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Definition {
+    /// `None` for a scope that only qualifies names, such as a Rust `impl`.
+    pub kind: Option<SymbolKind>,
+    pub name: String,
+    pub owner: String,
+    pub signature: String,
+    pub doc: String,
+    pub is_test: bool,
+    pub range: Range<usize>,
+    pub name_range: Range<usize>,
+}
+
+/// Parses a text, reusing `old` if it has been told of the edits since. Error recovery can take
+/// minutes on text that is not the language at all, so the parser gets a number of steps in
+/// proportion to the text. Counting steps and not time gives every machine the same map.
+pub fn parse(language: &Language, text: &str, old: Option<&Tree>) -> Option<Tree> {
+    parse_within(language, text, old, None)
+}
+
+/// Gives up after so many hundred `steps`, where the caller has a tighter bound.
+pub fn parse_within(
+    language: &Language,
+    text: &str,
+    old: Option<&Tree>,
+    steps: Option<usize>,
+) -> Option<Tree> {
+    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
+    let bytes = text.as_bytes();
+    // Grammars end lines at LF alone.
+    let mut mended: Option<Vec<u8>> = has_lone_carriage_return(text).then(|| {
+        let lone = |at: usize| bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+        (0..bytes.len()).map(|at| if lone(at) { b'\n' } else { bytes[at] }).collect()
+    });
+    for hazard in language.hazards(text) {
+        mended.get_or_insert_with(|| bytes.to_vec())[hazard].fill(b'_');
+    }
+    let (bytes, old) = mended.as_deref().map_or((bytes, old), |mended| (mended, None));
+    // The callback runs once in a hundred steps; ordinary code takes under two steps a byte.
+    let mut budget = steps.unwrap_or(200 + bytes.len() / 16);
+    let mut spend = |_: &tree_sitter::ParseState| {
+        budget = budget.saturating_sub(1);
+        if budget == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    PARSER.with_borrow_mut(|parser| {
+        parser.set_language(&(language.grammar)()).ok()?;
+        parser.reset();
+        let options = ParseOptions::new().progress_callback(&mut spend);
+        parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or(&[]), old, Some(options))
+    })
+}
+
+pub fn has_lone_carriage_return(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'))
+}
+
+/// Every definition of a file. One unclosed bracket can swallow all that follows it, so a file
+/// with errors is also read block by block, and the reading that finds more is kept.
+pub fn all(language: &Language, text: &str, tree: &Tree) -> Vec<Definition> {
+    let whole = within(language, text, tree, 0..text.len());
+    if !tree.root_node().has_error() {
+        return whole;
+    }
+    let mut found = Vec::new();
+    let mut rest = whole.into_iter().peekable();
+    for region in damaged_regions(tree, text.len()) {
+        found.extend(std::iter::from_fn(|| rest.next_if(|d| d.name_range.start < region.start)));
+        let together: Vec<Definition> =
+            std::iter::from_fn(|| rest.next_if(|d| d.name_range.start < region.end)).collect();
+        let apart = block_by_block(language, text, region);
+        let enough = together.len() * if language.errors_are_usual() { 2 } else { 1 };
+        found.extend(if apart.len() >= enough.max(1) { apart } else { together });
+    }
+    found.extend(rest);
+    sort(&mut found);
+    found
+}
+
+/// The runs of top-level nodes that hold errors.
+fn damaged_regions(tree: &Tree, length: usize) -> Vec<Range<usize>> {
+    let root = tree.root_node();
+    let mut regions: Vec<Range<usize>> = Vec::new();
+    let mut sound_until = 0;
+    for node in root.children(&mut root.walk()) {
+        if node.has_error() || root.is_error() {
+            let start = regions.pop_if(|last| last.end >= sound_until).map(|last| last.start);
+            regions.push(start.unwrap_or(sound_until)..node.end_byte().min(length));
+        } else if !is_preamble(node) {
+            sound_until = node.end_byte();
+        }
+    }
+    regions
+}
+
+/// Reads each block of a region alone. A block starts at a word in the first column, after an
+/// empty line or a closing brace. A region of one block gives nothing.
+fn block_by_block(language: &Language, text: &str, region: Range<usize>) -> Vec<Definition> {
+    let Some(inside) = text.get(region.clone()) else { return Vec::new() };
+    let mut starts = vec![region.start];
+    let (mut at, mut after_gap) = (region.start, false);
+    for line in inside.split_inclusive('\n') {
+        let opens = line.starts_with(|c: char| c.is_alphabetic() || "@#/".contains(c));
+        if after_gap && opens && !text[region.start..at].trim_start().is_empty() {
+            starts.push(at);
+        }
+        after_gap = matches!(line.trim_end(), "" | "}" | "};");
+        at += line.len();
+    }
+    if starts.len() == 1 {
+        return Vec::new();
+    }
+    starts.push(region.end);
+    let read = |bounds: &[usize]| {
+        let block = &text[bounds[0]..bounds[1]];
+        let tree = parse(language, block, None);
+        let mut found =
+            tree.map_or(Vec::new(), |tree| within(language, block, &tree, 0..block.len()));
+        for range in found.iter_mut().flat_map(|d| [&mut d.range, &mut d.name_range]) {
+            *range = range.start + bounds[0]..range.end + bounds[0];
+        }
+        found
+    };
+    starts.windows(2).flat_map(read).collect()
+}
+
+/// The definitions that overlap a range of bytes.
+pub fn within(
+    language: &Language,
+    text: &str,
+    tree: &Tree,
+    range: Range<usize>,
+) -> Vec<Definition> {
+    let query = language.query();
+    let mut cursor = QueryCursor::new();
+    // No definition lies this deep, and the cursor slows down on what does.
+    cursor.set_max_start_depth(Some(100));
+    let mut matches =
+        cursor.set_byte_range(range).matches(query, tree.root_node(), text.as_bytes());
+    let mut found = Vec::new();
+    while let Some(matched) = matches.next() {
+        let (mut whole, mut name, mut declarator, mut owner) = (None, None, None, "");
+        for capture in matched.captures() {
+            match query.capture_names()[capture.index as usize] {
+                "name" => name = Some(capture.node),
+                "declarator" => declarator = Some(capture.node),
+                "owner" => owner = type_name(&text[capture.node.byte_range()]),
+                helper if helper.starts_with('_') => {}
+                kind => whole = Some((capture.node, SymbolKind::named(kind))),
+            }
+        }
+        let Some((node, kind)) = whole else { continue };
+        let declared = declarator.and_then(|inner| declared(text, node, kind, inner));
+        if let Some((name, owner)) = declared.or_else(|| Some((name?, owner.to_owned()))) {
+            // `A::b` is the method that the class declared.
+            let is_method =
+                kind == Some(SymbolKind::Function) && declarator.is_some() && !owner.is_empty();
+            let kind = if is_method { Some(SymbolKind::Method) } else { kind };
+            let definition = describe(language, text, node, kind, name, owner);
+            found.extend(definition.map(|definition| (matched.pattern_index, definition)));
+        }
+    }
+    found.sort_by_key(|(pattern, _)| *pattern);
+    let mut found = found.into_iter().map(|(_, definition)| definition).collect();
+    sort(&mut found);
+    found
+}
+
+/// Puts definitions in order of their start, and keeps the first of any that share a name's place.
+pub fn sort(definitions: &mut Vec<Definition>) {
+    definitions.sort_by_key(|definition| definition.name_range.start);
+    definitions.dedup_by_key(|definition| definition.name_range.start);
+    definitions.sort_by_key(|d| (d.range.start, std::cmp::Reverse(d.range.end)));
+}

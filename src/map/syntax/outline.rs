@@ -1,0 +1,328 @@
+//! The symbols of one file: nested, qualified and fingerprinted.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::extract::Definition;
+use super::sketch::{Bins, Sketch};
+use super::tokens;
+use super::tokens::{Lexis, Token, TokenKind};
+use crate::base::lines::Lines;
+use crate::base::{hash, words};
+
+/// Deeper definitions count as part of the one around them, which bounds the length of names.
+const DEEPEST: usize = 12;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    /// In order of their start, so an owner comes before its members.
+    pub symbols: Vec<Symbol>,
+    /// The code outside every symbol.
+    pub rest: Fingerprint,
+    /// The hash of all the file's code.
+    pub body: u64,
+    pub sketch: Sketch,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Symbol {
+    /// The name within its file, with a dot after each owner: `Report.to_csv`.
+    pub qualified: String,
+    name_start: usize,
+    pub kind: SymbolKind,
+    pub signature: String,
+    /// The first paragraph of its doc comment.
+    pub doc: String,
+    pub is_test: bool,
+    /// Its bytes, with the comments and decorators above it.
+    pub range: Range<usize>,
+    pub name_range: Range<usize>,
+    /// The one-based line of its name.
+    pub line: u32,
+    pub first_line: u32,
+    pub last_line: u32,
+    pub parent: Option<usize>,
+    /// Its code without that of its members.
+    pub own: Fingerprint,
+    /// The hash of all its code, members included.
+    pub body: u64,
+    /// Of all its code too.
+    pub sketch: Sketch,
+}
+
+/// Hashes that ignore layout and the symbol's own name, so a rename leaves them equal.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Fingerprint {
+    pub code: u64,
+    pub comments: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SymbolKind {
+    Function,
+    Method,
+    Class,
+    Struct,
+    Enum,
+    Interface,
+    Type,
+    Module,
+    Macro,
+    Constant,
+    Variable,
+    Test,
+    /// A section of a document.
+    Heading,
+}
+
+impl SymbolKind {
+    const NAMES: [(Self, &str); 13] = [
+        (Self::Function, "function"),
+        (Self::Method, "method"),
+        (Self::Class, "class"),
+        (Self::Struct, "struct"),
+        (Self::Enum, "enum"),
+        (Self::Interface, "interface"),
+        (Self::Type, "type"),
+        (Self::Module, "module"),
+        (Self::Macro, "macro"),
+        (Self::Constant, "constant"),
+        (Self::Variable, "variable"),
+        (Self::Test, "test"),
+        (Self::Heading, "heading"),
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|(_, known)| *known == name).map(|(kind, _)| *kind)
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].1
+    }
+
+    pub fn is_callable(self) -> bool {
+        matches!(self, Self::Function | Self::Method | Self::Test | Self::Macro)
+    }
+
+    pub fn is_type(self) -> bool {
+        matches!(self, Self::Class | Self::Struct | Self::Enum | Self::Interface | Self::Type)
+    }
+}
+
+impl Symbol {
+    pub fn name(&self) -> &str {
+        &self.qualified[self.name_start..]
+    }
+
+    /// The qualified name of what it belongs to; empty at the top level.
+    pub fn owner(&self) -> &str {
+        &self.qualified[..self.name_start.saturating_sub(1)]
+    }
+}
+
+/// What was read from each symbol's own code, by the hash of that code.
+pub(in crate::map) type Units = FxHashMap<u64, (Fingerprint, Bins)>;
+
+impl Outline {
+    /// `definitions` must be in order of their start. `units` are those of the text's last version,
+    /// and become those of this one.
+    pub(in crate::map) fn assemble(
+        definitions: &[Definition],
+        text: &str,
+        lexis: &Lexis,
+        mut units: Option<&mut Units>,
+    ) -> Self {
+        let mut outline = Self { symbols: nest(definitions, text), ..Self::default() };
+        let parts = outline.own_parts(text.len());
+        let mut bins = Vec::with_capacity(parts.len());
+        let earlier = units.as_deref_mut().map(std::mem::take).unwrap_or_default();
+        let mut read = |parts: &[Range<usize>], name: &str| {
+            let afresh = || {
+                let tokens = tokens::of(text, parts, lexis);
+                (fingerprint(&tokens, name, &[]), Bins::of(&tokens, name))
+            };
+            let unit = units.as_deref_mut().map_or_else(afresh, |units| {
+                // Tokens also depend on what stands before a part on its line.
+                let key = parts.iter().fold(hash::of(name), |key, part| {
+                    let line = memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..part.start])
+                        .map_or(0, |at| at + 1);
+                    hash::chain(
+                        hash::mix(key, part.len() as u64),
+                        &text.as_bytes()[line..part.end.max(line)],
+                    )
+                });
+                *units
+                    .entry(key)
+                    .or_insert_with(|| earlier.get(&key).copied().unwrap_or_else(afresh))
+            });
+            bins.push(unit.1);
+            unit.0
+        };
+        outline.rest = read(&parts[0], "");
+        outline.body = outline.rest.code;
+        for (symbol, parts) in outline.symbols.iter_mut().zip(&parts[1..]) {
+            symbol.own = read(parts, symbol.name());
+            symbol.body = symbol.own.code;
+        }
+        for index in (0..outline.symbols.len()).rev() {
+            let (member, own) = (&mut outline.symbols[index], bins[index + 1]);
+            member.sketch = own.finish();
+            bins[member.parent.map_or(0, |parent| parent + 1)].absorb(&own);
+            let share = hash::chain(member.body, member.name());
+            let whole = match member.parent {
+                Some(parent) => &mut outline.symbols[parent].body,
+                None => &mut outline.body,
+            };
+            // A sum, so that putting members in another order is no change.
+            *whole = whole.wrapping_add(share);
+        }
+        outline.sketch = bins[0].finish();
+        outline
+    }
+
+    /// The bytes outside every symbol, then for each symbol those outside its members.
+    pub fn own_parts(&self, length: usize) -> Vec<Vec<Range<usize>>> {
+        let wholes = std::iter::once(0..length).chain(self.symbols.iter().map(|s| s.range.clone()));
+        let mut parts: Vec<Vec<Range<usize>>> = wholes.map(|whole| vec![whole]).collect();
+        for symbol in &self.symbols {
+            let outer = &mut parts[symbol.parent.map_or(0, |parent| parent + 1)];
+            if let Some(last) = outer.pop() {
+                outer.extend([last.start..symbol.range.start, symbol.range.end..last.end]);
+            }
+        }
+        parts
+    }
+
+    /// The symbol whose name is on a one-based line, else the innermost one that spans it.
+    pub fn at_line(&self, line: u32) -> Option<&Symbol> {
+        let spans = |symbol: &&Symbol| (symbol.first_line..=symbol.last_line).contains(&line);
+        let named = self.symbols.iter().find(|symbol| symbol.line == line);
+        named.or_else(|| self.symbols.iter().rfind(spans))
+    }
+
+    pub fn named<'a>(&'a self, qualified: &'a str) -> impl Iterator<Item = &'a Symbol> {
+        self.symbols.iter().filter(move |symbol| symbol.qualified == qualified)
+    }
+}
+
+fn nest(definitions: &[Definition], text: &str) -> Vec<Symbol> {
+    struct Open {
+        end: usize,
+        qualified: String,
+        /// The nearest symbol at or around this definition.
+        symbol: Option<usize>,
+        holds_methods: bool,
+    }
+    let lines = Lines::of(text);
+    let line = |offset: usize| lines.line_of(offset) as u32 + 1;
+    let mut symbols: Vec<Symbol> = Vec::with_capacity(definitions.len());
+    let mut open: Vec<Open> = Vec::new();
+    // A broken tree can give ranges that overlap; each is trimmed to start after those closed.
+    let mut closed = 0;
+    for (index, definition) in definitions.iter().enumerate() {
+        while let Some(ended) = open.pop_if(|outer| outer.end <= definition.name_range.start) {
+            closed = closed.max(ended.end);
+        }
+        if open.len() >= DEEPEST {
+            continue;
+        }
+        let outer = open.last();
+        let end = match definition.kind {
+            Some(SymbolKind::Heading) => section_end(definition, &definitions[index + 1..], text),
+            _ => definition.range.end,
+        };
+        let end = outer.map_or(text.len(), |outer| outer.end).min(end);
+        let range = definition.range.start.max(closed).min(end)..end;
+        closed = range.start;
+        let owners = [outer.map_or("", |outer| &outer.qualified), &definition.owner];
+        let mut qualified: String =
+            owners.iter().filter(|owner| !owner.is_empty()).flat_map(|o| [o, "."]).collect();
+        let name_start = qualified.len();
+        qualified.push_str(&definition.name);
+        let parent = outer.and_then(|outer| outer.symbol);
+        let in_type = outer.is_some_and(|outer| outer.holds_methods);
+        open.push(Open {
+            end,
+            qualified: qualified.clone(),
+            symbol: definition.kind.map(|_| symbols.len()).or(parent),
+            holds_methods: definition.kind.is_none_or(SymbolKind::is_type),
+        });
+        let Some(kind) = definition.kind else { continue };
+        symbols.push(Symbol {
+            qualified,
+            name_start,
+            kind: if kind == SymbolKind::Function && in_type { SymbolKind::Method } else { kind },
+            signature: definition.signature.clone(),
+            doc: definition.doc.clone(),
+            is_test: definition.is_test || parent.is_some_and(|parent| symbols[parent].is_test),
+            line: line(definition.name_range.start),
+            first_line: line(range.start),
+            last_line: line(range.end.saturating_sub(1).max(range.start)),
+            name_range: definition.name_range.clone(),
+            range,
+            parent,
+            own: Fingerprint::default(),
+            body: 0,
+            sketch: Sketch::default(),
+        });
+    }
+    symbols
+}
+
+/// A section runs to the next heading that is no deeper than its own.
+fn section_end(heading: &Definition, later: &[Definition], text: &str) -> usize {
+    let level = |heading: &Definition| {
+        let marks = text.get(heading.range.start..heading.name_range.start).unwrap_or("");
+        let underline = text.get(heading.name_range.end..heading.range.end).unwrap_or("");
+        match marks.matches('#').count() {
+            0 if underline.contains('=') => 1,
+            0 => 2,
+            count => count,
+        }
+    };
+    let own = level(heading);
+    later.iter().find(|next| level(next) <= own).map_or(text.len(), |next| next.range.start)
+}
+
+/// Each pair in `renames` is a name and the name to hash in its place.
+pub(in crate::map) fn fingerprint(
+    tokens: &[Token],
+    name: &str,
+    renames: &[(String, String)],
+) -> Fingerprint {
+    let size = tokens.iter().map(|token| token.text.len() + 2).sum();
+    let (mut code, mut comments) = (Vec::with_capacity(size), Vec::new());
+    for token in tokens {
+        match token.kind {
+            TokenKind::Prose => {
+                comments
+                    .extend(token.text.bytes().filter(|b| b.is_ascii_alphanumeric() || *b > 127));
+                continue;
+            }
+            _ if token.text == name => {}
+            TokenKind::Literal => {
+                code.push(b'"');
+                // A string can interpolate code, and so follow a rename.
+                let is_gap = |c: char| !renames.is_empty() && !words::is_name_char(c);
+                for piece in token.text.split_inclusive(is_gap) {
+                    let (word, gap) = piece.split_at(piece.trim_end_matches(is_gap).len());
+                    code.extend(
+                        renamed(word, renames)
+                            .bytes()
+                            .chain(gap.bytes())
+                            .filter(|byte| *byte != b'\r'),
+                    );
+                }
+            }
+            _ => code.extend_from_slice(renamed(token.text, renames).as_bytes()),
+        }
+        code.push(0);
+    }
+    Fingerprint { code: hash::of(code), comments: hash::of(comments) as u32 }
+}
+
+fn renamed<'a>(name: &'a str, renames: &'a [(String, String)]) -> &'a str {
+    renames.iter().find(|(new, _)| new == name).map_or(name, |(_, old)| old)
+}

@@ -1,0 +1,143 @@
+//! One version of a file, parsed.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tree_sitter::Tree;
+
+use super::extract::Definition;
+use super::language::Language;
+use super::outline::Units;
+use super::tokens::Lexis;
+use super::{extract, tokens};
+use crate::base::lines::Lines;
+use crate::base::{RepoPath, fs, limits, text};
+use crate::map::Outline;
+
+pub struct Source {
+    pub path: RepoPath,
+    pub text: Arc<str>,
+    pub outline: Arc<Outline>,
+    /// `None` for a file in no known language, or one that is too large or minified.
+    pub(in crate::map) syntax: Option<Syntax>,
+    /// Kept for a document that is being edited.
+    units: Option<Units>,
+}
+
+pub(in crate::map) struct Syntax {
+    pub language: &'static Language,
+    pub tree: Tree,
+    pub definitions: Vec<Definition>,
+}
+
+impl Source {
+    pub fn parse(path: RepoPath, text: Arc<str>) -> Self {
+        let syntax = Language::of_text(&path, &text).and_then(|language| {
+            let tree = extract::parse(language, &text, None)?;
+            Some(Syntax { language, definitions: extract::all(language, &text, &tree), tree })
+        });
+        Self::new(path, text, syntax, None)
+    }
+
+    /// A file's bytes as a source. Binary content, or too much, gives an empty one.
+    pub fn from_bytes(path: RepoPath, bytes: &[u8]) -> Self {
+        let bytes = if bytes.len() > limits::SOURCE_FILE { &[] } else { bytes };
+        Self::parse(path, text::decode(bytes).unwrap_or_default().into())
+    }
+
+    /// The same outline, faster where the language allows, and with no tree to edit later.
+    pub(in crate::map) fn skim(path: RepoPath, bytes: &[u8]) -> Self {
+        let text: Arc<str> = text::decode(bytes).unwrap_or_default().into();
+        let skimmed = || {
+            let language = Language::of(&path).filter(|language| language.name == "python")?;
+            let is_plain = is_readable(&text) && !extract::has_lone_carriage_return(&text);
+            let tree =
+                extract::parse(language, &super::skim::python(&text).filter(|_| is_plain)?, None)?;
+            let definitions =
+                (!tree.root_node().has_error()).then(|| extract::all(language, &text, &tree))?;
+            Some(Outline::assemble(&definitions, &text, &language.lexis, None))
+        };
+        match skimmed() {
+            Some(outline) => {
+                Self { path, text, outline: Arc::new(outline), syntax: None, units: None }
+            }
+            None => Self::parse(path, text),
+        }
+    }
+
+    /// The file as it is on disk. One that is too large or cannot be read gives an empty source.
+    pub fn read(path: RepoPath, file: &Path) -> Self {
+        Self::from_bytes(path, &fs::read(file, limits::SOURCE_FILE).unwrap_or_default())
+    }
+
+    /// The next version of a document, in which only the code that changed is read again.
+    pub(in crate::map) fn after(&self, text: Arc<str>, syntax: Syntax) -> Self {
+        Self::new(
+            self.path.clone(),
+            text,
+            Some(syntax),
+            Some(self.units.clone().unwrap_or_default()),
+        )
+    }
+
+    fn new(
+        path: RepoPath,
+        text: Arc<str>,
+        syntax: Option<Syntax>,
+        mut units: Option<Units>,
+    ) -> Self {
+        let outline = match &syntax {
+            Some(syntax) => Outline::assemble(
+                &syntax.definitions,
+                &text,
+                &syntax.language.lexis,
+                units.as_mut(),
+            ),
+            None if text.len() > limits::SOURCE_FILE => Outline::default(),
+            None => Outline::assemble(&[], &text, &Lexis::PLAIN, None),
+        };
+        Self { path, text, outline: Arc::new(outline), syntax, units }
+    }
+
+    /// The hash that a symbol's own code, or that outside every symbol, would have if each name in
+    /// `renames` were the one paired with it.
+    pub fn code_renamed(&self, symbol: Option<usize>, renames: &[(String, String)]) -> u64 {
+        let parts = &self.outline.own_parts(self.text.len())[symbol.map_or(0, |index| index + 1)];
+        let name = symbol.map_or("", |index| self.outline.symbols[index].name());
+        super::outline::fingerprint(&tokens::of(&self.text, parts, self.lexis()), name, renames)
+            .code
+    }
+
+    /// The first lines of the symbol on a line, and the number of the first of them.
+    pub fn excerpt(&self, line: u32, most_lines: u32) -> Option<(u32, &str)> {
+        let (symbol, lines) = (self.outline.at_line(line)?, Lines::of(&self.text));
+        let last = symbol.last_line.min(symbol.first_line + most_lines - 1);
+        let [first_span, last_span] =
+            [symbol.first_line, last].map(|line| lines.span(line as usize - 1, &self.text));
+        Some((symbol.first_line, self.text.get(first_span.start..last_span.end)?))
+    }
+
+    pub fn language(&self) -> Option<&'static Language> {
+        self.syntax.as_ref().map(|syntax| syntax.language)
+    }
+
+    pub fn lexis(&self) -> &'static Lexis {
+        self.syntax.as_ref().map_or(&Lexis::PLAIN, |syntax| &syntax.language.lexis)
+    }
+}
+
+/// Whether a person wrote this text: it is not huge, and not minified. In minified code most
+/// bytes are on lines of over 1,000 that hold few spaces; long paragraphs of prose hold many.
+pub(in crate::map) fn is_readable(text: &str) -> bool {
+    let dense = |line: &&str| {
+        line.len() > 1000
+            && line.is_ascii()
+            && line.bytes().filter(u8::is_ascii_whitespace).count() * 9 < line.len()
+            || line.len() > 20_000 && !line.contains('\r')
+    };
+    text.len() <= limits::SOURCE_FILE
+        && text.split('\n').filter(dense).map(str::len).sum::<usize>() * 10 <= text.len() * 8
+}
+
+#[cfg(test)]
+pub(in crate::map) mod tests;

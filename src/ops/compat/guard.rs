@@ -1,0 +1,85 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::guard_checks;
+use super::guard_checks::{CHECKS, Intent};
+use crate::base::Result;
+use crate::ops::{Plain, Reply, Request};
+use crate::workspace::Snapshot;
+
+/// Check a step against the task, the contract and the records before taking it
+#[derive(Deserialize, JsonSchema)]
+pub struct Guard {
+    /// The step
+    action: Action,
+    /// The files that it touches
+    #[serde(default)]
+    paths: Vec<String>,
+    /// The command that it runs
+    #[serde(default)]
+    command: String,
+    /// With `high`, a destructive command is blocked [default: normal]
+    risk: Option<Risk>,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    BeforeFirstEdit,
+    Edit,
+    RiskyCommand,
+    ScopeChange,
+    Finalize,
+    FinalAnswer,
+    AgentSwitch,
+    ContinueAfterIdle,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum Risk {
+    Low,
+    Normal,
+    High,
+}
+
+impl Request for Guard {
+    const IGNORED_TEXTS: &'static [&'static str] = &["intent", "agent_id"];
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        use Action::*;
+        let intent = Intent {
+            paths: &self
+                .paths
+                .iter()
+                .map(|path| snapshot.locate(path))
+                .collect::<Result<Vec<_>>>()?,
+            command: &self.command,
+            is_high_risk: self.risk == Some(Risk::High),
+            is_ending: matches!(self.action, Finalize | FinalAnswer),
+            needs_grounding: matches!(
+                self.action,
+                BeforeFirstEdit | ScopeChange | AgentSwitch | ContinueAfterIdle
+            ),
+        };
+        let warnings = guard_checks::check(snapshot, &intent)?;
+        let (status, decision, next) =
+            warnings.first().map_or(("ok", "allow", "continue"), |first| {
+                (first.severity, first.decision, first.next)
+            });
+        let checks = CHECKS.iter().map(|name| {
+            (
+                *name,
+                warnings
+                    .iter()
+                    .find(|found| found.check == *name)
+                    .map_or("ok", |found| found.severity),
+            )
+        });
+        let text = std::iter::once(format!("{decision}: {next}\n"))
+            .chain(warnings.iter().map(|found| format!("  {}\n", found.message)));
+        let json = json!({"status": status, "decision": decision, "warnings": warnings, "checks": checks.collect::<Value>(), "suggested_next": next});
+        Ok(Plain::new(json, text.collect()))
+    }
+}

@@ -1,0 +1,45 @@
+//! `messages mute`, `unmute` and `status`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::base::Result;
+use crate::ops::{Plain, Reply, Request};
+use crate::work::preferences;
+use crate::workspace::Snapshot;
+
+fn state(snapshot: &Snapshot) -> Plain {
+    let mode = preferences::mode(preferences::is_muted(snapshot));
+    Plain::new(json!({"messages": {"mode": mode}}), format!("Messages are {mode}.\n"))
+}
+
+/// Silence the startup banner and the final summary
+#[derive(Deserialize, JsonSchema)]
+pub struct Mute {}
+
+impl Request for Mute {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        preferences::set_muted(snapshot, true).map(|()| state(snapshot))
+    }
+}
+
+/// Bring the startup banner and the final summary back
+#[derive(Deserialize, JsonSchema)]
+pub struct Unmute {}
+
+impl Request for Unmute {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        preferences::set_muted(snapshot, false).map(|()| state(snapshot))
+    }
+}
+
+/// Say whether messages are muted
+#[derive(Deserialize, JsonSchema)]
+pub struct Status {}
+
+impl Request for Status {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        Ok(state(snapshot))
+    }
+}

@@ -1,0 +1,84 @@
+//! `next` and `prepare`: what `resume` knows, without beginning a sitting.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::base::Result;
+use crate::base::json::merged;
+use crate::ops::{Plain, Reply, Request};
+use crate::resume::capsule;
+use crate::resume::reply::{Fitted, Size};
+use crate::work::{task_type, tasks};
+use crate::workspace::Snapshot;
+
+/// Say where to go on: with the active task, else from the last handoff
+#[derive(Deserialize, JsonSchema)]
+pub struct Next {
+    #[serde(flatten)]
+    work: super::suggest::Work,
+}
+
+impl Request for Next {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let goal =
+            goal_or_last(snapshot, Some(self.work.text()).filter(|text| !text.trim().is_empty()))?;
+        let capsule = capsule::gather(snapshot, goal.as_deref().unwrap_or_default())?;
+        let json = capsule.to_next();
+        let text = goal.map_or(
+            "Nothing is on record; begin with `aictx resume --task TEXT`.\n".into(),
+            |_| quiet(capsule),
+        );
+        Ok(Plain::new(json, text))
+    }
+}
+
+/// Gather the context of a task without starting it
+#[derive(Deserialize, JsonSchema)]
+pub struct Prepare {
+    /// The task
+    goal: String,
+    /// The sort of work, such as bug_fixing [default: guessed from the task]
+    task_type: Option<String>,
+}
+
+impl Request for Prepare {
+    const POSITIONAL: Option<&'static str> = Some("goal");
+
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let capsule = capsule::gather(snapshot, self.goal.trim())?;
+        let context =
+            capsule.to_task_context(task_type::resolution(self.task_type.as_deref(), &self.goal));
+        Ok(Plain::new(
+            merged(context, json!({"repo": snapshot.root.path.to_string_lossy()})),
+            quiet(capsule),
+        ))
+    }
+}
+
+/// With no banner, since no sitting begins.
+fn quiet(capsule: capsule::Capsule) -> String {
+    Fitted::new(capsule::Capsule { muted: true, ..capsule }, Size::Default).to_text()
+}
+
+/// Say how fresh the records on a task are; prints JSON
+#[derive(Deserialize, JsonSchema)]
+pub struct Quality {
+    /// The task [default: the one that `next` goes on with]
+    task: Option<String>,
+}
+
+impl Request for Quality {
+    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+        let goal = goal_or_last(snapshot, self.task)?.unwrap_or_default();
+        Ok(Plain::json(capsule::gather(snapshot, &goal)?.quality().to_json()))
+    }
+}
+
+fn goal_or_last(snapshot: &Snapshot, stated: Option<String>) -> Result<Option<String>> {
+    let last = crate::recall::listing::last_handoff(snapshot)?;
+    let goal =
+        stated.or_else(|| tasks::active(snapshot, None).map(|task| task.text("goal").to_owned()));
+    Ok(goal.or(last
+        .map(|last| if last.entry.goal.is_empty() { last.entry.summary } else { last.entry.goal })))
+}

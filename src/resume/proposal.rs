@@ -1,0 +1,99 @@
+//! Where a task should start, what it may edit, and how it is tested.
+
+use crate::base::{RepoPath, Result, distinct};
+use crate::commands::test_command;
+use crate::commands::test_command::TestCommand;
+use crate::map::Role;
+use crate::map::search::Hit;
+use crate::recall::Match;
+use crate::store::task::Task;
+use crate::store::{Kind, Link};
+use crate::work::contract::Contract;
+use crate::workspace::Snapshot;
+
+/// A record that matches this well says where to start and what may be edited.
+const GOOD_MATCH: f32 = 0.6;
+const MOST_IN_SCOPE: usize = 6;
+
+/// The first file is one of the active task's, else where a record that matches well lies, else
+/// the map's best hit if that covers enough of the task.
+pub fn propose(
+    snapshot: &Snapshot,
+    active_files: &[RepoPath],
+    records: &[Match],
+    hits: &[Hit],
+) -> Contract {
+    let files_of = |found: &Match| -> Vec<RepoPath> {
+        let paths = found
+            .recalled
+            .living_places()
+            .map(|place| &place.path)
+            .chain(&found.recalled.record.entry.files);
+        let mut paths: Vec<RepoPath> =
+            paths.filter(|path| snapshot.exists(path)).cloned().collect();
+        paths.sort_by_key(Role::of);
+        paths
+    };
+    let good = || records.iter().filter(|found| found.score >= GOOD_MATCH);
+    let from_work =
+        active_files.first().map(|path| (path.clone(), 1.0, "the active task is there".to_owned()));
+    let from_record = good().find_map(|found| {
+        let reason = format!("a related {} is there", found.recalled.record.entry.kind.name());
+        Some((files_of(found).into_iter().next()?, found.score.min(0.99), reason))
+    });
+    // The map alone never makes for certainty.
+    let from_map = hits.first().filter(|hit| hit.is_direct).map(|hit| {
+        (hit.path.clone(), 0.7 * hit.coverage, hit.reasons.first().cloned().unwrap_or_default())
+    });
+    let first =
+        [from_work, from_record, from_map].into_iter().flatten().max_by(|a, b| a.1.total_cmp(&b.1));
+    let expected: Vec<RepoPath> = hits.iter().take(3).map(|hit| hit.path.clone()).collect();
+    let Some((path, confidence, reason)) = first else {
+        return Contract {
+            reason: "nothing matches the task closely".into(),
+            expected,
+            ..Contract::default()
+        };
+    };
+    let others =
+        active_files.iter().cloned().chain(good().flat_map(files_of)).chain(expected.clone());
+    let secondary =
+        distinct(others).into_iter().filter(|other| *other != path).take(MOST_IN_SCOPE).collect();
+    Contract {
+        first_file: Some(path.clone()),
+        reason,
+        confidence,
+        primary: vec![path],
+        secondary,
+        expected,
+        test: None,
+    }
+}
+
+/// The active task's command, else one that passed for this file, else its project's convention.
+/// A related task in another file says nothing of how this one is tested.
+pub fn choose_test_command(
+    snapshot: &Snapshot,
+    work: Option<&Task>,
+    records: &[Match],
+    file: Option<&RepoPath>,
+) -> Result<Option<TestCommand>> {
+    let in_file = match file {
+        Some(file) => snapshot.read(|store| store.records(store.linked(Link::File(file), 12)?))?,
+        None => Vec::new(),
+    };
+    let past = (records.iter().map(|found| &found.recalled.record).chain(&in_file))
+        .map(|record| &record.entry)
+        .filter(|entry| {
+            entry.kind == Kind::Strategy || (entry.kind == Kind::Handoff && entry.finished)
+        })
+        .filter(|entry| {
+            file.is_none_or(|file| entry.files.is_empty() || entry.files.contains(file))
+        })
+        .filter(|entry| snapshot.on_disk(&entry.folder).is_some());
+    let past = past.filter_map(test_command::from_past).next();
+    let recommended = work
+        .and_then(test_command::from_task)
+        .filter(|own| past.as_ref().is_none_or(|past| past.command != own.command));
+    Ok(recommended.or(past).or_else(|| test_command::from_manifest(snapshot, file)))
+}

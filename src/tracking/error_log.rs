@@ -1,0 +1,39 @@
+//! Why hooks gave up. A hook may not speak of that to its agent, so `doctor` does.
+
+use std::io::Write;
+
+use crate::base::root::Root;
+use crate::base::{Time, fs, platform, redact, store_dir, text};
+
+pub const LOG: &str = "local/hooks.log";
+/// A longer log starts afresh.
+const MOST_BYTES: u64 = 64 << 10;
+const RECENT_DAYS: i64 = 7;
+
+/// Takes no lock, since a lock may be the fault.
+pub fn note(root: &Root, hook: &str, cause: &str) {
+    let line = format!(
+        "{} {}\n",
+        Time::now(),
+        text::line(&redact::text(&format!("{hook}: {cause}")), 400)
+    );
+    let Ok(path) = store_dir::make_room_for(&root.path, LOG) else { return };
+    if platform::Stamp::of(&path).is_some_and(|stamp| stamp.size > MOST_BYTES) {
+        let _ = std::fs::remove_file(&path);
+    }
+    let file = platform::open_regular(std::fs::File::options().create(true).append(true), &path);
+    let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+}
+
+/// The latest first.
+pub fn recent(root: &Root, now: Time) -> Vec<String> {
+    let log = store_dir::existing(&root.path, LOG)
+        .and_then(|path| fs::read_text(&path))
+        .unwrap_or_default();
+    let fault = |line: &str| {
+        let (time, cause) = line.split_once(' ')?;
+        let time = Time::parse(time).filter(|time| time.days_until(now) < RECENT_DAYS)?;
+        Some(format!("{}, {}", time.ago(now), text::line(cause, 400)))
+    };
+    log.lines().rev().filter_map(fault).collect()
+}

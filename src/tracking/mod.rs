@@ -1,0 +1,117 @@
+//! What a hook does with one event of an agent. It is not in the table: no person calls it.
+
+pub mod callers;
+pub mod error_log;
+pub mod event;
+pub mod notes;
+pub mod prompt;
+pub mod turn;
+
+use self::callers::Callers;
+pub use self::event::Event;
+use self::event::{MOST_FILES, claims_of, track};
+use self::notes::Note;
+
+use crate::base::{Result, hash, limits, text};
+use crate::commands::shell;
+use crate::ops::Observe;
+use crate::ops::compat::guard_checks;
+use crate::resume::capsule;
+use crate::work::conversation::Conversation;
+pub use crate::work::conversation::Delivery;
+use crate::workspace::Snapshot;
+
+/// Why the user should be asked before a command runs, if that is so.
+pub fn objection(snapshot: &Snapshot, event: &Event) -> Option<String> {
+    let Event::BeforeCommand(line) = event else { return None };
+    let program = guard_checks::needs_consent(snapshot, line, false)?;
+    Some(format!("aictx is in safe mode, and `{}` here cannot be undone", text::line(&program, 40)))
+}
+
+/// Gives the text for the model, if there is any and `can_tell`. Else that waits for a later event.
+pub fn attend(
+    snapshot: &Snapshot,
+    event: Event,
+    delivery: &Delivery,
+    can_tell: bool,
+) -> Result<Option<String>> {
+    let owner = snapshot.owner();
+    let claims = claims_of(snapshot, &event);
+    // Most events end with this one write.
+    let admitted = Conversation::update(snapshot, &owner, |talk| {
+        talk.admit(delivery).then(|| {
+            let before = talk.clone();
+            track(snapshot, talk, &event, &claims);
+            (before, talk.clone())
+        })
+    })?;
+    let Some((before, talk)) = admitted else { return Ok(None) };
+    if talk.calls != before.calls {
+        Callers::announce(snapshot, &talk.calls)?;
+    }
+
+    let (mut failures, mut new_task) = (Vec::new(), None);
+    let mut prompted = |prompt: &str| -> Result<Vec<Note>> {
+        let opened = turn::open(snapshot, &before, &text::cut(prompt, limits::TEXT))?;
+        new_task = opened.task;
+        Ok(opened.capsule.iter().flat_map(notes::of_capsule).collect())
+    };
+    let notes: Vec<Note> = match event {
+        Event::Start { has_lost_context, prompt } => {
+            Conversation::drop_old(snapshot);
+            let mut notes = notes::at_start(snapshot)?;
+            if has_lost_context && !talk.task.goal.is_empty() {
+                notes.extend(notes::of_capsule(&capsule::gather(snapshot, &talk.task.goal)?));
+            } else if !prompt.is_empty() {
+                notes.extend(prompted(&prompt)?);
+            }
+            notes
+        }
+        Event::Prompt(prompt) => prompted(&prompt)?,
+        Event::Command { command, .. } if shell::only_looks(&command) => Vec::new(),
+        Event::Command { command, output, exit_code } => {
+            let folder = talk
+                .command_folder
+                .clone()
+                .filter(|(of, _)| *of == hash::of(&command))
+                .map(|(_, folder)| folder);
+            let command = text::cut(&command, limits::TEXT);
+            let observed =
+                Observe { command, exit_code, output, folder, commit: None, started: None }
+                    .learn(snapshot)?;
+            failures.extend(observed.recorded.iter().map(|recalled| recalled.record.id.clone()));
+            observed.seen_before.iter().filter_map(notes::of_known_failure).collect()
+        }
+        Event::Edit(_) => {
+            let of_files = claims
+                .iter()
+                .take(MOST_FILES)
+                .map(|claim| notes::of_file(snapshot, &talk, &claim.path));
+            of_files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
+        }
+        Event::TurnEnd(message) => {
+            turn::close(snapshot, &talk, if message.is_empty() { &talk.said } else { &message })?;
+            Vec::new()
+        }
+        _ => Vec::new(),
+    };
+    if notes.is_empty()
+        && failures.is_empty()
+        && new_task.is_none()
+        && (talk.waiting.is_empty() || !can_tell)
+    {
+        return Ok(None);
+    }
+    Conversation::update(snapshot, &owner, |talk| {
+        talk.task = new_task.unwrap_or_else(|| std::mem::take(&mut talk.task));
+        let lines = notes::choose(talk, notes);
+        talk.waiting.extend(lines);
+        for id in failures {
+            // The agent has just seen it.
+            talk.tell(&id);
+            talk.task.failed(id);
+        }
+        (can_tell && !talk.waiting.is_empty())
+            .then(|| notes::page(&std::mem::take(&mut talk.waiting)))
+    })
+}

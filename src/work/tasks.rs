@@ -1,0 +1,203 @@
+//! Work state: starting, changing and closing tasks, and which one is active here.
+
+use serde_json::json;
+
+use crate::base::git::object_id;
+use crate::base::{Error, RepoPath, Result, hash, redact, words};
+use crate::store::goal_key;
+use crate::store::task::{Change, IN_PROGRESS, Patch, SLUG_BYTES, Task, is_id, slug};
+use crate::workspace::Snapshot;
+
+/// A task after a change, and the keys that the change altered.
+pub struct Changed {
+    pub task: Task,
+    pub fields: Vec<String>,
+}
+
+/// The active task of this work tree, on whichever branch it was saved. A fresh clone takes up
+/// the latest task in progress on its branch.
+pub fn chosen(snapshot: &Snapshot) -> Option<Task> {
+    let in_progress = |task: &Task| task.text("status") == IN_PROGRESS;
+    match snapshot.store.active_task_id() {
+        Some(id) => snapshot
+            .store
+            .task(&id)
+            .filter(|task| !["resolved", "abandoned"].contains(&task.text("status"))),
+        None => snapshot.store.tasks().into_iter().find(|task| {
+            in_progress(task)
+                && task.git_context["available"] == true
+                && is_on_branch(snapshot, task)
+        }),
+    }
+}
+
+/// The active task, if it belongs here. On another branch it does so only if all its work has come
+/// along, and the `request` is about it.
+pub fn active(snapshot: &Snapshot, request: Option<&str>) -> Option<Task> {
+    let has_come_along = |task: &Task| {
+        let saved = task.git_context["head"]
+            .as_str()
+            .and_then(object_id)
+            .filter(|_| task.git_context["dirty"] != true);
+        let heads = saved.zip(snapshot.head().commit.as_ref());
+        snapshot
+            .root
+            .git
+            .as_ref()
+            .zip(heads)
+            .is_some_and(|(git, (saved, head))| git.is_ancestor(&saved, head))
+    };
+    let is_wanted =
+        |task: &Task| request.is_some_and(|request| are_alike(request, task.text("goal")));
+    chosen(snapshot)
+        .filter(|task| is_on_branch(snapshot, task) || (is_wanted(task) && has_come_along(task)))
+}
+
+fn is_on_branch(snapshot: &Snapshot, task: &Task) -> bool {
+    let saved = task.git_context["branch"].as_str().filter(|branch| !["", "HEAD"].contains(branch));
+    snapshot.root.git.is_none()
+        || saved.is_none_or(|saved| snapshot.head().branch.as_deref() == Some(saved))
+}
+
+/// Whether two goals are one piece of work: by the Python tool's rule, one holds the other, or they
+/// share over a third of their words.
+pub fn are_alike(one: &str, other: &str) -> bool {
+    let [a, b] = [one, other].map(words::normalise);
+    let [ours, theirs] = [one, other]
+        .map(|goal| words::of_query(goal).into_iter().map(|word| word.term).collect::<Vec<_>>());
+    let shared = ours.iter().filter(|term| theirs.contains(term)).count();
+    let holds = |long: &str, short: &str| short.len() >= 16 && long.contains(short);
+    a == b
+        || holds(&a, &b)
+        || holds(&b, &a)
+        || (shared > 0 && shared * 100 >= 35 * (ours.len() + theirs.len() - shared))
+}
+
+pub fn find(snapshot: &Snapshot, id: Option<&str>) -> Result<Task> {
+    let Some(id) = id else {
+        let hint = "run `aictx task start GOAL`, or pass --task-id";
+        return chosen(snapshot).ok_or_else(|| Error::not_found("no task is active", hint));
+    };
+    let found = snapshot
+        .store
+        .task(id)
+        .or_else(|| snapshot.store.task(&slug(id)).filter(|_| !id.contains('/')));
+    found.ok_or_else(|| {
+        Error::not_found(format!("no task has the id {id}"), "run `aictx task list` to see the ids")
+    })
+}
+
+/// Starting a task that exists takes it up again, with all that it holds.
+pub fn start(snapshot: &Snapshot, goal: &str, id: Option<&str>, patch: Patch) -> Result<Changed> {
+    let goal = redact::text(goal);
+    let id = match id {
+        Some(id) if is_id(id) && redact::text(id) == id => id.to_owned(),
+        Some(id) if id.is_ascii() && !id.contains(['/', '\\']) && !slug(id).is_empty() => {
+            slug(&redact::text(id))
+        }
+        Some(_) => {
+            return Err(Error::invalid(
+                "that cannot be a task's id",
+                "use up to 120 letters, digits, `-` and `_`",
+            ));
+        }
+        None => {
+            let plain = slug(&goal);
+            let is_free = snapshot
+                .store
+                .task(&plain)
+                .is_none_or(|other| goal_key(other.text("goal")) == goal_key(&goal));
+            // A slug keeps only ASCII, so it does not tell other goals apart.
+            let is_whole =
+                !plain.is_empty() && !goal.contains(|c: char| c.is_alphanumeric() && !c.is_ascii());
+            let stem = if plain.is_empty() {
+                "task"
+            } else {
+                plain[..plain.len().min(SLUG_BYTES - 9)].trim_end_matches('-')
+            };
+            if is_free && is_whole {
+                plain
+            } else {
+                format!("{stem}-{:.8}", hash::id_of(&[&goal_key(&goal)]))
+            }
+        }
+    };
+    let event = if snapshot.store.task(&id).is_some() { "resumed" } else { "started" };
+    let changed =
+        change(snapshot, &id, event, patch.with("goal", goal).with("status", IN_PROGRESS))?;
+    snapshot.store.set_active_task(&id, snapshot.now).map(|()| changed)
+}
+
+pub fn resume(snapshot: &Snapshot, task: &Task) -> Result<Changed> {
+    let changed =
+        change(snapshot, &task.id, "resumed", Patch::default().with("status", IN_PROGRESS))?;
+    snapshot.store.set_active_task(&task.id, snapshot.now).map(|()| changed)
+}
+
+pub fn close(snapshot: &Snapshot, task: &Task, status: &str, patch: Patch) -> Result<Changed> {
+    let was_active = chosen(snapshot).is_some_and(|active| active.id == task.id);
+    let changed = change(snapshot, &task.id, "closed", patch.with("status", status))?;
+    if was_active {
+        snapshot.store.set_active_task("", snapshot.now)?;
+    }
+    Ok(changed)
+}
+
+pub fn change(snapshot: &Snapshot, id: &str, event: &str, patch: Patch) -> Result<Changed> {
+    let status = snapshot.root.git.as_ref().map(|git| git.status(&[], &["."])).transpose()?;
+    let dirty: Vec<RepoPath> = status.into_iter().flatten().map(|file| file.path).collect();
+    change_knowing(snapshot, id, event, patch, &dirty)
+}
+
+/// For a caller that knows which files differ from `HEAD`, and so can spare asking git.
+pub fn change_knowing(
+    snapshot: &Snapshot,
+    id: &str,
+    event: &str,
+    patch: Patch,
+    dirty: &[RepoPath],
+) -> Result<Changed> {
+    let (head, now) = (snapshot.head(), snapshot.now.to_string());
+    let git_context = match snapshot.root.git {
+        None => json!({"available": false, "reason": "not a git repository", "captured_at": now}),
+        Some(_) => json!({
+            "available": true, "branch": head.branch.as_deref().unwrap_or("HEAD"), "head": head.commit.as_deref().unwrap_or(""),
+            "dirty": !dirty.is_empty(), "changed_files": &dirty[..dirty.len().min(20)], "captured_at": now,
+        }),
+    };
+    let change = Change { event, patch, git_context, time: snapshot.now };
+    let (before, task) = snapshot.store.change_task(id, change)?;
+    Ok(Changed { fields: task.changed_since(before.as_ref()), task })
+}
+
+/// For a terminal.
+pub fn to_text(task: &Task, detail: &crate::resume::loaded_context::Detail) -> String {
+    let mut out = format!(
+        "- {}\n  {} · {}\n",
+        (detail.cut)(task.text("goal")),
+        task.text("status").replace('_', " "),
+        task.id
+    );
+    let texts = [("hypothesis", "current_hypothesis"), ("next", "next_action")]
+        .map(|(label, key)| (label, vec![(detail.cut)(task.text(key))]));
+    let lists = [
+        ("files", "active_files"),
+        ("verified", "verified"),
+        ("unverified", "unverified"),
+        ("discarded", "discarded_paths"),
+        ("ruled out", "discarded_hypotheses"),
+        ("unsure", "uncertainties"),
+        ("risks", "risks"),
+        ("commands", "recommended_commands"),
+    ];
+    for (label, items) in
+        texts.into_iter().chain(lists.map(|(label, key)| (label, detail.latest(task, key))))
+    {
+        out.extend(
+            Some(items.join("; "))
+                .filter(|items| !items.is_empty())
+                .map(|items| format!("  {label}: {items}\n")),
+        );
+    }
+    out
+}

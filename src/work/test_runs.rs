@@ -1,0 +1,106 @@
+//! What this work tree keeps of observed runs: the latest few, and the code as each failure saw it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::fs::Sealed;
+use crate::base::platform::Stamp;
+use crate::base::{RepoPath, Result, Time, hash, redact};
+use crate::changes::Baseline;
+use crate::commands::Run;
+use crate::workspace::Snapshot;
+
+const FILE: &str = "test-runs";
+const MOST_RUNS: usize = 32;
+const BASELINES: &str = "failures";
+/// A failure whose baseline has gone is compared from its commit.
+const MOST_BASELINES: usize = 100;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct TestRuns(Vec<TestRun>);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TestRun {
+    pub command: String,
+    pub folder: RepoPath,
+    pub passed: bool,
+    pub time: Time,
+    /// By the file system's clock.
+    started: Time,
+    /// Empty if no session is known to have run it.
+    owner: String,
+}
+
+impl Sealed for TestRuns {
+    const LAYOUT: u64 = 2;
+    const SURVIVES_COPYING: bool = true;
+}
+
+impl TestRuns {
+    /// Keeps the latest outcome of each command. This takes no scan, which a pass cannot afford.
+    pub fn note(snapshot: &Snapshot, run: &Run, passed: bool) -> Result<()> {
+        let (command, folder) = (redact::text(&run.command).into_owned(), run.folder.clone());
+        let started = run.started.unwrap_or_else(Time::real);
+        let owner = if snapshot.is_anonymous() { String::new() } else { snapshot.owner() };
+        snapshot.store.update_local(FILE, |runs: &mut Self| {
+            runs.0.retain(|known| {
+                (&known.command, &known.folder, &known.owner) != (&command, &folder, &owner)
+            });
+            runs.0
+                .insert(0, TestRun { command, folder, passed, time: snapshot.now, started, owner });
+            runs.0.truncate(MOST_RUNS);
+        })
+    }
+
+    /// The latest first.
+    pub fn everyones(snapshot: &Snapshot) -> Vec<TestRun> {
+        snapshot.store.load_local::<Self>(FILE).unwrap_or_default().0
+    }
+
+    /// Those that no other session ran.
+    fn own(snapshot: &Snapshot) -> Vec<TestRun> {
+        let mut runs = Self::everyones(snapshot);
+        runs.retain(|run| {
+            snapshot.is_anonymous() || run.owner.is_empty() || run.owner == snapshot.owner()
+        });
+        runs
+    }
+
+    pub fn since(snapshot: &Snapshot, time: Time) -> Vec<TestRun> {
+        Self::own(snapshot).into_iter().filter(|run| run.time >= time).collect()
+    }
+
+    /// The runs that began after the last edit of these files, in a folder that holds one of them.
+    /// The latest is first.
+    pub fn after_edits(snapshot: &Snapshot, edited: &[RepoPath]) -> Vec<TestRun> {
+        let mut runs = Self::own(snapshot);
+        let changed =
+            |path: &RepoPath| Stamp::of(&snapshot.root.path.join(&**path)).map(Stamp::changed);
+        // A run writes reports and caches of its own, so only code counts.
+        let code = edited.iter().filter(|path| crate::map::Role::of(path).is_code());
+        let last_edit = code.filter_map(changed).max().unwrap_or_default();
+        runs.retain(|run| {
+            run.started >= last_edit && edited.iter().any(|path| path.is_in(&run.folder))
+        });
+        runs
+    }
+}
+
+impl Sealed for Baseline {
+    const LAYOUT: u64 = 2;
+    const SURVIVES_COPYING: bool = true;
+}
+
+pub fn save_baseline(snapshot: &Snapshot, execution: &str, baseline: &Baseline) -> Result<()> {
+    snapshot.store.save_local(&baseline_file(execution), baseline)?;
+    snapshot.store.trim_local(BASELINES, MOST_BASELINES);
+    Ok(())
+}
+
+pub fn load_baseline(snapshot: &Snapshot, execution: &str) -> Option<Baseline> {
+    snapshot.store.load_local(&baseline_file(execution))
+}
+
+/// Hashed, because the id comes from a row.
+fn baseline_file(execution: &str) -> String {
+    format!("{BASELINES}/{}", hash::id_of(&[execution]))
+}
