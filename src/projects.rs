@@ -2,7 +2,7 @@
 
 use crate::base::{RepoPath, fs, words};
 use crate::map::Role;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const MANIFESTS: &[&str] = &[
     "Cargo.toml",
@@ -22,9 +22,9 @@ const MANIFESTS: &[&str] = &[
 ];
 
 /// The project that a file or a folder lies in.
-pub fn of(snapshot: &Snapshot, path: &RepoPath) -> RepoPath {
+pub fn of(context: &Context, path: &RepoPath) -> RepoPath {
     let has_manifest = |folder: &RepoPath| {
-        MANIFESTS.iter().any(|name| snapshot.root.path.join(&*folder.child(name)).is_file())
+        MANIFESTS.iter().any(|name| context.root.path.join(&*folder.child(name)).is_file())
     };
     std::iter::successors(Some(path.clone()), RepoPath::parent)
         .find(has_manifest)
@@ -35,31 +35,31 @@ pub fn is_manifest(path: &RepoPath) -> bool {
     MANIFESTS.contains(&path.name()) || path.split('/').any(|part| part.starts_with("requirements"))
 }
 
-pub fn manifests(snapshot: &Snapshot, project: &RepoPath) -> String {
+pub fn manifests(context: &Context, project: &RepoPath) -> String {
     MANIFESTS
         .iter()
-        .filter_map(|name| fs::read_text(&snapshot.on_disk(&project.child(name))?))
+        .filter_map(|name| fs::read_text(&context.on_disk(&project.child(name))?))
         .collect()
 }
 
 /// Whether a change to any of these files could bear on a project: the file is in it, in the
 /// workspace around it, or in a project that its manifests name, directly or through another.
-pub fn is_affected(snapshot: &Snapshot, project: &RepoPath, changed: &[RepoPath]) -> bool {
+pub fn is_affected(context: &Context, project: &RepoPath, changed: &[RepoPath]) -> bool {
     let mut others: Vec<RepoPath> = Vec::new();
     for path in changed {
-        let owner = of(snapshot, path);
+        let owner = of(context, path);
         if path.is_in(project) || (project.is_in(&owner) && Role::of(path) != Role::Doc) {
             return true;
         }
         others.extend((!project.is_in(&owner)).then_some(owner));
     }
-    let Some(map) = snapshot.code.map().ok().filter(|_| !others.is_empty()) else { return false };
+    let Some(map) = context.code.map().ok().filter(|_| !others.is_empty()) else { return false };
     let all = map.files.iter().filter(|file| MANIFESTS.contains(&file.path.name()));
     let mut unreached: Vec<RepoPath> =
         crate::base::distinct(all.filter_map(|file| file.path.parent()));
     let mut pending = vec![project.clone()];
     while let Some(reached) = pending.pop() {
-        let text = manifests(snapshot, &reached);
+        let text = manifests(context, &reached);
         let names: Vec<&str> = words::names(&text).collect();
         let is_named = |other: &mut RepoPath| {
             !other.is_empty() && words::names(other.name()).all(|name| names.contains(&name))

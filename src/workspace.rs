@@ -41,14 +41,14 @@ impl Workspace {
         }
     }
 
-    pub fn snapshot(&self, caller: Caller) -> Result<Snapshot<'_>> {
+    pub fn context(&self, caller: Caller) -> Result<Context<'_>> {
         self.store.check_format()?;
         let Caller { folder, session, buffers, freshness, control, is_automatic, has_terminal } =
             caller;
         let session =
             session.or_else(|| std::env::var(SESSION_VARIABLE).ok()).filter(|id| !id.is_empty());
         let inside = folder.filter(|folder| folder.starts_with(&self.root.path));
-        Ok(Snapshot {
+        Ok(Context {
             root: &self.root,
             mapper: &self.mapper,
             store: &self.store,
@@ -86,7 +86,7 @@ pub struct Caller {
     pub control: Control,
 }
 
-pub struct Snapshot<'a> {
+pub struct Context<'a> {
     pub root: &'a Root,
     pub mapper: &'a Mapper,
     pub store: &'a Store,
@@ -104,7 +104,7 @@ pub struct Snapshot<'a> {
     head: OnceLock<Head>,
 }
 
-impl Snapshot<'_> {
+impl Context<'_> {
     pub fn read<T>(&self, ask: impl Fn(&Reader) -> rusqlite::Result<T>) -> Result<T> {
         self.store.read(&self.owner(), ask)
     }
@@ -198,10 +198,10 @@ impl Snapshot<'_> {
     }
 
     /// The anchors that have come here from another path. This reads the store.
-    pub fn arrivals(&self, within: Within) -> Result<Vec<Anchor>> {
+    pub fn moved_into(&self, within: Within) -> Result<Vec<Anchor>> {
         if matches!(within, Within::Files([])) {
             return Ok(Vec::new());
         }
-        self.follower.arrivals(&self.code, self.store, within)
+        self.follower.moved_into(&self.code, self.store, within)
     }
 }

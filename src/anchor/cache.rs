@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::past::Past;
 use super::profile::Sought;
-use crate::base::fs::Sealed;
+use crate::base::fs::ChecksummedFile;
 use crate::base::platform::Stamp;
 use crate::base::root::Root;
 use crate::base::{RepoPath, hash};
@@ -59,7 +59,7 @@ pub struct Live {
     pub open: FxHashMap<RepoPath, (i64, Vec<Arc<Sought>>)>,
 }
 
-impl Sealed for Trails {
+impl ChecksummedFile for Trails {
     const LAYOUT: u64 = 1;
 }
 

@@ -28,7 +28,7 @@ pub enum Within<'a> {
 
 impl Follower<'_> {
     /// The anchors that now lie within some place and were stored under another path.
-    pub fn arrivals(&self, code: &Code, store: &Store, within: Within) -> Result<Vec<Anchor>> {
+    pub fn moved_into(&self, code: &Code, store: &Store, within: Within) -> Result<Vec<Anchor>> {
         let (mut gone, mut left) = self.strays(code, store)?;
         if let Within::Files(paths) = within {
             // Most strays are long lost, and a glance at these few files rules them out.
@@ -110,7 +110,7 @@ impl Follower<'_> {
         }
         let stamp = |path: &RepoPath| match map.and_then(|map| map.file(path)) {
             Some(file) => Some(file.stamp),
-            None => Stamp::of(&self.root().path.join(&**path)).map(Stamp::settled),
+            None => Stamp::read(&self.root().path.join(&**path)).map(Stamp::settled),
         };
         let digests = store.read("", |store| store.anchored_paths())?;
         let mut stale: FxHashMap<_, _> = digests

@@ -109,7 +109,7 @@ impl<'a> Follower<'a> {
         let git = self.root().git.as_ref()?;
         self.knows_head.get_or_init(|| {
             // Reading a packed `HEAD` takes a process, and whatever moves it writes the index.
-            let index = Some(Stamp::of(&git.folder.join("index")));
+            let index = Some(Stamp::read(&git.folder.join("index")));
             if std::mem::replace(&mut trails.live.index, index) != index || !code.is_instant() {
                 trails.check_objects(&git.common);
                 trails.past.move_to(git, git.head().commit);

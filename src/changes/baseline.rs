@@ -9,7 +9,7 @@ use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Result, Time, fs, redact};
 use crate::map::syntax::language::Language;
 use crate::map::{Map, Version};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Copies serve only to size and quote a change; the shapes find it. A tree with more dirty code
 /// than this, such as one without git, keeps shapes alone.
@@ -35,18 +35,18 @@ pub(super) struct Kept {
 }
 
 impl Baseline {
-    pub fn take(snapshot: &Snapshot) -> Result<Self> {
-        let map = snapshot.code.map()?;
-        Ok(Self::of(snapshot, map, dirty::paths(snapshot, map)?))
+    pub fn take(context: &Context) -> Result<Self> {
+        let map = context.code.map()?;
+        Ok(Self::of(context, map, dirty::paths(context, map)?))
     }
 
-    pub(super) fn of(snapshot: &Snapshot, map: &Map, dirty: Vec<RepoPath>) -> Self {
+    pub(super) fn of(context: &Context, map: &Map, dirty: Vec<RepoPath>) -> Self {
         let is_code = |path: &RepoPath| Language::of(path).is_some();
         let code = dirty.iter().filter(|path| is_code(path)).filter_map(|path| map.file(path));
         let with_copies = code.map(|file| file.stamp.size).sum::<u64>() <= COPY_BYTES;
         let keep = |path: RepoPath| {
             let kept = map.file(&path).map(|file| {
-                let read = || fs::read_text(&snapshot.root.path.join(&*path));
+                let read = || fs::read_text(&context.root.path.join(&*path));
                 let text = (with_copies && is_code(&path)).then(read).flatten();
                 Kept {
                     version: file.version(),
@@ -58,20 +58,20 @@ impl Baseline {
         };
         let dirty = dirty.into_iter().map(keep).collect();
         let reflog =
-            snapshot.root.git.as_ref().and_then(|git| Stamp::of(&git.folder.join("logs/HEAD")));
+            context.root.git.as_ref().and_then(|git| Stamp::read(&git.folder.join("logs/HEAD")));
         Self {
-            time: snapshot.now,
-            commit: snapshot.head().commit.clone(),
+            time: context.now,
+            commit: context.head().commit.clone(),
             reflog_bytes: reflog.map(|stamp| stamp.size),
             dirty,
         }
     }
 
     /// A clean checkout of `HEAD`, if there is a commit.
-    pub fn at_head(snapshot: &Snapshot) -> Option<Self> {
+    pub fn at_head(context: &Context) -> Option<Self> {
         Some(Self {
-            time: snapshot.now,
-            commit: Some(snapshot.head().commit.clone()?),
+            time: context.now,
+            commit: Some(context.head().commit.clone()?),
             reflog_bytes: None,
             dirty: Vec::new(),
         })

@@ -13,7 +13,7 @@ use crate::base::git::Git;
 use crate::base::root::STORE_FOLDER;
 use crate::base::{RepoPath, Result, distinct, hash};
 use crate::map::{Map, Role, Source};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// In a larger change the other files are listed but not compared: five anchors are all that is
 /// wanted, and the product's code comes first.
@@ -21,15 +21,15 @@ const MOST_COMPARED: usize = 200;
 
 impl Changes {
     /// With no baseline this compares with `HEAD`, and with no commit either it finds nothing.
-    pub fn since(snapshot: &Snapshot, baseline: Option<&Baseline>) -> Result<Self> {
-        let map = snapshot.code.map()?;
-        let dirty = dirty::paths(snapshot, map)?;
-        let next = Baseline::of(snapshot, map, dirty.clone());
-        let at_head = Baseline::at_head(snapshot);
+    pub fn since(context: &Context, baseline: Option<&Baseline>) -> Result<Self> {
+        let map = context.code.map()?;
+        let dirty = dirty::paths(context, map)?;
+        let next = Baseline::of(context, map, dirty.clone());
+        let at_head = Baseline::at_head(context);
         let Some(baseline) = baseline.or(at_head.as_ref()) else {
             return Ok(Self { paths: Vec::new(), differing: Vec::new(), files: Vec::new(), next });
         };
-        let git = snapshot.root.git.as_ref();
+        let git = context.root.git.as_ref();
         let moves = match git.zip(next.commit.as_deref()) {
             Some((git, head)) => Moves::since(git, baseline, head)?,
             None => Moves::default(),
@@ -53,7 +53,7 @@ impl Changes {
         paths.sort_by_cached_key(Role::of);
 
         let beyond = paths.split_off(paths.len().min(MOST_COMPARED));
-        let mut pairs = pairs(snapshot, map, baseline, &paths)?;
+        let mut pairs = pairs(context, map, baseline, &paths)?;
         let mut differing: Vec<RepoPath> =
             pairs.iter().map(|pair| &pair.path).chain(&beyond).cloned().collect();
         if let Some((git, head)) = git.zip(next.commit.as_deref()).filter(|_| moves.foreign) {
@@ -84,7 +84,7 @@ impl Changes {
     }
 
     /// What differs between two commits, whoever made it.
-    pub fn between(snapshot: &Snapshot, git: &Git, old: &str, new: &str) -> Result<Self> {
+    pub fn between(context: &Context, git: &Git, old: &str, new: &str) -> Result<Self> {
         let mut paths = git.changed_between(Some(old), new)?;
         paths.retain(|path| !path.is_in(STORE_FOLDER));
         paths.sort_by_cached_key(Role::of);
@@ -107,7 +107,7 @@ impl Changes {
         };
         let files = compare(compared.par_iter().map(pair).collect());
         let next = Baseline {
-            time: snapshot.now,
+            time: context.now,
             commit: Some(new.into()),
             reflog_bytes: None,
             dirty: Vec::new(),
@@ -131,7 +131,7 @@ fn shape_of(source: Option<&Source>) -> Shape {
 
 /// Each file at the baseline and now, less those whose bytes turn out to be the same.
 fn pairs(
-    snapshot: &Snapshot,
+    context: &Context,
     map: &Map,
     baseline: &Baseline,
     paths: &[RepoPath],
@@ -139,7 +139,7 @@ fn pairs(
     let committed = paths.iter().filter(|path| baseline.kept(path).is_none());
     let wanted: Vec<_> =
         baseline.commit.iter().flat_map(|c| committed.clone().map(move |p| (&**c, p))).collect();
-    let blobs = blobs(snapshot.root.git.as_ref(), &wanted)?;
+    let blobs = blobs(context.root.git.as_ref(), &wanted)?;
     let pair = |path: &RepoPath| {
         let blob = baseline.commit.as_deref().and_then(|commit| blobs.get(&(commit, path)));
         let now = map.file(path);
@@ -157,7 +157,7 @@ fn pairs(
             (None, None) => (Some(Shape::default()), Some("".into())),
         };
         let ((old, old_text), new) =
-            rayon::join(old, || now.and_then(|_| snapshot.code.saved_source(path)));
+            rayon::join(old, || now.and_then(|_| context.code.saved_source(path)));
         // Where the old symbols are not known, none is said to have changed.
         let old = old.unwrap_or_else(|| shape_of(new.as_deref()));
         Some(Pair { path: path.clone(), old, old_text, new })

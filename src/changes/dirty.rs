@@ -6,13 +6,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::base::fs::Sealed;
+use crate::base::fs::ChecksummedFile;
 use crate::base::git::Git;
 use crate::base::platform::Stamp;
 use crate::base::root::STORE_FOLDER;
 use crate::base::{RepoPath, Result, hash};
 use crate::map::{Map, Version};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const CACHE_FILE: &str = "cache/committed";
 /// With more paths than this, asking about the whole tree is quicker.
@@ -36,16 +36,16 @@ struct File {
     judged: Option<(Option<Version>, bool)>,
 }
 
-impl Sealed for Committed {
+impl ChecksummedFile for Committed {
     const LAYOUT: u64 = 1;
 }
 
 /// The files that are new, edited or deleted since `HEAD`, sorted. Without a commit, all files.
-pub fn paths(snapshot: &Snapshot, map: &Map) -> Result<Vec<RepoPath>> {
-    let (Some(git), Some(head)) = (&snapshot.root.git, &snapshot.head().commit) else {
+pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
+    let (Some(git), Some(head)) = (&context.root.git, &context.head().commit) else {
         return Ok(map.files.iter().map(|file| file.path.clone()).collect());
     };
-    let root = &snapshot.root.path;
+    let root = &context.root.path;
     let mut committed = Committed::from_cache(root, CACHE_FILE).unwrap_or_default();
     let moved = committed.commit != *head;
     if moved {
@@ -76,7 +76,7 @@ pub fn paths(snapshot: &Snapshot, map: &Map) -> Result<Vec<RepoPath>> {
             let is_dirty = reported.contains(&file.path);
             dirty.extend(is_dirty.then(|| file.path.clone()));
             // Git may have seen a later version than the map did.
-            if Stamp::of(&root.join(&*file.path)) != entry.map(|entry| entry.stamp) {
+            if Stamp::read(&root.join(&*file.path)) != entry.map(|entry| entry.stamp) {
                 continue;
             }
             match entry.map(|entry| entry.version()) {

@@ -18,7 +18,7 @@ use crate::base::words::Splitter;
 use crate::base::{RepoPath, distinct, hash, words};
 use crate::map::{Role, Source, Symbol};
 use crate::store::{Anchor, MOST_ANCHORS};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 pub struct Changes {
     /// Every file whose bytes changed, the product's code first.
@@ -102,7 +102,7 @@ impl Changes {
 
     /// The last stretch of a task, less what only took a failed attempt back. If that leaves
     /// nothing, the attempt was right after all, and the `whole` task's changes are the answer.
-    pub fn that_last(mut self, whole: Self) -> Self {
+    pub fn without_reverted(mut self, whole: Self) -> Self {
         self.paths.retain(|path| whole.paths.contains(path));
         self.files.retain_mut(|file| {
             let Some(lasting) = whole.files.iter().find(|other| other.path == file.path) else {
@@ -146,10 +146,10 @@ impl Changes {
     }
 
     /// Anchors for the symbols that changed, else for the files that did or that were named.
-    pub fn anchors(&self, snapshot: &Snapshot, subject: &str, named: &[RepoPath]) -> Vec<Anchor> {
+    pub fn anchors(&self, context: &Context, subject: &str, named: &[RepoPath]) -> Vec<Anchor> {
         let symbols = self.symbols(subject).into_iter().take(MOST_ANCHORS);
         let anchors: Vec<Anchor> =
-            symbols.map(|t| snapshot.anchor(t.source, Some(t.symbol))).collect();
+            symbols.map(|t| context.anchor(t.source, Some(t.symbol))).collect();
         if !anchors.is_empty() {
             return anchors;
         }
@@ -157,7 +157,7 @@ impl Changes {
         let files = distinct(
             self.outside_symbols().chain(named.iter().filter(|path| !self.paths.contains(path))),
         );
-        let sources = files.into_iter().filter_map(|path| snapshot.code.saved_source(path));
-        sources.take(MOST_ANCHORS).map(|source| snapshot.anchor(&source, None)).collect()
+        let sources = files.into_iter().filter_map(|path| context.code.saved_source(path));
+        sources.take(MOST_ANCHORS).map(|source| context.anchor(&source, None)).collect()
     }
 }

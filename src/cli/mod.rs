@@ -25,7 +25,7 @@ use crate::base::{Error, ErrorKind, IoContext, Result, settings, text};
 use crate::ops;
 use crate::ops::{Operation, Reply};
 use crate::setup::Profile;
-use crate::workspace::{Caller, Snapshot, Workspace};
+use crate::workspace::{Caller, Context, Workspace};
 
 /// What the command line asks of `main`.
 pub enum Outcome {
@@ -166,34 +166,34 @@ fn call(operation: &Operation, matches: &ArgMatches) -> Result<ExitCode> {
     // An agent that runs here has the terminal to itself.
     let progress = Progress::new(!as_json && !operation.name.starts_with("session"));
     let control = progress.sink().map(Control::reporting_to).unwrap_or_default();
-    with_snapshot(operation.name, matches, named_repo, control, |snapshot| {
+    with_context(operation.name, matches, named_repo, control, |context| {
         if operation.access == ops::Access::Exec || operation.name == "overview" {
-            warn_of_settings(snapshot.root);
+            warn_of_settings(context.root);
         }
         let is_named = ["id", "session", "from"]
             .iter()
             .any(|key| parameters.get(*key).is_some_and(Value::is_string));
-        if let Some(choices) = operation.choices.filter(|_| snapshot.has_terminal && !is_named) {
-            parameters.insert("id".into(), json!(pick(choices(snapshot), &snapshot.control)?));
+        if let Some(choices) = operation.choices.filter(|_| context.has_terminal && !is_named) {
+            parameters.insert("id".into(), json!(pick(choices(context), &context.control)?));
         }
-        let mut reply = progress.during(|| operation.call(snapshot, parameters.clone()))?;
-        print_reply(snapshot, &*reply, as_json)?;
+        let mut reply = progress.during(|| operation.call(context, parameters.clone()))?;
+        print_reply(context, &*reply, as_json)?;
         if reply.needs_yes() && !as_json && is_agreed() {
             parameters.insert("yes".into(), true.into());
-            reply = operation.call(snapshot, parameters)?;
-            print_reply(snapshot, &*reply, as_json)?;
+            reply = operation.call(context, parameters)?;
+            print_reply(context, &*reply, as_json)?;
         }
         Ok(ExitCode::from(reply.status()))
     })
 }
 
 /// The repository is that of `--repo`, else `named`, else that of the current folder.
-fn with_snapshot<T>(
+fn with_context<T>(
     name: &str,
     matches: &ArgMatches,
     named: Option<PathBuf>,
     control: Control,
-    work: impl FnOnce(&Snapshot) -> Result<T>,
+    work: impl FnOnce(&Context) -> Result<T>,
 ) -> Result<T> {
     let start = matches.get_one::<PathBuf>("repo").cloned().or(named).unwrap_or_else(|| ".".into());
     // The process is about to end, and freeing a large map piece by piece would only delay that.
@@ -213,16 +213,16 @@ fn with_snapshot<T>(
         caller.control.listener = is_for_person
             .then_some(|said| drop(print(&format!("{}\n", text::printable(said.trim_end())))));
     }
-    work(&ops::snapshot(workspace, caller, name)?)
+    work(&ops::context(workspace, caller, name)?)
 }
 
-fn print_reply(snapshot: &Snapshot, reply: &dyn Reply, as_json: bool) -> Result<()> {
+fn print_reply(context: &Context, reply: &dyn Reply, as_json: bool) -> Result<()> {
     if as_json {
         return print(&format!("{}\n", reply.json()));
     }
     reply.warnings().iter().for_each(|warning| warn(warning));
     if io::stdout().is_terminal() {
-        return print(&terminal::render(snapshot, reply.blocks()));
+        return print(&terminal::render(context, reply.blocks()));
     }
     print(&text::printable(&reply.text()))
 }

@@ -63,8 +63,8 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
             started: Some(started),
         };
         let learn = || {
-            super::with_snapshot("run", matches, None, Default::default(), |snapshot| {
-                request.learn(snapshot)
+            super::with_context("run", matches, None, Default::default(), |context| {
+                request.learn(context)
             })
             .map(|learned| learned.hint())
         };

@@ -33,8 +33,8 @@ pub fn grammar() -> Command {
 pub fn execute(matches: &ArgMatches) -> Result<ExitCode> {
     let call = |name: &str, parameters: Map<String, Value>| {
         let operation = ops::named(name).ok_or_else(|| crate::base::Error::internal(name))?;
-        super::with_snapshot(NAME, matches, None, Default::default(), |snapshot| {
-            Ok(operation.call(snapshot, parameters)?.json())
+        super::with_context(NAME, matches, None, Default::default(), |context| {
+            Ok(operation.call(context, parameters)?.json())
         })
     };
     let mut parameters = ops::named(PREPARE)
@@ -73,8 +73,8 @@ pub fn execute(matches: &ArgMatches) -> Result<ExitCode> {
         "validated_learning": matches.get_flag("validated_learning"), "commands_executed": [line],
         "tests_executed": Vec::from_iter(only_tests(&line).then_some(&line)),
     });
-    let finalized = super::with_snapshot(NAME, matches, None, Default::default(), |snapshot| {
-        observe.learn(snapshot).map(drop)
+    let finalized = super::with_context(NAME, matches, None, Default::default(), |context| {
+        observe.learn(context).map(drop)
     })
     .and_then(|()| call(FINALIZE, serde_json::from_value(ending).unwrap_or_default()))
     .unwrap_or_else(|error| json!({"error": error}));

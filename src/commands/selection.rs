@@ -4,8 +4,8 @@ use super::run::Run;
 use super::shell::Step;
 use crate::base::RepoPath;
 use crate::projects;
-use crate::store::Check;
-use crate::workspace::Snapshot;
+use crate::store::FailureDetails;
+use crate::workspace::Context;
 
 /// Flags that choose tests by something other than their place.
 const FILTERS: &[&str] = &[
@@ -78,15 +78,15 @@ pub fn has_filter(step: &Step) -> bool {
     step.arguments.iter().any(|word| FILTERS.iter().any(|flag| is_filter(word, flag)))
 }
 
-/// Whether a run takes in a file, and the test in it if `check` names one.
-pub fn picks(snapshot: &Snapshot, run: &Run, file: &RepoPath, check: &Check) -> Picks {
-    let (place, owner) = (run.place(), projects::of(snapshot, file));
+/// Whether a run takes in a file, and the test in it if `details` names one.
+pub fn picks(context: &Context, run: &Run, file: &RepoPath, details: &FailureDetails) -> Picks {
+    let (place, owner) = (run.place(), projects::of(context, file));
     let Some(step) = run.main_step() else { return Picks::Unknown };
     let (mut selectors, mut packages) = (Vec::new(), Vec::new());
     let mut before = "";
     for word in step.arguments.iter().take_while(|word| !word.contains('>')) {
         let looks_like_a_place = word.contains(['/', '.'])
-            || place.join(word).and_then(|p| snapshot.on_disk(&p)).is_some();
+            || place.join(word).and_then(|p| context.on_disk(&p)).is_some();
         let is_value =
             before.starts_with('-') && !["-s", "--", "-q", "-v", "-x", "--test"].contains(&before);
         match word.as_str() {
@@ -99,7 +99,7 @@ pub fn picks(snapshot: &Snapshot, run: &Run, file: &RepoPath, check: &Check) -> 
         }
         before = word;
     }
-    let manifests = || projects::manifests(snapshot, &owner);
+    let manifests = || projects::manifests(context, &owner);
     if !packages.is_empty()
         && !packages.iter().any(|name| manifests().contains(&format!("name = \"{name}\"")))
     {
@@ -107,19 +107,19 @@ pub fn picks(snapshot: &Snapshot, run: &Run, file: &RepoPath, check: &Check) -> 
     }
     let is_script = is_script(step);
     let selected =
-        selectors.iter().any(|selector| selects(selector, &place, file, check, &step.program));
+        selectors.iter().any(|selector| selects(selector, &place, file, details, &step.program));
     let names_a_place = |selector: &&str| {
-        place.join(path_of(selector)).and_then(|path| snapshot.on_disk(&path)).is_some()
+        place.join(path_of(selector)).and_then(|path| context.on_disk(&path)).is_some()
     };
     match () {
         _ if selected && !has_filter(step) => Picks::Yes,
         _ if selected => Picks::Unknown,
-        _ if !file.is_in(&place) && projects::of(snapshot, &place) != owner => Picks::No,
+        _ if !file.is_in(&place) && projects::of(context, &place) != owner => Picks::No,
         _ if !file.is_in(&place) && step.program != "cargo" && !is_script => Picks::No,
         _ if !is_script && selectors.iter().any(names_a_place) => Picks::No,
         _ if is_script || has_filter(step) || !selectors.is_empty() => Picks::Unknown,
         _ if step.program == "go" && file.folder() != &*place => Picks::No,
-        _ if projects::of(snapshot, &place) == owner => Picks::Yes,
+        _ if projects::of(context, &place) == owner => Picks::Yes,
         _ => Picks::Unknown,
     }
 }
@@ -141,12 +141,14 @@ fn selects(
     selector: &str,
     place: &RepoPath,
     file: &RepoPath,
-    check: &Check,
+    details: &FailureDetails,
     program: &str,
 ) -> bool {
-    let own = format!("{}{}", check.name, check.case);
+    let own = format!("{}{}", details.name, details.case);
     let is_ours = |name: &str| {
-        name == check.name || name == own || check.test_symbol.split('.').any(|part| part == name)
+        name == details.name
+            || name == own
+            || details.test_symbol.split('.').any(|part| part == name)
     };
     if let Some(path) = place.join(path_of(selector)).filter(|path| file.is_in(path)) {
         let one_package = program == "go" && !selector.ends_with("...");
@@ -154,6 +156,6 @@ fn selects(
             && (!one_package || file.folder() == &*path);
     }
     let module = file.strip_suffix(".py").unwrap_or("").replace('/', ".");
-    let dotted = format!(".{module}.{}.", check.test_symbol);
+    let dotted = format!(".{module}.{}.", details.test_symbol);
     !module.is_empty() && file.is_in(place) && dotted.contains(&format!(".{selector}."))
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::shell;
 use crate::base::{RepoPath, fs};
 use crate::map::syntax::language::Language;
-use crate::store::Entry;
-use crate::workspace::Snapshot;
+use crate::store::Occurrence;
+use crate::workspace::Context;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TestCommand {
@@ -29,8 +29,8 @@ impl TestCommand {
 }
 
 /// The command that builds the project in a folder, where testing it does not.
-pub fn build(snapshot: &Snapshot, folder: &str) -> Option<TestCommand> {
-    let project = Folder { snapshot, path: RepoPath::new(folder)? };
+pub fn build(context: &Context, folder: &str) -> Option<TestCommand> {
+    let project = Folder { context, path: RepoPath::new(folder)? };
     let manifest: serde_json::Value =
         serde_json::from_str(&project.text("package.json")).unwrap_or_default();
     let has_target = project.text("Makefile").lines().any(|line| line.starts_with("build:"));
@@ -47,7 +47,7 @@ pub fn build(snapshot: &Snapshot, folder: &str) -> Option<TestCommand> {
 
 /// A folder that may be the top of a project.
 struct Folder<'a> {
-    snapshot: &'a Snapshot<'a>,
+    context: &'a Context<'a>,
     path: RepoPath,
 }
 
@@ -71,7 +71,7 @@ const CONVENTIONS: &[(&[&str], Convention)] = &[
 
 /// The command that a past success ran, if it was a test. Anything else that a record holds, which
 /// may have come from a stranger, is never offered to be run.
-pub fn from_past(entry: &Entry) -> Option<TestCommand> {
+pub fn from_past(entry: &Occurrence) -> Option<TestCommand> {
     let command =
         entry.tests.iter().chain(&entry.commands).find(|line| shell::only_tests(line))?.clone();
     Some(TestCommand {
@@ -92,11 +92,11 @@ pub fn from_task(task: &crate::store::task::Task) -> Option<TestCommand> {
 }
 
 /// The command of the nearest manifest above a file, or of the root's if there is no file.
-pub fn from_manifest(snapshot: &Snapshot, file: Option<&RepoPath>) -> Option<TestCommand> {
+pub fn from_manifest(context: &Context, file: Option<&RepoPath>) -> Option<TestCommand> {
     let language = file.and_then(Language::of_code).map(|language| language.name);
     let start = file.and_then(RepoPath::parent).unwrap_or_default();
     std::iter::successors(Some(start), RepoPath::parent).find_map(|path| {
-        let folder = Folder { snapshot, path };
+        let folder = Folder { context, path };
         let fitting = CONVENTIONS
             .iter()
             .filter(|(names, _)| language.is_none_or(|name| names.contains(&name)));
@@ -112,11 +112,11 @@ pub fn from_manifest(snapshot: &Snapshot, file: Option<&RepoPath>) -> Option<Tes
 
 impl Folder<'_> {
     fn has(&self, name: &str) -> bool {
-        self.snapshot.on_disk(&self.path.child(name)).is_some()
+        self.context.on_disk(&self.path.child(name)).is_some()
     }
 
     fn text(&self, name: &str) -> String {
-        self.snapshot
+        self.context
             .on_disk(&self.path.child(name))
             .and_then(|file| fs::read_text(&file))
             .unwrap_or_default()
@@ -125,7 +125,7 @@ impl Folder<'_> {
     /// Lock files and wrappers sit at the top of a workspace.
     fn levels_up_to(&self, name: &str) -> Option<usize> {
         let mut folders = std::iter::successors(Some(self.path.clone()), RepoPath::parent);
-        folders.position(|folder| self.snapshot.on_disk(&folder.child(name)).is_some())
+        folders.position(|folder| self.context.on_disk(&folder.child(name)).is_some())
     }
 }
 
@@ -159,12 +159,12 @@ fn python(folder: &Folder) -> Option<String> {
 
 /// With no runner named, the tests themselves say which one they need.
 fn plain_python(folder: &Folder) -> Option<String> {
-    let files = &folder.snapshot.code.map().ok()?.files;
+    let files = &folder.context.code.map().ok()?.files;
     let is_test = |path: &&RepoPath| {
         path.is_in(&folder.path) && path.name().starts_with("test") && path.extension() == "py"
     };
     let test = files.iter().map(|file| &file.path).find(is_test)?;
-    if !fs::read_text(&folder.snapshot.on_disk(test)?)?.contains("unittest") {
+    if !fs::read_text(&folder.context.on_disk(test)?)?.contains("unittest") {
         return Some("python3 -m pytest".into());
     }
     let inside = test.folder()[folder.path.len()..].trim_start_matches('/');

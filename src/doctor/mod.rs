@@ -6,7 +6,6 @@ pub mod sharing;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-
 use self::sharing::COMPACT;
 use crate::base::root::{INIT_MARKER, STORE_FOLDER};
 use crate::base::settings::Layered;
@@ -14,7 +13,7 @@ use crate::base::text::counted;
 use crate::base::{Result, fs, store_dir};
 use crate::recall::quality::Quality;
 use crate::store::{COMPLIANCE_LOG, EXECUTION_LOG, Log, Store};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// How many of the latest executions are judged.
 const RECENT: usize = 20;
@@ -76,13 +75,13 @@ fn when(is_wrong: bool, fault: impl Into<String>, fix: &str) -> Vec<(String, Str
 
 /// `lifecycle` is the work that was never ended, as details and as findings.
 pub fn examine(
-    snapshot: &Snapshot,
+    context: &Context,
     for_release: bool,
     lifecycle: (Value, Vec<(String, String)>),
 ) -> Result<Vec<Check>> {
     use Health::{Error, Warning};
-    snapshot.root.require_repository()?;
-    let (root, store) = (&snapshot.root.path, &Store::without_cache(snapshot.root.clone()));
+    context.root.require_repository()?;
+    let (root, store) = (&context.root.path, &Store::without_cache(context.root.clone()));
     let sharing = sharing::Status::of(store)?;
     let count = |count: fn(&crate::store::Compaction) -> usize| {
         sharing.files.iter().map(count).sum::<usize>()
@@ -119,7 +118,7 @@ pub fn examine(
         }));
     }
 
-    let folders = snapshot.mapper.list_folders()?;
+    let folders = context.mapper.list_folders()?;
     let is_stray = |store: &std::path::PathBuf| {
         store.is_dir()
             && !store.join(INIT_MARKER).exists()
@@ -143,7 +142,7 @@ pub fn examine(
     let judged = &judged[judged.len().saturating_sub(RECENT)..];
     let violated = judged.iter().filter(|row| row["status"] == "violated").count();
     let git_fails =
-        snapshot.root.git.as_ref().and_then(|git| git.run(&["rev-parse", "--git-dir"], &[]).err());
+        context.root.git.as_ref().and_then(|git| git.run(&["rev-parse", "--git-dir"], &[]).err());
     let lost_task = store.active_task_id().filter(|id| !id.is_empty() && store.task(id).is_none());
     let instructed =
         |name: &str| fs::read_text(&root.join(name)).is_some_and(|text| text.contains("aictx"));
@@ -155,7 +154,7 @@ pub fn examine(
         copilot.find("aictx").is_some_and(|at| copilot[..at].chars().count() > REVIEW_READS);
     let latest = store.read("", |records| records.records(records.newest(None, None, RECENT)?))?;
     // Following anchors would write their cache.
-    let quality = Quality::of(latest.iter().map(|record| (record, false)), snapshot.now);
+    let quality = Quality::of(latest.iter().map(|record| (record, false)), context.now);
 
     let mut checks = vec![
         Check::new(
@@ -173,7 +172,7 @@ pub fn examine(
         Check::new(
             "git",
             Error,
-            if snapshot.root.git.is_some() {
+            if context.root.git.is_some() {
                 "git works here"
             } else {
                 "there is no git repository, and none is needed"
@@ -195,7 +194,7 @@ pub fn examine(
             "no secret was found in the store",
             secrets,
         ),
-        match Layered::of(snapshot.root) {
+        match Layered::of(context.root) {
             Ok(all) => Check::new(
                 "settings",
                 Warning,
@@ -229,7 +228,7 @@ pub fn examine(
             Warning,
             format!(
                 "the map holds {}, and each query brings it up to date",
-                counted(snapshot.mapper.last().files.len(), "file")
+                counted(context.mapper.last().files.len(), "file")
             ),
             Vec::new(),
         ),

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use super::tested_code::{Site, Tree, clear_best};
+use super::tested_code::{Site, TestedCode, clear_best};
 use crate::base::lines::Lines;
 use crate::base::{distinct, words};
 use crate::map::Symbol;
@@ -22,7 +22,7 @@ const STATEMENT_LINES: usize = 12;
 
 /// The product's functions that the statement on a one-based line of a test calls. If it calls
 /// none, it checks a value from further up, so the nearest line above that calls one is taken.
-pub fn made_by(tree: &Tree, test: &Site, line: u32) -> Vec<Site> {
+pub fn made_by(tree: &TestedCode, test: &Site, line: u32) -> Vec<Site> {
     let (text, lines) = (&*test.source.text, Lines::of(&test.source.text));
     let first = test.symbol().map_or(line, |symbol| symbol.line);
     let statement = |line: u32| {
@@ -61,7 +61,7 @@ pub fn made_by(tree: &Tree, test: &Site, line: u32) -> Vec<Site> {
 
 /// The definition that a name stands for in the caller's file. That file must give some sign of
 /// knowing it, or every `.get()` would be taken for the one method of that name.
-fn meant(tree: &Tree, caller: &Site, name: &str) -> Option<Site> {
+fn meant(tree: &TestedCode, caller: &Site, name: &str) -> Option<Site> {
     let mentioned: FxHashSet<&str> = words::names(&caller.source.text).collect();
     let is_imported = || {
         let imports = caller.source.text.lines().map(str::trim_start);
@@ -102,7 +102,11 @@ fn meant(tree: &Tree, caller: &Site, name: &str) -> Option<Site> {
 }
 
 /// For each symbol of `wanted`, in how few steps the code at `from` comes to name it.
-pub fn distances(tree: &Tree, from: Vec<Site>, wanted: &[(&str, &Symbol)]) -> Vec<Option<usize>> {
+pub fn distances(
+    tree: &TestedCode,
+    from: Vec<Site>,
+    wanted: &[(&str, &Symbol)],
+) -> Vec<Option<usize>> {
     let mut found: Vec<Option<usize>> = vec![None; wanted.len()];
     let mut followed: FxHashSet<String> = FxHashSet::default();
     let mut pending: VecDeque<(usize, Site)> = from.into_iter().map(|site| (0, site)).collect();
@@ -155,7 +159,7 @@ fn called_as(symbol: &Symbol) -> &str {
 }
 
 /// Whether the name, where `caller` uses it, plainly means a function in another file.
-fn is_other_definition(tree: &Tree, caller: &Site, path: &str, symbol: &Symbol) -> bool {
+fn is_other_definition(tree: &TestedCode, caller: &Site, path: &str, symbol: &Symbol) -> bool {
     meant(tree, caller, symbol.name())
         .is_some_and(|meant| **meant.path() != *path && symbol.owner().is_empty())
 }

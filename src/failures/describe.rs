@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::locate::{Located, locate};
 use super::signature;
-use super::tested_code::{Site, Tree, source_at};
+use super::tested_code::{Site, TestedCode, source_at};
 use crate::base::{distinct, redact, text};
 use crate::commands::output;
 use crate::commands::output::Problem;
 use crate::commands::run::Run;
-use crate::store::{Check, Class, Entry, Kind, MOST_ANCHORS};
+use crate::store::{Class, FailureDetails, Kind, MOST_ANCHORS, Occurrence};
 
 /// Past this, a run says "much is broken" and no more.
 const MOST_FAILURES: usize = 20;
@@ -45,14 +45,19 @@ const PERHAPS_OUTSIDE: &[&str] = &["is not running", "is down", "is unavailable"
 const CROWD: usize = 5;
 
 /// Each failure's id and entry. `dirty` says whether the code differed from its commit.
-pub fn of(tree: &Tree, run: &Run, problems: &[Problem], dirty: bool) -> Vec<(String, Entry)> {
+pub fn of(
+    tree: &TestedCode,
+    run: &Run,
+    problems: &[Problem],
+    dirty: bool,
+) -> Vec<(String, Occurrence)> {
     let folder = run.place();
     let keys: Vec<String> = problems.iter().map(|problem| cause_key(&problem.message)).collect();
     let mut crowds: FxHashMap<&str, usize> = FxHashMap::default();
     for (key, _) in keys.iter().zip(problems).filter(|(_, problem)| problem.test.is_some()) {
         *crowds.entry(key).or_default() += 1;
     }
-    let mut found: Vec<(String, Entry)> = Vec::new();
+    let mut found: Vec<(String, Occurrence)> = Vec::new();
     let mut merged = Vec::new();
     for (problem, key) in problems.iter().zip(&keys) {
         if found.len() == MOST_FAILURES || merged.contains(&key) {
@@ -71,9 +76,9 @@ pub fn of(tree: &Tree, run: &Run, problems: &[Problem], dirty: bool) -> Vec<(Str
             located = Located::default();
         }
         let (id, mut entry) = describe(tree, run, problem, &located, outside.then_some(crowd));
-        if let Some(check) = &mut entry.check {
-            check.uncommitted = dirty;
-            check.committed_test =
+        if let Some(details) = &mut entry.failure {
+            details.uncommitted = dirty;
+            details.committed_test =
                 located.test.as_ref().is_some_and(|test| was_committed(tree, test, dirty));
         }
         if found.iter().all(|(seen, _)| *seen != id) {
@@ -110,12 +115,12 @@ fn is_from_set_up(problem: &Problem, located: &Located) -> bool {
 }
 
 fn describe(
-    tree: &Tree,
+    tree: &TestedCode,
     run: &Run,
     problem: &Problem,
     located: &Located,
     crowd: Option<usize>,
-) -> (String, Entry) {
+) -> (String, Occurrence) {
     let class = match problem.class {
         _ if crowd.is_some() => Class::Outside,
         output::Class::Test => Class::Test,
@@ -129,7 +134,7 @@ fn describe(
         first.iter().chain(&located.test).chain(others).take(MOST_ANCHORS).collect();
     let name_of =
         |site: &Site| site.symbol().map(|symbol| symbol.qualified.clone()).unwrap_or_default();
-    let root = format!("{}/", tree.snapshot.root.path.display());
+    let root = format!("{}/", tree.context.root.path.display());
     let summary = text::line(&redact::text(&problem.message).replace(&root, ""), SUMMARY_BYTES);
 
     // A test is itself wherever the fault lies; any other failure is known by where it lies.
@@ -150,7 +155,7 @@ fn describe(
         (None, None) if class == Class::Test => format!("in {}{}", test.name, test.case),
         (None, None) => String::new(),
     };
-    let check = Check {
+    let details = FailureDetails {
         class,
         tool: problem.tool.into(),
         program: run.main_step().map(|step| step.program.clone()).unwrap_or_default(),
@@ -162,9 +167,9 @@ fn describe(
         scope: test.scope,
         ran: run.reading.ran.unwrap_or(0),
         left_out: run.reading.left_out,
-        ..Check::default()
+        ..FailureDetails::default()
     };
-    let entry = Entry {
+    let entry = Occurrence {
         kind: Kind::Failure,
         summary,
         detail,
@@ -172,17 +177,17 @@ fn describe(
         folder: run.folder.clone(),
         commands: vec![run.command.clone()],
         anchors: sites.iter().map(|site| tree.anchor(site)).collect(),
-        check: Some(check),
-        ..Entry::default()
+        failure: Some(details),
+        ..Occurrence::default()
     };
     (id, entry)
 }
 
 /// Whether the test stood as it is before the code that failed it: in `HEAD` under edits, or in the
 /// commit before a clean one. If not, this is the first red of a new test.
-fn was_committed(tree: &Tree, test: &Site, dirty: bool) -> bool {
-    let tested = tree.commit.or(tree.snapshot.head().commit.as_deref());
-    let Some((git, tested)) = tree.snapshot.root.git.as_ref().zip(tested) else { return false };
+fn was_committed(tree: &TestedCode, test: &Site, dirty: bool) -> bool {
+    let tested = tree.commit.or(tree.context.head().commit.as_deref());
+    let Some((git, tested)) = tree.context.root.git.as_ref().zip(tested) else { return false };
     let parent = (!dirty).then(|| git.commit(&format!("{tested}^"))).flatten();
     let Some(before) = source_at(git, parent.as_deref().unwrap_or(tested), test.path()) else {
         return false;

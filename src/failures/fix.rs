@@ -1,7 +1,7 @@
 //! What fixed a failure: the changes since it was last seen that can be tied to it.
 
 use super::calls;
-use super::tested_code::{Site, Tree};
+use super::tested_code::{Site, TestedCode};
 use crate::base::{RepoPath, distinct, words};
 use crate::changes::compare::Nature;
 use crate::changes::{Changes, Touched};
@@ -11,13 +11,13 @@ use crate::store::{Anchor, Fix, MOST_ANCHORS, Record, UNKNOWN_CAUSE};
 
 /// The fix, and anchors for its symbols. A symbol is tied to a failure if the failure is anchored
 /// to it, names it, or leads to it from call to call.
-pub fn explain(tree: &Tree, record: &Record, changes: &Changes) -> (Fix, Vec<Anchor>) {
-    let mut touched = changes.symbols(&record.entry.summary);
+pub fn explain(tree: &TestedCode, record: &Record, changes: &Changes) -> (Fix, Vec<Anchor>) {
+    let mut touched = changes.symbols(&record.latest.summary);
     touched.retain(|touched| {
         touched.nature != Nature::Commented && Role::of(&touched.source.path) != Role::Doc
     });
     let site = |anchor: &Anchor| {
-        let place = tree.snapshot.place(anchor);
+        let place = tree.context.place(anchor);
         let (path, name) = if place.is_lost() {
             (&anchor.path, &anchor.symbol)
         } else {
@@ -31,12 +31,12 @@ pub fn explain(tree: &Tree, record: &Record, changes: &Changes) -> (Fix, Vec<Anc
             .position(|symbol| Some(&symbol.qualified) == name.as_ref());
         (index.is_some() || name.is_none()).then_some(Site { source, index })
     };
-    let sites: Vec<Site> = record.entry.anchors.iter().filter_map(site).collect();
+    let sites: Vec<Site> = record.latest.anchors.iter().filter_map(site).collect();
     let wanted: Vec<_> =
         touched.iter().map(|touched| (&*touched.source.path, touched.symbol)).collect();
     let distances = calls::distances(tree, sites.clone(), &wanted);
     let is_named = |touched: &Touched| {
-        words::names(&record.entry.summary)
+        words::names(&record.latest.summary)
             .any(|name| name.len() > 3 && name == touched.symbol.name())
     };
     let tied = touched

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::calls;
-use super::tested_code::{Site, Tree, clear_best, named};
+use super::tested_code::{Site, TestedCode, clear_best, named};
 use crate::base::{RepoPath, words};
 use crate::commands::output::{Frame, Problem, Test};
 use crate::map::Source;
@@ -21,7 +21,7 @@ pub struct Located {
     pub in_product: bool,
 }
 
-pub fn locate(tree: &Tree, folder: &RepoPath, problem: &Problem) -> Located {
+pub fn locate(tree: &TestedCode, folder: &RepoPath, problem: &Problem) -> Located {
     let by_file =
         problem.test.as_ref().and_then(|test| find_test(tree, folder, test, &problem.frames));
     let near = by_file.as_ref().map_or("", |test| test.path().folder());
@@ -76,7 +76,7 @@ fn site_of(source: Arc<Source>, frame: &Frame) -> Site {
     }
 }
 
-fn find_test(tree: &Tree, folder: &RepoPath, test: &Test, frames: &[Frame]) -> Option<Site> {
+fn find_test(tree: &TestedCode, folder: &RepoPath, test: &Test, frames: &[Frame]) -> Option<Site> {
     let scope = test.scope.join(" ");
     let in_frames =
         frames.iter().filter(|frame| frame.function.as_ref().is_none_or(|name| *name == test.name));

@@ -1,21 +1,21 @@
 //! Learning from a run: its failures are recorded, and those that it shows to be gone are settled.
 
-use super::tested_code::Tree;
+use super::tested_code::TestedCode;
 use super::{describe, settle};
 use crate::base::{RepoPath, Result, Time, distinct, hash, words};
 use crate::changes::Baseline;
 use crate::commands::output::Problem;
 use crate::commands::{Outcome, Run, output, shell};
-use crate::store::{Body, Entry, Link, Origin, Record, Row, tag};
+use crate::store::{Body, Link, Occurrence, Origin, Record, Row, tag};
 use crate::work::test_runs;
 use crate::work::test_runs::TestRuns;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// How many failures with the same error or test are looked at for an earlier fix.
 const MOST_LOOKALIKES: usize = 20;
 
 #[derive(Default)]
-pub struct Learned {
+pub struct RecordedRun {
     /// Ids.
     pub recorded: Vec<String>,
     pub resolved: Vec<String>,
@@ -25,7 +25,7 @@ pub struct Learned {
 
 /// A command that has ended.
 #[derive(Default)]
-pub struct Heard<'a> {
+pub struct CommandRun<'a> {
     pub command: &'a str,
     pub output: &'a str,
     pub exit_code: Option<i32>,
@@ -37,15 +37,15 @@ pub struct Heard<'a> {
     pub folder: Option<RepoPath>,
 }
 
-pub fn learn(snapshot: &Snapshot, heard: Heard) -> Result<Learned> {
-    let Heard { command, output, exit_code, commit, started, folder } = heard;
-    if snapshot.is_automatic && (shell::is_ours(command) || !snapshot.store.is_enabled()) {
-        return Ok(Learned::default());
+pub fn record_run(context: &Context, heard: CommandRun) -> Result<RecordedRun> {
+    let CommandRun { command, output, exit_code, commit, started, folder } = heard;
+    if context.is_automatic && (shell::is_ours(command) || !context.store.is_enabled()) {
+        return Ok(RecordedRun::default());
     }
     let locate = |from: &RepoPath, to: &str| {
-        RepoPath::within(&snapshot.root.path, &snapshot.root.path.join(&**from).join(to))
+        RepoPath::within(&context.root.path, &context.root.path.join(&**from).join(to))
     };
-    let folder = folder.unwrap_or_else(|| snapshot.folder());
+    let folder = folder.unwrap_or_else(|| context.folder());
     let mut run = Run {
         exit_code,
         reading: output::read(output),
@@ -56,48 +56,48 @@ pub fn learn(snapshot: &Snapshot, heard: Heard) -> Result<Learned> {
     run.entered = crate::commands::entered(output, &run, locate);
     // A hook or an editor sees every command, so it records only what a reader knows.
     let is_unread = run.outcome() == Outcome::Failed && run.reading.problems.is_empty();
-    let guess = exit_code.filter(|_| is_unread && !snapshot.is_automatic).map(|code| {
+    let guess = exit_code.filter(|_| is_unread && !context.is_automatic).map(|code| {
         let mut guess = output::guess(output);
         if guess.message.is_empty() {
             guess.message = format!("{} exited with status {code}", run.command);
         }
         guess
     });
-    observe(snapshot, &run, if started.is_some() { "run" } else { "observe" }, guess)
+    observe(context, &run, if started.is_some() { "run" } else { "observe" }, guess)
 }
 
 /// `guess` stands in where the run failed and no reader found a problem.
 fn observe(
-    snapshot: &Snapshot,
+    context: &Context,
     run: &Run,
     source: &str,
     guess: Option<Problem>,
-) -> Result<Learned> {
-    snapshot.root.require_repository()?;
+) -> Result<RecordedRun> {
+    context.root.require_repository()?;
     let outcome = run.outcome();
     if outcome == Outcome::Unclear {
-        return Ok(Learned::default());
+        return Ok(RecordedRun::default());
     }
     let problems =
         if run.reading.problems.is_empty() { guess.as_slice() } else { &run.reading.problems };
-    let mut learned = Learned::default();
+    let mut learned = RecordedRun::default();
     let mut rows = Vec::new();
     if outcome == Outcome::Failed && !problems.is_empty() {
-        for (id, entry) in failures(snapshot, run, source, problems)? {
-            learned.seen_before.extend(earlier(snapshot, &id, &entry)?);
+        for (id, entry) in failures(context, run, source, problems)? {
+            learned.seen_before.extend(earlier(context, &id, &entry)?);
             learned.recorded.push(id.clone());
-            rows.push(Row::new(id, snapshot.now, Body::Entry(entry.into())));
+            rows.push(Row::new(id, context.now, Body::Occurrence(entry.into())));
         }
     }
-    let settled = settle::settle(snapshot, run, &learned.recorded)?;
+    let settled = settle::settle(context, run, &learned.recorded)?;
     let resolutions =
         settled.iter().filter(|row| row.verdict().is_some_and(|verdict| verdict.fix.is_some()));
     learned.resolved = distinct(resolutions.map(|row| row.record.clone()));
     rows.extend(settled);
-    snapshot.control.check()?;
-    snapshot.store.append_unshared(&rows)?;
+    context.control.check()?;
+    context.store.append_unshared(&rows)?;
     if run.commit.is_none() && (run.tested() || run.steps.iter().any(|step| step.is_test())) {
-        TestRuns::note(snapshot, run, outcome == Outcome::Passed && run.tested())?;
+        TestRuns::note(context, run, outcome == Outcome::Passed && run.tested())?;
     }
     learned.seen_before.sort_by(|a, b| (a.fix.is_none(), &a.id).cmp(&(b.fix.is_none(), &b.id)));
     learned.seen_before.dedup_by(|a, b| a.id == b.id);
@@ -105,22 +105,22 @@ fn observe(
 }
 
 fn failures(
-    snapshot: &Snapshot,
+    context: &Context,
     run: &Run,
     source: &str,
     problems: &[Problem],
-) -> Result<Vec<(String, Entry)>> {
-    let tree = Tree::new(snapshot, run.commit.as_deref())?;
+) -> Result<Vec<(String, Occurrence)>> {
+    let tree = TestedCode::new(context, run.commit.as_deref())?;
     let execution = hash::random_id();
-    let mut origin = snapshot.origin()?;
+    let mut origin = context.origin()?;
     let dirty = match &run.commit {
         Some(commit) => {
             origin = Origin { commit: commit.clone(), branch: String::new(), ..origin };
             false
         }
         None => {
-            let baseline = Baseline::take(snapshot)?;
-            test_runs::save_baseline(snapshot, &execution, &baseline)?;
+            let baseline = Baseline::take(context)?;
+            test_runs::save_baseline(context, &execution, &baseline)?;
             !baseline.is_clean()
         }
     };
@@ -134,21 +134,21 @@ fn failures(
 
 /// The record of this failure, and failing a fix there, one that is the same failure under other
 /// names: the same error in the same code, or the same test with an error that only follows a rename.
-fn earlier(snapshot: &Snapshot, id: &str, entry: &Entry) -> Result<Vec<Record>> {
-    let Some(check) = &entry.check else { return Ok(Vec::new()) };
-    let (own, lookalikes) = snapshot.read(|store| {
-        let mut keys = store.linked(Link::Tag(&tag::message(&check.message)), MOST_LOOKALIKES)?;
-        keys.extend(store.linked(Link::Tag(&tag::test(&check.name)), MOST_LOOKALIKES)?);
+fn earlier(context: &Context, id: &str, entry: &Occurrence) -> Result<Vec<Record>> {
+    let Some(details) = &entry.failure else { return Ok(Vec::new()) };
+    let (own, lookalikes) = context.read(|store| {
+        let mut keys = store.linked(Link::Tag(&tag::message(&details.message)), MOST_LOOKALIKES)?;
+        keys.extend(store.linked(Link::Tag(&tag::test(&details.name)), MOST_LOOKALIKES)?);
         Ok((store.by_id(id)?, store.records(distinct(keys))?))
     })?;
     if own.as_ref().is_some_and(|own| own.fix.is_some()) {
         return Ok(Vec::from_iter(own));
     }
     let is_the_same = |other: &Record| {
-        let mut summary = other.entry.summary.clone();
+        let mut summary = other.latest.summary.clone();
         let mut shares_code = false;
-        for anchor in &other.entry.anchors {
-            let place = snapshot.place(anchor);
+        for anchor in &other.latest.anchors {
+            let place = context.place(anchor);
             shares_code |= !place.is_lost()
                 && entry
                     .anchors
@@ -161,9 +161,9 @@ fn earlier(snapshot: &Snapshot, id: &str, entry: &Entry) -> Result<Vec<Record>> 
             }
         }
         shares_code
-            && [&summary, &other.entry.summary]
+            && [&summary, &other.latest.summary]
                 .iter()
-                .any(|text| super::signature::message_key(text) == check.message)
+                .any(|text| super::signature::message_key(text) == details.message)
     };
     let fixed = lookalikes
         .into_iter()

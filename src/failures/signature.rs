@@ -1,4 +1,4 @@
-//! What makes two sightings one failure: the error without what differs from run to run.
+//! What makes two occurrences one failure: the error without what differs from run to run.
 
 use std::sync::LazyLock;
 

@@ -11,7 +11,7 @@ use crate::base::git::Git;
 use crate::base::{RepoPath, Result, fs};
 use crate::map::{Role, Source, Symbol};
 use crate::store::Anchor;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Where dependencies and toolchains live. A file there may share its name with one of ours.
 const ELSEWHERE: &[&str] = &[
@@ -37,8 +37,8 @@ const ELSEWHERE: &[&str] = &[
 ];
 
 /// The saved files of the work tree, or those of a commit.
-pub struct Tree<'a> {
-    pub snapshot: &'a Snapshot<'a>,
+pub struct TestedCode<'a> {
+    pub context: &'a Context<'a>,
     pub commit: Option<&'a str>,
     /// Sorted.
     paths: Vec<RepoPath>,
@@ -87,20 +87,20 @@ impl Site {
     }
 }
 
-impl<'a> Tree<'a> {
-    pub fn new(snapshot: &'a Snapshot<'a>, commit: Option<&'a str>) -> Result<Self> {
-        let mut paths = match snapshot.root.git.as_ref().zip(commit) {
+impl<'a> TestedCode<'a> {
+    pub fn new(context: &'a Context<'a>, commit: Option<&'a str>) -> Result<Self> {
+        let mut paths = match context.root.git.as_ref().zip(commit) {
             Some((git, commit)) => git.paths(&["ls-tree", "-r", "-z", "--name-only", commit])?,
-            None => snapshot.code.map()?.files.iter().map(|file| file.path.clone()).collect(),
+            None => context.code.map()?.files.iter().map(|file| file.path.clone()).collect(),
         };
         paths.sort();
-        Ok(Self { snapshot, commit, paths, sources: RefCell::default() })
+        Ok(Self { context, commit, paths, sources: RefCell::default() })
     }
 
     pub fn source(&self, path: &RepoPath) -> Option<Arc<Source>> {
-        let read = || match self.snapshot.root.git.as_ref().zip(self.commit) {
+        let read = || match self.context.root.git.as_ref().zip(self.commit) {
             Some((git, commit)) => source_at(git, commit, path).map(Arc::new),
-            None => self.snapshot.code.saved_source(path),
+            None => self.context.code.saved_source(path),
         };
         self.paths.binary_search(path).ok()?;
         self.sources.borrow_mut().entry(path.clone()).or_insert_with(read).clone()
@@ -109,13 +109,13 @@ impl<'a> Tree<'a> {
     pub fn anchor(&self, site: &Site) -> Anchor {
         match self.commit {
             Some(commit) => anchor::capture(&site.source, site.symbol(), Some(commit)),
-            None => self.snapshot.anchor(&site.source, site.symbol()),
+            None => self.context.anchor(&site.source, site.symbol()),
         }
     }
 
     /// The symbols of this name, in up to `most` files; none if more files have one.
     pub fn definitions(&self, name: &str, most: usize) -> Vec<Site> {
-        let code = &self.snapshot.code;
+        let code = &self.context.code;
         let mut files = code.files_defining(name).unwrap_or_default();
         files.retain(|path| {
             code.outline(path).is_some_and(|o| o.symbols.iter().any(|s| s.name() == name))
@@ -135,7 +135,7 @@ impl<'a> Tree<'a> {
         near: &str,
     ) -> Option<Arc<Source>> {
         let printed = printed.trim_start_matches("file://").replace('\\', "/");
-        let root = &self.snapshot.root.path;
+        let root = &self.context.root.path;
         let own =
             |path: &RepoPath| Role::of(path) != Role::Vendored && !path.contains("node_modules/");
         let is_absolute = printed.starts_with('/') || printed.get(1..3) == Some(":/");

@@ -6,13 +6,13 @@ use crate::changes::Changes;
 use crate::failures::signature;
 use crate::memory::{rows_of, verdict};
 use crate::store::{
-    Anchor, Body, Entry, Fix, Kind, Link, MOST_ANCHORS, Record, Row, Ruling, Status, Verdict,
-    goal_key, tag,
+    Anchor, Body, Fix, Kind, Link, MOST_ANCHORS, Occurrence, Record, Row, Status, Verdict,
+    VerdictKind, goal_key, tag,
 };
 use crate::work::conversation::Conversation;
 use crate::work::test_runs::TestRuns;
 use crate::work::{task_type, tasks};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// A row names no more files than this, the product's code first.
 const MOST_FILES: usize = 50;
@@ -20,39 +20,39 @@ const MOST_FILES: usize = 50;
 const TASK_DEPTH: usize = 200;
 const MOST_REPORTED: usize = 40;
 
-pub fn row(snapshot: &Snapshot, id: String, entry: Entry) -> Row {
-    Row::new(id, snapshot.now, Body::Entry(entry.into()))
+pub fn row(context: &Context, id: String, entry: Occurrence) -> Row {
+    Row::new(id, context.now, Body::Occurrence(entry.into()))
 }
 
 pub fn handoff(
-    snapshot: &Snapshot,
+    context: &Context,
     report: &Report,
     goal: String,
     changes: &Changes,
-) -> Result<Entry> {
+) -> Result<Occurrence> {
     let mut edited = distinct(changes.paths.iter().chain(&report.edited).cloned());
     edited.truncate(MOST_FILES);
-    let mut files = distinct(edited.iter().chain(&report.effort.opened).cloned());
+    let mut files = distinct(edited.iter().chain(&report.metrics.opened).cloned());
     files.truncate(MOST_FILES);
     // A pass counts if it is the last word on the code as it now stands.
-    let pass = TestRuns::after_edits(snapshot, &edited)
+    let pass = TestRuns::after_edits(context, &edited)
         .into_iter()
         .next()
         .filter(|run| run.passed && report.succeeded);
-    let task = tasks::active(snapshot, Some(&goal))
+    let task = tasks::active(context, Some(&goal))
         .filter(|task| goal_key(task.text("goal")) == goal_key(&goal));
-    Ok(Entry {
+    Ok(Occurrence {
         kind: Kind::Handoff,
         task_id: task.map(|task| task.id).unwrap_or_default(),
         summary: report.summary.clone(),
         source: "finalize".into(),
-        origin: snapshot.origin()?,
+        origin: context.origin()?,
         execution: report
             .execution
             .as_deref()
             .map_or_else(hash::random_id, |id| crate::base::text::line(id, 120)),
         task_type: report.task_type.clone().unwrap_or_else(|| task_type::guess(&goal).into()),
-        folder: pass.as_ref().map_or_else(|| snapshot.folder(), |pass| pass.folder.clone()),
+        folder: pass.as_ref().map_or_else(|| context.folder(), |pass| pass.folder.clone()),
         verified: pass.is_some(),
         commands: report.commands.clone(),
         tests: distinct(pass.map(|pass| pass.command).into_iter().chain(report.tests.clone())),
@@ -62,19 +62,19 @@ pub fn handoff(
         goal,
         files,
         edited,
-        ..Entry::default()
+        ..Occurrence::default()
     })
 }
 
 /// The rows that resolve the task's failures and store its strategy, and the strategy's id.
 pub fn success(
-    snapshot: &Snapshot,
-    lesson: Entry,
+    context: &Context,
+    lesson: Occurrence,
     is_validated: bool,
     excerpt: impl FnOnce() -> String,
 ) -> Result<(Vec<Row>, Option<String>)> {
     let key = goal_key(&lesson.goal);
-    let (failures, executions) = failures_of(snapshot, &key, &lesson.task_id)?;
+    let (failures, executions) = failures_of(context, &key, &lesson.task_id)?;
     let fixed: Vec<Anchor> =
         lesson.anchors.iter().filter(|anchor| anchor.symbol.is_some()).cloned().collect();
     let fix = Fix {
@@ -86,35 +86,35 @@ pub fn success(
     let resolution = Verdict::resolved(fix, fixed);
     let mut rows = Vec::new();
     for record in &failures {
-        let covers = rows_of(snapshot, record, |sightings| {
+        let covers = rows_of(context, record, |occurrences| {
             // What a run saw again after the task reported it is still the task's failure.
-            let is_ours = |(row, entry): &(&Row, &Entry)| {
+            let is_ours = |(row, entry): &(&Row, &Occurrence)| {
                 executions.contains(&entry.execution)
-                    || (entry.check.is_some() && record.goals.contains(&key))
-                    || sightings.goals(row, entry).any(|goal| goal_key(goal) == key)
+                    || (entry.failure.is_some() && record.goals.contains(&key))
+                    || occurrences.goals(row, entry).any(|goal| goal_key(goal) == key)
             };
-            sightings.open().filter(is_ours).collect()
+            occurrences.open().filter(is_ours).collect()
         })?;
-        rows.extend(verdict(snapshot, record, covers, &resolution));
+        rows.extend(verdict(context, record, covers, &resolution));
     }
     let id = (is_validated || !lesson.edited.is_empty()).then(|| Kind::Strategy.id(&key));
     rows.extend(id.clone().map(|id| {
-        row(snapshot, id, Entry { kind: Kind::Strategy, summary: lesson.goal.clone(), ..lesson })
+        row(
+            context,
+            id,
+            Occurrence { kind: Kind::Strategy, summary: lesson.goal.clone(), ..lesson },
+        )
     }));
     Ok((rows, id))
 }
 
 /// A task's failures, and its failed executions. The Python tool's failures name no task, but
 /// share an execution with a handoff that does.
-fn failures_of(
-    snapshot: &Snapshot,
-    key: &str,
-    task_id: &str,
-) -> Result<(Vec<Record>, Vec<String>)> {
-    snapshot.read(|store| {
+fn failures_of(context: &Context, key: &str, task_id: &str) -> Result<(Vec<Record>, Vec<String>)> {
+    context.read(|store| {
         let mut keys = store.linked(Link::Goal(key), TASK_DEPTH)?;
         keys.extend(store.linked(Link::Tag(&tag::task(task_id)), TASK_DEPTH)?);
-        let records = store.records(keys.clone())?.into_iter().map(|record| record.entry);
+        let records = store.records(keys.clone())?.into_iter().map(|record| record.latest);
         let failed = records.filter(|entry| entry.kind == Kind::Handoff && !entry.finished);
         let executions: Vec<String> =
             failed.map(|entry| entry.execution).filter(|id| !id.is_empty()).collect();
@@ -123,24 +123,27 @@ fn failures_of(
         }
         let mut failures = store.records(distinct(keys))?;
         failures.retain(|record| {
-            record.entry.kind == Kind::Failure && record.status == Some(Status::Open)
+            record.latest.kind == Kind::Failure && record.status == Some(Status::Open)
         });
         Ok((failures, executions))
     })
 }
 
-/// The rows that report what runs have shown since the sitting began, and that store the task's own
+/// The rows that report what runs have shown since the work began, and that store the task's own
 /// failure unless it is one of those; and that failure's id.
 pub fn failure(
-    snapshot: &Snapshot,
-    lesson: Entry,
+    context: &Context,
+    lesson: Occurrence,
     began: Option<Time>,
 ) -> Result<(Vec<Row>, Option<String>)> {
-    let mut observed = snapshot
+    let mut observed = context
         .read(|store| store.records(store.linked(Link::Tag(tag::OBSERVED), MOST_REPORTED)?))?;
-    let (own, others): (Vec<_>, Vec<_>) =
-        Conversation::all(snapshot).into_iter().partition(|talk| talk.owner == snapshot.owner());
-    let saw = |all: &[Conversation], id| all.iter().any(|talk| talk.task.failures.contains(id));
+    let (own, others): (Vec<_>, Vec<_>) = Conversation::all(context)
+        .into_iter()
+        .partition(|conversation| conversation.owner == context.owner());
+    let saw = |all: &[Conversation], id| {
+        all.iter().any(|conversation| conversation.task.failures.contains(id))
+    };
     let of_others = Vec::from_iter(
         observed
             .iter()
@@ -150,27 +153,27 @@ pub fn failure(
     );
     observed.retain(|record| !of_others.contains(&record.id));
     observed.retain(|record| {
-        let is_recent = began.map_or(record.last_seen.days_until(snapshot.now) == 0, |began| {
+        let is_recent = began.map_or(record.last_seen.days_until(context.now) == 0, |began| {
             record.last_seen >= began
         });
         is_recent
             && record.status == Some(Status::Open)
-            && record.entry.origin.worktree == lesson.origin.worktree
+            && record.latest.origin.worktree == lesson.origin.worktree
     });
-    let report = Verdict { goal: lesson.goal.clone(), ..Verdict::new(Ruling::Reported) };
+    let report = Verdict { goal: lesson.goal.clone(), ..Verdict::new(VerdictKind::Reported) };
     let mut rows = Vec::new();
     for record in &observed {
         rows.extend(verdict(
-            snapshot,
+            context,
             record,
-            rows_of(snapshot, record, |seen| seen.open().collect())?,
+            rows_of(context, record, |seen| seen.open().collect())?,
             &report,
         ));
     }
     let error = lesson.errors.first().cloned();
     let is_meant = |record: &&Record| {
         error.as_ref().is_none_or(|error| {
-            error.contains(&record.entry.summary) || record.entry.summary.contains(error)
+            error.contains(&record.latest.summary) || record.latest.summary.contains(error)
         })
     };
     if let Some(record) = observed.iter().find(is_meant) {
@@ -182,6 +185,6 @@ pub fn failure(
         None => signature::failure_id(&[&lesson.summary, &goal_key(&lesson.goal)]),
     };
     let summary = error.unwrap_or_else(|| lesson.summary.clone());
-    rows.push(row(snapshot, id.clone(), Entry { kind: Kind::Failure, summary, ..lesson }));
+    rows.push(row(context, id.clone(), Occurrence { kind: Kind::Failure, summary, ..lesson }));
     Ok((rows, Some(id)))
 }

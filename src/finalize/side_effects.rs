@@ -7,13 +7,13 @@ use crate::base::json::merged;
 use crate::base::{RepoPath, Result};
 use crate::resume::area;
 use crate::store::task::Patch;
-use crate::store::{COMPLIANCE_LOG, EXECUTION_LOG, Entry, Kind};
+use crate::store::{COMPLIANCE_LOG, EXECUTION_LOG, Kind, Occurrence};
 use crate::work::tasks;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// What the caller reports of how the work went, beyond what a record keeps.
 #[derive(Default)]
-pub struct Effort {
+pub struct WorkMetrics {
     pub opened: Vec<RepoPath>,
     pub reopened: Vec<RepoPath>,
     pub milliseconds: Option<i64>,
@@ -23,18 +23,18 @@ pub struct Effort {
 }
 
 /// `dirty` are the files that differ from `HEAD` now.
-pub fn follow(snapshot: &Snapshot, outcome: &mut Outcome, effort: Effort, dirty: &[RepoPath]) {
+pub fn apply(context: &Context, outcome: &mut Outcome, metrics: WorkMetrics, dirty: &[RepoPath]) {
     let left_strategy =
-        outcome.stored.as_ref().is_some_and(|record| record.entry.kind == Kind::Strategy);
-    let updated = update_task(snapshot, &outcome.handoff, effort.work_state.clone(), dirty);
+        outcome.stored.as_ref().is_some_and(|record| record.latest.kind == Kind::Strategy);
+    let updated = update_task(context, &outcome.handoff, metrics.work_state.clone(), dirty);
     let steps = [
-        snapshot.store.share(),
+        context.store.share(),
         updated.map(|changed| outcome.work = changed),
-        log(snapshot, outcome, &effort),
+        log(context, outcome, &metrics),
         if outcome.handoff.files.is_empty() {
             Ok(())
         } else {
-            area::export(snapshot, &outcome.handoff, left_strategy)
+            area::export(context, &outcome.handoff, left_strategy)
         },
     ];
     outcome.warnings.extend(steps.into_iter().filter_map(Result::err).map(|error| error.message));
@@ -43,14 +43,14 @@ pub fn follow(snapshot: &Snapshot, outcome: &mut Outcome, effort: Effort, dirty:
 /// The task that this work belongs to learns its files and its passing test. It is never closed
 /// here, and none is ever made.
 fn update_task(
-    snapshot: &Snapshot,
-    handoff: &Entry,
+    context: &Context,
+    handoff: &Occurrence,
     asked: Option<Patch>,
     dirty: &[RepoPath],
 ) -> Result<Option<tasks::Changed>> {
     let named = Some(handoff.task_id.clone()).filter(|id| !id.is_empty());
     let Some(id) =
-        named.or_else(|| asked.as_ref().and_then(|_| tasks::chosen(snapshot)).map(|task| task.id))
+        named.or_else(|| asked.as_ref().and_then(|_| tasks::chosen(context)).map(|task| task.id))
     else {
         return Ok(None);
     };
@@ -64,31 +64,31 @@ fn update_task(
         patch = patch.with("verified", vec![format!("`{test}` passed")]);
     }
     patch.0.extend(asked.unwrap_or_default().0);
-    tasks::change_knowing(snapshot, &id, "updated", patch, dirty).map(Some)
+    tasks::change_knowing(context, &id, "updated", patch, dirty).map(Some)
 }
 
-fn log(snapshot: &Snapshot, outcome: &Outcome, effort: &Effort) -> Result<()> {
-    let (handoff, timestamp) = (&outcome.handoff, snapshot.now.to_string());
+fn log(context: &Context, outcome: &Outcome, metrics: &WorkMetrics) -> Result<()> {
+    let (handoff, timestamp) = (&outcome.handoff, context.now.to_string());
     if outcome.compliance.is_evaluated() {
-        let ids = json!({"execution_id": handoff.execution, "contract_id": snapshot.owner(), "session_id": "", "timestamp": timestamp});
-        snapshot
+        let ids = json!({"execution_id": handoff.execution, "contract_id": context.owner(), "session_id": "", "timestamp": timestamp});
+        context
             .store
             .add_metric(COMPLIANCE_LOG, merged(outcome.compliance.to_json(&handoff.goal), ids))?;
     }
-    log_execution(snapshot, handoff, effort, outcome.compliance.has_contract())
+    log_execution(context, handoff, metrics, outcome.compliance.has_contract())
 }
 
 pub fn log_execution(
-    snapshot: &Snapshot,
-    handoff: &Entry,
-    effort: &Effort,
+    context: &Context,
+    handoff: &Occurrence,
+    metrics: &WorkMetrics,
     had_capsule: bool,
 ) -> Result<()> {
-    snapshot.store.add_metric(EXECUTION_LOG, json!({
+    context.store.add_metric(EXECUTION_LOG, json!({
         "task_id": handoff.execution, "task_type": handoff.task_type, "area_id": handoff.area(),
-        "files_opened": effort.opened, "files_edited": handoff.edited, "files_reopened": effort.reopened,
+        "files_opened": metrics.opened, "files_edited": handoff.edited, "files_reopened": metrics.reopened,
         "commands_executed": handoff.commands, "tests_executed": handoff.tests, "notable_errors": handoff.errors,
         "error_events": [], "success": handoff.finished, "used_packet": had_capsule,
-        "used_strategy": effort.used_strategy, "execution_time_ms": effort.milliseconds.unwrap_or(0), "timestamp": snapshot.now.to_string(),
+        "used_strategy": metrics.used_strategy, "execution_time_ms": metrics.milliseconds.unwrap_or(0), "timestamp": context.now.to_string(),
     }))
 }

@@ -18,7 +18,7 @@ use crate::base::control::Control;
 use crate::base::platform::process_tree;
 use crate::base::root::Root;
 use crate::base::{Error, IoContext, Result, limits, process};
-use crate::tracking::{Event, attend, error_log, objection};
+use crate::tracking::{Event, consent_reason, error_log, handle_event};
 use crate::workspace::{Caller, Workspace};
 
 /// Leaves room to start and to end within two seconds.
@@ -84,20 +84,22 @@ fn answer(agent: &str, event: &str, root: &OnceLock<Root>) -> Result<Option<Valu
         event => event,
     };
     let (folder, session) = (folder.canonicalize().ok(), own.or_else(|| Some(message.session())));
-    let snapshot = workspace.snapshot(Caller {
+    let context = workspace.context(Caller {
         folder,
         session,
         control,
         is_automatic: true,
         ..Caller::default()
     })?;
-    if let Some(question) = objection(&snapshot, &event).and_then(|reason| message.question(reason))
+    if let Some(question) =
+        consent_reason(&context, &event).and_then(|reason| message.question(reason))
     {
         // Not even a store that is stuck may keep the user from being asked.
         return Ok(Some(question));
     }
     let delivery = message.delivery(&event);
-    Ok(attend(&snapshot, event, &delivery, message.can_tell())?.map(|text| message.reply(text)))
+    Ok(handle_event(&context, event, &delivery, message.can_tell())?
+        .map(|text| message.reply(text)))
 }
 
 fn read_payload() -> Result<Value> {

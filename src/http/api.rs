@@ -19,7 +19,7 @@ use crate::ops::parameters::take_text;
 use crate::ops::{Access, OPERATIONS};
 use crate::runner::jobs::{Job, POLL};
 use crate::runner::sessions::Session;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 pub async fn call(
     State(server): Shared,
@@ -64,16 +64,16 @@ pub async fn call(
         })?;
         let (repo, session) =
             (take_text(&mut parameters, "repo")?, take_text(&mut parameters, "session_id")?);
-        let run = move |snapshot: &Snapshot| {
+        let run = move |context: &Context| {
             if repo.is_some_and(|repo| {
-                !Root::find(&snapshot.root.path.join(repo))
-                    .is_ok_and(|root| root.path == snapshot.root.path)
+                !Root::find(&context.root.path.join(repo))
+                    .is_ok_and(|root| root.path == context.root.path)
             }) {
                 return Err(Error::invalid("this server has one repository", "leave out `repo`"));
             }
-            Ok(operation.call(snapshot, parameters)?.json())
+            Ok(operation.call(context, parameters)?.json())
         };
-        server.with_snapshot(session, run).await
+        server.with_context(session, run).await
     };
     reply
         .await
@@ -87,13 +87,11 @@ pub struct From {
 }
 
 /// The events after a cursor, and whether more may come. The state is read first, so none is missed.
-fn events(snapshot: &Snapshot, kind: &str, id: &str, cursor: usize) -> Result<(Vec<Value>, bool)> {
+fn events(context: &Context, kind: &str, id: &str, cursor: usize) -> Result<(Vec<Value>, bool)> {
     let (is_live, all) = match kind {
-        "jobs" => {
-            Job::find(snapshot, id).map(|job| (job.status.is_live(), job.events(snapshot)))?
-        }
-        "sessions" => Session::find(snapshot, id)
-            .map(|session| (session.is_busy(snapshot), session.turns(snapshot)))?,
+        "jobs" => Job::find(context, id).map(|job| (job.status.is_live(), job.events(context)))?,
+        "sessions" => Session::find(context, id)
+            .map(|session| (session.is_busy(context), session.turns(context)))?,
         _ => {
             return Err(Error::not_found(
                 format!("there are no events of {kind}"),
@@ -124,7 +122,7 @@ pub async fn stream(
     };
     let read = move |cursor| {
         let (kind, id) = (kind.clone(), id.clone());
-        server.clone().with_snapshot(None, move |snapshot| events(snapshot, &kind, &id, cursor))
+        server.clone().with_context(None, move |context| events(context, &kind, &id, cursor))
     };
     if let Err(error) = read(usize::MAX).await {
         return refusal(status_of(&error), error);

@@ -20,7 +20,7 @@ use crate::base::settings::Settings;
 use crate::base::{Error, ErrorKind, IoContext, Result, hash, limits, platform, process};
 use crate::viewer;
 use crate::viewer::Visit;
-use crate::workspace::{Caller, Snapshot, Workspace};
+use crate::workspace::{Caller, Context, Workspace};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
@@ -98,7 +98,7 @@ pub fn serve(options: Options) -> Result<()> {
 
 /// A page in a browser can reach loopback too, so the token is not the only check.
 async fn admit(State(server): Shared, request: Request, next: Next) -> Response {
-    let mut response = match objection(&server, &request) {
+    let mut response = match consent_reason(&server, &request) {
         Some(refusal) => refusal,
         None => next.run(request).await,
     };
@@ -114,7 +114,7 @@ async fn admit(State(server): Shared, request: Request, next: Next) -> Response 
     response
 }
 
-fn objection(server: &Server, request: &Request) -> Option<Response> {
+fn consent_reason(server: &Server, request: &Request) -> Option<Response> {
     let text =
         |name| request.headers().get(name).map(|value: &HeaderValue| value.to_str().unwrap_or("?"));
     let is_ours = |host: &str| {
@@ -167,13 +167,13 @@ fn status_of(error: &Error) -> StatusCode {
 
 impl Server {
     /// The work goes on if the client leaves, so a run can be followed again from a cursor.
-    async fn with_snapshot<T: Send + 'static>(
+    async fn with_context<T: Send + 'static>(
         self: Arc<Self>,
         session: Option<String>,
-        work: impl FnOnce(&Snapshot) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Context) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let caller = Caller { session, is_automatic: true, ..Caller::default() };
-        tokio::task::spawn_blocking(move || work(&self.workspace.snapshot(caller)?))
+        tokio::task::spawn_blocking(move || work(&self.workspace.context(caller)?))
             .await
             .unwrap_or_else(|panic| Err(Error::internal(panic)))
     }
@@ -185,14 +185,14 @@ async fn show(
     Query(query): Query<BTreeMap<String, String>>,
 ) -> Response {
     let token = server.token.clone();
-    let render = move |snapshot: &Snapshot| {
-        let visit = Visit { snapshot, token: Some(&token), query };
+    let render = move |context: &Context| {
+        let visit = Visit { context, token: Some(&token), query };
         Ok(visit.page(uri.path()).map_or_else(
             |error| (status_of(&error), visit.error(error)),
             |page| (StatusCode::OK, page),
         ))
     };
-    server.with_snapshot(None, render).await.map_or_else(
+    server.with_context(None, render).await.map_or_else(
         |error| refusal(status_of(&error), error),
         |(status, page)| (status, Html(page)).into_response(),
     )

@@ -17,7 +17,7 @@ use crate::map::{Buffers, Source};
 use crate::recall;
 use crate::recall::{Recalled, Revert, Selection, Spot};
 use crate::store::Status;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// How many of a spot's records are told in a hover, or offered as actions.
 const MOST_TOLD: usize = 5;
@@ -25,7 +25,7 @@ const MOST_ACTED_ON: usize = 3;
 
 pub struct View<'a> {
     project: &'a Project,
-    snapshot: &'a Snapshot<'a>,
+    context: &'a Context<'a>,
     source: &'a Source,
     spots: Vec<Spot<'a>>,
     history: Option<Arc<History>>,
@@ -52,7 +52,7 @@ impl View<'_> {
     ) -> Option<T> {
         let is_wanted = project.editor.settings().history;
         let history =
-            |snapshot: &Snapshot| is_wanted.then(|| Histories::of(project, snapshot, path))?;
+            |context: &Context| is_wanted.then(|| Histories::of(project, context, path))?;
         Self::build(project, buffers, path, history, ask)
     }
 
@@ -60,29 +60,22 @@ impl View<'_> {
         project: &Project,
         buffers: Buffers,
         path: &RepoPath,
-        history: impl FnOnce(&Snapshot) -> Option<Arc<History>>,
+        history: impl FnOnce(&Context) -> Option<Arc<History>>,
         ask: impl FnOnce(&View) -> T,
     ) -> Option<T> {
         let logged = |error: crate::base::Error| tracing::debug!("{error}");
-        let snapshot = project.glance(buffers).map_err(logged).ok()?;
-        let memory = project.memory(&snapshot, path).map_err(logged).ok()??;
-        let history = history(&snapshot).filter(|history| !history.notable(None).is_empty());
+        let context = project.glance(buffers).map_err(logged).ok()?;
+        let memory = project.memory(&context, path).map_err(logged).ok()??;
+        let history = history(&context).filter(|history| !history.notable(None).is_empty());
         let spots =
-            Some(memory.spots(&snapshot)).filter(|spots| !spots.is_empty() || history.is_some())?;
-        let source = snapshot.code.source(path)?;
+            Some(memory.spots(&context)).filter(|spots| !spots.is_empty() || history.is_some())?;
+        let source = context.code.source(path)?;
         let positions = Positions::new(&source.text, project.editor.abilities.encoding);
-        Some(ask(&View {
-            project,
-            snapshot: &snapshot,
-            source: &source,
-            spots,
-            history,
-            positions,
-        }))
+        Some(ask(&View { project, context: &context, source: &source, spots, history, positions }))
     }
 
     fn command(&self, title: String, command: &str, mut argument: serde_json::Value) -> Command {
-        argument["repo"] = json!(self.snapshot.root.path.to_string_lossy());
+        argument["repo"] = json!(self.context.root.path.to_string_lossy());
         Command { title, command: command.into(), arguments: Some(vec![argument]) }
     }
 
@@ -107,7 +100,7 @@ impl View<'_> {
             })
             .collect();
         let wanted = self.project.editor.settings().lens;
-        recall::lenses(&self.spots, &reverts, &wanted, self.snapshot.now)
+        recall::lenses(&self.spots, &reverts, &wanted, self.context.now)
             .into_iter()
             .map(lens)
             .collect()
@@ -125,10 +118,8 @@ impl View<'_> {
         };
         let records: Vec<_> =
             self.spots.iter().rev().filter(is_here).flat_map(|spot| &spot.records).collect();
-        let told = records
-            .iter()
-            .take(MOST_TOLD)
-            .map(|at| Recalled::new(self.snapshot, at.record.clone()));
+        let told =
+            records.iter().take(MOST_TOLD).map(|at| Recalled::new(self.context, at.record.clone()));
         let history = self.history.as_ref().zip(symbol);
         let story = Story {
             records: told.collect(),
@@ -136,7 +127,7 @@ impl View<'_> {
             commits: history
                 .map(|(history, symbol)| history.notable(Some(symbol)))
                 .unwrap_or_default(),
-            now: self.snapshot.now,
+            now: self.context.now,
         };
         let contents = match self.project.editor.abilities.markdown {
             _ if story.records.is_empty() && story.commits.is_empty() => return None,
@@ -149,7 +140,7 @@ impl View<'_> {
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let all = Selection { limit: usize::MAX, ..Selection::default() };
-        let lenses = recall::lenses(&self.spots, &[], &all, self.snapshot.now);
+        let lenses = recall::lenses(&self.spots, &[], &all, self.context.now);
         let severity = match self.project.editor.settings().severity {
             Severity::Hint => DiagnosticSeverity::HINT,
             Severity::Information => DiagnosticSeverity::INFORMATION,
@@ -184,7 +175,7 @@ impl View<'_> {
                 json!({"ids": ids}),
             ));
             for at in spot.records.iter().take(MOST_ACTED_ON) {
-                let entry = &at.record.entry;
+                let entry = &at.record.latest;
                 let title = |verb| {
                     format!(
                         "aictx: {verb} {} “{}”",

@@ -18,7 +18,7 @@ use crate::changes::history::History;
 use crate::map::Freshness;
 use crate::ops::{Access, OPERATIONS, Operation};
 use crate::recall::listing;
-use crate::workspace::{Caller, Snapshot};
+use crate::workspace::{Caller, Context};
 
 pub const SHOW: &str = "aictx.show";
 
@@ -38,9 +38,9 @@ pub async fn execute(state: &State, command: &str, argument: Value) -> jsonrpc::
         Some(operation) => call(state, operation, argument).await,
         None if command == SHOW => {
             let editor = state.editor.clone();
-            let display = move |snapshot: &Snapshot, parameters| {
-                let story = tell(snapshot, &parameters)?;
-                display(&editor, snapshot, &story);
+            let display = move |context: &Context, parameters| {
+                let story = tell(context, &parameters)?;
+                display(&editor, context, &story);
                 Ok(story)
             };
             run(state, argument, Freshness::Instant, display).await
@@ -60,9 +60,9 @@ pub async fn call(
     // What a write records must not depend on a watcher.
     let freshness =
         if operation.access == Access::Read { Freshness::Watched } else { Freshness::Checked };
-    run(state, parameters, freshness, |snapshot, mut parameters| {
+    run(state, parameters, freshness, |context, mut parameters| {
         let as_text = parameters.remove("as_text").is_some_and(|wanted| wanted == true);
-        let reply = operation.call(snapshot, parameters)?;
+        let reply = operation.call(context, parameters)?;
         Ok(match as_text {
             true => json!({"text": text::printable(&reply.text()), "result": reply.json()}),
             false => reply.json(),
@@ -72,39 +72,39 @@ pub async fn call(
 }
 
 pub async fn show(state: &State, parameters: Value) -> jsonrpc::Result<Value> {
-    run(state, parameters, Freshness::Instant, |snapshot, parameters| tell(snapshot, &parameters))
+    run(state, parameters, Freshness::Instant, |context, parameters| tell(context, &parameters))
         .await
 }
 
 /// The story of the records in `ids` that have not been forgotten since, and of the commits at `history`.
-fn tell(snapshot: &Snapshot, parameters: &Map<String, Value>) -> Result<Value> {
+fn tell(context: &Context, parameters: &Map<String, Value>) -> Result<Value> {
     let ids = parameters.get("ids").and_then(Value::as_array);
     let ids = ids.ok_or_else(|| {
         Error::usage("`ids` must be a list of record ids", "pass the argument of a lens")
     })?;
     let records: Vec<_> =
-        ids.iter().filter_map(|id| listing::find(snapshot, id.as_str()?).ok()).collect();
+        ids.iter().filter_map(|id| listing::find(context, id.as_str()?).ok()).collect();
     let place =
         parameters.get("history").and_then(Value::as_str).and_then(|at| at.rsplit_once(':'));
     let place = place.and_then(|(path, line)| {
-        Some((snapshot.code.source(&RepoPath::new(path)?)?, line.parse().ok()?))
+        Some((context.code.source(&RepoPath::new(path)?)?, line.parse().ok()?))
     });
     let history =
-        place.as_ref().map(|(source, _)| History::of(snapshot, &source.path)).unwrap_or_default();
+        place.as_ref().map(|(source, _)| History::of(context, &source.path)).unwrap_or_default();
     let commits =
         history.notable(place.as_ref().and_then(|(source, line)| source.outline.at_line(*line)));
-    let story = Story { records, more: 0, commits, now: snapshot.now };
+    let story = Story { records, more: 0, commits, now: context.now };
     Ok(json!({
-        "records": story.records, "cards": story.cards(&snapshot.root.path),
+        "records": story.records, "cards": story.cards(&context.root.path),
         "markdown": story.markdown(), "text": story.plain(),
     }))
 }
 
 /// Shows a story in an editor that has no plugin: as a document if it can, else as a message.
-fn display(editor: &Editor, snapshot: &Snapshot, story: &Value) {
+fn display(editor: &Editor, context: &Context, story: &Value) {
     let told = |key: &str| story[key].as_str().filter(|text| !text.is_empty());
     let page = told("markdown").filter(|_| editor.abilities.shows_documents);
-    let uri = page.and_then(|page| Url::from_file_path(snapshot.store.put_page(page).ok()?).ok());
+    let uri = page.and_then(|page| Url::from_file_path(context.store.put_page(page).ok()?).ok());
     let message = told("text").unwrap_or("Nothing is on record here.").to_owned();
     editor.send(match uri {
         Some(uri) => Message::Open(uri, message),
@@ -116,14 +116,14 @@ async fn run(
     state: &State,
     parameters: Value,
     freshness: Freshness,
-    work: impl FnOnce(&Snapshot, Map<String, Value>) -> Result<Value> + Send + 'static,
+    work: impl FnOnce(&Context, Map<String, Value>) -> Result<Value> + Send + 'static,
 ) -> jsonrpc::Result<Value> {
     let (project, mut caller, parameters) = address(state, parameters).map_err(convert::error)?;
     (caller.freshness, caller.is_automatic) = (freshness, true);
     let _cancel = CancelOnDrop(caller.control.clone());
     let reply = tokio::task::spawn_blocking(move || {
         project.watchers.get().inspect(|watchers| watchers.catch_up());
-        work(&project.workspace.snapshot(caller)?, parameters)
+        work(&project.workspace.context(caller)?, parameters)
     });
     reply.await.unwrap_or_else(|panic| Err(Error::internal(panic))).map_err(convert::error)
 }

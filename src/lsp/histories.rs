@@ -9,7 +9,7 @@ use super::editor::Message;
 use super::project::Project;
 use crate::base::{RepoPath, locked};
 use crate::changes::history::History;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// How long the first request for a file waits. Most histories are there by then.
 const PATIENCE: Duration = Duration::from_millis(150);
@@ -29,12 +29,8 @@ struct Slot {
 }
 
 impl Histories {
-    pub fn of(
-        project: &Arc<Project>,
-        snapshot: &Snapshot,
-        path: &RepoPath,
-    ) -> Option<Arc<History>> {
-        let head = snapshot.head().commit.as_ref()?;
+    pub fn of(project: &Arc<Project>, context: &Context, path: &RepoPath) -> Option<Arc<History>> {
+        let head = context.head().commit.as_ref()?;
         let mut files = locked(&project.histories.files);
         if files.len() > MOST_FILES {
             files.retain(|_, slot| slot.is_being_read);
@@ -58,7 +54,7 @@ impl Histories {
         let known = project
             .glance(Default::default())
             .ok()
-            .map(|snapshot| Arc::new(History::of(&snapshot, &path)));
+            .map(|context| Arc::new(History::of(&context, &path)));
         let has_revert = known.as_ref().is_some_and(|history| history.has_revert());
         locked(&project.histories.files).insert(path, Slot { known, is_being_read: false });
         project.histories.arrived.notify_all();

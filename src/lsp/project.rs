@@ -18,7 +18,7 @@ use crate::map::{Buffer, Buffers, Freshness};
 use crate::recall::listing::Filter;
 use crate::recall::{FileMemory, listing};
 use crate::store;
-use crate::workspace::{Caller, Snapshot, Workspace};
+use crate::workspace::{Caller, Context, Workspace};
 
 const REMEMBERED_FILES: NonZeroUsize = NonZeroUsize::new(32).unwrap();
 /// Fewer files than this are parsed before a progress bar could be read.
@@ -63,8 +63,8 @@ impl Project {
     }
 
     /// A view that never scans, for what is drawn as people type.
-    pub fn glance(&self, buffers: Buffers) -> Result<Snapshot<'_>> {
-        self.workspace.snapshot(Caller {
+    pub fn glance(&self, buffers: Buffers) -> Result<Context<'_>> {
+        self.workspace.context(Caller {
             buffers,
             freshness: Freshness::Instant,
             ..Caller::default()
@@ -72,20 +72,20 @@ impl Project {
     }
 
     /// A file's records, or `None` in a repository that is not enabled.
-    pub fn memory(&self, snapshot: &Snapshot, path: &RepoPath) -> Result<Option<Arc<FileMemory>>> {
+    pub fn memory(&self, context: &Context, path: &RepoPath) -> Result<Option<Arc<FileMemory>>> {
         if !self.workspace.store.is_enabled() {
             return Ok(None);
         }
         // Typing can bring a function here from another file, and its records with it.
-        let arrivals = FileMemory::arrivals(snapshot, path)?;
-        let identities = arrivals.iter().map(store::Anchor::identity);
-        let generation = identities.fold(snapshot.generation()?, hash::mix);
+        let moved_into = FileMemory::moved_into(context, path)?;
+        let identities = moved_into.iter().map(store::Anchor::identity);
+        let generation = identities.fold(context.generation()?, hash::mix);
         if let Some((_, memory)) =
             locked(&self.memories).get(path).filter(|(known, _)| *known == generation)
         {
             return Ok(Some(memory.clone()));
         }
-        let memory = Arc::new(FileMemory::with(snapshot, path, &arrivals)?);
+        let memory = Arc::new(FileMemory::with(context, path, &moved_into)?);
         locked(&self.memories).put(path.clone(), (generation, memory.clone()));
         Ok(Some(memory))
     }
@@ -119,7 +119,7 @@ impl Project {
         let task = self
             .glance(Buffers::default())
             .ok()
-            .and_then(|snapshot| crate::work::tasks::active(&snapshot, None));
+            .and_then(|context| crate::work::tasks::active(&context, None));
         self.update_status(|status| {
             status.active_task =
                 task.map(|task| text::line(task.text("goal"), crate::base::limits::ECHO))

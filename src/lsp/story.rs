@@ -82,7 +82,7 @@ fn card(recalled: &Recalled, root: &Path) -> Value {
         json!({"label": line(&place.to_string()), "file": file, "line": place.line})
     });
     json!({
-        "id": record.id, "title": line(&record.entry.summary), "caption": caption(recalled),
+        "id": record.id, "title": line(&record.latest.summary), "caption": caption(recalled),
         "facts": Vec::from_iter(facts), "places": Vec::from_iter(places),
         "diff": record.fix.as_ref().map_or("".into(), |fix| text::printable(&fix.excerpt)),
         "can_resolve": recalled.status.is_some_and(|status| status != Status::Resolved),
@@ -99,7 +99,7 @@ fn caption(recalled: &Recalled) -> String {
 
 fn one(recalled: &Recalled) -> String {
     let record = &recalled.record;
-    let mut out = format!("**{}**\n\n{}\n\n", escape(&record.entry.summary), caption(recalled));
+    let mut out = format!("**{}**\n\n{}\n\n", escape(&record.latest.summary), caption(recalled));
     for (label, value) in recalled.facts() {
         let _ = writeln!(out, "- {label}: {}", escape(&value));
     }

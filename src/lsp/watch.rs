@@ -56,7 +56,7 @@ impl Watchers {
             // At once, and not on the thread below, so that the very next query looks for itself.
             weak.upgrade()
                 .filter(|_| matters)
-                .map(|project| project.workspace.mapper.distrust())
+                .map(|project| project.workspace.mapper.invalidate())
                 .is_some()
         });
         let (weak, watch, scanner) =

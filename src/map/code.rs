@@ -91,7 +91,7 @@ impl<'a> Code<'a> {
         self.buffers.contains_key(path)
             || match self.map_at_hand().filter(|_| self.is_instant()) {
                 Some(map) => map.file(path).is_some(),
-                None => Stamp::of(&self.mapper.root.path.join(&**path)).is_some(),
+                None => Stamp::read(&self.mapper.root.path.join(&**path)).is_some(),
             }
     }
 
@@ -136,7 +136,7 @@ impl<'a> Code<'a> {
 
     fn indexed_outline(&self, path: &RepoPath) -> Option<Arc<Outline>> {
         let map = self.map.get().cloned().unwrap_or_else(|| self.mapper.last());
-        let stamp = Stamp::of(&self.mapper.root.path.join(&**path))?;
+        let stamp = Stamp::read(&self.mapper.root.path.join(&**path))?;
         map.outline(map.file(path).filter(|file| file.stamp == stamp)?).map(Arc::new)
     }
 

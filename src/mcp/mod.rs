@@ -21,7 +21,7 @@ use crate::base::root::Root;
 use crate::base::{Error, Result, limits, locked};
 use crate::ops;
 use crate::setup::Profile;
-use crate::workspace::{Caller, Snapshot, Workspace};
+use crate::workspace::{Caller, Context, Workspace};
 
 const INSTRUCTIONS: &str = "aictx is this repository's memory. aictx_resume tells what is on record about a task, \
     aictx_map_query finds code, aictx_why tells a function's history, and aictx_finalize records how a task ended. \
@@ -71,12 +71,12 @@ pub fn serve(profile: Profile, folder: PathBuf, session: Option<String>) -> Exit
 
 impl Server {
     /// Takes `repo` and `session_id` out of the arguments, and works off the runtime's thread.
-    async fn with_snapshot(
+    async fn with_context(
         &self,
         name: String,
         mut arguments: Map<String, Value>,
-        context: RequestContext<RoleServer>,
-        work: impl FnOnce(&Snapshot, Map<String, Value>) -> Result<Value> + Send + 'static,
+        request_context: RequestContext<RoleServer>,
+        work: impl FnOnce(&Context, Map<String, Value>) -> Result<Value> + Send + 'static,
     ) -> Result<Value> {
         let (server, control) = (self.clone(), Control::default());
         let mut caller =
@@ -92,11 +92,11 @@ impl Server {
             let open = || Workspace::for_server(root.clone()).into();
             let workspace =
                 locked(&server.workspaces).entry(root.path.clone()).or_insert_with(open).clone();
-            work(&ops::snapshot(&workspace, caller, name.trim_start_matches("aictx_"))?, arguments)
+            work(&ops::context(&workspace, caller, name.trim_start_matches("aictx_"))?, arguments)
         });
         let reply = tokio::select! {
             reply = &mut call => reply,
-            () = context.ct.cancelled() => {
+            () = request_context.ct.cancelled() => {
                 control.cancel();
                 call.await
             }
@@ -131,7 +131,7 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
+        request_context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let Some(tool) = self.tools.iter().find(|tool| tool.name() == request.name).copied() else {
             let message = format!(
@@ -140,9 +140,9 @@ impl ServerHandler for Server {
             );
             return Err(ErrorData::invalid_params(message, None));
         };
-        let call = move |snapshot: &Snapshot, arguments| tool.call(snapshot, arguments);
+        let call = move |context: &Context, arguments| tool.call(context, arguments);
         let result = match self
-            .with_snapshot(tool.name(), request.arguments.unwrap_or_default(), context, call)
+            .with_context(tool.name(), request.arguments.unwrap_or_default(), request_context, call)
             .await
         {
             Ok(list @ Value::Array(_)) => {
@@ -184,7 +184,7 @@ impl ServerHandler for Server {
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        context: RequestContext<RoleServer>,
+        request_context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let uri = request.uri;
         let contents = if uri == resources::GUIDE_URI {
@@ -198,26 +198,32 @@ impl ServerHandler for Server {
             };
             let data = match resources::paged(&uri).filter(|_| self.is_full) {
                 Some((resources::JOB_PAGE, parameters)) => {
-                    let page = move |snapshot: &Snapshot, _| {
+                    let page = move |context: &Context, _| {
                         crate::viewer::job_file(
-                            snapshot,
+                            context,
                             parameters["id"].as_str().unwrap_or_default(),
                         )
                         .map(Value::from)
                     };
-                    self.with_snapshot(String::new(), Map::new(), context, page).await
+                    self.with_context(String::new(), Map::new(), request_context, page).await
                 }
                 Some((operation, parameters)) => {
-                    self.with_snapshot(String::new(), Map::new(), context, move |snapshot, _| {
-                        ops::call(operation, snapshot, parameters)
-                    })
+                    self.with_context(
+                        String::new(),
+                        Map::new(),
+                        request_context,
+                        move |context, _| ops::call(operation, context, parameters),
+                    )
                     .await
                 }
                 None => {
                     let read = resources::reader(&uri).ok_or_else(missing)?;
-                    self.with_snapshot(String::new(), Map::new(), context, move |snapshot, _| {
-                        read(snapshot)
-                    })
+                    self.with_context(
+                        String::new(),
+                        Map::new(),
+                        request_context,
+                        move |context, _| read(context),
+                    )
                     .await
                 }
             };

@@ -5,52 +5,50 @@ use serde_json::{Value, json};
 
 use crate::base::Result;
 use crate::ops::call;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 pub const GUIDE_URI: &str = "aictx://guides/caller";
 pub const GUIDE: &str = include_str!("guide.md");
 const CURRENT: &str = "aictx://repo/current/";
 const MOST_RECORDS: usize = 25;
 
-type Reader = fn(&Snapshot) -> Result<Value>;
+type Reader = fn(&Context) -> Result<Value>;
 
 /// The Python tool's names. Each is made when it is read, and none changes a record.
 const RESOURCES: &[(&str, &str, Reader)] = &[
-    ("resume-capsule", "Where to go on", |snapshot| call("next", snapshot, json!({}))),
-    ("continuity-view", "A Markdown report of what is on record", |snapshot| {
-        view(snapshot, "markdown")
+    ("resume-capsule", "Where to go on", |context| call("next", context, json!({}))),
+    ("continuity-view", "A Markdown report of what is on record", |context| {
+        view(context, "markdown")
     }),
-    ("continuity-map", "The same as a Mermaid diagram", |snapshot| view(snapshot, "mermaid")),
-    ("work-state", "The active task, and the others", |snapshot| {
-        let tasks = call("task list", snapshot, json!({}))?["tasks"].take();
-        Ok(json!({"active": call("task status", snapshot, json!({}))?, "tasks": tasks}))
+    ("continuity-map", "The same as a Mermaid diagram", |context| view(context, "mermaid")),
+    ("work-state", "The active task, and the others", |context| {
+        let tasks = call("task list", context, json!({}))?["tasks"].take();
+        Ok(json!({"active": call("task status", context, json!({}))?, "tasks": tasks}))
     }),
-    ("failure-memory", "The latest failures", |snapshot| latest(snapshot, "failure")),
-    ("decisions", "The latest decisions", |snapshot| latest(snapshot, "decision")),
-    ("handoffs", "The latest handoffs", |snapshot| {
-        let history = latest(snapshot, "handoff")?["records"].take();
+    ("failure-memory", "The latest failures", |context| latest(context, "failure")),
+    ("decisions", "The latest decisions", |context| latest(context, "decision")),
+    ("handoffs", "The latest handoffs", |context| {
+        let history = latest(context, "handoff")?["records"].take();
         Ok(json!({"current": history.get(0).unwrap_or(&json!({})), "history": history}))
     }),
-    ("repomap-status", "What the map of the code holds", |snapshot| {
-        call("map status", snapshot, json!({}))
+    ("repomap-status", "What the map of the code holds", |context| {
+        call("map status", context, json!({}))
     }),
-    ("continuity-quality", "How fresh the records are", |snapshot| {
-        call("report quality", snapshot, json!({}))
+    ("continuity-quality", "How fresh the records are", |context| {
+        call("report quality", context, json!({}))
     }),
-    ("lifecycle-status", "Work that was begun and never ended", |snapshot| {
-        call("report lifecycle", snapshot, json!({}))
+    ("lifecycle-status", "Work that was begun and never ended", |context| {
+        call("report lifecycle", context, json!({}))
     }),
-    ("doctor", "Checks of the store and the set-up", |snapshot| {
-        call("doctor", snapshot, json!({}))
-    }),
+    ("doctor", "Checks of the store and the set-up", |context| call("doctor", context, json!({}))),
 ];
 
-fn view(snapshot: &Snapshot, key: &str) -> Result<Value> {
-    Ok(json!({"exists": true, "content": call("view", snapshot, json!({"mermaid": true}))?[key]}))
+fn view(context: &Context, key: &str) -> Result<Value> {
+    Ok(json!({"exists": true, "content": call("view", context, json!({"mermaid": true}))?[key]}))
 }
 
-fn latest(snapshot: &Snapshot, kind: &str) -> Result<Value> {
-    call("memory list", snapshot, json!({"kind": kind, "limit": MOST_RECORDS}))
+fn latest(context: &Context, kind: &str) -> Result<Value> {
+    call("memory list", context, json!({"kind": kind, "limit": MOST_RECORDS}))
 }
 
 pub fn resources() -> Vec<Resource> {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use crate::base::{Error, Result};
 use crate::ops;
 use crate::think::moves::Move;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const ACTIONS: [&str; 4] = ["start", "step", "finalize", "moves"];
 
@@ -29,11 +29,11 @@ pub fn describe(tool: &str, schema: &mut Value) -> String {
     )
 }
 
-pub fn call(tool: &str, snapshot: &Snapshot, mut arguments: Map<String, Value>) -> Result<Value> {
+pub fn call(tool: &str, context: &Context, mut arguments: Map<String, Value>) -> Result<Value> {
     let Ok(known) = Move::named(tool) else {
         let action = arguments.remove("action").unwrap_or_default();
         return match ACTIONS.iter().find(|known| action == **known) {
-            Some(action) => ops::call(&format!("think {action}"), snapshot, arguments.into()),
+            Some(action) => ops::call(&format!("think {action}"), context, arguments.into()),
             None if arguments.contains_key("thought") => Err(ops::old_think_form()),
             None => Err(Error::usage(
                 format!("`action` must be one of {}", ACTIONS.join(", ")),
@@ -41,13 +41,13 @@ pub fn call(tool: &str, snapshot: &Snapshot, mut arguments: Map<String, Value>) 
             )),
         };
     };
-    if snapshot.session.as_ref().is_some_and(|id| id.starts_with("think_")) {
+    if context.session.as_ref().is_some_and(|id| id.starts_with("think_")) {
         arguments.insert("move".into(), known.name.into());
-        return ops::call("think step", snapshot, arguments.into());
+        return ops::call("think step", context, arguments.into());
     }
     let inputs =
         known.read(arguments.remove("work_product").unwrap_or_else(|| arguments.into()))?;
     Ok(
-        json!({"move": known.name, "result": known.compute(snapshot, &inputs)?, "unfinished_moves": Vec::from_iter(known.lack(&[&inputs], 0)), "advice": known.advice}),
+        json!({"move": known.name, "result": known.compute(context, &inputs)?, "unfinished_moves": Vec::from_iter(known.lack(&[&inputs], 0)), "advice": known.advice}),
     )
 }

@@ -9,7 +9,7 @@ use crate::ops;
 use crate::ops::Access;
 use crate::setup::Profile;
 use crate::think::moves::MOVES;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 #[derive(Clone, Copy)]
 pub struct Tool {
@@ -148,9 +148,9 @@ impl Tool {
         )
     }
 
-    pub fn call(&self, snapshot: &Snapshot, mut arguments: Map<String, Value>) -> Result<Value> {
+    pub fn call(&self, context: &Context, mut arguments: Map<String, Value>) -> Result<Value> {
         if let Some(name) = self.alias.filter(|_| self.operation == THINK) {
-            return super::think::call(name, snapshot, arguments);
+            return super::think::call(name, context, arguments);
         }
         let name = self.name();
         let operation = super::python::translate(&name["aictx_".len()..], &mut arguments)?
@@ -158,13 +158,11 @@ impl Tool {
         let resolution =
             arguments.remove("resolution").filter(|_| self.alias == Some("record_failure"));
         arguments.extend(self.fixed());
-        let reply = ops::call(operation, snapshot, arguments.into())?;
+        let reply = ops::call(operation, context, arguments.into())?;
         match resolution.filter(|text| text.as_str().is_some_and(|text| !text.is_empty())) {
-            Some(summary) => ops::call(
-                "memory resolve",
-                snapshot,
-                json!({"id": reply["id"], "summary": summary}),
-            ),
+            Some(summary) => {
+                ops::call("memory resolve", context, json!({"id": reply["id"], "summary": summary}))
+            }
             None => Ok(reply),
         }
     }

@@ -9,15 +9,15 @@ use super::{Plain, Reply, Request};
 use crate::base::json::merged;
 use crate::base::settings::{Layered, Settings};
 use crate::base::{Result, redact};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Show each setting, and where its value came from
 #[derive(Deserialize, JsonSchema)]
 pub struct Show {}
 
 impl Request for Show {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let mut all = Layered::of(snapshot.root)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let mut all = Layered::of(context.root)?;
         redact::json(&mut all.values);
         let setting = |key: &String| {
             (key.clone(), merged(json!({"value": all.values[key]}), json!(all.source(key))))
@@ -37,7 +37,7 @@ impl Request for Show {
 pub struct Schema {}
 
 impl Request for Schema {
-    fn run(self, _: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, _: &Context) -> Result<impl Reply + 'static> {
         let mut reply = Plain::new(Settings::schema(), String::new());
         reply.push(Block::Verbatim(format!("{:#}\n", reply.json)));
         Ok(reply)

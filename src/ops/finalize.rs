@@ -14,7 +14,7 @@ use crate::finalize;
 use crate::finalize::{Outcome, Report};
 use crate::store::{ALL, Kind, Log, Record};
 use crate::work::{contract, preferences};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const REPLY_BYTES: usize = 2000;
 
@@ -69,10 +69,10 @@ enum Ending {
 }
 
 impl Evidence {
-    pub fn into_report(self, snapshot: &Snapshot, succeeded: bool, summary: String) -> Report {
-        let fault = |given: &String| match snapshot.locate(given) {
+    pub fn into_report(self, context: &Context, succeeded: bool, summary: String) -> Report {
+        let fault = |given: &String| match context.locate(given) {
             Ok(path) => {
-                snapshot.on_disk(&path).is_none().then_some("does not exist, so it gets no anchor")
+                context.on_disk(&path).is_none().then_some("does not exist, so it gets no anchor")
             }
             Err(_) => Some("is outside the repository, and is left out"),
         };
@@ -82,14 +82,14 @@ impl Evidence {
         let mut report = Report {
             succeeded,
             summary: summary.trim().to_owned(),
-            edited: snapshot.locate_all(&self.files_edited),
+            edited: context.locate_all(&self.files_edited),
             warnings: self.files_edited.iter().filter_map(warning).collect(),
             commands: self.commands_executed,
             tests: self.tests_executed,
             errors: self.notable_errors,
             ..Report::default()
         };
-        report.effort.opened = snapshot.locate_all(&self.files_opened);
+        report.metrics.opened = context.locate_all(&self.files_opened);
         report
     }
 }
@@ -109,17 +109,17 @@ impl Request for Finalize {
     const IGNORED_SWITCHES: &'static [&'static str] = &["online_view"];
     const IGNORED_TEXTS: &'static [&'static str] = &["agent_id", "adapter_id"];
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let mut report =
-            self.evidence.into_report(snapshot, self.status == Ending::Success, self.summary);
+            self.evidence.into_report(context, self.status == Ending::Success, self.summary);
         report.goal = self.task.or(self.request).map(|goal| goal.trim().to_owned());
         report.errors = distinct(self.error.into_iter().chain(report.errors));
         (report.task_type, report.next_steps) = (self.task_type, self.next_steps);
-        let mut finalized = Finalized::of(snapshot, report, self.full)?;
-        match self.include_view.then(|| super::compat::view::View::default().write(snapshot)) {
+        let mut finalized = Finalized::of(context, report, self.full)?;
+        match self.include_view.then(|| super::compat::view::View::default().write(context)) {
             Some(Ok(view)) => {
                 finalized.more["continuity_view"] =
-                    merged(super::compat::view::files(snapshot), view.json["view"].clone())
+                    merged(super::compat::view::files(context), view.json["view"].clone())
             }
             Some(Err(error)) => finalized.outcome.warnings.push(error.message),
             None => {}
@@ -129,21 +129,21 @@ impl Request for Finalize {
 }
 
 impl Finalized {
-    pub fn of(snapshot: &Snapshot, report: Report, full: bool) -> Result<Self> {
-        let outcome = finalize::finish(snapshot, report)?;
-        let count = || snapshot.read(|store| store.newest(Some(Kind::Handoff), None, ALL)).ok();
+    pub fn of(context: &Context, report: Report, full: bool) -> Result<Self> {
+        let outcome = finalize::finalize(context, report)?;
+        let count = || context.read(|store| store.newest(Some(Kind::Handoff), None, ALL)).ok();
         let handoffs = full.then(count).flatten().map_or(0, |keys| keys.len());
         let more = match full {
             true => {
-                json!({"continuity_view": super::compat::view::files(snapshot), "git_state": git_state(snapshot, &outcome.handoff.edited)})
+                json!({"continuity_view": super::compat::view::files(context), "git_state": git_state(context, &outcome.handoff.edited)})
             }
             false => json!({}),
         };
         Ok(Self {
             outcome,
-            muted: preferences::is_muted(snapshot),
+            muted: preferences::is_muted(context),
             full,
-            now: snapshot.now,
+            now: context.now,
             handoffs,
             more,
         })
@@ -153,15 +153,15 @@ impl Finalized {
     fn json_within(&self, echo: usize, most: usize) -> Value {
         let Outcome { handoff, stored, resolved, compliance, work, warnings } = &self.outcome;
         let path = |kind| format!("{STORE_FOLDER}/{}", Log::of_kind(kind).path());
-        let of_kind = |kind| stored.as_ref().filter(|record| record.entry.kind == kind);
+        let of_kind = |kind| stored.as_ref().filter(|record| record.latest.kind == kind);
         let reply = json!({
             "execution_id": handoff.execution,
             "agent_summary_text": self.summary(echo),
             "strategy_persisted": of_kind(Kind::Strategy).map(|Record { id, .. }| json!({"path": path(Kind::Strategy), "task_id": handoff.execution, "id": id})),
-            "failure_persisted": of_kind(Kind::Failure).map(|Record { id, occurrences, entry, .. }| json!({
+            "failure_persisted": of_kind(Kind::Failure).map(|Record { id, occurrences, latest: entry, .. }| json!({
                 "path": path(Kind::Failure), "failure_id": id, "signature": id.trim_start_matches("failure::"),
-                "existing": *occurrences > 1, "occurrences": occurrences, "error_codes": [], "phases": Vec::from_iter(entry.check.iter().map(|check| check.class)),
-                "toolchains": Vec::from_iter(entry.check.iter().map(|check| &check.tool)),
+                "existing": *occurrences > 1, "occurrences": occurrences, "error_codes": [], "phases": Vec::from_iter(entry.failure.iter().map(|check| check.class)),
+                "toolchains": Vec::from_iter(entry.failure.iter().map(|check| &check.tool)),
             })),
             "resolved_failures": &resolved[..resolved.len().min(most)],
             "handoff_persisted": {
@@ -196,7 +196,7 @@ impl Finalized {
                 "agent_summary_render_payload": {"title": "aictx", "details_path": "", "canonical_text": summary, "sections": summary.lines().map(section).collect::<Value>()},
                 "contract_compliance": compliance.to_json(&handoff.goal), "contract_gaps": compliance.gaps.iter().map(gap).collect::<Value>(),
                 "contract_adherence": compliance.to_brief_json(), "learning_persisted": null, "decisions_persisted": [], "semantic_repo_persisted": null,
-                "agent_summary": {"summary": handoff.summary, "task": handoff.goal, "stored": stored.as_ref().map(|record| record.entry.kind)},
+                "agent_summary": {"summary": handoff.summary, "task": handoff.goal, "stored": stored.as_ref().map(|record| record.latest.kind)},
                 "agent_summary_policy": {"append_to_final_response": !self.muted}, "final_task_resolution": {"task_type": kind},
                 "telemetry_entry": {"execution_id": handoff.execution, "success": handoff.finished, "task_type": kind},
                 "capture_quality": evidence, "value_evidence": evidence,
@@ -215,7 +215,7 @@ impl Finalized {
         let cut = |text: &str| text::line(&redact::text(text), echo);
         let mut out = match stored {
             _ if self.muted => return String::new(),
-            Some(Record { entry, .. }) => {
+            Some(Record { latest: entry, .. }) => {
                 format!("Recorded a {}: {}\n", entry.kind.name(), cut(&entry.summary))
             }
             None => format!(
@@ -223,7 +223,7 @@ impl Finalized {
                 cut(&handoff.summary)
             ),
         };
-        let anchors = stored.iter().flat_map(|record| &record.entry.anchors);
+        let anchors = stored.iter().flat_map(|record| &record.latest.anchors);
         let places: Vec<&str> =
             anchors.map(|anchor| anchor.symbol.as_deref().unwrap_or(&anchor.path)).collect();
         if !places.is_empty() {
@@ -239,8 +239,8 @@ impl Finalized {
     }
 }
 
-fn git_state(snapshot: &Snapshot, edited: &[RepoPath]) -> Value {
-    let Some(status) = snapshot.root.git.as_ref().and_then(|git| git.status(&[], &["."]).ok())
+fn git_state(context: &Context, edited: &[RepoPath]) -> Value {
+    let Some(status) = context.root.git.as_ref().and_then(|git| git.status(&[], &["."]).ok())
     else {
         return json!({"available": false});
     };
@@ -249,7 +249,7 @@ fn git_state(snapshot: &Snapshot, edited: &[RepoPath]) -> Value {
     };
     let sample =
         status.iter().take(8).map(|file| format!("{}{} {}", file.staged, file.unstaged, file.path));
-    let head = snapshot.head();
+    let head = context.head();
     json!({
         "available": true, "branch": head.branch.as_deref().unwrap_or("HEAD"), "commit": head.commit.as_deref().unwrap_or(""),
         "dirty": !status.is_empty(), "changed_count": status.len(), "changed_files": paths(&|_| true), "sample": sample.collect::<Value>(),

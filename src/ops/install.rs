@@ -13,7 +13,7 @@ use crate::base::{Error, Result, distinct};
 use crate::doctor::agents;
 use crate::setup;
 use crate::setup::{Change, Part, Plan, Profile, Reach};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -47,11 +47,11 @@ impl Choice {
         }
     }
 
-    pub fn set_up(&self, snapshot: &Snapshot, reach: Reach, agents: &[Agent]) -> Result<Plain> {
+    pub fn set_up(&self, context: &Context, reach: Reach, agents: &[Agent]) -> Result<Plain> {
         let is_wanted =
             |part: Part| !(self.no_mcp && part.is_server() || self.no_hooks && part.is_hooks());
         let mut done = carry_out(
-            snapshot,
+            context,
             Plan::set_up(reach, agents, is_wanted, self.mcp_profile),
             self.dry_run,
         )?;
@@ -76,7 +76,7 @@ impl Choice {
     }
 }
 
-pub fn carry_out(snapshot: &Snapshot, plan: Plan, dry_run: bool) -> Result<Plain> {
+pub fn carry_out(context: &Context, plan: Plan, dry_run: bool) -> Result<Plain> {
     if !dry_run {
         plan.apply()?;
     }
@@ -86,7 +86,7 @@ pub fn carry_out(snapshot: &Snapshot, plan: Plan, dry_run: bool) -> Result<Plain
         _ => "update",
     };
     let parts = |change: &Change| distinct(change.parts.iter().map(|part| part.name()));
-    let shown = |path: &Path| snapshot.root.shown(path);
+    let shown = |path: &Path| context.root.shown(path);
     let line = |change: &Change| {
         format!(
             "  {}{} {} ({})\n",
@@ -118,8 +118,8 @@ pub fn carry_out(snapshot: &Snapshot, plan: Plan, dry_run: bool) -> Result<Plain
     })
 }
 
-fn home<'a>(snapshot: &'a Snapshot) -> Result<&'a Path> {
-    snapshot
+fn home<'a>(context: &'a Context) -> Result<&'a Path> {
+    context
         .root
         .home
         .as_deref()
@@ -141,13 +141,13 @@ impl Request for Install {
     const IGNORED_TEXTS: &'static [&'static str] =
         &["workspace_root", "workspace_id", "cross_project_mode"];
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let home = home(snapshot)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let home = home(context)?;
         let mut agents = self.choice.agents(|| setup::detect(None, Some(home)))?;
         agents.extend(
             (self.install_codex_global && !agents.contains(&Agent::Codex)).then_some(Agent::Codex),
         );
-        self.choice.set_up(snapshot, Reach::User(home), &agents)
+        self.choice.set_up(context, Reach::User(home), &agents)
     }
 }
 
@@ -162,8 +162,8 @@ pub struct Uninstall {
 impl Request for Uninstall {
     const IGNORED_SWITCHES: &'static [&'static str] = &["yes"];
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let done = carry_out(snapshot, Plan::take_out(Reach::User(home(snapshot)?)), self.dry_run)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let done = carry_out(context, Plan::take_out(Reach::User(home(context)?)), self.dry_run)?;
         Ok(Plain { text: format!("{}\n", done.json), ..done })
     }
 }
@@ -182,17 +182,17 @@ pub struct McpInstall {
 }
 
 impl Request for McpInstall {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let root = snapshot.root;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let root = context.root;
         let reach = if self.global {
-            Reach::User(home(snapshot)?)
+            Reach::User(home(context)?)
         } else {
             root.require_repository().map(|()| Reach::Repository(&root.path))?
         };
         let mut agents = setup::detect((!self.global).then_some(&*root.path), root.home.as_deref());
         agents.extend((agents.is_empty() && !self.global).then_some(Agent::Claude));
         let done = carry_out(
-            snapshot,
+            context,
             Plan::set_up(reach, &agents, Part::is_server, self.profile),
             self.dry_run,
         )?;
@@ -208,8 +208,8 @@ impl Request for McpInstall {
 pub struct McpStatus {}
 
 impl Request for McpStatus {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let root = snapshot.root;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let root = context.root;
         let reaches = Vec::from_iter(
             [Reach::Repository(&root.path)]
                 .into_iter()

@@ -17,16 +17,16 @@ use crate::runner::jobs;
 use crate::runner::jobs::{Job, Mode, Order, Status, supervisor};
 use crate::runner::provider::{Provider, Sandbox};
 use crate::store::fields::Fields;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const TIMEOUT_SECONDS: u64 = 3600;
 /// Of a patch or an answer in a default reply.
 const BODY_BYTES: usize = 20_000;
 
-const CHOICES: Choices = |snapshot| {
-    Job::all(snapshot)
+const CHOICES: Choices = |context| {
+    Job::all(context)
         .iter()
-        .map(|job| (job.job_id.clone(), heading(snapshot, job).trim_end().into()))
+        .map(|job| (job.job_id.clone(), heading(context, job).trim_end().into()))
         .collect()
 };
 
@@ -57,7 +57,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn submit(self, snapshot: &Snapshot, order: Order, may_replay: bool) -> Result<Plain> {
+    pub fn submit(self, context: &Context, order: Order, may_replay: bool) -> Result<Plain> {
         let Self {
             provider,
             navigator,
@@ -83,9 +83,9 @@ impl Options {
             max_turns,
             ..order
         };
-        let (job, is_replay) = Job::submit(snapshot, order, target.as_deref(), may_replay)?;
-        let job = if wait { job.wait(snapshot)? } else { job };
-        let mut reply = shown(snapshot, &job, BODY_BYTES);
+        let (job, is_replay) = Job::submit(context, order, target.as_deref(), may_replay)?;
+        let job = if wait { job.wait(context)? } else { job };
+        let mut reply = shown(context, &job, BODY_BYTES);
         if is_replay {
             reply.json["replayed_from"] = json!(job.job_id);
             reply.push(Block::Text(
@@ -100,7 +100,7 @@ impl Options {
     }
 }
 
-fn heading(snapshot: &Snapshot, job: &Job) -> String {
+fn heading(context: &Context, job: &Job) -> String {
     let (mode, applied) = (job.order.mode.name(), if job.applied { ", applied" } else { "" });
     format!(
         "{}  {}{applied}  {} ({} by {}, {})\n",
@@ -109,15 +109,15 @@ fn heading(snapshot: &Snapshot, job: &Job) -> String {
         text::line(&job.order.task, 60),
         mode,
         job.order.provider,
-        job.created_ms.ago(snapshot.now)
+        job.created_ms.ago(context.now)
     )
 }
 
-fn shown(snapshot: &Snapshot, job: &Job, most: usize) -> Plain {
-    let (id, patch) = (&job.job_id, job.patch(snapshot));
+fn shown(context: &Context, job: &Job, most: usize) -> Plain {
+    let (id, patch) = (&job.job_id, job.patch(context));
     let warnings = Vec::from_iter(patch.as_ref().err().map(|error| error.message.clone()));
     let patch = redact::text(&String::from_utf8_lossy(&patch.unwrap_or_default())).into_owned();
-    let mut text = heading(snapshot, job);
+    let mut text = heading(context, job);
     let _ = writeln!(
         text,
         "  in {} on {}, from {:.12}",
@@ -195,9 +195,9 @@ pub struct Run {
 impl Request for Run {
     const TRAILING: Option<&'static str> = Some("task");
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         self.options.submit(
-            snapshot,
+            context,
             Order { task: self.task, mode: self.mode, ..Order::default() },
             false,
         )
@@ -214,8 +214,8 @@ pub struct List {
 }
 
 impl Request for List {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let mut all = Job::all(snapshot);
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let mut all = Job::all(context);
         all.retain(|job| self.status.is_none_or(|status| status == job.status));
         let brief = |job: &Job| {
             json!({
@@ -230,7 +230,7 @@ impl Request for List {
                 job.job_id.clone(),
                 status.into(),
                 job.order.task.clone(),
-                job.created_ms.ago(snapshot.now),
+                job.created_ms.ago(context.now),
                 job.order.mode.name().into(),
                 job.order.provider.clone(),
             ]
@@ -263,11 +263,11 @@ impl Request for Show {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let job = Job::find(snapshot, &self.id)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let job = Job::find(context, &self.id)?;
         Ok(shown(
-            snapshot,
-            &if self.wait { job.wait(snapshot)? } else { job },
+            context,
+            &if self.wait { job.wait(context)? } else { job },
             if self.full { usize::MAX } else { BODY_BYTES },
         ))
     }
@@ -289,9 +289,9 @@ impl Request for Events {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let job = Job::find(snapshot, &self.id)?;
-        let all = job.events(snapshot);
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let job = Job::find(context, &self.id)?;
+        let all = job.events(context);
         let page = Vec::from_iter(self.paging.cut(all.iter().zip(1..).skip(self.cursor)));
         let next = page.last().map_or(self.cursor.min(all.len()), |(_, cursor)| *cursor);
         let line = |(event, _): &(&Value, usize)| {
@@ -327,9 +327,9 @@ impl Request for Cancel {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let job = Job::find(snapshot, &self.id)?.cancel(snapshot)?;
-        Ok(Plain::new(json!(job), heading(snapshot, &job)))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let job = Job::find(context, &self.id)?.cancel(context)?;
+        Ok(Plain::new(json!(job), heading(context, &job)))
     }
 }
 
@@ -347,8 +347,8 @@ impl Request for Apply {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let job = Job::find(snapshot, &self.id)?.apply(snapshot, self.force)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let job = Job::find(context, &self.id)?.apply(context, self.force)?;
         Ok(Plain::new(
             json!(job),
             job.files.iter().map(|file| format!("changed {file}\n")).collect(),
@@ -372,22 +372,22 @@ pub struct Gc {
 impl Request for Gc {
     const POSITIONAL: Option<&'static str> = Some("id");
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let is_forced = self.force && self.id.is_some();
         let jobs = self.id.map_or_else(
-            || Ok(Job::all(snapshot)),
-            |id| Job::find(snapshot, &id).map(|job| vec![job]),
+            || Ok(Job::all(context)),
+            |id| Job::find(context, &id).map(|job| vec![job]),
         )?;
         let (mut removed, mut kept, mut text) = (Vec::new(), Vec::new(), String::new());
         for job in jobs {
-            let reason = job.reason_to_keep(snapshot);
+            let reason = job.reason_to_keep(context);
             if let Some(reason) = reason.filter(|_| !is_forced || job.status.is_live()) {
                 let _ = writeln!(text, "kept {}: {reason}", job.job_id);
                 kept.push(json!({"job_id": job.job_id, "reason": reason}));
                 continue;
             }
             if !self.dry_run {
-                job.remove(snapshot)?;
+                job.remove(context)?;
             }
             removed.push(job.job_id);
         }
@@ -406,10 +406,10 @@ impl Request for Gc {
 pub struct Health {}
 
 impl Request for Health {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let settings = Settings::of(snapshot.root)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let settings = Settings::of(context.root)?;
         let counts = super::compat::usage_figures::tally(
-            Job::all(snapshot).iter().map(|job| job.status.name().into()),
+            Job::all(context).iter().map(|job| job.status.name().into()),
         );
         let providers = Vec::from_iter(Provider::all(&settings).iter().map(|provider| json!({"name": provider.name, "installed": provider.is_installed(), "enforces": provider.abilities()})));
         let row = |provider: &Value| {
@@ -444,8 +444,8 @@ pub struct Supervise {
 impl Request for Supervise {
     const POSITIONAL: Option<&'static str> = Some("id");
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        supervisor::supervise(snapshot, &self.id)
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        supervisor::supervise(context, &self.id)
             .map(|job| Plain::json(json!({"status": job.status})))
     }
 }

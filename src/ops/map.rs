@@ -15,7 +15,7 @@ use crate::map;
 use crate::map::search::Hit;
 use crate::map::{Map, RefreshReport};
 use crate::recall::hit::{hit_to_json, hit_to_text};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Find the code that a name, a phrase or a whole bug report is about
 #[derive(Deserialize, JsonSchema)]
@@ -34,10 +34,10 @@ struct Hits(Vec<Hit>);
 impl Request for Query {
     const POSITIONAL: Option<&'static str> = Some("query");
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        crate::runner::sessions::Session::note_lookup(snapshot, "map query", &self.query);
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        crate::runner::sessions::Session::note_lookup(context, "map query", &self.query);
         let end = self.offset.saturating_add(self.limit.unwrap_or(10));
-        let hits = snapshot.code.search(&self.query, end)?;
+        let hits = context.code.search(&self.query, end)?;
         Ok(Hits(hits.into_iter().skip(self.offset).collect()))
     }
 }
@@ -108,8 +108,8 @@ pub fn status(map: &Map) -> Value {
 }
 
 impl Request for Status {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(Extent::of(snapshot.code.map()?))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        Ok(Extent::of(context.code.map()?))
     }
 }
 
@@ -148,14 +148,14 @@ struct Refreshed {
 }
 
 impl Request for Refresh {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let start = Instant::now();
         let refresh = map::Refresh {
             full: self.full,
-            control: snapshot.control.clone(),
+            control: context.control.clone(),
             ..Default::default()
         };
-        let (map, report) = snapshot.mapper.refresh(&refresh)?;
+        let (map, report) = context.mapper.refresh(&refresh)?;
         Ok(Refreshed {
             asked_full: self.full,
             report,

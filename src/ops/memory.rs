@@ -12,20 +12,20 @@ use crate::base::{Error, Result, distinct};
 use crate::memory;
 use crate::recall::listing::Filter;
 use crate::recall::{Recalled, listing};
-use crate::store::{Entry, Kind, MOST_ANCHORS, Record, Scope, Status};
-use crate::workspace::Snapshot;
+use crate::store::{Kind, MOST_ANCHORS, Occurrence, Record, Scope, Status};
+use crate::workspace::Context;
 
 const EXCERPT_LINES: u32 = 12;
 const MOST_CHOICES: usize = 200;
 
-fn choices(snapshot: &Snapshot, status: Option<Status>) -> Vec<(String, String)> {
-    let records = snapshot.read(|store| store.records(store.newest(None, status, MOST_CHOICES)?));
+fn choices(context: &Context, status: Option<Status>) -> Vec<(String, String)> {
+    let records = context.read(|store| store.records(store.newest(None, status, MOST_CHOICES)?));
     let line = |record: &Record| {
         format!(
             "{}, {}: {}",
-            record.entry.kind.name(),
-            record.last_seen.ago(snapshot.now),
-            record.entry.summary
+            record.latest.kind.name(),
+            record.last_seen.ago(context.now),
+            record.latest.summary
         )
     };
     records.unwrap_or_default().iter().map(|record| (record.id.clone(), line(record))).collect()
@@ -89,28 +89,28 @@ pub struct Add {
 }
 
 impl Request for Add {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         if self.scope == Scope::User && self.at.is_some() {
             let message =
                 "a record of user scope is for every repository, so it has no place in one";
             return Err(Error::usage(message, "leave out --at, or --scope"));
         }
         let anchor = |at: &str| {
-            let target = Target::parse(snapshot, at)?;
-            let source = target.source(snapshot)?;
-            Ok(snapshot.anchor(&source, target.line.and_then(|line| source.outline.at_line(line))))
+            let target = Target::parse(context, at)?;
+            let source = target.source(context)?;
+            Ok(context.anchor(&source, target.line.and_then(|line| source.outline.at_line(line))))
         };
         let anchor = self.at.as_deref().map(anchor).transpose()?;
-        let named = snapshot.locate_all(&self.files);
+        let named = context.locate_all(&self.files);
         let whole = named
             .iter()
-            .filter_map(|path| snapshot.code.source(path))
-            .map(|source| snapshot.anchor(&source, None));
+            .filter_map(|path| context.code.source(path))
+            .map(|source| context.anchor(&source, None));
         let anchors = Vec::from_iter(anchor.into_iter().chain(whole).take(MOST_ANCHORS));
         let files = distinct(anchors.iter().map(|anchor| anchor.path.clone()).chain(named));
         let id = memory::add(
-            snapshot,
-            Entry {
+            context,
+            Occurrence {
                 kind: self.kind,
                 scope: self.scope,
                 summary: self.text.trim().to_owned(),
@@ -120,10 +120,10 @@ impl Request for Add {
                 next_steps: self.next_steps,
                 files,
                 anchors,
-                ..Entry::default()
+                ..Occurrence::default()
             },
         )?;
-        Ok(One("Remembered: ", listing::find(snapshot, &id)?))
+        Ok(One("Remembered: ", listing::find(context, &id)?))
     }
 }
 
@@ -141,11 +141,11 @@ pub struct List {
 }
 
 impl Request for List {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let path = self.path.map(|path| snapshot.locate(&path)).transpose()?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let path = self.path.map(|path| context.locate(&path)).transpose()?;
         let keys =
-            listing::filtered(snapshot, &Filter { kind: self.kind, status: self.status, path })?;
-        self.paging.of(snapshot, &keys)
+            listing::filtered(context, &Filter { kind: self.kind, status: self.status, path })?;
+        self.paging.of(context, &keys)
     }
 }
 
@@ -163,9 +163,9 @@ pub struct Search {
 impl Request for Search {
     const POSITIONAL: Option<&'static str> = Some("query");
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let kinds = self.kind.as_ref().map_or(&Kind::ALL[..], std::slice::from_ref);
-        self.paging.of(snapshot, &listing::search(snapshot, &self.query, kinds)?)
+        self.paging.of(context, &listing::search(context, &self.query, kinds)?)
     }
 }
 
@@ -178,10 +178,10 @@ pub struct Show {
 
 impl Request for Show {
     const POSITIONAL: Option<&'static str> = Some("id");
-    const CHOICES: Option<Choices> = Some(|snapshot| choices(snapshot, None));
+    const CHOICES: Option<Choices> = Some(|context| choices(context, None));
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(One("", listing::find(snapshot, &self.id)?))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        Ok(One("", listing::find(context, &self.id)?))
     }
 }
 
@@ -196,12 +196,12 @@ pub struct Resolve {
 
 impl Request for Resolve {
     const POSITIONAL: Option<&'static str> = Some("id");
-    const CHOICES: Option<Choices> = Some(|snapshot| choices(snapshot, Some(Status::Open)));
+    const CHOICES: Option<Choices> = Some(|context| choices(context, Some(Status::Open)));
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let record = listing::find(snapshot, &self.id)?.record;
-        memory::resolve(snapshot, &record, self.summary)?;
-        Ok(One("Resolved: ", listing::find(snapshot, &record.id)?))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let record = listing::find(context, &self.id)?.record;
+        memory::resolve(context, &record, self.summary)?;
+        Ok(One("Resolved: ", listing::find(context, &record.id)?))
     }
 }
 
@@ -214,11 +214,11 @@ pub struct Forget {
 
 impl Request for Forget {
     const POSITIONAL: Option<&'static str> = Some("id");
-    const CHOICES: Option<Choices> = Some(|snapshot| choices(snapshot, None));
+    const CHOICES: Option<Choices> = Some(|context| choices(context, None));
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let recalled = listing::find(snapshot, &self.id)?;
-        memory::forget(snapshot, &recalled.record)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let recalled = listing::find(context, &self.id)?;
+        memory::forget(context, &recalled.record)?;
         Ok(One("Forgotten: ", recalled))
     }
 }

@@ -41,7 +41,7 @@ pub use self::reply::Reply;
 pub use self::think::old_form as old_think_form;
 use crate::base::{Error, Result};
 use crate::tracking::callers::Callers;
-use crate::workspace::{Caller, Snapshot, Workspace};
+use crate::workspace::{Caller, Context, Workspace};
 
 pub static OPERATIONS: &[Operation] = &[
     Operation::new::<resume::Resume>("resume", Read),
@@ -148,18 +148,18 @@ pub fn named(name: &str) -> Option<&'static Operation> {
 }
 
 /// Calls an operation whose name is written in this program, and gives its JSON.
-pub fn call(name: &str, snapshot: &Snapshot, parameters: Value) -> Result<Value> {
+pub fn call(name: &str, context: &Context, parameters: Value) -> Result<Value> {
     let (Some(operation), Value::Object(parameters)) = (named(name), parameters) else {
         return Err(Error::internal(format!("{name} cannot be called so")));
     };
-    Ok(operation.call(snapshot, parameters)?.json())
+    Ok(operation.call(context, parameters)?.json())
 }
 
 /// For a front door that an agent may come through. Its hooks have then said which conversation calls.
 /// `name` is that of the command or tool, with no `aictx` before it.
-pub fn snapshot<'a>(workspace: &'a Workspace, caller: Caller, name: &str) -> Result<Snapshot<'a>> {
+pub fn context<'a>(workspace: &'a Workspace, caller: Caller, name: &str) -> Result<Context<'a>> {
     let word = name.split([' ', '_']).next().unwrap_or(name);
-    Ok(workspace.snapshot(caller)?.or_owned_by(|snapshot| Callers::current(snapshot, word)))
+    Ok(workspace.context(caller)?.or_owned_by(|context| Callers::current(context, word)))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -172,7 +172,7 @@ pub enum Access {
 }
 
 /// What a person could pick where an id is left out: each id, and a line about it.
-pub type Choices = fn(&Snapshot) -> Vec<(String, String)>;
+pub type Choices = fn(&Context) -> Vec<(String, String)>;
 
 pub struct Operation {
     /// The words of its command.
@@ -184,7 +184,7 @@ pub struct Operation {
     pub repo_in: Option<(&'static str, &'static str)>,
     pub choices: Option<Choices>,
     describe: fn() -> Signature,
-    call: fn(&Snapshot, Value) -> Result<Box<dyn Reply>>,
+    call: fn(&Context, Value) -> Result<Box<dyn Reply>>,
 }
 
 trait Request: DeserializeOwned + JsonSchema {
@@ -198,7 +198,7 @@ trait Request: DeserializeOwned + JsonSchema {
     const IGNORED_TEXTS: &'static [&'static str] = &[];
     const REPO_IN: Option<(&'static str, &'static str)> = None;
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static>;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static>;
 }
 
 impl Operation {
@@ -240,18 +240,18 @@ impl Operation {
 
     pub fn call(
         &self,
-        snapshot: &Snapshot,
+        context: &Context,
         parameters: serde_json::Map<String, Value>,
     ) -> Result<Box<dyn Reply>> {
         if self.name.starts_with("think") && parameters.contains_key("thought") {
             return Err(old_think_form());
         }
-        (self.call)(snapshot, self.signature().check(self.name, parameters)?.into())
+        (self.call)(context, self.signature().check(self.name, parameters)?.into())
     }
 }
 
-fn run<R: Request>(snapshot: &Snapshot, parameters: Value) -> Result<Box<dyn Reply>> {
+fn run<R: Request>(context: &Context, parameters: Value) -> Result<Box<dyn Reply>> {
     let request = R::deserialize(parameters)
         .map_err(|cause| Error::usage(cause.to_string(), "see `aictx --help`"))?;
-    Ok(Box::new(request.run(snapshot)?))
+    Ok(Box::new(request.run(context)?))
 }

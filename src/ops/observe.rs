@@ -7,10 +7,10 @@ use crate::anchor::State;
 use crate::base::text::counted;
 use crate::base::{Error, RepoPath, Result, Time, text};
 use crate::failures::record;
-use crate::failures::record::Heard;
+use crate::failures::record::CommandRun;
 use crate::recall::Recalled;
 use crate::store::{Record, Status};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const HINT_BYTES: usize = 160;
 
@@ -42,23 +42,23 @@ pub struct Observed {
 }
 
 impl Request for Observe {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        self.learn(snapshot)
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        self.learn(context)
     }
 }
 
 impl Observe {
-    pub fn learn(self, snapshot: &Snapshot) -> Result<Observed> {
+    pub fn learn(self, context: &Context) -> Result<Observed> {
         let commit =
-            self.commit.as_deref().map(|revision| commit(snapshot, revision)).transpose()?;
+            self.commit.as_deref().map(|revision| commit(context, revision)).transpose()?;
         let Self { command, exit_code, output, started, folder, .. } = self;
-        let learned = record::learn(
-            snapshot,
-            Heard { command: &command, output: &output, exit_code, commit, started, folder },
+        let learned = record::record_run(
+            context,
+            CommandRun { command: &command, output: &output, exit_code, commit, started, folder },
         )?;
-        let recall = |record: Record| Recalled::new(snapshot, record);
+        let recall = |record: Record| Recalled::new(context, record);
         let current = |ids: &[String]| -> Result<Vec<Recalled>> {
-            let records = ids.iter().map(|id| snapshot.read(|store| store.by_id(id)));
+            let records = ids.iter().map(|id| context.read(|store| store.by_id(id)));
             records.filter_map(Result::transpose).map(|record| record.map(recall)).collect()
         };
         Ok(Observed {
@@ -69,8 +69,8 @@ impl Observe {
     }
 }
 
-fn commit(snapshot: &Snapshot, revision: &str) -> Result<String> {
-    snapshot.root.git.as_ref().and_then(|git| git.commit(revision)).ok_or_else(|| {
+fn commit(context: &Context, revision: &str) -> Result<String> {
+    context.root.git.as_ref().and_then(|git| git.commit(revision)).ok_or_else(|| {
         Error::not_found(
             format!("this clone has no commit {revision}"),
             "run `git fetch`, or leave out --commit",
@@ -85,7 +85,7 @@ impl Observed {
         let record = &known.record;
         let others = self.seen_before.len() - 1;
         let more = if others > 0 { format!(" (and {others} more)") } else { String::new() };
-        let summary = text::line(&record.entry.summary, HINT_BYTES);
+        let summary = text::line(&record.latest.summary, HINT_BYTES);
         let (times, age) = (counted(record.occurrences, "time"), record.last_seen.ago(known.now));
         let mut lines = vec![format!("seen before ({times}, last {age}): {summary}{more}")];
         match &record.fix {
@@ -94,7 +94,7 @@ impl Observed {
             }
             Some(fix) => {
                 let fixed = record
-                    .entry
+                    .latest
                     .anchors
                     .first()
                     .filter(|a| fix.is_at(&a.path, a.symbol.as_deref()));

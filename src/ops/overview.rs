@@ -12,7 +12,7 @@ use crate::recall::{Recalled, listing};
 use crate::store::Status;
 use crate::store::task::Task;
 use crate::work::tasks;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const FAILURES_SHOWN: usize = 3;
 
@@ -30,10 +30,10 @@ struct Glance {
 }
 
 impl Request for Overview {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let (root, is_enabled) =
-            (snapshot.root, !snapshot.root.is_home() && snapshot.store.is_enabled());
-        let glance = if is_enabled { Glance::of(snapshot)? } else { Glance::default() };
+            (context.root, !context.root.is_home() && context.store.is_enabled());
+        let glance = if is_enabled { Glance::of(context)? } else { Glance::default() };
         let (state, mut steps) = match (root.is_home(), is_enabled) {
             (true, _) => (
                 "not a repository".into(),
@@ -49,12 +49,12 @@ impl Request for Overview {
             _ => (counted(glance.records, "record"), glance.steps()),
         };
         steps.push(("aictx --help".into(), "all the commands"));
-        let branch = snapshot.head().branch.as_ref();
+        let branch = context.head().branch.as_ref();
         let mut text = format!(
             "{}{}: {state}\n{}\nNext\n",
             root.name(),
             branch.map(|name| format!(" on {name}")).unwrap_or_default(),
-            glance.to_text(snapshot)
+            glance.to_text(context)
         );
         text.extend(steps.iter().map(|(command, why)| format!("- `{command}`: {why}\n")));
         let json = json!({
@@ -67,24 +67,24 @@ impl Request for Overview {
 }
 
 impl Glance {
-    fn of(snapshot: &Snapshot) -> Result<Self> {
-        let open = listing::filtered(snapshot, &Filter::open_failures())?;
+    fn of(context: &Context) -> Result<Self> {
+        let open = listing::filtered(context, &Filter::open_failures())?;
         Ok(Self {
-            records: snapshot.read(|store| store.count())?,
-            task: tasks::active(snapshot, None),
+            records: context.read(|store| store.count())?,
+            task: tasks::active(context, None),
             open_failures: open.len(),
-            failures: listing::recalled(snapshot, open.iter().take(FAILURES_SHOWN))?,
-            handoff: listing::last_handoff(snapshot)?.map(|record| Recalled::new(snapshot, record)),
+            failures: listing::recalled(context, open.iter().take(FAILURES_SHOWN))?,
+            handoff: listing::last_handoff(context)?.map(|record| Recalled::new(context, record)),
         })
     }
 
-    fn to_text(&self, snapshot: &Snapshot) -> String {
+    fn to_text(&self, context: &Context) -> String {
         let (line, mut out) = (|text: &str| text::line(text, limits::ECHO), String::new());
         if let Some(task) = &self.task {
             out += &format!(
                 "\nActive task\n- {}\n  {} · {}\n",
                 line(task.text("goal")),
-                task.updated.ago(snapshot.now),
+                task.updated.ago(context.now),
                 task.id
             );
             out.extend(
@@ -101,14 +101,14 @@ impl Glance {
                 .unwrap_or_default();
             let next = recalled
                 .record
-                .entry
+                .latest
                 .next_steps
                 .first()
                 .map(|step| format!("  next: {}\n", line(step)))
                 .unwrap_or_default();
             format!(
                 "- {}\n  {} · {}\n{place}{next}",
-                line(&recalled.record.entry.summary),
+                line(&recalled.record.latest.summary),
                 recalled.caption(),
                 recalled.record.id
             )

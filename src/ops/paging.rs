@@ -8,7 +8,7 @@ use super::Reply;
 use crate::base::{Result, limits};
 use crate::recall::{Recalled, listing};
 use crate::store::Key;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Paging {
@@ -31,12 +31,12 @@ impl Paging {
         items.skip(self.offset).take(self.limit.unwrap_or(50))
     }
 
-    pub fn of(&self, snapshot: &Snapshot, keys: &[Key]) -> Result<Page> {
+    pub fn of(&self, context: &Context, keys: &[Key]) -> Result<Page> {
         Ok(Page {
-            records: listing::recalled(snapshot, self.cut(keys.iter()))?,
+            records: listing::recalled(context, self.cut(keys.iter()))?,
             offset: self.offset,
             total: keys.len(),
-            warnings: snapshot.store.problems()?.iter().map(ToString::to_string).collect(),
+            warnings: context.store.problems()?.iter().map(ToString::to_string).collect(),
         })
     }
 }

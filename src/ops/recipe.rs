@@ -13,10 +13,10 @@ use crate::base::{Error, Result, text};
 use crate::runner::jobs::{Mode, Order};
 use crate::runner::provider::{Ability, Provider};
 use crate::runner::recipes::Recipe;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
-const CHOICES: Choices = |snapshot| {
-    Recipe::all(snapshot.root)
+const CHOICES: Choices = |context| {
+    Recipe::all(context.root)
         .0
         .iter()
         .map(|recipe| (recipe.name.clone(), row(recipe).join("  ")))
@@ -75,7 +75,7 @@ pub struct Add {
 impl Request for Add {
     const POSITIONAL: Option<&'static str> = Some("id");
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let mut recipe = Recipe {
             name: self.id,
             scope: self.scope.name().into(),
@@ -83,7 +83,7 @@ impl Request for Add {
             policy: Vec::from_iter(self.read_only.then_some(Ability::ReadOnly)),
             ..Recipe::default()
         };
-        if recipe.path(snapshot.root)?.exists() && !self.force {
+        if recipe.path(context.root)?.exists() && !self.force {
             return Err(Error::invalid(
                 format!("there is a recipe {} already", recipe.name),
                 "--force replaces it",
@@ -93,8 +93,8 @@ impl Request for Add {
             (Some(prompt), None) => (prompt, String::new()),
             (None, Some(description)) => {
                 let provider =
-                    Provider::choose(&Settings::of(snapshot.root)?, self.provider.as_deref(), &[])?;
-                (Recipe::draft(snapshot, &provider, &description)?, description)
+                    Provider::choose(&Settings::of(context.root)?, self.provider.as_deref(), &[])?;
+                (Recipe::draft(context, &provider, &description)?, description)
             }
             _ => {
                 return Err(Error::usage(
@@ -103,8 +103,8 @@ impl Request for Add {
                 ));
             }
         };
-        recipe.save(snapshot)?;
-        Ok(shown(&Recipe::find(snapshot.root, &recipe.name, Some(&recipe.scope))?))
+        recipe.save(context)?;
+        Ok(shown(&Recipe::find(context.root, &recipe.name, Some(&recipe.scope))?))
     }
 }
 
@@ -116,8 +116,8 @@ pub struct List {
 }
 
 impl Request for List {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let (all, warnings) = Recipe::all(snapshot.root);
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let (all, warnings) = Recipe::all(context.root);
         let json = json!({"recipes": self.paging.cut(all.iter()).map(|recipe| json!(recipe)).collect::<Value>(), "total": all.len(), "warnings": warnings});
         Ok(Plain {
             warnings,
@@ -139,8 +139,8 @@ struct Which {
 }
 
 impl Which {
-    fn find(&self, snapshot: &Snapshot) -> Result<Recipe> {
-        Recipe::find(snapshot.root, &self.id, self.scope.map(Scope::name))
+    fn find(&self, context: &Context) -> Result<Recipe> {
+        Recipe::find(context.root, &self.id, self.scope.map(Scope::name))
     }
 }
 
@@ -155,8 +155,8 @@ impl Request for Show {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(shown(&self.which.find(snapshot)?))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        Ok(shown(&self.which.find(context)?))
     }
 }
 
@@ -171,10 +171,10 @@ impl Request for Delete {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let recipe = self.which.find(snapshot)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let recipe = self.which.find(context)?;
         recipe
-            .delete(snapshot.root)
+            .delete(context.root)
             .map(|()| Plain::new(json!(recipe), format!("Deleted {}.\n", recipe.name)))
     }
 }
@@ -199,8 +199,8 @@ impl Request for Run {
     const CHOICES: Option<Choices> = Some(CHOICES);
     const TRAILING: Option<&'static str> = Some("arguments");
 
-    fn run(mut self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let recipe = self.which.find(snapshot)?;
+    fn run(mut self, context: &Context) -> Result<impl Reply + 'static> {
+        let recipe = self.which.find(context)?;
         match (recipe.scope.as_str(), recipe.mode) {
             ("builtin", Mode::Review) if self.options.target.is_none() => {
                 self.options.target = self.arguments.pop()
@@ -217,6 +217,6 @@ impl Request for Run {
             policy: recipe.policy,
             ..Order::default()
         };
-        self.options.submit(snapshot, order, !self.force)
+        self.options.submit(context, order, !self.force)
     }
 }

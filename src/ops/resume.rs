@@ -6,10 +6,10 @@ use super::{Reply, Request};
 use crate::base::json::merged;
 use crate::base::{Error, Result};
 use crate::resume::capsule;
-use crate::resume::reply::{Fitted, Size};
+use crate::resume::reply::{ResumeReply, Size};
 use crate::work::lifecycle::Lifecycle;
 use crate::work::{contract, preferences, task_type};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Start a task: what is on record about it, where to begin, and how to test it
 #[derive(Deserialize, JsonSchema)]
@@ -31,13 +31,13 @@ pub struct Resume {
 }
 
 struct Resumed {
-    fitted: Fitted,
+    fitted: ResumeReply,
     /// With `--full`, the whole reply.
     full: Option<Value>,
 }
 
 impl Request for Resume {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let size = match (self.brief, self.full) {
             (true, true) => {
                 return Err(Error::usage(
@@ -50,23 +50,23 @@ impl Request for Resume {
             _ => Size::Default,
         };
         let agent = self.agent_id.as_deref().unwrap_or("aictx");
-        let fitted = Fitted::new(capsule::begin(snapshot, self.task.trim(), agent)?, size);
+        let fitted = ResumeReply::new(capsule::begin(context, self.task.trim(), agent)?, size);
         let kind = self.task_type.as_deref().unwrap_or_else(|| task_type::guess(&self.task));
         let full = self.full.then(|| {
-            in_full(snapshot, &fitted, kind, self.adapter_id.as_deref().unwrap_or("generic"))
+            in_full(context, &fitted, kind, self.adapter_id.as_deref().unwrap_or("generic"))
         });
         Ok(Resumed { full, fitted })
     }
 }
 
 /// Adds the keys that only the Python tool's callers read, and writes the files that they name.
-pub fn in_full(snapshot: &Snapshot, fitted: &Fitted, task_type: &str, adapter: &str) -> Value {
-    let (capsule, now) = (&fitted.capsule, snapshot.now.to_string());
+pub fn in_full(context: &Context, fitted: &ResumeReply, task_type: &str, adapter: &str) -> Value {
+    let (capsule, now) = (&fitted.capsule, context.now.to_string());
     let contract = &capsule.contract;
     let matched = json!({
         "level": contract::level(contract.confidence), "contract_strength": contract.strength(),
         "score": (contract.confidence * 10.0).round() as i64, "reason": contract.reason,
-        "signals": crate::base::distinct(capsule.work.iter().map(|_| "work_state").chain(capsule.records.iter().map(|found| found.recalled.record.entry.kind.name()))),
+        "signals": crate::base::distinct(capsule.work.iter().map(|_| "work_state").chain(capsule.records.iter().map(|found| found.recalled.record.latest.kind.name()))),
     });
     let mut reply = fitted.to_json();
     let stable = stable_keys(&reply);
@@ -83,31 +83,31 @@ pub fn in_full(snapshot: &Snapshot, fitted: &Fitted, task_type: &str, adapter: &
     reply["execution_contract"]["test_command"]["policy"] = json!("");
     // A store that cannot be written has its warning already.
     let export = |relative: &str, text: &str| {
-        snapshot
+        context
             .store
             .export(relative, text)
-            .map(|path| snapshot.root.shown(&path))
+            .map(|path| context.root.shown(&path))
             .unwrap_or_default()
     };
-    let id = snapshot.owner();
+    let id = context.owner();
     let path = export(
         &format!("continuity/contracts/{id}.json"),
         &format!("{:#}\n", reply["execution_contract"]),
     );
-    let (preferences, gaps) = (preferences::to_json(snapshot), capsule.carryover_gaps());
-    let lifecycle = Lifecycle::of(snapshot);
+    let (preferences, gaps) = (preferences::to_json(context), capsule.carryover_gaps());
+    let lifecycle = Lifecycle::of(context);
     let source = |present: bool, path: &'static str| if present { path } else { "" };
     let mut reply = merged(
         reply,
         json!({
-            "mode": "agent_brief", "generated_at": now, "repo": snapshot.root.path.to_string_lossy(), "agent_id": capsule.agent,
+            "mode": "agent_brief", "generated_at": now, "repo": context.root.path.to_string_lossy(), "agent_id": capsule.agent,
             "continuity_match": matched, "startup_banner_policy": {"show_in_first_user_visible_response": !capsule.muted},
             "startup_guard": {}, "contract_checks": {}, "message_visibility": preferences::visibility(capsule.muted),
             "discarded_hypotheses": capsule.discarded_hypotheses(), "strategy_hint": capsule.strategy_hint(),
             "public_json_contract": stable, "adapter_id": adapter, "runner_contract": {}, "guard_triggers": [],
             "agent_identity": {"agent_id": capsule.agent, "adapter_id": adapter, "agent_label": format!("{}@{}", capsule.agent, capsule.repository), "session_id": id},
             "communication_policy": preferences["communication_policy"], "runtime_text_policy": preferences["runtime_text_policy"],
-            "carryover_gaps": gaps, "strongest_carryover_gap": gaps.first().unwrap_or(&json!({})), "continuity_view": super::compat::view::files(snapshot),
+            "carryover_gaps": gaps, "strongest_carryover_gap": gaps.first().unwrap_or(&json!({})), "continuity_view": super::compat::view::files(context),
             "continuity_quality": merged(capsule.quality().to_json(), json!({"request": capsule.task, "task_type": task_type})),
             "lifecycle_status": lifecycle.to_json(), "lifecycle_gaps": lifecycle.gaps,
             "contract_ref": {"contract_id": id, "path": path, "session_id": id, "execution_id": "", "generated_at": now, "task_goal": capsule.task},

@@ -11,16 +11,16 @@ use crate::base::json::merged;
 use crate::base::text::counted;
 use crate::base::{Error, ErrorKind, Result, limits, text};
 use crate::runner::sessions::{Session, handoff};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
-pub(super) const CHOICES: Choices = |snapshot| {
+pub(super) const CHOICES: Choices = |context| {
     let choice = |session: Session| {
         (
             session.session_id.clone(),
-            format!("{} ({})", session.name, session.last_used(snapshot).ago(snapshot.now)),
+            format!("{} ({})", session.name, session.last_used(context).ago(context.now)),
         )
     };
-    Session::all(snapshot).into_iter().map(choice).collect()
+    Session::all(context).into_iter().map(choice).collect()
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -32,7 +32,7 @@ pub(super) struct Which {
 }
 
 impl Which {
-    pub fn find(&self, snapshot: &Snapshot) -> Result<Session> {
+    pub fn find(&self, context: &Context) -> Result<Session> {
         let missing = || {
             Error::new(
                 ErrorKind::Usage,
@@ -40,7 +40,7 @@ impl Which {
                 "give its id; `aictx session list` has them",
             )
         };
-        Session::find(snapshot, self.session.as_ref().or(self.id.as_ref()).ok_or_else(missing)?)
+        Session::find(context, self.session.as_ref().or(self.id.as_ref()).ok_or_else(missing)?)
     }
 }
 
@@ -52,44 +52,44 @@ pub struct List {
 }
 
 impl Request for List {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let all = Session::all(snapshot);
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let all = Session::all(context);
         let row = |session: &Session| {
-            let used = if session.is_busy(snapshot) {
+            let used = if session.is_busy(context) {
                 "running".into()
             } else {
-                session.last_used(snapshot).ago(snapshot.now)
+                session.last_used(context).ago(context.now)
             };
             [
                 session.session_id.clone(),
                 session.name.clone(),
-                session.launches(snapshot).len().to_string(),
+                session.launches(context).len().to_string(),
                 used,
             ]
         };
         let table =
             Table::new(["id", "name", "runs", "used"], self.paging.cut(all.iter()).map(row));
         let sessions: Value =
-            self.paging.cut(all.iter()).map(|session| session.to_json(snapshot)).collect();
+            self.paging.cut(all.iter()).map(|session| session.to_json(context)).collect();
         Ok(Plain::table(json!({"sessions": sessions, "total": all.len()}), table, "No sessions."))
     }
 }
 
-fn heading(snapshot: &Snapshot, session: &Session) -> String {
+fn heading(context: &Context, session: &Session) -> String {
     let (runs, busy) = (
-        counted(session.launches(snapshot).len(), "run"),
-        if session.is_busy(snapshot) { ", running" } else { "" },
+        counted(session.launches(context).len(), "run"),
+        if session.is_busy(context) { ", running" } else { "" },
     );
     format!(
         "{}  {} ({runs}, {}{busy})\n",
         session.session_id,
         text::line(&session.name, 80),
-        session.last_used(snapshot).ago(snapshot.now)
+        session.last_used(context).ago(context.now)
     )
 }
 
-fn checklist_text(snapshot: &Snapshot, session: &Session) -> String {
-    let items = session.checklist(snapshot).into_iter().zip(1..);
+fn checklist_text(context: &Context, session: &Session) -> String {
+    let items = session.checklist(context).into_iter().zip(1..);
     items
         .map(|(item, number)| {
             format!(
@@ -114,16 +114,15 @@ impl Request for Show {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let session = self.which.find(snapshot)?;
-        let launches =
-            Vec::from_iter(self.paging.cut(session.launches(snapshot).into_iter().rev()));
-        let turns: Value = self.paging.cut(session.turns(snapshot).into_iter().rev()).collect();
-        let mut text = heading(snapshot, &session) + &checklist_text(snapshot, &session);
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let session = self.which.find(context)?;
+        let launches = Vec::from_iter(self.paging.cut(session.launches(context).into_iter().rev()));
+        let turns: Value = self.paging.cut(session.turns(context).into_iter().rev()).collect();
+        let mut text = heading(context, &session) + &checklist_text(context, &session);
         for run in &launches {
             text += &format!(
                 "{}, {}, {}: {}\n",
-                run.started_ms.ago(snapshot.now),
+                run.started_ms.ago(context.now),
                 run.provider,
                 run.status,
                 text::line(&run.task, limits::ECHO)
@@ -138,8 +137,8 @@ impl Request for Show {
         }
         Ok(Plain::new(
             merged(
-                session.to_json(snapshot),
-                json!({"checklist": session.checklist(snapshot), "launches": launches, "turns": turns}),
+                session.to_json(context),
+                json!({"checklist": session.checklist(context), "launches": launches, "turns": turns}),
             ),
             text,
         ))
@@ -157,8 +156,8 @@ impl Request for Handoff {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        handoff::write(snapshot, &self.which.find(snapshot)?).map(|(bundle, page)| Plain {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        handoff::write(context, &self.which.find(context)?).map(|(bundle, page)| Plain {
             blocks: vec![Block::Markdown(page.clone())],
             ..Plain::new(bundle, page)
         })
@@ -188,10 +187,10 @@ impl Request for Checklist {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let session = self.which.find(snapshot)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let session = self.which.find(context)?;
         let texts = Vec::from_iter(
-            session.checklist(snapshot).into_iter().map(|item| item.text).chain(self.add.clone()),
+            session.checklist(context).into_iter().map(|item| item.text).chain(self.add.clone()),
         );
         let mut changes = Vec::from_iter(self.add.into_iter().map(|text| (text, "open")));
         for (given, state) in [(self.done, "done"), (self.undo, "open"), (self.remove, "removed")] {
@@ -212,12 +211,12 @@ impl Request for Checklist {
                 ));
             }
         }
-        session.check(snapshot, &changes)?;
-        let text = Some(checklist_text(snapshot, &session))
+        session.check(context, &changes)?;
+        let text = Some(checklist_text(context, &session))
             .filter(|text| !text.is_empty())
             .unwrap_or("The checklist is empty; --add adds to it.\n".into());
         Ok(Plain::new(
-            json!({"session_id": session.session_id, "checklist": session.checklist(snapshot)}),
+            json!({"session_id": session.session_id, "checklist": session.checklist(context)}),
             text,
         ))
     }
@@ -234,9 +233,9 @@ impl Request for Kill {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let session = self.which.find(snapshot)?;
-        let killed = session.kill(snapshot)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let session = self.which.find(context)?;
+        let killed = session.kill(context)?;
         Ok(Plain::new(
             json!({"session_id": session.session_id, "killed": killed}),
             if killed { "Its run has ended.\n" } else { "Nothing of it runs.\n" }.into(),
@@ -255,16 +254,16 @@ pub struct Gc {
 }
 
 impl Request for Gc {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let is_done = |session: &Session| {
-            let is_idle = session.last_used(snapshot).days_until(snapshot.now)
+            let is_idle = session.last_used(context).days_until(context.now)
                 >= self.days.unwrap_or(30).into();
             is_idle
-                && !session.is_busy(snapshot)
-                && session.checklist(snapshot).iter().all(|item| item.done)
+                && !session.is_busy(context)
+                && session.checklist(context).iter().all(|item| item.done)
         };
-        let (gone, kept): (Vec<_>, Vec<_>) = Session::all(snapshot).into_iter().partition(is_done);
-        gone.iter().filter(|_| !self.dry_run).try_for_each(|session| session.remove(snapshot))?;
+        let (gone, kept): (Vec<_>, Vec<_>) = Session::all(context).into_iter().partition(is_done);
+        gone.iter().filter(|_| !self.dry_run).try_for_each(|session| session.remove(context))?;
         let text = format!(
             "{} {}, and kept {}.\n",
             if self.dry_run { "Would delete" } else { "Deleted" },

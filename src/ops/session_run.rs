@@ -13,7 +13,7 @@ use crate::base::{Error, Result, limits};
 use crate::runner::provider::Provider;
 use crate::runner::sessions::run::{Manner, Plan};
 use crate::runner::sessions::{Session, run};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// The statuses of `--fail-on-stale`.
 const STALE: u8 = 80;
@@ -65,8 +65,8 @@ enum Start {
 }
 
 impl Launching {
-    fn launch(mut self, snapshot: &Snapshot, start: Start) -> Result<Plain> {
-        snapshot.root.require_repository()?;
+    fn launch(mut self, context: &Context, start: Start) -> Result<Plain> {
+        context.root.require_repository()?;
         if let Some((_, rest)) =
             self.task.split_once(' ').filter(|(level, _)| self.caveman && LEVELS.contains(level))
         {
@@ -78,7 +78,7 @@ impl Launching {
         } else {
             None
         };
-        let last = earlier.and_then(|session| session.launches(snapshot).pop());
+        let last = earlier.and_then(|session| session.launches(context).pop());
         let name = self
             .name
             .clone()
@@ -90,26 +90,26 @@ impl Launching {
         );
         if let (Start::Fork(parent), true) = (&start, self.task.is_empty() && !self.interactive) {
             let fork = Session::create(
-                snapshot,
+                context,
                 &name,
                 self.provider.as_ref().or(known).map_or("", String::as_str),
                 Some(parent),
             )?;
             return Ok(Plain::new(
-                fork.to_json(snapshot),
+                fork.to_json(context),
                 format!("Forked {} from {}.\n", fork.session_id, parent.session_id),
             ));
         }
 
         let provider = Provider::choose(
-            &Settings::of(snapshot.root)?,
+            &Settings::of(context.root)?,
             self.provider.as_ref().or(known).map(String::as_str),
             &[],
         )?;
-        if self.interactive && (!snapshot.has_terminal || self.headless) {
+        if self.interactive && (!context.has_terminal || self.headless) {
             return Err(Error::usage("--interactive needs a terminal", "leave it out"));
         }
-        let is_attached = snapshot.has_terminal && !self.headless && provider.can_attach();
+        let is_attached = context.has_terminal && !self.headless && provider.can_attach();
         let (goal, task) = match (self.task.trim(), last) {
             ("", Some(last)) => (
                 last.task.clone(),
@@ -124,8 +124,8 @@ impl Launching {
             (task, _) => (task.into(), task.into()),
         };
         let session = match start {
-            Start::New => Session::create(snapshot, &name, &provider.name, None)?,
-            Start::Fork(parent) => Session::create(snapshot, &name, &provider.name, Some(&parent))?,
+            Start::New => Session::create(context, &name, &provider.name, None)?,
+            Start::Fork(parent) => Session::create(context, &name, &provider.name, Some(&parent))?,
             Start::Resume(session) => session,
         };
         let manner = Manner {
@@ -135,7 +135,7 @@ impl Launching {
         };
         let timeout = self.timeout.map(std::time::Duration::from_secs);
         let ran = run::run(
-            snapshot,
+            context,
             &session,
             &provider,
             Plan {
@@ -149,7 +149,7 @@ impl Launching {
             },
         )?;
 
-        let (launch, is_stale) = (&ran.launch, self.fail_on_stale && snapshot.mapper.is_behind());
+        let (launch, is_stale) = (&ran.launch, self.fail_on_stale && context.mapper.is_behind());
         let status = match () {
             _ if launch.status != "completed" => 1,
             _ if self.fail_on_stale && ran.refresh_fault.is_some() => NOT_REFRESHED,
@@ -174,7 +174,7 @@ impl Launching {
                 .chain(is_stale.then(|| "the map is behind the files".into())),
         );
         let more = json!({"provider": provider.name, "status": launch.status, "answer": ran.answer, "run": launch, "brief_bytes": ran.brief_bytes, "warnings": warnings});
-        Ok(Plain { status, warnings, ..Plain::new(merged(session.to_json(snapshot), more), text) })
+        Ok(Plain { status, warnings, ..Plain::new(merged(session.to_json(context), more), text) })
     }
 }
 
@@ -192,7 +192,7 @@ pub struct Run {
 impl Request for Run {
     const TRAILING: Option<&'static str> = Some("task");
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let start = match (self.session, self.from) {
             (Some(_), Some(_)) => {
                 return Err(Error::usage(
@@ -200,21 +200,21 @@ impl Request for Run {
                     "give one of them",
                 ));
             }
-            (Some(id), _) => Start::Resume(Session::find(snapshot, &id)?),
-            (_, Some(id)) => Start::Fork(Session::find(snapshot, &id)?),
+            (Some(id), _) => Start::Resume(Session::find(context, &id)?),
+            (_, Some(id)) => Start::Fork(Session::find(context, &id)?),
             _ => Start::New,
         };
-        self.launching.launch(snapshot, start)
+        self.launching.launch(context, start)
     }
 }
 
 impl Which {
     /// With the session in a flag, the first word belongs to the task.
-    fn for_launch(self, snapshot: &Snapshot, launching: &mut Launching) -> Result<Session> {
+    fn for_launch(self, context: &Context, launching: &mut Launching) -> Result<Session> {
         if let Some(word) = self.id.as_ref().filter(|_| self.session.is_some()) {
             launching.task = format!("{word} {}", launching.task).trim_end().into();
         }
-        self.find(snapshot)
+        self.find(context)
     }
 }
 
@@ -232,9 +232,9 @@ impl Request for Resume {
     const TRAILING: Option<&'static str> = Some("task");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(mut self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let session = self.which.for_launch(snapshot, &mut self.launching)?;
-        self.launching.launch(snapshot, Start::Resume(session))
+    fn run(mut self, context: &Context) -> Result<impl Reply + 'static> {
+        let session = self.which.for_launch(context, &mut self.launching)?;
+        self.launching.launch(context, Start::Resume(session))
     }
 }
 
@@ -254,9 +254,9 @@ impl Request for Fork {
     const TRAILING: Option<&'static str> = Some("task");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(mut self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(mut self, context: &Context) -> Result<impl Reply + 'static> {
         self.which.session = self.from.or(self.which.session);
-        let parent = self.which.for_launch(snapshot, &mut self.launching)?;
-        self.launching.launch(snapshot, Start::Fork(parent))
+        let parent = self.which.for_launch(context, &mut self.launching)?;
+        self.launching.launch(context, Start::Fork(parent))
     }
 }

@@ -13,13 +13,13 @@ use crate::resume::loaded_context::Detail;
 use crate::store::task::{Patch, Task};
 use crate::work::tasks;
 use crate::work::tasks::Changed;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
-const CHOICES: Choices = |snapshot| {
+const CHOICES: Choices = |context| {
     let choice = |task: &Task| {
-        (task.id.clone(), format!("{} ({})", task.text("goal"), task.updated.ago(snapshot.now)))
+        (task.id.clone(), format!("{} ({})", task.text("goal"), task.updated.ago(context.now)))
     };
-    snapshot.store.tasks().iter().map(choice).collect()
+    context.store.tasks().iter().map(choice).collect()
 };
 
 fn shown(task: &Task, more: Value) -> Plain {
@@ -42,14 +42,14 @@ fn changed(changed: Changed, flag: &str, unknown: Vec<String>) -> Plain {
 }
 
 /// A patch from JSON, or from text that holds JSON, with its paths made relative to the root.
-pub fn patch(snapshot: &Snapshot, sources: [Option<Value>; 2]) -> Result<(Patch, Vec<String>)> {
+pub fn patch(context: &Context, sources: [Option<Value>; 2]) -> Result<(Patch, Vec<String>)> {
     let (mut whole, mut unknown) = (Patch::default(), Vec::new());
     for source in sources.into_iter().flatten() {
         let (mut patch, keys) = Patch::parse(super::parameters::json_value("the patch", source)?)?;
         for file in
             patch.0.get_mut("active_files").and_then(Value::as_array_mut).into_iter().flatten()
         {
-            *file = json!(snapshot.locate(file.as_str().unwrap_or_default())?);
+            *file = json!(context.locate(file.as_str().unwrap_or_default())?);
         }
         whole.0.extend(patch.0);
         unknown.extend(keys);
@@ -82,10 +82,10 @@ pub struct Start {
 impl Request for Start {
     const POSITIONAL: Option<&'static str> = Some("goal");
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let (patch, unknown) = patch(snapshot, [self.initial_json, None])?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let (patch, unknown) = patch(context, [self.initial_json, None])?;
         Ok(changed(
-            tasks::start(snapshot, self.goal.trim(), self.task_id.as_deref(), patch)?,
+            tasks::start(context, self.goal.trim(), self.task_id.as_deref(), patch)?,
             "started",
             unknown,
         ))
@@ -101,9 +101,9 @@ pub struct Status {
 }
 
 impl Request for Status {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(match (tasks::active(snapshot, None), tasks::chosen(snapshot)) {
-            _ if self.all => list(snapshot, &Paging::default()),
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        Ok(match (tasks::active(context, None), tasks::chosen(context)) {
+            _ if self.all => list(context, &Paging::default()),
             (Some(task), _) => shown(&task, json!({"active": true})),
             (None, Some(other)) => {
                 let text = format!(
@@ -125,14 +125,13 @@ pub struct List {
 }
 
 impl Request for List {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(list(snapshot, &self.paging))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        Ok(list(context, &self.paging))
     }
 }
 
-fn list(snapshot: &Snapshot, paging: &Paging) -> Plain {
-    let (tasks, active) =
-        (snapshot.store.tasks(), tasks::active(snapshot, None).map(|task| task.id));
+fn list(context: &Context, paging: &Paging) -> Plain {
+    let (tasks, active) = (context.store.tasks(), tasks::active(context, None).map(|task| task.id));
     let is_active = |task: &Task| active.as_ref() == Some(&task.id);
     let item = |task: &Task| json!({"task_id": task.id, "status": task.text("status"), "goal": task.text("goal"), "updated_at": task.updated.to_string(), "active": is_active(task)});
     let row = |task: &Task| {
@@ -140,7 +139,7 @@ fn list(snapshot: &Snapshot, paging: &Paging) -> Plain {
         [
             task.id.clone(),
             status.replace('_', " "),
-            task.updated.ago(snapshot.now),
+            task.updated.ago(context.now),
             task.text("goal").into(),
         ]
     };
@@ -162,8 +161,8 @@ impl Request for Show {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(shown(&tasks::find(snapshot, Some(&self.id))?, json!({})))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        Ok(shown(&tasks::find(context, Some(&self.id))?, json!({})))
     }
 }
 
@@ -175,7 +174,7 @@ pub struct Update {
 }
 
 impl Request for Update {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let Patching { task_id, json_patch, from_file } = self.patching;
         if json_patch.is_none() && from_file.is_none() {
             return Err(Error::usage(
@@ -183,9 +182,9 @@ impl Request for Update {
                 "pass --json-patch or --from-file",
             ));
         }
-        let (patch, unknown) = patch(snapshot, [from_file.map(Value::from), json_patch])?;
-        let task = tasks::find(snapshot, task_id.as_deref())?;
-        Ok(changed(tasks::change(snapshot, &task.id, "updated", patch)?, "updated", unknown))
+        let (patch, unknown) = patch(context, [from_file.map(Value::from), json_patch])?;
+        let task = tasks::find(context, task_id.as_deref())?;
+        Ok(changed(tasks::change(context, &task.id, "updated", patch)?, "updated", unknown))
     }
 }
 
@@ -200,9 +199,9 @@ impl Request for Resume {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         Ok(changed(
-            tasks::resume(snapshot, &tasks::find(snapshot, Some(&self.id))?)?,
+            tasks::resume(context, &tasks::find(context, Some(&self.id))?)?,
             "resumed",
             Vec::new(),
         ))
@@ -230,12 +229,12 @@ enum Ending {
 }
 
 impl Request for Close {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let Patching { task_id, json_patch, from_file } = self.patching;
-        let (patch, unknown) = patch(snapshot, [from_file.map(Value::from), json_patch])?;
-        let (task, status) = (tasks::find(snapshot, task_id.as_deref())?, json!(self.status));
+        let (patch, unknown) = patch(context, [from_file.map(Value::from), json_patch])?;
+        let (task, status) = (tasks::find(context, task_id.as_deref())?, json!(self.status));
         Ok(changed(
-            tasks::close(snapshot, &task, status.as_str().unwrap_or_default(), patch)?,
+            tasks::close(context, &task, status.as_str().unwrap_or_default(), patch)?,
             "closed",
             unknown,
         ))

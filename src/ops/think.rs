@@ -10,7 +10,7 @@ use crate::base::json::merged;
 use crate::base::{Error, Result, redact};
 use crate::think::moves::{MOVES, Move};
 use crate::think::{Review, Thinking};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 pub fn old_form() -> Error {
     Error::usage(
@@ -66,15 +66,15 @@ pub struct Start {
 impl Request for Start {
     const IGNORED_TEXTS: &'static [&'static str] = &["context_summary"];
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let thinking = Thinking::start(snapshot, self.task.trim())?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let thinking = Thinking::start(context, self.task.trim())?;
         let (names, text) = (
             Vec::from_iter(MOVES.iter().map(|known| known.name)),
             format!("Began {}; `aictx think moves` lists the moves.\n", thinking.session_id),
         );
         Ok(reply(
             &thinking,
-            &Review::of(snapshot, &thinking)?,
+            &Review::of(context, &thinking)?,
             json!({"allowed_moves": names}),
             text,
         ))
@@ -100,17 +100,17 @@ pub struct Step {
 }
 
 impl Request for Step {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let (chosen, mut thinking) = (Move::named(&self.name)?, Thinking::of(snapshot)?);
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let (chosen, mut thinking) = (Move::named(&self.name)?, Thinking::of(context)?);
         let result = thinking.step(
-            snapshot,
+            context,
             &self.name,
             self.work_product,
             &self.evidence,
             self.confidence,
             self.answers,
         )?;
-        let review = Review::of(snapshot, &thinking)?;
+        let review = Review::of(context, &thinking)?;
         let computed = if result.is_null() { String::new() } else { format!("  {result}\n") };
         let text = format!(
             "Step {}: {}, with a ceiling of {}. {}\n{computed}",
@@ -136,18 +136,18 @@ pub struct Finalize {
 }
 
 impl Request for Finalize {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let mut thinking = Thinking::of(snapshot)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let mut thinking = Thinking::of(context)?;
         if let Some(id) = &thinking.decision {
             return Err(Error::invalid(
                 format!("this session has its answer already, in {id}"),
                 "start another",
             ));
         }
-        let review = Review::of(snapshot, &thinking)?.with_answer(snapshot, &self.answer);
+        let review = Review::of(context, &thinking)?.with_answer(context, &self.answer);
         let missing = review.missing_gates();
         if missing.is_empty() {
-            thinking.accept(snapshot, self.answer.trim(), &review)?;
+            thinking.accept(context, self.answer.trim(), &review)?;
         }
         let text = thinking
             .decision
@@ -169,7 +169,7 @@ impl Request for Finalize {
 pub struct Moves {}
 
 impl Request for Moves {
-    fn run(self, _: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, _: &Context) -> Result<impl Reply + 'static> {
         let row = |known: &Move| [known.name.into(), known.group.into(), known.inputs().join(", ")];
         let json = json!({"moves": MOVES.iter().map(Move::to_json).collect::<Value>(), "total": MOVES.len()});
         Ok(Plain::table(json, Table::new(["move", "group", "inputs"], MOVES.iter().map(row)), ""))

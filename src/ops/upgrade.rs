@@ -10,7 +10,7 @@ use super::{Plain, Reply, Request};
 use crate::base::settings::Settings;
 use crate::base::{Error, Result};
 use crate::self_update::Candidate;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const CURRENT: &str = env!("CARGO_PKG_VERSION");
 
@@ -22,9 +22,9 @@ pub struct Check {
 }
 
 impl Check {
-    fn candidate(&self, snapshot: &Snapshot) -> Result<Candidate> {
+    fn candidate(&self, context: &Context) -> Result<Candidate> {
         let source = self.source.clone().map_or_else(
-            || Settings::of(snapshot.root).map(|settings| settings.upgrade_source),
+            || Settings::of(context.root).map(|settings| settings.upgrade_source),
             |source| Ok(Some(source)),
         )?;
         let unset = || {
@@ -69,8 +69,8 @@ fn standing(check: &Check, candidate: &Candidate) -> Plain {
 }
 
 impl Request for Check {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(standing(&self, &self.candidate(snapshot)?))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        Ok(standing(&self, &self.candidate(context)?))
     }
 }
 
@@ -85,9 +85,9 @@ pub struct Apply {
 }
 
 impl Request for Apply {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let candidate = self.check.candidate(snapshot)?;
-        snapshot.control.check()?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let candidate = self.check.candidate(context)?;
+        context.control.check()?;
         if candidate.order != Ordering::Greater && !self.force {
             return Ok(standing(&self.check, &candidate));
         }

@@ -16,7 +16,7 @@ use crate::store::task::Task;
 use crate::work::conversation::Conversation;
 use crate::work::lifecycle::Lifecycle;
 use crate::work::tasks;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 use crate::{doctor, setup};
 
 /// Check the store and the set-up, and name the fix for each finding; writes nothing
@@ -28,19 +28,19 @@ pub struct Doctor {
 }
 
 impl Request for Doctor {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let lifecycle = Lifecycle::of(snapshot);
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let lifecycle = Lifecycle::of(context);
         let gaps = lifecycle
             .gaps
             .iter()
             .map(|gap| (gap.summary.clone(), gap.suggested_next_action.to_owned()));
         let mut checks = doctor::examine(
-            snapshot,
+            context,
             self.release_readiness,
             (lifecycle.to_json(), gaps.collect()),
         )?;
         let agents::Health { agents, wiring, hooks } =
-            agents::Health::of(snapshot.root, snapshot.now);
+            agents::Health::of(context.root, context.now);
         let wired = if agents.is_empty() {
             "no agent has aictx hooks".into()
         } else {
@@ -75,7 +75,7 @@ impl Request for Doctor {
         let plan = checks.iter().filter(|check| check.status != Health::Ok).map(|check| json!({"code": check.name, "reason": check.summary, "command": check.recommended_action}));
         let json = json!({
             "action_plan": plan.collect::<Value>(), "status": status, "mode": if self.release_readiness { "release_readiness" } else { "general" },
-            "repo": snapshot.root.path.to_string_lossy(), "version": env!("CARGO_PKG_VERSION"),
+            "repo": context.root.path.to_string_lossy(), "version": env!("CARGO_PKG_VERSION"),
             "checks": checks, "recommended_actions": actions,
         });
         Ok(Plain {
@@ -90,8 +90,8 @@ impl Request for Doctor {
 pub struct Portability {}
 
 impl Request for Portability {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let status = sharing::Status::of(snapshot.store)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let status = sharing::Status::of(context.store)?;
         let mut text = format!(
             "Records {}.\n",
             if status.portable { "are shared through git" } else { "stay out of git" }
@@ -112,8 +112,8 @@ pub struct Compact {
 }
 
 impl Request for Compact {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let files = snapshot.store.compact(self.apply)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let files = context.store.compact(self.apply)?;
         let line = |file: &crate::store::Compaction| {
             let counts = [
                 (file.duplicates_removed, "repeated row"),
@@ -160,11 +160,11 @@ pub struct Clean {
 }
 
 impl Request for Clean {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let plan = clean::Plan::of(snapshot)?;
-        let jobs = Job::all(snapshot);
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let plan = clean::Plan::of(context)?;
+        let jobs = Job::all(context);
         if let Some(job) = jobs.iter().find(|job| {
-            job.status.is_live() || (job.reason_to_keep(snapshot).is_some() && job.report.is_none())
+            job.status.is_live() || (job.reason_to_keep(context).is_some() && job.report.is_none())
         }) {
             let id = &job.job_id;
             return Err(Error::invalid(
@@ -172,15 +172,15 @@ impl Request for Clean {
                 format!("apply or cancel it, or run `aictx job gc {id} --force`"),
             ));
         }
-        jobs.iter().filter(|_| self.yes).try_for_each(|job| job.remove(snapshot))?;
-        let agents = || setup::Plan::take_out(setup::Reach::Repository(&snapshot.root.path));
-        let mut wired = super::install::carry_out(snapshot, agents(), !self.yes)?;
+        jobs.iter().filter(|_| self.yes).try_for_each(|job| job.remove(context))?;
+        let agents = || setup::Plan::take_out(setup::Reach::Repository(&context.root.path));
+        let mut wired = super::install::carry_out(context, agents(), !self.yes)?;
         let [removed, updated] =
             [(plan.removed(), "removed"), (plan.updated(), "updated")].map(|(paths, key)| {
                 let settings = Fields(&wired.json).texts(key);
-                Vec::from_iter(paths.iter().map(|path| snapshot.root.shown(path)).chain(settings))
+                Vec::from_iter(paths.iter().map(|path| context.root.shown(path)).chain(settings))
             });
-        let repo = snapshot.root.path.to_string_lossy();
+        let repo = context.root.path.to_string_lossy();
         if self.yes || (removed.is_empty() && updated.is_empty()) {
             plan.apply()?;
             let json = json!({"repo": repo, "removed": removed, "updated": updated, "refused": wired.json["refused"].take()});
@@ -204,14 +204,14 @@ impl Request for Clean {
 pub struct Reflect {}
 
 impl Request for Reflect {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         // An agent's reads count at once, though its work has not ended.
-        let talk =
-            Conversation::load(snapshot).or_else(|| Conversation::all(snapshot).into_iter().next());
+        let conversation =
+            Conversation::load(context).or_else(|| Conversation::all(context).into_iter().next());
         let row = |Conversation { task, touched, .. }| json!({"files_opened": task.opened, "files_reopened": task.reopened, "files_edited": task.edited, "timestamp": touched.to_string()});
         Ok(Plain::json(usage_figures::reflect(
-            snapshot,
-            talk.filter(|talk| !talk.task.opened.is_empty()).map(row),
+            context,
+            conversation.filter(|conversation| !conversation.task.opened.is_empty()).map(row),
         )))
     }
 }
@@ -221,8 +221,8 @@ impl Request for Reflect {
 pub struct Hanging {}
 
 impl Request for Hanging {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(Plain::json(Lifecycle::of(snapshot).to_json()))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        Ok(Plain::json(Lifecycle::of(context).to_json()))
     }
 }
 
@@ -231,15 +231,15 @@ impl Request for Hanging {
 pub struct RealUsage {}
 
 impl Request for RealUsage {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let (tasks, active) = (snapshot.store.tasks(), tasks::active(snapshot, None));
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let (tasks, active) = (context.store.tasks(), tasks::active(context, None));
         let of_active = |read: fn(&Task) -> String| active.as_ref().map(read).unwrap_or_default();
         let work = json!({
             "active": active.is_some(), "task_id": of_active(|task| task.id.clone()), "status": of_active(|task| task.text("status").into()),
             "last_updated_at": tasks.first().map(|task| task.updated.to_string()).unwrap_or_default(), "threads_count": tasks.len(),
             "recent_statuses": usage_figures::tally(tasks.iter().take(20).map(|task| task.text("status").to_owned())),
         });
-        let map: Value = super::map::status(&snapshot.mapper.last());
-        usage_figures::report(snapshot, work, map).map(Plain::json)
+        let map: Value = super::map::status(&context.mapper.last());
+        usage_figures::report(context, work, map).map(Plain::json)
     }
 }

@@ -13,7 +13,7 @@ use crate::base::json::merged;
 use crate::runner::provider::Usage;
 use crate::store::USAGE_LOG;
 use crate::store::fields::Fields;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Sum up the tokens, cost and time of sessions and jobs, by session, provider and day
 #[derive(Deserialize, JsonSchema)]
@@ -54,8 +54,8 @@ impl Sum {
 }
 
 impl Request for Spending {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let (rows, mut total) = (snapshot.store.metrics(USAGE_LOG), Sum::default());
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let (rows, mut total) = (context.store.metrics(USAGE_LOG), Sum::default());
         rows.iter().for_each(|row| total.add(row));
         let mut json = json!({"total": total.to_json()});
         let mut lines = Vec::from_iter((!rows.is_empty()).then(|| total.row("all".into())));

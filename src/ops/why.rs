@@ -13,7 +13,7 @@ use crate::base::{Result, Time};
 use crate::changes::history::{Commit, History};
 use crate::recall::listing;
 use crate::recall::listing::Filter;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// A terminal shows this many commits; the JSON has as many as `limit`.
 const COMMITS_SHOWN: usize = 10;
@@ -39,27 +39,27 @@ struct Answer {
 impl Request for Why {
     const POSITIONAL: Option<&'static str> = Some("at");
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        crate::runner::sessions::Session::note_lookup(snapshot, "why", &self.at);
-        let target = Target::parse(snapshot, &self.at)?;
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        crate::runner::sessions::Session::note_lookup(context, "why", &self.at);
+        let target = Target::parse(context, &self.at)?;
         let excerpt = target.line.map(|line| Block::Excerpt {
             path: target.path.clone(),
             line,
             most_lines: EXCERPT_LINES,
         });
-        let (keys, history) = if snapshot.on_disk(&target.path).is_some_and(|path| path.is_dir()) {
+        let (keys, history) = if context.on_disk(&target.path).is_some_and(|path| path.is_dir()) {
             (
                 listing::filtered(
-                    snapshot,
+                    context,
                     &Filter { path: Some(target.path), ..Filter::default() },
                 )?,
                 Vec::new(),
             )
         } else {
-            let keys = listing::at(snapshot, &target.path, target.line)?;
+            let keys = listing::at(context, &target.path, target.line)?;
             // A file that has been deleted may still have its records.
             let source = (keys.is_empty() || target.line.is_some())
-                .then(|| target.source(snapshot))
+                .then(|| target.source(context))
                 .transpose()?;
             let symbol = source
                 .as_ref()
@@ -67,16 +67,16 @@ impl Request for Why {
                 .and_then(|(source, line)| source.outline.at_line(line));
             (
                 keys,
-                History::of(snapshot, &target.path).commits(symbol).into_iter().cloned().collect(),
+                History::of(context, &target.path).commits(symbol).into_iter().cloned().collect(),
             )
         };
-        let page = self.paging.of(snapshot, &keys)?;
+        let page = self.paging.of(context, &keys)?;
         Ok(Answer {
             excerpt,
             page,
             commits: history.len(),
             history: self.paging.cut(history.into_iter()).collect(),
-            now: snapshot.now,
+            now: context.now,
         })
     }
 }

@@ -8,7 +8,7 @@ use super::recalled;
 use crate::anchor::Within;
 use crate::base::{RepoPath, Result, distinct};
 use crate::store::{ALL, Anchor, Key, Link, Reader, Record, Status};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// What the store says of a file. It holds until the store changes or other anchors arrive.
 pub struct FileMemory {
@@ -36,28 +36,28 @@ pub struct AtSpot<'a> {
 }
 
 impl FileMemory {
-    pub fn load(snapshot: &Snapshot, path: &RepoPath) -> Result<Self> {
-        Self::with(snapshot, path, &Self::arrivals(snapshot, path)?)
+    pub fn load(context: &Context, path: &RepoPath) -> Result<Self> {
+        Self::with(context, path, &Self::moved_into(context, path)?)
     }
 
     /// The anchors that have followed their code into a file.
-    pub fn arrivals(snapshot: &Snapshot, path: &RepoPath) -> Result<Vec<Anchor>> {
-        snapshot.arrivals(Within::Files(std::slice::from_ref(path)))
+    pub fn moved_into(context: &Context, path: &RepoPath) -> Result<Vec<Anchor>> {
+        context.moved_into(Within::Files(std::slice::from_ref(path)))
     }
 
-    pub fn with(snapshot: &Snapshot, path: &RepoPath, arrivals: &[Anchor]) -> Result<Self> {
-        let mut records = snapshot.read(|store| {
+    pub fn with(context: &Context, path: &RepoPath, moved_into: &[Anchor]) -> Result<Self> {
+        let mut records = context.read(|store| {
             let own = store.linked(Link::Anchor(path), ALL)?;
-            store.records(distinct(own.into_iter().chain(holders(store, arrivals, ALL)?)))
+            store.records(distinct(own.into_iter().chain(holders(store, moved_into, ALL)?)))
         })?;
         records.sort_by_cached_key(|record| std::cmp::Reverse((record.last_seen, record.key())));
-        let arrived: FxHashSet<u64> = arrivals.iter().map(Anchor::identity).collect();
+        let arrived: FxHashSet<u64> = moved_into.iter().map(Anchor::identity).collect();
         let is_here =
             |anchor: &&Anchor| anchor.path == *path || arrived.contains(&anchor.identity());
         let mut sites: Vec<(Anchor, Vec<usize>)> = Vec::new();
         let mut places = FxHashMap::default();
         for (index, record) in records.iter().enumerate() {
-            for anchor in record.entry.anchors.iter().filter(is_here) {
+            for anchor in record.latest.anchors.iter().filter(is_here) {
                 let site = *places.entry(anchor.identity()).or_insert_with(|| {
                     sites.push((anchor.clone(), Vec::new()));
                     sites.len() - 1
@@ -69,10 +69,10 @@ impl FileMemory {
     }
 
     /// The spots in order of their lines. Lost anchors are in none.
-    pub fn spots(&self, snapshot: &Snapshot) -> Vec<Spot<'_>> {
+    pub fn spots(&self, context: &Context) -> Vec<Spot<'_>> {
         let mut spots: FxHashMap<Range<usize>, Spot> = FxHashMap::default();
         for (anchor, records) in &self.sites {
-            let place = snapshot.place(anchor);
+            let place = context.place(anchor);
             if place.is_lost() || place.path != self.path {
                 continue;
             }
@@ -86,7 +86,7 @@ impl FileMemory {
                 let record = &self.records[order];
                 AtSpot {
                     record,
-                    status: recalled::status(snapshot, record),
+                    status: recalled::status(context, record),
                     edited: place.edited,
                     order,
                 }
@@ -102,8 +102,8 @@ impl FileMemory {
     }
 
     /// The records whose code in this file can no longer be found.
-    pub fn lost(&self, snapshot: &Snapshot) -> impl Iterator<Item = &Record> {
-        let lost = self.sites.iter().filter(|(anchor, _)| snapshot.place(anchor).is_lost());
+    pub fn lost(&self, context: &Context) -> impl Iterator<Item = &Record> {
+        let lost = self.sites.iter().filter(|(anchor, _)| context.place(anchor).is_lost());
         lost.flat_map(|(_, records)| records).map(|&index| &self.records[index])
     }
 }
@@ -116,7 +116,7 @@ pub(super) fn holders(
 ) -> rusqlite::Result<Vec<Key>> {
     let wanted: FxHashSet<u64> = anchors.iter().map(Anchor::identity).collect();
     let holds =
-        |record: &&Record| record.entry.anchors.iter().any(|a| wanted.contains(&a.identity()));
+        |record: &&Record| record.latest.anchors.iter().any(|a| wanted.contains(&a.identity()));
     let mut keys = Vec::new();
     for path in distinct(anchors.iter().map(|anchor| &anchor.path)) {
         let records = store.records(store.linked(Link::Anchor(path), limit)?)?;

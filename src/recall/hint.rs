@@ -14,7 +14,7 @@ use crate::base::{RepoPath, Result, distinct, words};
 use crate::map::Role;
 use crate::map::search::Hit;
 use crate::store::{Key, Kind, Link, Record};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// These four, `NO_FILE` and the weight of a strategy's text were fitted together to replayed commits.
 const MAP: f32 = 2.6;
@@ -64,21 +64,21 @@ struct Candidate<'a> {
 }
 
 /// `None` unless a few remembered files stand out.
-pub fn hint(snapshot: &Snapshot, task: &Task) -> Result<Option<Hint>> {
-    let seeds = seeds(snapshot, task)?;
+pub fn hint(context: &Context, task: &Task) -> Result<Option<Hint>> {
+    let seeds = seeds(context, task)?;
     if seeds.is_empty() {
         return Ok(None);
     }
-    let hits = snapshot.code.search(&[task.text, &task.errors.join("\n")].join("\n"), HITS)?;
+    let hits = context.code.search(&[task.text, &task.errors.join("\n")].join("\n"), HITS)?;
     let seeds: Vec<(Key, Vec<RepoPath>)> = (seeds.into_iter())
-        .map(|record| (record.key(), files_today(snapshot, &Recalled::new(snapshot, record))))
+        .map(|record| (record.key(), files_today(context, &Recalled::new(context, record))))
         .collect();
-    let opened = task.files.iter().take(MOST_OPENED).filter(|path| snapshot.exists(path));
+    let opened = task.files.iter().take(MOST_OPENED).filter(|path| context.exists(path));
     let paths = opened.chain(hits.iter().map(|hit| &hit.path));
     let mut paths = distinct(paths.chain(seeds.iter().flat_map(|(_, files)| files)));
     paths.truncate(MOST_FILES);
 
-    let (mut candidates, mut strategies) = snapshot.read(|store| {
+    let (mut candidates, mut strategies) = context.read(|store| {
         let mut scorer = Scorer::new(store, task.text)?;
         let mut strategies: FxHashMap<Key, (Record, Fit)> = FxHashMap::default();
         let mut candidates = Vec::new();
@@ -95,7 +95,7 @@ pub fn hint(snapshot: &Snapshot, task: &Task) -> Result<Option<Hint>> {
             let past = Vec::from_iter(keys.iter().filter_map(|key| strategies.get(key)));
             // The map's tests and documents go with the code that it finds, and are no rivals to it.
             if !past.is_empty() || Role::of(path) == Role::Code {
-                candidates.push(weigh(snapshot, task, &scorer, &hits, path, &past));
+                candidates.push(weigh(context, task, &scorer, &hits, path, &past));
             }
         }
         Ok((candidates, strategies))
@@ -115,21 +115,21 @@ pub fn hint(snapshot: &Snapshot, task: &Task) -> Result<Option<Hint>> {
     let first = &candidates[0];
     Ok(first.past.and_then(|(key, count)| {
         let (record, fit) = strategies.remove(&key)?;
-        let strategy = Recalled::new(snapshot, record);
+        let strategy = Recalled::new(context, record);
         let leaders = candidates.iter().map(|file| file.path.clone());
-        let files = distinct(leaders.chain(files_today(snapshot, &strategy)));
+        let files = distinct(leaders.chain(files_today(context, &strategy)));
         let reasons = reasons(first, &fit, count);
         Some(Hint { files, strategy, reasons, parts: first.parts.clone() })
     }))
 }
 
 /// The strategies nearest to the task by its words, by what was run and by the open files.
-fn seeds(snapshot: &Snapshot, task: &Task) -> Result<Vec<Record>> {
+fn seeds(context: &Context, task: &Task) -> Result<Vec<Record>> {
     let opened = &task.files[..task.files.len().min(MOST_OPENED)];
-    let arrivals = snapshot.arrivals(Within::Files(opened))?;
+    let moved_into = context.moved_into(Within::Files(opened))?;
     let evidence = [task.errors, task.tests, task.commands].concat().join("\n");
-    snapshot.read(|store| {
-        let mut keys = holders(store, &arrivals, SEEDS)?;
+    context.read(|store| {
+        let mut keys = holders(store, &moved_into, SEEDS)?;
         for path in opened {
             keys.extend(store.linked_of(Link::File(path), Kind::Strategy, SEEDS_OF_A_FILE)?);
         }
@@ -139,13 +139,13 @@ fn seeds(snapshot: &Snapshot, task: &Task) -> Result<Vec<Record>> {
             keys.extend(nearest.into_iter().take(most).map(|(key, _)| key));
         }
         let mut records = store.records(distinct(keys))?;
-        records.retain(|record| record.entry.kind == Kind::Strategy);
+        records.retain(|record| record.latest.kind == Kind::Strategy);
         Ok(records)
     })
 }
 
 fn weigh<'a>(
-    snapshot: &Snapshot,
+    context: &Context,
     task: &Task,
     scorer: &Scorer,
     hits: &[Hit],
@@ -167,7 +167,7 @@ fn weigh<'a>(
         ("opened", OPENED * f32::from(is_opened)),
     ];
     let best = (past.iter())
-        .map(|(record, fit)| (record, task.likeness(record, fit, path, snapshot.now)))
+        .map(|(record, fit)| (record, task.likeness(record, fit, path, context.now)))
         .max_by(|(a, of_a), (b, of_b)| {
             total(of_a)
                 .total_cmp(&total(of_b))
@@ -182,9 +182,9 @@ fn weigh<'a>(
 }
 
 /// Where its code is today, then the other files that it used and that still exist.
-fn files_today(snapshot: &Snapshot, strategy: &Recalled) -> Vec<RepoPath> {
+fn files_today(context: &Context, strategy: &Recalled) -> Vec<RepoPath> {
     let places = strategy.living_places().map(|place| &place.path);
-    let named = strategy.record.entry.files.iter().filter(|file| snapshot.exists(file));
+    let named = strategy.record.latest.files.iter().filter(|file| context.exists(file));
     distinct(places.chain(named).cloned())
 }
 

@@ -57,7 +57,7 @@ pub fn lenses(spots: &[Spot], reverts: &[Revert], wanted: &Selection, now: Time)
             let shown = spot
                 .records
                 .iter()
-                .filter(|at| at.record.entry.kind == kind && has_lens(at, spot, now));
+                .filter(|at| at.record.latest.kind == kind && has_lens(at, spot, now));
             let mut shown: Vec<&AtSpot> = shown.collect();
             shown.sort_by_key(|at| at.status);
             let Some(first) = shown.first() else { continue };
@@ -102,14 +102,14 @@ pub fn lenses(spots: &[Spot], reverts: &[Revert], wanted: &Selection, now: Time)
 
 fn has_lens(at: &AtSpot, spot: &Spot, now: Time) -> bool {
     let record = at.record;
-    match (at.status, &record.entry.check) {
+    match (at.status, &record.latest.failure) {
         (Some(Status::Stale), _) => false,
         (Some(Status::Flaky), Some(check)) => {
             let test = record.test_anchor().and_then(|anchor| anchor.symbol.as_deref());
             spot.symbol.as_deref() == test
                 || spot.symbol.as_ref().is_some_and(|name| name.ends_with(&check.name))
         }
-        (Some(Status::Resolved), None) => record.entry.kind == Kind::Failure,
+        (Some(Status::Resolved), None) => record.latest.kind == Kind::Failure,
         (Some(Status::Resolved), Some(check)) => match check.class {
             Class::Compile | Class::Lint => false,
             _ if record.came_back => true,
@@ -121,13 +121,13 @@ fn has_lens(at: &AtSpot, spot: &Spot, now: Time) -> bool {
             }
             _ => record.is_reported,
         },
-        _ => record.entry.kind != Kind::Handoff,
+        _ => record.latest.kind != Kind::Handoff,
     }
 }
 
 fn title(shown: &[&AtSpot]) -> String {
     let first = shown[0];
-    let entry = &first.record.entry;
+    let entry = &first.record.latest;
     let alike = shown.iter().filter(|at| at.status == first.status);
     let times: usize = alike.map(|at| at.record.occurrences).sum();
     let several =

@@ -49,7 +49,7 @@ pub struct Task<'a> {
 
 impl Task<'_> {
     pub(super) fn likeness(&self, past: &Record, fit: &Fit, file: &RepoPath, now: Time) -> Parts {
-        let entry = &past.entry;
+        let entry = &past.latest;
         let worked = if entry.edited.is_empty() { &entry.files } else { &entry.edited };
         let is_only_read = entry.files.contains(file) && !worked.contains(file);
         let role = if is_only_read { ONLY_READ } else { 1.0 };

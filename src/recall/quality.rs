@@ -66,7 +66,7 @@ impl<'a> Quality<'a> {
 
     pub fn issues(&self) -> Value {
         let issue = |grade, code: &'static str| {
-            self.graded_as(grade).map(move |Record { id, entry, .. }| json!({
+            self.graded_as(grade).map(move |Record { id, latest: entry, .. }| json!({
                 "code": code, "severity": "warning", "source_id": id, "summary": text::line(&entry.summary, limits::ECHO),
                 "related_paths": entry.files, "recommendation": format!("if it no longer holds, run `aictx memory forget {id}`"),
             }))
@@ -83,7 +83,7 @@ impl<'a> Quality<'a> {
 
     pub fn to_json(&self) -> Value {
         let items = |grade: &str| -> Vec<Value> {
-            let item = |Record { id, entry, last_seen, .. }: &Record| {
+            let item = |Record { id, latest: entry, last_seen, .. }: &Record| {
                 json!({
                     "source_id": id, "kind": entry.kind, "summary": text::line(&entry.summary, limits::ECHO), "last_seen": last_seen.to_string(),
                     "linked_files": entry.files, "staleness_status": grade,

@@ -9,7 +9,7 @@ use crate::anchor::Within;
 use crate::base::{RepoPath, Result, distinct, hash, words};
 use crate::map::search::Hit;
 use crate::store::{Anchor, Kind, Link, Record, Status};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// A record that scores less is not mentioned.
 const THRESHOLD: f32 = 0.33;
@@ -37,14 +37,14 @@ pub struct Match {
 }
 
 /// The best first. Of records that say nearly the same, only one.
-pub fn related(snapshot: &Snapshot, asked: &Asked) -> Result<Vec<Match>> {
+pub fn related(context: &Context, asked: &Asked) -> Result<Vec<Match>> {
     let best = asked.hits.first().map_or(0.0, |hit| hit.score);
     let hits: Vec<&Hit> =
         asked.hits.iter().take(3).filter(|hit| hit.is_direct && hit.score > 0.8 * best).collect();
     let paths = asked.files.iter().take(10).chain(hits.iter().map(|hit| &hit.path));
     let paths: Vec<RepoPath> = paths.cloned().collect();
-    let arrivals = snapshot.arrivals(Within::Files(&paths))?;
-    let fitted = snapshot.read(|store| {
+    let moved_into = context.moved_into(Within::Files(&paths))?;
+    let fitted = context.read(|store| {
         let mut scorer = Scorer::new(store, asked.text)?;
         let mut keys = Vec::new();
         for kind in asked.kinds {
@@ -55,27 +55,31 @@ pub fn related(snapshot: &Snapshot, asked: &Asked) -> Result<Vec<Match>> {
         for path in &paths {
             keys.extend(store.linked(Link::Anchor(path), CANDIDATES_OF_A_FILE)?);
         }
-        keys.extend(holders(store, &arrivals, DEPTH)?);
+        keys.extend(holders(store, &moved_into, DEPTH)?);
         let mut fitted = Vec::new();
         for record in store.records(distinct(keys))? {
-            if asked.kinds.contains(&record.entry.kind) {
+            if asked.kinds.contains(&record.latest.kind) {
                 fitted.push((scorer.fit(&record)?, record));
             }
         }
         Ok(fitted)
     })?;
-    let arrived: FxHashSet<u64> = arrivals.iter().map(Anchor::identity).collect();
+    let arrived: FxHashSet<u64> = moved_into.iter().map(Anchor::identity).collect();
     // Only an anchor that may be near is worth the cost of placing it.
     let today = |anchor: &Anchor| {
         let is_hit = anchor.symbol.is_some() && hits.iter().any(|hit| hit.path == anchor.path);
         if is_hit || arrived.contains(&anchor.identity()) {
-            let place = snapshot.place(anchor);
+            let place = context.place(anchor);
             return (place.path, place.symbol);
         }
         (anchor.path.clone(), anchor.symbol.clone())
     };
     let near = |(fit, record): (Fit, Record)| {
-        (fit, nearness(&record, record.entry.anchors.iter().map(today), asked.files, &hits), record)
+        (
+            fit,
+            nearness(&record, record.latest.anchors.iter().map(today), asked.files, &hits),
+            record,
+        )
     };
     let mut scored: Vec<_> = fitted.into_iter().map(near).collect();
     let total = |fit: &Fit, near: &Option<(f32, String)>| {
@@ -92,9 +96,9 @@ pub fn related(snapshot: &Snapshot, asked: &Asked) -> Result<Vec<Match>> {
     let mut headlines: Vec<(Kind, FxHashSet<_>)> = Vec::new();
     for (fit, near, record) in scored {
         // A rule may turn on one small word, such as `before` or `not`, so only its repeat says the same.
-        let headline = match record.entry.kind {
+        let headline = match record.latest.kind {
             kind @ (Kind::Decision | Kind::Note) => {
-                (kind, FxHashSet::from_iter([hash::of(words::normalise(&record.entry.summary))]))
+                (kind, FxHashSet::from_iter([hash::of(words::normalise(&record.latest.summary))]))
             }
             kind => (kind, fit.headline.iter().copied().collect()),
         };
@@ -104,7 +108,7 @@ pub fn related(snapshot: &Snapshot, asked: &Asked) -> Result<Vec<Match>> {
             continue;
         }
         headlines.push(headline);
-        let recalled = Recalled::new(snapshot, record);
+        let recalled = Recalled::new(context, record);
         let score = total(&fit, &near) * standing(&recalled);
         let words =
             (!fit.shared.is_empty()).then(|| format!("shares the words {}", fit.shared.join(", ")));
@@ -125,7 +129,7 @@ fn nearness(
     hits: &[&Hit],
 ) -> Option<(f32, String)> {
     let is_live = record.status == Some(Status::Open)
-        || matches!(record.entry.kind, Kind::Note | Kind::Decision);
+        || matches!(record.latest.kind, Kind::Note | Kind::Decision);
     let gains = places.filter_map(|(path, name)| {
         let hit = hits.iter().find(|hit| hit.path == path);
         let symbol = hit.and_then(|hit| hit.symbols.first()).map(|symbol| &symbol.qualified);

@@ -9,7 +9,7 @@ use crate::anchor::Place;
 use crate::base::text::counted;
 use crate::base::{Time, text};
 use crate::store::{Record, Status};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// An open failure whose code has changed is stale once it has not been seen for this long.
 const STALE_DAYS: i64 = 14;
@@ -23,14 +23,14 @@ pub struct Recalled {
 }
 
 impl Recalled {
-    pub fn new(snapshot: &Snapshot, record: Record) -> Self {
+    pub fn new(context: &Context, record: Record) -> Self {
         let mut places: Vec<Place> = Vec::new();
-        for place in record.entry.anchors.iter().map(|anchor| snapshot.place(anchor)) {
+        for place in record.latest.anchors.iter().map(|anchor| context.place(anchor)) {
             if !places.iter().any(|seen| seen.is_at(&place)) {
                 places.push(place);
             }
         }
-        Self { status: status(snapshot, &record), record, places, now: snapshot.now }
+        Self { status: status(context, &record), record, places, now: context.now }
     }
 
     /// Whether it has anchors and every one is lost.
@@ -52,7 +52,7 @@ impl Recalled {
     /// Its kind, status, count and age: `failure, open, seen 2 times, 3 days ago`.
     pub fn caption(&self) -> String {
         let record = &self.record;
-        let mut parts = vec![record.entry.kind.name().to_owned()];
+        let mut parts = vec![record.latest.kind.name().to_owned()];
         parts.extend(self.status.map(|status| status.name().to_owned()));
         if self.status.is_some() && record.occurrences > 1 {
             parts.push(format!("seen {}", counted(record.occurrences, "time")));
@@ -66,7 +66,7 @@ impl Recalled {
 
     /// The facts beyond its summary, each with a label.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
-        let entry = &self.record.entry;
+        let entry = &self.record.latest;
         let mut facts = Vec::new();
         let mut add = |label, value: &str| {
             if !value.is_empty() && value != entry.summary {
@@ -87,14 +87,14 @@ impl Recalled {
     }
 
     pub fn commands(&self) -> Vec<&String> {
-        crate::base::distinct(self.record.entry.tests.iter().chain(&self.record.entry.commands))
+        crate::base::distinct(self.record.latest.tests.iter().chain(&self.record.latest.commands))
     }
 
     /// For a terminal. Each text is cut to `limit` bytes; with no limit the diff of its fix is shown too.
     pub fn to_text(&self, limit: usize) -> String {
         let mut out = format!(
             "{}\n  {} · {}\n",
-            text::line(&self.record.entry.summary, limit),
+            text::line(&self.record.latest.summary, limit),
             self.caption(),
             self.record.id
         );
@@ -117,7 +117,7 @@ impl Recalled {
     }
 
     fn to_json(&self) -> Value {
-        let Record { id, entry, fix, .. } = &self.record;
+        let Record { id, latest: entry, fix, .. } = &self.record;
         let mut shown = json!({"id": id, "kind": entry.kind, "scope": entry.scope});
         if self.status.is_some() {
             shown["status"] = json!(self.status);
@@ -126,7 +126,7 @@ impl Recalled {
             shown["passes"] = json!(self.record.passes);
             shown["test"] = json!(
                 entry
-                    .check
+                    .failure
                     .as_ref()
                     .filter(|c| !c.name.is_empty())
                     .map(|c| c.name.clone() + &c.case)
@@ -150,14 +150,14 @@ impl Serialize for Recalled {
 }
 
 /// A record's status today. Only an unresolved one needs its code looked at.
-pub fn status(snapshot: &Snapshot, record: &Record) -> Option<Status> {
+pub fn status(context: &Context, record: &Record) -> Option<Status> {
     if !matches!(record.status, Some(Status::Open | Status::Flaky)) {
         return record.status;
     }
-    if record.test_anchor().is_some_and(|test| snapshot.place(test).is_lost()) {
+    if record.test_anchor().is_some_and(|test| context.place(test).is_lost()) {
         return Some(Status::Stale);
     }
-    let unseen = record.last_seen.days_until(snapshot.now) >= STALE_DAYS;
-    let changed = || record.entry.anchors.iter().any(|anchor| snapshot.place(anchor).edited);
+    let unseen = record.last_seen.days_until(context.now) >= STALE_DAYS;
+    let changed = || record.latest.anchors.iter().any(|anchor| context.place(anchor).edited);
     if unseen && changed() { Some(Status::Stale) } else { record.status }
 }

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use crate::base::{RepoPath, Result, distinct};
 use crate::store::fields::Fields;
-use crate::store::{Entry, Link, area_of, tag};
-use crate::workspace::Snapshot;
+use crate::store::{Link, Occurrence, area_of, tag};
+use crate::workspace::Context;
 
 const SHARDS: &str = "area_memory/areas";
 pub const SUBSYSTEMS: &str = "continuity/semantic_repo";
@@ -24,20 +24,20 @@ pub struct Area {
 
 impl Area {
     /// From the records, which a team shares, and not from the exported files, which it does not.
-    pub fn around(snapshot: &Snapshot, file: &RepoPath) -> Result<Option<Self>> {
+    pub fn around(context: &Context, file: &RepoPath) -> Result<Option<Self>> {
         let id = area_of(file);
-        let records = snapshot
-            .read(|store| store.records(store.linked(Link::Tag(&tag::area(id)), DEPTH)?))?;
-        let entries = || records.iter().map(|record| &record.entry);
+        let records =
+            context.read(|store| store.records(store.linked(Link::Tag(&tag::area(id)), DEPTH)?))?;
+        let entries = || records.iter().map(|record| &record.latest);
         let subsystems =
-            snapshot.store.shards(SUBSYSTEMS).into_iter().map(|(_, subsystem)| subsystem);
+            context.store.json_files(SUBSYSTEMS).into_iter().map(|(_, subsystem)| subsystem);
         let around = subsystems.filter(|subsystem| {
             Fields(subsystem).texts("key_paths").iter().any(|path| file.is_in(path))
         });
         let area = Self {
             area_id: id.into(),
             related_files: commonest(
-                entries().flat_map(|entry| &entry.files).filter(|file| snapshot.exists(file)),
+                entries().flat_map(|entry| &entry.files).filter(|file| context.exists(file)),
             ),
             related_tests: commonest(
                 entries().filter(|entry| entry.finished).flat_map(|entry| &entry.tests),
@@ -64,9 +64,9 @@ fn commonest<'a, T: Clone + Eq + std::hash::Hash + 'a>(
 }
 
 /// Counts a finished piece of work in the file that the Python tool keeps for its area.
-pub fn export(snapshot: &Snapshot, handoff: &Entry, left_strategy: bool) -> Result<()> {
+pub fn export(context: &Context, handoff: &Occurrence, left_strategy: bool) -> Result<()> {
     let id = handoff.area();
-    update_shard(snapshot, SHARDS, "area_id", &id, |area| {
+    update_shard(context, SHARDS, "area_id", &id, |area| {
         let count = |value: &mut Value, more: bool| {
             *value = json!(value.as_u64().unwrap_or(0).saturating_add(more.into()))
         };
@@ -90,7 +90,7 @@ pub fn export(snapshot: &Snapshot, handoff: &Entry, left_strategy: bool) -> Resu
 
 /// The versions of the Python tool name these files differently, so one is known by the id inside.
 pub fn update_shard(
-    snapshot: &Snapshot,
+    context: &Context,
     folder: &str,
     key: &str,
     id: &str,
@@ -102,7 +102,7 @@ pub fn update_shard(
         .filter(|part| !part.is_empty());
     let stem: String =
         parts.collect::<Vec<_>>().join("-").trim_start_matches('.').chars().take(84).collect();
-    let shards = snapshot.store.shards(folder);
+    let shards = context.store.json_files(folder);
     let plain = format!("{folder}/{stem}.json");
     let is_taken = stem.is_empty() || shards.iter().any(|(name, _)| *name == plain);
     let fresh = if is_taken {
@@ -111,7 +111,7 @@ pub fn update_shard(
         plain
     };
     let known = shards.into_iter().rfind(|(_, shard)| shard[key] == *id).map(|(name, _)| name);
-    snapshot.store.update_json(&known.unwrap_or(fresh), |shard| {
+    context.store.update_json(&known.unwrap_or(fresh), |shard| {
         shard[key] = json!(id);
         change(shard);
     })

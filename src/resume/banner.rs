@@ -1,4 +1,4 @@
-//! The few lines that open a sitting.
+//! The banner: the few lines that an agent shows its user after `resume`.
 
 use serde_json::{Value, json};
 
@@ -10,7 +10,7 @@ use crate::base::text;
 /// and with none the banner is its header alone.
 pub fn payload(capsule: &Capsule, echo: Option<usize>) -> Value {
     let (agent, repository) = (text::line(&capsule.agent, 24), text::line(&capsule.repository, 40));
-    let header = format!("{agent}@{repository} · session #{} · awake", capsule.sitting);
+    let header = format!("{agent}@{repository} · session #{} · awake", capsule.open_work);
     let mut lines = Vec::new();
     if let Some(echo) = echo.filter(|_| !capsule.muted) {
         let cut = |text: &str| text::line(text, echo);
@@ -21,7 +21,7 @@ pub fn payload(capsule: &Capsule, echo: Option<usize>) -> Value {
                 json!({"next_action": cut(task.text("next_action"))}),
             ));
         }
-        lines.push(match capsule.last.as_ref().map(|last| &last.entry) {
+        lines.push(match capsule.last.as_ref().map(|last| &last.latest) {
             None => line("no_previous_handoff", "", "message", "No earlier work is on record."),
             Some(last) if last.finished => {
                 line("last_progress", "Last progress: ", "progress", &last.summary)
@@ -36,7 +36,7 @@ pub fn payload(capsule: &Capsule, echo: Option<usize>) -> Value {
     let body: Vec<&str> = lines.iter().filter_map(|line| line["canonical_text"].as_str()).collect();
     let banner = format!("{header}\n\n{}", body.join("\n"));
     json!({
-        "header": {"agent_label": agent, "session_count": capsule.sitting, "canonical_text": header},
+        "header": {"agent_label": agent, "session_count": capsule.open_work, "canonical_text": header},
         "canonical_text": banner.trim(), "lines": lines,
     })
 }

@@ -15,9 +15,9 @@ use crate::recall::{Asked, Match};
 use crate::store::task::Task;
 use crate::store::{COMPLIANCE_LOG, Kind, Record, Status};
 use crate::work::contract::Contract;
-use crate::work::open_work::Sitting;
+use crate::work::open_work::OpenWork;
 use crate::work::{preferences, tasks};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// How long a first `resume` spends parsing. What follows it must fit in the rest of five seconds.
 const INDEXING_TIME: Duration = Duration::from_millis(3800);
@@ -30,7 +30,7 @@ pub struct Capsule {
     pub task: String,
     pub repository: String,
     pub agent: String,
-    pub sitting: u64,
+    pub open_work: u64,
     pub muted: bool,
     pub now: Time,
     /// The active task, and whether this one is the same work.
@@ -51,49 +51,49 @@ pub struct Capsule {
     pub warnings: Vec<String>,
 }
 
-/// Gathers the capsule, and begins a sitting under its contract.
-pub fn begin(snapshot: &Snapshot, task: &str, agent: &str) -> Result<Capsule> {
-    snapshot.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
-    let (capsule, opened) =
-        rayon::join(|| gather(snapshot, task), || Sitting::open(snapshot, task));
+/// Gathers the capsule, and opens the caller's work with its contract.
+pub fn begin(context: &Context, task: &str, agent: &str) -> Result<Capsule> {
+    context.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
+    let (capsule, opened) = rayon::join(|| gather(context, task), || OpenWork::open(context, task));
     let mut capsule = Capsule { agent: agent.into(), ..capsule? };
     let is_hinted = capsule.of_kind(Kind::Strategy).next().is_some();
-    match opened.and_then(|opened| opened.under(snapshot, &capsule.contract, is_hinted)) {
-        Ok(number) => capsule.sitting = number,
+    match opened.and_then(|opened| opened.save_with_contract(context, &capsule.contract, is_hinted))
+    {
+        Ok(number) => capsule.open_work = number,
         Err(error) => capsule.warnings.push(format!("no baseline was taken: {}", error.message)),
     }
     Ok(capsule)
 }
 
 /// The same for a task that a provider is handed, and that no `finalize` need end.
-pub fn begin_implied(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
-    let capsule = gather(snapshot, task)?;
-    let earlier = Sitting::load(snapshot);
+pub fn begin_implied(context: &Context, task: &str) -> Result<Capsule> {
+    let capsule = gather(context, task)?;
+    let earlier = OpenWork::load(context);
     if !earlier.as_ref().is_some_and(|earlier| earlier.is_for(task)) {
-        Sitting {
+        OpenWork {
             is_implied: true,
-            ..Sitting::next(earlier.as_ref(), task, crate::changes::Baseline::take(snapshot)?)
+            ..OpenWork::next(earlier.as_ref(), task, crate::changes::Baseline::take(context)?)
         }
-        .save(snapshot)?;
+        .save(context)?;
     }
     Ok(capsule)
 }
 
 /// Changes nothing.
-pub fn gather(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
-    let map = snapshot.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
+pub fn gather(context: &Context, task: &str) -> Result<Capsule> {
+    let map = context.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
     let (hits, (work, last, problems)) = rayon::join(
-        || snapshot.code.search(task, MOST_ENTRY_POINTS),
-        || (tasks::active(snapshot, Some(task)), last_handoff(snapshot), snapshot.store.problems()),
+        || context.code.search(task, MOST_ENTRY_POINTS),
+        || (tasks::active(context, Some(task)), last_handoff(context), context.store.problems()),
     );
     let (mut hits, problems) = (hits?, problems?);
     let floor = hits.first().map_or(0.0, |best| best.score * ENTRY_POINT_SHARE);
     hits.retain(|hit| hit.score >= floor);
     let continued = work.as_ref().filter(|work| tasks::are_alike(work.text("goal"), task));
     let mut files = continued.map(Task::files).unwrap_or_default();
-    files.retain(|file| snapshot.exists(file));
+    files.retain(|file| context.exists(file));
     let records = choose(recall::related(
-        snapshot,
+        context,
         &Asked { text: task, files: &files, hits: &hits, kinds: &Kind::ALL },
     )?);
 
@@ -109,24 +109,24 @@ pub fn gather(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
         warnings.push(format!("so are {} more; `aictx doctor` names them", problems.len() - 2));
     }
 
-    let mut contract = propose(snapshot, &files, &records, &hits);
+    let mut contract = propose(context, &files, &records, &hits);
     let subject = contract.first_file.clone().or(hits.first().map(|hit| hit.path.clone()));
     let (test, area) = rayon::join(
-        || choose_test_command(snapshot, continued, &records, subject.as_ref()),
-        || contract.first_file.as_ref().map(|file| Area::around(snapshot, file)),
+        || choose_test_command(context, continued, &records, subject.as_ref()),
+        || contract.first_file.as_ref().map(|file| Area::around(context, file)),
     );
     contract.test = test?;
     Ok(Capsule {
         task: redact::text(task).into_owned(),
-        repository: snapshot.root.name(),
+        repository: context.root.name(),
         agent: "aictx".into(),
-        sitting: 0,
-        muted: preferences::is_muted(snapshot),
-        now: snapshot.now,
+        open_work: 0,
+        muted: preferences::is_muted(context),
+        now: context.now,
         continues_work: continued.is_some(),
         last: last?,
         area: area.transpose()?.flatten(),
-        previous: snapshot.store.last_metric(COMPLIANCE_LOG),
+        previous: context.store.last_metric(COMPLIANCE_LOG),
         files_indexed: map.files.len() - map.pending(),
         symbols_indexed: map.symbol_count(),
         is_map_whole: map.pending() == 0,
@@ -140,16 +140,16 @@ pub fn gather(snapshot: &Snapshot, task: &str) -> Result<Capsule> {
 
 /// Open problems first, then by score, with a few of each kind and one handoff.
 fn choose(mut matches: Vec<Match>) -> Vec<Match> {
-    let told: Vec<String> = (matches.iter().map(|found| &found.recalled.record.entry))
+    let told: Vec<String> = (matches.iter().map(|found| &found.recalled.record.latest))
         .filter(|entry| entry.kind != Kind::Handoff)
         .map(|entry| entry.execution.clone())
         .collect();
     let newest_handoff = (matches.iter().map(|found| &found.recalled.record))
-        .filter(|record| record.entry.kind == Kind::Handoff)
+        .filter(|record| record.latest.kind == Kind::Handoff)
         .max_by_key(|record| record.last_seen)
         .map(|record| record.id.clone());
     matches.sort_by_key(|found| {
-        let entry = &found.recalled.record.entry;
+        let entry = &found.recalled.record.latest;
         (
             found.recalled.status != Some(Status::Open),
             entry.kind == Kind::Handoff && told.contains(&entry.execution),
@@ -158,9 +158,9 @@ fn choose(mut matches: Vec<Match>) -> Vec<Match> {
     let mut counts = [0; Kind::ALL.len()];
     matches.retain(|found| {
         let record = &found.recalled.record;
-        let count = &mut counts[record.entry.kind as usize];
+        let count = &mut counts[record.latest.kind as usize];
         *count += 1;
-        if record.entry.kind == Kind::Handoff {
+        if record.latest.kind == Kind::Handoff {
             Some(&record.id) == newest_handoff.as_ref()
         } else {
             *count <= MOST_OF_A_KIND

@@ -49,7 +49,7 @@ impl Detail<'_> {
 
     pub fn of_record(&self, found: &Match, rank: usize) -> Value {
         let recalled = &found.recalled;
-        let (record, entry) = (&recalled.record, &recalled.record.entry);
+        let (record, entry) = (&recalled.record, &recalled.record.latest);
         let role = match (entry.kind, recalled.status) {
             (_, Some(Status::Open | Status::Flaky)) => "caution",
             (Kind::Handoff, _) if !entry.finished => "carryover",

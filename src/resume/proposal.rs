@@ -9,7 +9,7 @@ use crate::recall::Match;
 use crate::store::task::Task;
 use crate::store::{Kind, Link};
 use crate::work::contract::Contract;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// A record that matches this well says where to start and what may be edited.
 const GOOD_MATCH: f32 = 0.6;
@@ -18,7 +18,7 @@ const MOST_IN_SCOPE: usize = 6;
 /// The first file is one of the active task's, else where a record that matches well lies, else
 /// the map's best hit if that covers enough of the task.
 pub fn propose(
-    snapshot: &Snapshot,
+    context: &Context,
     active_files: &[RepoPath],
     records: &[Match],
     hits: &[Hit],
@@ -28,9 +28,8 @@ pub fn propose(
             .recalled
             .living_places()
             .map(|place| &place.path)
-            .chain(&found.recalled.record.entry.files);
-        let mut paths: Vec<RepoPath> =
-            paths.filter(|path| snapshot.exists(path)).cloned().collect();
+            .chain(&found.recalled.record.latest.files);
+        let mut paths: Vec<RepoPath> = paths.filter(|path| context.exists(path)).cloned().collect();
         paths.sort_by_key(Role::of);
         paths
     };
@@ -38,7 +37,7 @@ pub fn propose(
     let from_work =
         active_files.first().map(|path| (path.clone(), 1.0, "the active task is there".to_owned()));
     let from_record = good().find_map(|found| {
-        let reason = format!("a related {} is there", found.recalled.record.entry.kind.name());
+        let reason = format!("a related {} is there", found.recalled.record.latest.kind.name());
         Some((files_of(found).into_iter().next()?, found.score.min(0.99), reason))
     });
     // The map alone never makes for certainty.
@@ -73,27 +72,27 @@ pub fn propose(
 /// The active task's command, else one that passed for this file, else its project's convention.
 /// A related task in another file says nothing of how this one is tested.
 pub fn choose_test_command(
-    snapshot: &Snapshot,
+    context: &Context,
     work: Option<&Task>,
     records: &[Match],
     file: Option<&RepoPath>,
 ) -> Result<Option<TestCommand>> {
     let in_file = match file {
-        Some(file) => snapshot.read(|store| store.records(store.linked(Link::File(file), 12)?))?,
+        Some(file) => context.read(|store| store.records(store.linked(Link::File(file), 12)?))?,
         None => Vec::new(),
     };
     let past = (records.iter().map(|found| &found.recalled.record).chain(&in_file))
-        .map(|record| &record.entry)
+        .map(|record| &record.latest)
         .filter(|entry| {
             entry.kind == Kind::Strategy || (entry.kind == Kind::Handoff && entry.finished)
         })
         .filter(|entry| {
             file.is_none_or(|file| entry.files.is_empty() || entry.files.contains(file))
         })
-        .filter(|entry| snapshot.on_disk(&entry.folder).is_some());
+        .filter(|entry| context.on_disk(&entry.folder).is_some());
     let past = past.filter_map(test_command::from_past).next();
     let recommended = work
         .and_then(test_command::from_task)
         .filter(|own| past.as_ref().is_none_or(|past| past.command != own.command));
-    Ok(recommended.or(past).or_else(|| test_command::from_manifest(snapshot, file)))
+    Ok(recommended.or(past).or_else(|| test_command::from_manifest(context, file)))
 }

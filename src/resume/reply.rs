@@ -30,7 +30,7 @@ impl Size {
 }
 
 /// A capsule with what did not fit taken out.
-pub struct Fitted {
+pub struct ResumeReply {
     pub capsule: Capsule,
     size: Size,
     /// How many bytes of any one text are repeated.
@@ -40,7 +40,7 @@ pub struct Fitted {
     json: Value,
 }
 
-impl Fitted {
+impl ResumeReply {
     pub fn new(capsule: Capsule, size: Size) -> Self {
         let echo = [120, limits::ECHO, usize::MAX][size as usize];
         let mut fitted = Self { capsule, size, echo, dropped: 0, bytes: 1000, json: Value::Null };
@@ -95,7 +95,7 @@ impl Fitted {
         let mut reply = self.with_detail(|detail| self.reply(detail));
         if self.size == Size::Brief {
             reply["startup_banner_render_payload"] =
-                json!({"header": {"session_count": self.capsule.sitting}});
+                json!({"header": {"session_count": self.capsule.open_work}});
             prune(&mut reply);
         }
         reply
@@ -152,18 +152,19 @@ impl Fitted {
 
     fn summaries(&self, wanted: impl Fn(&Match) -> bool) -> Vec<String> {
         let wanted = self.capsule.records.iter().filter(|found| wanted(found));
-        wanted.map(|found| self.cut(&found.recalled.record.entry.summary)).collect()
+        wanted.map(|found| self.cut(&found.recalled.record.latest.summary)).collect()
     }
 
     fn summary(&self, detail: &Detail) -> Value {
         let capsule = &self.capsule;
-        let of_kind = |kind: Kind| self.summaries(|found| found.recalled.record.entry.kind == kind);
+        let of_kind =
+            |kind: Kind| self.summaries(|found| found.recalled.record.latest.kind == kind);
         let of_work =
             |key| capsule.work.as_ref().map(|task| detail.latest(task, key)).unwrap_or_default();
         let handoff = capsule
             .records
             .iter()
-            .map(|found| &found.recalled.record.entry)
+            .map(|found| &found.recalled.record.latest)
             .find(|entry| entry.kind == Kind::Handoff);
         let either = |key, from_handoff: Option<&String>| {
             let own =
@@ -179,7 +180,7 @@ impl Fitted {
             merged(json!(area), json!({"related_tests": cut(&area.related_tests), "fragile_areas": cut(&area.fragile_areas)}))
         });
         let always = json!({
-            "last_progress": capsule.last.as_ref().map(|last| self.cut(&last.entry.summary)).unwrap_or_default(),
+            "last_progress": capsule.last.as_ref().map(|last| self.cut(&last.latest.summary)).unwrap_or_default(),
             "next_action": either("next_action", handoff.and_then(|handoff| handoff.next_steps.first())),
         });
         detail.unless_brief(always, json!({
@@ -190,7 +191,7 @@ impl Fitted {
             "entry_points": primary,
             "fallback_entry_points": secondary,
             "repo_map": {"primary": primary, "secondary": secondary, "avoid": []},
-            "validated": ([of_work("verified"), self.summaries(|found| found.recalled.record.entry.verified)].concat()),
+            "validated": ([of_work("verified"), self.summaries(|found| found.recalled.record.latest.verified)].concat()),
             "failures": self.summaries(|found| found.recalled.status == Some(Status::Open)),
             "decisions": of_kind(Kind::Decision),
             "avoid": ([of_work("discarded_paths"), of_work("discarded_hypotheses")].concat()),
@@ -243,14 +244,14 @@ impl Fitted {
         let handoff = capsule
             .records
             .iter()
-            .find(|found| found.recalled.record.entry.kind == Kind::Handoff && found.score >= 0.8);
+            .find(|found| found.recalled.record.latest.kind == Kind::Handoff && found.score >= 0.8);
         let (status, confidence, reason) = match (&capsule.work, handoff) {
             (Some(task), _) if task.text("status") == "blocked" => {
                 ("blocked", 1.0, "the active task is blocked")
             }
             (Some(_), _) if capsule.continues_work => ("active", 1.0, "this is the active task"),
             (Some(_), _) => ("active", 0.5, "another task is active"),
-            (_, Some(found)) if found.recalled.record.entry.finished => {
+            (_, Some(found)) if found.recalled.record.latest.finished => {
                 ("completed", 0.5, "its last handoff was a success")
             }
             (_, Some(_)) => ("blocked", 0.5, "its last handoff was a failure"),

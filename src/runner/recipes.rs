@@ -9,11 +9,11 @@ use serde_json::json;
 
 use super::jobs::Mode;
 use super::provider::{Ability, Ask, Provider, Sandbox};
-use crate::base::process::limited::Leash;
+use crate::base::process::limited::RunLimits;
 use crate::base::root::Root;
 use crate::base::text::counted;
 use crate::base::{Error, IoContext, Result, fs, hash, redact, store_dir};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const FOLDER: &str = "recipes";
 const DRAFTING_TIME: Duration = Duration::from_secs(300);
@@ -137,12 +137,12 @@ impl Recipe {
         ))
     }
 
-    pub fn save(&self, snapshot: &Snapshot) -> Result<()> {
-        let path = self.path(snapshot.root)?;
+    pub fn save(&self, context: &Context) -> Result<()> {
+        let path = self.path(context.root)?;
         if self.scope == "repo" {
-            snapshot.store.worktree_id()?;
+            context.store.worktree_id()?;
         }
-        store_dir::make_folder(base(snapshot.root, &self.scope)?, FOLDER)?;
+        store_dir::make_folder(base(context.root, &self.scope)?, FOLDER)?;
         let mut kept = json!({"description": self.description, "prompt": self.prompt, "mode": self.mode, "policy": self.policy});
         redact::json(&mut kept);
         fs::replace(&path, format!("{kept:#}\n").as_bytes())
@@ -186,17 +186,17 @@ impl Recipe {
     }
 
     /// Has a provider write the prompt, in an empty folder.
-    pub fn draft(snapshot: &Snapshot, provider: &Provider, description: &str) -> Result<String> {
+    pub fn draft(context: &Context, provider: &Provider, description: &str) -> Result<String> {
         let prompt = format!(
             "Write a prompt that a coding agent will be given each time that somebody wants the following. Put $1, $2 and so on where \
              the details of each time belong. Answer with the prompt alone.\n\n{description}"
         );
         let (folder, began) =
             (tempfile::tempdir().cannot("write in", &std::env::temp_dir())?, Instant::now());
-        let leash = Leash {
+        let leash = RunLimits {
             mark: &hash::random_id(),
             deadline: Some(began + DRAFTING_TIME),
-            is_cancelled: &|| snapshot.control.is_cancelled(),
+            is_cancelled: &|| context.control.is_cancelled(),
         };
         let answer = provider.ask(
             &Ask { prompt, sandbox: Sandbox::ReadOnly, ..Ask::default() },
@@ -204,8 +204,8 @@ impl Recipe {
             &leash,
             |_| {},
         )?;
-        if snapshot.store.is_enabled() {
-            super::recorder::log_usage(snapshot.store, "recipe add", provider, &answer, began);
+        if context.store.is_enabled() {
+            super::recorder::log_usage(context.store, "recipe add", provider, &answer, began);
         }
         match answer
             .fault

@@ -11,21 +11,21 @@ use crate::base::{RepoPath, Result};
 use crate::changes::{Baseline, Changes};
 use crate::commands::shell;
 use crate::failures::record;
-use crate::failures::record::Heard;
+use crate::failures::record::CommandRun;
 use crate::resume::capsule;
 use crate::resume::capsule::Capsule;
 use crate::store::{Store, USAGE_LOG};
 use crate::tracking::turn;
-use crate::work::conversation::{Conversation, Progress};
-use crate::workspace::{Caller, Snapshot, Workspace};
+use crate::work::conversation::{Conversation, TaskActivity};
+use crate::workspace::{Caller, Context, Workspace};
 
-pub struct Shift {
+pub struct RunRecorder {
     workspace: Workspace,
     session: String,
     baseline: Option<Baseline>,
 }
 
-/// What differs from when the shift began.
+/// What differs from when the run began.
 #[derive(Default)]
 pub struct Edits {
     pub files: Vec<RepoPath>,
@@ -33,14 +33,14 @@ pub struct Edits {
     pub symbols: Vec<String>,
 }
 
-impl Shift {
+impl RunRecorder {
     pub fn new(root: Root, session: &str) -> Self {
         Self { workspace: Workspace::for_command(root), session: session.into(), baseline: None }
     }
 
     /// A view of the tree as it is now.
-    pub fn snapshot(&self) -> Result<Snapshot<'_>> {
-        self.workspace.snapshot(Caller {
+    pub fn context(&self) -> Result<Context<'_>> {
+        self.workspace.context(Caller {
             session: Some(self.session.clone()),
             is_automatic: true,
             ..Caller::default()
@@ -48,18 +48,19 @@ impl Shift {
     }
 
     pub fn begin(&mut self, task: &str) -> Result<Capsule> {
-        let snapshot = self.snapshot()?;
-        let capsule = capsule::begin_implied(&snapshot, task)?;
-        let baseline = Baseline::take(&snapshot)?;
-        Conversation::update(&snapshot, &snapshot.owner(), |talk| {
-            talk.traces.begin_turn();
-            talk.lose_context();
-            (talk.has_hooks, talk.said) = (false, String::new());
-            if talk.task.goal != capsule.task {
-                talk.task = Progress { goal: capsule.task.clone(), ..Progress::default() };
+        let context = self.context()?;
+        let capsule = capsule::begin_implied(&context, task)?;
+        let baseline = Baseline::take(&context)?;
+        Conversation::update(&context, &context.owner(), |conversation| {
+            conversation.traces.begin_turn();
+            conversation.lose_context();
+            (conversation.has_hooks, conversation.said) = (false, String::new());
+            if conversation.task.goal != capsule.task {
+                conversation.task =
+                    TaskActivity { goal: capsule.task.clone(), ..TaskActivity::default() };
             }
         })?;
-        drop(snapshot);
+        drop(context);
         self.baseline = Some(baseline);
         Ok(capsule)
     }
@@ -68,21 +69,26 @@ impl Shift {
     pub fn hear(&self, said: &Said) {
         let Said::Command { command, output, exit_code } = said else { return };
         let has_hooks = || {
-            self.snapshot().is_ok_and(|snapshot| {
-                Conversation::load(&snapshot).is_some_and(|talk| talk.has_hooks)
+            self.context().is_ok_and(|context| {
+                Conversation::load(&context).is_some_and(|conversation| conversation.has_hooks)
             })
         };
         if !shell::only_looks(command) && !has_hooks() {
-            self.observe(Heard { command, output, exit_code: *exit_code, ..Heard::default() });
+            self.observe(CommandRun {
+                command,
+                output,
+                exit_code: *exit_code,
+                ..CommandRun::default()
+            });
         }
     }
 
-    pub fn observe(&self, heard: Heard) {
+    pub fn observe(&self, heard: CommandRun) {
         let learn = || {
-            let snapshot = self.snapshot()?;
-            let failures = record::learn(&snapshot, heard)?.recorded;
-            Conversation::update(&snapshot, &snapshot.owner(), |talk| {
-                failures.into_iter().for_each(|id| talk.task.failed(id))
+            let context = self.context()?;
+            let failures = record::record_run(&context, heard)?.recorded;
+            Conversation::update(&context, &context.owner(), |conversation| {
+                failures.into_iter().for_each(|id| conversation.task.failed(id))
             })
         };
         let _ = learn().inspect_err(|error| tracing::warn!("a command was not recorded: {error}"));
@@ -90,20 +96,20 @@ impl Shift {
 
     /// What the agent's hooks last heard it say.
     pub fn last_words(&self) -> String {
-        self.snapshot()
+        self.context()
             .ok()
-            .and_then(|snapshot| Conversation::load(&snapshot))
-            .map(|talk| talk.said)
+            .and_then(|context| Conversation::load(&context))
+            .map(|conversation| conversation.said)
             .unwrap_or_default()
     }
 
     /// Leaves a handoff if anything changed, and a strategy if tests were seen to pass.
     pub fn end(&self, message: &str, has_completed: bool) -> Result<Edits> {
-        let snapshot = self.snapshot()?;
-        let mut talk = Conversation::load(&snapshot).unwrap_or_default();
-        talk.task.has_broken_off = !has_completed;
-        turn::close(&snapshot, &talk, message)?;
-        Ok(Edits::of(&Changes::since(&snapshot, self.baseline.as_ref())?))
+        let context = self.context()?;
+        let mut conversation = Conversation::load(&context).unwrap_or_default();
+        conversation.task.has_broken_off = !has_completed;
+        turn::close(&context, &conversation, message)?;
+        Ok(Edits::of(&Changes::since(&context, self.baseline.as_ref())?))
     }
 }
 

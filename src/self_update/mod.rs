@@ -10,9 +10,8 @@ use std::time::{Duration, Instant};
 use semver::Version;
 use tempfile::TempDir;
 
-
 use crate::base::process::limited;
-use crate::base::process::limited::{End, Leash};
+use crate::base::process::limited::{End, RunLimits};
 use crate::base::{Error, IoContext, Result, fs, hash, process, text};
 
 const START_TIME: Duration = Duration::from_secs(10);
@@ -77,8 +76,11 @@ impl Candidate {
 
 fn version_of(program: &Path) -> Result<Version, String> {
     let (mark, mut said) = (hash::random_id(), String::new());
-    let leash =
-        Leash { mark: &mark, deadline: Some(Instant::now() + START_TIME), is_cancelled: &|| false };
+    let leash = RunLimits {
+        mark: &mark,
+        deadline: Some(Instant::now() + START_TIME),
+        is_cancelled: &|| false,
+    };
     let hear = |line: &str| said = text::line(&format!("{said} {line}"), 200);
     match limited::run(Command::new(program).arg("--version"), String::new(), &leash, hear)
         .map_err(|error| error.message)?

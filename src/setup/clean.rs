@@ -6,7 +6,7 @@ use crate::base::managed_block::Edit;
 use crate::base::root::STORE_FOLDER;
 use crate::base::{IoContext, RepoPath, Result};
 use crate::store::sharing;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 pub struct Plan {
     store: Option<PathBuf>,
@@ -14,18 +14,18 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn of(snapshot: &Snapshot) -> Result<Self> {
-        snapshot.root.require_repository()?;
+    pub fn of(context: &Context) -> Result<Self> {
+        context.root.require_repository()?;
         let mut edits = Vec::new();
         for (name, markers) in
             [(".gitignore", &sharing::IGNORE), (".gitattributes", &sharing::ATTRIBUTES)]
         {
-            let file = RepoPath::new(name).and_then(|path| path.on_disk(&snapshot.root.path));
+            let file = RepoPath::new(name).and_then(|path| path.on_disk(&context.root.path));
             if let Some(file) = file.filter(|file| markers.is_in(file)) {
                 edits.push((file.clone(), markers.plan(&file, None)?));
             }
         }
-        let store = Some(snapshot.root.path.join(STORE_FOLDER))
+        let store = Some(context.root.path.join(STORE_FOLDER))
             .filter(|store| store.symlink_metadata().is_ok());
         Ok(Self { store, edits })
     }

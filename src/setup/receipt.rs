@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use imara_diff::{Algorithm, Diff, InternedInput};
 use serde::{Deserialize, Serialize};
 
-use crate::base::fs::Sealed;
+use crate::base::fs::ChecksummedFile;
 use crate::base::{Result, hash, redact, store_dir};
 
 const FILE: &str = "local/wiring";
@@ -28,7 +28,7 @@ struct Receipt {
     patches: Vec<(u32, u32, Vec<u8>)>,
 }
 
-impl Sealed for Receipts {
+impl ChecksummedFile for Receipts {
     const LAYOUT: u64 = 1;
 }
 

@@ -14,7 +14,7 @@ use super::decode::Reading;
 use super::location::LogFile;
 use super::log::{Appended, Cursor};
 use super::{Row, decode, fields, log, tables};
-use crate::base::fs::{Lock, Sealed};
+use crate::base::fs::{ChecksummedFile, Lock};
 use crate::base::platform::Stamp;
 use crate::base::{Error, ErrorKind, Result, hash, store_dir};
 
@@ -36,7 +36,7 @@ impl std::fmt::Display for Problem {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Seal {
+pub struct Manifest {
     database: Stamp,
     /// Changes whenever the content may have.
     pub generation: u64,
@@ -46,25 +46,25 @@ pub struct Seal {
     pub problems: Vec<Problem>,
 }
 
-impl Sealed for Seal {
+impl ChecksummedFile for Manifest {
     const LAYOUT: u64 = 4;
 }
 
 pub struct Cache {
     pub db: Connection,
-    pub seal: Seal,
+    pub manifest: Manifest,
     in_memory: bool,
 }
 
 /// What the cache has to reflect.
-pub struct Truth<'a> {
+pub struct Sources<'a> {
     pub root: &'a Path,
     pub worktree: &'a str,
     pub logs: &'a [(LogFile, Stamp)],
     pub own: &'a [Appended],
 }
 
-impl Truth<'_> {
+impl Sources<'_> {
     fn context(&self) -> u64 {
         hash::chain(hash::of(self.worktree), self.root.as_os_str().as_encoded_bytes())
     }
@@ -73,7 +73,7 @@ impl Truth<'_> {
 /// The cache's files, held against other processes for as long as this lives.
 pub struct Files {
     database: PathBuf,
-    seal: PathBuf,
+    manifest: PathBuf,
     _lock: Lock,
 }
 
@@ -81,11 +81,11 @@ impl Files {
     pub fn lock(root: &Path) -> Result<Self> {
         let folder = store_dir::make_folder(root, "cache/records")?;
         let _lock = Lock::take(&folder.join("lock"), Lock::PATIENCE)?;
-        Ok(Self { database: folder.join("index.sqlite"), seal: folder.join("seal"), _lock })
+        Ok(Self { database: folder.join("index.sqlite"), manifest: folder.join("seal"), _lock })
     }
 
     pub fn discard(&self) {
-        for file in [&self.seal, &self.database] {
+        for file in [&self.manifest, &self.database] {
             let _ = std::fs::remove_file(file).or_else(|_| std::fs::remove_dir_all(file));
         }
     }
@@ -93,18 +93,18 @@ impl Files {
 
 impl Cache {
     /// The cache brought up to date, reusing `held` if it is still the one to use.
-    pub fn current(held: Option<Self>, files: Option<&Files>, truth: &Truth) -> Result<Self> {
+    pub fn current(held: Option<Self>, files: Option<&Files>, sources: &Sources) -> Result<Self> {
         let known = match files {
             None => held.filter(|held| held.in_memory),
             Some(files) => Self::reopen(held, files),
         };
-        if let Some(mut cache) = known.filter(|cache| cache.seal.context == truth.context())
-            && cache.catch_up(files, truth)?
+        if let Some(mut cache) = known.filter(|cache| cache.manifest.context == sources.context())
+            && cache.catch_up(files, sources)?
         {
             return Ok(cache);
         }
-        let mut cache = Self::create(files, truth)?;
-        cache.catch_up(files, truth)?;
+        let mut cache = Self::create(files, sources)?;
+        cache.catch_up(files, sources)?;
         Ok(cache)
     }
 
@@ -113,55 +113,60 @@ impl Cache {
     }
 
     fn reopen(held: Option<Self>, files: &Files) -> Option<Self> {
-        let seal =
-            Seal::load(&files.seal).filter(|s| Some(s.database) == Stamp::of(&files.database))?;
-        held.filter(|held| held.seal == seal)
-            .or_else(|| Some(Self { db: connect(Some(files)).ok()?, seal, in_memory: false }))
+        let manifest = Manifest::load(&files.manifest)
+            .filter(|s| Some(s.database) == Stamp::read(&files.database))?;
+        held.filter(|held| held.manifest == manifest)
+            .or_else(|| Some(Self { db: connect(Some(files)).ok()?, manifest, in_memory: false }))
     }
 
-    fn create(files: Option<&Files>, truth: &Truth) -> Result<Self> {
+    fn create(files: Option<&Files>, sources: &Sources) -> Result<Self> {
         files.inspect(|files| files.discard());
         let db = connect(files).map_err(failed)?;
         db.execute_batch(tables::SCHEMA).map_err(failed)?;
-        let seal = Seal { context: truth.context(), ..Seal::default() };
-        Ok(Self { db, seal, in_memory: files.is_none() })
+        let manifest = Manifest { context: sources.context(), ..Manifest::default() };
+        Ok(Self { db, manifest, in_memory: files.is_none() })
     }
 
     /// Reads what is new in the logs. `false` means that one was rewritten, or is gone.
-    fn catch_up(&mut self, files: Option<&Files>, truth: &Truth) -> Result<bool> {
-        let mut seal = self.seal.clone();
-        if !seal.logs.iter().all(|(name, _)| truth.logs.iter().any(|(log, _)| log.name == *name)) {
+    fn catch_up(&mut self, files: Option<&Files>, sources: &Sources) -> Result<bool> {
+        let mut manifest = self.manifest.clone();
+        if !manifest
+            .logs
+            .iter()
+            .all(|(name, _)| sources.logs.iter().any(|(log, _)| log.name == *name))
+        {
             return Ok(false);
         }
         let mut rows = Vec::new();
-        for (log, stamp) in truth.logs {
-            let known = seal.logs.iter().position(|(name, _)| *name == log.name);
-            if known.is_some_and(|index| seal.logs[index].1.stamp == *stamp) {
+        for (log, stamp) in sources.logs {
+            let known = manifest.logs.iter().position(|(name, _)| *name == log.name);
+            if known.is_some_and(|index| manifest.logs[index].1.stamp == *stamp) {
                 continue;
             }
-            let cursor = known.map(|index| seal.logs.remove(index).1).unwrap_or_default();
-            let Some(unread) = log::read_on(&log.path, &cursor, truth.own)? else {
+            let cursor = known.map(|index| manifest.logs.remove(index).1).unwrap_or_default();
+            let Some(unread) = log::read_on(&log.path, &cursor, sources.own)? else {
                 return Ok(false);
             };
-            let reading = Reading { log: log.log, root: truth.root, is_users: log.is_users };
+            let reading = Reading { log: log.log, root: sources.root, is_users: log.is_users };
             let (new_rows, faults) = parse(&unread.bytes, reading);
             rows.extend(new_rows);
-            seal.problems
+            manifest
+                .problems
                 .retain(|problem| problem.file != log.name || problem.line <= cursor.lines);
-            seal.problems.extend(faults.into_iter().map(|(index, cause)| Problem {
+            manifest.problems.extend(faults.into_iter().map(|(index, cause)| Problem {
                 file: log.name.clone(),
                 line: cursor.lines + index + 1,
                 cause,
             }));
-            seal.logs.push((log.name.clone(), unread.cursor));
+            manifest.logs.push((log.name.clone(), unread.cursor));
         }
-        if seal == self.seal {
+        if manifest == self.manifest {
             return Ok(true);
         }
-        seal.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        seal.problems.truncate(MOST_PROBLEMS);
-        seal.generation = hash::of(hash::random_id());
-        self.commit(files, rows, seal, truth.worktree)?;
+        manifest.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        manifest.problems.truncate(MOST_PROBLEMS);
+        manifest.generation = hash::of(hash::random_id());
+        self.commit(files, rows, manifest, sources.worktree)?;
         Ok(true)
     }
 
@@ -169,21 +174,21 @@ impl Cache {
         &mut self,
         files: Option<&Files>,
         rows: Vec<Row>,
-        mut seal: Seal,
+        mut manifest: Manifest,
         worktree: &str,
     ) -> Result<()> {
         if let Some(files) = files {
-            let _ = std::fs::remove_file(&files.seal);
+            let _ = std::fs::remove_file(&files.manifest);
         }
         let transaction = self.db.transaction().map_err(failed)?;
         tables::ingest(&transaction, rows, worktree)
             .and_then(|()| transaction.commit())
             .map_err(failed)?;
-        if let Some(Files { database, seal: path, .. }) = files {
-            seal.database = Stamp::of(database).unwrap_or_default();
-            seal.save(path)?;
+        if let Some(Files { database, manifest: path, .. }) = files {
+            manifest.database = Stamp::read(database).unwrap_or_default();
+            manifest.save(path)?;
         }
-        self.seal = seal;
+        self.manifest = manifest;
         Ok(())
     }
 }

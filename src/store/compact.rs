@@ -7,11 +7,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::decode::Reading;
-use super::location::Home;
+use super::location::StoreLocation;
 use super::log::Log;
 use super::task::{JOURNAL, THREADS, slug};
 use super::write::LATEST_HANDOFF;
-use super::{Body, Row, Ruling, Store, decode, encode, fields};
+use super::{Body, Row, Store, VerdictKind, decode, encode, fields};
 use crate::base::{IoContext, Result, fs, redact, store_dir};
 
 /// Folders whose JSON and JSON Lines files hold no records, but may hold secrets.
@@ -83,18 +83,18 @@ impl File {
 impl Store {
     /// A file with a line that cannot be read is left as it is.
     pub fn compact(&self, apply: bool) -> Result<Vec<Compaction>> {
-        let homes: Vec<&Home> = self
-            .homes
+        let locations: Vec<&StoreLocation> = self
+            .locations
             .of_repository()
             .filter(|home| home.is_enabled())
-            .chain(self.homes.user.iter().filter(|user| user.worktree_id().is_some()))
+            .chain(self.locations.user.iter().filter(|user| user.worktree_id().is_some()))
             .collect();
-        let _held: Vec<_> = homes
+        let _held: Vec<_> = locations
             .iter()
             .filter(|_| apply)
             .map(|home| home.open_for_writing())
             .collect::<Result<_>>()?;
-        let files: Vec<File> = homes
+        let files: Vec<File> = locations
             .iter()
             .map(|home| self.files_of(home))
             .collect::<Result<Vec<_>>>()?
@@ -108,7 +108,7 @@ impl Store {
         let verdicts =
             objects.filter_map(|object| self.decode(object, Log::Events)?.verdict().cloned());
         let forgotten: FxHashSet<String> =
-            verdicts.filter(|v| v.ruling == Ruling::Forgotten).flat_map(|v| v.covers).collect();
+            verdicts.filter(|v| v.kind == VerdictKind::Forgotten).flat_map(|v| v.covers).collect();
 
         let renames = self.secret_task_ids();
         let mut gone = FxHashSet::default();
@@ -177,7 +177,7 @@ impl Store {
     }
 
     /// The logs of records come first.
-    fn files_of(&self, home: &Home) -> Result<Vec<File>> {
+    fn files_of(&self, home: &StoreLocation) -> Result<Vec<File>> {
         let logs = Log::ALL
             .into_iter()
             .flat_map(|log| [(log.path().to_owned(), Some(log)), (log.journal_path(), Some(log))]);
@@ -245,7 +245,7 @@ impl Store {
                 sorted.sort_all_objects();
                 if is_stale_copy || row.as_ref().is_some_and(|row| is_forgotten(row, forgotten)) {
                     gone.extend(
-                        row.as_ref().and_then(Row::entry).map(|entry| entry.summary.clone()),
+                        row.as_ref().and_then(Row::occurrence).map(|entry| entry.summary.clone()),
                     );
                     compaction.forgotten_removed += 1;
                 } else if !seen.insert(sorted.to_string()) && !file.name.contains("/metrics/") {
@@ -275,9 +275,9 @@ impl Store {
 /// A tombstone stays, so that a copy of the row that a merge brings back is still forgotten.
 fn is_forgotten(row: &Row, forgotten: &FxHashSet<String>) -> bool {
     match &row.body {
-        Body::Entry(_) => forgotten.contains(&row.id),
+        Body::Occurrence(_) => forgotten.contains(&row.id),
         Body::Verdict(verdict) => {
-            verdict.ruling != Ruling::Forgotten
+            verdict.kind != VerdictKind::Forgotten
                 && !verdict.covers.is_empty()
                 && verdict.covers.iter().all(|id| forgotten.contains(id))
         }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::fields::Fields;
 use super::log::Log;
-use super::{Anchor, Body, Entry, Kind, MOST_ANCHORS, Row, Scope, Verdict};
+use super::{Anchor, Body, Kind, MOST_ANCHORS, Occurrence, Row, Scope, Verdict};
 use crate::base::{RepoPath, Time, distinct, hash, redact};
 
 /// The `source` of a row that has none of our fields.
@@ -42,8 +42,14 @@ pub fn row(mut value: Value, reading: Reading) -> Result<Option<Row>, String> {
 
     if let Some(ruling) = fields.parsed("event").filter(|_| reading.log == Log::Events) {
         let (covers, fix) = (fields.texts("covers"), ours.parsed("fix"));
-        let verdict =
-            Verdict { ruling, covers, scope, fix, anchors: anchors(ours), goal: ours.text("goal") };
+        let verdict = Verdict {
+            kind: ruling,
+            covers,
+            scope,
+            fix,
+            anchors: anchors(ours),
+            goal: ours.text("goal"),
+        };
         return Ok(Some(Row { id, record, time, body: Body::Verdict(verdict.into()) }));
     }
     let Some(mut entry) = shared_fields(fields, reading) else { return Ok(None) };
@@ -76,7 +82,7 @@ pub fn row(mut value: Value, reading: Reading) -> Result<Option<Row>, String> {
     } else {
         read_own_fields(&mut entry, ours);
     }
-    Ok(Some(Row { id, record, time, body: Body::Entry(entry.into()) }))
+    Ok(Some(Row { id, record, time, body: Body::Occurrence(entry.into()) }))
 }
 
 /// The Python tool makes ids and fingerprints from slugs of an error, so they repeat any secret in
@@ -110,17 +116,17 @@ pub fn hide_slugged_secrets(row: &mut Value) -> bool {
     *row != before
 }
 
-fn shared_fields(fields: Fields, reading: Reading) -> Option<Entry> {
+fn shared_fields(fields: Fields, reading: Reading) -> Option<Occurrence> {
     let command_keys =
         ["commands_executed", "tests_executed", "tests_observed", "ineffective_commands"];
     let commands: Vec<String> = command_keys.iter().flat_map(|key| fields.texts(key)).collect();
     let paths = |keys: &[&str]| paths(fields, keys, &commands, reading.root);
-    let base = Entry { task_type: fields.text("task_type"), ..Entry::default() };
+    let base = Occurrence { task_type: fields.text("task_type"), ..Occurrence::default() };
     Some(match reading.log {
         // Every failed run of the Python tool also leaves a row in the log of failures.
         Log::Strategies if fields.flag("is_failure") == Some(true) => return None,
         Log::Strategies if fields.flag("success") == Some(false) => return None,
-        Log::Strategies => Entry {
+        Log::Strategies => Occurrence {
             kind: Kind::Strategy,
             summary: fields.first_text(&["task_text", "task_id"]),
             goal: fields.text("task_text"),
@@ -133,7 +139,7 @@ fn shared_fields(fields: Fields, reading: Reading) -> Option<Entry> {
             errors: fields.texts("notable_errors"),
             ..base
         },
-        Log::Failures => Entry {
+        Log::Failures => Occurrence {
             kind: Kind::Failure,
             summary: fields.first_text(&["error_text", "symptoms", "signature", "failure_id"]),
             detail: fields.text("attempted_fix_summary"),
@@ -146,7 +152,7 @@ fn shared_fields(fields: Fields, reading: Reading) -> Option<Entry> {
             finished: fields.text("status") == "resolved",
             ..base
         },
-        Log::Handoffs => Entry {
+        Log::Handoffs => Occurrence {
             kind: Kind::Handoff,
             summary: fields.first_text(&["summary", "completed", "reason", "next_steps"]),
             goal: fields.text("reason"),
@@ -158,7 +164,7 @@ fn shared_fields(fields: Fields, reading: Reading) -> Option<Entry> {
             finished: fields.text("status") == "resolved",
             ..base
         },
-        Log::Decisions => Entry {
+        Log::Decisions => Occurrence {
             kind: Kind::Decision,
             summary: fields.first_text(&["decision", "title"]),
             detail: fields.text("rationale"),
@@ -167,7 +173,7 @@ fn shared_fields(fields: Fields, reading: Reading) -> Option<Entry> {
             ..base
         },
         // An event that this version does not know is a later version's, and no fault.
-        Log::Events => Entry {
+        Log::Events => Occurrence {
             kind: fields
                 .parsed("event")
                 .filter(|kind| matches!(kind, Kind::Note | Kind::Finding))?,
@@ -179,7 +185,7 @@ fn shared_fields(fields: Fields, reading: Reading) -> Option<Entry> {
     })
 }
 
-fn read_own_fields(entry: &mut Entry, ours: Fields) {
+fn read_own_fields(entry: &mut Occurrence, ours: Fields) {
     entry.source = ours.text("source");
     entry.owner = ours.text("owner");
     entry.origin = ours.parsed("origin").unwrap_or_default();
@@ -187,7 +193,7 @@ fn read_own_fields(entry: &mut Entry, ours: Fields) {
     entry.task_id = ours.text("task");
     entry.verified = ours.flag("verified").unwrap_or(false);
     entry.anchors = anchors(ours);
-    entry.check = ours.parsed("check");
+    entry.failure = ours.parsed("check");
     match entry.kind {
         Kind::Failure => (entry.goal, entry.tests) = (ours.text("goal"), ours.texts("tests")),
         Kind::Handoff => entry.commands = ours.texts("commands"),

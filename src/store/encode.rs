@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Body, Entry, Kind, Row, Verdict};
+use super::{Body, Kind, Occurrence, Row, Verdict};
 use crate::base::json::{merged, prune};
 use crate::base::{Result, Time, limits, redact};
 
 /// One line of a log, redacted, with its ending.
 pub fn line(row: &Row) -> Result<String> {
     let (mut fields, ours) = match &row.body {
-        Body::Entry(entry) => (shared_fields(row, entry), own_fields(entry)),
+        Body::Occurrence(entry) => (shared_fields(row, entry), own_fields(entry)),
         Body::Verdict(verdict) => verdict_fields(verdict),
     };
     let mut ours =
@@ -30,7 +30,7 @@ pub fn text(mut value: Value) -> String {
     text.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029").replace('\u{85}', "\\u0085")
 }
 
-fn shared_fields(row: &Row, entry: &Entry) -> Value {
+fn shared_fields(row: &Row, entry: &Occurrence) -> Value {
     let entry_points = &entry.files[..entry.files.len().min(3)];
     let task_type = if entry.task_type.is_empty() { "unknown" } else { &entry.task_type };
     let first_command = entry.tests.iter().chain(&entry.commands).next().map_or("", String::as_str);
@@ -81,12 +81,12 @@ fn shared_fields(row: &Row, entry: &Entry) -> Value {
 }
 
 /// No key here may look like a secret's name: the Python tool would redact its value.
-fn own_fields(entry: &Entry) -> Value {
+fn own_fields(entry: &Occurrence) -> Value {
     let only = |kind: Kind, value: Value| if entry.kind == kind { value } else { Value::Null };
     json!({
         "source": entry.source, "scope": entry.scope, "owner": entry.owner, "origin": entry.origin,
         "folder": entry.folder, "verified": entry.verified.then_some(true), "anchors": entry.anchors,
-        "check": entry.check, "task": entry.task_id,
+        "check": entry.failure, "task": entry.task_id,
         "goal": only(Kind::Failure, json!(entry.goal)),
         "tests": only(Kind::Failure, json!(entry.tests)),
         "commands": only(Kind::Handoff, json!(entry.commands)),
@@ -94,7 +94,7 @@ fn own_fields(entry: &Entry) -> Value {
 }
 
 fn verdict_fields(verdict: &Verdict) -> (Value, Value) {
-    let fields = json!({"event": verdict.ruling, "covers": verdict.covers});
+    let fields = json!({"event": verdict.kind, "covers": verdict.covers});
     (
         fields,
         json!({"scope": verdict.scope, "fix": verdict.fix, "anchors": verdict.anchors, "goal": verdict.goal}),
@@ -102,7 +102,7 @@ fn verdict_fields(verdict: &Verdict) -> (Value, Value) {
 }
 
 /// The content of `handoff.json`, which hides the history from the Python tool if it is left stale.
-pub fn latest_handoff(entry: &Entry, time: Time) -> Value {
+pub fn latest_handoff(entry: &Occurrence, time: Time) -> Value {
     json!({
         "summary": entry.summary, "source_execution_id": entry.execution,
         "completed": Vec::from_iter(entry.finished.then_some(&entry.summary)), "next_steps": entry.next_steps,

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::log::Appended;
 use super::{Store, encode, fields, log};
-use crate::base::fs::Sealed;
+use crate::base::fs::ChecksummedFile;
 use crate::base::{Result, fs, hash, redact, store_dir};
 
 /// The logs under `metrics/`.
@@ -20,23 +20,23 @@ const LAST_ROW_BYTES: u64 = 64 << 10;
 
 impl Store {
     /// Reads a file under `local/`.
-    pub fn load_local<T: Sealed>(&self, name: &str) -> Option<T> {
+    pub fn load_local<T: ChecksummedFile>(&self, name: &str) -> Option<T> {
         T::load(&store_dir::existing(&self.root.path, &format!("local/{name}"))?)
     }
 
-    pub fn save_local<T: Sealed>(&self, name: &str, value: &T) -> Result<()> {
+    pub fn save_local<T: ChecksummedFile>(&self, name: &str, value: &T) -> Result<()> {
         self.worktree_id()?;
         value.save(&store_dir::make_room_for(&self.root.path, &format!("local/{name}"))?)
     }
 
     /// Changes a file of local state under the lock, so that parallel callers lose nothing.
-    pub fn update_local<T: Sealed + Default, R>(
+    pub fn update_local<T: ChecksummedFile + Default, R>(
         &self,
         name: &str,
         change: impl FnOnce(&mut T) -> R,
     ) -> Result<R> {
         self.root.require_repository()?;
-        let _held = self.homes.own.open_for_writing()?;
+        let _held = self.locations.own.open_for_writing()?;
         let mut value = self.load_local(name).unwrap_or_default();
         let result = change(&mut value);
         self.save_local(name, &value).map(|()| result)
@@ -44,7 +44,7 @@ impl Store {
 
     /// Removes all but the newest files of a folder under `local/`.
     pub fn trim_local(&self, folder: &str, keep: usize) {
-        let own = &self.homes.own;
+        let own = &self.locations.own;
         let mut files = Vec::from_iter(
             own.names_in(&format!("local/{folder}")).iter().map(|name| own.path(name)),
         );
@@ -53,18 +53,18 @@ impl Store {
     }
 
     /// Every value of one sort in a folder under `local/`.
-    pub fn all_local<T: Sealed>(&self, folder: &str) -> Vec<T> {
-        let names = self.homes.own.names_in(&format!("local/{folder}"));
+    pub fn all_local<T: ChecksummedFile>(&self, folder: &str) -> Vec<T> {
+        let names = self.locations.own.names_in(&format!("local/{folder}"));
         names.iter().filter_map(|name| self.load_local(name.strip_prefix("local/")?)).collect()
     }
 
     pub fn json(&self, relative: &str) -> Option<Value> {
-        self.homes.own.read_json(relative)
+        self.locations.own.read_json(relative)
     }
 
     /// The name and redacted content of each JSON file in a folder, in order of their names.
-    pub fn shards(&self, folder: &str) -> Vec<(String, Value)> {
-        let names = self.homes.own.names_in(folder);
+    pub fn json_files(&self, folder: &str) -> Vec<(String, Value)> {
+        let names = self.locations.own.names_in(folder);
         let read = |name: String| {
             self.json(&name).map(|mut value| (redact::json(&mut value), (name, value)).1)
         };
@@ -74,11 +74,11 @@ impl Store {
     /// Changes a JSON object under the lock. Keys that `change` leaves alone survive.
     pub fn update_json(&self, relative: &str, change: impl FnOnce(&mut Value)) -> Result<()> {
         self.root.require_repository()?;
-        let _held = self.homes.own.open_for_writing()?;
+        let _held = self.locations.own.open_for_writing()?;
         let mut value =
             self.json(relative).filter(Value::is_object).unwrap_or_else(|| serde_json::json!({}));
         change(&mut value);
-        self.homes.own.write_json(relative, &value)
+        self.locations.own.write_json(relative, &value)
     }
 
     /// Writes a file that is derived from the records, such as a report.
@@ -127,17 +127,17 @@ impl Store {
         lines: &str,
         append: fn(&Path, &str) -> Result<Appended>,
     ) -> Result<()> {
-        let _held = self.homes.own.open_for_writing()?;
+        let _held = self.locations.own.open_for_writing()?;
         append(&store_dir::make_room_for(&self.root.path, relative)?, lines).map(drop)
     }
 
     pub fn rows(&self, relative: &str) -> Vec<Value> {
-        self.homes.own.rows(relative)
+        self.locations.own.rows(relative)
     }
 
     /// What a folder holds, in order.
     pub fn names_in(&self, folder: &str) -> Vec<String> {
-        self.homes
+        self.locations
             .own
             .names_in(folder)
             .iter()
@@ -146,7 +146,7 @@ impl Store {
     }
 
     pub fn metrics(&self, name: &str) -> Vec<Value> {
-        self.homes.own.rows(&format!("metrics/{name}.jsonl"))
+        self.locations.own.rows(&format!("metrics/{name}.jsonl"))
     }
 
     pub fn last_metric(&self, name: &str) -> Option<Value> {

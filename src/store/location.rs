@@ -18,13 +18,13 @@ const WORKTREE_FILE: &str = "local/worktree-id";
 
 /// A folder that holds, or can hold, an `.aictx/`.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Home(pub PathBuf);
+pub struct StoreLocation(pub PathBuf);
 
-pub struct Homes {
-    pub own: Home,
+pub struct StoreLocations {
+    pub own: StoreLocation,
     /// The main work tree, if this is a linked one.
-    pub main: Option<Home>,
-    pub user: Option<Home>,
+    pub main: Option<StoreLocation>,
+    pub user: Option<StoreLocation>,
     has_repository: bool,
 }
 
@@ -37,22 +37,22 @@ pub struct LogFile {
     pub is_users: bool,
 }
 
-impl Homes {
+impl StoreLocations {
     pub fn of(root: &Root) -> Self {
         Self {
-            own: Home(root.path.clone()),
-            main: root.git.as_ref().and_then(|git| git.main_root()).map(Home),
-            user: root.home.clone().map(Home),
+            own: StoreLocation(root.path.clone()),
+            main: root.git.as_ref().and_then(|git| git.main_root()).map(StoreLocation),
+            user: root.home.clone().map(StoreLocation),
             has_repository: !root.is_home(),
         }
     }
 
     /// The homes of this repository's records, the main work tree first.
-    pub fn of_repository(&self) -> impl Iterator<Item = &Home> {
+    pub fn of_repository(&self) -> impl Iterator<Item = &StoreLocation> {
         self.main.iter().chain([&self.own]).filter(|_| self.has_repository)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Home> {
+    pub fn all(&self) -> impl Iterator<Item = &StoreLocation> {
         self.of_repository().chain(&self.user)
     }
 
@@ -63,7 +63,7 @@ impl Homes {
             let is_users = Some(home) == self.user.as_ref();
             for log in Log::ALL {
                 for relative in [log.path().to_owned(), log.journal_path()] {
-                    let Some(stamp) = Stamp::of(&home.path(&relative)) else { continue };
+                    let Some(stamp) = Stamp::read(&home.path(&relative)) else { continue };
                     let Some(path) = store_dir::existing(&home.0, &relative) else { continue };
                     let name =
                         path.strip_prefix(&self.own.0).unwrap_or(&path).display().to_string();
@@ -75,7 +75,7 @@ impl Homes {
     }
 }
 
-impl Home {
+impl StoreLocation {
     pub fn path(&self, relative: &str) -> PathBuf {
         store_dir::path(&self.0, relative)
     }
@@ -155,7 +155,7 @@ impl Home {
 
     /// Marks the format. It is done with the first row, so that `resume` alone leaves nothing to commit.
     pub fn mark_format(&self, _held: &Lock) -> Result<()> {
-        if Stamp::of(&self.path(FORMAT_FILE)).is_some() {
+        if Stamp::read(&self.path(FORMAT_FILE)).is_some() {
             return Ok(());
         }
         let content = format!("{{\"version\": {FORMAT_VERSION}}}\n");

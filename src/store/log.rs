@@ -27,7 +27,7 @@ impl Log {
 
     pub fn of(row: &Row) -> Self {
         match &row.body {
-            Body::Entry(entry) => Self::of_kind(entry.kind),
+            Body::Occurrence(entry) => Self::of_kind(entry.kind),
             Body::Verdict(_) => Self::Events,
         }
     }

@@ -21,12 +21,12 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 pub use self::cache::Problem;
-use self::cache::{Cache, Files, Truth};
+use self::cache::{Cache, Files, Sources};
 pub use self::compact::Compaction;
 pub use self::encode::latest_handoff;
 pub use self::files::{COMPLIANCE_LOG, EXECUTION_LOG, USAGE_LOG};
-pub use self::fold::Sightings;
-use self::location::{Home, Homes};
+pub use self::fold::Occurrences;
+use self::location::{StoreLocation, StoreLocations};
 use self::log::Appended;
 pub use self::log::Log;
 pub use self::query::{ALL, Key, Reader};
@@ -37,14 +37,19 @@ use crate::base::{Result, locked};
 
 pub struct Store {
     root: Root,
-    homes: Homes,
+    locations: StoreLocations,
     cache: Mutex<Option<Cache>>,
     may_cache: bool,
 }
 
 impl Store {
     pub fn new(root: Root) -> Self {
-        Self { homes: Homes::of(&root), root, cache: Mutex::default(), may_cache: true }
+        Self {
+            locations: StoreLocations::of(&root),
+            root,
+            cache: Mutex::default(),
+            may_cache: true,
+        }
     }
 
     /// For reading with no trace left on the disk.
@@ -53,18 +58,18 @@ impl Store {
     }
 
     pub fn is_enabled(&self) -> bool {
-        self.homes.of_repository().any(Home::is_enabled)
+        self.locations.of_repository().any(StoreLocation::is_enabled)
     }
 
     pub fn check_format(&self) -> Result<()> {
-        self.homes.all().try_for_each(Home::check_format)
+        self.locations.all().try_for_each(StoreLocation::check_format)
     }
 
     /// The folders in which a change can change a record of this repository.
     pub fn folders(&self) -> Vec<PathBuf> {
         let inner = ["", "local", "local/journal", "tasks", task::THREADS].into_iter();
         let inner = inner.chain(Log::ALL.iter().filter_map(|log| log.path().split('/').next()));
-        self.homes
+        self.locations
             .of_repository()
             .flat_map(|home| inner.clone().map(|folder| home.path(folder)))
             .collect()
@@ -85,12 +90,12 @@ impl Store {
 
     /// The lines that are skipped.
     pub fn problems(&self) -> Result<Vec<Problem>> {
-        self.with_cache(&[], |cache| Ok(cache.seal.problems.clone()))
+        self.with_cache(&[], |cache| Ok(cache.manifest.problems.clone()))
     }
 
     /// A number that changes whenever the records may have.
     pub fn generation(&self) -> Result<u64> {
-        self.with_cache(&[], |cache| Ok(cache.seal.generation))
+        self.with_cache(&[], |cache| Ok(cache.manifest.generation))
     }
 
     fn with_cache<T>(
@@ -99,14 +104,15 @@ impl Store {
         ask: impl Fn(&Cache) -> rusqlite::Result<T>,
     ) -> Result<T> {
         let mut held = locked(&self.cache);
-        let has_logs = || self.may_cache && !self.root.is_home() && !self.homes.logs().is_empty();
+        let has_logs =
+            || self.may_cache && !self.root.is_home() && !self.locations.logs().is_empty();
         let on_disk = held.as_ref().is_some_and(Cache::is_on_disk) || has_logs();
         let files = on_disk.then(|| Files::lock(&self.root.path).ok()).flatten();
-        let logs = self.homes.logs();
+        let logs = self.locations.logs();
         let worktree = self.known_worktree_id();
-        let truth = Truth { root: &self.root.path, worktree: &worktree, logs: &logs, own };
+        let sources = Sources { root: &self.root.path, worktree: &worktree, logs: &logs, own };
         let mut attempt = |files: Option<&Files>| {
-            let cache = Cache::current(held.take(), files, &truth)?;
+            let cache = Cache::current(held.take(), files, &sources)?;
             ask(held.insert(cache)).map_err(cache::failed)
         };
         // A cache that fails, on a full disk for instance, must not keep the logs from being read.
@@ -120,15 +126,15 @@ impl Store {
 
     /// This work tree's id, which is made on first use.
     pub fn worktree_id(&self) -> Result<String> {
-        if self.homes.own.worktree_id().is_none() {
+        if self.locations.own.worktree_id().is_none() {
             self.root.require_repository()?;
-            self.homes.own.open_for_writing()?;
+            self.locations.own.open_for_writing()?;
         }
         Ok(self.known_worktree_id())
     }
 
     /// Empty in a work tree that has written nothing yet.
     pub fn known_worktree_id(&self) -> String {
-        self.homes.own.worktree_id().unwrap_or_default()
+        self.locations.own.worktree_id().unwrap_or_default()
     }
 }

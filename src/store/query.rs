@@ -110,7 +110,7 @@ impl Reader<'_> {
     pub fn anchors_at(&self, path: &RepoPath) -> Result<Vec<Anchor>> {
         let (mut anchors, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
         for key in self.linked(Link::Anchor(path), ALL)? {
-            let all = tables::record(self.db, key)?.into_iter().flat_map(|r| r.entry.anchors);
+            let all = tables::record(self.db, key)?.into_iter().flat_map(|r| r.latest.anchors);
             anchors.extend(
                 all.filter(|anchor| anchor.path == *path && seen.insert(anchor.identity())),
             );

@@ -146,7 +146,7 @@ impl Fix {
 /// What a run showed of a failure, which decides what later run can settle it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Check {
+pub struct FailureDetails {
     pub class: Class,
     /// The reader that recognised it, and the program that was run.
     pub tool: String,
@@ -181,9 +181,9 @@ pub enum Class {
     Crash,
 }
 
-/// One sighting of a record.
+/// One occurrence of a record.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct Occurrence {
     pub kind: Kind,
     pub scope: Scope,
     /// The session that a record of session scope belongs to.
@@ -213,10 +213,10 @@ pub struct Entry {
     pub verified: bool,
     pub anchors: Vec<Anchor>,
     /// Set on a failure that was observed, and not reported.
-    pub check: Option<Check>,
+    pub failure: Option<FailureDetails>,
 }
 
-impl Entry {
+impl Occurrence {
     /// The area of the repository that it is about, by the Python tool's rule.
     pub fn area(&self) -> String {
         self.files.first().map_or("unknown", area_of).to_owned()
@@ -243,15 +243,15 @@ pub struct Row {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Body {
-    Entry(Box<Entry>),
+    Occurrence(Box<Occurrence>),
     Verdict(Box<Verdict>),
 }
 
-/// A statement about the entries that it lists. It says nothing of any other, so a sighting that
+/// A statement about the occurrences that it lists. It says nothing of any other, so an occurrence that
 /// a merge brings later reopens the record.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
-    pub ruling: Ruling,
+    pub kind: VerdictKind,
     pub covers: Vec<String>,
     pub scope: Scope,
     pub fix: Option<Fix>,
@@ -262,9 +262,9 @@ pub struct Verdict {
 
 impl Verdict {
     /// One that covers nothing yet.
-    pub fn new(ruling: Ruling) -> Self {
+    pub fn new(kind: VerdictKind) -> Self {
         Self {
-            ruling,
+            kind,
             covers: Vec::new(),
             scope: Scope::Repo,
             fix: None,
@@ -274,13 +274,13 @@ impl Verdict {
     }
 
     pub fn resolved(fix: Fix, anchors: Vec<Anchor>) -> Self {
-        Self { fix: Some(fix), anchors, ..Self::new(Ruling::Resolved) }
+        Self { fix: Some(fix), anchors, ..Self::new(VerdictKind::Resolved) }
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ruling {
+pub enum VerdictKind {
     Resolved,
     /// It passed once with no change to its code.
     Flaky,
@@ -294,9 +294,9 @@ impl Row {
         Self { id: hash::random_id(), record, time, body }
     }
 
-    pub fn entry(&self) -> Option<&Entry> {
+    pub fn occurrence(&self) -> Option<&Occurrence> {
         match &self.body {
-            Body::Entry(entry) => Some(entry),
+            Body::Occurrence(entry) => Some(entry),
             Body::Verdict(_) => None,
         }
     }
@@ -304,13 +304,13 @@ impl Row {
     pub fn verdict(&self) -> Option<&Verdict> {
         match &self.body {
             Body::Verdict(verdict) => Some(verdict),
-            Body::Entry(_) => None,
+            Body::Occurrence(_) => None,
         }
     }
 
     pub fn scope(&self) -> Scope {
         match &self.body {
-            Body::Entry(entry) => entry.scope,
+            Body::Occurrence(entry) => entry.scope,
             Body::Verdict(verdict) => verdict.scope,
         }
     }
@@ -320,8 +320,8 @@ impl Row {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub id: String,
-    /// The latest sighting, with the files and anchors of the earlier ones after its own.
-    pub entry: Entry,
+    /// The latest occurrence, with the files and anchors of the earlier ones after its own.
+    pub latest: Occurrence,
     pub first_seen: Time,
     pub last_seen: Time,
     pub occurrences: usize,
@@ -345,22 +345,22 @@ impl Record {
     }
 
     pub fn test_anchor(&self) -> Option<&Anchor> {
-        let check = self.entry.check.as_ref()?;
+        let details = self.latest.failure.as_ref()?;
         let is_test = |anchor: &&Anchor| {
-            Some(&anchor.path) == check.test_file.as_ref()
-                && anchor.symbol.as_deref().unwrap_or("") == check.test_symbol
+            Some(&anchor.path) == details.test_file.as_ref()
+                && anchor.symbol.as_deref().unwrap_or("") == details.test_symbol
         };
-        self.entry.anchors.iter().find(is_test)
+        self.latest.anchors.iter().find(is_test)
     }
 
     /// The words that say what it is about.
     pub fn headline(&self) -> [&str; 2] {
-        [&self.entry.summary, &self.entry.goal]
+        [&self.latest.summary, &self.latest.goal]
     }
 
     /// All the text that it can be found by.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let entry = &self.entry;
+        let entry = &self.latest;
         let lists = [&entry.errors, &entry.next_steps, &entry.tests, &entry.commands];
         (self.headline().into_iter())
             .chain([entry.detail.as_str()])

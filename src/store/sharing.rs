@@ -73,7 +73,7 @@ pub fn state(portable: bool) -> Value {
 
 impl Store {
     pub fn is_portable(&self) -> bool {
-        self.homes.own.is_portable()
+        self.locations.own.is_portable()
     }
 
     /// What `.gitignore` and `.gitattributes` need for a mode. A local store hides itself, so it
@@ -98,7 +98,7 @@ impl Store {
     pub fn init_would_change(&self, portable: bool, edit_blocks: bool) -> Result<Vec<PathBuf>> {
         self.root.require_repository()?;
         let edits = if edit_blocks { Vec::from(self.block_edits(portable)?) } else { Vec::new() };
-        let home = &self.homes.own;
+        let home = &self.locations.own;
         let marker =
             (home.read_json(INIT_MARKER) != Some(state(portable))).then(|| home.path(INIT_MARKER));
         Ok(edits
@@ -113,7 +113,7 @@ impl Store {
     pub fn init(&self, portable: bool, edit_blocks: bool) -> Result<Vec<PathBuf>> {
         self.root.require_repository()?;
         let edits = if edit_blocks { Vec::from(self.block_edits(portable)?) } else { Vec::new() };
-        let home = &self.homes.own;
+        let home = &self.locations.own;
         let lock = home.open_for_writing()?;
         home.mark_format(&lock)?;
         if portable && !home.is_portable() {
@@ -141,7 +141,7 @@ impl Store {
         for (log, journal) in
             Log::ALL.iter().map(|log| (log.path().to_owned(), log.journal_path())).chain(tasks)
         {
-            let rows = self.homes.own.rows(&log).into_iter().map(|mut row| {
+            let rows = self.locations.own.rows(&log).into_iter().map(|mut row| {
                 super::decode::hide_slugged_secrets(&mut row);
                 super::encode::text(row) + "\n"
             });

@@ -96,12 +96,12 @@ impl Indexed {
     }
 
     fn postings(&self) -> impl Iterator<Item = [i64; 4]> {
-        let (kind, time) = (self.record.entry.kind as i64, self.record.last_seen.0);
+        let (kind, time) = (self.record.latest.kind as i64, self.record.last_seen.0);
         self.terms.iter().map(move |term| [*term as i64, kind, time, self.key])
     }
 
     fn links(&self) -> impl Iterator<Item = (String, i64, i64)> {
-        let entry = &self.record.entry;
+        let entry = &self.record.latest;
         let tags = self.record.tags();
         let links = (entry.anchors.iter().map(|anchor| Link::Anchor(&anchor.path)))
             .chain(entry.files.iter().map(|file| Link::File(file)))
@@ -160,7 +160,7 @@ pub fn ingest(db: &Connection, mut rows: Vec<Row>, worktree: &str) -> Result<()>
 fn digest_anchors(db: &Connection, old: &[Indexed], new: &[Indexed]) -> Result<()> {
     let mut changes: FxHashMap<&str, i64> = FxHashMap::default();
     for (records, sign) in [(old, -1), (new, 1)] {
-        for anchor in records.iter().flat_map(|indexed| &indexed.record.entry.anchors) {
+        for anchor in records.iter().flat_map(|indexed| &indexed.record.latest.anchors) {
             // Few enough bits that no sum overflows.
             let share = (hash::chain(anchor.identity(), &anchor.commit) >> 32) as i64 + 1;
             *changes.entry(&anchor.path).or_default() += sign * share;
@@ -189,7 +189,7 @@ fn remove(db: &Connection, records: &[Indexed]) -> Result<()> {
 fn add(db: &Connection, records: &[Indexed]) -> Result<()> {
     let mut insert = db.prepare_cached("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)")?;
     for Indexed { key, record, .. } in records {
-        let Record { id, entry, status, last_seen, .. } = record;
+        let Record { id, latest: entry, status, last_seen, .. } = record;
         let owner = (entry.scope == Scope::Session).then_some(&entry.owner);
         let status = status.map(|status| status as i64);
         insert.execute(params![

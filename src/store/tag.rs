@@ -41,25 +41,22 @@ pub const SESSION: &str = "session";
 
 impl Record {
     pub(super) fn tags(&self) -> Vec<String> {
-        let entry = &self.entry;
+        let entry = &self.latest;
         let mut tags = Vec::from_iter(entry.kind.is_problem().then(|| execution(&entry.execution)));
         tags.extend((entry.kind == Kind::Handoff).then(|| area(&entry.area())));
         tags.extend((!entry.task_id.is_empty()).then(|| task(&entry.task_id)));
         tags.extend((entry.scope == Scope::Session).then(|| SESSION.into()));
-        if let Some(check) = &entry.check {
-            tags.push(message(&check.message));
-            tags.extend((!check.name.is_empty()).then(|| test(&check.name)));
+        if let Some(details) = &entry.failure {
+            tags.push(message(&details.message));
+            tags.extend((!details.name.is_empty()).then(|| test(&details.name)));
         }
         if matches!(self.status, Some(Status::Open | Status::Flaky)) {
             tags.extend(
                 entry.commands.iter().chain(&entry.tests).map(|line| command(&entry.folder, line)),
             );
-            tags.extend(
-                entry
-                    .check
-                    .iter()
-                    .flat_map(|check| [tool(&check.tool), tool(&check.program), OBSERVED.into()]),
-            );
+            tags.extend(entry.failure.iter().flat_map(|details| {
+                [tool(&details.tool), tool(&details.program), OBSERVED.into()]
+            }));
         }
         tags
     }

@@ -3,7 +3,7 @@
 //! Once git may rewrite the logs, every row goes to the journal first, and to the work tree's own
 //! logs only when it is shared. Automatic evidence waits in an outbox until a `finalize`.
 
-use super::location::Home;
+use super::location::StoreLocation;
 use super::log::{Appended, Log};
 use super::{Row, Scope, Store, encode, log};
 use crate::base::fs::Lock;
@@ -27,7 +27,7 @@ impl Store {
     }
 
     pub(super) fn keeps_journal(&self) -> bool {
-        self.homes
+        self.locations
             .of_repository()
             .any(|home| home.is_portable() || home.path(WAS_PORTABLE).exists())
     }
@@ -36,11 +36,11 @@ impl Store {
         let Some(scope) = rows.first().map(Row::scope) else { return Ok(()) };
         let lines: Vec<(&Row, String)> =
             rows.iter().map(|row| Ok((row, encode::line(row)?))).collect::<Result<_>>()?;
-        let (own, mut appended) = (&self.homes.own, Vec::new());
+        let (own, mut appended) = (&self.locations.own, Vec::new());
         if scope == Scope::User {
             let missing =
                 || Error::invalid("there is no home folder for records of user scope", "set HOME");
-            let user = self.homes.user.as_ref().ok_or_else(missing)?;
+            let user = self.locations.user.as_ref().ok_or_else(missing)?;
             appended = put(user, &user.open_for_writing()?, &lines, false)?;
         } else {
             let to_journal = scope == Scope::Session || self.keeps_journal();
@@ -49,7 +49,7 @@ impl Store {
             drop(lock);
             if to_journal && scope == Scope::Repo {
                 let lock = own.open_for_writing()?;
-                match share || !own.is_portable() && self.homes.main.is_none() {
+                match share || !own.is_portable() && self.locations.main.is_none() {
                     true => appended.extend(put(own, &lock, &lines, false)?),
                     false => self.post(rows)?,
                 }
@@ -67,14 +67,14 @@ impl Store {
     }
 
     fn post(&self, rows: &[Row]) -> Result<()> {
-        let path = self.homes.own.path(OUTBOX);
+        let path = self.locations.own.path(OUTBOX);
         let lines: String = rows.iter().map(|row| format!("{} {}\n", row.id, row.record)).collect();
         log::append(&path, &lines).map(drop)
     }
 
     /// Copies the evidence in the outbox to the logs that git tracks, less what has been forgotten.
     pub fn share(&self) -> Result<()> {
-        let own = &self.homes.own;
+        let own = &self.locations.own;
         if !own.path(OUTBOX).exists() || !own.is_portable() {
             return Ok(());
         }
@@ -103,11 +103,11 @@ impl Store {
     }
 
     /// The main work tree's store, so that records outlive a linked one, unless it is read-only.
-    pub(super) fn open_records(&self) -> Result<(&Home, Lock)> {
+    pub(super) fn open_records(&self) -> Result<(&StoreLocation, Lock)> {
         self.root.require_repository()?;
-        match self.homes.main.as_ref().map(|main| Ok((main, main.open_for_writing()?))) {
+        match self.locations.main.as_ref().map(|main| Ok((main, main.open_for_writing()?))) {
             None | Some(Err(Error { kind: ErrorKind::Io, .. })) => {
-                Ok((&self.homes.own, self.homes.own.open_for_writing()?))
+                Ok((&self.locations.own, self.locations.own.open_for_writing()?))
             }
             Some(opened) => opened,
         }
@@ -115,7 +115,7 @@ impl Store {
 }
 
 fn put(
-    home: &Home,
+    home: &StoreLocation,
     lock: &Lock,
     lines: &[(&Row, String)],
     to_journal: bool,
@@ -137,7 +137,7 @@ fn put(
     }
     home.mark_format(lock)?;
     let handoff = lines.iter().map(|(row, _)| *row).rfind(|row| Log::of(row) == Log::Handoffs);
-    if let Some((row, entry)) = handoff.and_then(|row| Some((row, row.entry()?))) {
+    if let Some((row, entry)) = handoff.and_then(|row| Some((row, row.occurrence()?))) {
         fs::replace_derived(
             &home.path(LATEST_HANDOFF),
             (encode::text(encode::latest_handoff(entry, row.time)) + "\n").as_bytes(),

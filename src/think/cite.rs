@@ -12,7 +12,7 @@ use crate::recall::listing;
 use crate::runner::jobs::Job;
 use crate::store::{Anchor, Kind, Record};
 use crate::work::test_runs::TestRuns;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,11 +39,11 @@ pub struct Citation {
 type Checked = Result<Option<Anchor>, String>;
 
 impl Citation {
-    pub fn check(snapshot: &Snapshot, reference: &str) -> Self {
+    pub fn check(context: &Context, reference: &str) -> Self {
         let reference = reference.trim();
-        let (status, reason, anchor) = match run(snapshot, reference)
-            .or_else(|| record(snapshot, reference))
-            .or_else(|| code(snapshot, reference))
+        let (status, reason, anchor) = match run(context, reference)
+            .or_else(|| record(context, reference))
+            .or_else(|| code(context, reference))
         {
             Some(Ok(anchor)) => (Standing::Verified, String::new(), anchor),
             Some(Err(reason)) => (Standing::Refuted, reason, None),
@@ -53,12 +53,12 @@ impl Citation {
     }
 
     /// As it stands today.
-    pub fn again(&self, snapshot: &Snapshot) -> Self {
+    pub fn again(&self, context: &Context) -> Self {
         let fault = match (self.status, &self.anchor) {
-            (Standing::Verified, Some(anchor)) => Some(snapshot.place(anchor))
+            (Standing::Verified, Some(anchor)) => Some(context.place(anchor))
                 .filter(|place| place.edited || place.is_lost())
                 .map(|_| "its code has changed since".into()),
-            (Standing::Verified, None) => Some(Self::check(snapshot, &self.reference))
+            (Standing::Verified, None) => Some(Self::check(context, &self.reference))
                 .filter(|now| now.status != Standing::Verified)
                 .map(|now| now.reason),
             _ => None,
@@ -71,7 +71,7 @@ impl Citation {
 
     /// The places in the code that a text names, such as `src/a.py` or `a.py:4` in a sentence.
     /// A name alone, such as `Node.js`, may be prose.
-    pub fn within(snapshot: &Snapshot, text: &str) -> Vec<Self> {
+    pub fn within(context: &Context, text: &str) -> Vec<Self> {
         let words = text
             .split(|c| !words::is_name_char(c) && !"./:#-@+~".contains(c))
             .map(|word| word.trim_end_matches(['.', ':', '-']));
@@ -80,13 +80,13 @@ impl Citation {
                 (path.contains('/') || !rest.is_empty()) && reads_as_file(path)
             })
         };
-        words.filter(is_place).take(20).map(|word| Self::check(snapshot, word)).collect()
+        words.filter(is_place).take(20).map(|word| Self::check(context, word)).collect()
     }
 
     /// The record that it names, if it holds.
-    pub fn record(&self, snapshot: &Snapshot) -> Option<Record> {
+    pub fn record(&self, context: &Context) -> Option<Record> {
         let id = record_id(&self.reference).filter(|_| self.status == Standing::Verified)?;
-        Some(listing::find(snapshot, id).ok()?.record)
+        Some(listing::find(context, id).ok()?.record)
     }
 }
 
@@ -118,17 +118,17 @@ fn agrees(claimed: Option<&str>, actual: &str) -> Checked {
 }
 
 /// `run:COMMAND=passed`, which is about that command's latest run, or a job's id.
-fn run(snapshot: &Snapshot, reference: &str) -> Option<Checked> {
+fn run(context: &Context, reference: &str) -> Option<Checked> {
     let (what, claimed) = claim(reference);
     if what.starts_with("job_") && what[4..].chars().all(|c| c.is_ascii_hexdigit()) {
         return Some(
-            Job::find(snapshot, what)
+            Job::find(context, what)
                 .map_err(|error| error.message)
                 .and_then(|job| agrees(claimed, job.status.name())),
         );
     }
     let command = redact::text(what.strip_prefix("run:")?.trim());
-    let latest = TestRuns::everyones(snapshot).into_iter().find(|run| run.command == command);
+    let latest = TestRuns::everyones(context).into_iter().find(|run| run.command == command);
     let latest = latest.ok_or("no such test run is on record; run it with `aictx run`".to_owned());
     Some(latest.and_then(|run| agrees(claimed, if run.passed { "passed" } else { "failed" })))
 }
@@ -139,11 +139,14 @@ fn record_id(reference: &str) -> Option<&str> {
         .or(Kind::ALL.iter().any(|kind| what.starts_with(&kind.id(""))).then_some(what))
 }
 
-fn record(snapshot: &Snapshot, reference: &str) -> Option<Checked> {
+fn record(context: &Context, reference: &str) -> Option<Checked> {
     let (id, claimed) = (record_id(reference)?, claim(reference).1);
-    let found = listing::find(snapshot, id).map_err(|error| error.message);
+    let found = listing::find(context, id).map_err(|error| error.message);
     Some(found.and_then(|found| {
-        agrees(claimed, found.status.map_or(found.record.entry.kind.name(), |status| status.name()))
+        agrees(
+            claimed,
+            found.status.map_or(found.record.latest.kind.name(), |status| status.name()),
+        )
     }))
 }
 
@@ -169,20 +172,20 @@ fn reads_as_file(path: &str) -> bool {
 }
 
 /// The file at a path, else the only one whose path ends so.
-fn source(snapshot: &Snapshot, path: &str) -> Option<Arc<Source>> {
-    let exact = snapshot.locate(path).ok().and_then(|path| snapshot.code.saved_source(&path));
+fn source(context: &Context, path: &str) -> Option<Arc<Source>> {
+    let exact = context.locate(path).ok().and_then(|path| context.code.saved_source(&path));
     exact.or_else(|| {
         let (map, end) =
-            (snapshot.code.map().ok().filter(|_| reads_as_file(path))?, format!("/{path}"));
+            (context.code.map().ok().filter(|_| reads_as_file(path))?, format!("/{path}"));
         let mut files = map.files.iter().filter(|file| file.path.ends_with(&end));
-        snapshot.code.saved_source(&files.next().filter(|_| files.next().is_none())?.path)
+        context.code.saved_source(&files.next().filter(|_| files.next().is_none())?.path)
     })
 }
 
 /// A remark may follow the line or the symbol.
-fn code(snapshot: &Snapshot, reference: &str) -> Option<Checked> {
+fn code(context: &Context, reference: &str) -> Option<Checked> {
     let (path, rest) = split(reference)?;
-    let Some(source) = source(snapshot, path) else {
+    let Some(source) = source(context, path) else {
         let is_meant = reads_as_file(path)
             || (!rest.is_empty() && path.contains('/') && !path.contains(['.', ' ']));
         return is_meant.then(|| Err(format!("{path} is not a file in this repository")));
@@ -216,5 +219,5 @@ fn code(snapshot: &Snapshot, reference: &str) -> Option<Checked> {
         Some((_, lines)) => at(lines).ok_or(format!("{path} has no such line")),
         None => Ok(None),
     };
-    Some(symbol.map(|symbol| Some(snapshot.anchor(&source, symbol))))
+    Some(symbol.map(|symbol| Some(context.anchor(&source, symbol))))
 }

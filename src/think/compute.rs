@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::moves::Inputs;
 use crate::base::{Error, RepoPath, Result, distinct, fs, words};
 use crate::map::Role;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const MOST_NODES: usize = 200;
 const MOST_FILES_OF_A_COMPONENT: usize = 300;
@@ -51,7 +51,7 @@ fn round(number: f64) -> f64 {
 }
 
 /// An order in which each part follows those that it needs, and the longest chain by `duration`.
-pub fn order(_: &Snapshot, inputs: &Inputs) -> Result<Value> {
+pub fn order(_: &Context, inputs: &Inputs) -> Result<Value> {
     let parts = list(inputs, &["sub_problems", "subproblems"])?;
     let own_names = Vec::from_iter(parts.iter().map(name));
     if own_names.iter().any(String::is_empty) {
@@ -123,8 +123,8 @@ struct Vocabulary {
     mentioned: Vec<FxHashSet<String>>,
 }
 
-fn vocabulary(snapshot: &Snapshot, item: &Value) -> Result<Vocabulary> {
-    let (mut found, map) = (Vocabulary::default(), snapshot.code.map()?);
+fn vocabulary(context: &Context, item: &Value) -> Result<Vocabulary> {
+    let (mut found, map) = (Vocabulary::default(), context.code.map()?);
     let component = item["path"].as_str().map_or(name(item), Into::into);
     let Some(path) = RepoPath::new(&component).filter(|path| !path.is_empty()) else {
         return Ok(found);
@@ -143,7 +143,7 @@ fn vocabulary(snapshot: &Snapshot, item: &Value) -> Result<Vocabulary> {
             .filter(|symbol| symbol.parent.is_none());
         found.defined.extend(symbols.map(|symbol| (symbol.name().to_owned(), homes.clone())));
         let text =
-            snapshot.on_disk(&file.path).and_then(|file| fs::read_text(&file)).unwrap_or_default();
+            context.on_disk(&file.path).and_then(|file| fs::read_text(&file)).unwrap_or_default();
         found.mentioned.push(words::names(&text).map(Into::into).collect());
     }
     if found.mentioned.is_empty()
@@ -159,10 +159,10 @@ fn vocabulary(snapshot: &Snapshot, item: &Value) -> Result<Vocabulary> {
 
 /// Coupling in and out, and instability, which is the share of it that goes out. A path depends on
 /// another if one of its files names both a symbol of the other and that symbol's file or folder.
-pub fn coupling(snapshot: &Snapshot, inputs: &Inputs) -> Result<Value> {
+pub fn coupling(context: &Context, inputs: &Inputs) -> Result<Value> {
     let components = list(inputs, &["components"])?;
     let known =
-        components.iter().map(|item| vocabulary(snapshot, item)).collect::<Result<Vec<_>>>()?;
+        components.iter().map(|item| vocabulary(context, item)).collect::<Result<Vec<_>>>()?;
     let uses = |user: &Vocabulary, used: &Vocabulary| {
         let mut foreign = used
             .defined
@@ -193,7 +193,7 @@ pub fn coupling(snapshot: &Snapshot, inputs: &Inputs) -> Result<Value> {
 }
 
 /// The options by the weighted mean of their scores, the best first.
-pub fn ranking(_: &Snapshot, inputs: &Inputs) -> Result<Value> {
+pub fn ranking(_: &Context, inputs: &Inputs) -> Result<Value> {
     let (criteria, options) = (list(inputs, &["criteria"])?, list(inputs, &["options"])?);
     if criteria.is_empty() || options.is_empty() {
         return Ok(Value::Null);
@@ -229,7 +229,7 @@ pub fn ranking(_: &Snapshot, inputs: &Inputs) -> Result<Value> {
     )
 }
 
-pub fn expectation(_: &Snapshot, inputs: &Inputs) -> Result<Value> {
+pub fn expectation(_: &Context, inputs: &Inputs) -> Result<Value> {
     let kinds = ["mdp", "mcts", "bandit", "bayesian", "hmm"];
     if !kinds.iter().any(|kind| inputs.get("algorithm_type").is_some_and(|given| given == kind)) {
         return Err(Error::usage(
@@ -257,7 +257,7 @@ pub fn expectation(_: &Snapshot, inputs: &Inputs) -> Result<Value> {
     )
 }
 
-pub fn two_sources(_: &Snapshot, inputs: &Inputs) -> Result<Value> {
+pub fn two_sources(_: &Context, inputs: &Inputs) -> Result<Value> {
     let count = list(inputs, &["sources"])?.len();
     (count >= 2)
         .then(|| json!({"sources": count}))
@@ -265,7 +265,7 @@ pub fn two_sources(_: &Snapshot, inputs: &Inputs) -> Result<Value> {
 }
 
 /// Wording that takes for granted what should be shown.
-pub fn loaded_phrases(_: &Snapshot, inputs: &Inputs) -> Result<Value> {
+pub fn loaded_phrases(_: &Context, inputs: &Inputs) -> Result<Value> {
     let phrases = [
         "obviously",
         "clearly",

@@ -16,9 +16,9 @@ pub use self::review::Review;
 use crate::base::{Error, Result, distinct, hash, limits, store_dir, text};
 use crate::memory;
 use crate::store::task::Patch;
-use crate::store::{Entry, Kind, MOST_ANCHORS};
+use crate::store::{Kind, MOST_ANCHORS, Occurrence};
 use crate::work::tasks;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const FOLDER: &str = "local/think";
 const MOST_STEPS: usize = 24;
@@ -46,26 +46,26 @@ pub struct Step {
 }
 
 impl Thinking {
-    pub fn start(snapshot: &Snapshot, task: &str) -> Result<Self> {
+    pub fn start(context: &Context, task: &str) -> Result<Self> {
         let thinking = Self {
             session_id: format!("think_{:.12}", hash::random_id()),
             task: task.into(),
             ..Self::default()
         };
-        snapshot
+        context
             .store
             .update_json(&thinking.file(), |file| *file = json!(thinking))
             .map(|()| thinking)
     }
 
     /// That of the caller's session id.
-    pub fn of(snapshot: &Snapshot) -> Result<Self> {
+    pub fn of(context: &Context) -> Result<Self> {
         let hint = "pass the session id that `aictx think start` gave";
-        let id = snapshot
+        let id = context
             .session
             .as_deref()
             .ok_or_else(|| Error::usage("`session_id` is missing", hint))?;
-        let stored = snapshot
+        let stored = context
             .store
             .json(&format!("{FOLDER}/{}.json", store_dir::check_name("a session's id", id)?));
         let thinking = stored
@@ -81,7 +81,7 @@ impl Thinking {
     /// Adds a step, and gives what its move computed.
     pub fn step(
         &mut self,
-        snapshot: &Snapshot,
+        context: &Context,
         name: &str,
         product: Value,
         evidence: &[String],
@@ -109,7 +109,7 @@ impl Thinking {
         }
         limits::check("the work product", product.to_string().len(), limits::TEXT)?;
         let open = Vec::from_iter(
-            Review::of(snapshot, self)?.objections.into_iter().map(|objection| objection.id),
+            Review::of(context, self)?.objections.into_iter().map(|objection| objection.id),
         );
         if let Some(id) = answers.iter().find(|id| !open.contains(id)) {
             return Err(Error::not_found(
@@ -121,20 +121,20 @@ impl Thinking {
             ));
         }
         let inputs = chosen.read(product)?;
-        let computed = chosen.compute(snapshot, &inputs)?;
+        let computed = chosen.compute(context, &inputs)?;
         let evidence =
-            evidence.iter().map(|reference| Citation::check(snapshot, reference)).collect();
+            evidence.iter().map(|reference| Citation::check(context, reference)).collect();
         let step = Step { name: name.into(), inputs, evidence, confidence, answers };
-        snapshot.store.update_json(&self.file(), |file| {
+        context.store.update_json(&self.file(), |file| {
             file["steps"].as_array_mut().into_iter().for_each(|steps| steps.push(json!(step)))
         })?;
-        self.discard(snapshot, &step)?;
-        *self = Self::of(snapshot)?;
+        self.discard(context, &step)?;
+        *self = Self::of(context)?;
         Ok(computed)
     }
 
     /// A refuted hypothesis goes to the active task, so that nobody tries it again.
-    fn discard(&self, snapshot: &Snapshot, step: &Step) -> Result<()> {
+    fn discard(&self, context: &Context, step: &Step) -> Result<()> {
         let text = |key: &&str| step.inputs.get(*key)?.as_str();
         let is_refuted = ["hypothesis_action", "action", "verdict", "status", "result"]
             .iter()
@@ -148,11 +148,11 @@ impl Thinking {
             .find_map(text)
             .or_else(proposed)
             .filter(|_| is_refuted);
-        let Some((hypothesis, task)) = hypothesis.zip(tasks::active(snapshot, None)) else {
+        let Some((hypothesis, task)) = hypothesis.zip(tasks::active(context, None)) else {
             return Ok(());
         };
         tasks::change(
-            snapshot,
+            context,
             &task.id,
             "updated",
             Patch::default().with("discarded_paths", vec![hypothesis]),
@@ -161,18 +161,18 @@ impl Thinking {
     }
 
     /// Stores an answer as a decision, at the code that was cited for it.
-    pub fn accept(&mut self, snapshot: &Snapshot, answer: &str, review: &Review) -> Result<()> {
+    pub fn accept(&mut self, context: &Context, answer: &str, review: &Review) -> Result<()> {
         let verified =
             || review.evidence.iter().rev().filter(|cited| cited.status == Standing::Verified);
         let now = |cited: &Citation| {
-            let place = snapshot.place(cited.anchor.as_ref()?);
-            let source = snapshot.code.saved_source(&place.path)?;
+            let place = context.place(cited.anchor.as_ref()?);
+            let source = context.code.saved_source(&place.path)?;
             Some(
-                snapshot
+                context
                     .anchor(&source, place.symbol.and_then(|_| source.outline.at_line(place.line))),
             )
         };
-        let of_record = |cited: &Citation| cited.record(snapshot)?.entry.anchors.into_iter().next();
+        let of_record = |cited: &Citation| cited.record(context)?.latest.anchors.into_iter().next();
         let anchors = Vec::from_iter(
             distinct(verified().filter_map(now).chain(verified().filter_map(of_record)))
                 .into_iter()
@@ -185,17 +185,17 @@ impl Thinking {
             format!("for \"{}\", on the evidence of {cited}", text::line(&self.task, limits::ECHO));
         let files = distinct(anchors.iter().map(|anchor| anchor.path.clone()));
         let id = memory::add(
-            snapshot,
-            Entry {
+            context,
+            Occurrence {
                 kind: Kind::Decision,
                 summary: answer.into(),
                 detail,
                 files,
                 anchors,
-                ..Entry::default()
+                ..Occurrence::default()
             },
         )?;
-        snapshot.store.update_json(&self.file(), |file| file["decision"] = json!(id))?;
+        context.store.update_json(&self.file(), |file| file["decision"] = json!(id))?;
         self.decision = Some(id);
         Ok(())
     }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::compute;
 use crate::base::{Error, Result};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 pub type Inputs = Map<String, Value>;
 
@@ -15,7 +15,7 @@ pub struct Move {
     pub required: &'static [&'static str],
     pub gate: Gate,
     pub advice: &'static str,
-    compute: Option<fn(&Snapshot, &Inputs) -> Result<Value>>,
+    compute: Option<fn(&Context, &Inputs) -> Result<Value>>,
 }
 
 /// What the steps of one move must add up to. Until then the move is listed as unfinished.
@@ -203,7 +203,7 @@ impl Move {
         Self { gate, ..self }
     }
 
-    const fn computing(self, compute: fn(&Snapshot, &Inputs) -> Result<Value>) -> Self {
+    const fn computing(self, compute: fn(&Context, &Inputs) -> Result<Value>) -> Self {
         Self { compute: Some(compute), ..self }
     }
 
@@ -271,8 +271,8 @@ impl Move {
         Ok(inputs)
     }
 
-    pub fn compute(&self, snapshot: &Snapshot, inputs: &Inputs) -> Result<Value> {
-        self.compute.map_or(Ok(Value::Null), |compute| compute(snapshot, inputs))
+    pub fn compute(&self, context: &Context, inputs: &Inputs) -> Result<Value> {
+        self.compute.map_or(Ok(Value::Null), |compute| compute(context, inputs))
     }
 
     /// What its steps still lack, if anything.

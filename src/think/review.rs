@@ -8,7 +8,7 @@ use super::{Step, Thinking};
 use crate::base::{Result, distinct, hash, limits, text};
 use crate::recall::{Recalled, listing};
 use crate::store::{Kind, Status};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// The least ceiling at which an answer is accepted.
 const ACCEPTANCE: f64 = 0.6;
@@ -47,7 +47,7 @@ fn is_sound(step: &Step) -> bool {
 }
 
 impl Review {
-    pub fn of(snapshot: &Snapshot, thinking: &Thinking) -> Result<Self> {
+    pub fn of(context: &Context, thinking: &Thinking) -> Result<Self> {
         let steps = &thinking.steps;
         let (mut evidence, mut objections) = (Vec::new(), Vec::<Objection>::new());
         for (index, step) in steps.iter().enumerate() {
@@ -64,21 +64,21 @@ impl Review {
                 .evidence
                 .iter()
                 .filter(|cited| !is_repeated(cited))
-                .map(|cited| cited.again(snapshot))
+                .map(|cited| cited.again(context))
             {
                 let mut raised = match cited.status {
                     Standing::Refuted if !is_redone => {
                         vec![against("refuted_evidence", &cited, index)]
                     }
                     Standing::Stale => vec![against("stale_evidence", &cited, index)],
-                    Standing::Verified => open_failures(snapshot, &cited)?,
+                    Standing::Verified => open_failures(context, &cited)?,
                     _ => Vec::new(),
                 };
                 let is_answered = |id: &String| {
                     let names = |step: &Step| {
                         step.answers.contains(id)
                             || step.evidence.iter().any(|cited| {
-                                cited.record(snapshot).is_some_and(|record| record.id == *id)
+                                cited.record(context).is_some_and(|record| record.id == *id)
                             })
                     };
                     steps.iter().any(|step| is_sound(step) && names(step))
@@ -132,8 +132,8 @@ impl Review {
     }
 
     /// An answer is held to the places that it names too.
-    pub fn with_answer(mut self, snapshot: &Snapshot, answer: &str) -> Self {
-        let named = Citation::within(snapshot, answer)
+    pub fn with_answer(mut self, context: &Context, answer: &str) -> Self {
+        let named = Citation::within(context, answer)
             .into_iter()
             .filter(|cited| cited.status == Standing::Refuted);
         self.objections.extend(named.map(|cited| against("refuted_answer", &cited, 0)));
@@ -182,23 +182,23 @@ fn against(kind: &'static str, cited: &Citation, step: usize) -> Objection {
 }
 
 /// Each is known by its record's id.
-fn open_failures(snapshot: &Snapshot, cited: &Citation) -> Result<Vec<Objection>> {
-    let Some(place) = cited.anchor.as_ref().map(|anchor| snapshot.place(anchor)) else {
+fn open_failures(context: &Context, cited: &Citation) -> Result<Vec<Objection>> {
+    let Some(place) = cited.anchor.as_ref().map(|anchor| context.place(anchor)) else {
         return Ok(Vec::new());
     };
-    let keys = listing::at(snapshot, &place.path, place.symbol.as_ref().map(|_| place.line))?;
-    let records = snapshot
+    let keys = listing::at(context, &place.path, place.symbol.as_ref().map(|_| place.line))?;
+    let records = context
         .read(|store| store.records(keys.iter().copied().take(20)))?
         .into_iter()
-        .filter(|record| record.entry.kind == Kind::Failure);
+        .filter(|record| record.latest.kind == Kind::Failure);
     let open = records
-        .map(|record| Recalled::new(snapshot, record))
+        .map(|record| Recalled::new(context, record))
         .filter(|recalled| recalled.status == Some(Status::Open));
     let objection = |Recalled { record, .. }| Objection {
         message: format!(
             "{} has an open failure: {}",
             cited.reference,
-            text::line(&record.entry.summary, limits::ECHO)
+            text::line(&record.latest.summary, limits::ECHO)
         ),
         id: record.id,
         kind: "open_failure",

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::fs::Sealed;
+use crate::base::fs::ChecksummedFile;
 use crate::base::{Result, Time, hash};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const CALLERS: &str = "callers";
 /// Long enough for a person to approve the call.
@@ -15,14 +15,14 @@ const CALL_MS: i64 = 10 * 60_000;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Callers(Vec<(String, Time, Vec<u64>)>);
 
-impl Sealed for Callers {
+impl ChecksummedFile for Callers {
     const LAYOUT: u64 = 1;
 }
 
 impl Callers {
-    pub fn announce(snapshot: &Snapshot, calls: &[u64]) -> Result<()> {
-        let (owner, now) = (snapshot.owner(), Time::real());
-        snapshot.store.update_local(CALLERS, |Self(callers): &mut Self| {
+    pub fn announce(context: &Context, calls: &[u64]) -> Result<()> {
+        let (owner, now) = (context.owner(), Time::real());
+        context.store.update_local(CALLERS, |Self(callers): &mut Self| {
             callers.retain(|(known, since, _)| *known != owner && now.0 - since.0 < CALL_MS);
             callers.extend((!calls.is_empty()).then(|| (owner, now, calls.into())));
         })
@@ -30,8 +30,8 @@ impl Callers {
 
     /// Of those about to call a command that begins with `word`: the one that the environment
     /// names, else the latest.
-    pub fn current(snapshot: &Snapshot, word: &str) -> Option<String> {
-        let Self(mut callers) = snapshot.store.load_local(CALLERS)?;
+    pub fn current(context: &Context, word: &str) -> Option<String> {
+        let Self(mut callers) = context.store.load_local(CALLERS)?;
         callers.retain(|(_, since, calls)| {
             Time::real().0 - since.0 < CALL_MS && calls.contains(&hash::of(word))
         });

@@ -18,7 +18,7 @@ pub fn note(root: &Root, hook: &str, cause: &str) {
         text::line(&redact::text(&format!("{hook}: {cause}")), 400)
     );
     let Ok(path) = store_dir::make_room_for(&root.path, LOG) else { return };
-    if platform::Stamp::of(&path).is_some_and(|stamp| stamp.size > MOST_BYTES) {
+    if platform::Stamp::read(&path).is_some_and(|stamp| stamp.size > MOST_BYTES) {
         let _ = std::fs::remove_file(&path);
     }
     let file = platform::open_regular(std::fs::File::options().create(true).append(true), &path);

@@ -5,7 +5,7 @@ use crate::base::{RepoPath, Time, hash, redact, text};
 use crate::commands::shell;
 use crate::work::authorship::Claim;
 use crate::work::conversation::Conversation;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Programs through which an agent reads a file.
 const PAGERS: [&str; 7] = ["cat", "head", "tail", "sed", "nl", "less", "bat"];
@@ -36,48 +36,49 @@ pub enum Event {
     TurnEnd(String),
 }
 
-pub fn claims_of(snapshot: &Snapshot, event: &Event) -> Vec<Claim> {
+pub fn claims_of(context: &Context, event: &Event) -> Vec<Claim> {
     let Event::Edit(files) = event else { return Vec::new() };
     let claim = |(path, written): &(String, Vec<_>)| {
-        Some(Claim::new(snapshot, snapshot.locate(path).ok()?, written))
+        Some(Claim::new(context, context.locate(path).ok()?, written))
     };
     files.iter().filter_map(claim).collect()
 }
 
 /// Brings the conversation up to date with all that needs no look at the records.
-pub fn track(snapshot: &Snapshot, talk: &mut Conversation, event: &Event, claims: &[Claim]) {
+pub fn track(context: &Context, conversation: &mut Conversation, event: &Event, claims: &[Claim]) {
     match event {
-        Event::Start { has_lost_context: true, .. } | Event::Compact => talk.lose_context(),
-        Event::Start { .. } => talk.traces.begin_turn(),
+        Event::Start { has_lost_context: true, .. } | Event::Compact => conversation.lose_context(),
+        Event::Start { .. } => conversation.traces.begin_turn(),
         Event::Prompt(_) => {
-            talk.traces.begin_turn();
-            (talk.is_in_turn, talk.calls, talk.said) = (true, Vec::new(), String::new());
+            conversation.traces.begin_turn();
+            (conversation.is_in_turn, conversation.calls, conversation.said) =
+                (true, Vec::new(), String::new());
         }
-        Event::BeforeOurTool(word) => talk.calls.push(hash::of(word)),
+        Event::BeforeOurTool(word) => conversation.calls.push(hash::of(word)),
         Event::BeforeCommand(command) => {
-            talk.calls.extend(shell::aictx_words(command).iter().map(hash::of));
-            talk.command_folder = Some((hash::of(command), snapshot.folder()));
+            conversation.calls.extend(shell::aictx_words(command).iter().map(hash::of));
+            conversation.command_folder = Some((hash::of(command), context.folder()));
         }
-        Event::AfterOurTool(word) => talk.calls.retain(|call| *call != hash::of(word)),
+        Event::AfterOurTool(word) => conversation.calls.retain(|call| *call != hash::of(word)),
         Event::Command { command, .. } => {
             let ended = Vec::from_iter(shell::aictx_words(command).iter().map(hash::of));
-            talk.calls.retain(|call| !ended.contains(call));
-            let began = talk.traces.end_command();
-            track_named_files(snapshot, talk, command, began);
+            conversation.calls.retain(|call| !ended.contains(call));
+            let began = conversation.traces.end_command();
+            track_named_files(context, conversation, command, began);
         }
-        Event::Edit(_) => claims.iter().for_each(|claim| talk.wrote(claim.clone())),
+        Event::Edit(_) => claims.iter().for_each(|claim| conversation.wrote(claim.clone())),
         Event::Read(paths) => {
-            snapshot.locate_all(paths).into_iter().for_each(|path| talk.task.read(path))
+            context.locate_all(paths).into_iter().for_each(|path| conversation.task.read(path))
         }
-        Event::Said(message) => talk.said = text::cut(&redact::text(message), 1000),
-        Event::TurnEnd(_) => (talk.is_in_turn, talk.calls) = (false, Vec::new()),
+        Event::Said(message) => conversation.said = text::cut(&redact::text(message), 1000),
+        Event::TurnEnd(_) => (conversation.is_in_turn, conversation.calls) = (false, Vec::new()),
     }
-    talk.has_hooks = true;
-    talk.traces.note_event();
+    conversation.has_hooks = true;
+    conversation.traces.note_event();
 }
 
 /// A file that a command names was read if the command only shows it, and written if it changed meanwhile.
-fn track_named_files(snapshot: &Snapshot, talk: &mut Conversation, line: &str, began: Time) {
+fn track_named_files(context: &Context, conversation: &mut Conversation, line: &str, began: Time) {
     for step in shell::steps(line).iter().filter(|step| !step.is_test()).take(MOST_FILES) {
         let edits =
             step.arguments.iter().any(|word| word.starts_with("-i") || word.starts_with('>'));
@@ -86,14 +87,14 @@ fn track_named_files(snapshot: &Snapshot, talk: &mut Conversation, line: &str, b
             edits || ["tee", "mv", "cp", "touch", "patch"].contains(&step.program.as_str());
         let named = step.arguments.iter().take(MOST_FILES).filter(|_| shows || writes);
         let file = |word: &String| -> Option<(RepoPath, Stamp)> {
-            let path = snapshot.locate(word.trim_start_matches('>')).ok()?;
-            Stamp::of(&snapshot.root.path.join(&*path)).map(|stamp| (path, stamp))
+            let path = context.locate(word.trim_start_matches('>')).ok()?;
+            Stamp::read(&context.root.path.join(&*path)).map(|stamp| (path, stamp))
         };
         for (path, stamp) in named.filter_map(file) {
             if shows {
-                talk.task.read(path);
+                conversation.task.read(path);
             } else if stamp.changed() >= began {
-                talk.wrote(Claim::new(snapshot, path, &[]));
+                conversation.wrote(Claim::new(context, path, &[]));
             }
         }
     }

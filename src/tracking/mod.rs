@@ -19,49 +19,50 @@ use crate::ops::compat::guard_checks;
 use crate::resume::capsule;
 use crate::work::conversation::Conversation;
 pub use crate::work::conversation::Delivery;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Why the user should be asked before a command runs, if that is so.
-pub fn objection(snapshot: &Snapshot, event: &Event) -> Option<String> {
+pub fn consent_reason(context: &Context, event: &Event) -> Option<String> {
     let Event::BeforeCommand(line) = event else { return None };
-    let program = guard_checks::needs_consent(snapshot, line, false)?;
+    let program = guard_checks::needs_consent(context, line, false)?;
     Some(format!("aictx is in safe mode, and `{}` here cannot be undone", text::line(&program, 40)))
 }
 
 /// Gives the text for the model, if there is any and `can_tell`. Else that waits for a later event.
-pub fn attend(
-    snapshot: &Snapshot,
+pub fn handle_event(
+    context: &Context,
     event: Event,
     delivery: &Delivery,
     can_tell: bool,
 ) -> Result<Option<String>> {
-    let owner = snapshot.owner();
-    let claims = claims_of(snapshot, &event);
+    let owner = context.owner();
+    let claims = claims_of(context, &event);
     // Most events end with this one write.
-    let admitted = Conversation::update(snapshot, &owner, |talk| {
-        talk.admit(delivery).then(|| {
-            let before = talk.clone();
-            track(snapshot, talk, &event, &claims);
-            (before, talk.clone())
+    let admitted = Conversation::update(context, &owner, |conversation| {
+        conversation.admit(delivery).then(|| {
+            let before = conversation.clone();
+            track(context, conversation, &event, &claims);
+            (before, conversation.clone())
         })
     })?;
-    let Some((before, talk)) = admitted else { return Ok(None) };
-    if talk.calls != before.calls {
-        Callers::announce(snapshot, &talk.calls)?;
+    let Some((before, conversation)) = admitted else { return Ok(None) };
+    if conversation.calls != before.calls {
+        Callers::announce(context, &conversation.calls)?;
     }
 
     let (mut failures, mut new_task) = (Vec::new(), None);
     let mut prompted = |prompt: &str| -> Result<Vec<Note>> {
-        let opened = turn::open(snapshot, &before, &text::cut(prompt, limits::TEXT))?;
+        let opened = turn::open(context, &before, &text::cut(prompt, limits::TEXT))?;
         new_task = opened.task;
         Ok(opened.capsule.iter().flat_map(notes::of_capsule).collect())
     };
     let notes: Vec<Note> = match event {
         Event::Start { has_lost_context, prompt } => {
-            Conversation::drop_old(snapshot);
-            let mut notes = notes::at_start(snapshot)?;
-            if has_lost_context && !talk.task.goal.is_empty() {
-                notes.extend(notes::of_capsule(&capsule::gather(snapshot, &talk.task.goal)?));
+            Conversation::drop_old(context);
+            let mut notes = notes::at_start(context)?;
+            if has_lost_context && !conversation.task.goal.is_empty() {
+                notes
+                    .extend(notes::of_capsule(&capsule::gather(context, &conversation.task.goal)?));
             } else if !prompt.is_empty() {
                 notes.extend(prompted(&prompt)?);
             }
@@ -70,7 +71,7 @@ pub fn attend(
         Event::Prompt(prompt) => prompted(&prompt)?,
         Event::Command { command, .. } if shell::only_looks(&command) => Vec::new(),
         Event::Command { command, output, exit_code } => {
-            let folder = talk
+            let folder = conversation
                 .command_folder
                 .clone()
                 .filter(|(of, _)| *of == hash::of(&command))
@@ -78,7 +79,7 @@ pub fn attend(
             let command = text::cut(&command, limits::TEXT);
             let observed =
                 Observe { command, exit_code, output, folder, commit: None, started: None }
-                    .learn(snapshot)?;
+                    .learn(context)?;
             failures.extend(observed.recorded.iter().map(|recalled| recalled.record.id.clone()));
             observed.seen_before.iter().filter_map(notes::of_known_failure).collect()
         }
@@ -86,11 +87,15 @@ pub fn attend(
             let of_files = claims
                 .iter()
                 .take(MOST_FILES)
-                .map(|claim| notes::of_file(snapshot, &talk, &claim.path));
+                .map(|claim| notes::of_file(context, &conversation, &claim.path));
             of_files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
         }
         Event::TurnEnd(message) => {
-            turn::close(snapshot, &talk, if message.is_empty() { &talk.said } else { &message })?;
+            turn::close(
+                context,
+                &conversation,
+                if message.is_empty() { &conversation.said } else { &message },
+            )?;
             Vec::new()
         }
         _ => Vec::new(),
@@ -98,20 +103,20 @@ pub fn attend(
     if notes.is_empty()
         && failures.is_empty()
         && new_task.is_none()
-        && (talk.waiting.is_empty() || !can_tell)
+        && (conversation.waiting.is_empty() || !can_tell)
     {
         return Ok(None);
     }
-    Conversation::update(snapshot, &owner, |talk| {
-        talk.task = new_task.unwrap_or_else(|| std::mem::take(&mut talk.task));
-        let lines = notes::choose(talk, notes);
-        talk.waiting.extend(lines);
+    Conversation::update(context, &owner, |conversation| {
+        conversation.task = new_task.unwrap_or_else(|| std::mem::take(&mut conversation.task));
+        let lines = notes::choose(conversation, notes);
+        conversation.waiting.extend(lines);
         for id in failures {
             // The agent has just seen it.
-            talk.tell(&id);
-            talk.task.failed(id);
+            conversation.mark_shown(&id);
+            conversation.task.failed(id);
         }
-        (can_tell && !talk.waiting.is_empty())
-            .then(|| notes::page(&std::mem::take(&mut talk.waiting)))
+        (can_tell && !conversation.waiting.is_empty())
+            .then(|| notes::page(&std::mem::take(&mut conversation.waiting)))
     })
 }

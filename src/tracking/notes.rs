@@ -10,7 +10,7 @@ use crate::store::task::Task;
 use crate::store::{Kind, Record, Status, UNKNOWN_CAUSE};
 use crate::work::conversation::Conversation;
 use crate::work::tasks;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// That of a brief capsule.
 const MOST_BYTES: usize = 2000;
@@ -29,19 +29,19 @@ pub struct Note {
 }
 
 /// The lines of the notes that are news and that fit. The others stay news.
-pub fn choose(talk: &mut Conversation, mut notes: Vec<Note>) -> Vec<String> {
-    notes.retain(|note| !talk.was_told(&note.key));
+pub fn choose(conversation: &mut Conversation, mut notes: Vec<Note>) -> Vec<String> {
+    notes.retain(|note| !conversation.was_shown(&note.key));
     if notes.iter().all(|note| note.is_aside) {
         return Vec::new();
     }
     let mut room = MOST_BYTES
         - HEADING.len()
-        - talk.waiting.iter().map(|line| line.len() + 3).sum::<usize>().min(MOST_BYTES / 2);
+        - conversation.waiting.iter().map(|line| line.len() + 3).sum::<usize>().min(MOST_BYTES / 2);
     let mut fits =
         |note: &Note| room.checked_sub(note.line.len() + 3).inspect(|left| room = *left).is_some();
     notes
         .into_iter()
-        .filter(|note| fits(note) && talk.tell(&note.key))
+        .filter(|note| fits(note) && conversation.mark_shown(&note.key))
         .map(|note| note.line)
         .collect()
 }
@@ -51,25 +51,25 @@ pub fn page(lines: &[String]) -> String {
 }
 
 /// What was left open: the active task, a handoff that ended in failure, and open failures.
-pub fn at_start(snapshot: &Snapshot) -> Result<Vec<Note>> {
-    let failures = snapshot.read(|store| {
+pub fn at_start(context: &Context) -> Result<Vec<Note>> {
+    let failures = context.read(|store| {
         store.records(store.newest(Some(Kind::Failure), Some(Status::Open), MOST_AT_START)?)
     })?;
-    let handoffs = crate::recall::listing::last_handoff(snapshot)?
-        .filter(|record| !record.entry.finished || !record.entry.next_steps.is_empty());
-    let branch = snapshot.head().branch.as_deref().unwrap_or_default();
+    let handoffs = crate::recall::listing::last_handoff(context)?
+        .filter(|record| !record.latest.finished || !record.latest.next_steps.is_empty());
+    let branch = context.head().branch.as_deref().unwrap_or_default();
     let is_live = |record: &Record| {
-        record.last_seen.days_until(snapshot.now) < START_DAYS
-            && ["", branch].contains(&record.entry.origin.branch.as_str())
+        record.last_seen.days_until(context.now) < START_DAYS
+            && ["", branch].contains(&record.latest.origin.branch.as_str())
     };
     let records = failures
         .into_iter()
         .chain(handoffs)
         .filter(is_live)
-        .map(|record| Recalled::new(snapshot, record));
+        .map(|record| Recalled::new(context, record));
     let records = records.filter(|recalled| recalled.status != Some(Status::Stale));
-    let task = tasks::active(snapshot, None)
-        .filter(|task| task.updated.days_until(snapshot.now) < START_DAYS);
+    let task = tasks::active(context, None)
+        .filter(|task| task.updated.days_until(context.now) < START_DAYS);
     Ok(task.iter().map(of_task).chain(records.map(|recalled| of_record(&recalled))).collect())
 }
 
@@ -78,11 +78,11 @@ pub fn of_capsule(capsule: &Capsule) -> Vec<Note> {
     // A handoff repeats the strategy or the failure that was stored with it.
     let is_echo = |handoff: &Record| {
         let is_twin = |other: &Recalled| {
-            other.record.entry.kind != Kind::Handoff
-                && other.record.entry.goal == handoff.entry.goal
+            other.record.latest.kind != Kind::Handoff
+                && other.record.latest.goal == handoff.latest.goal
         };
-        handoff.entry.kind == Kind::Handoff
-            && handoff.entry.next_steps.is_empty()
+        handoff.latest.kind == Kind::Handoff
+            && handoff.latest.next_steps.is_empty()
             && records().any(is_twin)
     };
     let task = capsule.work.iter().filter(|_| capsule.continues_work).map(of_task);
@@ -102,11 +102,15 @@ pub fn of_capsule(capsule: &Capsule) -> Vec<Note> {
 }
 
 /// The open problems and the decisions in a file.
-pub fn of_file(snapshot: &Snapshot, talk: &Conversation, path: &RepoPath) -> Result<Vec<Note>> {
-    let records = listing::pressing_near(snapshot, path)?
+pub fn of_file(
+    context: &Context,
+    conversation: &Conversation,
+    path: &RepoPath,
+) -> Result<Vec<Note>> {
+    let records = listing::pressing_near(context, path)?
         .into_iter()
-        .filter(|record| !talk.was_told(&record.id));
-    let records = records.take(MOST_OF_A_FILE).map(|record| Recalled::new(snapshot, record));
+        .filter(|record| !conversation.was_shown(&record.id));
+    let records = records.take(MOST_OF_A_FILE).map(|record| Recalled::new(context, record));
     let is_here = |recalled: &Recalled| {
         recalled.status != Some(Status::Stale)
             && recalled.living_places().any(|place| place.path == *path)
@@ -139,7 +143,7 @@ fn of_task(task: &Task) -> Note {
 }
 
 pub fn of_record(recalled: &Recalled) -> Note {
-    let Record { id, entry, fix, last_seen, .. } = &recalled.record;
+    let Record { id, latest: entry, fix, last_seen, .. } = &recalled.record;
     let status = recalled.status.map(|status| format!("{} ", status.name())).unwrap_or_default();
     let mut line =
         format!("{}, {status}{}: {}", last_seen.date(), entry.kind.name(), quoted(&entry.summary));

@@ -44,18 +44,22 @@ fn children(visit: &Visit, folder: &RepoPath) -> Result<Vec<(RepoPath, Child)>> 
             .filter(|_| path.is_in(folder))
             .map(|rest| rest.find('/').unwrap_or(rest.len()))
     };
-    for file in &visit.snapshot.code.map()?.files {
+    for file in &visit.context.code.map()?.files {
         let Some(length) = name_in(&file.path) else { continue };
         let child = found.entry(&file.path[start..start + length]).or_default();
         (child.files, child.bytes, child.is_folder) =
             (child.files + 1, child.bytes + file.stamp.size, start + length < file.path.len());
     }
     for record in visit
-        .snapshot
+        .context
         .read(|store| store.records(store.newest(Some(Kind::Failure), None, MOST_FAILURES)?))?
     {
-        let path =
-            record.entry.anchors.first().map(|anchor| &anchor.path).or(record.entry.files.first());
+        let path = record
+            .latest
+            .anchors
+            .first()
+            .map(|anchor| &anchor.path)
+            .or(record.latest.files.first());
         let child = path.and_then(|path| found.get_mut(&path[start..start + name_in(path)?]));
         child.into_iter().for_each(|child| child.failures += 1);
     }
@@ -103,7 +107,7 @@ fn draw(visit: &Visit, children: &[(RepoPath, Child)]) -> Markup {
 
 fn crumbs(visit: &Visit, path: &RepoPath) -> Markup {
     let above = Vec::from_iter(std::iter::successors(path.parent(), RepoPath::parent));
-    html! { p { @for folder in above.iter().rev() { a href=(visit.url("/map", &[("path", folder)])) { @if folder.is_empty() { (visit.snapshot.root.name()) } @else { (folder.name()) } } " / " } (path.name()) } }
+    html! { p { @for folder in above.iter().rev() { a href=(visit.url("/map", &[("path", folder)])) { @if folder.is_empty() { (visit.context.root.name()) } @else { (folder.name()) } } " / " } (path.name()) } }
 }
 
 fn not_mapped(path: &str) -> Error {
@@ -135,9 +139,9 @@ pub fn folder(visit: &Visit) -> Page {
 }
 
 fn source(visit: &Visit, given: &str) -> Result<Arc<Source>> {
-    let map = visit.snapshot.code.map()?;
+    let map = visit.context.code.map()?;
     let path = RepoPath::new(given).filter(|path| map.file(path).is_some());
-    path.and_then(|path| visit.snapshot.code.saved_source(&path)).ok_or_else(|| not_mapped(given))
+    path.and_then(|path| visit.context.code.saved_source(&path)).ok_or_else(|| not_mapped(given))
 }
 
 /// `before` gives what stands above a line.
@@ -172,25 +176,25 @@ pub fn excerpt(visit: &Visit, place: &Place) -> Markup {
 
 pub fn file(visit: &Visit) -> Page {
     // Highlighting takes as long as all the rest, so it runs beside it. Nothing is shown unless the map has the file.
-    let (snapshot, given) = (visit.snapshot, visit.get("path"));
+    let (context, given) = (visit.context, visit.get("path"));
     let path = RepoPath::new(given).ok_or_else(|| not_mapped(given))?;
-    let text = snapshot.on_disk(&path).and_then(|file| fs::read_text(&file)).unwrap_or_default();
+    let text = context.on_disk(&path).and_then(|file| fs::read_text(&file)).unwrap_or_default();
     let language = Language::of_text(&path, &text);
     let (lines, found) = std::thread::scope(|scope| {
         let lines = scope.spawn(|| highlight::lines(language, &text));
-        let found = source(visit, given)
-            .and_then(|source| Ok((FileMemory::load(snapshot, &path)?, source)));
+        let found =
+            source(visit, given).and_then(|source| Ok((FileMemory::load(context, &path)?, source)));
         (lines.join().unwrap_or_default(), found)
     });
     let (memory, source) = found?;
-    let spots = memory.spots(snapshot);
+    let spots = memory.spots(context);
     let before = |line: u32| {
         let here = Vec::from_iter(
             spots.iter().filter(|spot| spot.line == line).flat_map(|spot| &spot.records),
         );
         (!here.is_empty()).then(|| html! {
             ul.cards {
-                @for at in here.iter().take(MOST_AT_A_SYMBOL) { (records::card(visit, &Recalled::new(snapshot, at.record.clone()), false)) }
+                @for at in here.iter().take(MOST_AT_A_SYMBOL) { (records::card(visit, &Recalled::new(context, at.record.clone()), false)) }
                 @if here.len() > MOST_AT_A_SYMBOL { li.dim { (here.len() - MOST_AT_A_SYMBOL) " more; " code { "aictx why" } " lists them" } }
             }
         })

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::base::{Error, Result};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 pub const STYLE: &str = include_str!("style.css");
 const PAGE_SIZE: usize = 50;
@@ -24,16 +24,16 @@ const NAVIGATION: [(&str, &str); 5] = [
 
 /// One request for a page.
 pub struct Visit<'a> {
-    pub snapshot: &'a Snapshot<'a>,
+    pub context: &'a Context<'a>,
     /// Each link carries it, since a cookie would go to every port. With none, a page has no links.
     pub token: Option<&'a str>,
     pub query: BTreeMap<String, String>,
 }
 
 /// A job's page as one file, with no link, script or control.
-pub fn job_file(snapshot: &Snapshot, id: &str) -> Result<String> {
+pub fn job_file(context: &Context, id: &str) -> Result<String> {
     let (title, body) =
-        runs::job(&Visit { snapshot, token: None, query: [("id".into(), id.into())].into() })?;
+        runs::job(&Visit { context, token: None, query: [("id".into(), id.into())].into() })?;
     let policy = html! { meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"; style { (PreEscaped(STYLE)) } };
     Ok(document(&title, policy, html! { main { h1 { (title) } (body) } }))
 }
@@ -80,7 +80,7 @@ impl Visit<'_> {
         let body = html! {
             a.skip href="#main" { "Skip to the content" }
             header {
-                strong { (self.snapshot.root.name()) }
+                strong { (self.context.root.name()) }
                 nav { @for (to, name) in NAVIGATION { a href=(self.url(to, &[])) aria-current=[(to == path).then_some("page")] { (name) } } }
                 form action="/search" role="search" {
                     input type="hidden" name="token" value=[self.token];

@@ -20,8 +20,8 @@ pub fn place(visit: &Visit, place: &Place) -> Markup {
 pub fn card(visit: &Visit, recalled: &Recalled, with_place: bool) -> Markup {
     let record = &recalled.record;
     html! {
-        li.card.(recalled.status.map_or(record.entry.kind.name(), Status::name)) {
-            a.title href=(visit.url("/record", &[("id", &record.id)])) { (text::line(&record.entry.summary, limits::ECHO)) }
+        li.card.(recalled.status.map_or(record.latest.kind.name(), Status::name)) {
+            a.title href=(visit.url("/record", &[("id", &record.id)])) { (text::line(&record.latest.summary, limits::ECHO)) }
             div.dim {
                 (recalled.caption())
                 @if let Some(state @ ("changed" | "gone")) = recalled.code_state() { " · code " (state) " since" }
@@ -32,28 +32,28 @@ pub fn card(visit: &Visit, recalled: &Recalled, with_place: bool) -> Markup {
 }
 
 fn cards(visit: &Visit, keys: &[Key], if_none: &str) -> Result<Markup> {
-    let all = listing::recalled(visit.snapshot, keys)?;
+    let all = listing::recalled(visit.context, keys)?;
     Ok(
         html! { @if all.is_empty() { (nothing(if_none)) } @else { ul.cards { @for recalled in &all { (card(visit, recalled, true)) } } } },
     )
 }
 
 pub fn overview(visit: &Visit) -> Page {
-    let snapshot = visit.snapshot;
+    let context = visit.context;
     let (map, open) = std::thread::scope(|scope| {
-        let open = scope.spawn(|| listing::filtered(snapshot, &Filter::open_failures()));
+        let open = scope.spawn(|| listing::filtered(context, &Filter::open_failures()));
         (code::picture(visit, &Default::default()), open.join())
     });
     let (map, open) = (map?, open.map_err(|_| crate::base::Error::internal("a panic"))??);
-    let latest = snapshot.read(|store| store.newest(None, None, MOST_AT_A_GLANCE))?;
-    let task = tasks::active(snapshot, None);
+    let latest = context.read(|store| store.newest(None, None, MOST_AT_A_GLANCE))?;
+    let task = tasks::active(context, None);
     let body = html! {
         div.columns {
             section {
                 h2 { "Active task" }
                 @if let Some(task) = &task {
                     p.title { (task.text("goal")) }
-                    (facts([("hypothesis", task.text("current_hypothesis").into()), ("next", task.text("next_action").into()), ("discarded", task.list("discarded_paths").join("; ")), ("updated", task.updated.ago(snapshot.now))]))
+                    (facts([("hypothesis", task.text("current_hypothesis").into()), ("next", task.text("next_action").into()), ("discarded", task.list("discarded_paths").join("; ")), ("updated", task.updated.ago(context.now))]))
                 } @else { (nothing("None. `aictx task start GOAL` begins one.")) }
                 h2 { "Open failures " span.dim { (open.len()) } }
                 (cards(visit, &open[..open.len().min(MOST_AT_A_GLANCE)], "None.")?)
@@ -73,9 +73,9 @@ pub fn overview(visit: &Visit) -> Page {
 pub fn timeline(visit: &Visit) -> Page {
     let kind = Kind::ALL.into_iter().find(|kind| kind.name() == visit.get("kind"));
     let status = (visit.get("status") == "open").then_some(Status::Open);
-    let keys = listing::filtered(visit.snapshot, &Filter { kind, status, path: None })?;
+    let keys = listing::filtered(visit.context, &Filter { kind, status, path: None })?;
     let (keys, pages) = visit.paged("/timeline", &keys);
-    let all = listing::recalled(visit.snapshot, keys)?;
+    let all = listing::recalled(visit.context, keys)?;
     let body = html! {
         nav.filters aria-label="Kind" {
             @for choice in [None].into_iter().chain(Kind::ALL.map(Some)) {
@@ -98,10 +98,8 @@ pub fn search(visit: &Visit) -> Page {
     if query.is_empty() {
         return Ok(("Search".into(), nothing("Type a name, a few words or an error above.")));
     }
-    let (hits, keys) = (
-        visit.snapshot.code.search(query, 10)?,
-        listing::search(visit.snapshot, query, &Kind::ALL)?,
-    );
+    let (hits, keys) =
+        (visit.context.code.search(query, 10)?, listing::search(visit.context, query, &Kind::ALL)?);
     let (keys, pages) = visit.paged("/search", &keys);
     let body = html! {
         div.columns {
@@ -125,20 +123,20 @@ pub fn search(visit: &Visit) -> Page {
 
 /// A failure stands beside its fix.
 pub fn one(visit: &Visit) -> Page {
-    let recalled = listing::find(visit.snapshot, visit.get("id"))?;
+    let recalled = listing::find(visit.context, visit.get("id"))?;
     let record = &recalled.record;
     let told = recalled.facts().into_iter().filter(|(label, _)| !label.ends_with("fix"));
     let more = [
         ("first seen", record.first_seen.date()),
-        ("branch", record.entry.origin.branch.clone()),
-        ("source", record.entry.source.clone()),
+        ("branch", record.latest.origin.branch.clone()),
+        ("source", record.latest.source.clone()),
         ("id", record.id.clone()),
     ];
     let body = html! {
         p.dim { (recalled.caption()) }
         div.columns {
-            section { h2 { @if record.entry.kind.is_problem() { "What went wrong" } @else { "What is known" } } (facts(told.chain(more))) }
-            @if record.entry.kind.is_problem() {
+            section { h2 { @if record.latest.kind.is_problem() { "What went wrong" } @else { "What is known" } } (facts(told.chain(more))) }
+            @if record.latest.kind.is_problem() {
                 section {
                     h2 { @if record.fix.is_some() && recalled.status != Some(Status::Resolved) { "What fixed it before" } @else { "What fixed it" } }
                     @if let Some(fix) = &record.fix { p { (fix.summary) } @if !fix.excerpt.is_empty() { (diff(&fix.excerpt)) } } @else { (nothing("Nothing yet.")) }
@@ -148,5 +146,5 @@ pub fn one(visit: &Visit) -> Page {
         @if !recalled.places.is_empty() { h2 { "The code today" } }
         @for at in &recalled.places { p { (place(visit, at)) } (code::excerpt(visit, at)) }
     };
-    Ok((text::line(&record.entry.summary, 600), body))
+    Ok((text::line(&record.latest.summary, 600), body))
 }

@@ -14,8 +14,8 @@ const MOST_EVENTS: usize = 300;
 const PATCH_BYTES: usize = 200_000;
 
 pub fn all(visit: &Visit) -> Page {
-    let (snapshot, now) = (visit.snapshot, visit.snapshot.now);
-    let (sessions, jobs) = (Session::all(snapshot), Job::all(snapshot));
+    let (context, now) = (visit.context, visit.context.now);
+    let (sessions, jobs) = (Session::all(context), Job::all(context));
     let ((some_sessions, session_pages), (some_jobs, job_pages)) =
         (visit.paged("/runs", &sessions), visit.paged("/runs", &jobs));
     let body = html! {
@@ -24,10 +24,10 @@ pub fn all(visit: &Visit) -> Page {
                 h2 { "Sessions" }
                 @if sessions.is_empty() { (nothing("None. `aictx session run TASK` begins one.")) }
                 ul.cards {
-                    @for (session, last) in some_sessions.iter().map(|session| (session, session.launches(snapshot).pop().unwrap_or_default())) {
+                    @for (session, last) in some_sessions.iter().map(|session| (session, session.launches(context).pop().unwrap_or_default())) {
                         li.card.(last.status) {
                             a.title href=(visit.url("/session", &[("id", &session.session_id)])) { (session.name) }
-                            div.dim { @if !last.status.is_empty() { (last.status) ", by " (last.provider) ", " } (session.last_used(snapshot).ago(now)) }
+                            div.dim { @if !last.status.is_empty() { (last.status) ", by " (last.provider) ", " } (session.last_used(context).ago(now)) }
                         }
                     }
                 }
@@ -63,30 +63,30 @@ fn events(all: &[Value]) -> Markup {
 }
 
 pub fn session(visit: &Visit) -> Page {
-    let (snapshot, session) = (visit.snapshot, Session::find(visit.snapshot, visit.get("id"))?);
-    let checklist = session.checklist(snapshot);
+    let (context, session) = (visit.context, Session::find(visit.context, visit.get("id"))?);
+    let checklist = session.checklist(context);
     let body = html! {
         (facts([("id", session.session_id.clone()), ("forked from", session.parent_id.clone().unwrap_or_default()), ("begun", session.created_at.clone())]))
         @if !checklist.is_empty() { h2 { "Checklist" } ul.cards { @for item in &checklist { li { @if item.done { "☑ " } @else { "☐ " } (item.text) } } } }
         h2 { "Runs" }
         ul.cards {
-            @for run in session.launches(snapshot).iter().rev().take(super::PAGE_SIZE) {
+            @for run in session.launches(context).iter().rev().take(super::PAGE_SIZE) {
                 li.card.(run.status) {
                     span.title { (text::line(&run.task, limits::ECHO)) }
-                    div.dim { (run.status) ", by " (run.provider) ", " (run.started_ms.ago(snapshot.now)) }
+                    div.dim { (run.status) ", by " (run.provider) ", " (run.started_ms.ago(context.now)) }
                     (facts([("said", run.summary.clone()), ("changed", run.symbols.join(", ")), ("error", run.error.clone().unwrap_or_default())]))
                 }
             }
         }
-        (events(&session.turns(snapshot)))
+        (events(&session.turns(context)))
     };
     Ok((session.name, body))
 }
 
 pub fn job(visit: &Visit) -> Page {
-    let job = Job::find(visit.snapshot, visit.get("id"))?;
+    let job = Job::find(visit.context, visit.get("id"))?;
     let patch = text::cut(
-        &redact::text(&String::from_utf8_lossy(&job.patch(visit.snapshot).unwrap_or_default())),
+        &redact::text(&String::from_utf8_lossy(&job.patch(visit.context).unwrap_or_default())),
         PATCH_BYTES,
     );
     let gate = job.gate.as_ref();
@@ -111,13 +111,13 @@ pub fn job(visit: &Visit) -> Page {
             ul.cards { @for finding in &job.findings { li.card.open { (finding.body) div.dim { (finding.severity) " at " (finding.file.as_deref().unwrap_or("?")) ":" (finding.line.unwrap_or(1)) } } } }
         }
         @if !patch.is_empty() { h2 { "Patch" } (diff(&patch)) }
-        (events(&job.events(visit.snapshot)))
+        (events(&job.events(visit.context)))
     };
     Ok((text::line(&job.order.task, limits::ECHO), body))
 }
 
 pub fn usage(visit: &Visit) -> Page {
-    let report = crate::ops::call("report usage", visit.snapshot, serde_json::json!({}))?;
+    let report = crate::ops::call("report usage", visit.context, serde_json::json!({}))?;
     let cells = |sum: &Value| {
         html! {
             @for key in ["calls", "input_tokens", "output_tokens"] { td.number { (sum[key]) } }

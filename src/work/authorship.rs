@@ -7,7 +7,7 @@ use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Time, fs, hash};
 use crate::changes::Changes;
 use crate::map::{Source, Symbol};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const MOST_CLAIMS: usize = 300;
 const MOST_MARKS: usize = 64;
@@ -35,8 +35,8 @@ pub struct Claim {
 
 impl Claim {
     /// `written` pairs each text that was replaced with its replacement.
-    pub fn new(snapshot: &Snapshot, path: RepoPath, written: &[(String, String)]) -> Self {
-        let read = || fs::read_text(&snapshot.on_disk(&path)?);
+    pub fn new(context: &Context, path: RepoPath, written: &[(String, String)]) -> Self {
+        let read = || fs::read_text(&context.on_disk(&path)?);
         let text = (!written.is_empty()).then(read).flatten().unwrap_or_default();
         let mut marks = Vec::new();
         for (old, new) in written.iter().filter(|(_, new)| !new.trim().is_empty()) {
@@ -52,7 +52,7 @@ impl Claim {
                     .take(MOST_MARKS),
             );
         }
-        Self { path, time: snapshot.now, marks }
+        Self { path, time: context.now, marks }
     }
 }
 
@@ -103,19 +103,19 @@ impl Traces {
 /// Takes out what other conversations wrote since `began`. With `turn_only`, it takes out too what
 /// nobody is known to have written and is older than the turn: a person's edits between turns.
 pub fn keep_own(
-    snapshot: &Snapshot,
+    context: &Context,
     own: &Conversation,
     began: Time,
     turn_only: bool,
     changes: &mut Changes,
 ) {
-    let mut others = Conversation::all(snapshot);
+    let mut others = Conversation::all(context);
     others.retain(|other| other.owner != own.owner && other.touched >= began);
     let theirs = |path: &RepoPath| {
         Vec::from_iter(others.iter().filter_map(|other| other.traces.claim_on(path, began)))
     };
     let changed = |path: &RepoPath| {
-        Stamp::of(&snapshot.root.path.join(&**path)).map_or_else(Time::real, Stamp::changed)
+        Stamp::read(&context.root.path.join(&**path)).map_or_else(Time::real, Stamp::changed)
     };
     let is_of_turn = |path: &RepoPath| {
         own.traces.turn_began.is_some_and(|began| changed(path).0 >= began.0 - TICK_MS)

@@ -4,11 +4,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::authorship::{Claim, Traces};
-use super::open_work::Sitting;
+use super::open_work::OpenWork;
 use super::tasks;
-use crate::base::fs::Sealed;
+use crate::base::fs::ChecksummedFile;
 use crate::base::{RepoPath, Result, Time, hash};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const FOLDER: &str = "conversations";
 const MOST_CONVERSATIONS: usize = 50;
@@ -16,7 +16,7 @@ const MOST_EVENTS: usize = 128;
 const MOST_TOLD: usize = 2000;
 const MOST_READ: usize = 200;
 /// A `finalize` that names no session is never taken for one that has been quiet for longer.
-const LIVELY_MS: i64 = 12 * 3_600_000;
+const RECENT_MS: i64 = 12 * 3_600_000;
 
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Conversation {
@@ -39,12 +39,12 @@ pub struct Conversation {
     /// follows names another.
     pub command_folder: Option<(u64, RepoPath)>,
     pub traces: Traces,
-    pub task: Progress,
+    pub task: TaskActivity,
 }
 
 /// What has happened since the task began, or since it was last finalized.
 #[derive(Default, Clone, Serialize, Deserialize)]
-pub struct Progress {
+pub struct TaskActivity {
     pub goal: String,
     pub opened: Vec<RepoPath>,
     pub reopened: Vec<RepoPath>,
@@ -56,7 +56,7 @@ pub struct Progress {
     pub draft: Option<Draft>,
     /// The last task that changed something. A prompt such as "Commit it" reads like a new task, so
     /// until this one changes something, a pass or a `finalize` is still about that.
-    pub earlier: Option<Box<(Sitting, Progress)>>,
+    pub earlier: Option<Box<(OpenWork, TaskActivity)>>,
 }
 
 /// What the end of a turn has recorded. A `finalize` takes its place.
@@ -80,67 +80,67 @@ pub struct Delivery {
     pub sent: Option<Time>,
 }
 
-impl Sealed for Conversation {
+impl ChecksummedFile for Conversation {
     const LAYOUT: u64 = 2;
 }
 
 impl Conversation {
-    pub fn load(snapshot: &Snapshot) -> Option<Self> {
-        snapshot.store.load_local(&format!("{FOLDER}/{}", snapshot.owner()))
+    pub fn load(context: &Context) -> Option<Self> {
+        context.store.load_local(&format!("{FOLDER}/{}", context.owner()))
     }
 
     /// The latest first.
-    pub fn all(snapshot: &Snapshot) -> Vec<Self> {
-        let mut all: Vec<Self> = snapshot.store.all_local(FOLDER);
+    pub fn all(context: &Context) -> Vec<Self> {
+        let mut all: Vec<Self> = context.store.all_local(FOLDER);
         all.sort_by_key(|conversation| std::cmp::Reverse(conversation.touched));
         all
     }
 
     /// Changes a conversation under the lock, since an agent runs tools side by side.
     pub fn update<T>(
-        snapshot: &Snapshot,
+        context: &Context,
         owner: &str,
         change: impl FnOnce(&mut Self) -> T,
     ) -> Result<T> {
-        snapshot.store.update_local(&format!("{FOLDER}/{owner}"), |conversation: &mut Self| {
-            (conversation.owner, conversation.touched) = (owner.into(), snapshot.now);
+        context.store.update_local(&format!("{FOLDER}/{owner}"), |conversation: &mut Self| {
+            (conversation.owner, conversation.touched) = (owner.into(), context.now);
             change(conversation)
         })
     }
 
-    pub fn drop_old(snapshot: &Snapshot) {
-        snapshot.store.trim_local(FOLDER, MOST_CONVERSATIONS);
-        Sitting::drop_old(snapshot);
+    pub fn drop_old(context: &Context) {
+        context.store.trim_local(FOLDER, MOST_CONVERSATIONS);
+        OpenWork::drop_old(context);
     }
 
     /// The conversation whose task a `finalize` ends, as far as its session and its goal tell.
-    pub fn behind(snapshot: &Snapshot, goal: Option<&str>) -> Option<Self> {
+    pub fn find_by_goal(context: &Context, goal: Option<&str>) -> Option<Self> {
         let is_meant = |conversation: &Self| match goal {
             Some(goal) => {
                 conversation.task.with_earlier().any(|task| tasks::are_alike(goal, &task.goal))
             }
             None => conversation.task.with_earlier().any(|task| !task.edited.is_empty()),
         };
-        let guess = || Self::lively(snapshot).find(is_meant);
-        Self::load(snapshot).or_else(|| snapshot.is_anonymous().then(guess)?)
+        let guess = || Self::recent(context).find(is_meant);
+        Self::load(context).or_else(|| context.is_anonymous().then(guess)?)
     }
 
     /// The conversation that made just the edits that a `finalize` has found since `began`, else one that made none.
-    pub fn covered_by(snapshot: &Snapshot, edited: &[RepoPath], began: Time) -> Option<Self> {
+    pub fn find_by_edits(context: &Context, edited: &[RepoPath], began: Time) -> Option<Self> {
         let has_made = |made: &[RepoPath]| {
             made.is_empty()
                 || (made.len() == edited.len() && made.iter().all(|path| edited.contains(path)))
         };
-        let mut covered = Vec::from_iter(Self::lively(snapshot).filter(|conversation| {
+        let mut covered = Vec::from_iter(Self::recent(context).filter(|conversation| {
             conversation.touched >= began && has_made(&conversation.task.edited)
         }));
         covered.sort_by_key(|conversation| conversation.task.edited.is_empty());
         covered.into_iter().next()
     }
 
-    fn lively(snapshot: &Snapshot) -> impl Iterator<Item = Self> {
-        let is_lively = |conversation: &Self| snapshot.now.0 - conversation.touched.0 < LIVELY_MS;
-        Self::all(snapshot).into_iter().filter(is_lively)
+    fn recent(context: &Context) -> impl Iterator<Item = Self> {
+        let is_recent = |conversation: &Self| context.now.0 - conversation.touched.0 < RECENT_MS;
+        Self::all(context).into_iter().filter(is_recent)
     }
 
     /// Notes an event, and says whether it is new. Two sets of hooks can deliver one event, even in
@@ -159,11 +159,11 @@ impl Conversation {
     }
 
     /// Notes that the model is told of something, and says whether that is news to it.
-    pub fn tell(&mut self, key: &str) -> bool {
+    pub fn mark_shown(&mut self, key: &str) -> bool {
         keep(&mut self.told, hash::of(key), MOST_TOLD)
     }
 
-    pub fn was_told(&self, key: &str) -> bool {
+    pub fn was_shown(&self, key: &str) -> bool {
         self.told.contains(&hash::of(key))
     }
 
@@ -174,10 +174,10 @@ impl Conversation {
         self.traces.claim(claim);
     }
 
-    /// The conversation as it was before its present task, with that task's sitting.
-    pub fn at_earlier_task(&self) -> Option<(Sitting, Self)> {
-        let (sitting, task) = *self.task.earlier.clone()?;
-        Some((sitting, Self { task, ..self.clone() }))
+    /// The conversation as it was before its present task, with that task's open work.
+    pub fn at_earlier_task(&self) -> Option<(OpenWork, Self)> {
+        let (open_work, task) = *self.task.earlier.clone()?;
+        Some((open_work, Self { task, ..self.clone() }))
     }
 
     pub fn lose_context(&mut self) {
@@ -186,7 +186,7 @@ impl Conversation {
     }
 }
 
-impl Progress {
+impl TaskActivity {
     fn with_earlier(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(self.earlier.iter().map(|earlier| &earlier.1))
     }

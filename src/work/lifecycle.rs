@@ -3,11 +3,11 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::open_work::Sitting;
+use super::open_work::OpenWork;
 use crate::base::{Time, limits, text};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
-/// The Python tool's bounds, in hours. After the last a sitting counts as given up, and is no
+/// The Python tool's bounds, in hours. After the last open work counts as given up, and is no
 /// longer worth a warning.
 const OPEN_SITTING: i64 = 2;
 const IDLE_TASK: i64 = 24;
@@ -23,22 +23,22 @@ pub struct Gap {
 }
 
 pub struct Lifecycle {
-    open: Vec<Sitting>,
+    open: Vec<OpenWork>,
     pub gaps: Vec<Gap>,
 }
 
 impl Lifecycle {
-    pub fn of(snapshot: &Snapshot) -> Self {
-        let hours = |since: Time| snapshot.now.0.saturating_sub(since.0) / 3_600_000;
+    pub fn of(context: &Context) -> Self {
+        let hours = |since: Time| context.now.0.saturating_sub(since.0) / 3_600_000;
         let gap = |code, goal: &str, fault: &str, since: Time, suggested_next_action| {
             let task = text::line(goal, limits::ECHO);
-            let summary = format!("\"{task}\" {fault} {}", since.ago(snapshot.now));
+            let summary = format!("\"{task}\" {fault} {}", since.ago(context.now));
             Gap { code, severity: "warning", summary, task, suggested_next_action }
         };
-        let mut open = Sitting::all(snapshot);
-        open.retain(|sitting| sitting.is_open() && hours(sitting.baseline.time) < GIVEN_UP);
-        let late = open.iter().filter(|sitting| hours(sitting.baseline.time) >= OPEN_SITTING);
-        let mut gaps = Vec::from_iter(late.map(|Sitting { goal, baseline, .. }| {
+        let mut open = OpenWork::all(context);
+        open.retain(|open_work| open_work.is_open() && hours(open_work.baseline.time) < GIVEN_UP);
+        let late = open.iter().filter(|open_work| hours(open_work.baseline.time) >= OPEN_SITTING);
+        let mut gaps = Vec::from_iter(late.map(|OpenWork { goal, baseline, .. }| {
             gap(
                 "session_started_but_not_finalized",
                 goal,
@@ -48,7 +48,7 @@ impl Lifecycle {
             )
         }));
         let idle =
-            super::tasks::active(snapshot, None).filter(|task| hours(task.updated) >= IDLE_TASK);
+            super::tasks::active(context, None).filter(|task| hours(task.updated) >= IDLE_TASK);
         gaps.extend(idle.map(|task| {
             gap(
                 "stale_work_state",
@@ -62,7 +62,7 @@ impl Lifecycle {
     }
 
     pub fn to_json(&self) -> Value {
-        let open = |sitting: &Sitting| json!({"started": sitting.baseline.time.to_string(), "task": sitting.goal, "status": "resume_called, finalize_missing"});
+        let open = |open_work: &OpenWork| json!({"started": open_work.baseline.time.to_string(), "task": open_work.goal, "status": "resume_called, finalize_missing"});
         json!({
             "schema_version": "1.0", "status": if self.gaps.is_empty() { "ok" } else { "warning" },
             "open_sessions": self.open.iter().map(open).collect::<Value>(), "warnings": self.gaps,

@@ -3,19 +3,19 @@
 use serde::{Deserialize, Serialize};
 
 use super::contract::Contract;
-use super::conversation::{Conversation, Progress};
-use crate::base::fs::Sealed;
+use super::conversation::{Conversation, TaskActivity};
+use crate::base::fs::ChecksummedFile;
 use crate::base::{Result, redact};
 use crate::changes::Baseline;
 use crate::store::goal_key;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const FOLDER: &str = "baselines";
 /// Each conversation of an agent is a caller.
 const MOST_CALLERS: usize = 200;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Sitting {
+pub struct OpenWork {
     pub goal: String,
     /// How many tasks this caller has begun here.
     pub number: u64,
@@ -31,34 +31,37 @@ pub struct Sitting {
     pub is_implied: bool,
 }
 
-impl Sealed for Sitting {
+impl ChecksummedFile for OpenWork {
     const LAYOUT: u64 = 4;
     const SURVIVES_COPYING: bool = true;
 }
 
-impl Sitting {
-    pub fn load(snapshot: &Snapshot) -> Option<Self> {
-        Self::of(snapshot, &snapshot.owner())
+impl OpenWork {
+    pub fn load(context: &Context) -> Option<Self> {
+        Self::load_for(context, &context.owner())
     }
 
-    pub fn of(snapshot: &Snapshot, owner: &str) -> Option<Self> {
-        snapshot.store.load_local(&format!("{FOLDER}/{owner}"))
+    pub fn load_for(context: &Context, owner: &str) -> Option<Self> {
+        context.store.load_local(&format!("{FOLDER}/{owner}"))
     }
 
-    pub fn drop_old(snapshot: &Snapshot) {
-        snapshot.store.trim_local(FOLDER, MOST_CALLERS);
+    pub fn drop_old(context: &Context) {
+        context.store.trim_local(FOLDER, MOST_CALLERS);
     }
 
     /// Every caller's latest.
-    pub fn all(snapshot: &Snapshot) -> Vec<Self> {
-        snapshot.store.all_local(FOLDER)
+    pub fn all(context: &Context) -> Vec<Self> {
+        context.store.all_local(FOLDER)
     }
 
-    /// The caller's sitting if it has this goal, else a new one, which `under` then saves.
-    pub fn open(snapshot: &Snapshot, goal: &str) -> Result<Self> {
-        let talk = Conversation::load(snapshot);
-        let is_done = talk.iter().flat_map(|talk| &talk.task.draft).any(|draft| draft.is_verified);
-        let (sitting, is_new) = match Self::load(snapshot) {
+    /// The caller's open work if it has this goal, else new work, which `save_with_contract` saves.
+    pub fn open(context: &Context, goal: &str) -> Result<Self> {
+        let conversation = Conversation::load(context);
+        let is_done = conversation
+            .iter()
+            .flat_map(|conversation| &conversation.task.draft)
+            .any(|draft| draft.is_verified);
+        let (open_work, is_new) = match Self::load(context) {
             Some(current) if current.is_for(goal) && !current.finished => return Ok(current),
             Some(current) if current.is_for(goal) => {
                 return Ok(Self { finished: false, contract: None, ..current });
@@ -67,28 +70,31 @@ impl Sitting {
             Some(current) if current.is_implied && !current.finished && !is_done => {
                 (Self::next(Some(&current), goal, current.baseline.clone()), false)
             }
-            earlier => (Self::next(earlier.as_ref(), goal, Baseline::take(snapshot)?), true),
+            earlier => (Self::next(earlier.as_ref(), goal, Baseline::take(context)?), true),
         };
-        if let Some(talk) = talk {
-            Conversation::update(snapshot, &talk.owner, |talk| {
-                let kept =
-                    if is_new { Progress::default() } else { std::mem::take(&mut talk.task) };
-                talk.task = Progress { goal: sitting.goal.clone(), ..kept };
+        if let Some(conversation) = conversation {
+            Conversation::update(context, &conversation.owner, |conversation| {
+                let kept = if is_new {
+                    TaskActivity::default()
+                } else {
+                    std::mem::take(&mut conversation.task)
+                };
+                conversation.task = TaskActivity { goal: open_work.goal.clone(), ..kept };
             })?;
         }
-        Ok(sitting)
+        Ok(open_work)
     }
 
-    /// Saves the sitting with the contract that it was last given, and gives its number.
-    pub fn under(
+    /// Saves the work with the contract that it was last given, and gives its number.
+    pub fn save_with_contract(
         mut self,
-        snapshot: &Snapshot,
+        context: &Context,
         contract: &Contract,
         was_hinted: bool,
     ) -> Result<u64> {
         if self.contract.as_ref() != Some(contract) {
             (self.contract, self.was_hinted) = (Some(contract.clone()), was_hinted);
-            self.save(snapshot)?;
+            self.save(context)?;
         }
         Ok(self.number)
     }
@@ -116,11 +122,11 @@ impl Sitting {
         goal_key(&self.goal) == goal_key(goal)
     }
 
-    pub fn save(&self, snapshot: &Snapshot) -> Result<()> {
-        self.save_for(snapshot, &snapshot.owner())
+    pub fn save(&self, context: &Context) -> Result<()> {
+        self.save_for(context, &context.owner())
     }
 
-    pub fn save_for(&self, snapshot: &Snapshot, owner: &str) -> Result<()> {
-        snapshot.store.save_local(&format!("{FOLDER}/{owner}"), self)
+    pub fn save_for(&self, context: &Context, owner: &str) -> Result<()> {
+        context.store.save_local(&format!("{FOLDER}/{owner}"), self)
     }
 }

@@ -5,20 +5,20 @@ use serde_json::{Value, json};
 use crate::base::json::merged;
 use crate::base::{Result, redact};
 use crate::store::fields::Fields;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const FILE: &str = "memory/user_preferences.json";
 
-pub fn is_muted(snapshot: &Snapshot) -> bool {
-    snapshot.store.json(FILE).is_some_and(|preferences| preferences["messages"]["mode"] == "muted")
+pub fn is_muted(context: &Context) -> bool {
+    context.store.json(FILE).is_some_and(|preferences| preferences["messages"]["mode"] == "muted")
 }
 
 pub fn mode(muted: bool) -> &'static str {
     if muted { "muted" } else { "unmuted" }
 }
 
-pub fn set_muted(snapshot: &Snapshot, muted: bool) -> Result<()> {
-    snapshot.store.update_json(FILE, |preferences| {
+pub fn set_muted(context: &Context, muted: bool) -> Result<()> {
+    context.store.update_json(FILE, |preferences| {
         let known = Some(preferences["messages"].take())
             .filter(Value::is_object)
             .unwrap_or_else(|| json!({}));
@@ -31,9 +31,9 @@ pub fn visibility(muted: bool) -> Value {
 }
 
 /// Under the keys that the Python tool's replies give them.
-pub fn to_json(snapshot: &Snapshot) -> Value {
+pub fn to_json(context: &Context) -> Value {
     let object = |value: Option<Value>| value.filter(Value::is_object).unwrap_or_else(|| json!({}));
-    let mut all = object(snapshot.store.json(FILE));
+    let mut all = object(context.store.json(FILE));
     redact::json(&mut all);
     let communication = object(all.get("communication").cloned());
     let language = Fields(&all).text("preferred_language");

@@ -6,7 +6,7 @@ use crate::base::git::object_id;
 use crate::base::{Error, RepoPath, Result, hash, redact, words};
 use crate::store::goal_key;
 use crate::store::task::{Change, IN_PROGRESS, Patch, SLUG_BYTES, Task, is_id, slug};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// A task after a change, and the keys that the change altered.
 pub struct Changed {
@@ -16,31 +16,31 @@ pub struct Changed {
 
 /// The active task of this work tree, on whichever branch it was saved. A fresh clone takes up
 /// the latest task in progress on its branch.
-pub fn chosen(snapshot: &Snapshot) -> Option<Task> {
+pub fn chosen(context: &Context) -> Option<Task> {
     let in_progress = |task: &Task| task.text("status") == IN_PROGRESS;
-    match snapshot.store.active_task_id() {
-        Some(id) => snapshot
+    match context.store.active_task_id() {
+        Some(id) => context
             .store
             .task(&id)
             .filter(|task| !["resolved", "abandoned"].contains(&task.text("status"))),
-        None => snapshot.store.tasks().into_iter().find(|task| {
+        None => context.store.tasks().into_iter().find(|task| {
             in_progress(task)
                 && task.git_context["available"] == true
-                && is_on_branch(snapshot, task)
+                && is_on_branch(context, task)
         }),
     }
 }
 
 /// The active task, if it belongs here. On another branch it does so only if all its work has come
 /// along, and the `request` is about it.
-pub fn active(snapshot: &Snapshot, request: Option<&str>) -> Option<Task> {
+pub fn active(context: &Context, request: Option<&str>) -> Option<Task> {
     let has_come_along = |task: &Task| {
         let saved = task.git_context["head"]
             .as_str()
             .and_then(object_id)
             .filter(|_| task.git_context["dirty"] != true);
-        let heads = saved.zip(snapshot.head().commit.as_ref());
-        snapshot
+        let heads = saved.zip(context.head().commit.as_ref());
+        context
             .root
             .git
             .as_ref()
@@ -49,14 +49,14 @@ pub fn active(snapshot: &Snapshot, request: Option<&str>) -> Option<Task> {
     };
     let is_wanted =
         |task: &Task| request.is_some_and(|request| are_alike(request, task.text("goal")));
-    chosen(snapshot)
-        .filter(|task| is_on_branch(snapshot, task) || (is_wanted(task) && has_come_along(task)))
+    chosen(context)
+        .filter(|task| is_on_branch(context, task) || (is_wanted(task) && has_come_along(task)))
 }
 
-fn is_on_branch(snapshot: &Snapshot, task: &Task) -> bool {
+fn is_on_branch(context: &Context, task: &Task) -> bool {
     let saved = task.git_context["branch"].as_str().filter(|branch| !["", "HEAD"].contains(branch));
-    snapshot.root.git.is_none()
-        || saved.is_none_or(|saved| snapshot.head().branch.as_deref() == Some(saved))
+    context.root.git.is_none()
+        || saved.is_none_or(|saved| context.head().branch.as_deref() == Some(saved))
 }
 
 /// Whether two goals are one piece of work: by the Python tool's rule, one holds the other, or they
@@ -73,22 +73,22 @@ pub fn are_alike(one: &str, other: &str) -> bool {
         || (shared > 0 && shared * 100 >= 35 * (ours.len() + theirs.len() - shared))
 }
 
-pub fn find(snapshot: &Snapshot, id: Option<&str>) -> Result<Task> {
+pub fn find(context: &Context, id: Option<&str>) -> Result<Task> {
     let Some(id) = id else {
         let hint = "run `aictx task start GOAL`, or pass --task-id";
-        return chosen(snapshot).ok_or_else(|| Error::not_found("no task is active", hint));
+        return chosen(context).ok_or_else(|| Error::not_found("no task is active", hint));
     };
-    let found = snapshot
+    let found = context
         .store
         .task(id)
-        .or_else(|| snapshot.store.task(&slug(id)).filter(|_| !id.contains('/')));
+        .or_else(|| context.store.task(&slug(id)).filter(|_| !id.contains('/')));
     found.ok_or_else(|| {
         Error::not_found(format!("no task has the id {id}"), "run `aictx task list` to see the ids")
     })
 }
 
 /// Starting a task that exists takes it up again, with all that it holds.
-pub fn start(snapshot: &Snapshot, goal: &str, id: Option<&str>, patch: Patch) -> Result<Changed> {
+pub fn start(context: &Context, goal: &str, id: Option<&str>, patch: Patch) -> Result<Changed> {
     let goal = redact::text(goal);
     let id = match id {
         Some(id) if is_id(id) && redact::text(id) == id => id.to_owned(),
@@ -103,7 +103,7 @@ pub fn start(snapshot: &Snapshot, goal: &str, id: Option<&str>, patch: Patch) ->
         }
         None => {
             let plain = slug(&goal);
-            let is_free = snapshot
+            let is_free = context
                 .store
                 .task(&plain)
                 .is_none_or(|other| goal_key(other.text("goal")) == goal_key(&goal));
@@ -122,51 +122,51 @@ pub fn start(snapshot: &Snapshot, goal: &str, id: Option<&str>, patch: Patch) ->
             }
         }
     };
-    let event = if snapshot.store.task(&id).is_some() { "resumed" } else { "started" };
+    let event = if context.store.task(&id).is_some() { "resumed" } else { "started" };
     let changed =
-        change(snapshot, &id, event, patch.with("goal", goal).with("status", IN_PROGRESS))?;
-    snapshot.store.set_active_task(&id, snapshot.now).map(|()| changed)
+        change(context, &id, event, patch.with("goal", goal).with("status", IN_PROGRESS))?;
+    context.store.set_active_task(&id, context.now).map(|()| changed)
 }
 
-pub fn resume(snapshot: &Snapshot, task: &Task) -> Result<Changed> {
+pub fn resume(context: &Context, task: &Task) -> Result<Changed> {
     let changed =
-        change(snapshot, &task.id, "resumed", Patch::default().with("status", IN_PROGRESS))?;
-    snapshot.store.set_active_task(&task.id, snapshot.now).map(|()| changed)
+        change(context, &task.id, "resumed", Patch::default().with("status", IN_PROGRESS))?;
+    context.store.set_active_task(&task.id, context.now).map(|()| changed)
 }
 
-pub fn close(snapshot: &Snapshot, task: &Task, status: &str, patch: Patch) -> Result<Changed> {
-    let was_active = chosen(snapshot).is_some_and(|active| active.id == task.id);
-    let changed = change(snapshot, &task.id, "closed", patch.with("status", status))?;
+pub fn close(context: &Context, task: &Task, status: &str, patch: Patch) -> Result<Changed> {
+    let was_active = chosen(context).is_some_and(|active| active.id == task.id);
+    let changed = change(context, &task.id, "closed", patch.with("status", status))?;
     if was_active {
-        snapshot.store.set_active_task("", snapshot.now)?;
+        context.store.set_active_task("", context.now)?;
     }
     Ok(changed)
 }
 
-pub fn change(snapshot: &Snapshot, id: &str, event: &str, patch: Patch) -> Result<Changed> {
-    let status = snapshot.root.git.as_ref().map(|git| git.status(&[], &["."])).transpose()?;
+pub fn change(context: &Context, id: &str, event: &str, patch: Patch) -> Result<Changed> {
+    let status = context.root.git.as_ref().map(|git| git.status(&[], &["."])).transpose()?;
     let dirty: Vec<RepoPath> = status.into_iter().flatten().map(|file| file.path).collect();
-    change_knowing(snapshot, id, event, patch, &dirty)
+    change_knowing(context, id, event, patch, &dirty)
 }
 
 /// For a caller that knows which files differ from `HEAD`, and so can spare asking git.
 pub fn change_knowing(
-    snapshot: &Snapshot,
+    context: &Context,
     id: &str,
     event: &str,
     patch: Patch,
     dirty: &[RepoPath],
 ) -> Result<Changed> {
-    let (head, now) = (snapshot.head(), snapshot.now.to_string());
-    let git_context = match snapshot.root.git {
+    let (head, now) = (context.head(), context.now.to_string());
+    let git_context = match context.root.git {
         None => json!({"available": false, "reason": "not a git repository", "captured_at": now}),
         Some(_) => json!({
             "available": true, "branch": head.branch.as_deref().unwrap_or("HEAD"), "head": head.commit.as_deref().unwrap_or(""),
             "dirty": !dirty.is_empty(), "changed_files": &dirty[..dirty.len().min(20)], "captured_at": now,
         }),
     };
-    let change = Change { event, patch, git_context, time: snapshot.now };
-    let (before, task) = snapshot.store.change_task(id, change)?;
+    let change = Change { event, patch, git_context, time: context.now };
+    let (before, task) = context.store.change_task(id, change)?;
     Ok(Changed { fields: task.changed_since(before.as_ref()), task })
 }
 

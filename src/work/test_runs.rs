@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::fs::Sealed;
+use crate::base::fs::ChecksummedFile;
 use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Result, Time, hash, redact};
 use crate::changes::Baseline;
 use crate::commands::Run;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const FILE: &str = "test-runs";
 const MOST_RUNS: usize = 32;
@@ -30,51 +30,51 @@ pub struct TestRun {
     owner: String,
 }
 
-impl Sealed for TestRuns {
+impl ChecksummedFile for TestRuns {
     const LAYOUT: u64 = 2;
     const SURVIVES_COPYING: bool = true;
 }
 
 impl TestRuns {
     /// Keeps the latest outcome of each command. This takes no scan, which a pass cannot afford.
-    pub fn note(snapshot: &Snapshot, run: &Run, passed: bool) -> Result<()> {
+    pub fn note(context: &Context, run: &Run, passed: bool) -> Result<()> {
         let (command, folder) = (redact::text(&run.command).into_owned(), run.folder.clone());
         let started = run.started.unwrap_or_else(Time::real);
-        let owner = if snapshot.is_anonymous() { String::new() } else { snapshot.owner() };
-        snapshot.store.update_local(FILE, |runs: &mut Self| {
+        let owner = if context.is_anonymous() { String::new() } else { context.owner() };
+        context.store.update_local(FILE, |runs: &mut Self| {
             runs.0.retain(|known| {
                 (&known.command, &known.folder, &known.owner) != (&command, &folder, &owner)
             });
             runs.0
-                .insert(0, TestRun { command, folder, passed, time: snapshot.now, started, owner });
+                .insert(0, TestRun { command, folder, passed, time: context.now, started, owner });
             runs.0.truncate(MOST_RUNS);
         })
     }
 
     /// The latest first.
-    pub fn everyones(snapshot: &Snapshot) -> Vec<TestRun> {
-        snapshot.store.load_local::<Self>(FILE).unwrap_or_default().0
+    pub fn everyones(context: &Context) -> Vec<TestRun> {
+        context.store.load_local::<Self>(FILE).unwrap_or_default().0
     }
 
     /// Those that no other session ran.
-    fn own(snapshot: &Snapshot) -> Vec<TestRun> {
-        let mut runs = Self::everyones(snapshot);
+    fn own(context: &Context) -> Vec<TestRun> {
+        let mut runs = Self::everyones(context);
         runs.retain(|run| {
-            snapshot.is_anonymous() || run.owner.is_empty() || run.owner == snapshot.owner()
+            context.is_anonymous() || run.owner.is_empty() || run.owner == context.owner()
         });
         runs
     }
 
-    pub fn since(snapshot: &Snapshot, time: Time) -> Vec<TestRun> {
-        Self::own(snapshot).into_iter().filter(|run| run.time >= time).collect()
+    pub fn since(context: &Context, time: Time) -> Vec<TestRun> {
+        Self::own(context).into_iter().filter(|run| run.time >= time).collect()
     }
 
     /// The runs that began after the last edit of these files, in a folder that holds one of them.
     /// The latest is first.
-    pub fn after_edits(snapshot: &Snapshot, edited: &[RepoPath]) -> Vec<TestRun> {
-        let mut runs = Self::own(snapshot);
+    pub fn after_edits(context: &Context, edited: &[RepoPath]) -> Vec<TestRun> {
+        let mut runs = Self::own(context);
         let changed =
-            |path: &RepoPath| Stamp::of(&snapshot.root.path.join(&**path)).map(Stamp::changed);
+            |path: &RepoPath| Stamp::read(&context.root.path.join(&**path)).map(Stamp::changed);
         // A run writes reports and caches of its own, so only code counts.
         let code = edited.iter().filter(|path| crate::map::Role::of(path).is_code());
         let last_edit = code.filter_map(changed).max().unwrap_or_default();
@@ -85,19 +85,19 @@ impl TestRuns {
     }
 }
 
-impl Sealed for Baseline {
+impl ChecksummedFile for Baseline {
     const LAYOUT: u64 = 2;
     const SURVIVES_COPYING: bool = true;
 }
 
-pub fn save_baseline(snapshot: &Snapshot, execution: &str, baseline: &Baseline) -> Result<()> {
-    snapshot.store.save_local(&baseline_file(execution), baseline)?;
-    snapshot.store.trim_local(BASELINES, MOST_BASELINES);
+pub fn save_baseline(context: &Context, execution: &str, baseline: &Baseline) -> Result<()> {
+    context.store.save_local(&baseline_file(execution), baseline)?;
+    context.store.trim_local(BASELINES, MOST_BASELINES);
     Ok(())
 }
 
-pub fn load_baseline(snapshot: &Snapshot, execution: &str) -> Option<Baseline> {
-    snapshot.store.load_local(&baseline_file(execution))
+pub fn load_baseline(context: &Context, execution: &str) -> Option<Baseline> {
+    context.store.load_local(&baseline_file(execution))
 }
 
 /// Hashed, because the id comes from a row.

@@ -11,7 +11,15 @@ const LAYERS: &[&[&str]] = &[
     &["viewer"],
     &["ops"],
     &[
-        "think", "doctor", "runner", "setup", "tracking", "finalize", "resume", "memory", "failures",
+        "think",
+        "doctor",
+        "runner",
+        "setup",
+        "tracking",
+        "finalize",
+        "resume",
+        "memory",
+        "failures",
         "self_update",
     ],
     &["recall", "work", "changes", "commands"],
@@ -62,7 +70,11 @@ fn imports_point_downwards() {
         }
         let is_unix_only =
             ["rustix::", "os::unix::", "signal_hook::"].iter().any(|name| text.contains(name));
-        assert!(!is_unix_only || path.starts_with(source.path("base/platform")), "{}", path.display());
+        assert!(
+            !is_unix_only || path.starts_with(source.path("base/platform")),
+            "{}",
+            path.display()
+        );
         for (name, homes) in CONFINED {
             assert!(
                 !text.contains(&format!("{name}::")) || homes.contains(&module),

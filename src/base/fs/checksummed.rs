@@ -14,7 +14,7 @@ use crate::base::{Error, Result, hash, platform, store_dir};
 
 /// A value in a binary file with a checksum. A damaged file, or one of another `LAYOUT`, reads as
 /// absent, so these files need no sync and no migration.
-pub trait Sealed: Serialize + DeserializeOwned {
+pub trait ChecksummedFile: Serialize + DeserializeOwned {
     /// Raise this when the type, or the way that its content is derived, changes.
     const LAYOUT: u64;
     /// Whether a copy of the file counts. A cache says no: its checksum then covers the inode,
@@ -50,7 +50,7 @@ pub trait Sealed: Serialize + DeserializeOwned {
     }
 }
 
-fn checksum<T: Sealed>(file: &File, body: &[u8]) -> io::Result<u64> {
+fn checksum<T: ChecksummedFile>(file: &File, body: &[u8]) -> io::Result<u64> {
     let inode = if T::SURVIVES_COPYING { 0 } else { Stamp::of_open(file)?.inode };
     Ok(hash::chain(hash::mix(T::LAYOUT, inode), body))
 }
@@ -62,7 +62,7 @@ mod tests {
     #[derive(Debug, PartialEq, Serialize, serde::Deserialize)]
     struct Cached(String);
 
-    impl Sealed for Cached {
+    impl ChecksummedFile for Cached {
         const LAYOUT: u64 = 1;
     }
 

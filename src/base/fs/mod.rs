@@ -9,7 +9,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
-pub use self::checksummed::Sealed;
+pub use self::checksummed::ChecksummedFile;
 pub use self::lock::Lock;
 use super::{IoContext, Result, platform};
 

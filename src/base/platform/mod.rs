@@ -33,7 +33,7 @@ pub enum Node {
 
 impl Stamp {
     /// The stamp of a regular file. A symbolic link is not followed.
-    pub fn of(path: &Path) -> Option<Self> {
+    pub fn read(path: &Path) -> Option<Self> {
         match node(&rustix::fs::lstat(path).ok()?) {
             Node::File(stamp) => Some(stamp),
             _ => None,

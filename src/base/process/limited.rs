@@ -16,7 +16,7 @@ const POLL: Duration = Duration::from_millis(25);
 const DRAIN: Duration = Duration::from_secs(2);
 
 /// What bounds a run.
-pub struct Leash<'a> {
+pub struct RunLimits<'a> {
     /// Marks its processes, so that they can be found even after this one has been killed.
     pub mark: &'a str,
     pub deadline: Option<Instant>,
@@ -30,7 +30,7 @@ pub enum End {
     Cancelled,
 }
 
-impl Leash<'_> {
+impl RunLimits<'_> {
     pub fn pulled(&self) -> Option<End> {
         let is_late = self.deadline.is_some_and(|deadline| deadline < Instant::now());
         (self.is_cancelled)().then_some(End::Cancelled).or(is_late.then_some(End::TimedOut))
@@ -41,7 +41,7 @@ impl Leash<'_> {
 pub fn run(
     command: &mut Command,
     input: String,
-    leash: &Leash,
+    leash: &RunLimits,
     mut hear: impl FnMut(&str),
 ) -> Result<(End, String)> {
     platform::in_own_group(command).env(process_tree::MARK, leash.mark);
@@ -85,7 +85,7 @@ pub fn run(
 }
 
 /// Gives the program our terminal.
-pub fn run_attached(command: &mut Command, leash: &Leash) -> Result<End> {
+pub fn run_attached(command: &mut Command, leash: &RunLimits) -> Result<End> {
     let child = command
         .env(process_tree::MARK, leash.mark)
         .spawn()

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use self::log::{Hunk, Patch};
 use super::compare::hunks;
-use crate::base::fs::Sealed;
+use crate::base::fs::ChecksummedFile;
 use crate::base::git::Git;
 use crate::base::{RepoPath, Result, Time, hash, text};
 use crate::map::{Outline, Source, Symbol};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct History {
@@ -48,7 +48,7 @@ impl CommitKind {
     }
 }
 
-impl Sealed for History {
+impl ChecksummedFile for History {
     const LAYOUT: u64 = 1;
 }
 
@@ -57,8 +57,8 @@ type Spans = Arc<Vec<Range<u32>>>;
 
 impl History {
     /// Without git, or for a file that is in no commit, there is none, and that is no error.
-    pub fn of(snapshot: &Snapshot, path: &RepoPath) -> Self {
-        let Some((git, head)) = snapshot.root.git.as_ref().zip(snapshot.head().commit.as_ref())
+    pub fn of(context: &Context, path: &RepoPath) -> Self {
+        let Some((git, head)) = context.root.git.as_ref().zip(context.head().commit.as_ref())
         else {
             return Self::default();
         };
@@ -66,12 +66,12 @@ impl History {
         let depth = crate::base::fs::read_text(&git.common.join("shallow")).unwrap_or_default();
         let name = format!("cache/history/{}", hash::id_of(&[path, &depth]));
         if let Some(known) =
-            Self::from_cache(&snapshot.root.path, &name).filter(|known| known.head == *head)
+            Self::from_cache(&context.root.path, &name).filter(|known| known.head == *head)
         {
             return known;
         }
         let read = Self::read(git, head, path)
-            .inspect(|history| history.to_cache(&snapshot.root.path, &name));
+            .inspect(|history| history.to_cache(&context.root.path, &name));
         read.inspect_err(|error| tracing::debug!("{error}"))
             .unwrap_or_else(|_| Self { head: head.clone(), ..Self::default() })
     }

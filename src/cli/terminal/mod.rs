@@ -11,12 +11,12 @@ use console::{Term, style};
 use crate::base::{RepoPath, text};
 use crate::map::syntax::highlight;
 use crate::ops::block::Block;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Longer lines of prose are hard to read.
 const WIDEST_PROSE: usize = 120;
 
-pub fn render(snapshot: &Snapshot, blocks: Vec<Block>) -> String {
+pub fn render(context: &Context, blocks: Vec<Block>) -> String {
     let width =
         Term::stdout().size_checked().map_or(80, |(_, columns)| usize::from(columns)).max(20);
     let render = |block: Block| match block {
@@ -26,20 +26,20 @@ pub fn render(snapshot: &Snapshot, blocks: Vec<Block>) -> String {
         Block::Diff(text) => theme::diff(&text::printable(&text)),
         Block::Table(table) => theme::table(&table.to_text(width)),
         Block::Excerpt { path, line, most_lines } => {
-            excerpt(snapshot, &path, line, most_lines, width).unwrap_or_default()
+            excerpt(context, &path, line, most_lines, width).unwrap_or_default()
         }
     };
     blocks.into_iter().map(render).collect()
 }
 
 fn excerpt(
-    snapshot: &Snapshot,
+    context: &Context,
     path: &RepoPath,
     line: u32,
     most_lines: u32,
     width: usize,
 ) -> Option<String> {
-    let source = snapshot.code.source(path)?;
+    let source = context.code.source(path)?;
     let (first, code) = source.excerpt(line, most_lines)?;
     let code = text::printable(code).replace('\t', "    ");
     let numbered = |(spans, number): (&Vec<highlight::Span>, u32)| {

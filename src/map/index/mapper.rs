@@ -58,7 +58,7 @@ impl Mapper {
         self.refresh_now(refresh)
     }
 
-    /// Refreshes for a watcher, which reports every change through `distrust`. `is_covered` says
+    /// Refreshes for a watcher, which reports every change through `invalidate`. `is_covered` says
     /// whether all of the new map was being watched before the scan began; so does the result.
     pub fn refresh_watched(
         &self,
@@ -89,13 +89,13 @@ impl Mapper {
             .is_ok_and(|(now, _)| before.pending() == 0 && identity(&before) == identity(&now))
     }
 
-    pub fn distrust(&self) {
+    pub fn invalidate(&self) {
         self.changes.fetch_add(1, Ordering::SeqCst);
     }
 
     pub(in crate::map) fn saved_source(&self, path: &RepoPath) -> Option<Arc<Source>> {
         let file = path.on_disk(&self.root.path)?;
-        let stamp = Stamp::of(&file)?;
+        let stamp = Stamp::read(&file)?;
         if let Some((_, source)) = locked(&self.closed).get(path).filter(|(s, _)| *s == stamp) {
             return Some(source.clone());
         }
@@ -105,7 +105,7 @@ impl Mapper {
         Some(source)
     }
 
-    fn is_vouched_for(&self) -> bool {
+    fn is_current(&self) -> bool {
         self.scanned.load(Ordering::SeqCst) == self.changes.load(Ordering::SeqCst)
     }
 
@@ -133,7 +133,7 @@ impl Mapper {
             std::thread::sleep(Duration::from_millis(1));
         };
         let last = self.last();
-        if self.is_vouched_for() && last.pending() == 0 {
+        if self.is_current() && last.pending() == 0 {
             return Ok(last);
         }
         // A branch switch is left to the watcher.

@@ -1,4 +1,4 @@
-//! The map in `cache/map/`: one sealed state file, and the segments that it names.
+//! The map in `cache/map/`: one checksummed state file, and the segments that it names.
 //!
 //! A segment is believed only while its stamp is the one in the state, so damage to it costs a
 //! rebuild and never gives a wrong answer, and nothing has to be read to check it.
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::scan::Layout;
 use super::segment::Segment;
-use crate::base::fs::{Lock, Sealed};
+use crate::base::fs::{ChecksummedFile, Lock};
 use crate::base::platform::Stamp;
 use crate::base::root::Root;
 use crate::base::{Result, fs, hash, platform, store_dir};
@@ -50,7 +50,7 @@ struct State<'a> {
     segments: Vec<(String, Option<Stamp>)>,
 }
 
-impl Sealed for State<'_> {
+impl ChecksummedFile for State<'_> {
     const LAYOUT: u64 = 5;
 }
 
@@ -69,7 +69,7 @@ impl Cache {
     }
 
     pub fn state_stamp(&self) -> Option<Stamp> {
-        Stamp::of(&self.folder.join("state"))
+        Stamp::read(&self.folder.join("state"))
     }
 
     pub fn load(&self) -> Option<Map> {
@@ -104,9 +104,9 @@ impl Cache {
     pub fn save(&self, map: &mut Map, _held: &Lock) -> Result<()> {
         for stored in &mut map.segments {
             let path = self.folder.join(&stored.name);
-            if stored.stamp.is_none() || Stamp::of(&path) != stored.stamp {
+            if stored.stamp.is_none() || Stamp::read(&path) != stored.stamp {
                 fs::replace(&path, stored.segment.bytes())?;
-                stored.stamp = Stamp::of(&path);
+                stored.stamp = Stamp::read(&path);
             }
         }
         let segments =

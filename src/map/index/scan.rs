@@ -76,7 +76,7 @@ pub fn scan<'a>(
     let scan = Scan { root, handle, known };
 
     let outer = ignores::outer_files(root);
-    let outer_rules: Vec<_> = outer.iter().map(|file| Stamp::of(&file.path)).collect();
+    let outer_rules: Vec<_> = outer.iter().map(|file| Stamp::read(&file.path)).collect();
     let relist = outer_rules != old.outer_rules;
     let mut listing = scan.visit(&RepoPath::default(), &Rules::new(None, outer), relist);
     listing.files.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
@@ -159,7 +159,7 @@ impl Scan<'_> {
 
     fn add_forced(&self, listing: &mut Listing, old: &Layout) {
         let Some(git) = &self.root.git else { return };
-        let index = Stamp::of(&git.folder.join("index"));
+        let index = Stamp::read(&git.folder.join("index"));
         listing.layout.git_index = index.map(Stamp::settled);
         let mut forced = old.forced.clone();
         if index != old.git_index || listing.rules_changed {

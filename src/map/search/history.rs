@@ -9,7 +9,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::base::fs::{Lock, Sealed};
+use crate::base::fs::{ChecksummedFile, Lock};
 use crate::base::git::Git;
 use crate::base::root::Root;
 use crate::base::words::{Splitter, Term};
@@ -28,7 +28,7 @@ pub struct History {
     commits: Vec<Commit>,
 }
 
-impl Sealed for History {
+impl ChecksummedFile for History {
     const LAYOUT: u64 = 1;
 }
 

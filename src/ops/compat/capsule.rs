@@ -10,16 +10,16 @@ use crate::recall::quality::Quality;
 use crate::resume::capsule::Capsule;
 use crate::store::fields::Fields;
 use crate::store::task::Task;
-use crate::store::{Entry, Kind, Status, area_of};
+use crate::store::{Kind, Occurrence, Status, area_of};
 use crate::work::contract::level;
 
 impl Capsule {
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Match> {
-        self.records.iter().filter(move |found| found.recalled.record.entry.kind == kind)
+        self.records.iter().filter(move |found| found.recalled.record.latest.kind == kind)
     }
 
-    fn entries(&self, kind: Kind) -> impl Iterator<Item = &Entry> {
-        self.of_kind(kind).map(|found| &found.recalled.record.entry)
+    fn entries(&self, kind: Kind) -> impl Iterator<Item = &Occurrence> {
+        self.of_kind(kind).map(|found| &found.recalled.record.latest)
     }
 
     pub fn files(&self) -> Vec<&RepoPath> {
@@ -77,7 +77,7 @@ impl Capsule {
 
     pub fn strategy_hint(&self) -> Value {
         let hint = |found: &Match| {
-            let entry = &found.recalled.record.entry;
+            let entry = &found.recalled.record.latest;
             let shared =
                 Vec::from_iter(entry.files.iter().filter(|file| self.files().contains(file)));
             json!({
@@ -106,8 +106,8 @@ impl Capsule {
         let item = |found: &Match| {
             let record = &found.recalled.record;
             json!({
-                "kind": record.entry.kind, "id": record.id, "title": record.entry.summary, "score": (found.score * 100.0).round() as i64,
-                "reasons": found.reasons, "paths": record.entry.files, "metadata": {"status": found.recalled.status, "timestamp": record.last_seen.to_string()},
+                "kind": record.latest.kind, "id": record.id, "title": record.latest.summary, "score": (found.score * 100.0).round() as i64,
+                "reasons": found.reasons, "paths": record.latest.files, "metadata": {"status": found.recalled.status, "timestamp": record.last_seen.to_string()},
             })
         };
         let hits = self
@@ -120,7 +120,7 @@ impl Capsule {
             .work
             .iter()
             .flat_map(|task| task.list("risks"))
-            .chain(open.map(|found| found.recalled.record.entry.summary.as_str()));
+            .chain(open.map(|found| found.recalled.record.latest.summary.as_str()));
         let commands = self
             .work
             .iter()
@@ -148,10 +148,10 @@ impl Capsule {
             );
             json!({"path": path, "rank": rank, "source": if hit.is_some() { "repo_map" } else { "memory" }, "why_loaded": why})
         };
-        let records = |kind, more: fn(&Entry) -> Value| -> Value {
+        let records = |kind, more: fn(&Occurrence) -> Value| -> Value {
             let show = |found: &Match| {
                 merged(
-                    merged(json!(found.recalled), more(&found.recalled.record.entry)),
+                    merged(json!(found.recalled), more(&found.recalled.record.latest)),
                     json!({"why_loaded": found.reasons.join("; ")}),
                 )
             };

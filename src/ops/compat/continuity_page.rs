@@ -9,7 +9,7 @@ use crate::recall::listing;
 use crate::recall::listing::Filter;
 use crate::store::{Kind, Status};
 use crate::work::tasks;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const MOST_OF_A_KIND: usize = 10;
 const SECTIONS: [(&str, Kind, Option<Status>); 4] = [
@@ -26,11 +26,11 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn of(snapshot: &Snapshot) -> Result<Self> {
-        let active = tasks::active(snapshot, None);
+    pub fn of(context: &Context) -> Result<Self> {
+        let active = tasks::active(context, None);
         let mut page =
-            format!("# What {} remembers\n", text::markdown(&snapshot.root.name(), limits::ECHO));
-        let mut diagram = format!("flowchart LR\n  repo[\"{}\"]\n", label(&snapshot.root.name()));
+            format!("# What {} remembers\n", text::markdown(&context.root.name(), limits::ECHO));
+        let mut diagram = format!("flowchart LR\n  repo[\"{}\"]\n", label(&context.root.name()));
         if let Some(task) = &active {
             let [goal, next] =
                 ["goal", "next_action"].map(|key| text::markdown(task.text(key), limits::ECHO));
@@ -40,19 +40,19 @@ impl Report {
         let mut totals = Vec::new();
         for (title, kind, status) in SECTIONS {
             let keys =
-                listing::filtered(snapshot, &Filter { kind: Some(kind), status, path: None })?;
+                listing::filtered(context, &Filter { kind: Some(kind), status, path: None })?;
             totals.push(keys.len());
             let _ = write!(page, "\n## {title} ({})\n\n", keys.len());
             let _ = writeln!(diagram, "  repo --> {}[\"{title}: {}\"]", kind.name(), keys.len());
             for (index, recalled) in
-                listing::recalled(snapshot, keys.iter().take(MOST_OF_A_KIND))?.iter().enumerate()
+                listing::recalled(context, keys.iter().take(MOST_OF_A_KIND))?.iter().enumerate()
             {
                 let place = recalled
                     .places
                     .first()
                     .map(|place| format!(", at {place}"))
                     .unwrap_or_default();
-                let summary = &recalled.record.entry.summary;
+                let summary = &recalled.record.latest.summary;
                 let _ = writeln!(
                     page,
                     "- **{}** ({})",
@@ -65,7 +65,7 @@ impl Report {
         }
         let summary = json!({
             "active_work_state": active.is_some(), "relevant_failures": totals[0], "open_handoffs": totals[1], "strategies": totals[2],
-            "decisions": totals[3], "portable_continuity": if snapshot.store.is_portable() { "enabled" } else { "local-only" },
+            "decisions": totals[3], "portable_continuity": if context.store.is_portable() { "enabled" } else { "local-only" },
         });
         let page = format!("{page}\n```mermaid\n{diagram}```\n");
         Ok(Self { page, diagram, summary })

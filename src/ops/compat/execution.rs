@@ -10,42 +10,42 @@ use crate::memory;
 use crate::ops::finalize::{Evidence, Finalized};
 use crate::ops::parameters::json_value;
 use crate::ops::{Plain, Reply, Request};
-use crate::resume::reply::{Fitted, Size};
+use crate::resume::reply::{ResumeReply, Size};
 use crate::resume::{area, capsule};
 use crate::store::fields::Fields;
 use crate::store::task::Patch;
-use crate::store::{EXECUTION_LOG, Entry, Kind};
+use crate::store::{EXECUTION_LOG, Kind, Occurrence};
 use crate::work::{preferences, task_type, tasks};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Give the preferences and the state of the store; prints JSON
 #[derive(Deserialize, JsonSchema)]
 pub struct Boot {}
 
 impl Request for Boot {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let count = |kind| {
-            snapshot
+            context
                 .read(|store| store.newest(Some(kind), None, crate::store::ALL))
                 .map(|keys| keys.len())
         };
         Ok(Plain::json(merged(
-            preferences::to_json(snapshot),
+            preferences::to_json(context),
             json!({
-                "boot_summary": {"version": env!("CARGO_PKG_VERSION"), "records": snapshot.read(|store| store.count())?},
-                "task_memory": {"strategies": count(Kind::Strategy)?, "tasks": snapshot.store.tasks().len()},
+                "boot_summary": {"version": env!("CARGO_PKG_VERSION"), "records": context.read(|store| store.count())?},
+                "task_memory": {"strategies": count(Kind::Strategy)?, "tasks": context.store.tasks().len()},
                 "failure_memory": {"failures": count(Kind::Failure)?}, "task_taxonomy": {"task_types": task_type::names()},
-                "consistency_checks": consistency(snapshot)?,
-                "repo_bootstrap": {"exists": snapshot.store.is_enabled(), "path": snapshot.root.path.to_string_lossy()},
-                "session": {"repo_id": snapshot.root.name(), "session_id": snapshot.owner()},
+                "consistency_checks": consistency(context)?,
+                "repo_bootstrap": {"exists": context.store.is_enabled(), "path": context.root.path.to_string_lossy()},
+                "session": {"repo_id": context.root.name(), "session_id": context.owner()},
                 "user_defaults": {}, "project_registry": {}, "model_routing": {}, "cost_optimizer": {}, "memory_graph": {},
             }),
         )))
     }
 }
 
-fn consistency(snapshot: &Snapshot) -> Result<Value> {
-    let problems = Vec::from_iter(snapshot.store.problems()?.iter().map(ToString::to_string));
+fn consistency(context: &Context) -> Result<Value> {
+    let problems = Vec::from_iter(context.store.problems()?.iter().map(ToString::to_string));
     Ok(json!({"status": if problems.is_empty() { "ok" } else { "warning" }, "issues": problems}))
 }
 
@@ -69,14 +69,14 @@ pub struct Signals {
 
 impl Signals {
     /// The evidence with the events among its errors, the files reopened, and the patch.
-    fn unpack(mut self, snapshot: &Snapshot) -> Result<(Evidence, Vec<String>, Patch)> {
+    fn unpack(mut self, context: &Context) -> Result<(Evidence, Vec<String>, Patch)> {
         for event in self.error_event_json {
             let event = json_value("an error event", event.into())?;
             let said = Fields(&event).first_text(&["message", "code"]);
             self.evidence.notable_errors.extend((!said.is_empty()).then_some(said));
         }
         let patches = [self.work_state_file.map(Value::from), self.work_state_json];
-        Ok((self.evidence, self.files_reopened, crate::ops::task::patch(snapshot, patches)?.0))
+        Ok((self.evidence, self.files_reopened, crate::ops::task::patch(context, patches)?.0))
     }
 }
 
@@ -108,32 +108,34 @@ const IGNORED: &[&str] = &[
 impl Request for Prepare {
     const IGNORED_TEXTS: &'static [&'static str] = IGNORED;
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let (evidence, files_reopened, patch) = self.signals.unpack(snapshot)?;
-        let fitted =
-            Fitted::new(capsule::begin(snapshot, self.task.trim(), &self.agent_id)?, Size::Full);
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let (evidence, files_reopened, patch) = self.signals.unpack(context)?;
+        let fitted = ResumeReply::new(
+            capsule::begin(context, self.task.trim(), &self.agent_id)?,
+            Size::Full,
+        );
         let resolution = task_type::resolution(self.task_type.as_deref(), &self.task);
         let (capsule, kind) = (&fitted.capsule, Fields(&resolution).text("task_type"));
-        let resumed = crate::ops::resume::in_full(snapshot, &fitted, &kind, &self.agent_id);
+        let resumed = crate::ops::resume::in_full(context, &fitted, &kind, &self.agent_id);
         let next = capsule.to_next();
         let signals = json!({
-            "files_opened": snapshot.locate_all(&evidence.files_opened), "files_edited": snapshot.locate_all(&evidence.files_edited),
-            "files_reopened": snapshot.locate_all(&files_reopened), "commands_executed": evidence.commands_executed,
+            "files_opened": context.locate_all(&evidence.files_opened), "files_edited": context.locate_all(&evidence.files_edited),
+            "files_reopened": context.locate_all(&files_reopened), "commands_executed": evidence.commands_executed,
             "tests_executed": evidence.tests_executed, "notable_errors": evidence.notable_errors, "error_events": [],
         });
         let envelope = json!({
-            "repo_root": snapshot.root.path.to_string_lossy(), "user_request": capsule.task, "agent_id": self.agent_id,
-            "execution_id": self.execution_id, "timestamp": snapshot.now.to_string(), "work_state": patch,
+            "repo_root": context.root.path.to_string_lossy(), "user_request": capsule.task, "agent_id": self.agent_id,
+            "execution_id": self.execution_id, "timestamp": context.now.to_string(), "work_state": patch,
             "adapter_id": self.agent_id, "declared_task_type": self.task_type, "execution_mode": "plain",
         });
-        let observation = json!({"task_id": self.execution_id, "start_time_ms": snapshot.now, "task_type": kind, "used_strategy": capsule.of_kind(Kind::Strategy).next().is_some()});
+        let observation = json!({"task_id": self.execution_id, "start_time_ms": context.now, "task_type": kind, "used_strategy": capsule.of_kind(Kind::Strategy).next().is_some()});
         let area = capsule.contract.first_file.as_ref().map_or("unknown", crate::store::area_of);
         let mut reply = merged(
-            preferences::to_json(snapshot),
+            preferences::to_json(context),
             json!({
                 "envelope": merged(envelope, signals.clone()), "execution_observation": merged(observation, signals.clone()),
                 "execution_mode": "plain", "resolved_task_type": kind, "prepared_task_type": kind, "area_id": area, "prepared_area_id": area,
-                "prepared_at": snapshot.now.to_string(), "session_count": capsule.sitting,
+                "prepared_at": context.now.to_string(), "session_count": capsule.open_work,
                 "continuity_context": merged(next.clone(), json!({"capsule": resumed["capsule"], "loaded_context": resumed["loaded_context"], "agent_identity": resumed["agent_identity"], "warnings": resumed["warnings"]})),
                 "continuity_brief": next["continuity_brief"], "resume_contract": merged(resumed["contract_ref"].clone(), json!({"execution_contract": resumed["execution_contract"]})),
                 "active_work_state": capsule.work.as_ref().map_or(json!({}), |task| task.to_json()),
@@ -143,10 +145,10 @@ impl Request for Prepare {
                 "message_visibility": resumed["message_visibility"], "startup_banner_policy": resumed["startup_banner_policy"],
                 "continuity_summary_text": resumed["startup_banner_text"], "agent_label": resumed["agent_identity"]["agent_label"],
                 "task_resolution": resolution, "task_fingerprint": crate::store::goal_key(&capsule.task), "execution_signal_capture": signals,
-                "repo_map_status": resumed["structural_context"], "execution_hint": resumed["strategy_hint"], "consistency_checks": consistency(snapshot)?,
+                "repo_map_status": resumed["structural_context"], "execution_hint": resumed["strategy_hint"], "consistency_checks": consistency(context)?,
                 "retrieval_summary": {"relevant_memory_count": capsule.records.len(), "packet_built": false},
                 "telemetry_targets": {"execution_logs": format!(".aictx/metrics/{EXECUTION_LOG}.jsonl")},
-                "work_state_git_status": {"loadable": capsule.work.is_some(), "current_branch": snapshot.head().branch, "current_head": snapshot.head().commit},
+                "work_state_git_status": {"loadable": capsule.work.is_some(), "current_branch": context.head().branch, "current_head": context.head().commit},
                 "skill_metadata": {}, "skill_detection": {"detected": false}, "adapter_profile": {}, "boot_sources": {}, "packet": {}, "packet_path": "",
             }),
         );
@@ -182,7 +184,7 @@ pub struct Finalize {
 impl Request for Finalize {
     const REPO_IN: Option<(&'static str, &'static str)> = Some(("prepared", "/envelope/repo_root"));
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let prepared = json_value("--prepared", self.prepared.into())?;
         let (envelope, observation) =
             (Fields(&prepared).inner("envelope"), Fields(&prepared).inner("execution_observation"));
@@ -211,7 +213,7 @@ impl Request for Finalize {
             objects("a subsystem", "name", self.semantic_json)?,
         );
 
-        let (evidence, files_reopened, later) = self.signals.unpack(snapshot)?;
+        let (evidence, files_reopened, later) = self.signals.unpack(context)?;
         let both = |key: &str, given: Vec<String>| {
             crate::base::distinct([observation.texts(key), given].concat())
         };
@@ -223,46 +225,46 @@ impl Request for Finalize {
             notable_errors: both("notable_errors", evidence.notable_errors),
         };
         let (mut patch, _) =
-            crate::ops::task::patch(snapshot, [envelope.0.get("work_state").cloned(), None])?;
+            crate::ops::task::patch(context, [envelope.0.get("work_state").cloned(), None])?;
         patch.0.extend(later.0);
-        if !patch.0.is_empty() && tasks::chosen(snapshot).is_none() {
-            tasks::start(snapshot, &goal, None, Default::default())?;
+        if !patch.0.is_empty() && tasks::chosen(context).is_none() {
+            tasks::start(context, &goal, None, Default::default())?;
         }
         let mut report = evidence.into_report(
-            snapshot,
+            context,
             self.success,
             self.result_summary.unwrap_or_else(|| goal.clone()),
         );
         (report.goal, report.is_validated) = (Some(goal), self.validated_learning);
         report.execution = Some(envelope.text("execution_id")).filter(|id| !id.is_empty());
         report.task_type = Some(observation.text("task_type")).filter(|kind| !kind.is_empty());
-        report.effort.reopened = snapshot.locate_all(&both("files_reopened", files_reopened));
-        report.effort.milliseconds = observation
+        report.metrics.reopened = context.locate_all(&both("files_reopened", files_reopened));
+        report.metrics.milliseconds = observation
             .parsed("start_time_ms")
-            .map(|start: Time| snapshot.now.0.saturating_sub(start.0).max(0));
-        report.effort.work_state = Some(patch).filter(|patch| !patch.0.is_empty());
-        let finalized = Finalized::of(snapshot, report, true)?;
+            .map(|start: Time| context.now.0.saturating_sub(start.0).max(0));
+        report.metrics.work_state = Some(patch).filter(|patch| !patch.0.is_empty());
+        let finalized = Finalized::of(context, report, true)?;
 
         for decision in decisions.iter().map(Fields) {
-            let files = snapshot.locate_all(&decision.texts("related_paths"));
+            let files = context.locate_all(&decision.texts("related_paths"));
             let sources = files
                 .iter()
-                .filter_map(|file| snapshot.code.saved_source(file))
+                .filter_map(|file| context.code.saved_source(file))
                 .take(crate::store::MOST_ANCHORS);
-            let anchors = sources.map(|source| snapshot.anchor(&source, None)).collect();
-            let entry = Entry {
+            let anchors = sources.map(|source| context.anchor(&source, None)).collect();
+            let entry = Occurrence {
                 kind: Kind::Decision,
                 summary: decision.text("decision"),
                 detail: decision.text("rationale"),
                 files,
                 anchors,
-                ..Entry::default()
+                ..Occurrence::default()
             };
-            memory::add(snapshot, entry)?;
+            memory::add(context, entry)?;
         }
         for subsystem in &subsystems {
             area::update_shard(
-                snapshot,
+                context,
                 area::SUBSYSTEMS,
                 "name",
                 &Fields(subsystem).text("name"),

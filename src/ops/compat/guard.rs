@@ -6,7 +6,7 @@ use super::guard_checks;
 use super::guard_checks::{CHECKS, Intent};
 use crate::base::Result;
 use crate::ops::{Plain, Reply, Request};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Check a step against the task, the contract and the records before taking it
 #[derive(Deserialize, JsonSchema)]
@@ -47,13 +47,13 @@ enum Risk {
 impl Request for Guard {
     const IGNORED_TEXTS: &'static [&'static str] = &["intent", "agent_id"];
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         use Action::*;
         let intent = Intent {
             paths: &self
                 .paths
                 .iter()
-                .map(|path| snapshot.locate(path))
+                .map(|path| context.locate(path))
                 .collect::<Result<Vec<_>>>()?,
             command: &self.command,
             is_high_risk: self.risk == Some(Risk::High),
@@ -63,7 +63,7 @@ impl Request for Guard {
                 BeforeFirstEdit | ScopeChange | AgentSwitch | ContinueAfterIdle
             ),
         };
-        let warnings = guard_checks::check(snapshot, &intent)?;
+        let warnings = guard_checks::check(context, &intent)?;
         let (status, decision, next) =
             warnings.first().map_or(("ok", "allow", "continue"), |first| {
                 (first.severity, first.decision, first.next)

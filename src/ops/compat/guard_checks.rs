@@ -9,10 +9,10 @@ use crate::commands::shell;
 use crate::commands::shell::Step;
 use crate::recall::listing;
 use crate::recall::listing::Filter;
-use crate::work::open_work::Sitting;
+use crate::work::open_work::OpenWork;
 use crate::work::tasks;
 use crate::work::test_runs::TestRuns;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 pub const CHECKS: [&str; 6] = [
     "work_state",
@@ -22,7 +22,7 @@ pub const CHECKS: [&str; 6] = [
     "validation",
     "command",
 ];
-/// A sitting older than this no longer knows the state of the work.
+/// Open work older than this no longer knows the state of the work.
 const IDLE_DAYS: i64 = 1;
 
 #[derive(Serialize)]
@@ -49,7 +49,7 @@ pub struct Intent<'a> {
 }
 
 /// The gravest first.
-pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
+pub fn check(context: &Context, intent: &Intent) -> Result<Vec<Warning>> {
     let mut found = Vec::new();
     let mut warn = |check, code, decision, next, message: String| {
         let severity = if decision == "block" { "error" } else { "warning" };
@@ -62,7 +62,7 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
             next,
         });
     };
-    if let Some(program) = needs_consent(snapshot, intent.command, intent.is_high_risk) {
+    if let Some(program) = needs_consent(context, intent.command, intent.is_high_risk) {
         let decision = if intent.is_high_risk { "block" } else { "caution" };
         warn(
             "command",
@@ -72,8 +72,8 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
             format!("`{program}` here cannot be undone"),
         );
     }
-    let sitting = Sitting::load(snapshot).filter(|sitting| !sitting.finished);
-    match &sitting {
+    let open_work = OpenWork::load(context).filter(|open_work| !open_work.finished);
+    match &open_work {
         None if intent.needs_grounding => warn(
             "lifecycle",
             "no_resume",
@@ -81,21 +81,21 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
             "run `aictx resume`",
             "no task has been resumed".into(),
         ),
-        Some(sitting)
+        Some(open_work)
             if intent.needs_grounding
-                && sitting.baseline.time.days_until(snapshot.now) >= IDLE_DAYS =>
+                && open_work.baseline.time.days_until(context.now) >= IDLE_DAYS =>
         {
             warn(
                 "lifecycle",
                 "stale_resume",
                 "re_ground",
                 "run `aictx resume`",
-                format!("the task began {}", sitting.baseline.time.ago(snapshot.now)),
+                format!("the task began {}", open_work.baseline.time.ago(context.now)),
             );
         }
         _ => {}
     }
-    let contract = sitting.as_ref().and_then(|sitting| sitting.contract.as_ref());
+    let contract = open_work.as_ref().and_then(|open_work| open_work.contract.as_ref());
     if let Some(path) =
         contract.and_then(|contract| intent.paths.iter().find(|path| contract.is_outside(path)))
     {
@@ -107,7 +107,7 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
             format!("{path} is outside the proposed scope"),
         );
     }
-    if let Some(task) = tasks::active(snapshot, None) {
+    if let Some(task) = tasks::active(context, None) {
         if let Some(path) = task
             .list("discarded_paths")
             .into_iter()
@@ -137,7 +137,7 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
     }
     for path in intent.paths {
         let open = listing::filtered(
-            snapshot,
+            context,
             &Filter { path: Some(path.clone()), ..Filter::open_failures() },
         )?;
         if !open.is_empty() {
@@ -152,9 +152,9 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
     }
     if intent.is_ending {
         let edited =
-            Changes::since(snapshot, sitting.as_ref().map(|sitting| &sitting.baseline))?.paths;
+            Changes::since(context, open_work.as_ref().map(|open_work| &open_work.baseline))?.paths;
         if !edited.is_empty()
-            && TestRuns::after_edits(snapshot, &edited).first().is_none_or(|run| !run.passed)
+            && TestRuns::after_edits(context, &edited).first().is_none_or(|run| !run.passed)
         {
             warn(
                 "validation",
@@ -173,9 +173,9 @@ pub fn check(snapshot: &Snapshot, intent: &Intent) -> Result<Vec<Warning>> {
 
 /// The destructive program in a command line, if the user must be asked first. Settings that
 /// cannot be read count as safe.
-pub fn needs_consent(snapshot: &Snapshot, line: &str, is_high_risk: bool) -> Option<String> {
+pub fn needs_consent(context: &Context, line: &str, is_high_risk: bool) -> Option<String> {
     let step = shell::steps(line).into_iter().find(Step::is_destructive)?;
     (is_high_risk
-        || !Settings::of(snapshot.root).is_ok_and(|settings| settings.mode == Mode::Standard))
+        || !Settings::of(context.root).is_ok_and(|settings| settings.mode == Mode::Standard))
     .then_some(step.program)
 }

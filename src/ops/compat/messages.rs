@@ -7,10 +7,10 @@ use serde_json::json;
 use crate::base::Result;
 use crate::ops::{Plain, Reply, Request};
 use crate::work::preferences;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
-fn state(snapshot: &Snapshot) -> Plain {
-    let mode = preferences::mode(preferences::is_muted(snapshot));
+fn state(context: &Context) -> Plain {
+    let mode = preferences::mode(preferences::is_muted(context));
     Plain::new(json!({"messages": {"mode": mode}}), format!("Messages are {mode}.\n"))
 }
 
@@ -19,8 +19,8 @@ fn state(snapshot: &Snapshot) -> Plain {
 pub struct Mute {}
 
 impl Request for Mute {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        preferences::set_muted(snapshot, true).map(|()| state(snapshot))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        preferences::set_muted(context, true).map(|()| state(context))
     }
 }
 
@@ -29,8 +29,8 @@ impl Request for Mute {
 pub struct Unmute {}
 
 impl Request for Unmute {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        preferences::set_muted(snapshot, false).map(|()| state(snapshot))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        preferences::set_muted(context, false).map(|()| state(context))
     }
 }
 
@@ -39,7 +39,7 @@ impl Request for Unmute {
 pub struct Status {}
 
 impl Request for Status {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        Ok(state(snapshot))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        Ok(state(context))
     }
 }

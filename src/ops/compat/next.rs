@@ -1,4 +1,4 @@
-//! `next` and `prepare`: what `resume` knows, without beginning a sitting.
+//! `next` and `prepare`: what `resume` knows, without opening any work.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,9 +8,9 @@ use crate::base::Result;
 use crate::base::json::merged;
 use crate::ops::{Plain, Reply, Request};
 use crate::resume::capsule;
-use crate::resume::reply::{Fitted, Size};
+use crate::resume::reply::{ResumeReply, Size};
 use crate::work::{task_type, tasks};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Say where to go on: with the active task, else from the last handoff
 #[derive(Deserialize, JsonSchema)]
@@ -20,10 +20,10 @@ pub struct Next {
 }
 
 impl Request for Next {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let goal =
-            goal_or_last(snapshot, Some(self.work.text()).filter(|text| !text.trim().is_empty()))?;
-        let capsule = capsule::gather(snapshot, goal.as_deref().unwrap_or_default())?;
+            goal_or_last(context, Some(self.work.text()).filter(|text| !text.trim().is_empty()))?;
+        let capsule = capsule::gather(context, goal.as_deref().unwrap_or_default())?;
         let json = capsule.to_next();
         let text = goal.map_or(
             "Nothing is on record; begin with `aictx resume --task TEXT`.\n".into(),
@@ -45,20 +45,20 @@ pub struct Prepare {
 impl Request for Prepare {
     const POSITIONAL: Option<&'static str> = Some("goal");
 
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let capsule = capsule::gather(snapshot, self.goal.trim())?;
-        let context =
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let capsule = capsule::gather(context, self.goal.trim())?;
+        let reply =
             capsule.to_task_context(task_type::resolution(self.task_type.as_deref(), &self.goal));
         Ok(Plain::new(
-            merged(context, json!({"repo": snapshot.root.path.to_string_lossy()})),
+            merged(reply, json!({"repo": context.root.path.to_string_lossy()})),
             quiet(capsule),
         ))
     }
 }
 
-/// With no banner, since no sitting begins.
+/// With no banner, since no work is opened.
 fn quiet(capsule: capsule::Capsule) -> String {
-    Fitted::new(capsule::Capsule { muted: true, ..capsule }, Size::Default).to_text()
+    ResumeReply::new(capsule::Capsule { muted: true, ..capsule }, Size::Default).to_text()
 }
 
 /// Say how fresh the records on a task are; prints JSON
@@ -69,16 +69,17 @@ pub struct Quality {
 }
 
 impl Request for Quality {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        let goal = goal_or_last(snapshot, self.task)?.unwrap_or_default();
-        Ok(Plain::json(capsule::gather(snapshot, &goal)?.quality().to_json()))
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let goal = goal_or_last(context, self.task)?.unwrap_or_default();
+        Ok(Plain::json(capsule::gather(context, &goal)?.quality().to_json()))
     }
 }
 
-fn goal_or_last(snapshot: &Snapshot, stated: Option<String>) -> Result<Option<String>> {
-    let last = crate::recall::listing::last_handoff(snapshot)?;
+fn goal_or_last(context: &Context, stated: Option<String>) -> Result<Option<String>> {
+    let last = crate::recall::listing::last_handoff(context)?;
     let goal =
-        stated.or_else(|| tasks::active(snapshot, None).map(|task| task.text("goal").to_owned()));
-    Ok(goal.or(last
-        .map(|last| if last.entry.goal.is_empty() { last.entry.summary } else { last.entry.goal })))
+        stated.or_else(|| tasks::active(context, None).map(|task| task.text("goal").to_owned()));
+    Ok(goal.or(last.map(|last| {
+        if last.latest.goal.is_empty() { last.latest.summary } else { last.latest.goal }
+    })))
 }

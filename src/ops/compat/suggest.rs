@@ -9,7 +9,7 @@ use crate::ops::finalize::Evidence;
 use crate::ops::{Plain, Reply, Request};
 use crate::recall;
 use crate::recall::{LEADERS, Task};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// Suggest the files of a past task like this one; prints JSON
 #[derive(Deserialize, JsonSchema)]
@@ -49,10 +49,10 @@ impl Work {
     }
 
     /// `keys` names the entry points and the files.
-    fn hint(&self, snapshot: &Snapshot, source: &str, keys: [&str; 2]) -> Result<Value> {
+    fn hint(&self, context: &Context, source: &str, keys: [&str; 2]) -> Result<Value> {
         let evidence = &self.evidence;
         let opened =
-            snapshot.locate_all(&[&evidence.files_opened[..], &evidence.files_edited].concat());
+            context.locate_all(&[&evidence.files_opened[..], &evidence.files_edited].concat());
         // The words of a command would drown those of a request, so they only stand in for one.
         let text = if self.request.trim().is_empty() { self.text() } else { self.request.clone() };
         let task = Task {
@@ -63,9 +63,9 @@ impl Work {
             tests: &evidence.tests_executed,
             errors: &evidence.notable_errors,
         };
-        let hint = recall::hint(snapshot, &task)?;
+        let hint = recall::hint(context, &task)?;
         let best = hint.as_ref();
-        let entry = best.map(|best| &best.strategy.record.entry);
+        let entry = best.map(|best| &best.strategy.record.latest);
         let files = best.map_or(&[][..], |best| &best.files);
         let reasons = best.map_or(&[][..], |best| &best.reasons);
         let parts = best.into_iter().flat_map(|best| &best.parts);
@@ -108,17 +108,17 @@ fn key_of(signal: &'static str) -> &'static str {
 }
 
 impl Request for Suggest {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         self.work
-            .hint(snapshot, "strategy_memory", ["suggested_entry_points", "suggested_files"])
+            .hint(context, "strategy_memory", ["suggested_entry_points", "suggested_files"])
             .map(Plain::json)
     }
 }
 
 impl Request for Reuse {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         self.work
-            .hint(snapshot, "previous_successful_execution", ["entry_points", "files_used"])
+            .hint(context, "previous_successful_execution", ["entry_points", "files_used"])
             .map(Plain::json)
     }
 }

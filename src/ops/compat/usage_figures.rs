@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::base::{Result, distinct};
 use crate::store::fields::Fields;
 use crate::store::{ALL, COMPLIANCE_LOG, EXECUTION_LOG, Kind, Status};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// The Python tool's bounds: more files than these, opened or opened again, is wandering.
 const MOST_OPENED: usize = 8;
@@ -29,8 +29,8 @@ pub fn tally(names: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
 }
 
 /// What the latest execution shows of going round in circles. `ongoing` is one that has not ended.
-pub fn reflect(snapshot: &Snapshot, ongoing: Option<Value>) -> Value {
-    let rows = snapshot.store.last_metric(EXECUTION_LOG).into_iter().chain(ongoing);
+pub fn reflect(context: &Context, ongoing: Option<Value>) -> Value {
+    let rows = context.store.last_metric(EXECUTION_LOG).into_iter().chain(ongoing);
     let row = rows.max_by_key(|row| Fields(row).text("timestamp")).unwrap_or_default();
     let (opened, reopened) =
         (Fields(&row).texts("files_opened"), Fields(&row).texts("files_reopened"));
@@ -56,8 +56,8 @@ pub fn reflect(snapshot: &Snapshot, ongoing: Option<Value>) -> Value {
 }
 
 /// `work` and `map` are the parts that other layers know.
-pub fn report(snapshot: &Snapshot, work: Value, map: Value) -> Result<Value> {
-    let rows = snapshot.store.metrics(EXECUTION_LOG);
+pub fn report(context: &Context, work: Value, map: Value) -> Result<Value> {
+    let rows = context.store.metrics(EXECUTION_LOG);
     let count = |test: &dyn Fn(&Value) -> bool| rows.iter().filter(|row| test(row)).count();
     let total = |key: &str| rows.iter().map(|row| length(row, key)).sum::<usize>();
     let mean = |sum: usize| (sum + rows.len() / 2) / rows.len().max(1);
@@ -81,7 +81,7 @@ pub fn report(snapshot: &Snapshot, work: Value, map: Value) -> Result<Value> {
         .filter_map(|row| row["execution_time_ms"].as_u64())
         .fold(0u64, u64::saturating_add);
 
-    let (failures, last) = snapshot.read(|store| {
+    let (failures, last) = context.read(|store| {
         Ok((
             store.records(store.newest(Some(Kind::Failure), None, ALL)?)?,
             store.records(store.newest(Some(Kind::Handoff), None, 1)?)?.pop(),
@@ -89,9 +89,10 @@ pub fn report(snapshot: &Snapshot, work: Value, map: Value) -> Result<Value> {
     })?;
     let with_status =
         |status| failures.iter().filter(|record| record.status == Some(status)).count();
-    let tools =
-        tally(failures.iter().filter_map(|record| Some(record.entry.check.as_ref()?.tool.clone())));
-    let compaction = snapshot.store.compact(false)?;
+    let tools = tally(
+        failures.iter().filter_map(|record| Some(record.latest.failure.as_ref()?.tool.clone())),
+    );
+    let compaction = context.store.compact(false)?;
     let repeats = |name: &str| {
         compaction
             .iter()
@@ -117,11 +118,11 @@ pub fn report(snapshot: &Snapshot, work: Value, map: Value) -> Result<Value> {
         "continuity_health": {
             "handoff_freshness": {
                 "present": last.is_some(), "updated_at": last.as_ref().map(|last| last.last_seen.to_string()).unwrap_or_default(),
-                "stale": last.is_some_and(|last| last.last_seen.days_until(snapshot.now) > 90),
+                "stale": last.is_some_and(|last| last.last_seen.days_until(context.now) > 90),
             },
             "packet_context_usefulness": {"packet_usage": packets, "packet_usage_rate": share(packets, rows.len()), "strategy_usage_rate": share(strategies, rows.len())},
         },
-        "repo_map": map, "work_state": work, "contract_compliance": compliance(&snapshot.store.metrics(COMPLIANCE_LOG)),
+        "repo_map": map, "work_state": work, "contract_compliance": compliance(&context.store.metrics(COMPLIANCE_LOG)),
     }))
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::continuity_page::Report;
 use crate::base::{Result, fs, store_dir};
 use crate::ops::{Plain, Reply, Request};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const REPORT: &str = "reports/continuity-view.md";
 const CHART: &str = "reports/continuity-map.mmd";
@@ -23,28 +23,28 @@ pub struct View {
 }
 
 impl Request for View {
-    fn run(self, snapshot: &Snapshot) -> Result<impl Reply + 'static> {
-        self.write(snapshot)
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        self.write(context)
     }
 }
 
 impl View {
-    pub fn write(self, snapshot: &Snapshot) -> Result<Plain> {
-        let Report { page, diagram, summary } = Report::of(snapshot)?;
+    pub fn write(self, context: &Context) -> Result<Plain> {
+        let Report { page, diagram, summary } = Report::of(context)?;
         if self.mermaid {
             return Ok(Plain::new(
                 json!({"ok": true, "mermaid": diagram, "markdown": page, "summary": summary}),
                 diagram,
             ));
         }
-        let mut report = snapshot.store.export(REPORT, &page)?;
-        let chart = snapshot.store.export(CHART, &diagram)?;
+        let mut report = context.store.export(REPORT, &page)?;
+        let chart = context.store.export(CHART, &diagram)?;
         if let Some(output) = &self.output {
-            report = snapshot.output_path(output)?;
+            report = context.output_path(output)?;
             fs::replace(&report, page.as_bytes())?;
         }
-        let [report, chart] = [report, chart].map(|path| snapshot.root.shown(&path));
-        let view: Value = json!({"markdown_path": report, "mermaid_path": chart, "generated_at": snapshot.now.to_string()});
+        let [report, chart] = [report, chart].map(|path| context.root.shown(&path));
+        let view: Value = json!({"markdown_path": report, "mermaid_path": chart, "generated_at": context.now.to_string()});
         let warnings = Vec::from_iter(
             self.online.then(|| "--online does nothing: no record leaves this machine".to_owned()),
         );
@@ -59,8 +59,8 @@ impl View {
 }
 
 /// Where the report and the diagram are, or would be.
-pub fn files(snapshot: &Snapshot) -> Value {
-    let root = &snapshot.root;
+pub fn files(context: &Context) -> Value {
+    let root = &context.root;
     let [report, chart] =
         [REPORT, CHART].map(|file| root.shown(&store_dir::path(&root.path, file)));
     let exists = store_dir::existing(&root.path, REPORT).is_some_and(|path| path.is_file());

@@ -12,7 +12,7 @@ use crate::base::process::limited::End;
 use crate::base::{Error, RepoPath, Result, distinct, text};
 use crate::commands::test_command;
 use crate::commands::test_command::TestCommand;
-use crate::failures::record::Heard;
+use crate::failures::record::CommandRun;
 
 const MOST_FILES: usize = 200;
 /// The status with which pytest and unittest say that they found no test.
@@ -42,7 +42,7 @@ pub fn run(supervisor: &mut Supervisor) -> Result<()> {
 /// Those of each project that the job changed. The tree that started it has the first word, so that
 /// a job cannot pass by deleting a manifest.
 fn steps(supervisor: &Supervisor) -> Result<Vec<TestCommand>> {
-    let own = supervisor.shift.snapshot()?;
+    let own = supervisor.shift.context()?;
     let files = supervisor.job.files.iter().take(MOST_FILES).filter_map(|file| RepoPath::new(file));
     let test = |file: Option<&RepoPath>| {
         test_command::from_manifest(supervisor.origin, file)
@@ -74,12 +74,12 @@ fn check(supervisor: &Supervisor, step: &TestCommand, detail: &mut String) -> Re
     if code == NO_TESTS && program.starts_with("python") {
         return Ok(false);
     }
-    supervisor.shift.observe(Heard {
+    supervisor.shift.observe(CommandRun {
         command: &step.command,
         output: &output,
         exit_code: Some(code),
         folder: RepoPath::new(&step.folder),
-        ..Heard::default()
+        ..CommandRun::default()
     });
     if code == 0 {
         return Ok(true);

@@ -9,7 +9,7 @@ use super::Job;
 use crate::base::git::Git;
 use crate::base::root::{Root, STORE_FOLDER};
 use crate::base::{Error, IoContext, RepoPath, Result, fs, text};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// What a job starts from, with every name resolved.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -61,11 +61,11 @@ impl Trees {
     /// or if there are none, of the last commit.
     pub fn target(
         &self,
-        snapshot: &Snapshot,
+        context: &Context,
         given: Option<&str>,
         is_review: bool,
     ) -> Result<Target> {
-        let head = snapshot.head().commit.clone().unwrap_or_default();
+        let head = context.head().commit.clone().unwrap_or_default();
         let parent = |commit: &str| {
             self.git
                 .commit(&format!("{commit}^"))
@@ -81,8 +81,8 @@ impl Trees {
             self.git.commit(if name.is_empty() { "HEAD" } else { name }).ok_or_else(missing)
         };
         let path = given
-            .and_then(|given| snapshot.locate(given).ok())
-            .filter(|path| snapshot.on_disk(path).is_some());
+            .and_then(|given| context.locate(given).ok())
+            .filter(|path| context.on_disk(path).is_some());
         let (commit, since) = match given.filter(|_| path.is_none()) {
             None => {
                 let now = self.commit_files(&self.git, &head, "Uncommitted changes")?;

@@ -25,7 +25,7 @@ use crate::base::fs::Lock;
 use crate::base::json::merged;
 use crate::base::settings::Settings;
 use crate::base::{Error, IoContext, Result, Time, hash, platform, redact, store_dir};
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const FOLDER: &str = "local/jobs";
 pub const POLL: Duration = Duration::from_millis(50);
@@ -115,24 +115,24 @@ impl Job {
     /// Checks an order, and starts its supervisor. With `may_replay`, an earlier job that asked the
     /// same of the same content is given instead, with `true`.
     pub fn submit(
-        snapshot: &Snapshot,
+        context: &Context,
         mut order: Order,
         target: Option<&str>,
         may_replay: bool,
     ) -> Result<(Self, bool)> {
-        snapshot.root.require_repository()?;
-        order.settle(&Settings::of(snapshot.root)?)?;
-        let trees = Trees::of(snapshot.root)?;
-        let target = trees.target(snapshot, target, order.mode == Mode::Review)?;
+        context.root.require_repository()?;
+        order.settle(&Settings::of(context.root)?)?;
+        let trees = Trees::of(context.root)?;
+        let target = trees.target(context, target, order.mode == Mode::Review)?;
         let content =
             if order.mode == Mode::Research { String::new() } else { trees.content_of(&target)? };
         let asked = json!(Order { timeout: 0, ..order.clone() }).to_string();
         let fingerprint =
             order.policy.contains(&Ability::ReadOnly).then(|| hash::id_of(&[&asked, &content]));
-        let all = Self::all(snapshot);
+        let all = Self::all(context);
         let is_answer = |job: &&Self| {
             let is_current = order.mode != Mode::Research
-                || job.created_ms.days_until(snapshot.now) < RESEARCH_DAYS;
+                || job.created_ms.days_until(context.now) < RESEARCH_DAYS;
             fingerprint.is_some()
                 && job.fingerprint == fingerprint
                 && job.status == Status::Completed
@@ -146,11 +146,11 @@ impl Job {
         let job_id = format!("job_{:.12}", hash::random_id());
         order.task = redact::text(&order.task).into_owned();
         let job = Self {
-            worktree_path: store_dir::path(&snapshot.root.path, &format!("{FOLDER}/{job_id}/tree")),
+            worktree_path: store_dir::path(&context.root.path, &format!("{FOLDER}/{job_id}/tree")),
             worktree_branch: format!("aictx/{job_id}"),
             worktree_base: target.commit.clone(),
-            created_at: snapshot.now.to_string(),
-            created_ms: snapshot.now,
+            created_at: context.now.to_string(),
+            created_ms: context.now,
             queued_behind: all
                 .iter()
                 .find(|job| job.status == Status::Pending)
@@ -161,22 +161,24 @@ impl Job {
             fingerprint,
             ..Self::default()
         };
-        job.start(snapshot)?;
+        job.start(context)?;
         Ok((job, false))
     }
 
     /// The supervisor inherits the lock as its standard input.
-    fn start(&self, snapshot: &Snapshot) -> Result<()> {
+    fn start(&self, context: &Context) -> Result<()> {
         let lock = Lock::take(
-            &store_dir::make_room_for(&snapshot.root.path, &self.file("lock"))?,
+            &store_dir::make_room_for(&context.root.path, &self.file("lock"))?,
             Lock::PATIENCE,
         )?;
-        self.save(snapshot)?;
-        self.tell(snapshot, json!({"type": "status", "status": self.status}));
+        self.save(context)?;
+        self.tell(context, json!({"type": "status", "status": self.status}));
         let program = crate::base::process::own_program()?;
         let mut command = Command::new(&program);
-        command.args(["internal", "supervise", &self.job_id]).current_dir(&snapshot.root.path);
-        command.env_remove(platform::process_tree::MARK).env_remove(crate::workspace::SESSION_VARIABLE);
+        command.args(["internal", "supervise", &self.job_id]).current_dir(&context.root.path);
+        command
+            .env_remove(platform::process_tree::MARK)
+            .env_remove(crate::workspace::SESSION_VARIABLE);
         let spawned =
             command.stdin(lock.into_file()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         let mut child = spawned.cannot("run", &program)?;
@@ -189,103 +191,102 @@ impl Job {
         format!("{FOLDER}/{}/{name}", self.job_id)
     }
 
-    fn read(snapshot: &Snapshot, id: &str) -> Option<Self> {
+    fn read(context: &Context, id: &str) -> Option<Self> {
         let job: Self =
-            serde_json::from_value(snapshot.store.json(&format!("{FOLDER}/{id}/job.json"))?)
-                .ok()?;
+            serde_json::from_value(context.store.json(&format!("{FOLDER}/{id}/job.json"))?).ok()?;
         let is_hash = |id: &String| crate::base::git::object_id(id).is_some();
         // The file says where to delete and what to apply, so it is believed only if it is well formed.
-        let worktree_path = store_dir::path(&snapshot.root.path, &format!("{FOLDER}/{id}/tree"));
+        let worktree_path = store_dir::path(&context.root.path, &format!("{FOLDER}/{id}/tree"));
         (job.job_id == id && is_hash(&job.worktree_base) && job.commit.iter().all(is_hash))
             .then(|| Self { worktree_path, worktree_branch: format!("aictx/{id}"), ..job })
     }
 
     /// A job whose supervisor has died is marked here, by whoever looks first.
-    fn load(snapshot: &Snapshot, id: &str) -> Option<Self> {
-        let job = Self::read(snapshot, id)?;
+    fn load(context: &Context, id: &str) -> Option<Self> {
+        let job = Self::read(context, id)?;
         if !job.status.is_live()
-            || Lock::is_held(&store_dir::path(&snapshot.root.path, &job.file("lock")))
+            || Lock::is_held(&store_dir::path(&context.root.path, &job.file("lock")))
         {
             return Some(job);
         }
-        let mut job = Self::read(snapshot, id)?;
+        let mut job = Self::read(context, id)?;
         if job.status.is_live() {
             platform::process_tree::end(None, id);
             job.error = Some("its supervisor was killed; its worktree is kept".into());
-            let _ = job.move_to(snapshot, Status::Crashed);
+            let _ = job.move_to(context, Status::Crashed);
         }
         Some(job)
     }
 
-    pub fn find(snapshot: &Snapshot, id: &str) -> Result<Self> {
-        Self::load(snapshot, store_dir::check_name("a job's id", id)?).ok_or_else(|| {
+    pub fn find(context: &Context, id: &str) -> Result<Self> {
+        Self::load(context, store_dir::check_name("a job's id", id)?).ok_or_else(|| {
             Error::not_found(format!("there is no job `{id}`"), "`aictx job list` names them")
         })
     }
 
     /// The latest first.
-    pub fn all(snapshot: &Snapshot) -> Vec<Self> {
+    pub fn all(context: &Context) -> Vec<Self> {
         let mut all = Vec::from_iter(
-            snapshot.store.names_in(FOLDER).iter().filter_map(|id| Self::load(snapshot, id)),
+            context.store.names_in(FOLDER).iter().filter_map(|id| Self::load(context, id)),
         );
         all.sort_by_key(|job| std::cmp::Reverse(job.created_ms));
         all
     }
 
-    fn save(&self, snapshot: &Snapshot) -> Result<()> {
-        snapshot.store.update_json(&self.file("job.json"), |file| *file = json!(self))
+    fn save(&self, context: &Context) -> Result<()> {
+        context.store.update_json(&self.file("job.json"), |file| *file = json!(self))
     }
 
     /// The event comes first, so that whoever sees an ended job can read all of its events.
-    fn move_to(&mut self, snapshot: &Snapshot, status: Status) -> Result<()> {
+    fn move_to(&mut self, context: &Context, status: Status) -> Result<()> {
         (self.status, self.ended_at) =
             (status, (!status.is_live()).then(|| Time::now().to_string()));
-        self.tell(snapshot, json!({"type": "status", "status": status, "error": self.error}));
-        self.save(snapshot)
+        self.tell(context, json!({"type": "status", "status": status, "error": self.error}));
+        self.save(context)
     }
 
-    fn tell(&self, snapshot: &Snapshot, event: Value) {
+    fn tell(&self, context: &Context, event: Value) {
         let event = merged(event, json!({"timestamp": Time::now().to_string()}));
-        let _ = snapshot
+        let _ = context
             .store
             .add_rows(&self.file("events.jsonl"), vec![event])
             .inspect_err(|error| tracing::warn!("{error}"));
     }
 
-    pub fn events(&self, snapshot: &Snapshot) -> Vec<Value> {
-        snapshot.store.rows(&self.file("events.jsonl"))
+    pub fn events(&self, context: &Context) -> Vec<Value> {
+        context.store.rows(&self.file("events.jsonl"))
     }
 
     /// Returns once it has ended, or the caller has given up.
-    pub fn wait(mut self, snapshot: &Snapshot) -> Result<Self> {
-        while self.status.is_live() && !snapshot.control.is_cancelled() {
+    pub fn wait(mut self, context: &Context) -> Result<Self> {
+        while self.status.is_live() && !context.control.is_cancelled() {
             std::thread::sleep(POLL);
-            self = Self::find(snapshot, &self.job_id)?;
+            self = Self::find(context, &self.job_id)?;
         }
         Ok(self)
     }
 
-    pub fn cancel(self, snapshot: &Snapshot) -> Result<Self> {
+    pub fn cancel(self, context: &Context) -> Result<Self> {
         if self.status.is_live() {
-            snapshot.store.export(&self.file("cancel"), "")?;
-            Lock::take(&store_dir::path(&snapshot.root.path, &self.file("lock")), Lock::PATIENCE)?;
+            context.store.export(&self.file("cancel"), "")?;
+            Lock::take(&store_dir::path(&context.root.path, &self.file("lock")), Lock::PATIENCE)?;
         }
-        Self::find(snapshot, &self.job_id)
+        Self::find(context, &self.job_id)
     }
 
     pub fn is_blocked(&self) -> bool {
         self.gate.as_ref().is_some_and(|gate| gate.status == "failed")
     }
 
-    pub fn patch(&self, snapshot: &Snapshot) -> Result<Vec<u8>> {
+    pub fn patch(&self, context: &Context) -> Result<Vec<u8>> {
         self.commit.as_ref().map_or(Ok(Vec::new()), |commit| {
-            Trees::of(snapshot.root)?.patch(&self.worktree_base, commit)
+            Trees::of(context.root)?.patch(&self.worktree_base, commit)
         })
     }
 
     /// Changes the user's files, all of them or none.
-    pub fn apply(mut self, snapshot: &Snapshot, is_forced: bool) -> Result<Self> {
-        let (id, trees) = (self.job_id.clone(), Trees::of(snapshot.root)?);
+    pub fn apply(mut self, context: &Context, is_forced: bool) -> Result<Self> {
+        let (id, trees) = (self.job_id.clone(), Trees::of(context.root)?);
         if self.applied {
             return Err(Error::invalid(
                 format!("the job {id} has been applied already"),
@@ -313,19 +314,19 @@ impl Job {
         })?;
         trees.apply(&self.worktree_base, commit)?;
         self.applied = true;
-        self.save(snapshot).map(|()| self)
+        self.save(context).map(|()| self)
     }
 
     /// Why it must stay, if it must.
-    pub fn reason_to_keep(&self, snapshot: &Snapshot) -> Option<&'static str> {
+    pub fn reason_to_keep(&self, context: &Context) -> Option<&'static str> {
         let is_report = self.order.mode == Mode::Research && self.status == Status::Completed;
         match () {
             _ if self.status.is_live() => Some("it has not ended"),
-            _ if is_report && self.created_ms.days_until(snapshot.now) < RESEARCH_DAYS => {
+            _ if is_report && self.created_ms.days_until(context.now) < RESEARCH_DAYS => {
                 Some("its report is under 30 days old")
             }
             _ if !self.applied && self.commit.is_some() => Some("its work has not been applied"),
-            _ => match Trees::of(snapshot.root).and_then(|trees| trees.has_loose_work(self)) {
+            _ => match Trees::of(context.root).and_then(|trees| trees.has_loose_work(self)) {
                 Ok(has_work) => {
                     has_work.then_some("its worktree holds edits that have not been applied")
                 }
@@ -334,9 +335,9 @@ impl Job {
         }
     }
 
-    pub fn remove(&self, snapshot: &Snapshot) -> Result<()> {
-        Trees::of(snapshot.root)?.remove(self)?;
-        let folder = store_dir::path(&snapshot.root.path, &self.file(""));
+    pub fn remove(&self, context: &Context) -> Result<()> {
+        Trees::of(context.root)?.remove(self)?;
+        let folder = store_dir::path(&context.root.path, &self.file(""));
         std::fs::remove_dir_all(&folder).cannot("remove", &folder)
     }
 }

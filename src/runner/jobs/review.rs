@@ -9,7 +9,7 @@ use super::supervisor::Supervisor;
 use crate::base::text::counted;
 use crate::base::{Result, hash, redact, text, words};
 use crate::runner::provider::Ask;
-use crate::store::{Body, Entry, Kind, Row};
+use crate::store::{Body, Kind, Occurrence, Row};
 
 const PASSES: [(&str, &str); 3] = [
     ("structural", "names, boundaries, duplication, and whether it fits the code around it"),
@@ -117,9 +117,9 @@ fn subject(supervisor: &Supervisor) -> Result<String> {
             String::from_utf8_lossy(&supervisor.trees.patch(since, &target.commit)?).into_owned(),
         ),
         None => {
-            let (snapshot, path) =
-                (supervisor.shift.snapshot()?, target.path.as_deref().unwrap_or("."));
-            let source = snapshot.code.source(&snapshot.locate(path)?);
+            let (context, path) =
+                (supervisor.shift.context()?, target.path.as_deref().unwrap_or("."));
+            let source = context.code.source(&context.locate(path)?);
             (
                 format!("The code under review is {path}"),
                 source.map_or("Read it there.".into(), |source| source.text.to_string()),
@@ -131,7 +131,7 @@ fn subject(supervisor: &Supervisor) -> Result<String> {
 
 fn record(supervisor: &mut Supervisor) -> Result<()> {
     let (reviewed, origin, job) =
-        (supervisor.shift.snapshot()?, supervisor.origin, &mut supervisor.job);
+        (supervisor.shift.context()?, supervisor.origin, &mut supervisor.job);
     let mut rows = Vec::new();
     for finding in job.findings.iter_mut().filter(|finding| !finding.body.is_empty()) {
         let source = finding
@@ -143,7 +143,7 @@ fn record(supervisor: &mut Supervisor) -> Result<()> {
         });
         let place = anchor.as_ref().map(crate::store::Anchor::address).unwrap_or_default();
         finding.id = Kind::Finding.id(&hash::id_of(&[&place, &words::normalise(&finding.body)]));
-        let entry = Entry {
+        let entry = Occurrence {
             kind: Kind::Finding,
             summary: finding.body.clone(),
             detail: format!(
@@ -155,9 +155,9 @@ fn record(supervisor: &mut Supervisor) -> Result<()> {
             execution: job.job_id.clone(),
             files: anchor.iter().map(|anchor| anchor.path.clone()).collect(),
             anchors: Vec::from_iter(anchor),
-            ..Entry::default()
+            ..Occurrence::default()
         };
-        rows.push(Row::new(finding.id.clone(), reviewed.now, Body::Entry(entry.into())));
+        rows.push(Row::new(finding.id.clone(), reviewed.now, Body::Occurrence(entry.into())));
     }
     origin.store.append_unshared(&rows)
 }

@@ -7,27 +7,27 @@ use serde_json::json;
 use super::git::Trees;
 use super::{FOLDER, Job, POLL, Status, modes};
 use crate::base::fs::Lock;
-use crate::base::process::limited::{End, Leash};
+use crate::base::process::limited::{End, RunLimits};
 use crate::base::settings::Settings;
 use crate::base::{Error, ErrorKind, Result, platform, redact, store_dir, text};
 use crate::runner::provider::{Answer, Ask, Provider, Said};
 use crate::runner::recorder;
-use crate::runner::recorder::Shift;
-use crate::workspace::Snapshot;
+use crate::runner::recorder::RunRecorder;
+use crate::workspace::Context;
 
 const EVENT_BYTES: usize = 16 << 10;
 
 pub struct Supervisor<'a> {
     /// The tree that started the job.
-    pub origin: &'a Snapshot<'a>,
+    pub origin: &'a Context<'a>,
     pub job: Job,
     pub trees: Trees,
-    pub shift: Shift,
+    pub shift: RunRecorder,
     settings: Settings,
     deadline: Option<Instant>,
 }
 
-pub fn supervise(origin: &Snapshot, id: &str) -> Result<Job> {
+pub fn supervise(origin: &Context, id: &str) -> Result<Job> {
     let mut job = Job::find(origin, id)?;
     if job.status != Status::Pending
         || !platform::is_standard_input(&store_dir::path(&origin.root.path, &job.file("lock")))
@@ -47,12 +47,12 @@ pub fn supervise(origin: &Snapshot, id: &str) -> Result<Job> {
 }
 
 /// The slot stays with the caller until the last state is written.
-fn see_through(origin: &Snapshot, job: &mut Job, slot: &mut Option<Lock>) -> Result<()> {
+fn see_through(origin: &Context, job: &mut Job, slot: &mut Option<Lock>) -> Result<()> {
     let (settings, trees) = (Settings::of(origin.root)?, Trees::of(origin.root)?);
     *slot = Some(queue(origin, job, &settings)?);
     trees.create(job)?;
     job.move_to(origin, Status::Running)?;
-    let shift = Shift::new(trees.root_of(job, origin.root), &job.job_id);
+    let shift = RunRecorder::new(trees.root_of(job, origin.root), &job.job_id);
     let deadline = Instant::now().checked_add(Duration::from_secs(job.order.timeout));
     let mut supervisor = Supervisor { origin, job: job.clone(), trees, shift, settings, deadline };
     let outcome = modes::work(&mut supervisor);
@@ -63,7 +63,7 @@ fn see_through(origin: &Snapshot, job: &mut Job, slot: &mut Option<Lock>) -> Res
     outcome.and(supervisor.trees.keep(job))
 }
 
-fn is_cancelled(origin: &Snapshot, job: &Job) -> bool {
+fn is_cancelled(origin: &Context, job: &Job) -> bool {
     origin.control.is_cancelled()
         || store_dir::path(&origin.root.path, &job.file("cancel")).exists()
 }
@@ -73,7 +73,7 @@ fn cancelled() -> Error {
 }
 
 /// Waits for the job before it to start, and then for a free slot. Each slot is a lock, so a crash frees it.
-fn queue(origin: &Snapshot, job: &Job, settings: &Settings) -> Result<Lock> {
+fn queue(origin: &Context, job: &Job, settings: &Settings) -> Result<Lock> {
     loop {
         if is_cancelled(origin, job) {
             return Err(cancelled());
@@ -101,8 +101,8 @@ impl Supervisor<'_> {
         self.job.tell(self.origin, event);
     }
 
-    pub fn on_leash<T>(&self, run: impl FnOnce(&Leash) -> T) -> T {
-        run(&Leash {
+    pub fn on_leash<T>(&self, run: impl FnOnce(&RunLimits) -> T) -> T {
+        run(&RunLimits {
             mark: &self.job.job_id,
             deadline: self.deadline,
             is_cancelled: &|| is_cancelled(self.origin, &self.job),

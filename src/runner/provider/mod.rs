@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 pub use self::stream::{Fault, Said, Usage};
 use crate::base::agent::Agent;
 use crate::base::process::limited;
-use crate::base::process::limited::{End, Leash};
+use crate::base::process::limited::{End, RunLimits};
 use crate::base::settings::Settings;
 use crate::base::{Error, Result, process, text};
 
@@ -182,7 +182,7 @@ impl Provider {
         &self,
         ask: &Ask,
         folder: &Path,
-        leash: &Leash,
+        leash: &RunLimits,
         mut hear: impl FnMut(&Said),
     ) -> Result<Answer> {
         let (mut command, _files) = launch::headless(self, ask)?;
@@ -225,7 +225,7 @@ impl Provider {
     }
 
     /// Runs it on our terminal, where nothing that it says can be read.
-    pub fn attach(&self, ask: &Ask, folder: &Path, leash: &Leash) -> Result<Answer> {
+    pub fn attach(&self, ask: &Ask, folder: &Path, leash: &RunLimits) -> Result<Answer> {
         let end = limited::run_attached(launch::attached(self, ask).current_dir(folder), leash)?;
         let fault = match end {
             End::Exited(0) => None,

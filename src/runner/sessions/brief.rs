@@ -10,7 +10,7 @@ use crate::resume::capsule::Capsule;
 use crate::store::{Link, tag};
 use crate::tracking::notes;
 use crate::tracking::notes::quoted;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 pub const MOST_BYTES: usize = 16_000;
 /// A longer task is refused, since it is never cut.
@@ -30,7 +30,7 @@ pub struct Manner {
 }
 
 pub fn write(
-    snapshot: &Snapshot,
+    context: &Context,
     session: &Session,
     capsule: &Capsule,
     task: &str,
@@ -47,17 +47,17 @@ pub fn write(
     }
     let tail = format!("\n## Task\n\n{task}\n");
 
-    let launches = session.launches(snapshot);
+    let launches = session.launches(context);
     let (older, recent) = launches.split_at(launches.len().saturating_sub(RECENT_RUNS));
-    let mut items = Vec::from_iter(session.checklist(snapshot).into_iter().enumerate());
+    let mut items = Vec::from_iter(session.checklist(context).into_iter().enumerate());
     items.sort_by_key(|(_, item)| item.done);
     let checklist = items.iter().map(|(index, item)| {
         format!("{}. [{}] {}", index + 1, if item.done { 'x' } else { ' ' }, quoted(&item.text))
     });
     let memory =
-        snapshot.read(|store| store.records(store.linked(Link::Tag(tag::SESSION), 200)?))?;
+        context.read(|store| store.records(store.linked(Link::Tag(tag::SESSION), 200)?))?;
     let memory =
-        memory.into_iter().map(|record| notes::of_record(&Recalled::new(snapshot, record)).line);
+        memory.into_iter().map(|record| notes::of_record(&Recalled::new(context, record)).line);
     let capsule_notes =
         notes::of_capsule(capsule).into_iter().filter(|note| !(manner.is_routed && note.is_aside));
     let sections = [
@@ -68,10 +68,10 @@ pub fn write(
         ("Checklist", checklist.collect()),
         ("Notes of this session", memory.collect()),
         ("On record in this repository", capsule_notes.map(|note| note.line).collect()),
-        ("From past transcripts", from_transcripts(snapshot, task, recent)),
+        ("From past transcripts", from_transcripts(context, task, recent)),
         (
             "Code that may matter",
-            if manner.with_code { excerpts(snapshot, capsule) } else { Vec::new() },
+            if manner.with_code { excerpts(context, capsule) } else { Vec::new() },
         ),
     ];
     let room = MOST_BYTES.saturating_sub(head.len() + tail.len());
@@ -149,13 +149,13 @@ fn rolled_up(older: &[Launch]) -> Option<String> {
 }
 
 /// The three passages that share most words with the task, less what the recent runs tell already.
-fn from_transcripts(snapshot: &Snapshot, task: &str, recent: &[Launch]) -> Vec<String> {
+fn from_transcripts(context: &Context, task: &str, recent: &[Launch]) -> Vec<String> {
     let terms =
         |text: &str| Vec::from_iter(words::of_query(text).into_iter().map(|word| word.term));
     let (wanted, mut found) = (terms(task), Vec::new());
-    for session in Session::all(snapshot).iter().take(SEARCHED_SESSIONS) {
+    for session in Session::all(context).iter().take(SEARCHED_SESSIONS) {
         let path =
-            crate::base::store_dir::existing(&snapshot.root.path, &session.file("transcript.md"));
+            crate::base::store_dir::existing(&context.root.path, &session.file("transcript.md"));
         let bytes = path.and_then(|path| fs::read_end(&path, 256 << 10)).unwrap_or_default();
         for passage in String::from_utf8_lossy(&bytes)
             .split("\n\n")
@@ -182,10 +182,10 @@ fn from_transcripts(snapshot: &Snapshot, task: &str, recent: &[Launch]) -> Vec<S
     distinct(found.into_iter().map(|(_, line)| line)).into_iter().take(3).collect()
 }
 
-fn excerpts(snapshot: &Snapshot, capsule: &Capsule) -> Vec<String> {
+fn excerpts(context: &Context, capsule: &Capsule) -> Vec<String> {
     let excerpt = |hit: &crate::map::search::Hit| {
         let (source, line) = (
-            snapshot.code.source(&hit.path)?,
+            context.code.source(&hit.path)?,
             hit.symbols.first().map_or(1, |symbol| symbol.last_line),
         );
         let (first, last) = source

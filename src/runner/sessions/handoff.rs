@@ -10,20 +10,20 @@ use crate::commands::shell::only_tests;
 use crate::commands::test_command;
 use crate::recall::listing;
 use crate::recall::listing::Filter;
-use crate::runner::recorder::{Edits, Shift};
+use crate::runner::recorder::{Edits, RunRecorder};
 use crate::tracking::turn;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const MOST_OTHERS: usize = 20;
 const MOST_FAILURES: usize = 10;
 
 /// Writes `handoff.json` and `handoff.md` in the session's folder, and gives both.
-pub fn write(snapshot: &Snapshot, session: &Session) -> Result<(Value, String)> {
-    let launches = session.launches(snapshot);
+pub fn write(context: &Context, session: &Session) -> Result<(Value, String)> {
+    let launches = session.launches(context);
     let mut edits = Edits::default();
     if launches.last().is_some_and(|last| !last.refreshed) {
         edits = Edits::of(&turn::changes(
-            &Shift::new(snapshot.root.clone(), &session.session_id).snapshot()?,
+            &RunRecorder::new(context.root.clone(), &session.session_id).context()?,
         )?);
     }
     let files = distinct(launches.iter().flat_map(|run| run.files.clone()).chain(edits.files));
@@ -37,11 +37,11 @@ pub fn write(snapshot: &Snapshot, session: &Session) -> Result<(Value, String)> 
         .filter(|line| only_tests(line))
         .cloned();
     let usual =
-        files.iter().take(10).filter_map(|file| test_command::from_manifest(snapshot, Some(file)));
+        files.iter().take(10).filter_map(|file| test_command::from_manifest(context, Some(file)));
     let tests = distinct(ran.take(3).chain(usual.map(|test| test.line())));
 
-    let open = listing::filtered(snapshot, &Filter::open_failures())?;
-    let mut failures = listing::recalled(snapshot, open.iter().take(10 * MOST_FAILURES))?;
+    let open = listing::filtered(context, &Filter::open_failures())?;
+    let mut failures = listing::recalled(context, open.iter().take(10 * MOST_FAILURES))?;
     failures
         .sort_by_key(|failure| !failure.living_places().any(|place| files.contains(&place.path)));
     failures.truncate(MOST_FAILURES);
@@ -49,7 +49,7 @@ pub fn write(snapshot: &Snapshot, session: &Session) -> Result<(Value, String)> 
     let overlap = |other: &Session| {
         // What a fork has inherited is no overlap.
         let own = other
-            .launches(snapshot)
+            .launches(context)
             .into_iter()
             .filter(|run| launches.iter().all(|ours| ours.run_id != run.run_id));
         let shared: Vec<RepoPath> =
@@ -57,16 +57,16 @@ pub fn write(snapshot: &Snapshot, session: &Session) -> Result<(Value, String)> 
         (!shared.is_empty()).then(|| (other.clone(), shared))
     };
     let overlaps =
-        Vec::from_iter(Session::all(snapshot).iter().take(MOST_OTHERS).filter_map(overlap));
+        Vec::from_iter(Session::all(context).iter().take(MOST_OTHERS).filter_map(overlap));
 
     let unfinished = launches
         .last()
         .filter(|last| last.status != "completed")
         .map(|last| format!("Go on with: {}", last.task));
     let unticked =
-        session.checklist(snapshot).into_iter().filter(|item| !item.done).map(|item| item.text);
+        session.checklist(context).into_iter().filter(|item| !item.done).map(|item| item.text);
     let to_mend =
-        failures.first().map(|failure| format!("Look into: {}", failure.record.entry.summary));
+        failures.first().map(|failure| format!("Look into: {}", failure.record.latest.summary));
     let next = Vec::from_iter(
         unfinished
             .into_iter()
@@ -93,7 +93,7 @@ pub fn write(snapshot: &Snapshot, session: &Session) -> Result<(Value, String)> 
             "Open failures",
             failures
                 .iter()
-                .map(|failure| format!("{} ({})", failure.record.entry.summary, failure.caption()))
+                .map(|failure| format!("{} ({})", failure.record.latest.summary, failure.caption()))
                 .collect(),
         ),
         (
@@ -114,11 +114,11 @@ pub fn write(snapshot: &Snapshot, session: &Session) -> Result<(Value, String)> 
     let shown = |name: &str| format!("{}/{}", crate::base::root::STORE_FOLDER, session.file(name));
     let bundle = json!({
         "session_id": session.session_id, "name": session.name, "parent_id": session.parent_id, "task": launches.last().map(|last| &last.task),
-        "base_commit": session.commit, "commit": snapshot.head().commit, "changed_files": files, "changed_symbols": symbols, "tests": tests, "open_failures": failures,
+        "base_commit": session.commit, "commit": context.head().commit, "changed_files": files, "changed_symbols": symbols, "tests": tests, "open_failures": failures,
         "overlap": overlaps.iter().map(|(other, shared)| json!({"session_id": other.session_id, "name": other.name, "files": shared})).collect::<Value>(),
         "next_actions": next, "markdown_path": shown("handoff.md"), "json_path": shown("handoff.json"),
     });
-    snapshot.store.export(&session.file("handoff.md"), &page)?;
-    snapshot.store.update_json(&session.file("handoff.json"), |file| *file = bundle.clone())?;
+    context.store.export(&session.file("handoff.md"), &page)?;
+    context.store.update_json(&session.file("handoff.json"), |file| *file = bundle.clone())?;
     Ok((bundle, page))
 }

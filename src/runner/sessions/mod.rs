@@ -13,7 +13,7 @@ use crate::base::fs::Lock;
 use crate::base::json::merged;
 use crate::base::{Error, ErrorKind, IoContext, RepoPath, Result, Time, hash, store_dir};
 use crate::store::fields::Fields;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 const FOLDER: &str = "sessions";
 
@@ -60,7 +60,7 @@ pub struct Item {
 impl Session {
     /// A fork carries its parent's checklist and history.
     pub fn create(
-        snapshot: &Snapshot,
+        context: &Context,
         name: &str,
         provider: &str,
         parent: Option<&Self>,
@@ -70,23 +70,23 @@ impl Session {
             name: crate::base::text::line(&crate::base::redact::text(name), 80),
             provider: provider.into(),
             parent_id: parent.map(|parent| parent.session_id.clone()),
-            created_at: snapshot.now.to_string(),
-            commit: snapshot.head().commit.clone(),
+            created_at: context.now.to_string(),
+            commit: context.head().commit.clone(),
         };
         for log in ["checklist.jsonl", "launches.jsonl", "turns.jsonl"] {
             let inherited = parent
                 .filter(|_| log != "turns.jsonl")
-                .map(|parent| snapshot.store.rows(&parent.file(log)));
-            snapshot.store.add_rows(&session.file(log), inherited.unwrap_or_default())?;
+                .map(|parent| context.store.rows(&parent.file(log)));
+            context.store.add_rows(&session.file(log), inherited.unwrap_or_default())?;
         }
-        snapshot
+        context
             .store
             .update_json(&session.file("manifest.json"), |manifest| *manifest = json!(session))?;
         Ok(session)
     }
 
-    fn load(snapshot: &Snapshot, id: &str) -> Option<Self> {
-        let mut manifest = snapshot.store.json(&format!(
+    fn load(context: &Context, id: &str) -> Option<Self> {
+        let mut manifest = context.store.json(&format!(
             "{FOLDER}/{}/manifest.json",
             store_dir::check_name("a session's id", id).ok()?
         ))?;
@@ -95,18 +95,18 @@ impl Session {
     }
 
     /// The most recently used first.
-    pub fn all(snapshot: &Snapshot) -> Vec<Self> {
+    pub fn all(context: &Context) -> Vec<Self> {
         let mut all = Vec::from_iter(
-            snapshot.store.names_in(FOLDER).iter().filter_map(|id| Self::load(snapshot, id)),
+            context.store.names_in(FOLDER).iter().filter_map(|id| Self::load(context, id)),
         );
-        all.sort_by_cached_key(|session| std::cmp::Reverse(session.last_used(snapshot)));
+        all.sort_by_cached_key(|session| std::cmp::Reverse(session.last_used(context)));
         all
     }
 
     /// By its id, or by its name.
-    pub fn find(snapshot: &Snapshot, id: &str) -> Result<Self> {
-        let by_name = || Self::all(snapshot).into_iter().find(|session| session.name == id);
-        Self::load(snapshot, id).or_else(by_name).ok_or_else(|| {
+    pub fn find(context: &Context, id: &str) -> Result<Self> {
+        let by_name = || Self::all(context).into_iter().find(|session| session.name == id);
+        Self::load(context, id).or_else(by_name).ok_or_else(|| {
             let missing = Error::not_found(
                 format!("there is no session `{id}`"),
                 "`aictx session list` names them",
@@ -122,21 +122,21 @@ impl Session {
         format!("{FOLDER}/{}/{name}", self.session_id)
     }
 
-    pub fn last_used(&self, snapshot: &Snapshot) -> Time {
+    pub fn last_used(&self, context: &Context) -> Time {
         let created = Time::parse(&self.created_at).unwrap_or_default();
-        self.launches(snapshot).last().map_or(created, |last| last.started_ms.max(created))
+        self.launches(context).last().map_or(created, |last| last.started_ms.max(created))
     }
 
     /// The oldest first.
-    pub fn launches(&self, snapshot: &Snapshot) -> Vec<Launch> {
-        let rows = snapshot.store.rows(&self.file("launches.jsonl")).into_iter();
+    pub fn launches(&self, context: &Context) -> Vec<Launch> {
+        let rows = context.store.rows(&self.file("launches.jsonl")).into_iter();
         let mut all: Vec<Launch> =
             rows.filter_map(|row| serde_json::from_value(row).ok()).collect();
         all.sort_by_cached_key(|launch| {
             (launch.started_ms, launch.run_id.clone(), launch.status == "running")
         });
         all.dedup_by(|a, b| a.run_id == b.run_id);
-        let live = all.len().checked_sub(1).filter(|_| self.is_busy(snapshot));
+        let live = all.len().checked_sub(1).filter(|_| self.is_busy(context));
         for (_, launch) in all
             .iter_mut()
             .enumerate()
@@ -148,8 +148,8 @@ impl Session {
     }
 
     /// In the order of their first mention. The row with the highest clock says how an item stands.
-    pub fn checklist(&self, snapshot: &Snapshot) -> Vec<Item> {
-        let mut rows = snapshot.store.rows(&self.file("checklist.jsonl"));
+    pub fn checklist(&self, context: &Context) -> Vec<Item> {
+        let mut rows = context.store.rows(&self.file("checklist.jsonl"));
         rows.sort_by_cached_key(|row| (row["clock"].as_u64(), row.to_string()));
         let item = |text: String| {
             let state = &rows.iter().rfind(|row| Fields(row).text("text") == text)?["state"];
@@ -162,9 +162,9 @@ impl Session {
     }
 
     /// Each change is an item's text with `open`, `done` or `removed`.
-    pub fn check(&self, snapshot: &Snapshot, changes: &[(String, &str)]) -> Result<()> {
+    pub fn check(&self, context: &Context, changes: &[(String, &str)]) -> Result<()> {
         let file = self.file("checklist.jsonl");
-        let clock = snapshot
+        let clock = context
             .store
             .rows(&file)
             .iter()
@@ -172,34 +172,34 @@ impl Session {
             .max()
             .unwrap_or(0);
         let row = |((text, state), step): (&(String, &str), u64)| json!({"text": text, "state": state, "clock": clock.saturating_add(step)});
-        snapshot.store.add_rows(&file, changes.iter().zip(1..).map(row).collect())
+        context.store.add_rows(&file, changes.iter().zip(1..).map(row).collect())
     }
 
-    pub fn turns(&self, snapshot: &Snapshot) -> Vec<Value> {
-        snapshot.store.rows(&self.file("turns.jsonl"))
+    pub fn turns(&self, context: &Context) -> Vec<Value> {
+        context.store.rows(&self.file("turns.jsonl"))
     }
 
-    pub fn add_turn(&self, snapshot: &Snapshot, turn: Value) -> Result<()> {
-        snapshot.store.add_rows(
+    pub fn add_turn(&self, context: &Context, turn: Value) -> Result<()> {
+        context.store.add_rows(
             &self.file("turns.jsonl"),
             vec![merged(turn, json!({"timestamp": Time::now().to_string()}))],
         )
     }
 
     /// Logs what an agent looks up, if it runs in a session.
-    pub fn note_lookup(snapshot: &Snapshot, command: &str, text: &str) {
-        let session = snapshot.session.as_ref().and_then(|id| Self::load(snapshot, id));
-        let _ = session.map(|session| session.add_turn(snapshot, json!({"type": "lookup", "command": command, "text": crate::base::text::cut(&crate::base::redact::text(text), 500)})));
+    pub fn note_lookup(context: &Context, command: &str, text: &str) {
+        let session = context.session.as_ref().and_then(|id| Self::load(context, id));
+        let _ = session.map(|session| session.add_turn(context, json!({"type": "lookup", "command": command, "text": crate::base::text::cut(&crate::base::redact::text(text), 500)})));
     }
 
     fn local(&self, ending: &str) -> String {
         format!("local/{FOLDER}/{}.{ending}", self.session_id)
     }
 
-    fn hold(&self, snapshot: &Snapshot) -> Result<Lock> {
+    fn hold(&self, context: &Context) -> Result<Lock> {
         // Long enough for somebody who only looks whether it is busy.
         let lock = Lock::take(
-            &store_dir::make_room_for(&snapshot.root.path, &self.local("lock"))?,
+            &store_dir::make_room_for(&context.root.path, &self.local("lock"))?,
             std::time::Duration::from_millis(100),
         );
         let busy = || {
@@ -215,20 +215,20 @@ impl Session {
         lock.map_err(|error| if error.kind == ErrorKind::Locked { busy() } else { error })
     }
 
-    pub fn is_busy(&self, snapshot: &Snapshot) -> bool {
-        Lock::is_held(&store_dir::path(&snapshot.root.path, &self.local("lock")))
+    pub fn is_busy(&self, context: &Context) -> bool {
+        Lock::is_held(&store_dir::path(&context.root.path, &self.local("lock")))
     }
 
     /// Ends its run and all that the run started, and says whether there was one.
-    pub fn kill(&self, snapshot: &Snapshot) -> Result<bool> {
-        let was_busy = self.is_busy(snapshot);
+    pub fn kill(&self, context: &Context) -> Result<bool> {
+        let was_busy = self.is_busy(context);
         if was_busy {
-            snapshot.store.export(&self.local("cancel"), "")?;
-            Lock::take(&store_dir::path(&snapshot.root.path, &self.local("lock")), Lock::PATIENCE)?;
+            context.store.export(&self.local("cancel"), "")?;
+            Lock::take(&store_dir::path(&context.root.path, &self.local("lock")), Lock::PATIENCE)?;
         }
         // A run whose own process was killed may have left its provider behind.
         let left =
-            self.launches(snapshot).into_iter().filter(|launch| launch.status == "interrupted");
+            self.launches(context).into_iter().filter(|launch| launch.status == "interrupted");
         left.for_each(|launch| {
             crate::base::platform::process_tree::end(
                 None,
@@ -238,20 +238,20 @@ impl Session {
         Ok(was_busy)
     }
 
-    pub fn remove(&self, snapshot: &Snapshot) -> Result<()> {
-        let _held = self.hold(snapshot)?;
-        let folder = store_dir::path(&snapshot.root.path, &self.file(""));
+    pub fn remove(&self, context: &Context) -> Result<()> {
+        let _held = self.hold(context)?;
+        let folder = store_dir::path(&context.root.path, &self.file(""));
         std::fs::remove_dir_all(&folder).cannot("remove", &folder)
     }
 
-    pub fn to_json(&self, snapshot: &Snapshot) -> Value {
-        let launches = self.launches(snapshot);
+    pub fn to_json(&self, context: &Context) -> Value {
+        let launches = self.launches(context);
         let last = launches.last();
         merged(
             json!(self),
             json!({
-                "busy": self.is_busy(snapshot), "runs": launches.len(), "latest_provider": last.map_or(&self.provider, |last| &last.provider),
-                "latest_status": last.map(|last| &last.status), "updated_at": self.last_used(snapshot).to_string(),
+                "busy": self.is_busy(context), "runs": launches.len(), "latest_provider": last.map_or(&self.provider, |last| &last.provider),
+                "latest_status": last.map(|last| &last.status), "updated_at": self.last_used(context).to_string(),
             }),
         )
     }

@@ -8,13 +8,13 @@ pub use super::brief::{Manner, TASK_BYTES};
 use super::{Launch, Session, brief};
 use crate::base::json::merged;
 use crate::base::platform::process_tree;
-use crate::base::process::limited::{End, Leash};
+use crate::base::process::limited::{End, RunLimits};
 use crate::base::{Result, Time, distinct, hash, redact, store_dir, text};
 use crate::runner::provider::{Ask, Provider, Said};
 use crate::runner::recorder;
-use crate::runner::recorder::{Edits, Shift};
+use crate::runner::recorder::{Edits, RunRecorder};
 use crate::tracking::turn;
-use crate::workspace::Snapshot;
+use crate::workspace::Context;
 
 /// How much of one message the turns keep. The transcript has it whole.
 const TURN_BYTES: usize = 2000;
@@ -39,24 +39,24 @@ pub struct Ran {
     pub refresh_fault: Option<String>,
 }
 
-pub fn run(snapshot: &Snapshot, session: &Session, provider: &Provider, plan: Plan) -> Result<Ran> {
-    let (_held, id, store) = (session.hold(snapshot)?, &session.session_id, snapshot.store);
-    let cancel = store_dir::path(&snapshot.root.path, &session.local("cancel"));
+pub fn run(context: &Context, session: &Session, provider: &Provider, plan: Plan) -> Result<Ran> {
+    let (_held, id, store) = (session.hold(context)?, &session.session_id, context.store);
+    let cancel = store_dir::path(&context.root.path, &session.local("cancel"));
     let _ = std::fs::remove_file(&cancel);
-    let mut shift = Shift::new(snapshot.root.clone(), id);
-    if let Some(killed) = session.launches(snapshot).pop().filter(|last| last.status == "running") {
+    let mut shift = RunRecorder::new(context.root.clone(), id);
+    if let Some(killed) = session.launches(context).pop().filter(|last| last.status == "running") {
         // We hold the lock, so that run is over, but its provider may not be.
         process_tree::end(None, &format!("{id}-{}", killed.run_id));
-        let Edits { files, symbols } = Edits::of(&turn::changes(&shift.snapshot()?)?);
+        let Edits { files, symbols } = Edits::of(&turn::changes(&shift.context()?)?);
         let ended =
             Launch { status: "interrupted".into(), files, symbols, refreshed: true, ..killed };
         store.add_rows(&session.file("launches.jsonl"), vec![json!(ended)])?;
     }
     let capsule = shift.begin(&plan.goal)?;
-    let prompt = brief::write(&shift.snapshot()?, session, &capsule, &plan.task, plan.manner)?;
+    let prompt = brief::write(&shift.context()?, session, &capsule, &plan.task, plan.manner)?;
 
     let now = Time::now();
-    let last = session.launches(snapshot).last().map_or(0, |last| last.started_ms.0);
+    let last = session.launches(context).last().map_or(0, |last| last.started_ms.0);
     let mut launch = Launch {
         run_id: hash::random_id(),
         provider: provider.name.clone(),
@@ -72,7 +72,7 @@ pub fn run(snapshot: &Snapshot, session: &Session, provider: &Provider, plan: Pl
         store.add_text(&session.file("transcript.md"), &format!("{}\n\n", text.trim_end()))
     };
     let turn = |said: serde_json::Value| {
-        session.add_turn(snapshot, merged(json!({"run_id": launch.run_id}), said))
+        session.add_turn(context, merged(json!({"run_id": launch.run_id}), said))
     };
     turn(json!({"type": "task", "text": text::cut(&redact::text(&plan.task), TURN_BYTES)}))?;
     transcribe(format!("## {now}, {}: {}", provider.name, text::line(&plan.task, TURN_BYTES)))?;
@@ -80,8 +80,8 @@ pub fn run(snapshot: &Snapshot, session: &Session, provider: &Provider, plan: Pl
     let (began, mark, mut commands) =
         (Instant::now(), format!("{id}-{}", launch.run_id), Vec::new());
     // On a terminal, Ctrl-C is the agent's to answer.
-    let is_cancelled = || cancel.exists() || (!plan.is_attached && snapshot.control.is_cancelled());
-    let leash = Leash {
+    let is_cancelled = || cancel.exists() || (!plan.is_attached && context.control.is_cancelled());
+    let leash = RunLimits {
         mark: &mark,
         deadline: plan.timeout.and_then(|timeout| began.checked_add(timeout)),
         is_cancelled: &is_cancelled,
@@ -103,17 +103,17 @@ pub fn run(snapshot: &Snapshot, session: &Session, provider: &Provider, plan: Pl
                 )
             }
             Said::Edit { path } => {
-                let path = snapshot.root.shown(path.as_ref());
+                let path = context.root.shown(path.as_ref());
                 (format!("edited {path}"), json!({"type": "edit", "path": path}))
             }
         };
-        snapshot.control.say(&line);
+        context.control.say(&line);
         let _ = turn(kept).and(transcribe(line)).inspect_err(|error| tracing::warn!("{error}"));
         shift.hear(said);
     };
     let answer = match plan.is_attached {
-        true => provider.attach(&ask, &snapshot.root.path, &leash),
-        false => provider.ask(&ask, &snapshot.root.path, &leash, hear),
+        true => provider.attach(&ask, &context.root.path, &leash),
+        false => provider.ask(&ask, &context.root.path, &leash, hear),
     };
     let answer = answer.inspect_err(|error| {
         let failed = Launch {
@@ -147,6 +147,6 @@ pub fn run(snapshot: &Snapshot, session: &Session, provider: &Provider, plan: Pl
     launch.commands =
         distinct(commands.into_iter().rev()).into_iter().take(MOST_COMMANDS).collect();
     store.add_rows(&session.file("launches.jsonl"), vec![json!(launch)])?;
-    session.add_turn(snapshot, json!({"run_id": launch.run_id, "type": "status", "status": launch.status, "error": launch.error}))?;
+    session.add_turn(context, json!({"run_id": launch.run_id, "type": "status", "status": launch.status, "error": launch.error}))?;
     Ok(Ran { launch, answer: redact::text(&answer.text).into_owned(), brief_bytes, refresh_fault })
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 pub use self::state::{Event, IN_PROGRESS, Patch, Task};
 use super::fields::Fields;
-use super::location::Home;
+use super::location::StoreLocation;
 use super::{Store, encode, log};
 use crate::base::json::merged;
 use crate::base::platform::Stamp;
@@ -42,14 +42,14 @@ impl Store {
 
     /// A number that changes whenever a task may have, or which one is active.
     pub fn tasks_generation(&self) -> u64 {
-        let stamps = self.task_files().filter_map(|entry| Stamp::of(&entry.path()));
+        let stamps = self.task_files().filter_map(|entry| Stamp::read(&entry.path()));
         let active = hash::of(self.active_task_id().unwrap_or_default());
         stamps.fold(active, |sum, stamp| sum.wrapping_add(hash::mix(stamp.inode, stamp.size)))
     }
 
     fn task_files(&self) -> impl Iterator<Item = std::fs::DirEntry> {
         let folders = self
-            .homes
+            .locations
             .of_repository()
             .flat_map(|home| [THREADS, JOURNAL].map(|folder| store_dir::existing(&home.0, folder)));
         folders.flatten().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten())
@@ -69,14 +69,16 @@ impl Store {
 
     /// All of a task's events, and how many at the end stand for snapshots that are not yet imported.
     fn events(&self, id: &str) -> (Vec<Event>, usize) {
-        let homes = || self.homes.of_repository().filter(|_| is_id(id));
-        let logs = homes().flat_map(|home| {
+        let locations = || self.locations.of_repository().filter(|_| is_id(id));
+        let logs = locations().flat_map(|home| {
             [THREADS, JOURNAL].map(|folder| home.rows(&format!("{folder}/{id}.events.jsonl")))
         });
         let mut events: Vec<Event> =
             logs.flatten().filter_map(|row| Fields(&row).parsed("aictx")).collect();
         let logged = events.len();
-        for snapshot in homes().filter_map(|home| home.read_json(&format!("{THREADS}/{id}.json"))) {
+        for snapshot in
+            locations().filter_map(|home| home.read_json(&format!("{THREADS}/{id}.json")))
+        {
             events.extend(import(id, snapshot, &events));
         }
         let pending = events.len() - logged;
@@ -109,7 +111,7 @@ impl Store {
         let after = Task::fold(id, &events)
             .ok_or_else(|| crate::base::Error::internal("a task with no event"))?;
 
-        let append = |home: &Home, folder: &str| {
+        let append = |home: &StoreLocation, folder: &str| {
             log::append(
                 &store_dir::make_room_for(&home.0, &format!("{folder}/{id}.events.jsonl"))?,
                 &lines.concat(),
@@ -117,7 +119,7 @@ impl Store {
         };
         let journals = self.keeps_journal();
         append(home, if journals { JOURNAL } else { THREADS })?;
-        let shared = if journals { &self.homes.own } else { home };
+        let shared = if journals { &self.locations.own } else { home };
         let _other_lock = (shared != home).then(|| shared.open_for_writing()).transpose()?;
         if journals {
             append(shared, THREADS)?;
@@ -131,10 +133,13 @@ impl Store {
 
     /// The id of this work tree's active task: empty after a close, and `None` where none was ever set.
     pub fn active_task_id(&self) -> Option<String> {
-        let stated =
-            self.homes.own.read_json(ACTIVE).map(|active| Fields(&active).text("active_task_id"));
+        let stated = self
+            .locations
+            .own
+            .read_json(ACTIVE)
+            .map(|active| Fields(&active).text("active_task_id"));
         // A linked work tree does not take over what the main one is doing.
-        stated.or_else(|| self.homes.main.as_ref().map(|_| String::new()))
+        stated.or_else(|| self.locations.main.as_ref().map(|_| String::new()))
     }
 
     pub fn set_active_task(&self, id: &str, time: Time) -> Result<()> {
