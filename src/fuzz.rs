@@ -100,7 +100,7 @@ fn patch(bytes: &[u8]) {
         clock: 1,
         time_ms: Default::default(),
         values,
-        git_context: Value::Null,
+        git_context: Default::default(),
     };
     let again = Event { clock: 2, ..event.clone() };
     assert_eq!(Task::fold("id", std::slice::from_ref(&event)), Task::fold("id", &[event, again]));

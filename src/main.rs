@@ -21,6 +21,7 @@ mod memory;
 mod ops;
 mod projects;
 mod recall;
+mod render;
 mod resume;
 mod runner;
 mod self_update;

@@ -105,7 +105,7 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    pub fn read<T>(&self, ask: impl Fn(&Reader) -> rusqlite::Result<T>) -> Result<T> {
+    pub fn read<T>(&self, ask: impl Fn(&Reader) -> Result<T>) -> Result<T> {
         self.store.read(&self.owner(), ask)
     }
 

@@ -1,7 +1,25 @@
 //! Small operations on JSON values.
 
 use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
+
+/// Serializes as `{}`.
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Empty {}
+
+/// Converts one of our own types to JSON. That cannot fail, since all their map keys are strings.
+pub fn value(value: impl Serialize) -> Value {
+    serde_json::to_value(value).unwrap_or_default()
+}
+
+/// For `serialize_with`: writes `None` as `{}`.
+pub fn or_empty<T: Serialize, S: Serializer>(value: &Option<T>, out: S) -> Result<S::Ok, S::Error> {
+    match value {
+        Some(value) => value.serialize(out),
+        None => Empty {}.serialize(out),
+    }
+}
 
 /// The fields of two objects in one; those of the second win.
 pub fn merged(mut first: Value, second: Value) -> Value {

@@ -40,8 +40,8 @@ pub fn release_memory() {
     mimalloc::collect(true);
 }
 
+// TEMPORARY: use `Itertools::unique`.
 /// The items without repeats, in order of first appearance.
 pub fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+    itertools::Itertools::unique(items.into_iter()).collect()
 }

@@ -77,6 +77,11 @@ impl fmt::Display for Time {
     }
 }
 
+/// For `serialize_with`: writes a time as it is displayed, and not as a number.
+pub fn as_text<S: serde::Serializer>(time: &Time, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_str(time)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -11,7 +11,7 @@ use clap::{Arg, ArgMatches, Command, value_parser};
 use crate::base::platform::tee;
 use crate::base::root::Root;
 use crate::base::{Error, Time};
-use crate::ops::Observe;
+use crate::failures::record::{CommandRun, record_run};
 
 pub fn grammar() -> Command {
     Command::new("run")
@@ -54,19 +54,20 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
     };
     ended.pass_on_interrupt();
     if !ended.was_interrupted {
-        let request = Observe {
+        let output = std::mem::take(&mut ended.output).into_text();
+        let request = CommandRun {
             folder: None,
-            command: line(&words),
+            command: &line(&words),
             exit_code: Some(ended.code()),
-            output: std::mem::take(&mut ended.output).into_text(),
+            output: &output,
             commit: None,
             started: Some(started),
         };
         let learn = || {
             super::with_context("run", matches, None, Default::default(), |context| {
-                request.learn(context)
+                record_run(context, request)
             })
-            .map(|learned| learned.hint())
+            .map(|run| crate::render::run_hint::text(&run.seen_before))
         };
         let said = std::panic::catch_unwind(std::panic::AssertUnwindSafe(learn))
             .unwrap_or_else(|_| Err(Error::internal("a panic")));

@@ -11,8 +11,8 @@ use serde_json::{Map, Value, json};
 use super::{arguments, grammar, run};
 use crate::base::{Result, Time, hash, process, text};
 use crate::commands::shell::only_tests;
+use crate::failures::record::{CommandRun, record_run};
 use crate::ops;
-use crate::ops::Observe;
 
 pub const NAME: &str = "internal run-execution";
 const PREPARE: &str = "internal execution prepare";
@@ -60,11 +60,11 @@ pub fn execute(matches: &ArgMatches) -> Result<ExitCode> {
     let output = format!("{out}{err}");
     let summary =
         text::line(output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or(&line), 500);
-    let observe = Observe {
+    let observe = CommandRun {
         folder: None,
-        command: line.clone(),
+        command: &line,
         exit_code: Some(code),
-        output,
+        output: &output,
         commit: None,
         started: Some(started),
     };
@@ -74,7 +74,7 @@ pub fn execute(matches: &ArgMatches) -> Result<ExitCode> {
         "tests_executed": Vec::from_iter(only_tests(&line).then_some(&line)),
     });
     let finalized = super::with_context(NAME, matches, None, Default::default(), |context| {
-        observe.learn(context).map(drop)
+        record_run(context, observe).map(drop)
     })
     .and_then(|()| call(FINALIZE, serde_json::from_value(ending).unwrap_or_default()))
     .unwrap_or_else(|error| json!({"error": error}));

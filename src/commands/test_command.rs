@@ -82,8 +82,7 @@ pub fn from_past(entry: &Occurrence) -> Option<TestCommand> {
 }
 
 pub fn from_task(task: &crate::store::task::Task) -> Option<TestCommand> {
-    let command =
-        task.list("recommended_commands").into_iter().rfind(|line| shell::only_tests(line))?;
+    let command = task.recommended_commands.iter().rfind(|line| shell::only_tests(line))?;
     Some(TestCommand {
         command: command.into(),
         folder: ".".into(),

@@ -6,6 +6,7 @@ use crate::base::{RepoPath, Result, Time, distinct, hash, words};
 use crate::changes::Baseline;
 use crate::commands::output::Problem;
 use crate::commands::{Outcome, Run, output, shell};
+use crate::recall::Recalled;
 use crate::store::{Body, Link, Occurrence, Origin, Record, Row, tag};
 use crate::work::test_runs;
 use crate::work::test_runs::TestRuns;
@@ -14,13 +15,13 @@ use crate::workspace::Context;
 /// How many failures with the same error or test are looked at for an earlier fix.
 const MOST_LOOKALIKES: usize = 20;
 
-#[derive(Default)]
+/// What a run added to the records.
+#[derive(Default, serde::Serialize)]
 pub struct RecordedRun {
-    /// Ids.
-    pub recorded: Vec<String>,
-    pub resolved: Vec<String>,
+    pub recorded: Vec<Recalled>,
+    pub resolved: Vec<Recalled>,
     /// As they stood before this run, those with a fix first.
-    pub seen_before: Vec<Record>,
+    pub seen_before: Vec<Recalled>,
 }
 
 /// A command that has ended.
@@ -37,8 +38,8 @@ pub struct CommandRun<'a> {
     pub folder: Option<RepoPath>,
 }
 
-pub fn record_run(context: &Context, heard: CommandRun) -> Result<RecordedRun> {
-    let CommandRun { command, output, exit_code, commit, started, folder } = heard;
+pub fn record_run(context: &Context, finished: CommandRun) -> Result<RecordedRun> {
+    let CommandRun { command, output, exit_code, commit, started, folder } = finished;
     if context.is_automatic && (shell::is_ours(command) || !context.store.is_enabled()) {
         return Ok(RecordedRun::default());
     }
@@ -80,28 +81,37 @@ fn observe(
     }
     let problems =
         if run.reading.problems.is_empty() { guess.as_slice() } else { &run.reading.problems };
-    let mut learned = RecordedRun::default();
+    let (mut recorded, mut seen_before) = (Vec::new(), Vec::new());
     let mut rows = Vec::new();
     if outcome == Outcome::Failed && !problems.is_empty() {
         for (id, entry) in failures(context, run, source, problems)? {
-            learned.seen_before.extend(earlier(context, &id, &entry)?);
-            learned.recorded.push(id.clone());
+            seen_before.extend(earlier(context, &id, &entry)?);
+            recorded.push(id.clone());
             rows.push(Row::new(id, context.now, Body::Occurrence(entry.into())));
         }
     }
-    let settled = settle::settle(context, run, &learned.recorded)?;
+    let settled = settle::settle(context, run, &recorded)?;
     let resolutions =
         settled.iter().filter(|row| row.verdict().is_some_and(|verdict| verdict.fix.is_some()));
-    learned.resolved = distinct(resolutions.map(|row| row.record.clone()));
+    let resolved = distinct(resolutions.map(|row| row.record.clone()));
     rows.extend(settled);
     context.control.check()?;
     context.store.append_unshared(&rows)?;
     if run.commit.is_none() && (run.tested() || run.steps.iter().any(|step| step.is_test())) {
         TestRuns::note(context, run, outcome == Outcome::Passed && run.tested())?;
     }
-    learned.seen_before.sort_by(|a, b| (a.fix.is_none(), &a.id).cmp(&(b.fix.is_none(), &b.id)));
-    learned.seen_before.dedup_by(|a, b| a.id == b.id);
-    Ok(learned)
+    seen_before.sort_by(|a, b| (a.fix.is_none(), &a.id).cmp(&(b.fix.is_none(), &b.id)));
+    seen_before.dedup_by(|a, b| a.id == b.id);
+    let recall = |record: Record| Recalled::new(context, record);
+    let current = |ids: &[String]| -> Result<Vec<Recalled>> {
+        let records = ids.iter().map(|id| context.read(|store| store.by_id(id)));
+        records.filter_map(Result::transpose).map(|record| record.map(recall)).collect()
+    };
+    Ok(RecordedRun {
+        recorded: current(&recorded)?,
+        resolved: current(&resolved)?,
+        seen_before: seen_before.into_iter().map(recall).collect(),
+    })
 }
 
 fn failures(

@@ -67,7 +67,7 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
         .take()
         .or(ongoing.map(|open_work| open_work.goal.clone()).filter(|goal| !goal.is_empty()));
     let goal = stated
-        .or_else(|| tasks::active(context, None).map(|task| task.text("goal").into()))
+        .or_else(|| tasks::active(context, None).map(|task| task.goal.clone()))
         .unwrap_or_else(|| report.summary.clone());
     let mut changes =
         Changes::since(context, open_work.as_ref().map(|open_work| &open_work.baseline))?;

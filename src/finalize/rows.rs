@@ -39,8 +39,8 @@ pub fn handoff(
         .into_iter()
         .next()
         .filter(|run| run.passed && report.succeeded);
-    let task = tasks::active(context, Some(&goal))
-        .filter(|task| goal_key(task.text("goal")) == goal_key(&goal));
+    let task =
+        tasks::active(context, Some(&goal)).filter(|task| goal_key(&task.goal) == goal_key(&goal));
     Ok(Occurrence {
         kind: Kind::Handoff,
         task_id: task.map(|task| task.id).unwrap_or_default(),

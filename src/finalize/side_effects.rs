@@ -6,7 +6,7 @@ use super::Outcome;
 use crate::base::json::merged;
 use crate::base::{RepoPath, Result};
 use crate::resume::area;
-use crate::store::task::Patch;
+use crate::store::task::{EventKind, Field, Patch};
 use crate::store::{COMPLIANCE_LOG, EXECUTION_LOG, Kind, Occurrence};
 use crate::work::tasks;
 use crate::workspace::Context;
@@ -55,16 +55,16 @@ fn update_task(
         return Ok(None);
     };
     let mut patch = Patch::default()
-        .with("source_execution_ids", vec![handoff.execution.clone()])
-        .with("active_files", json!(handoff.edited));
+        .with(Field::SourceExecutionIds(vec![handoff.execution.clone()]))
+        .with(Field::ActiveFiles(handoff.edited.iter().map(ToString::to_string).collect()));
     if let Some(step) = handoff.next_steps.first() {
-        patch = patch.with("next_action", step.clone());
+        patch = patch.with(Field::NextAction(step.clone()));
     }
     if let Some(test) = handoff.tests.first().filter(|_| handoff.verified) {
-        patch = patch.with("verified", vec![format!("`{test}` passed")]);
+        patch = patch.with(Field::Verified(vec![format!("`{test}` passed")]));
     }
-    patch.0.extend(asked.unwrap_or_default().0);
-    tasks::change_knowing(context, &id, "updated", patch, dirty).map(Some)
+    let patch = patch.overridden_by(asked.unwrap_or_default());
+    tasks::change_knowing(context, &id, EventKind::Updated, patch, dirty).map(Some)
 }
 
 fn log(context: &Context, outcome: &Outcome, metrics: &WorkMetrics) -> Result<()> {

@@ -121,8 +121,7 @@ impl Project {
             .ok()
             .and_then(|context| crate::work::tasks::active(&context, None));
         self.update_status(|status| {
-            status.active_task =
-                task.map(|task| text::line(task.text("goal"), crate::base::limits::ECHO))
+            status.active_task = task.map(|task| text::line(&task.goal, crate::base::limits::ECHO))
         });
     }
 

@@ -39,7 +39,7 @@ pub struct Schema {}
 impl Request for Schema {
     fn run(self, _: &Context) -> Result<impl Reply + 'static> {
         let mut reply = Plain::new(Settings::schema(), String::new());
-        reply.push(Block::Verbatim(format!("{:#}\n", reply.json)));
+        reply.push(Block::Verbatim(format!("{:#}\n", reply.data)));
         Ok(reply)
     }
 }

@@ -119,7 +119,7 @@ impl Request for Finalize {
         match self.include_view.then(|| super::compat::view::View::default().write(context)) {
             Some(Ok(view)) => {
                 finalized.more["continuity_view"] =
-                    merged(super::compat::view::files(context), view.json["view"].clone())
+                    merged(super::compat::view::files(context), view.data["view"].clone())
             }
             Some(Err(error)) => finalized.outcome.warnings.push(error.message),
             None => {}
@@ -259,18 +259,24 @@ fn git_state(context: &Context, edited: &[RepoPath]) -> Value {
     })
 }
 
-impl Reply for Finalized {
-    fn json(&self) -> Value {
-        if self.full {
-            return self.json_in_full();
-        }
-        let sizes = [(limits::ECHO, 20), (limits::ECHO, 8), (80, 4)].into_iter();
-        let mut replies = sizes.map(|(echo, most)| self.json_within(echo, most));
-        replies
-            .find(|reply| reply.to_string().len() < REPLY_BYTES)
-            .unwrap_or_else(|| self.json_within(20, 0))
+// TEMPORARY: derive it.
+impl serde::Serialize for Finalized {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let json: Value = {
+            if self.full {
+                return self.json_in_full().serialize(out);
+            }
+            let sizes = [(limits::ECHO, 20), (limits::ECHO, 8), (80, 4)].into_iter();
+            let mut replies = sizes.map(|(echo, most)| self.json_within(echo, most));
+            replies
+                .find(|reply| reply.to_string().len() < REPLY_BYTES)
+                .unwrap_or_else(|| self.json_within(20, 0))
+        };
+        json.serialize(out)
     }
+}
 
+impl Reply for Finalized {
     fn text(&self) -> String {
         self.summary(if self.full { usize::MAX } else { limits::ECHO })
     }

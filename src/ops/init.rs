@@ -64,7 +64,7 @@ impl Request for Init {
         text.extend(changed.iter().map(|path| format!("  {verb} {path}\n")));
         let wired = self.choice.set_up(context, Reach::Repository(&root.path), &agents)?;
         text.extend((!context.is_automatic || !agents.is_empty()).then_some(wired.text.as_str()));
-        let settings = wired.json["changes"]
+        let settings = wired.data["changes"]
             .as_array()
             .into_iter()
             .flatten()
@@ -81,6 +81,6 @@ impl Request for Init {
         text.extend(advice.iter().map(|advice| format!("{advice}\n")));
         let repo = context.root.path.to_string_lossy();
         let json = json!({"repo": repo, "portable": portable, "changed": changed, "recommendations": Vec::from_iter(advice)});
-        Ok(Plain { json: merged(json, wired.json), text, ..wired })
+        Ok(Plain { data: merged(json, wired.data), text, ..wired })
     }
 }

@@ -71,7 +71,7 @@ impl Choice {
             .then_some("Codex runs new hooks once you have approved them with /hooks.\n");
         done.text = heading + &done.text + advice.unwrap_or_default();
         done.warnings.extend(agents::program_fault().filter(|_| !agents.is_empty()));
-        done.json = merged(done.json, json!({"agents": names, "warnings": done.warnings}));
+        done.data = merged(done.data, json!({"agents": names, "warnings": done.warnings}));
         Ok(done)
     }
 }
@@ -164,7 +164,7 @@ impl Request for Uninstall {
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let done = carry_out(context, Plan::take_out(Reach::User(home(context)?)), self.dry_run)?;
-        Ok(Plain { text: format!("{}\n", done.json), ..done })
+        Ok(Plain { text: format!("{}\n", done.data), ..done })
     }
 }
 

@@ -87,7 +87,7 @@ impl Options {
         let job = if wait { job.wait(context)? } else { job };
         let mut reply = shown(context, &job, BODY_BYTES);
         if is_replay {
-            reply.json["replayed_from"] = json!(job.job_id);
+            reply.data["replayed_from"] = json!(job.job_id);
             reply.push(Block::Text(
                 "Nothing has changed since this job, so it was not run again; --force does that.\n"
                     .into(),
@@ -446,6 +446,6 @@ impl Request for Supervise {
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         supervisor::supervise(context, &self.id)
-            .map(|job| Plain::json(json!({"status": job.status})))
+            .map(|job| Plain::as_json(json!({"status": job.status})))
     }
 }

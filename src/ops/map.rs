@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::block::Block;
-use super::{Reply, Request};
+use super::{Json, Reply, Request};
 use crate::base::Result;
 use crate::base::json::merged;
 use crate::base::text::counted;
@@ -42,18 +42,25 @@ impl Request for Query {
     }
 }
 
-impl Reply for Hits {
-    fn json(&self) -> Value {
-        let hit = |hit: &Hit| {
-            let mut shown = merged(hit_to_json(hit, "repo_map"), json!({"paths": [hit.path]}));
-            let symbol = hit.symbols.first();
-            shown["metadata"]["signature"] = json!(symbol.map_or("", |symbol| &symbol.signature));
-            shown["metadata"]["doc"] = json!(symbol.map_or("", |symbol| &symbol.doc));
-            shown
+// TEMPORARY: derive it.
+impl serde::Serialize for Hits {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let json: Value = {
+            let hit = |hit: &Hit| {
+                let mut shown = merged(hit_to_json(hit, "repo_map"), json!({"paths": [hit.path]}));
+                let symbol = hit.symbols.first();
+                shown["metadata"]["signature"] =
+                    json!(symbol.map_or("", |symbol| &symbol.signature));
+                shown["metadata"]["doc"] = json!(symbol.map_or("", |symbol| &symbol.doc));
+                shown
+            };
+            self.0.iter().map(hit).collect()
         };
-        self.0.iter().map(hit).collect()
+        json.serialize(out)
     }
+}
 
+impl Reply for Hits {
     fn text(&self) -> String {
         let hit = |hit: &Hit| {
             let signature = hit.symbols.first().map(|symbol| format!("    {}\n", symbol.signature));
@@ -113,16 +120,22 @@ impl Request for Status {
     }
 }
 
-impl Reply for Extent {
-    fn json(&self) -> Value {
-        json!({
-            "enabled": true, "available": true, "provider_available": true, "index_available": true,
-            "query_available": true, "refresh_available": true, "provider": "tree_sitter",
-            "last_refresh_status": if self.pending == 0 { "ok" } else { "partial" },
-            "files_indexed": self.files, "symbols_indexed": self.symbols,
-        })
+// TEMPORARY: derive it.
+impl serde::Serialize for Extent {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let json: Value = {
+            json!({
+                "enabled": true, "available": true, "provider_available": true, "index_available": true,
+                "query_available": true, "refresh_available": true, "provider": "tree_sitter",
+                "last_refresh_status": if self.pending == 0 { "ok" } else { "partial" },
+                "files_indexed": self.files, "symbols_indexed": self.symbols,
+            })
+        };
+        json.serialize(out)
     }
+}
 
+impl Reply for Extent {
     fn text(&self) -> String {
         format!(
             "The map holds {} and {}.\n",
@@ -165,18 +178,24 @@ impl Request for Refresh {
     }
 }
 
-impl Reply for Refreshed {
-    fn json(&self) -> Value {
-        let mode = if self.report.from_nothing { "full" } else { "quick" };
-        json!({
-            "status": "ok", "requested_mode": if self.asked_full { "full" } else { "incremental" },
-            "executed_mode": mode, "mode": mode, "provider": "tree_sitter",
-            "files_discovered": self.extent.files + self.extent.pending, "files_indexed": self.extent.files,
-            "symbols_indexed": self.extent.symbols, "files_reparsed": self.report.parsed,
-            "files_pending": self.extent.pending, "duration_ms": self.milliseconds,
-        })
+// TEMPORARY: derive it.
+impl serde::Serialize for Refreshed {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let json: Value = {
+            let mode = if self.report.from_nothing { "full" } else { "quick" };
+            json!({
+                "status": "ok", "requested_mode": if self.asked_full { "full" } else { "incremental" },
+                "executed_mode": mode, "mode": mode, "provider": "tree_sitter",
+                "files_discovered": self.extent.files + self.extent.pending, "files_indexed": self.extent.files,
+                "symbols_indexed": self.extent.symbols, "files_reparsed": self.report.parsed,
+                "files_pending": self.extent.pending, "duration_ms": self.milliseconds,
+            })
+        };
+        json.serialize(out)
     }
+}
 
+impl Reply for Refreshed {
     fn text(&self) -> String {
         format!(
             "Read {} in {} ms. {}",

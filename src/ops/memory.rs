@@ -34,11 +34,15 @@ fn choices(context: &Context, status: Option<Status>) -> Vec<(String, String)> {
 /// A record, under a word on what was done to it.
 struct One(&'static str, Recalled);
 
-impl Reply for One {
-    fn json(&self) -> Value {
-        json!(self.1)
+// TEMPORARY: derive it.
+impl serde::Serialize for One {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let json: Value = { json!(self.1) };
+        json.serialize(out)
     }
+}
 
+impl Reply for One {
     fn text(&self) -> String {
         format!("{}{}", self.0, self.1.to_text(usize::MAX))
     }
@@ -95,7 +99,7 @@ impl Request for Add {
                 "a record of user scope is for every repository, so it has no place in one";
             return Err(Error::usage(message, "leave out --at, or --scope"));
         }
-        let anchor = |at: &str| {
+        let anchor = |at: &str| -> Result<_> {
             let target = Target::parse(context, at)?;
             let source = target.source(context)?;
             Ok(context.anchor(&source, target.line.and_then(|line| source.outline.at_line(line))))

@@ -4,8 +4,10 @@
 //! help, and its fields are the flags of the command and the parameters of the other front doors.
 
 pub mod block;
+mod clean;
 pub mod compat;
 mod config;
+mod doctor;
 mod finalize;
 mod init;
 mod install;
@@ -16,6 +18,7 @@ mod observe;
 mod overview;
 mod paging;
 pub mod parameters;
+mod portability;
 mod recipe;
 mod reply;
 mod resume;
@@ -25,7 +28,6 @@ mod target;
 mod task;
 mod think;
 mod upgrade;
-mod upkeep;
 mod usage;
 mod why;
 
@@ -34,20 +36,19 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::Access::{Exec, Read, Write};
-pub use self::observe::Observe;
 use self::parameters::Signature;
 use self::reply::Plain;
-pub use self::reply::Reply;
+pub use self::reply::{Json, Reply};
 pub use self::think::old_form as old_think_form;
 use crate::base::{Error, Result};
 use crate::tracking::callers::Callers;
 use crate::workspace::{Caller, Context, Workspace};
 
 pub static OPERATIONS: &[Operation] = &[
-    Operation::new::<resume::Resume>("resume", Read),
-    Operation::new::<finalize::Finalize>("finalize", Write),
+    Operation::new::<compat::WithExtraKeys<resume::Resume>>("resume", Read),
+    Operation::new::<compat::WithExtraKeys<finalize::Finalize>>("finalize", Write),
     Operation::new::<why::Why>("why", Read),
-    Operation::new::<Observe>("observe", Write),
+    Operation::new::<observe::Observe>("observe", Write),
     Operation::new::<memory::Add>("memory add", Write),
     Operation::new::<memory::List>("memory list", Read),
     Operation::new::<memory::Search>("memory search", Read),
@@ -92,7 +93,7 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<think::Moves>("think moves", Read),
     Operation::new::<init::Init>("init", Write),
     Operation::new::<install::Install>("install", Write),
-    Operation::new::<upkeep::Doctor>("doctor", Read),
+    Operation::new::<doctor::Doctor>("doctor", Read),
     Operation::new::<config::Show>("config show", Read),
     Operation::new::<config::Schema>("config schema", Read),
     Operation::new::<overview::Overview>("overview", Read).advanced(),
@@ -104,17 +105,17 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<compat::next::Prepare>("prepare", Read).advanced(),
     Operation::new::<compat::guard::Guard>("guard", Read).advanced(),
     Operation::new::<compat::view::View>("view", Write).advanced(),
-    Operation::new::<upkeep::Reflect>("reflect", Read).advanced(),
-    Operation::new::<upkeep::RealUsage>("report real-usage", Read).advanced(),
-    Operation::new::<usage::Spending>("report usage", Read).advanced(),
-    Operation::new::<upkeep::Hanging>("report lifecycle", Read).advanced(),
+    Operation::new::<compat::report::Reflect>("reflect", Read).advanced(),
+    Operation::new::<compat::report::RealUsage>("report real-usage", Read).advanced(),
+    Operation::new::<usage::ReportUsage>("report usage", Read).advanced(),
+    Operation::new::<compat::report::ReportLifecycle>("report lifecycle", Read).advanced(),
     Operation::new::<compat::next::Quality>("report quality", Read).advanced(),
     Operation::new::<compat::messages::Mute>("messages mute", Write).advanced(),
     Operation::new::<compat::messages::Unmute>("messages unmute", Write).advanced(),
     Operation::new::<compat::messages::Status>("messages status", Read).advanced(),
-    Operation::new::<upkeep::Portability>("portability status", Read).advanced(),
-    Operation::new::<upkeep::Compact>("portability compact", Write).advanced(),
-    Operation::new::<upkeep::Clean>("clean", Write).advanced(),
+    Operation::new::<portability::Portability>("portability status", Read).advanced(),
+    Operation::new::<portability::Compact>("portability compact", Write).advanced(),
+    Operation::new::<clean::Clean>("clean", Write).advanced(),
     Operation::new::<install::Uninstall>("uninstall", Write).advanced(),
     Operation::new::<install::McpInstall>("mcp install", Write).advanced(),
     Operation::new::<install::McpStatus>("mcp status", Read).advanced(),

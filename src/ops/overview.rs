@@ -59,7 +59,7 @@ impl Request for Overview {
         text.extend(steps.iter().map(|(command, why)| format!("- `{command}`: {why}\n")));
         let json = json!({
             "repo": root.path.to_string_lossy(), "branch": branch, "enabled": is_enabled, "records": glance.records,
-            "active_task": glance.task.as_ref().map(Task::to_json), "open_failures": glance.open_failures, "failures": glance.failures,
+            "active_task": glance.task.as_ref().map(crate::store::python::Thread::from), "open_failures": glance.open_failures, "failures": glance.failures,
             "last_handoff": glance.handoff, "next": Vec::from_iter(steps.iter().map(|(command, _)| command)),
         });
         Ok(Plain::new(json, text))
@@ -83,12 +83,12 @@ impl Glance {
         if let Some(task) = &self.task {
             out += &format!(
                 "\nActive task\n- {}\n  {} · {}\n",
-                line(task.text("goal")),
+                line(&task.goal),
                 task.updated.ago(context.now),
                 task.id
             );
             out.extend(
-                Some(task.text("next_action"))
+                Some(&task.next_action)
                     .filter(|next| !next.is_empty())
                     .map(|next| format!("  next: {}\n", line(next))),
             );

@@ -41,15 +41,21 @@ impl Paging {
     }
 }
 
-impl Reply for Page {
-    fn json(&self) -> Value {
-        let mut page = json!({"records": self.records, "total": self.total});
-        if !self.warnings.is_empty() {
-            page["warnings"] = json!(self.warnings);
-        }
-        page
+// TEMPORARY: derive it.
+impl serde::Serialize for Page {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let json: Value = {
+            let mut page = json!({"records": self.records, "total": self.total});
+            if !self.warnings.is_empty() {
+                page["warnings"] = json!(self.warnings);
+            }
+            page
+        };
+        json.serialize(out)
     }
+}
 
+impl Reply for Page {
     fn text(&self) -> String {
         let mut parts: Vec<String> =
             self.records.iter().map(|record| record.to_text(limits::ECHO)).collect();

@@ -1,12 +1,23 @@
 //! What an operation answers with.
 
+use serde::Serialize;
 use serde_json::Value;
 
 use super::block::{Block, Table};
 
-pub trait Reply: Send {
+/// The JSON of a reply, which is whatever its `Serialize` writes.
+pub trait Json {
     fn json(&self) -> Value;
+}
 
+impl<T: Serialize> Json for T {
+    fn json(&self) -> Value {
+        crate::base::json::value(self)
+    }
+}
+
+/// The result of an operation, in each form that a front door may ask for.
+pub trait Reply: Json + Send {
     /// For a person. It may hold a record's text as it is; the terminal's front door cleans it.
     fn text(&self) -> String;
 
@@ -31,34 +42,39 @@ pub trait Reply: Send {
     }
 }
 
-/// A reply that is cheap to render both ways.
-#[derive(Default)]
-pub struct Plain {
-    pub(super) json: Value,
+// TEMPORARY: every reply gets a type of its own.
+pub type Plain = Output<Value>;
+
+/// A reply whose text is cheap, and so is made at once. It serializes as `data` alone.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Output<T> {
+    pub data: T,
+    #[serde(skip)]
     pub(super) text: String,
     /// Where a terminal shows more than the text.
+    #[serde(skip)]
     pub(super) blocks: Vec<Block>,
+    #[serde(skip)]
     pub(super) warnings: Vec<String>,
+    #[serde(skip)]
     pub(super) status: u8,
+    #[serde(skip)]
     pub(super) needs_yes: bool,
 }
 
-impl Plain {
-    pub(super) fn new(json: Value, text: String) -> Self {
-        Self { json, text, ..Self::default() }
+impl<T: Serialize> Output<T> {
+    pub(super) fn new(data: T, text: String) -> Self {
+        Self { data, text, blocks: Vec::new(), warnings: Vec::new(), status: 0, needs_yes: false }
     }
 
     /// `if_empty` stands in for a table with no rows.
-    pub(super) fn table(json: Value, table: Table, if_empty: &str) -> Self {
+    pub(super) fn table(data: T, table: Table, if_empty: &str) -> Self {
         if table.rows.is_empty() {
-            return Self::new(json, format!("{if_empty}\n"));
+            return Self::new(data, format!("{if_empty}\n"));
         }
-        Self {
-            text: table.to_text(usize::MAX),
-            blocks: vec![Block::Table(table)],
-            json,
-            ..Self::default()
-        }
+        let text = table.to_text(usize::MAX);
+        Self { blocks: vec![Block::Table(table)], ..Self::new(data, text) }
     }
 
     pub(super) fn push(&mut self, block: Block) {
@@ -70,17 +86,13 @@ impl Plain {
     }
 
     /// For a command that prints JSON with or without `--json`.
-    pub(super) fn json(json: Value) -> Self {
-        let text = format!("{json}\n");
-        Self { blocks: vec![Block::Verbatim(text.clone())], text, json, ..Self::default() }
+    pub(super) fn as_json(data: T) -> Self {
+        let text = format!("{}\n", data.json());
+        Self { blocks: vec![Block::Verbatim(text.clone())], ..Self::new(data, text) }
     }
 }
 
-impl Reply for Plain {
-    fn json(&self) -> Value {
-        self.json.clone()
-    }
-
+impl<T: Serialize + Send> Reply for Output<T> {
     fn text(&self) -> String {
         self.text.clone()
     }

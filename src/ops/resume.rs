@@ -128,11 +128,15 @@ pub fn stable_keys(reply: &Value) -> Value {
     json!({"schema_version": "1.0", "stable_fields": keys, "diagnostic_fields": [], "compatibility": ""})
 }
 
-impl Reply for Resumed {
-    fn json(&self) -> Value {
-        self.full.clone().unwrap_or_else(|| self.fitted.to_json())
+// TEMPORARY: derive it.
+impl serde::Serialize for Resumed {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let json: Value = { self.full.clone().unwrap_or_else(|| self.fitted.to_json()) };
+        json.serialize(out)
     }
+}
 
+impl Reply for Resumed {
     fn text(&self) -> String {
         self.fitted.to_text()
     }

@@ -1,7 +1,7 @@
 //! `task start`, `status`, `list`, `show`, `update`, `resume` and `close`.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::block::Table;
@@ -9,22 +9,23 @@ use super::paging::Paging;
 use super::{Choices, Plain, Reply, Request};
 use crate::base::json::merged;
 use crate::base::{Error, Result, text};
-use crate::resume::loaded_context::Detail;
-use crate::store::task::{Patch, Task};
+use crate::render;
+use crate::render::task::Detail;
+use crate::store::python::Thread;
+use crate::store::task::{EventKind, Field, Patch, Task, TaskStatus};
 use crate::work::tasks;
 use crate::work::tasks::Changed;
 use crate::workspace::Context;
 
 const CHOICES: Choices = |context| {
     let choice = |task: &Task| {
-        (task.id.clone(), format!("{} ({})", task.text("goal"), task.updated.ago(context.now)))
+        (task.id.clone(), format!("{} ({})", &task.goal, task.updated.ago(context.now)))
     };
     context.store.tasks().iter().map(choice).collect()
 };
 
 fn shown(task: &Task, more: Value) -> Plain {
-    let detail = Detail { cut: &|text| text.to_owned(), is_brief: false, most: usize::MAX };
-    Plain::new(merged(task.to_json(), more), tasks::to_text(task, &detail))
+    Plain::new(merged(json!(Thread::from(task)), more), render::task::text(task, &Detail::FULL))
 }
 
 fn changed(changed: Changed, flag: &str, unknown: Vec<String>) -> Plain {
@@ -46,12 +47,14 @@ pub fn patch(context: &Context, sources: [Option<Value>; 2]) -> Result<(Patch, V
     let (mut whole, mut unknown) = (Patch::default(), Vec::new());
     for source in sources.into_iter().flatten() {
         let (mut patch, keys) = Patch::parse(super::parameters::json_value("the patch", source)?)?;
-        for file in
-            patch.0.get_mut("active_files").and_then(Value::as_array_mut).into_iter().flatten()
-        {
-            *file = json!(context.locate(file.as_str().unwrap_or_default())?);
+        for field in &mut patch.0 {
+            if let Field::ActiveFiles(files) = field {
+                for file in files {
+                    *file = context.locate(file)?.to_string();
+                }
+            }
         }
-        whole.0.extend(patch.0);
+        whole = whole.overridden_by(patch);
         unknown.extend(keys);
     }
     Ok((whole, unknown))
@@ -133,15 +136,11 @@ impl Request for List {
 fn list(context: &Context, paging: &Paging) -> Plain {
     let (tasks, active) = (context.store.tasks(), tasks::active(context, None).map(|task| task.id));
     let is_active = |task: &Task| active.as_ref() == Some(&task.id);
-    let item = |task: &Task| json!({"task_id": task.id, "status": task.text("status"), "goal": task.text("goal"), "updated_at": task.updated.to_string(), "active": is_active(task)});
+    let item = |task: &Task| json!({"task_id": task.id, "status": task.status, "goal": &task.goal, "updated_at": task.updated.to_string(), "active": is_active(task)});
     let row = |task: &Task| {
-        let status = if is_active(task) { "active" } else { task.text("status") };
-        [
-            task.id.clone(),
-            status.replace('_', " "),
-            task.updated.ago(context.now),
-            task.text("goal").into(),
-        ]
+        let status =
+            if is_active(task) { "active".into() } else { render::task::status(task.status) };
+        [task.id.clone(), status, task.updated.ago(context.now), task.goal.clone()]
     };
     Plain::table(
         json!({"tasks": paging.cut(tasks.iter()).map(item).collect::<Value>(), "total": tasks.len()}),
@@ -184,7 +183,11 @@ impl Request for Update {
         }
         let (patch, unknown) = patch(context, [from_file.map(Value::from), json_patch])?;
         let task = tasks::find(context, task_id.as_deref())?;
-        Ok(changed(tasks::change(context, &task.id, "updated", patch)?, "updated", unknown))
+        Ok(changed(
+            tasks::change(context, &task.id, EventKind::Updated, patch)?,
+            "updated",
+            unknown,
+        ))
     }
 }
 
@@ -218,7 +221,7 @@ pub struct Close {
     patching: Patching,
 }
 
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Ending {
     #[default]
@@ -232,11 +235,13 @@ impl Request for Close {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let Patching { task_id, json_patch, from_file } = self.patching;
         let (patch, unknown) = patch(context, [from_file.map(Value::from), json_patch])?;
-        let (task, status) = (tasks::find(context, task_id.as_deref())?, json!(self.status));
-        Ok(changed(
-            tasks::close(context, &task, status.as_str().unwrap_or_default(), patch)?,
-            "closed",
-            unknown,
-        ))
+        let task = tasks::find(context, task_id.as_deref())?;
+        let status = match self.status {
+            Ending::Resolved => TaskStatus::Resolved,
+            Ending::Abandoned => TaskStatus::Abandoned,
+            Ending::Blocked => TaskStatus::Blocked,
+            Ending::Paused => TaskStatus::Paused,
+        };
+        Ok(changed(tasks::close(context, &task, status, patch)?, "closed", unknown))
     }
 }

@@ -17,7 +17,7 @@ use crate::workspace::Context;
 
 /// Sum up the tokens, cost and time of sessions and jobs, by session, provider and day
 #[derive(Deserialize, JsonSchema)]
-pub struct Spending {}
+pub struct ReportUsage {}
 
 #[derive(Default)]
 struct Sum {
@@ -53,7 +53,7 @@ impl Sum {
     }
 }
 
-impl Request for Spending {
+impl Request for ReportUsage {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let (rows, mut total) = (context.store.metrics(USAGE_LOG), Sum::default());
         rows.iter().for_each(|row| total.add(row));

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::block::Block;
 use super::paging::{Page, Paging};
 use super::target::Target;
-use super::{Reply, Request};
+use super::{Json, Reply, Request};
 use crate::base::json::merged;
 use crate::base::{Result, Time};
 use crate::changes::history::{Commit, History};
@@ -81,15 +81,21 @@ impl Request for Why {
     }
 }
 
-impl Reply for Answer {
-    fn json(&self) -> Value {
-        let commit = |commit: &Commit| json!({"commit": commit.id, "timestamp": commit.time.to_string(), "summary": commit.summary, "kind": commit.kind});
-        merged(
-            self.page.json(),
-            json!({"history": Vec::from_iter(self.history.iter().map(commit)), "history_total": self.commits}),
-        )
+// TEMPORARY: derive it.
+impl serde::Serialize for Answer {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let json: Value = {
+            let commit = |commit: &Commit| json!({"commit": commit.id, "timestamp": commit.time.to_string(), "summary": commit.summary, "kind": commit.kind});
+            merged(
+                self.page.json(),
+                json!({"history": Vec::from_iter(self.history.iter().map(commit)), "history_total": self.commits}),
+            )
+        };
+        json.serialize(out)
     }
+}
 
+impl Reply for Answer {
     fn text(&self) -> String {
         let mut out = self.page.text();
         if !self.history.is_empty() {

@@ -109,11 +109,7 @@ impl FileMemory {
 }
 
 /// The records that have one of these anchors, among the newest `limit` of each stored path.
-pub(super) fn holders(
-    store: &Reader,
-    anchors: &[Anchor],
-    limit: usize,
-) -> rusqlite::Result<Vec<Key>> {
+pub(super) fn holders(store: &Reader, anchors: &[Anchor], limit: usize) -> Result<Vec<Key>> {
     let wanted: FxHashSet<u64> = anchors.iter().map(Anchor::identity).collect();
     let holds =
         |record: &&Record| record.latest.anchors.iter().any(|a| wanted.contains(&a.identity()));

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use rusqlite::Result;
+use crate::base::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::words;

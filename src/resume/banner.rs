@@ -17,8 +17,8 @@ pub fn payload(capsule: &Capsule, echo: Option<usize>) -> Value {
         let line = |kind: &str, label: &str, key: &str, value: &str| json!({"kind": kind, "canonical_text": format!("{label}{}", cut(value)), key: cut(value)});
         if let Some(task) = &capsule.work {
             lines.push(merged(
-                line("active_task", "Active task: ", "goal", task.text("goal")),
-                json!({"next_action": cut(task.text("next_action"))}),
+                line("active_task", "Active task: ", "goal", &task.goal),
+                json!({"next_action": cut(&task.next_action)}),
             ));
         }
         lines.push(match capsule.last.as_ref().map(|last| &last.latest) {

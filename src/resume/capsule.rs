@@ -89,7 +89,7 @@ pub fn gather(context: &Context, task: &str) -> Result<Capsule> {
     let (mut hits, problems) = (hits?, problems?);
     let floor = hits.first().map_or(0.0, |best| best.score * ENTRY_POINT_SHARE);
     hits.retain(|hit| hit.score >= floor);
-    let continued = work.as_ref().filter(|work| tasks::are_alike(work.text("goal"), task));
+    let continued = work.as_ref().filter(|work| tasks::are_alike(&work.goal, task));
     let mut files = continued.map(Task::files).unwrap_or_default();
     files.retain(|file| context.exists(file));
     let records = choose(recall::related(

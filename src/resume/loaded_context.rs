@@ -10,23 +10,10 @@ use crate::store::task::Task;
 use crate::store::{Kind, Log, Status};
 use crate::work::contract::level;
 
-/// How much of an item is shown.
-pub struct Detail<'a> {
-    pub cut: &'a dyn Fn(&str) -> String,
-    pub is_brief: bool,
-    /// How many items of any one list.
-    pub most: usize,
-}
-
+use crate::render::task::Detail;
 impl Detail<'_> {
-    /// The newest items of one of a task's lists.
-    pub fn latest(&self, task: &Task, key: &str) -> Vec<String> {
-        let all = task.list(key);
-        all[all.len().saturating_sub(self.most)..].iter().map(|item| (self.cut)(item)).collect()
-    }
-
     pub fn of_task(&self, task: &Task, is_continued: bool, now: Time) -> Value {
-        let (goal, next) = (task.text("goal"), task.text("next_action"));
+        let (goal, next) = (&task.goal, &task.next_action);
         let reason = if is_continued {
             "the active task, which this one continues"
         } else {
@@ -34,9 +21,9 @@ impl Detail<'_> {
         };
         let mut item = json!({
             "kind": "work_state", "id": task.id, "summary": (self.cut)(if next.is_empty() { goal } else { next }),
-            "goal": (self.cut)(goal), "hypothesis": (self.cut)(task.text("current_hypothesis")),
-            "verified": self.latest(task, "verified"), "unverified": self.latest(task, "unverified").into_iter().filter(|_| !self.is_brief).collect::<Value>(),
-            "discarded_paths": self.latest(task, "discarded_paths"), "age": task.updated.ago(now), "selection_reason": reason,
+            "goal": (self.cut)(goal), "hypothesis": (self.cut)(&task.current_hypothesis),
+            "verified": self.latest(&task.verified), "unverified": self.latest(&task.unverified).into_iter().filter(|_| !self.is_brief).collect::<Value>(),
+            "discarded_paths": self.latest(&task.discarded_paths), "age": task.updated.ago(now), "selection_reason": reason,
         });
         prune(&mut item);
         item["related_paths"] =

@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 
 use super::banner;
 use super::capsule::Capsule;
-use super::loaded_context::Detail;
 use crate::base::json::{merged, prune};
 use crate::base::{limits, text};
 use crate::map::search::Hit;
 use crate::recall::Match;
 use crate::recall::hit::{hit_to_json, hit_to_text};
+use crate::render::task::Detail;
 use crate::store::fields::Fields;
+use crate::store::task::{Task, TaskStatus};
 use crate::store::{Kind, Status};
 use crate::work::contract::level;
 
@@ -159,16 +160,15 @@ impl ResumeReply {
         let capsule = &self.capsule;
         let of_kind =
             |kind: Kind| self.summaries(|found| found.recalled.record.latest.kind == kind);
-        let of_work =
-            |key| capsule.work.as_ref().map(|task| detail.latest(task, key)).unwrap_or_default();
+        let no_task = Task::default();
+        let task = capsule.work.as_ref().unwrap_or(&no_task);
         let handoff = capsule
             .records
             .iter()
             .map(|found| &found.recalled.record.latest)
             .find(|entry| entry.kind == Kind::Handoff);
-        let either = |key, from_handoff: Option<&String>| {
-            let own =
-                capsule.work.as_ref().map(|task| task.text(key)).filter(|text| !text.is_empty());
+        let either = |own: &str, from_handoff: Option<&String>| {
+            let own = Some(own).filter(|text| !text.is_empty());
             self.cut(own.or(from_handoff.map(String::as_str)).unwrap_or_default())
         };
         let point = |hit: &Hit| json!({"path": hit.path, "reason": self.cut(hit.reasons.first().map_or("", |r| r))});
@@ -181,20 +181,20 @@ impl ResumeReply {
         });
         let always = json!({
             "last_progress": capsule.last.as_ref().map(|last| self.cut(&last.latest.summary)).unwrap_or_default(),
-            "next_action": either("next_action", handoff.and_then(|handoff| handoff.next_steps.first())),
+            "next_action": either(&task.next_action, handoff.and_then(|handoff| handoff.next_steps.first())),
         });
         detail.unless_brief(always, json!({
             "current_request": self.cut(&capsule.task),
-            "resuming": either("goal", handoff.map(|handoff| &handoff.goal)),
+            "resuming": either(&task.goal, handoff.map(|handoff| &handoff.goal)),
             "strategy": of_kind(Kind::Strategy).into_iter().next().unwrap_or_default(),
             "first_action": self.first_action(detail),
             "entry_points": primary,
             "fallback_entry_points": secondary,
             "repo_map": {"primary": primary, "secondary": secondary, "avoid": []},
-            "validated": ([of_work("verified"), self.summaries(|found| found.recalled.record.latest.verified)].concat()),
+            "validated": ([detail.latest(&task.verified), self.summaries(|found| found.recalled.record.latest.verified)].concat()),
             "failures": self.summaries(|found| found.recalled.status == Some(Status::Open)),
             "decisions": of_kind(Kind::Decision),
-            "avoid": ([of_work("discarded_paths"), of_work("discarded_hypotheses")].concat()),
+            "avoid": ([detail.latest(&task.discarded_paths), detail.latest(&task.discarded_hypotheses)].concat()),
             "area_memory": area,
         }))
     }
@@ -246,7 +246,7 @@ impl ResumeReply {
             .iter()
             .find(|found| found.recalled.record.latest.kind == Kind::Handoff && found.score >= 0.8);
         let (status, confidence, reason) = match (&capsule.work, handoff) {
-            (Some(task), _) if task.text("status") == "blocked" => {
+            (Some(task), _) if task.status == TaskStatus::Blocked => {
                 ("blocked", 1.0, "the active task is blocked")
             }
             (Some(_), _) if capsule.continues_work => ("active", 1.0, "this is the active task"),
@@ -275,7 +275,7 @@ impl ResumeReply {
             let _ = write!(
                 out,
                 "\nActive task\n{}",
-                self.with_detail(|detail| crate::work::tasks::to_text(task, detail))
+                self.with_detail(|detail| crate::render::task::text(task, detail))
             );
         }
         if !capsule.records.is_empty() {

@@ -88,7 +88,7 @@ impl RunRecorder {
             let context = self.context()?;
             let failures = record::record_run(&context, heard)?.recorded;
             Conversation::update(&context, &context.owner(), |conversation| {
-                failures.into_iter().for_each(|id| conversation.task.failed(id))
+                failures.into_iter().for_each(|found| conversation.task.failed(found.record.id))
             })
         };
         let _ = learn().inspect_err(|error| tracing::warn!("a command was not recorded: {error}"));

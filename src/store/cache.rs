@@ -121,8 +121,8 @@ impl Cache {
 
     fn create(files: Option<&Files>, sources: &Sources) -> Result<Self> {
         files.inspect(|files| files.discard());
-        let db = connect(files).map_err(failed)?;
-        db.execute_batch(tables::SCHEMA).map_err(failed)?;
+        let db = connect(files).map_err(Error::from)?;
+        db.execute_batch(tables::SCHEMA).map_err(Error::from)?;
         let manifest = Manifest { context: sources.context(), ..Manifest::default() };
         Ok(Self { db, manifest, in_memory: files.is_none() })
     }
@@ -180,10 +180,10 @@ impl Cache {
         if let Some(files) = files {
             let _ = std::fs::remove_file(&files.manifest);
         }
-        let transaction = self.db.transaction().map_err(failed)?;
+        let transaction = self.db.transaction().map_err(Error::from)?;
         tables::ingest(&transaction, rows, worktree)
             .and_then(|()| transaction.commit())
-            .map_err(failed)?;
+            .map_err(Error::from)?;
         if let Some(Files { database, manifest: path, .. }) = files {
             manifest.database = Stamp::read(database).unwrap_or_default();
             manifest.save(path)?;
@@ -228,7 +228,9 @@ fn parse(bytes: &[u8], reading: Reading) -> (Vec<Row>, Vec<(usize, String)>) {
     (rows.into_iter().flatten().collect(), faults.collect())
 }
 
-pub fn failed(cause: rusqlite::Error) -> Error {
-    let message = format!("the record cache failed: {cause}");
-    Error::new(ErrorKind::Io, message, "delete .aictx/cache, which loses nothing, and try again")
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        let message = format!("the record cache failed: {cause}");
+        Self::new(ErrorKind::Io, message, "delete .aictx/cache, which loses nothing, and try again")
+    }
 }

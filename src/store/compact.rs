@@ -157,7 +157,7 @@ impl Store {
     /// The Python tool's id of a task is a slug of its goal, secret and all. Each comes with a new id.
     fn secret_task_ids(&self) -> Vec<(String, String)> {
         let rename = |task: super::task::Task| {
-            let (before, _) = task.text("goal").split_once(redact::MARKER)?;
+            let (before, _) = &task.goal.split_once(redact::MARKER)?;
             let words = Some(slug(before) + "-").filter(|words| words != "-").unwrap_or_default();
             let (start, rest) = task.id.split_at(task.id.find(&words)? + words.len());
             // An id that a person chose holds nothing of the goal, and one word of letters is no secret.
@@ -168,7 +168,7 @@ impl Store {
                     task.id.clone(),
                     format!(
                         "{start}redacted-{:.8}",
-                        crate::base::hash::id_of(&[start, task.text("goal")])
+                        crate::base::hash::id_of(&[start, &task.goal])
                     ),
                 )
             })

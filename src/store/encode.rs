@@ -24,7 +24,8 @@ pub fn line(row: &Row) -> Result<String> {
 
 /// Redacted JSON on one line. The Python tool splits lines at three characters that JSON allows
 /// in strings, so those are escaped.
-pub fn text(mut value: Value) -> String {
+pub fn text(value: impl serde::Serialize) -> String {
+    let mut value = crate::base::json::value(value);
     redact::json(&mut value);
     let text = value.to_string();
     text.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029").replace('\u{85}', "\\u0085")

@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use serde_json::Value;
 
 use super::log::Appended;
@@ -103,7 +104,7 @@ impl Store {
     }
 
     /// Metrics are no records, so they are not synced.
-    pub fn add_metric(&self, name: &str, row: Value) -> Result<()> {
+    pub fn add_metric(&self, name: &str, row: impl Serialize) -> Result<()> {
         self.add(
             &format!("metrics/{name}.jsonl"),
             &(encode::text(row) + "\n"),
@@ -112,7 +113,7 @@ impl Store {
     }
 
     /// Adds rows to a log that is not one of records, and syncs them.
-    pub fn add_rows(&self, relative: &str, rows: Vec<Value>) -> Result<()> {
+    pub fn add_rows(&self, relative: &str, rows: Vec<impl Serialize>) -> Result<()> {
         let lines: String = rows.into_iter().map(|row| encode::text(row) + "\n").collect();
         self.add(relative, &lines, log::append)
     }

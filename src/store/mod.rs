@@ -9,6 +9,7 @@ mod files;
 pub mod fold;
 mod location;
 mod log;
+pub mod python;
 mod query;
 mod record;
 pub mod sharing;
@@ -76,11 +77,7 @@ impl Store {
     }
 
     /// Asks the records as they are now. Other readers wait meanwhile, so `ask` only queries.
-    pub fn read<T>(
-        &self,
-        session: &str,
-        ask: impl Fn(&Reader) -> rusqlite::Result<T>,
-    ) -> Result<T> {
+    pub fn read<T>(&self, session: &str, ask: impl Fn(&Reader) -> Result<T>) -> Result<T> {
         self.with_cache(&[], |cache| {
             // Without one, SQLite looks at its file again for each statement.
             let transaction = cache.db.unchecked_transaction()?;
@@ -98,11 +95,7 @@ impl Store {
         self.with_cache(&[], |cache| Ok(cache.manifest.generation))
     }
 
-    fn with_cache<T>(
-        &self,
-        own: &[Appended],
-        ask: impl Fn(&Cache) -> rusqlite::Result<T>,
-    ) -> Result<T> {
+    fn with_cache<T>(&self, own: &[Appended], ask: impl Fn(&Cache) -> Result<T>) -> Result<T> {
         let mut held = locked(&self.cache);
         let has_logs =
             || self.may_cache && !self.root.is_home() && !self.locations.logs().is_empty();
@@ -113,7 +106,7 @@ impl Store {
         let sources = Sources { root: &self.root.path, worktree: &worktree, logs: &logs, own };
         let mut attempt = |files: Option<&Files>| {
             let cache = Cache::current(held.take(), files, &sources)?;
-            ask(held.insert(cache)).map_err(cache::failed)
+            ask(held.insert(cache))
         };
         // A cache that fails, on a full disk for instance, must not keep the logs from being read.
         attempt(files.as_ref()).or_else(|error| {

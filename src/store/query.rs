@@ -1,11 +1,12 @@
 //! Questions to the record cache. Each costs in proportion to its answer, not to the store.
 
-use rusqlite::{Connection, OptionalExtension, Result, params};
+use itertools::Itertools;
+use rusqlite::{Connection, OptionalExtension, params};
 
 use super::tables::{EVERY_RECORD, Link};
 use super::{Anchor, Kind, Record, Row, Status, tables};
-use crate::base::RepoPath;
 use crate::base::words::Term;
+use crate::base::{RepoPath, Result};
 
 /// The hash of a record's id.
 pub type Key = i64;
@@ -28,10 +29,8 @@ fn bound(limit: usize) -> i64 {
 impl Reader<'_> {
     pub fn record(&self, key: Key) -> Result<Option<Record>> {
         let sql = format!("SELECT body FROM records WHERE {VISIBLE} AND record = ?2");
-        self.db
-            .prepare_cached(&sql)?
-            .query_row(params![self.session, key], tables::decode)
-            .optional()
+        let mut select = self.db.prepare_cached(&sql)?;
+        Ok(select.query_row(params![self.session, key], tables::decode).optional()?)
     }
 
     pub fn records(&self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Record>> {
@@ -49,11 +48,13 @@ impl Reader<'_> {
              ORDER BY id LIMIT ?3"
         );
         let mut select = self.db.prepare_cached(&sql)?;
-        select.query_map(params![self.session, start, bound(limit)], tables::decode)?.collect()
+        Ok(select
+            .query_map(params![self.session, start, bound(limit)], tables::decode)?
+            .try_collect()?)
     }
 
     pub fn rows(&self, id: &str) -> Result<Vec<Row>> {
-        tables::rows_of(self.db, tables::key(id))
+        Ok(tables::rows_of(self.db, tables::key(id))?)
     }
 
     /// The newest records first.
@@ -103,7 +104,7 @@ impl Reader<'_> {
         let read = |row: &rusqlite::Row| {
             Ok((RepoPath::new(row.get_ref(0)?.as_str()?).unwrap_or_default(), row.get(1)?))
         };
-        select.query_map([], read)?.collect()
+        Ok(select.query_map([], read)?.try_collect()?)
     }
 
     /// The distinct anchors stored under a path, whichever session their records belong to.
@@ -137,6 +138,6 @@ impl Reader<'_> {
     }
 
     fn keys(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<Vec<Key>> {
-        self.db.prepare_cached(sql)?.query_map(parameters, |row| row.get(0))?.collect()
+        Ok(self.db.prepare_cached(sql)?.query_map(parameters, |row| row.get(0))?.try_collect()?)
     }
 }

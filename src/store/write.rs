@@ -89,7 +89,7 @@ impl Store {
             let rows = living.map(|id| {
                 Ok(if store.by_id(id)?.is_some() { store.rows(id)? } else { Vec::new() })
             });
-            Ok(rows.collect::<rusqlite::Result<Vec<_>>>()?.concat())
+            Ok(rows.collect::<Result<Vec<_>>>()?.concat())
         })?;
         rows.retain(|row| waiting.iter().any(|(id, _)| *id == row.id));
         rows.sort_by_key(|row| row.time);

@@ -15,7 +15,7 @@ use self::moves::{Inputs, Move};
 pub use self::review::Review;
 use crate::base::{Error, Result, distinct, hash, limits, store_dir, text};
 use crate::memory;
-use crate::store::task::Patch;
+use crate::store::task::{EventKind, Field, Patch};
 use crate::store::{Kind, MOST_ANCHORS, Occurrence};
 use crate::work::tasks;
 use crate::workspace::Context;
@@ -154,8 +154,8 @@ impl Thinking {
         tasks::change(
             context,
             &task.id,
-            "updated",
-            Patch::default().with("discarded_paths", vec![hypothesis]),
+            EventKind::Updated,
+            Patch::default().with(Field::DiscardedPaths(vec![hypothesis.to_string()])),
         )
         .map(drop)
     }

@@ -1,6 +1,7 @@
 //! What a hook does with one event of an agent. It is not in the table: no person calls it.
 
 pub mod callers;
+pub mod consent;
 pub mod error_log;
 pub mod event;
 pub mod notes;
@@ -14,8 +15,7 @@ use self::notes::Note;
 
 use crate::base::{Result, hash, limits, text};
 use crate::commands::shell;
-use crate::ops::Observe;
-use crate::ops::compat::guard_checks;
+use crate::failures::record::{CommandRun, record_run};
 use crate::resume::capsule;
 use crate::work::conversation::Conversation;
 pub use crate::work::conversation::Delivery;
@@ -24,7 +24,7 @@ use crate::workspace::Context;
 /// Why the user should be asked before a command runs, if that is so.
 pub fn consent_reason(context: &Context, event: &Event) -> Option<String> {
     let Event::BeforeCommand(line) = event else { return None };
-    let program = guard_checks::needs_consent(context, line, false)?;
+    let program = consent::needs_consent(context, line, false)?;
     Some(format!("aictx is in safe mode, and `{}` here cannot be undone", text::line(&program, 40)))
 }
 
@@ -77,9 +77,14 @@ pub fn handle_event(
                 .filter(|(of, _)| *of == hash::of(&command))
                 .map(|(_, folder)| folder);
             let command = text::cut(&command, limits::TEXT);
-            let observed =
-                Observe { command, exit_code, output, folder, commit: None, started: None }
-                    .learn(context)?;
+            let run = CommandRun {
+                command: &command,
+                output: &output,
+                exit_code,
+                folder,
+                ..CommandRun::default()
+            };
+            let observed = record_run(context, run)?;
             failures.extend(observed.recorded.iter().map(|recalled| recalled.record.id.clone()));
             observed.seen_before.iter().filter_map(notes::of_known_failure).collect()
         }

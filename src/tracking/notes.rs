@@ -134,11 +134,9 @@ pub fn of_known_failure(known: &Recalled) -> Option<Note> {
 }
 
 fn of_task(task: &Task) -> Note {
-    let mut line =
-        format!("{}, the active task: {}", task.updated.date(), quoted(task.text("goal")));
-    for (label, key) in [("hypothesis", "current_hypothesis"), ("noted as next", "next_action")] {
-        add(&mut line, label, task.text(key));
-    }
+    let mut line = format!("{}, the active task: {}", task.updated.date(), quoted(&task.goal));
+    add(&mut line, "hypothesis", &task.current_hypothesis);
+    add(&mut line, "noted as next", &task.next_action);
     Note { key: format!("task {}", task.id), line, is_aside: false }
 }
 

@@ -60,7 +60,7 @@ pub fn open(context: &Context, conversation: &Conversation, prompt: &str) -> Res
         rayon::join(|| capsule::gather(context, prompt), || Baseline::take(context));
     let capsule = capsule?;
     let task = capsule.work.as_ref().filter(|_| capsule.continues_work);
-    let title = task.map_or(goal.title.as_str(), |task| task.text("goal"));
+    let title = task.map_or(goal.title.as_str(), |task| task.goal.as_str());
     let next =
         OpenWork { is_implied: true, ..OpenWork::next(open_work.as_ref(), title, baseline?) };
     next.save_with_contract(
@@ -139,7 +139,7 @@ fn record(
     };
     report.add_reads(&conversation.task);
     let stated = open_work.map(|open_work| open_work.goal.clone()).filter(|goal| !goal.is_empty());
-    let active = || tasks::active(context, None).map(|task| task.text("goal").to_owned());
+    let active = || tasks::active(context, None).map(|task| task.goal.clone());
     let told = || prompt::goal_of(message).map(|goal| goal.title);
     let goal = stated.or_else(active).or_else(told).unwrap_or_else(|| summary("", &changes.paths));
     let mut handoff = rows::handoff(context, &report, goal, changes)?;

@@ -52,8 +52,8 @@ pub fn overview(visit: &Visit) -> Page {
             section {
                 h2 { "Active task" }
                 @if let Some(task) = &task {
-                    p.title { (task.text("goal")) }
-                    (facts([("hypothesis", task.text("current_hypothesis").into()), ("next", task.text("next_action").into()), ("discarded", task.list("discarded_paths").join("; ")), ("updated", task.updated.ago(context.now))]))
+                    p.title { (&task.goal) }
+                    (facts([("hypothesis", task.current_hypothesis.clone()), ("next", task.next_action.clone()), ("discarded", task.discarded_paths.join("; ")), ("updated", task.updated.ago(context.now))]))
                 } @else { (nothing("None. `aictx task start GOAL` begins one.")) }
                 h2 { "Open failures " span.dim { (open.len()) } }
                 (cards(visit, &open[..open.len().min(MOST_AT_A_GLANCE)], "None.")?)

@@ -52,7 +52,7 @@ impl Lifecycle {
         gaps.extend(idle.map(|task| {
             gap(
                 "stale_work_state",
-                task.text("goal"),
+                &task.goal,
                 "is active, and last changed",
                 task.updated,
                 "run `aictx task update` or `aictx task close`",

@@ -1,32 +1,30 @@
 //! Work state: starting, changing and closing tasks, and which one is active here.
 
-use serde_json::json;
-
 use crate::base::git::object_id;
 use crate::base::{Error, RepoPath, Result, hash, redact, words};
 use crate::store::goal_key;
-use crate::store::task::{Change, IN_PROGRESS, Patch, SLUG_BYTES, Task, is_id, slug};
+use crate::store::task::{
+    Change, EventKind, Field, GitContext, Patch, SLUG_BYTES, Task, TaskStatus, is_id, slug,
+};
 use crate::workspace::Context;
 
 /// A task after a change, and the keys that the change altered.
 pub struct Changed {
     pub task: Task,
-    pub fields: Vec<String>,
+    pub fields: Vec<&'static str>,
 }
 
 /// The active task of this work tree, on whichever branch it was saved. A fresh clone takes up
 /// the latest task in progress on its branch.
 pub fn chosen(context: &Context) -> Option<Task> {
-    let in_progress = |task: &Task| task.text("status") == IN_PROGRESS;
+    let in_progress = |task: &Task| task.status == TaskStatus::InProgress;
     match context.store.active_task_id() {
         Some(id) => context
             .store
             .task(&id)
-            .filter(|task| !["resolved", "abandoned"].contains(&task.text("status"))),
+            .filter(|task| !matches!(task.status, TaskStatus::Resolved | TaskStatus::Abandoned)),
         None => context.store.tasks().into_iter().find(|task| {
-            in_progress(task)
-                && task.git_context["available"] == true
-                && is_on_branch(context, task)
+            in_progress(task) && task.git_context.is_available() && is_on_branch(context, task)
         }),
     }
 }
@@ -35,10 +33,7 @@ pub fn chosen(context: &Context) -> Option<Task> {
 /// along, and the `request` is about it.
 pub fn active(context: &Context, request: Option<&str>) -> Option<Task> {
     let has_come_along = |task: &Task| {
-        let saved = task.git_context["head"]
-            .as_str()
-            .and_then(object_id)
-            .filter(|_| task.git_context["dirty"] != true);
+        let saved = task.git_context.clean_head().and_then(object_id);
         let heads = saved.zip(context.head().commit.as_ref());
         context
             .root
@@ -47,14 +42,13 @@ pub fn active(context: &Context, request: Option<&str>) -> Option<Task> {
             .zip(heads)
             .is_some_and(|(git, (saved, head))| git.is_ancestor(&saved, head))
     };
-    let is_wanted =
-        |task: &Task| request.is_some_and(|request| are_alike(request, task.text("goal")));
+    let is_wanted = |task: &Task| request.is_some_and(|request| are_alike(request, &task.goal));
     chosen(context)
         .filter(|task| is_on_branch(context, task) || (is_wanted(task) && has_come_along(task)))
 }
 
 fn is_on_branch(context: &Context, task: &Task) -> bool {
-    let saved = task.git_context["branch"].as_str().filter(|branch| !["", "HEAD"].contains(branch));
+    let saved = task.git_context.branch();
     context.root.git.is_none()
         || saved.is_none_or(|saved| context.head().branch.as_deref() == Some(saved))
 }
@@ -106,7 +100,7 @@ pub fn start(context: &Context, goal: &str, id: Option<&str>, patch: Patch) -> R
             let is_free = context
                 .store
                 .task(&plain)
-                .is_none_or(|other| goal_key(other.text("goal")) == goal_key(&goal));
+                .is_none_or(|other| goal_key(&other.goal) == goal_key(&goal));
             // A slug keeps only ASCII, so it does not tell other goals apart.
             let is_whole =
                 !plain.is_empty() && !goal.contains(|c: char| c.is_alphanumeric() && !c.is_ascii());
@@ -122,28 +116,37 @@ pub fn start(context: &Context, goal: &str, id: Option<&str>, patch: Patch) -> R
             }
         }
     };
-    let event = if context.store.task(&id).is_some() { "resumed" } else { "started" };
-    let changed =
-        change(context, &id, event, patch.with("goal", goal).with("status", IN_PROGRESS))?;
+    let event =
+        if context.store.task(&id).is_some() { EventKind::Resumed } else { EventKind::Started };
+    let changed = change(
+        context,
+        &id,
+        event,
+        patch.with(Field::Goal(goal.to_string())).with(Field::Status(TaskStatus::InProgress)),
+    )?;
     context.store.set_active_task(&id, context.now).map(|()| changed)
 }
 
 pub fn resume(context: &Context, task: &Task) -> Result<Changed> {
-    let changed =
-        change(context, &task.id, "resumed", Patch::default().with("status", IN_PROGRESS))?;
+    let changed = change(
+        context,
+        &task.id,
+        EventKind::Resumed,
+        Patch::default().with(Field::Status(TaskStatus::InProgress)),
+    )?;
     context.store.set_active_task(&task.id, context.now).map(|()| changed)
 }
 
-pub fn close(context: &Context, task: &Task, status: &str, patch: Patch) -> Result<Changed> {
+pub fn close(context: &Context, task: &Task, status: TaskStatus, patch: Patch) -> Result<Changed> {
     let was_active = chosen(context).is_some_and(|active| active.id == task.id);
-    let changed = change(context, &task.id, "closed", patch.with("status", status))?;
+    let changed = change(context, &task.id, EventKind::Closed, patch.with(Field::Status(status)))?;
     if was_active {
         context.store.set_active_task("", context.now)?;
     }
     Ok(changed)
 }
 
-pub fn change(context: &Context, id: &str, event: &str, patch: Patch) -> Result<Changed> {
+pub fn change(context: &Context, id: &str, event: EventKind, patch: Patch) -> Result<Changed> {
     let status = context.root.git.as_ref().map(|git| git.status(&[], &["."])).transpose()?;
     let dirty: Vec<RepoPath> = status.into_iter().flatten().map(|file| file.path).collect();
     change_knowing(context, id, event, patch, &dirty)
@@ -153,51 +156,18 @@ pub fn change(context: &Context, id: &str, event: &str, patch: Patch) -> Result<
 pub fn change_knowing(
     context: &Context,
     id: &str,
-    event: &str,
+    event: EventKind,
     patch: Patch,
     dirty: &[RepoPath],
 ) -> Result<Changed> {
-    let (head, now) = (context.head(), context.now.to_string());
+    let head = context.head();
     let git_context = match context.root.git {
-        None => json!({"available": false, "reason": "not a git repository", "captured_at": now}),
-        Some(_) => json!({
-            "available": true, "branch": head.branch.as_deref().unwrap_or("HEAD"), "head": head.commit.as_deref().unwrap_or(""),
-            "dirty": !dirty.is_empty(), "changed_files": &dirty[..dirty.len().min(20)], "captured_at": now,
-        }),
+        None => GitContext::without_git(context.now),
+        Some(_) => {
+            GitContext::new(head.branch.as_deref(), head.commit.as_deref(), dirty, context.now)
+        }
     };
     let change = Change { event, patch, git_context, time: context.now };
     let (before, task) = context.store.change_task(id, change)?;
     Ok(Changed { fields: task.changed_since(before.as_ref()), task })
-}
-
-/// For a terminal.
-pub fn to_text(task: &Task, detail: &crate::resume::loaded_context::Detail) -> String {
-    let mut out = format!(
-        "- {}\n  {} · {}\n",
-        (detail.cut)(task.text("goal")),
-        task.text("status").replace('_', " "),
-        task.id
-    );
-    let texts = [("hypothesis", "current_hypothesis"), ("next", "next_action")]
-        .map(|(label, key)| (label, vec![(detail.cut)(task.text(key))]));
-    let lists = [
-        ("files", "active_files"),
-        ("verified", "verified"),
-        ("unverified", "unverified"),
-        ("discarded", "discarded_paths"),
-        ("ruled out", "discarded_hypotheses"),
-        ("unsure", "uncertainties"),
-        ("risks", "risks"),
-        ("commands", "recommended_commands"),
-    ];
-    for (label, items) in
-        texts.into_iter().chain(lists.map(|(label, key)| (label, detail.latest(task, key))))
-    {
-        out.extend(
-            Some(items.join("; "))
-                .filter(|items| !items.is_empty())
-                .map(|items| format!("  {label}: {items}\n")),
-        );
-    }
-    out
 }

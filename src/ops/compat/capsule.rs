@@ -39,7 +39,7 @@ impl Capsule {
 
     pub fn next_steps(&self) -> Vec<&str> {
         let own =
-            self.work.iter().map(|task| task.text("next_action")).filter(|next| !next.is_empty());
+            self.work.iter().map(|task| task.next_action.as_str()).filter(|next| !next.is_empty());
         own.chain(
             self.entries(Kind::Handoff).flat_map(|entry| &entry.next_steps).map(String::as_str),
         )
@@ -58,8 +58,8 @@ impl Capsule {
     fn work_state(&self) -> Value {
         let brief = |task: &Task| {
             json!({
-                "task_id": task.id, "status": task.text("status"), "goal": task.text("goal"), "current_hypothesis": task.text("current_hypothesis"),
-                "next_action": task.text("next_action"), "recommended_commands": task.list("recommended_commands"),
+                "task_id": task.id, "status": task.status, "goal": &task.goal, "current_hypothesis": &task.current_hypothesis,
+                "next_action": &task.next_action, "recommended_commands": task.recommended_commands,
             })
         };
         self.work.as_ref().map_or(json!({}), brief)
@@ -72,7 +72,7 @@ impl Capsule {
     }
 
     pub fn discarded_hypotheses(&self) -> Value {
-        self.work.as_ref().map_or(json!([]), |task| task.to_json()["discarded_hypotheses"].take())
+        self.work.as_ref().map_or(json!([]), |task| json!(task.discarded_hypotheses))
     }
 
     pub fn strategy_hint(&self) -> Value {
@@ -119,12 +119,12 @@ impl Capsule {
         let risks = self
             .work
             .iter()
-            .flat_map(|task| task.list("risks"))
+            .flat_map(|task| task.risks.iter().map(String::as_str))
             .chain(open.map(|found| found.recalled.record.latest.summary.as_str()));
         let commands = self
             .work
             .iter()
-            .flat_map(|task| task.list("recommended_commands"))
+            .flat_map(|task| task.recommended_commands.iter().map(String::as_str))
             .chain(self.tests().into_iter().map(String::as_str));
         json!({
             "continuity_brief": {

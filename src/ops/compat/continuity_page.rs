@@ -33,9 +33,9 @@ impl Report {
         let mut diagram = format!("flowchart LR\n  repo[\"{}\"]\n", label(&context.root.name()));
         if let Some(task) = &active {
             let [goal, next] =
-                ["goal", "next_action"].map(|key| text::markdown(task.text(key), limits::ECHO));
+                [&task.goal, &task.next_action].map(|said| text::markdown(said, limits::ECHO));
             let _ = write!(page, "\n## Active task\n\n- goal: {goal}\n- next: {next}\n");
-            let _ = writeln!(diagram, "  repo --> task[\"Task: {}\"]", label(task.text("goal")));
+            let _ = writeln!(diagram, "  repo --> task[\"Task: {}\"]", label(&task.goal));
         }
         let mut totals = Vec::new();
         for (title, kind, status) in SECTIONS {

@@ -9,7 +9,7 @@ use crate::base::{Error, Result, Time, redact};
 use crate::memory;
 use crate::ops::finalize::{Evidence, Finalized};
 use crate::ops::parameters::json_value;
-use crate::ops::{Plain, Reply, Request};
+use crate::ops::{Json, Plain, Reply, Request};
 use crate::resume::reply::{ResumeReply, Size};
 use crate::resume::{area, capsule};
 use crate::store::fields::Fields;
@@ -29,7 +29,7 @@ impl Request for Boot {
                 .read(|store| store.newest(Some(kind), None, crate::store::ALL))
                 .map(|keys| keys.len())
         };
-        Ok(Plain::json(merged(
+        Ok(Plain::as_json(merged(
             preferences::to_json(context),
             json!({
                 "boot_summary": {"version": env!("CARGO_PKG_VERSION"), "records": context.read(|store| store.count())?},
@@ -138,7 +138,7 @@ impl Request for Prepare {
                 "prepared_at": context.now.to_string(), "session_count": capsule.open_work,
                 "continuity_context": merged(next.clone(), json!({"capsule": resumed["capsule"], "loaded_context": resumed["loaded_context"], "agent_identity": resumed["agent_identity"], "warnings": resumed["warnings"]})),
                 "continuity_brief": next["continuity_brief"], "resume_contract": merged(resumed["contract_ref"].clone(), json!({"execution_contract": resumed["execution_contract"]})),
-                "active_work_state": capsule.work.as_ref().map_or(json!({}), |task| task.to_json()),
+                "active_work_state": capsule.work.as_ref().map_or(json!({}), |task| json!(crate::store::python::Thread::from(task))),
                 "related_failures": capsule.of_kind(Kind::Failure).map(|found| merged(json!(found.recalled), json!({"failure_id": found.recalled.record.id}))).collect::<Value>(),
                 "area_hints": capsule.area.as_ref().map_or(json!({}), |area| json!(area)),
                 "startup_banner_text": resumed["startup_banner_text"], "startup_banner_render_payload": resumed["startup_banner_render_payload"],
@@ -153,7 +153,7 @@ impl Request for Prepare {
             }),
         );
         redact::json(&mut reply);
-        Ok(Plain::json(reply))
+        Ok(Plain::as_json(reply))
     }
 }
 
@@ -277,6 +277,6 @@ impl Request for Finalize {
             json!({"decisions_persisted": decisions, "semantic_repo_persisted": described}),
         );
         redact::json(&mut reply);
-        Ok(Plain::json(reply))
+        Ok(Plain::as_json(reply))
     }
 }

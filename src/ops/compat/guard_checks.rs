@@ -2,13 +2,11 @@
 
 use serde::Serialize;
 
-use crate::base::settings::{Mode, Settings};
 use crate::base::{RepoPath, Result, limits, text};
 use crate::changes::Changes;
-use crate::commands::shell;
-use crate::commands::shell::Step;
 use crate::recall::listing;
 use crate::recall::listing::Filter;
+use crate::tracking::consent::needs_consent;
 use crate::work::open_work::OpenWork;
 use crate::work::tasks;
 use crate::work::test_runs::TestRuns;
@@ -109,8 +107,8 @@ pub fn check(context: &Context, intent: &Intent) -> Result<Vec<Warning>> {
     }
     if let Some(task) = tasks::active(context, None) {
         if let Some(path) = task
-            .list("discarded_paths")
-            .into_iter()
+            .discarded_paths
+            .iter()
             .find(|gone| intent.paths.iter().any(|path| **path == **gone))
         {
             warn(
@@ -121,10 +119,8 @@ pub fn check(context: &Context, intent: &Intent) -> Result<Vec<Warning>> {
                 format!("the active task has discarded {path}"),
             );
         }
-        if let Some(item) = task
-            .list("unverified")
-            .last()
-            .filter(|item| intent.is_ending && !task.list("verified").contains(item))
+        if let Some(item) =
+            task.unverified.last().filter(|item| intent.is_ending && !task.verified.contains(item))
         {
             warn(
                 "work_state",
@@ -169,13 +165,4 @@ pub fn check(context: &Context, intent: &Intent) -> Result<Vec<Warning>> {
         ["block", "re_ground", "caution"].iter().position(|decision| *decision == warning.decision)
     });
     Ok(found)
-}
-
-/// The destructive program in a command line, if the user must be asked first. Settings that
-/// cannot be read count as safe.
-pub fn needs_consent(context: &Context, line: &str, is_high_risk: bool) -> Option<String> {
-    let step = shell::steps(line).into_iter().find(Step::is_destructive)?;
-    (is_high_risk
-        || !Settings::of(context.root).is_ok_and(|settings| settings.mode == Mode::Standard))
-    .then_some(step.program)
 }

@@ -8,6 +8,10 @@ pub mod guard;
 pub mod guard_checks;
 pub mod messages;
 pub mod next;
+pub mod report;
 pub mod suggest;
 pub mod usage_figures;
 pub mod view;
+
+// TEMPORARY: becomes a wrapper.
+pub type WithExtraKeys<R> = R;

@@ -71,14 +71,13 @@ pub struct Quality {
 impl Request for Quality {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let goal = goal_or_last(context, self.task)?.unwrap_or_default();
-        Ok(Plain::json(capsule::gather(context, &goal)?.quality().to_json()))
+        Ok(Plain::as_json(capsule::gather(context, &goal)?.quality().to_json()))
     }
 }
 
 fn goal_or_last(context: &Context, stated: Option<String>) -> Result<Option<String>> {
     let last = crate::recall::listing::last_handoff(context)?;
-    let goal =
-        stated.or_else(|| tasks::active(context, None).map(|task| task.text("goal").to_owned()));
+    let goal = stated.or_else(|| tasks::active(context, None).map(|task| task.goal.clone()));
     Ok(goal.or(last.map(|last| {
         if last.latest.goal.is_empty() { last.latest.summary } else { last.latest.goal }
     })))

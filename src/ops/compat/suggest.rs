@@ -111,7 +111,7 @@ impl Request for Suggest {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         self.work
             .hint(context, "strategy_memory", ["suggested_entry_points", "suggested_files"])
-            .map(Plain::json)
+            .map(Plain::as_json)
     }
 }
 
@@ -119,6 +119,6 @@ impl Request for Reuse {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         self.work
             .hint(context, "previous_successful_execution", ["entry_points", "files_used"])
-            .map(Plain::json)
+            .map(Plain::as_json)
     }
 }

@@ -1,16 +1,19 @@
 //! Tasks. Each has a log of events, which is the truth, and a snapshot for the Python tool.
 
+mod patch;
 mod state;
 
 use serde_json::{Value, json};
 
-pub use self::state::{Event, IN_PROGRESS, Patch, Task};
+pub use self::patch::{Field, Patch};
+pub use self::state::{Event, EventKind, GitContext, Task, TaskStatus};
 use super::fields::Fields;
 use super::location::StoreLocation;
+use super::python::Thread;
 use super::{Store, encode, log};
 use crate::base::json::merged;
 use crate::base::platform::Stamp;
-use crate::base::{Result, Time, distinct, hash, limits, redact, store_dir};
+use crate::base::{Result, Time, distinct, hash, json, limits, redact, store_dir};
 
 pub const THREADS: &str = "tasks/threads";
 pub(super) const JOURNAL: &str = "local/journal/tasks";
@@ -20,11 +23,10 @@ const ACTIVE: &str = "tasks/active.json";
 const EXPORT_MARK: &str = "aictx_export";
 
 /// A change to one task.
-pub struct Change<'a> {
-    /// `started`, `updated`, `resumed` or `closed`.
-    pub event: &'a str,
+pub struct Change {
+    pub event: EventKind,
     pub patch: Patch,
-    pub git_context: Value,
+    pub git_context: GitContext,
     pub time: Time,
 }
 
@@ -90,7 +92,7 @@ impl Store {
         let (home, lock) = self.open_records()?;
         let (mut events, pending) = self.events(id);
         let before = Task::fold(id, &events);
-        let mut values = Value::from(change.patch.0);
+        let mut values = json::value(change.patch);
         redact::json(&mut values);
         let clock = events.iter().map(|event| event.clock).max().unwrap_or(0).saturating_add(1);
         let values = Patch::salvage(&values);
@@ -101,7 +103,7 @@ impl Store {
             values,
             git_context: change.git_context,
         });
-        let names = std::iter::repeat_n("imported", pending).chain([change.event]);
+        let names = std::iter::repeat_n(EventKind::Imported, pending).chain([change.event]);
         let lines: Vec<String> = events[events.len() - pending - 1..]
             .iter()
             .zip(names)
@@ -125,7 +127,7 @@ impl Store {
             append(shared, THREADS)?;
         }
         shared.mark_format(&lock)?;
-        let mut snapshot = after.to_json();
+        let mut snapshot = json::value(Thread::from(&after));
         snapshot[EXPORT_MARK] = json!(hash::id_of(&[&snapshot.to_string()]));
         shared.write_json(&format!("{THREADS}/{id}.json"), &snapshot)?;
         Ok((before, after))
@@ -149,11 +151,10 @@ impl Store {
     }
 }
 
-fn line(id: &str, name: &str, event: &Event) -> String {
-    let keys: Vec<&String> = event.values.0.keys().collect();
+fn line(id: &str, name: EventKind, event: &Event) -> String {
+    let keys: Vec<&str> = event.values.0.iter().map(Field::name).collect();
     let row = json!({"event": name, "task_id": id, "source": "cli", "fields": keys, "timestamp": event.time_ms.to_string()});
-    let status =
-        event.values.0.get("status").map(|status| json!({"status": status})).unwrap_or_default();
+    let status = event.values.status().map(|status| json!({"status": status})).unwrap_or_default();
     encode::text(merged(merged(row, status), json!({"aictx": event}))) + "\n"
 }
 
@@ -172,14 +173,14 @@ fn import(id: &str, mut snapshot: Value, events: &[Event]) -> Option<Event> {
         .unwrap_or_default();
     let mut values = Patch::salvage(&snapshot);
     // The Python tool cuts long texts when it saves, which is no edit of them.
-    values.0.retain(|key, value| {
-        let is_cut = |text: &str| {
-            text.len() > 200
-                && known.as_ref().is_some_and(|known| {
-                    known.text(key).starts_with(text.trim_end_matches(['.', '…']))
-                })
+    values.0.retain(|field| {
+        let (text, whole) = match (field, &known) {
+            (Field::Goal(text), Some(known)) => (text, &known.goal),
+            (Field::CurrentHypothesis(text), Some(known)) => (text, &known.current_hypothesis),
+            (Field::NextAction(text), Some(known)) => (text, &known.next_action),
+            _ => return true,
         };
-        !value.as_str().is_some_and(is_cut)
+        text.len() <= 200 || !whole.starts_with(text.trim_end_matches(['.', '…']))
     });
     let is_newer = known.is_none_or(|known| time_ms.seconds() >= known.updated.seconds());
     let clock = events
@@ -188,7 +189,13 @@ fn import(id: &str, mut snapshot: Value, events: &[Event]) -> Option<Event> {
         .max()
         .filter(|_| is_newer)
         .unwrap_or(0);
-    Some(Event { row_id, clock, time_ms, values, git_context: snapshot["git_context"].take() })
+    Some(Event {
+        row_id,
+        clock,
+        time_ms,
+        values,
+        git_context: GitContext(snapshot["git_context"].take()),
+    })
 }
 
 /// The Python tool's id for a goal.

@@ -1,98 +1,61 @@
-//! A task's state, the events that make it, and the patches that callers send.
+//! A task's state, and how it is folded from the events in its log.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use crate::base::json::merged;
-use crate::base::{Error, RepoPath, Result, Time, distinct};
+use super::patch::{Field, Patch, Remark};
+use crate::base::{RepoPath, Time, json};
 
-const TEXTS: &[&str] = &["goal", "status", "current_hypothesis", "next_action"];
-const LISTS: &[&str] = &[
-    "active_files",
-    "verified",
-    "unverified",
-    "discarded_paths",
-    "recommended_commands",
-    "risks",
-    "source_execution_ids",
-];
-/// Lists of objects, each with the key that a bare text stands for.
-const OBJECT_LISTS: &[(&str, &str)] =
-    &[("uncertainties", "claim"), ("discarded_hypotheses", "hypothesis")];
-const STATUSES: &[&str] = &["in_progress", "resolved", "abandoned", "blocked", "paused"];
-pub const IN_PROGRESS: &str = STATUSES[0];
-
-/// Texts replace, and lists are added to.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Patch(pub Map<String, Value>);
-
-impl Patch {
-    /// The patch, and the keys that mean nothing here. A value of the wrong type is an error.
-    pub fn parse(value: Value) -> Result<(Self, Vec<String>)> {
-        let example = r#"pass an object such as {"next_action": "…", "verified": ["…"]}"#;
-        let Value::Object(fields) = value else {
-            return Err(Error::invalid("the patch is not a JSON object", example));
-        };
-        let (mut patch, mut unknown) = (Self::default(), Vec::new());
-        for (key, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
-            match field(&key, value) {
-                Ok(Some(value)) => drop(patch.0.insert(key, value)),
-                Ok(None) => unknown.push(key),
-                Err(wanted) => {
-                    return Err(Error::invalid(
-                        format!("the patch's `{key}` must be {wanted}"),
-                        example,
-                    ));
-                }
-            }
-        }
-        Ok((patch, unknown))
-    }
-
-    /// What can be used of a value that somebody else wrote.
-    pub fn salvage(value: &Value) -> Self {
-        let fields = value.as_object().into_iter().flatten();
-        Self(
-            fields
-                .filter_map(|(key, value)| Some((key.clone(), field(key, value.clone()).ok()??)))
-                .collect(),
-        )
-    }
-
-    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
-        self.0.insert(key.into(), value.into());
-        self
-    }
+/// A piece of work that may span many conversations.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Task {
+    pub id: String,
+    pub goal: String,
+    pub status: TaskStatus,
+    pub current_hypothesis: String,
+    pub next_action: String,
+    pub active_files: Vec<String>,
+    pub verified: Vec<String>,
+    pub unverified: Vec<String>,
+    /// Approaches that were tried and given up. They are not paths of files.
+    pub discarded_paths: Vec<String>,
+    pub recommended_commands: Vec<String>,
+    pub risks: Vec<String>,
+    pub source_execution_ids: Vec<String>,
+    pub uncertainties: Vec<Remark>,
+    pub discarded_hypotheses: Vec<Remark>,
+    pub created: Time,
+    pub updated: Time,
+    pub git_context: GitContext,
 }
 
-fn field(key: &str, value: Value) -> Result<Option<Value>, String> {
-    let items = |value| if let Value::Array(items) = value { items } else { vec![value] };
-    if key == "status" && !STATUSES.iter().any(|status| value == *status) {
-        Err(format!("one of {}", STATUSES.join(", ")))
-    } else if key == "goal" && value.as_str().is_some_and(|goal| goal.trim().is_empty()) {
-        Err("a text that is not empty".into())
-    } else if TEXTS.contains(&key) {
-        if value.is_string() { Ok(Some(value)) } else { Err("a string".into()) }
-    } else if LISTS.contains(&key) {
-        let items = items(value);
-        if items.iter().all(Value::is_string) {
-            Ok(Some(items.into()))
-        } else {
-            Err("a list of strings".into())
-        }
-    } else if let Some((_, main)) = OBJECT_LISTS.iter().find(|(name, _)| *name == key) {
-        let object = |item: Value| if item.is_string() { json!({*main: item}) } else { item };
-        let items: Vec<Value> = items(value).into_iter().map(object).collect();
-        if items.iter().all(|item| item[main].is_string()) {
-            Ok(Some(items.into()))
-        } else {
-            Err(format!("a list of objects with a `{main}`"))
-        }
-    } else {
-        Ok(None)
-    }
+/// Where a task stands.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum TaskStatus {
+    #[default]
+    InProgress,
+    Resolved,
+    Abandoned,
+    Blocked,
+    Paused,
 }
 
+/// One change, as it is stored in a task's log.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     pub row_id: String,
@@ -102,88 +65,161 @@ pub struct Event {
     #[serde(default)]
     pub values: Patch,
     #[serde(default)]
-    pub git_context: Value,
+    pub git_context: GitContext,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Task {
-    pub id: String,
-    fields: Map<String, Value>,
-    pub created: Time,
-    pub updated: Time,
-    pub git_context: Value,
+/// Why an event was written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    Started,
+    Updated,
+    Resumed,
+    Closed,
+    /// The Python tool had changed the task's snapshot.
+    Imported,
+}
+
+/// The state of git when a task was saved. It is kept as written, because the Python tool adds keys
+/// of its own, and those must survive an export.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct GitContext(pub(in crate::store) Value);
+
+/// The form in which we write a [`GitContext`].
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Captured<'a> {
+    Repository {
+        available: bool,
+        branch: &'a str,
+        head: &'a str,
+        dirty: bool,
+        changed_files: &'a [RepoPath],
+        captured_at: String,
+    },
+    NoRepository {
+        available: bool,
+        reason: &'a str,
+        captured_at: String,
+    },
+    Unknown {
+        available: bool,
+    },
+}
+
+impl GitContext {
+    const MOST_FILES: usize = 20;
+
+    pub fn new(branch: Option<&str>, head: Option<&str>, dirty: &[RepoPath], now: Time) -> Self {
+        Self(json::value(Captured::Repository {
+            available: true,
+            branch: branch.unwrap_or("HEAD"),
+            head: head.unwrap_or_default(),
+            dirty: !dirty.is_empty(),
+            changed_files: &dirty[..dirty.len().min(Self::MOST_FILES)],
+            captured_at: now.to_string(),
+        }))
+    }
+
+    pub fn without_git(now: Time) -> Self {
+        let (reason, captured_at) = ("not a git repository", now.to_string());
+        Self(json::value(Captured::NoRepository { available: false, reason, captured_at }))
+    }
+
+    pub fn is_available(&self) -> bool {
+        self.0["available"] == true
+    }
+
+    /// `None` for a detached `HEAD`.
+    pub fn branch(&self) -> Option<&str> {
+        self.0["branch"].as_str().filter(|branch| !["", "HEAD"].contains(branch))
+    }
+
+    /// The commit, if no file differed from it.
+    pub fn clean_head(&self) -> Option<&str> {
+        self.0["head"].as_str().filter(|_| self.0["dirty"] != true)
+    }
 }
 
 impl Task {
-    /// The same for any order of the events and any repeats. `None` if there are none.
+    /// The result is the same for any order of the events and any repeats. `None` if there are none.
     pub fn fold(id: &str, events: &[Event]) -> Option<Self> {
-        let mut events: Vec<&Event> = events.iter().collect();
-        events.sort_by_key(|event| (event.clock, &event.row_id));
-        let texts = TEXTS.iter().map(|key| (*key, json!("")));
-        let lists = LISTS
-            .iter()
-            .chain(OBJECT_LISTS.iter().map(|(key, _)| key))
-            .map(|key| (*key, json!([])));
-        let mut task = Self {
-            id: id.into(),
-            fields: texts.chain(lists).map(|(key, value)| (key.into(), value)).collect(),
-            created: events.iter().map(|event| event.time_ms).min()?,
-            updated: events.iter().map(|event| event.time_ms).max()?,
-            git_context: json!({"available": false}),
-        };
-        task.fields["status"] = json!(IN_PROGRESS);
-        for event in events {
-            for (key, value) in Patch::salvage(&event.values.0.clone().into()).0 {
-                let main =
-                    OBJECT_LISTS.iter().find(|(name, _)| *name == key).map(|(_, main)| *main);
-                match (&mut task.fields[&key], value) {
-                    (Value::Array(known), Value::Array(items)) => {
-                        items.into_iter().for_each(|item| add(known, item, main))
-                    }
-                    (known, value) => *known = value,
-                }
+        let times = events.iter().map(|event| event.time_ms);
+        let (created, updated) = times.minmax().into_option()?;
+        let git_context = GitContext(json::value(Captured::Unknown { available: false }));
+        let mut task = Self { id: id.into(), created, updated, git_context, ..Self::default() };
+        for event in events.iter().sorted_by_key(|event| (event.clock, &event.row_id)) {
+            for field in &event.values.0 {
+                task.apply(field.clone());
             }
-            if event.git_context.is_object() {
+            if event.git_context.0.is_object() {
                 task.git_context = event.git_context.clone();
             }
         }
         Some(task)
     }
 
-    pub fn text(&self, key: &str) -> &str {
-        self.fields.get(key).and_then(Value::as_str).unwrap_or_default()
+    fn apply(&mut self, field: Field) {
+        match field {
+            Field::Goal(text) => self.goal = text,
+            Field::Status(status) => self.status = status,
+            Field::CurrentHypothesis(text) => self.current_hypothesis = text,
+            Field::NextAction(text) => self.next_action = text,
+            Field::ActiveFiles(items) => add(&mut self.active_files, items),
+            Field::Verified(items) => add(&mut self.verified, items),
+            Field::Unverified(items) => add(&mut self.unverified, items),
+            Field::DiscardedPaths(items) => add(&mut self.discarded_paths, items),
+            Field::RecommendedCommands(items) => add(&mut self.recommended_commands, items),
+            Field::Risks(items) => add(&mut self.risks, items),
+            Field::SourceExecutionIds(items) => add(&mut self.source_execution_ids, items),
+            Field::Uncertainties(items) => add(&mut self.uncertainties, items),
+            Field::DiscardedHypotheses(items) => add(&mut self.discarded_hypotheses, items),
+        }
     }
 
-    /// The items of a list; for a list of objects, their main texts.
-    pub fn list(&self, key: &str) -> Vec<&str> {
-        let main = OBJECT_LISTS.iter().find(|(name, _)| *name == key).map(|(_, main)| *main);
-        let items = self.fields.get(key).and_then(Value::as_array).into_iter().flatten();
-        items.filter_map(|item| main.map_or(item, |main| &item[main]).as_str()).collect()
+    /// Every field, in the order in which a snapshot lists them.
+    pub fn fields(&self) -> Patch {
+        let task = self.clone();
+        Patch(vec![
+            Field::Goal(task.goal),
+            Field::Status(task.status),
+            Field::CurrentHypothesis(task.current_hypothesis),
+            Field::NextAction(task.next_action),
+            Field::ActiveFiles(task.active_files),
+            Field::Verified(task.verified),
+            Field::Unverified(task.unverified),
+            Field::DiscardedPaths(task.discarded_paths),
+            Field::RecommendedCommands(task.recommended_commands),
+            Field::Risks(task.risks),
+            Field::SourceExecutionIds(task.source_execution_ids),
+            Field::Uncertainties(task.uncertainties),
+            Field::DiscardedHypotheses(task.discarded_hypotheses),
+        ])
     }
 
     pub fn files(&self) -> Vec<RepoPath> {
-        distinct(self.list("active_files").into_iter().filter_map(RepoPath::new))
+        self.active_files.iter().filter_map(|file| RepoPath::new(file)).unique().collect()
     }
 
-    /// The keys whose values differ from those of an earlier state.
-    pub fn changed_since(&self, earlier: Option<&Self>) -> Vec<String> {
-        let differs = |(key, value): &(&String, &Value)| {
-            earlier.is_none_or(|earlier| earlier.fields[*key] != **value)
-        };
-        self.fields.iter().filter(differs).map(|(key, _)| key.clone()).collect()
-    }
-
-    /// The Python tool's thread.
-    pub fn to_json(&self) -> Value {
-        let times = json!({"created_at": self.created.to_string(), "updated_at": self.updated.to_string(), "git_context": self.git_context, "contract_gaps": [], "strongest_contract_gap": {}});
-        merged(merged(json!({"version": 1, "task_id": self.id}), self.fields.clone().into()), times)
+    /// The names of the fields whose values differ from those of an earlier state.
+    pub fn changed_since(&self, earlier: Option<&Self>) -> Vec<&'static str> {
+        let earlier = earlier.map(Self::fields).unwrap_or_default();
+        self.fields().0.iter().filter(|field| !earlier.0.contains(field)).map(Field::name).collect()
     }
 }
 
-/// An object takes the place of one with the same main text.
-fn add(known: &mut Vec<Value>, item: Value, main: Option<&str>) {
-    match known.iter_mut().find(|old| main.map_or(**old == item, |main| old[main] == item[main])) {
-        Some(old) => *old = item,
-        None => known.push(item),
+impl AsRef<str> for Remark {
+    fn as_ref(&self) -> &str {
+        &self.text
+    }
+}
+
+/// Appends items. One with the same text as a known item takes its place.
+fn add<T: AsRef<str>>(known: &mut Vec<T>, items: Vec<T>) {
+    for item in items {
+        match known.iter_mut().find(|old| old.as_ref() == item.as_ref()) {
+            Some(old) => *old = item,
+            None => known.push(item),
+        }
     }
 }

@@ -1,0 +1,1 @@
+//! TEMPORARY: the lead is filling this file; leave it and its `mod` line alone.
