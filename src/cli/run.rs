@@ -1,17 +1,21 @@
-//! `aictx run`: the command's own streams and status, whatever becomes of the store.
+//! `aictx run`: runs a command and records its failures. The command's output and exit status are
+//! passed on unchanged, even if recording fails.
 
 use std::ffi::OsString;
 use std::io;
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
+use itertools::Itertools;
 
 use crate::base::platform::tee;
 use crate::base::root::Root;
 use crate::base::{Error, Time};
 use crate::failures::record::{CommandRun, record_run};
+use crate::render::run_hint;
 
 pub fn grammar() -> Command {
     Command::new("run")
@@ -19,17 +23,20 @@ pub fn grammar() -> Command {
         .arg(words().trailing_var_arg(true))
 }
 
+/// The argument that takes the program and its own arguments.
 pub fn words() -> Arg {
     let words =
         Arg::new("command").required(true).num_args(1..).value_parser(value_parser!(OsString));
     words.value_name("COMMAND").help("The program and its arguments, after --")
 }
 
-/// With `--repo`, the command runs there.
+/// The command to start. With `--repo`, it runs in that folder.
 pub fn command(matches: &ArgMatches, words: &[&OsString]) -> std::process::Command {
     let mut command = std::process::Command::new(words[0]);
     command.args(&words[1..]);
-    matches.get_one::<PathBuf>("repo").map(|folder| command.current_dir(folder));
+    if let Some(folder) = matches.get_one::<PathBuf>("repo") {
+        command.current_dir(folder);
+    }
     command
 }
 
@@ -55,7 +62,7 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
     ended.pass_on_interrupt();
     if !ended.was_interrupted {
         let output = std::mem::take(&mut ended.output).into_text();
-        let request = CommandRun {
+        let run = CommandRun {
             folder: None,
             command: &line(&words),
             exit_code: Some(ended.code()),
@@ -63,19 +70,22 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
             commit: None,
             started: Some(started),
         };
-        let learn = || {
-            super::with_context("run", matches, None, Default::default(), |context| {
-                record_run(context, request)
-            })
-            .map(|run| crate::render::run_hint::text(&run.seen_before))
-        };
-        let said = std::panic::catch_unwind(std::panic::AssertUnwindSafe(learn))
-            .unwrap_or_else(|_| Err(Error::internal("a panic")));
-        let said = said
-            .unwrap_or_else(|error| format!("aictx: nothing was recorded: {}\n", error.message));
-        let _ = io::stderr().write_all(said.as_bytes());
+        let _ = io::stderr().write_all(record(matches, run).as_bytes());
     }
     ExitCode::from(ended.code() as u8)
+}
+
+/// Records a run, and returns the lines to print after it. An error or a panic becomes such a line.
+fn record(matches: &ArgMatches, run: CommandRun) -> String {
+    let record_and_hint = || {
+        super::with_context("run", matches, None, Default::default(), |context| {
+            record_run(context, run)
+        })
+        .map(|recorded| run_hint::text(&recorded.seen_before))
+    };
+    catch_unwind(AssertUnwindSafe(record_and_hint))
+        .unwrap_or_else(|_| Err(Error::internal("a panic")))
+        .unwrap_or_else(|error| format!("aictx: nothing was recorded: {}\n", error.message))
 }
 
 /// The words as one would type them, with quotes only where a shell needs them.
@@ -86,5 +96,5 @@ pub fn line(words: &[&OsString]) -> String {
             && word.chars().all(|c| c.is_alphanumeric() || "-_./:=,@%+".contains(c));
         if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
     };
-    words.iter().map(quoted).collect::<Vec<_>>().join(" ")
+    words.iter().map(quoted).join(" ")
 }

@@ -1,29 +1,31 @@
-//! A file's records as lenses, hovers, diagnostics and code actions.
+//! Converts a file's records to the protocol's lenses, hovers, diagnostics and code actions.
+//! `recall` chooses what is shown, and `render` words it.
 
 use std::sync::Arc;
 
-use serde_json::json;
 use tower_lsp::lsp_types::*;
 
-use super::commands::SHOW;
 use super::convert::Positions;
-use super::histories::Histories;
+use super::extensions::{CommandArgument, FORGET, RESOLVE, SHOW, Subject};
 use super::project::Project;
 use super::settings::Severity;
-use super::story::Story;
-use crate::base::{RepoPath, text};
+use crate::base::{Error, RepoPath, json};
 use crate::changes::history::History;
 use crate::map::{Buffers, Source};
-use crate::recall;
-use crate::recall::{Recalled, Revert, Selection, Spot};
+use crate::recall::{Lens, LensSettings, LensSubject, Recalled, Revert, Spot};
+use crate::render::code_action;
+use crate::render::hover::Details;
 use crate::store::Status;
 use crate::workspace::Context;
+use crate::{recall, render};
 
-/// How many of a spot's records are told in a hover, or offered as actions.
-const MOST_TOLD: usize = 5;
-const MOST_ACTED_ON: usize = 3;
+/// How many of a symbol's records a hover shows.
+const MOST_SHOWN: usize = 5;
+/// How many of them get actions to resolve and forget them.
+const MOST_WITH_ACTIONS: usize = 3;
 
-pub struct View<'a> {
+/// One file as the editor has it now, with its records placed at its symbols.
+pub struct AnnotatedFile<'a> {
     project: &'a Project,
     context: &'a Context<'a>,
     source: &'a Source,
@@ -32,64 +34,57 @@ pub struct View<'a> {
     positions: Positions<'a>,
 }
 
-impl View<'_> {
-    /// `None` where there is nothing to show. An error is only logged: it would come back with
-    /// every keystroke.
-    pub fn with<T>(
+impl AnnotatedFile<'_> {
+    /// Loads a file and passes it to `answer`, or returns `None` if it has nothing to show. An error
+    /// is only logged, because it would come back with every keystroke.
+    pub fn with_records<T>(
         project: &Project,
         buffers: Buffers,
         path: &RepoPath,
-        ask: impl FnOnce(&View) -> T,
+        answer: impl FnOnce(&AnnotatedFile) -> T,
     ) -> Option<T> {
-        Self::build(project, buffers, path, |_| None, ask)
+        Self::load(project, buffers, path, |_| None, answer)
     }
 
-    pub fn with_history<T>(
+    /// The same, with the file's commits too if the settings ask for them. It may run git.
+    pub fn with_records_and_history<T>(
         project: &Arc<Project>,
         buffers: Buffers,
         path: &RepoPath,
-        ask: impl FnOnce(&View) -> T,
+        answer: impl FnOnce(&AnnotatedFile) -> T,
     ) -> Option<T> {
         let is_wanted = project.editor.settings().history;
         let history =
-            |context: &Context| is_wanted.then(|| Histories::of(project, context, path))?;
-        Self::build(project, buffers, path, history, ask)
+            |context: &Context| if is_wanted { project.load_history(context, path) } else { None };
+        Self::load(project, buffers, path, history, answer)
     }
 
-    fn build<T>(
+    fn load<T>(
         project: &Project,
         buffers: Buffers,
         path: &RepoPath,
         history: impl FnOnce(&Context) -> Option<Arc<History>>,
-        ask: impl FnOnce(&View) -> T,
+        answer: impl FnOnce(&AnnotatedFile) -> T,
     ) -> Option<T> {
-        let logged = |error: crate::base::Error| tracing::debug!("{error}");
-        let context = project.glance(buffers).map_err(logged).ok()?;
-        let memory = project.memory(&context, path).map_err(logged).ok()??;
-        let history = history(&context).filter(|history| !history.notable(None).is_empty());
-        let spots =
-            Some(memory.spots(&context)).filter(|spots| !spots.is_empty() || history.is_some())?;
-        let source = context.code.source(path)?;
-        let positions = Positions::new(&source.text, project.editor.abilities.encoding);
-        Some(ask(&View { project, context: &context, source: &source, spots, history, positions }))
+        let log = |error: Error| tracing::debug!("{error}");
+        let context = &project.cached_context(buffers).map_err(log).ok()?;
+        let memory = project.memory(context, path).map_err(log).ok()??;
+        let history = history(context).filter(|history| !history.notable(None).is_empty());
+        let spots = memory.spots(context);
+        if spots.is_empty() && history.is_none() {
+            return None;
+        }
+        let source = &context.code.source(path)?;
+        let positions = Positions::new(&source.text, project.editor.capabilities.encoding);
+        Some(answer(&AnnotatedFile { project, context, source, spots, history, positions }))
     }
 
-    fn command(&self, title: String, command: &str, mut argument: serde_json::Value) -> Command {
-        argument["repo"] = json!(self.context.root.path.to_string_lossy());
-        Command { title, command: command.into(), arguments: Some(vec![argument]) }
+    fn command(&self, title: String, id: &str, subject: Subject) -> Command {
+        let argument = CommandArgument { subject, repo: &self.context.root.path.to_string_lossy() };
+        Command { title, command: id.into(), arguments: Some(vec![json::value(argument)]) }
     }
 
     pub fn lenses(&self) -> Vec<CodeLens> {
-        let lens = |lens: recall::Lens| {
-            let at = lens.history.map(|line| format!("{}:{line}", self.source.path));
-            let command =
-                self.command(lens.title, SHOW, json!({"ids": lens.records, "history": at}));
-            CodeLens {
-                range: self.positions.range(&lens.name_range),
-                command: Some(command),
-                data: None,
-            }
-        };
         let reverts = self.history.iter().flat_map(|history| history.reverts(&self.source.outline));
         let reverts: Vec<Revert> = reverts
             .map(|(symbol, commit)| Revert {
@@ -99,14 +94,26 @@ impl View<'_> {
                 time: commit.time,
             })
             .collect();
-        let wanted = self.project.editor.settings().lens;
-        recall::lenses(&self.spots, &reverts, &wanted, self.context.now)
-            .into_iter()
-            .map(lens)
-            .collect()
+        let settings = self.project.editor.settings().lens;
+        let lenses = recall::lenses(&self.spots, &reverts, &settings, self.context.now);
+        lenses.iter().map(|lens| self.code_lens(lens)).collect()
     }
 
-    /// A symbol's story is on its name, and the file's on its first line.
+    fn code_lens(&self, lens: &Lens) -> CodeLens {
+        let history = match &lens.subject {
+            LensSubject::Records(_) => None,
+            LensSubject::Revert(revert) => Some(format!("{}:{}", self.source.path, revert.line)),
+        };
+        let title = render::lens::title(lens, self.context.now);
+        let command = self.command(title, SHOW, Subject::Lens { ids: lens.ids(), history });
+        CodeLens {
+            range: self.positions.range(&lens.name_range),
+            command: Some(command),
+            data: None,
+        }
+    }
+
+    /// A symbol's records are shown on its name, and those of the whole file on the first line.
     pub fn hover(&self, position: Position) -> Option<Hover> {
         let offset = self.positions.offset(position);
         let mut symbols = self.source.outline.symbols.iter();
@@ -118,28 +125,32 @@ impl View<'_> {
         };
         let records: Vec<_> =
             self.spots.iter().rev().filter(is_here).flat_map(|spot| &spot.records).collect();
-        let told =
-            records.iter().take(MOST_TOLD).map(|at| Recalled::new(self.context, at.record.clone()));
-        let history = self.history.as_ref().zip(symbol);
-        let story = Story {
-            records: told.collect(),
-            more: records.len().saturating_sub(MOST_TOLD),
-            commits: history
-                .map(|(history, symbol)| history.notable(Some(symbol)))
-                .unwrap_or_default(),
+        let shown = records.iter().take(MOST_SHOWN);
+        let commits = match (&self.history, symbol) {
+            (Some(history), Some(symbol)) => history.notable(Some(symbol)),
+            _ => Vec::new(),
+        };
+        let details = Details {
+            records: shown.map(|at| Recalled::new(self.context, at.record.clone())).collect(),
+            left_out: records.len().saturating_sub(MOST_SHOWN),
+            commits,
             now: self.context.now,
         };
-        let contents = match self.project.editor.abilities.markdown {
-            _ if story.records.is_empty() && story.commits.is_empty() => return None,
-            true => MarkupContent { kind: MarkupKind::Markdown, value: story.markdown() },
-            false => MarkupContent { kind: MarkupKind::PlainText, value: story.plain() },
+        if details.is_empty() {
+            return None;
+        }
+        let contents = if self.project.editor.capabilities.markdown {
+            MarkupContent { kind: MarkupKind::Markdown, value: details.markdown() }
+        } else {
+            MarkupContent { kind: MarkupKind::PlainText, value: details.plain_text() }
         };
         let range = symbol.map(|symbol| self.positions.range(&symbol.name_range));
         Some(Hover { contents: HoverContents::Markup(contents), range })
     }
 
+    /// One for each lens of an open problem, whatever the settings for lenses are.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let all = Selection { limit: usize::MAX, ..Selection::default() };
+        let all = LensSettings { limit: usize::MAX, ..LensSettings::default() };
         let lenses = recall::lenses(&self.spots, &[], &all, self.context.now);
         let severity = match self.project.editor.settings().severity {
             Severity::Hint => DiagnosticSeverity::HINT,
@@ -147,65 +158,46 @@ impl View<'_> {
             Severity::Warning => DiagnosticSeverity::WARNING,
             Severity::Error => DiagnosticSeverity::ERROR,
         };
-        let diagnostic = |lens: recall::Lens| Diagnostic {
+        let diagnostic = |lens: Lens| Diagnostic {
             range: self.positions.range(&lens.name_range),
             severity: Some(severity),
             source: Some("aictx".into()),
-            message: lens.title,
-            data: Some(json!({"ids": lens.records})),
+            message: render::lens::title(&lens, self.context.now),
+            data: Some(json::value(Subject::Records { ids: lens.ids() })),
             ..Diagnostic::default()
         };
-        lenses.into_iter().filter(|lens| lens.is_open).map(diagnostic).collect()
+        lenses.into_iter().filter(Lens::is_open).map(diagnostic).collect()
     }
 
-    /// Offered on the line of a symbol's name only, so that no light bulb follows the cursor about.
+    /// Actions are offered only on the line of a symbol's name, or the editor would show its light
+    /// bulb on every line of the symbol.
     pub fn actions(&self, range: Range) -> Vec<CodeActionOrCommand> {
-        let mut commands = Vec::new();
-        for spot in self
-            .spots
-            .iter()
-            .filter(|spot| (range.start.line..=range.end.line).contains(&(spot.line - 1)))
-        {
-            let subject = text::line(spot.symbol.as_deref().unwrap_or("this file"), 60);
-            let ids: Vec<&String> =
-                spot.records.iter().take(MOST_TOLD).map(|at| &at.record.id).collect();
-            commands.push(self.command(
-                format!("aictx: Show the records of {subject}"),
-                SHOW,
-                json!({"ids": ids}),
-            ));
-            for at in spot.records.iter().take(MOST_ACTED_ON) {
-                let entry = &at.record.latest;
-                let title = |verb| {
-                    format!(
-                        "aictx: {verb} {} “{}”",
-                        entry.kind.name(),
-                        text::line(&entry.summary, 48)
-                    )
-                };
-                if at.status.is_some_and(|status| status != Status::Resolved) {
-                    commands.push(self.command(
-                        title("Resolve"),
-                        "aictx.memoryResolve",
-                        json!({"id": at.record.id}),
-                    ));
-                }
-                commands.push(self.command(
-                    title("Forget"),
-                    "aictx.memoryForget",
-                    json!({"id": at.record.id}),
-                ));
+        let lines = range.start.line..=range.end.line;
+        let spots = self.spots.iter().filter(|spot| lines.contains(&(spot.line - 1)));
+        let action = |command: Command| {
+            if !self.project.editor.capabilities.action_literals {
+                return command.into();
             }
-        }
-        let action = |command: Command| match self.project.editor.abilities.action_literals {
-            true => CodeAction {
-                title: command.title.clone(),
-                command: Some(command),
-                ..CodeAction::default()
-            }
-            .into(),
-            false => command.into(),
+            let title = command.title.clone();
+            CodeAction { title, command: Some(command), ..CodeAction::default() }.into()
         };
-        commands.into_iter().map(action).collect()
+        spots.flat_map(|spot| self.commands_at(spot)).map(action).collect()
+    }
+
+    fn commands_at(&self, spot: &Spot) -> Vec<Command> {
+        let shown = spot.records.iter().take(MOST_SHOWN);
+        let ids: Vec<&str> = shown.map(|at| at.record.id.as_str()).collect();
+        let title = code_action::show(spot.symbol.as_deref());
+        let mut commands = vec![self.command(title, SHOW, Subject::Records { ids: &ids })];
+        for at in spot.records.iter().take(MOST_WITH_ACTIONS) {
+            let id = &at.record.id;
+            if at.status.is_some_and(|status| status != Status::Resolved) {
+                let title = code_action::resolve(at.record);
+                commands.push(self.command(title, RESOLVE, Subject::Record { id }));
+            }
+            let title = code_action::forget(at.record);
+            commands.push(self.command(title, FORGET, Subject::Record { id }));
+        }
+        commands
     }
 }

@@ -1,19 +1,20 @@
-//! Between the protocol's URIs, positions and errors and ours. Inside, a position is a byte offset.
+//! Converts between the protocol's URIs, positions and errors and ours. Our positions are byte offsets.
 
 use std::ops::Range;
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::Value;
 use tower_lsp::jsonrpc::ErrorCode;
 use tower_lsp::lsp_types::{Position, Url};
 use tower_lsp::{jsonrpc, lsp_types};
 
 use crate::base::lines::Lines;
-use crate::base::{Error, ErrorKind, path};
+use crate::base::{Error, ErrorKind, json, path};
 
 /// The protocol's code for a valid request that could not be carried out.
 const REQUEST_FAILED: i64 = -32803;
 
+/// The unit in which the editor counts columns.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Encoding {
     Utf8,
@@ -22,8 +23,22 @@ pub enum Encoding {
 }
 
 /// The real path of a file's URI, so that all its spellings compare equal.
-pub fn path_of(uri: &Url) -> Option<PathBuf> {
-    (uri.scheme() == "file").then(|| uri.to_file_path().ok().map(|file| path::resolve(&file)))?
+pub fn file_path(uri: &Url) -> Option<PathBuf> {
+    if uri.scheme() != "file" {
+        return None;
+    }
+    uri.to_file_path().ok().map(|file| path::resolve(&file))
+}
+
+/// The same URI for all the ways in which editors escape a path.
+pub fn document_key(uri: &Url) -> Url {
+    uri.to_file_path().and_then(Url::from_file_path).unwrap_or_else(|()| uri.clone())
+}
+
+/// Whether a client has sent `null` or `[]` for "no parameters". Lua cannot tell an empty object
+/// from an empty list.
+pub fn is_empty_parameters(parameters: &Value) -> bool {
+    parameters.is_null() || parameters.as_array().is_some_and(Vec::is_empty)
 }
 
 /// A parameter that may be a path or a URI, as a path.
@@ -35,6 +50,7 @@ pub fn path_text(given: &str) -> String {
     file.map_or_else(|| given.to_owned(), |file| file.to_string_lossy().into_owned())
 }
 
+/// Converts between byte offsets and the editor's positions in one text.
 pub struct Positions<'a> {
     text: &'a str,
     lines: Lines,
@@ -49,14 +65,14 @@ impl<'a> Positions<'a> {
     /// A column past the end of its line means the end, and one inside a character its start.
     pub fn offset(&self, position: Position) -> usize {
         let span = self.lines.span(position.line as usize, self.text);
-        let mut left = position.character as usize;
-        let beyond = |(_, c): &(usize, char)| {
-            left.checked_sub(self.width(*c)).map(|rest| left = rest).is_none()
-        };
-        self.text[span.clone()]
-            .char_indices()
-            .find(beyond)
-            .map_or(span.end, |(at, _)| span.start + at)
+        let mut column = 0;
+        for (at, c) in self.text[span.clone()].char_indices() {
+            column += self.width(c);
+            if column > position.character as usize {
+                return span.start + at;
+            }
+        }
+        span.end
     }
 
     /// `None` for a range that ends before it starts.
@@ -89,7 +105,7 @@ pub fn error(error: Error) -> jsonrpc::Error {
         _ => ErrorCode::ServerError(REQUEST_FAILED),
     };
     let error = error.cleaned();
-    jsonrpc::Error { code, message: error.to_string().into(), data: Some(json!(error)) }
+    jsonrpc::Error { code, message: error.to_string().into(), data: Some(json::value(&error)) }
 }
 
 #[cfg(test)]

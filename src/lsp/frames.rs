@@ -1,26 +1,30 @@
-//! Messages on the wire. A bad one is answered with an error, and reading goes on after it.
+//! Reads and writes JSON-RPC messages with their `Content-Length` headers. A bad message is
+//! answered with an error, and reading goes on after it.
 
 use std::io;
 use std::io::{BufRead, Read, Write};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tower_lsp::jsonrpc;
 use tower_lsp::jsonrpc::{ErrorCode, Id, Request, Response};
 
-use crate::base::limits;
+use super::convert;
+use crate::base::{json, limits};
 
 const LONGEST_HEADER: u64 = 8192;
 
+/// What the server's loop receives.
 pub enum Incoming {
     Request(Request),
     Response(Response),
-    /// Our answer to something that was neither.
-    Refusal(Response),
+    /// A message that was neither, with the error that answers it.
+    Invalid(Response),
     /// The editor has gone.
     End,
 }
 
+/// Writes one message to standard output.
 pub fn write(message: &impl Serialize) {
     let body = serde_json::to_string(message).unwrap_or_default();
     let mut out = io::stdout().lock();
@@ -28,17 +32,17 @@ pub fn write(message: &impl Serialize) {
     let _ = write!(out, "Content-Length: {}\r\n\r\n{body}", body.len()).and_then(|()| out.flush());
 }
 
-/// Reads until the input ends or `deliver` says no.
+/// Reads until the input ends or `deliver` returns false.
 pub fn read_all(input: &mut impl BufRead, mut deliver: impl FnMut(Incoming) -> bool) {
     while let Some(length) = next_length(input) {
         let mut frame = input.take(length);
         let mut body = Vec::new();
         let message = match limits::check("the message", length as usize, limits::MESSAGE) {
-            Err(error) => refusal(Id::Null, ErrorCode::InvalidRequest, error.to_string()),
+            Err(error) => invalid(Id::Null, ErrorCode::InvalidRequest, error.to_string()),
             Ok(()) if frame.read_to_end(&mut body).is_err() || frame.limit() > 0 => return,
             Ok(()) => decode(&body),
         };
-        // A message over the limit is refused first, then passed over without being kept.
+        // A message over the limit is answered first, then skipped without being stored.
         if !deliver(message) || io::copy(&mut frame, &mut io::sink()).is_err() {
             return;
         }
@@ -46,7 +50,7 @@ pub fn read_all(input: &mut impl BufRead, mut deliver: impl FnMut(Incoming) -> b
 }
 
 /// Reads up to the end of the next header that gives a length. The name is looked for anywhere in
-/// a line, which finds the way back in step after garbage.
+/// a line, so that the next message is found after garbage.
 fn next_length(input: &mut impl BufRead) -> Option<u64> {
     let mut length = None;
     loop {
@@ -63,10 +67,10 @@ fn next_length(input: &mut impl BufRead) -> Option<u64> {
 
 fn decode(body: &[u8]) -> Incoming {
     // Dropping an edit over one bad character would leave the document wrong from then on.
-    let mut message: Value = match crate::base::json::parse(body) {
+    let mut message: Value = match json::parse(body) {
         Ok(message) => message,
         Err(cause) => {
-            return refusal(
+            return invalid(
                 Id::Null,
                 ErrorCode::ParseError,
                 format!("the message is not JSON: {cause}"),
@@ -76,28 +80,30 @@ fn decode(body: &[u8]) -> Incoming {
     let id = serde_json::from_value(message["id"].clone()).unwrap_or(Id::Null);
     let decoded = match message["method"].as_str().map(str::to_owned) {
         Some(method) => {
-            mend_parameters(&method, &mut message);
+            normalise_parameters(&method, &mut message);
             serde_json::from_value(message).map(Incoming::Request)
         }
         None => serde_json::from_value(message).map(Incoming::Response),
     };
     decoded.unwrap_or_else(|cause| {
-        refusal(id, ErrorCode::InvalidRequest, format!("the message is not JSON-RPC: {cause}"))
+        invalid(id, ErrorCode::InvalidRequest, format!("the message is not JSON-RPC: {cause}"))
     })
 }
 
 /// Clients differ in how they write "no parameters", and tower-lsp accepts only one way.
-fn mend_parameters(method: &str, message: &mut Value) {
-    let is_empty = message["params"].is_null() || message["params"] == json!([]);
+fn normalise_parameters(method: &str, message: &mut Value) {
+    let is_empty = convert::is_empty_parameters(&message["params"]);
     if method == "shutdown" {
-        message.as_object_mut().map(|fields| fields.remove("params"));
+        if let Some(fields) = message.as_object_mut() {
+            fields.remove("params");
+        }
     } else if is_empty && (method.starts_with("aictx/") || method == "initialized") {
-        message["params"] = json!({});
+        message["params"] = json::value(json::Empty {});
     }
 }
 
-fn refusal(id: Id, code: ErrorCode, message: String) -> Incoming {
-    Incoming::Refusal(Response::from_error(
+fn invalid(id: Id, code: ErrorCode, message: String) -> Incoming {
+    Incoming::Invalid(Response::from_error(
         id,
         jsonrpc::Error { code, message: message.into(), data: None },
     ))

@@ -1,21 +1,42 @@
 //! The language server. `docs/lsp.md` describes what it serves.
 //!
-//! One thread reads frames, one task hands them to tower-lsp in order, and all work on files runs
-//! on the blocking pool or on a project's own threads. tower-lsp's own transport is not used: it
-//! ends the process at a bad frame, outlives `exit`, and stops hearing cancellations once four
-//! requests are running.
+//! One thread reads messages, one task hands them to tower-lsp in order, and all work on files runs
+//! on the blocking pool or on a project's own threads. This file has that loop. tower-lsp's own
+//! transport is not used: it ends the process at a bad message, keeps running after `exit`, and
+//! stops reading cancellations once four requests are running.
+//!
+//! Start with `server.rs`. Each file imports only files that are listed below it.
+//!
+//! - `server.rs`: the handler of each request and notification.
+//! - `commands.rs`: the operations, as custom requests and as commands.
+//! - `show.rs`: the request and the command that give some records in full.
+//! - `state.rs`: which project a folder, a document or a request belongs to.
+//! - `background.rs`: the threads that keep a project up to date.
+//! - `publish.rs`: diagnostics, the status and other messages that the editor does not ask for.
+//! - `annotations.rs`: a file's records as lenses, hovers, diagnostics and code actions.
+//! - `project.rs`: one repository, with its open documents and its caches.
+//! - `histories.rs`: the cache of each file's git history.
+//! - `watch.rs`: watches on folders.
+//! - `editor.rs`: the client's capabilities, and sending it messages from any thread.
+//! - `settings.rs`: the user's settings in the editor.
+//! - `extensions.rs`: our own notifications, commands and replies.
+//! - `convert.rs`: conversions of URIs, positions and errors.
+//! - `frames.rs`: reading and writing messages on standard input and output.
 
 mod annotations;
+mod background;
 mod commands;
 mod convert;
 mod editor;
+mod extensions;
 pub mod frames;
 mod histories;
 mod project;
+mod publish;
 mod server;
 mod settings;
+mod show;
 mod state;
-mod story;
 mod watch;
 
 use std::panic::AssertUnwindSafe;
@@ -34,8 +55,9 @@ use self::server::Server;
 use crate::base::limits;
 
 /// How long requests that are running may go on once the editor has left.
-const LAST_WORDS: Duration = Duration::from_secs(3);
+const GRACE_PERIOD: Duration = Duration::from_secs(3);
 
+/// Serves on standard input and output. It fails if the editor leaves without asking for a shutdown.
 pub fn serve() -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
@@ -45,7 +67,7 @@ pub fn serve() -> ExitCode {
         return ExitCode::FAILURE;
     };
     let (sender, receiver) = mpsc::channel(64);
-    let farewell = sender.clone();
+    let shutdown = sender.clone();
     std::thread::spawn(move || {
         frames::read_all(&mut std::io::stdin().lock(), |message| {
             sender.blocking_send(message).is_ok()
@@ -53,7 +75,7 @@ pub fn serve() -> ExitCode {
         let _ = sender.blocking_send(Incoming::End);
     });
     let was_shut_down = runtime.block_on(async {
-        let (service, socket) = server::service(farewell);
+        let (service, socket) = server::service(shutdown);
         dispatch(service, socket, receiver).await
     });
     runtime.shutdown_background();
@@ -77,7 +99,7 @@ async fn dispatch(
     while let Some(message) = incoming.recv().await {
         match message {
             Incoming::End => break,
-            Incoming::Refusal(response) => frames::write(&response),
+            Incoming::Invalid(response) => frames::write(&response),
             Incoming::Response(response) => {
                 drop(AssertUnwindSafe(answers.send(response)).catch_unwind().await)
             }
@@ -96,11 +118,11 @@ async fn dispatch(
             }
         }
     }
-    let _ = tokio::time::timeout(LAST_WORDS, running.join_all()).await;
+    let _ = tokio::time::timeout(GRACE_PERIOD, running.join_all()).await;
     was_shut_down
 }
 
-/// A handler's panic costs its own request and nothing else.
+/// Calls the handler. If it panics, this request gets an error and the server goes on.
 fn answer(
     service: &mut impl Service<Request, Response = Option<Response>, Future: Send + 'static>,
     request: Request,

@@ -1,46 +1,64 @@
-//! One repository in the editor: its workspace, its open documents, and what the editor was last told.
+//! One repository in the editor: its workspace, its open documents and its caches.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use dashmap::DashMap;
 use lru::LruCache;
 use tower_lsp::lsp_types::Url;
 
-use super::annotations;
-use super::editor::{Activity, Changed, Editor, Message, Status};
+use super::editor::{Editor, Message};
+use super::extensions::Status;
+use super::histories::Histories;
 use super::watch::Watchers;
 use crate::base::control::Control;
 use crate::base::root::Root;
-use crate::base::{RepoPath, Result, hash, locked, text};
+use crate::base::{RepoPath, Result, hash, locked};
+use crate::changes::history::History;
 use crate::map::{Buffer, Buffers, Freshness};
-use crate::recall::listing::Filter;
-use crate::recall::{FileMemory, listing};
-use crate::store;
+use crate::recall::FileMemory;
+use crate::store::Anchor;
 use crate::workspace::{Caller, Context, Workspace};
 
-const REMEMBERED_FILES: NonZeroUsize = NonZeroUsize::new(32).unwrap();
-/// Fewer files than this are parsed before a progress bar could be read.
+const CACHED_FILES: NonZeroUsize = NonZeroUsize::new(32).unwrap();
+/// Fewer files than this are parsed before anyone could read a progress bar.
 const NOTICEABLE_FILES: usize = 200;
 
+/// A repository that has a workspace folder or an open document in the editor.
 pub struct Project {
     pub workspace: Workspace,
     pub editor: Editor,
+    /// The keys come from `convert::document_key`.
     pub documents: DashMap<Url, Document>,
+    /// Set when the project's threads are started.
     pub watchers: OnceLock<Watchers>,
-    pub histories: super::histories::Histories,
-    enabled: AtomicBool,
-    has_diagnostics: AtomicBool,
-    memories: Mutex<LruCache<RepoPath, (u64, Arc<FileMemory>)>>,
-    status: Mutex<Option<Status>>,
+    pub published: Published,
+    histories: Histories,
+    memories: Mutex<LruCache<RepoPath, CachedMemory>>,
 }
 
+/// A file that is open in the editor.
 #[derive(Clone)]
 pub struct Document {
+    /// As the editor spells it.
     pub uri: Url,
     pub version: i32,
     pub buffer: Arc<Buffer>,
+}
+
+/// What the editor was last told about a project. `publish.rs` keeps it up to date.
+#[derive(Default)]
+pub struct Published {
+    pub is_enabled: AtomicBool,
+    pub has_diagnostics: AtomicBool,
+    pub status: Mutex<Option<Status>>,
+}
+
+struct CachedMemory {
+    /// A hash of the store's generation and of the anchors that have moved into the file.
+    generation: u64,
+    memory: Arc<FileMemory>,
 }
 
 impl Project {
@@ -50,25 +68,26 @@ impl Project {
             editor,
             documents: DashMap::new(),
             watchers: OnceLock::new(),
-            histories: Default::default(),
-            enabled: AtomicBool::new(false),
-            has_diagnostics: AtomicBool::new(false),
-            memories: Mutex::new(LruCache::new(REMEMBERED_FILES)),
-            status: Mutex::default(),
+            published: Published::default(),
+            histories: Histories::default(),
+            memories: Mutex::new(LruCache::new(CACHED_FILES)),
         }
     }
 
+    /// The path of the root, which is how notifications name the project.
+    pub fn repo(&self) -> String {
+        self.workspace.root.path.to_string_lossy().into_owned()
+    }
+
+    /// The text of the open documents as it is now.
     pub fn buffers(&self) -> Buffers {
         self.documents.iter().map(|open| (open.buffer.path.clone(), open.buffer.clone())).collect()
     }
 
-    /// A view that never scans, for what is drawn as people type.
-    pub fn glance(&self, buffers: Buffers) -> Result<Context<'_>> {
-        self.workspace.context(Caller {
-            buffers,
-            freshness: Freshness::Instant,
-            ..Caller::default()
-        })
+    /// A context that uses the last map and never scans, for what is shown while people type.
+    pub fn cached_context(&self, buffers: Buffers) -> Result<Context<'_>> {
+        let caller = Caller { buffers, freshness: Freshness::Instant, ..Caller::default() };
+        self.workspace.context(caller)
     }
 
     /// A file's records, or `None` in a repository that is not enabled.
@@ -76,102 +95,54 @@ impl Project {
         if !self.workspace.store.is_enabled() {
             return Ok(None);
         }
-        // Typing can bring a function here from another file, and its records with it.
-        let moved_into = FileMemory::moved_into(context, path)?;
-        let identities = moved_into.iter().map(store::Anchor::identity);
-        let generation = identities.fold(context.generation()?, hash::mix);
-        if let Some((_, memory)) =
-            locked(&self.memories).get(path).filter(|(known, _)| *known == generation)
+        // An edit can move a function here from another file, and its records with it.
+        let moved = FileMemory::moved_into(context, path)?;
+        let generation = moved.iter().map(Anchor::identity).fold(context.generation()?, hash::mix);
+        if let Some(cached) = locked(&self.memories).get(path)
+            && cached.generation == generation
         {
-            return Ok(Some(memory.clone()));
+            return Ok(Some(cached.memory.clone()));
         }
-        let memory = Arc::new(FileMemory::with(context, path, &moved_into)?);
-        locked(&self.memories).put(path.clone(), (generation, memory.clone()));
+        let memory = Arc::new(FileMemory::load_with_moved(context, path, &moved)?);
+        let cached = CachedMemory { generation, memory: memory.clone() };
+        locked(&self.memories).put(path.clone(), cached);
         Ok(Some(memory))
     }
 
-    /// Looks whether the repository is enabled, and says that and whether it was before.
-    pub fn check_enabled(&self) -> (bool, bool) {
-        let enabled = self.workspace.store.is_enabled();
-        (enabled, self.enabled.swap(enabled, Ordering::SeqCst))
+    /// A file's history from the cache. If it is missing or out of date, git is run on a new
+    /// thread, and this returns whatever is known after a short wait.
+    pub fn load_history(
+        self: &Arc<Self>,
+        context: &Context,
+        path: &RepoPath,
+    ) -> Option<Arc<History>> {
+        let head = context.head().commit.as_ref()?;
+        self.histories.get_or_start(path, head, || {
+            let project = self.clone();
+            let path = path.clone();
+            std::thread::spawn(move || project.read_history_from_git(path));
+        })
     }
 
-    /// Has the editor draw everything again.
-    pub fn redraw(&self) {
-        self.editor.send(Message::RefreshLenses);
-        self.publish_diagnostics();
-        let open = Filter::open_failures();
-        let count =
-            || listing::filtered(&self.glance(self.buffers())?, &open).map(|keys| keys.len());
-        let count = if self.workspace.store.is_enabled() { count() } else { Ok(0) };
-        let count = count.inspect_err(|error| tracing::warn!("{error}")).unwrap_or(0);
-        self.update_status(|status| status.open_failures = count);
-        self.tell_change();
-    }
-
-    pub fn tell_change(&self) {
-        let repo = self.workspace.root.path.to_string_lossy().into_owned();
-        self.editor.send(Message::Changed(Changed { repo }));
-    }
-
-    /// Tasks are not records, so they change without anything being drawn again.
-    pub fn tell_active_task(&self) {
-        let task = self
-            .glance(Buffers::default())
-            .ok()
-            .and_then(|context| crate::work::tasks::active(&context, None));
-        self.update_status(|status| {
-            status.active_task = task.map(|task| text::line(&task.goal, crate::base::limits::ECHO))
-        });
-    }
-
-    /// Once diagnostics are turned off, one last round clears them.
-    pub fn publish_diagnostics(&self) {
-        let wanted = self.editor.wants_diagnostics();
-        if !self.has_diagnostics.swap(wanted, Ordering::SeqCst) && !wanted {
-            return;
-        }
-        let documents: Vec<Document> = self.documents.iter().map(|open| open.clone()).collect();
-        for Document { uri, version, buffer } in documents {
-            let found = annotations::View::with(self, self.buffers(), &buffer.path, |view| {
-                view.diagnostics()
-            });
-            // A document that was closed or edited meanwhile gets its own, later round.
-            if let Some(open) =
-                self.documents.get(&super::state::key(&uri)).filter(|open| open.version == version)
-            {
-                self.editor.send(Message::Diagnostics(
-                    open.uri.clone(),
-                    found.filter(|_| wanted).unwrap_or_default(),
-                    Some(version),
-                ));
-            }
+    /// A revert gets a lens, so the editor is asked to refresh its lenses if there is one.
+    fn read_history_from_git(&self, path: RepoPath) {
+        let context = self.cached_context(Buffers::default()).ok();
+        let history = context.map(|context| History::of(&context, &path));
+        let has_revert = history.as_ref().is_some_and(History::has_revert);
+        self.histories.insert(path, history);
+        if has_revert {
+            self.editor.send(Message::RefreshLenses);
         }
     }
 
-    pub fn update_status(&self, change: impl FnOnce(&mut Status)) {
-        let mut told = locked(&self.status);
-        let mut status = told.clone().unwrap_or_else(|| Status {
-            repo: self.workspace.root.path.to_string_lossy().into_owned(),
-            state: Activity::Idle,
-            enabled: false,
-            open_failures: 0,
-            active_task: None,
-        });
-        status.enabled = self.enabled.load(Ordering::SeqCst);
-        change(&mut status);
-        if told.as_ref() != Some(&status) {
-            self.editor.send(Message::Status(told.insert(status).clone()));
-        }
-    }
-
-    /// A control that shows a progress bar, until its last clone is dropped, once indexing turns
-    /// out to be long, or at once if it is the `first`.
-    pub fn control(&self, first: bool) -> Control {
-        let (editor, name) = (self.editor.clone(), self.workspace.root.name());
+    /// A control that shows a progress bar until its last clone is dropped. The bar appears for
+    /// the first scan of a repository, and for a later one only if it has many files to parse.
+    pub fn progress_control(&self, is_first_scan: bool) -> Control {
+        let editor = self.editor.clone();
+        let name = self.workspace.root.name();
         let bar = OnceLock::new();
         Control::reporting_to(Arc::new(move |done, total| {
-            if first || total >= NOTICEABLE_FILES {
+            if is_first_scan || total >= NOTICEABLE_FILES {
                 bar.get_or_init(|| editor.progress_bar(name.clone())).report(done, total);
             }
         }))

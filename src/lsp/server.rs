@@ -1,5 +1,7 @@
-//! The handlers. A notification changes the state before its first `await`, and a request takes
-//! its view of the documents before its own.
+//! The handler of each request and notification.
+//!
+//! Messages must take effect in order. So a notification changes the state before its first
+//! `await`, and a request copies the open documents before its first `await`.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -10,28 +12,31 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, ClientSocket, LanguageServer, LspService, jsonrpc};
 
-use super::annotations::View;
+use super::annotations::AnnotatedFile;
 use super::commands;
 use super::convert::Encoding;
-use super::editor::{Abilities, Editor};
+use super::editor::{Capabilities, Editor};
 use super::frames::Incoming;
 use super::state::State;
 use crate::base::platform;
 
-/// How often the editor's process is looked for. The end of its input is noticed at once; this is
-/// for an editor whose children have inherited the pipe.
+/// How often to check that the editor's process still exists. The end of the input is noticed at
+/// once, but it never comes if the editor's children have inherited the pipe.
 const PARENT_POLL: Duration = Duration::from_secs(2);
 
+/// The language server that tower-lsp calls.
 pub struct Server {
     client: Client,
     /// Set by `initialize`; tower-lsp lets no other message through before that.
     state: OnceLock<Arc<State>>,
-    farewell: mpsc::Sender<Incoming>,
+    /// Sending `Incoming::End` here stops the server.
+    shutdown: mpsc::Sender<Incoming>,
 }
 
-pub fn service(farewell: mpsc::Sender<Incoming>) -> (LspService<Server>, ClientSocket) {
+/// The server, with a custom request for each operation.
+pub fn service(shutdown: mpsc::Sender<Incoming>) -> (LspService<Server>, ClientSocket) {
     let mut builder =
-        LspService::build(|client| Server { client, state: OnceLock::new(), farewell });
+        LspService::build(|client| Server { client, state: OnceLock::new(), shutdown });
     for operation in commands::operations() {
         let handler = move |server: &Server, parameters: Value| {
             let state = server.state();
@@ -49,34 +54,38 @@ impl Server {
     }
 
     fn update(&self, change: impl FnOnce(&State)) {
-        self.state.get().inspect(|state| change(state));
+        if let Some(state) = self.state.get() {
+            change(state);
+        }
     }
 
     async fn show(&self, parameters: Value) -> Result<Value> {
         commands::show(&*self.state()?, parameters).await
     }
 
-    /// A file that is unknown, or has no records, gives the empty answer.
-    async fn view<T: Default + Send + 'static>(
+    /// Answers a request about one file. A file that is unknown, or has no records, gets the default.
+    async fn with_file<T: Default + Send + 'static>(
         &self,
         uri: &Url,
-        ask: impl FnOnce(&View) -> T + Send + 'static,
+        answer: impl FnOnce(&AnnotatedFile) -> T + Send + 'static,
     ) -> Result<T> {
         let Some((project, path)) = self.state()?.locate(uri) else { return Ok(T::default()) };
         let buffers = project.buffers();
-        let answer =
-            tokio::task::spawn_blocking(move || View::with_history(&project, buffers, &path, ask));
-        answer.await.map(Option::unwrap_or_default).map_err(|_| jsonrpc::Error::internal_error())
+        let task = tokio::task::spawn_blocking(move || {
+            AnnotatedFile::with_records_and_history(&project, buffers, &path, answer)
+        });
+        task.await.map(Option::unwrap_or_default).map_err(|_| jsonrpc::Error::internal_error())
     }
 
-    /// A process that cannot be seen now runs in another container, and is not followed.
-    fn follow_parent(&self, id: u32) {
-        let farewell = self.farewell.clone();
+    /// Stops the server when the editor's process ends. A process that cannot be seen now runs in
+    /// another container, and is not watched.
+    fn exit_with_parent(&self, id: u32) {
+        let shutdown = self.shutdown.clone();
         let follow = async move {
             while platform::process_exists(id) {
                 tokio::time::sleep(PARENT_POLL).await;
             }
-            let _ = farewell.send(Incoming::End).await;
+            let _ = shutdown.send(Incoming::End).await;
         };
         if platform::process_exists(id) {
             tokio::spawn(follow);
@@ -84,7 +93,7 @@ impl Server {
     }
 }
 
-fn capabilities(encoding: Encoding) -> ServerCapabilities {
+fn server_capabilities(encoding: Encoding) -> ServerCapabilities {
     let sync = TextDocumentSyncOptions {
         open_close: Some(true),
         change: Some(TextDocumentSyncKind::INCREMENTAL),
@@ -118,26 +127,33 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
     async fn initialize(&self, parameters: InitializeParams) -> Result<InitializeResult> {
-        let mut abilities = Abilities::of(&parameters.capabilities);
+        let mut capabilities = Capabilities::from_client(&parameters.capabilities);
         // Helix opens documents without saying that it can, and shows a message on a single line.
-        abilities.shows_documents |=
+        capabilities.shows_documents |=
             parameters.client_info.is_some_and(|client| client.name == "helix");
         let state = self
             .state
-            .get_or_init(|| Arc::new(State::new(Editor::new(self.client.clone(), abilities))));
-        parameters.initialization_options.inspect(|options| _ = state.editor.configure(options));
+            .get_or_init(|| Arc::new(State::new(Editor::new(self.client.clone(), capabilities))));
+        if let Some(options) = &parameters.initialization_options {
+            state.editor.configure(options);
+        }
         let mut folders: Vec<Url> =
             parameters.workspace_folders.into_iter().flatten().map(|folder| folder.uri).collect();
         if folders.is_empty() {
             folders.extend(parameters.root_uri);
         }
         folders.iter().for_each(|folder| state.add_folder(folder));
-        parameters.process_id.inspect(|id| self.follow_parent(*id));
+        if let Some(id) = parameters.process_id {
+            self.exit_with_parent(id);
+        }
         let server_info = Some(ServerInfo {
             name: "aictx".into(),
             version: Some(env!("CARGO_PKG_VERSION").into()),
         });
-        Ok(InitializeResult { capabilities: capabilities(abilities.encoding), server_info })
+        Ok(InitializeResult {
+            capabilities: server_capabilities(capabilities.encoding),
+            server_info,
+        })
     }
 
     async fn initialized(&self, _: InitializedParams) {
@@ -158,12 +174,12 @@ impl LanguageServer for Server {
 
     async fn did_open(&self, parameters: DidOpenTextDocumentParams) {
         let TextDocumentItem { uri, version, text, .. } = parameters.text_document;
-        self.update(|state| _ = state.open(uri, version, &text));
+        self.update(|state| state.open(uri, version, &text));
     }
 
     async fn did_change(&self, parameters: DidChangeTextDocumentParams) {
         let VersionedTextDocumentIdentifier { uri, version } = parameters.text_document;
-        self.update(|state| _ = state.change(&uri, version, &parameters.content_changes));
+        self.update(|state| state.change(&uri, version, &parameters.content_changes));
     }
 
     async fn did_close(&self, parameters: DidCloseTextDocumentParams) {
@@ -174,7 +190,7 @@ impl LanguageServer for Server {
         let Ok(state) = self.state() else { return };
         state.configure(&parameters.settings);
         // Some clients only say that something has changed, and wait to be asked.
-        if parameters.settings.is_null() && state.editor.abilities.gives_settings {
+        if parameters.settings.is_null() && state.editor.capabilities.gives_settings {
             let client = self.client.clone();
             let section = ConfigurationItem { scope_uri: None, section: Some("aictx".into()) };
             tokio::spawn(async move {
@@ -190,7 +206,7 @@ impl LanguageServer for Server {
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {}
 
     async fn code_lens(&self, parameters: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        self.view(&parameters.text_document.uri, |view| view.lenses()).await.map(Some)
+        self.with_file(&parameters.text_document.uri, |file| file.lenses()).await.map(Some)
     }
 
     async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
@@ -200,7 +216,7 @@ impl LanguageServer for Server {
     async fn hover(&self, parameters: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } =
             parameters.text_document_position_params;
-        self.view(&text_document.uri, move |view| view.hover(position)).await
+        self.with_file(&text_document.uri, move |file| file.hover(position)).await
     }
 
     async fn code_action(
@@ -208,14 +224,12 @@ impl LanguageServer for Server {
         parameters: CodeActionParams,
     ) -> Result<Option<CodeActionResponse>> {
         // A client that wants one kind, such as fixes to apply on saving, must never get "forget".
-        if parameters
-            .context
-            .only
-            .is_some_and(|kinds| kinds.iter().all(|kind| !kind.as_str().is_empty()))
-        {
+        // Our actions have the empty kind.
+        let only = parameters.context.only;
+        if only.is_some_and(|kinds| !kinds.contains(&CodeActionKind::EMPTY)) {
             return Ok(Some(Vec::new()));
         }
-        self.view(&parameters.text_document.uri, move |view| view.actions(parameters.range))
+        self.with_file(&parameters.text_document.uri, move |file| file.actions(parameters.range))
             .await
             .map(Some)
     }

@@ -3,19 +3,23 @@
 use std::time::Instant;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::block::Block;
-use super::{Json, Reply, Request};
-use crate::base::Result;
-use crate::base::json::merged;
+use super::{Reply, Request};
 use crate::base::text::counted;
-use crate::map;
+use crate::base::{RepoPath, Result};
+use crate::map::Map;
 use crate::map::search::Hit;
-use crate::map::{Map, RefreshReport};
-use crate::recall::hit::{hit_to_json, hit_to_text};
+use crate::render::hit::{Declaration, HitJson, HitKind};
+use crate::runner::sessions::Session;
 use crate::workspace::Context;
+use crate::{map, render};
+
+const DEFAULT_LIMIT: usize = 10;
+const EXCERPT_LINES: u32 = 3;
+/// The Python tool had several ways to build its map, and its replies name the one in use.
+const PROVIDER: &str = "tree_sitter";
 
 /// Find the code that a name, a phrase or a whole bug report is about
 #[derive(Deserialize, JsonSchema)]
@@ -29,64 +33,69 @@ pub struct Query {
     offset: usize,
 }
 
-struct Hits(Vec<Hit>);
+#[derive(Serialize)]
+#[serde(transparent)]
+struct QueryReply {
+    #[serde(serialize_with = "hits_as_json")]
+    hits: Vec<Hit>,
+}
+
+/// A hit of `map query`, which has more keys than one of `resume`.
+#[derive(Serialize)]
+struct QueryHit<'a> {
+    #[serde(flatten)]
+    hit: HitJson,
+    paths: [&'a RepoPath; 1],
+}
+
+fn hits_as_json<S: Serializer>(hits: &[Hit], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(hits.iter().map(|hit| {
+        let declaration = hit.symbols.first().map(|symbol| Declaration {
+            signature: symbol.signature.clone(),
+            doc: symbol.doc.clone(),
+        });
+        let mut json = HitJson::new(hit, HitKind::RepoMap);
+        json.metadata.declaration = Some(declaration.unwrap_or_default());
+        QueryHit { hit: json, paths: [&hit.path] }
+    }))
+}
 
 impl Request for Query {
     const POSITIONAL: Option<&'static str> = Some("query");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        crate::runner::sessions::Session::note_lookup(context, "map query", &self.query);
-        let end = self.offset.saturating_add(self.limit.unwrap_or(10));
+        Session::note_lookup(context, "map query", &self.query);
+        let end = self.offset.saturating_add(self.limit.unwrap_or(DEFAULT_LIMIT));
         let hits = context.code.search(&self.query, end)?;
-        Ok(Hits(hits.into_iter().skip(self.offset).collect()))
+        Ok(QueryReply { hits: hits.into_iter().skip(self.offset).collect() })
     }
 }
 
-// TEMPORARY: derive it.
-impl serde::Serialize for Hits {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let json: Value = {
-            let hit = |hit: &Hit| {
-                let mut shown = merged(hit_to_json(hit, "repo_map"), json!({"paths": [hit.path]}));
-                let symbol = hit.symbols.first();
-                shown["metadata"]["signature"] =
-                    json!(symbol.map_or("", |symbol| &symbol.signature));
-                shown["metadata"]["doc"] = json!(symbol.map_or("", |symbol| &symbol.doc));
-                shown
-            };
-            self.0.iter().map(hit).collect()
-        };
-        json.serialize(out)
-    }
-}
-
-impl Reply for Hits {
+impl Reply for QueryReply {
     fn text(&self) -> String {
-        let hit = |hit: &Hit| {
-            let signature = hit.symbols.first().map(|symbol| format!("    {}\n", symbol.signature));
-            format!("{}\n{}", hit_to_text(hit), signature.unwrap_or_default())
-        };
-        if self.0.is_empty() {
-            "Nothing matches.\n".into()
-        } else {
-            self.0.iter().map(hit).collect()
+        if self.hits.is_empty() {
+            return "Nothing matches.\n".into();
         }
+        let lines = |hit: &Hit| {
+            let signature = hit.symbols.first().map(|symbol| format!("    {}\n", symbol.signature));
+            format!("{}\n{}", render::hit::text(hit), signature.unwrap_or_default())
+        };
+        self.hits.iter().map(lines).collect()
     }
 
     fn blocks(&self) -> Vec<Block> {
-        let hit = |hit: &Hit| {
-            let excerpt = hit.symbols.first().map(|symbol| Block::Excerpt {
-                path: hit.path.clone(),
-                line: symbol.line,
-                most_lines: 3,
-            });
-            std::iter::once(Block::Text(hit_to_text(hit) + "\n")).chain(excerpt)
-        };
-        if self.0.is_empty() {
-            vec![Block::Text(self.text())]
-        } else {
-            self.0.iter().flat_map(hit).collect()
+        if self.hits.is_empty() {
+            return vec![Block::Text(self.text())];
         }
+        let mut blocks = Vec::new();
+        for hit in &self.hits {
+            blocks.push(Block::Text(render::hit::text(hit) + "\n"));
+            if let Some(symbol) = hit.symbols.first() {
+                let path = hit.path.clone();
+                blocks.push(Block::Excerpt { path, line: symbol.line, most_lines: EXCERPT_LINES });
+            }
+        }
+        blocks
     }
 }
 
@@ -94,55 +103,70 @@ impl Reply for Hits {
 #[derive(Deserialize, JsonSchema)]
 pub struct Status {}
 
-struct Extent {
-    files: usize,
-    pending: usize,
-    symbols: usize,
+/// The reply of `map status`. The flags are the Python tool's, and here they are always true.
+#[derive(Serialize)]
+pub struct MapStatus {
+    enabled: bool,
+    available: bool,
+    provider_available: bool,
+    index_available: bool,
+    query_available: bool,
+    refresh_available: bool,
+    provider: &'static str,
+    last_refresh_status: RefreshStatus,
+    files_indexed: usize,
+    symbols_indexed: usize,
 }
 
-impl Extent {
-    fn of(map: &Map) -> Self {
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum RefreshStatus {
+    Ok,
+    /// Some files have not been parsed yet.
+    Partial,
+}
+
+impl MapStatus {
+    pub fn new(map: &Map) -> Self {
+        let pending = map.pending();
         Self {
-            files: map.files.len() - map.pending(),
-            pending: map.pending(),
-            symbols: map.symbol_count(),
+            enabled: true,
+            available: true,
+            provider_available: true,
+            index_available: true,
+            query_available: true,
+            refresh_available: true,
+            provider: PROVIDER,
+            last_refresh_status: if pending == 0 {
+                RefreshStatus::Ok
+            } else {
+                RefreshStatus::Partial
+            },
+            files_indexed: map.files.len() - pending,
+            symbols_indexed: map.symbol_count(),
         }
     }
 }
 
-pub fn status(map: &Map) -> Value {
-    Extent::of(map).json()
+// TEMPORARY: use `MapStatus::new`.
+pub fn status(map: &Map) -> serde_json::Value {
+    crate::base::json::value(MapStatus::new(map))
 }
 
 impl Request for Status {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(Extent::of(context.code.map()?))
+        Ok(MapStatus::new(context.code.map()?))
     }
 }
 
-// TEMPORARY: derive it.
-impl serde::Serialize for Extent {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let json: Value = {
-            json!({
-                "enabled": true, "available": true, "provider_available": true, "index_available": true,
-                "query_available": true, "refresh_available": true, "provider": "tree_sitter",
-                "last_refresh_status": if self.pending == 0 { "ok" } else { "partial" },
-                "files_indexed": self.files, "symbols_indexed": self.symbols,
-            })
-        };
-        json.serialize(out)
-    }
-}
-
-impl Reply for Extent {
+impl Reply for MapStatus {
     fn text(&self) -> String {
-        format!(
-            "The map holds {} and {}.\n",
-            counted(self.files, "file"),
-            counted(self.symbols, "symbol")
-        )
+        size_text(self.files_indexed, self.symbols_indexed)
     }
+}
+
+fn size_text(files: usize, symbols: usize) -> String {
+    format!("The map holds {} and {}.\n", counted(files, "file"), counted(symbols, "symbol"))
 }
 
 /// Bring the map up to date now; every query does this by itself
@@ -153,11 +177,35 @@ pub struct Refresh {
     full: bool,
 }
 
-struct Refreshed {
-    asked_full: bool,
-    report: RefreshReport,
-    extent: Extent,
-    milliseconds: u128,
+#[derive(Serialize)]
+struct RefreshReply {
+    status: RefreshStatus,
+    requested_mode: RequestedMode,
+    executed_mode: ExecutedMode,
+    /// The same as `executed_mode`.
+    mode: ExecutedMode,
+    provider: &'static str,
+    files_discovered: usize,
+    files_indexed: usize,
+    symbols_indexed: usize,
+    files_reparsed: usize,
+    files_pending: usize,
+    duration_ms: u128,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum RequestedMode {
+    Full,
+    Incremental,
+}
+
+/// A refresh is full, whatever was requested, when there is no earlier map to start from.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum ExecutedMode {
+    Full,
+    Quick,
 }
 
 impl Request for Refresh {
@@ -169,39 +217,32 @@ impl Request for Refresh {
             ..Default::default()
         };
         let (map, report) = context.mapper.refresh(&refresh)?;
-        Ok(Refreshed {
-            asked_full: self.full,
-            report,
-            extent: Extent::of(&map),
-            milliseconds: start.elapsed().as_millis(),
+        let mode = if report.from_nothing { ExecutedMode::Full } else { ExecutedMode::Quick };
+        let pending = map.pending();
+        Ok(RefreshReply {
+            status: RefreshStatus::Ok,
+            requested_mode: if self.full {
+                RequestedMode::Full
+            } else {
+                RequestedMode::Incremental
+            },
+            executed_mode: mode,
+            mode,
+            provider: PROVIDER,
+            files_discovered: map.files.len(),
+            files_indexed: map.files.len() - pending,
+            symbols_indexed: map.symbol_count(),
+            files_reparsed: report.parsed,
+            files_pending: pending,
+            duration_ms: start.elapsed().as_millis(),
         })
     }
 }
 
-// TEMPORARY: derive it.
-impl serde::Serialize for Refreshed {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let json: Value = {
-            let mode = if self.report.from_nothing { "full" } else { "quick" };
-            json!({
-                "status": "ok", "requested_mode": if self.asked_full { "full" } else { "incremental" },
-                "executed_mode": mode, "mode": mode, "provider": "tree_sitter",
-                "files_discovered": self.extent.files + self.extent.pending, "files_indexed": self.extent.files,
-                "symbols_indexed": self.extent.symbols, "files_reparsed": self.report.parsed,
-                "files_pending": self.extent.pending, "duration_ms": self.milliseconds,
-            })
-        };
-        json.serialize(out)
-    }
-}
-
-impl Reply for Refreshed {
+impl Reply for RefreshReply {
     fn text(&self) -> String {
-        format!(
-            "Read {} in {} ms. {}",
-            counted(self.report.parsed, "file"),
-            self.milliseconds,
-            self.extent.text()
-        )
+        let read = counted(self.files_reparsed, "file");
+        let size = size_text(self.files_indexed, self.symbols_indexed);
+        format!("Read {read} in {} ms. {size}", self.duration_ms)
     }
 }

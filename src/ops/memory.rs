@@ -1,65 +1,67 @@
 //! `memory add`, `list`, `search`, `show`, `resolve` and `forget`.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::block::Block;
 use super::paging::Paging;
 use super::target::Target;
 use super::{Choices, Reply, Request};
-use crate::base::{Error, Result, distinct};
-use crate::memory;
-use crate::recall::listing::Filter;
-use crate::recall::{Recalled, listing};
-use crate::store::{Kind, MOST_ANCHORS, Occurrence, Record, Scope, Status};
+use crate::base::{Error, Result};
+use crate::recall::{Filter, Recalled};
+use crate::render::record::Change;
+use crate::store::{Kind, Occurrence, Record, Scope, Status};
 use crate::workspace::Context;
+use crate::{memory, recall, render};
 
 const EXCERPT_LINES: u32 = 12;
 const MOST_CHOICES: usize = 200;
 
+/// The id and a line for each of the newest records, for a person who has left out the id.
 fn choices(context: &Context, status: Option<Status>) -> Vec<(String, String)> {
     let records = context.read(|store| store.records(store.newest(None, status, MOST_CHOICES)?));
-    let line = |record: &Record| {
-        format!(
-            "{}, {}: {}",
-            record.latest.kind.name(),
-            record.last_seen.ago(context.now),
-            record.latest.summary
-        )
-    };
-    records.unwrap_or_default().iter().map(|record| (record.id.clone(), line(record))).collect()
+    let choice = |record: &Record| (record.id.clone(), render::record::choice(record, context.now));
+    records.unwrap_or_default().iter().map(choice).collect()
 }
 
-/// A record, under a word on what was done to it.
-struct One(&'static str, Recalled);
+/// The reply of the commands that work on one record. It serializes as the record alone.
+#[derive(Serialize)]
+#[serde(transparent)]
+struct OneRecord {
+    recalled: Recalled,
+    /// `None` for `memory show`.
+    #[serde(skip)]
+    change: Option<Change>,
+}
 
-// TEMPORARY: derive it.
-impl serde::Serialize for One {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let json: Value = { json!(self.1) };
-        json.serialize(out)
+impl OneRecord {
+    fn changed(change: Change, recalled: Recalled) -> Self {
+        Self { recalled, change: Some(change) }
+    }
+
+    fn prefix(&self) -> &'static str {
+        self.change.map_or("", render::record::change_prefix)
     }
 }
 
-impl Reply for One {
+impl Reply for OneRecord {
     fn text(&self) -> String {
-        format!("{}{}", self.0, self.1.to_text(usize::MAX))
+        format!("{}{}", self.prefix(), render::record::full_text(&self.recalled))
     }
 
     fn blocks(&self) -> Vec<Block> {
-        let (text, diff) = (self.text(), self.1.fix_as_text());
-        let place =
-            self.1.living_places().find(|place| place.symbol.is_some() && self.0.is_empty());
-        let excerpt = place.map(|place| Block::Excerpt {
-            path: place.path.clone(),
-            line: place.line,
-            most_lines: EXCERPT_LINES,
-        });
-        [Block::Text(text.strip_suffix(&diff).unwrap_or(&text).into()), Block::Diff(diff)]
-            .into_iter()
-            .chain(excerpt)
-            .collect()
+        let uncut = render::record::text(&self.recalled, usize::MAX);
+        let mut blocks = vec![
+            Block::Text(format!("{}{uncut}", self.prefix())),
+            Block::Diff(render::record::fix_diff(&self.recalled.record)),
+        ];
+        if self.change.is_none()
+            && let Some(place) = self.recalled.living_places().find(|place| place.symbol.is_some())
+        {
+            let path = place.path.clone();
+            blocks.push(Block::Excerpt { path, line: place.line, most_lines: EXCERPT_LINES });
+        }
+        blocks
     }
 }
 
@@ -99,35 +101,23 @@ impl Request for Add {
                 "a record of user scope is for every repository, so it has no place in one";
             return Err(Error::usage(message, "leave out --at, or --scope"));
         }
-        let anchor = |at: &str| -> Result<_> {
-            let target = Target::parse(context, at)?;
-            let source = target.source(context)?;
-            Ok(context.anchor(&source, target.line.and_then(|line| source.outline.at_line(line))))
+        let target = self.at.map(|at| Target::parse(context, &at)).transpose()?;
+        let source = target.as_ref().map(|target| target.source(context)).transpose()?;
+        let line = target.and_then(|target| target.line);
+        let mut occurrence = Occurrence {
+            kind: self.kind,
+            scope: self.scope,
+            summary: self.text.trim().to_owned(),
+            detail: self.detail.unwrap_or_default(),
+            commands: self.commands,
+            errors: self.errors,
+            next_steps: self.next_steps,
+            ..Occurrence::default()
         };
-        let anchor = self.at.as_deref().map(anchor).transpose()?;
-        let named = context.locate_all(&self.files);
-        let whole = named
-            .iter()
-            .filter_map(|path| context.code.source(path))
-            .map(|source| context.anchor(&source, None));
-        let anchors = Vec::from_iter(anchor.into_iter().chain(whole).take(MOST_ANCHORS));
-        let files = distinct(anchors.iter().map(|anchor| anchor.path.clone()).chain(named));
-        let id = memory::add(
-            context,
-            Occurrence {
-                kind: self.kind,
-                scope: self.scope,
-                summary: self.text.trim().to_owned(),
-                detail: self.detail.unwrap_or_default(),
-                commands: self.commands,
-                errors: self.errors,
-                next_steps: self.next_steps,
-                files,
-                anchors,
-                ..Occurrence::default()
-            },
-        )?;
-        Ok(One("Remembered: ", listing::find(context, &id)?))
+        let files = context.locate_all(&self.files);
+        memory::anchor_to(context, &mut occurrence, source.as_deref(), line, files);
+        let id = memory::add(context, occurrence)?;
+        Ok(OneRecord::changed(Change::Remembered, recall::find(context, &id)?))
     }
 }
 
@@ -148,8 +138,8 @@ impl Request for List {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let path = self.path.map(|path| context.locate(&path)).transpose()?;
         let keys =
-            listing::filtered(context, &Filter { kind: self.kind, status: self.status, path })?;
-        self.paging.of(context, &keys)
+            recall::filtered(context, &Filter { kind: self.kind, status: self.status, path })?;
+        self.paging.load_page(context, &keys)
     }
 }
 
@@ -169,7 +159,7 @@ impl Request for Search {
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let kinds = self.kind.as_ref().map_or(&Kind::ALL[..], std::slice::from_ref);
-        self.paging.of(context, &listing::search(context, &self.query, kinds)?)
+        self.paging.load_page(context, &recall::search(context, &self.query, kinds)?)
     }
 }
 
@@ -185,7 +175,7 @@ impl Request for Show {
     const CHOICES: Option<Choices> = Some(|context| choices(context, None));
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(One("", listing::find(context, &self.id)?))
+        Ok(OneRecord { recalled: recall::find(context, &self.id)?, change: None })
     }
 }
 
@@ -203,9 +193,9 @@ impl Request for Resolve {
     const CHOICES: Option<Choices> = Some(|context| choices(context, Some(Status::Open)));
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let record = listing::find(context, &self.id)?.record;
+        let record = recall::find(context, &self.id)?.record;
         memory::resolve(context, &record, self.summary)?;
-        Ok(One("Resolved: ", listing::find(context, &record.id)?))
+        Ok(OneRecord::changed(Change::Resolved, recall::find(context, &record.id)?))
     }
 }
 
@@ -221,8 +211,8 @@ impl Request for Forget {
     const CHOICES: Option<Choices> = Some(|context| choices(context, None));
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let recalled = listing::find(context, &self.id)?;
+        let recalled = recall::find(context, &self.id)?;
         memory::forget(context, &recalled.record)?;
-        Ok(One("Forgotten: ", recalled))
+        Ok(OneRecord::changed(Change::Forgotten, recalled))
     }
 }

@@ -7,8 +7,7 @@ use super::{Reply, Request};
 use crate::base::{Error, Result};
 use crate::failures::record;
 use crate::failures::record::{CommandRun, RecordedRun};
-use crate::recall::Recalled;
-use crate::render::run_hint::{self, HINT_BYTES};
+use crate::render::run_hint;
 use crate::workspace::Context;
 
 /// Learn from the output of a command that ran elsewhere, such as in CI
@@ -29,7 +28,7 @@ pub struct Observe {
 impl Request for Observe {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let commit =
-            self.commit.as_deref().map(|revision| commit(context, revision)).transpose()?;
+            self.commit.as_deref().map(|revision| resolve_commit(context, revision)).transpose()?;
         let run = CommandRun {
             command: &self.command,
             output: &self.output,
@@ -41,7 +40,8 @@ impl Request for Observe {
     }
 }
 
-fn commit(context: &Context, revision: &str) -> Result<String> {
+/// Runs git to find the full id of a revision.
+fn resolve_commit(context: &Context, revision: &str) -> Result<String> {
     context.root.git.as_ref().and_then(|git| git.commit(revision)).ok_or_else(|| {
         Error::not_found(
             format!("this clone has no commit {revision}"),
@@ -52,14 +52,6 @@ fn commit(context: &Context, revision: &str) -> Result<String> {
 
 impl Reply for RecordedRun {
     fn text(&self) -> String {
-        let told = |label: &str, all: &[Recalled]| -> String {
-            all.iter()
-                .map(|recalled| format!("{label}: {}", recalled.to_text(HINT_BYTES)))
-                .collect()
-        };
-        let text = told("Recorded", &self.recorded)
-            + &told("Resolved", &self.resolved)
-            + &run_hint::text(&self.seen_before);
-        if text.is_empty() { "Nothing to record.\n".into() } else { text }
+        run_hint::observed(&self.recorded, &self.resolved, &self.seen_before)
     }
 }

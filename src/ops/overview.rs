@@ -1,18 +1,20 @@
-//! What `aictx` alone shows.
+//! `overview`, which is what `aictx` alone shows.
+
+use std::fmt::Write;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Plain, Reply, Request};
+use super::{Reply, Request};
 use crate::base::text::counted;
-use crate::base::{Result, limits, text};
-use crate::recall::listing::Filter;
-use crate::recall::{Recalled, listing};
+use crate::base::{Result, Time};
+use crate::recall::{Filter, Recalled};
 use crate::store::Status;
+use crate::store::python::Thread;
 use crate::store::task::Task;
 use crate::work::tasks;
 use crate::workspace::Context;
+use crate::{recall, render};
 
 const FAILURES_SHOWN: usize = 3;
 
@@ -20,133 +22,146 @@ const FAILURES_SHOWN: usize = 3;
 #[derive(Deserialize, JsonSchema)]
 pub struct Overview {}
 
-#[derive(Default)]
-struct Glance {
+#[derive(Serialize)]
+struct OverviewReply {
+    /// The path of the root.
+    repo: String,
+    branch: Option<String>,
+    enabled: bool,
+    #[serde(flatten)]
+    contents: Contents,
+    next: Vec<Step>,
+    #[serde(skip)]
+    name: String,
+    #[serde(skip)]
+    state: State,
+    #[serde(skip)]
+    now: Time,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    NotARepository,
+    NotEnabled,
+    Enabled,
+}
+
+/// What the store holds. It is empty unless the repository is enabled.
+#[derive(Default, Serialize)]
+struct Contents {
     records: usize,
-    task: Option<Task>,
+    #[serde(serialize_with = "task_as_json")]
+    active_task: Option<Task>,
     open_failures: usize,
+    /// The newest few of them.
     failures: Vec<Recalled>,
-    handoff: Option<Recalled>,
+    last_handoff: Option<Recalled>,
+}
+
+fn task_as_json<S: Serializer>(task: &Option<Task>, out: S) -> Result<S::Ok, S::Error> {
+    task.as_ref().map(Thread::from).serialize(out)
+}
+
+/// A command that the user could run next. It serializes as the command alone.
+#[derive(Serialize)]
+#[serde(transparent)]
+struct Step {
+    command: String,
+    #[serde(skip)]
+    purpose: &'static str,
 }
 
 impl Request for Overview {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let (root, is_enabled) =
-            (context.root, !context.root.is_home() && context.store.is_enabled());
-        let glance = if is_enabled { Glance::of(context)? } else { Glance::default() };
-        let (state, mut steps) = match (root.is_home(), is_enabled) {
-            (true, _) => (
-                "not a repository".into(),
-                vec![("cd PROJECT && aictx init".into(), "enable it in a project")],
-            ),
-            (_, false) => (
-                "not enabled".into(),
-                vec![
-                    ("aictx init".into(), "enable it, and set up your agents"),
-                    ("aictx run -- COMMAND".into(), "run your tests, and remember what fails"),
-                ],
-            ),
-            _ => (counted(glance.records, "record"), glance.steps()),
+        let state = if context.root.is_home() {
+            State::NotARepository
+        } else if context.store.is_enabled() {
+            State::Enabled
+        } else {
+            State::NotEnabled
         };
-        steps.push(("aictx --help".into(), "all the commands"));
-        let branch = context.head().branch.as_ref();
-        let mut text = format!(
-            "{}{}: {state}\n{}\nNext\n",
-            root.name(),
-            branch.map(|name| format!(" on {name}")).unwrap_or_default(),
-            glance.to_text(context)
-        );
-        text.extend(steps.iter().map(|(command, why)| format!("- `{command}`: {why}\n")));
-        let json = json!({
-            "repo": root.path.to_string_lossy(), "branch": branch, "enabled": is_enabled, "records": glance.records,
-            "active_task": glance.task.as_ref().map(crate::store::python::Thread::from), "open_failures": glance.open_failures, "failures": glance.failures,
-            "last_handoff": glance.handoff, "next": Vec::from_iter(steps.iter().map(|(command, _)| command)),
-        });
-        Ok(Plain::new(json, text))
+        let enabled = state == State::Enabled;
+        let contents = if enabled { Contents::load(context)? } else { Contents::default() };
+        Ok(OverviewReply {
+            repo: context.root.path.to_string_lossy().into_owned(),
+            branch: context.head().branch.clone(),
+            enabled,
+            next: next_steps(state, &contents),
+            contents,
+            name: context.root.name(),
+            state,
+            now: context.now,
+        })
     }
 }
 
-impl Glance {
-    fn of(context: &Context) -> Result<Self> {
-        let open = listing::filtered(context, &Filter::open_failures())?;
+impl Contents {
+    fn load(context: &Context) -> Result<Self> {
+        let open = recall::filtered(context, &Filter::open_failures())?;
         Ok(Self {
             records: context.read(|store| store.count())?,
-            task: tasks::active(context, None),
+            active_task: tasks::active(context, None),
             open_failures: open.len(),
-            failures: listing::recalled(context, open.iter().take(FAILURES_SHOWN))?,
-            handoff: listing::last_handoff(context)?.map(|record| Recalled::new(context, record)),
+            failures: recall::load(context, open.iter().take(FAILURES_SHOWN))?,
+            last_handoff: recall::last_handoff(context)?
+                .map(|record| Recalled::new(context, record)),
         })
     }
+}
 
-    fn to_text(&self, context: &Context) -> String {
-        let (line, mut out) = (|text: &str| text::line(text, limits::ECHO), String::new());
-        if let Some(task) = &self.task {
-            out += &format!(
-                "\nActive task\n- {}\n  {} · {}\n",
-                line(&task.goal),
-                task.updated.ago(context.now),
-                task.id
-            );
-            out.extend(
-                Some(&task.next_action)
-                    .filter(|next| !next.is_empty())
-                    .map(|next| format!("  next: {}\n", line(next))),
-            );
+fn next_steps(state: State, contents: &Contents) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let mut add = |command: &str, purpose| steps.push(Step { command: command.into(), purpose });
+    match state {
+        State::NotARepository => add("cd PROJECT && aictx init", "enable it in a project"),
+        State::NotEnabled => add("aictx init", "enable it, and set up your agents"),
+        State::Enabled => {
+            if let Some(latest) = contents.failures.first() {
+                // The id is quoted, since it may come from a stranger and the line will be pasted.
+                let id = shlex::try_quote(&latest.record.id).unwrap_or_default();
+                add(&format!("aictx memory show {id}"), "the latest failure");
+            }
+            if contents.open_failures > FAILURES_SHOWN {
+                add(&format!("aictx memory list --status {}", Status::Open.name()), "all of them");
+            }
+            if contents.active_task.is_some() || contents.last_handoff.is_some() {
+                add("aictx next", "where to go on");
+            }
+            if contents.active_task.is_none() {
+                add("aictx resume --task TEXT", "begin a task");
+            }
         }
-        let item = |recalled: &Recalled| {
-            let place = recalled
-                .living_places()
-                .next()
-                .map(|place| format!("  at {place}\n"))
-                .unwrap_or_default();
-            let next = recalled
-                .record
-                .latest
-                .next_steps
-                .first()
-                .map(|step| format!("  next: {}\n", line(step)))
-                .unwrap_or_default();
-            format!(
-                "- {}\n  {} · {}\n{place}{next}",
-                line(&recalled.record.latest.summary),
-                recalled.caption(),
-                recalled.record.id
-            )
-        };
-        if self.open_failures > 0 {
-            out += &format!("\n{}\n", counted(self.open_failures, "open failure"));
-            out.extend(self.failures.iter().map(item));
-        }
-        out.extend(self.handoff.iter().map(|handoff| format!("\nLast handoff\n{}", item(handoff))));
-        out
     }
+    if state != State::NotARepository && contents.records == 0 {
+        add("aictx run -- COMMAND", "run your tests, and remember what fails");
+    }
+    add("aictx --help", "all the commands");
+    steps
+}
 
-    fn steps(&self) -> Vec<(String, &'static str)> {
-        let mut steps = Vec::from_iter(self.failures.first().map(|first| {
-            // An id may come from a stranger, and this line is there to be pasted.
-            (
-                format!(
-                    "aictx memory show {}",
-                    shlex::try_quote(&first.record.id).unwrap_or_default()
-                ),
-                "the latest failure",
-            )
-        }));
-        if self.open_failures > FAILURES_SHOWN {
-            steps.push((
-                format!("aictx memory list --status {}", Status::Open.name()),
-                "all of them",
-            ));
+impl Reply for OverviewReply {
+    fn text(&self) -> String {
+        let contents = &self.contents;
+        let branch = self.branch.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
+        let state = match self.state {
+            State::NotARepository => "not a repository".into(),
+            State::NotEnabled => "not enabled".into(),
+            State::Enabled => counted(contents.records, "record"),
+        };
+        let mut out = format!("{}{branch}: {state}\n", self.name);
+        if let Some(task) = &contents.active_task {
+            out += &render::overview::active_task(task, self.now);
         }
-        if self.task.is_some() || self.handoff.is_some() {
-            steps.push(("aictx next".into(), "where to go on"));
+        if contents.open_failures > 0 {
+            out += &render::overview::open_failures(&contents.failures, contents.open_failures);
         }
-        if self.task.is_none() {
-            steps.push(("aictx resume --task TEXT".into(), "begin a task"));
+        if let Some(handoff) = &contents.last_handoff {
+            out += &render::overview::last_handoff(handoff);
         }
-        if self.records == 0 {
-            steps.push(("aictx run -- COMMAND".into(), "run your tests, and remember what fails"));
+        out += "\nNext\n";
+        for Step { command, purpose } in &self.next {
+            let _ = writeln!(out, "- `{command}`: {purpose}");
         }
-        steps
+        out
     }
 }

@@ -1,15 +1,19 @@
 //! One page of a list of records.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::Reply;
 use crate::base::{Result, limits};
-use crate::recall::{Recalled, listing};
+use crate::recall::Recalled;
 use crate::store::Key;
 use crate::workspace::Context;
+use crate::{recall, render};
 
+const DEFAULT_LIMIT: usize = 50;
+
+// The parameters that choose a page, which every request for a list includes. This is not a doc
+// comment, because that would become part of their schemas.
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Paging {
     /// The most to list [default: 50]
@@ -19,46 +23,38 @@ pub struct Paging {
     offset: usize,
 }
 
+/// The records of one page, and how many there are on all pages.
+#[derive(Serialize)]
 pub struct Page {
     records: Vec<Recalled>,
-    offset: usize,
     total: usize,
+    /// The lines of the store that could not be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
+    #[serde(skip)]
+    offset: usize,
 }
 
 impl Paging {
+    /// The items that are on the page.
     pub fn cut<I: Iterator>(&self, items: I) -> std::iter::Take<std::iter::Skip<I>> {
-        items.skip(self.offset).take(self.limit.unwrap_or(50))
+        items.skip(self.offset).take(self.limit.unwrap_or(DEFAULT_LIMIT))
     }
 
-    pub fn of(&self, context: &Context, keys: &[Key]) -> Result<Page> {
+    pub fn load_page(&self, context: &Context, keys: &[Key]) -> Result<Page> {
         Ok(Page {
-            records: listing::recalled(context, self.cut(keys.iter()))?,
-            offset: self.offset,
+            records: recall::load(context, self.cut(keys.iter()))?,
             total: keys.len(),
             warnings: context.store.problems()?.iter().map(ToString::to_string).collect(),
+            offset: self.offset,
         })
-    }
-}
-
-// TEMPORARY: derive it.
-impl serde::Serialize for Page {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let json: Value = {
-            let mut page = json!({"records": self.records, "total": self.total});
-            if !self.warnings.is_empty() {
-                page["warnings"] = json!(self.warnings);
-            }
-            page
-        };
-        json.serialize(out)
     }
 }
 
 impl Reply for Page {
     fn text(&self) -> String {
-        let mut parts: Vec<String> =
-            self.records.iter().map(|record| record.to_text(limits::ECHO)).collect();
+        let text = |recalled| render::record::text(recalled, limits::ECHO);
+        let mut parts: Vec<String> = self.records.iter().map(text).collect();
         let end = self.offset.saturating_add(self.records.len());
         if self.total == 0 {
             parts.push("No records.\n".into());

@@ -1,22 +1,20 @@
-use std::fmt::Write;
+//! `why`: the records and the commits of a place in the code.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::block::Block;
 use super::paging::{Page, Paging};
 use super::target::Target;
-use super::{Json, Reply, Request};
-use crate::base::json::merged;
-use crate::base::{Result, Time};
-use crate::changes::history::{Commit, History};
-use crate::recall::listing;
-use crate::recall::listing::Filter;
+use super::{Reply, Request};
+use crate::base::{Result, Time, time};
+use crate::changes::history::{Commit, CommitKind, History};
+use crate::recall::Filter;
+use crate::runner::sessions::Session;
+use crate::store::Key;
 use crate::workspace::Context;
+use crate::{recall, render};
 
-/// A terminal shows this many commits; the JSON has as many as `limit`.
-const COMMITS_SHOWN: usize = 10;
 const EXCERPT_LINES: u32 = 8;
 
 /// Show the records and the commits of a file, or of the symbol on a line
@@ -28,91 +26,79 @@ pub struct Why {
     paging: Paging,
 }
 
-struct Answer {
-    excerpt: Option<Block>,
+/// One page of the records, and the same page of the commits.
+#[derive(Serialize)]
+struct WhyReply {
+    #[serde(flatten)]
     page: Page,
+    #[serde(serialize_with = "commits_as_json")]
     history: Vec<Commit>,
-    commits: usize,
+    history_total: usize,
+    #[serde(skip)]
+    excerpt: Option<Block>,
+    #[serde(skip)]
     now: Time,
+}
+
+/// A commit in the reply. `Commit` itself serializes for the cache.
+#[derive(Serialize)]
+struct CommitJson<'a> {
+    commit: &'a str,
+    #[serde(serialize_with = "time::as_text")]
+    timestamp: Time,
+    summary: &'a str,
+    kind: CommitKind,
+}
+
+fn commits_as_json<S: Serializer>(commits: &[Commit], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(commits.iter().map(|commit| CommitJson {
+        commit: &commit.id,
+        timestamp: commit.time,
+        summary: &commit.summary,
+        kind: commit.kind,
+    }))
 }
 
 impl Request for Why {
     const POSITIONAL: Option<&'static str> = Some("at");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        crate::runner::sessions::Session::note_lookup(context, "why", &self.at);
+        Session::note_lookup(context, "why", &self.at);
         let target = Target::parse(context, &self.at)?;
+        let (keys, commits) = records_and_commits(context, &target)?;
         let excerpt = target.line.map(|line| Block::Excerpt {
-            path: target.path.clone(),
+            path: target.path,
             line,
             most_lines: EXCERPT_LINES,
         });
-        let (keys, history) = if context.on_disk(&target.path).is_some_and(|path| path.is_dir()) {
-            (
-                listing::filtered(
-                    context,
-                    &Filter { path: Some(target.path), ..Filter::default() },
-                )?,
-                Vec::new(),
-            )
-        } else {
-            let keys = listing::at(context, &target.path, target.line)?;
-            // A file that has been deleted may still have its records.
-            let source = (keys.is_empty() || target.line.is_some())
-                .then(|| target.source(context))
-                .transpose()?;
-            let symbol = source
-                .as_ref()
-                .zip(target.line)
-                .and_then(|(source, line)| source.outline.at_line(line));
-            (
-                keys,
-                History::of(context, &target.path).commits(symbol).into_iter().cloned().collect(),
-            )
-        };
-        let page = self.paging.of(context, &keys)?;
-        Ok(Answer {
+        Ok(WhyReply {
+            page: self.paging.load_page(context, &keys)?,
+            history_total: commits.len(),
+            history: self.paging.cut(commits.into_iter()).collect(),
             excerpt,
-            page,
-            commits: history.len(),
-            history: self.paging.cut(history.into_iter()).collect(),
             now: context.now,
         })
     }
 }
 
-// TEMPORARY: derive it.
-impl serde::Serialize for Answer {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let json: Value = {
-            let commit = |commit: &Commit| json!({"commit": commit.id, "timestamp": commit.time.to_string(), "summary": commit.summary, "kind": commit.kind});
-            merged(
-                self.page.json(),
-                json!({"history": Vec::from_iter(self.history.iter().map(commit)), "history_total": self.commits}),
-            )
-        };
-        json.serialize(out)
+/// A folder has the records of everything in it, and no commits.
+fn records_and_commits(context: &Context, target: &Target) -> Result<(Vec<Key>, Vec<Commit>)> {
+    if context.on_disk(&target.path).is_some_and(|path| path.is_dir()) {
+        let filter = Filter { path: Some(target.path.clone()), ..Filter::default() };
+        return Ok((recall::filtered(context, &filter)?, Vec::new()));
     }
+    let keys = recall::at_place(context, &target.path, target.line)?;
+    // A file that has been deleted may still have its records.
+    let must_exist = keys.is_empty() || target.line.is_some();
+    let source = if must_exist { Some(target.source(context)?) } else { None };
+    let symbol = source.as_ref().and_then(|source| source.outline.at_line(target.line?));
+    let history = History::of(context, &target.path);
+    Ok((keys, history.commits(symbol).into_iter().cloned().collect()))
 }
 
-impl Reply for Answer {
+impl Reply for WhyReply {
     fn text(&self) -> String {
-        let mut out = self.page.text();
-        if !self.history.is_empty() {
-            let _ =
-                writeln!(out, "\nHistory ({})", crate::base::text::counted(self.commits, "commit"));
-        }
-        for commit in self.history.iter().take(COMMITS_SHOWN) {
-            let _ = writeln!(
-                out,
-                "  {:.8} {:6} {}, {}",
-                commit.id,
-                commit.kind.name(),
-                commit.summary,
-                commit.time.ago(self.now)
-            );
-        }
-        out
+        self.page.text() + &render::commit::history(&self.history, self.history_total, self.now)
     }
 
     fn blocks(&self) -> Vec<Block> {

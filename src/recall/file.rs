@@ -1,78 +1,90 @@
-//! The records of one file, gathered at the symbols that they concern.
+//! The records of one file, grouped by the symbol that they are anchored at.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::recalled;
+use super::recalled::current_status;
 use crate::anchor::Within;
-use crate::base::{RepoPath, Result, distinct};
+use crate::base::{RepoPath, Result};
 use crate::store::{ALL, Anchor, Key, Link, Reader, Record, Status};
 use crate::workspace::Context;
 
-/// What the store says of a file. It holds until the store changes or other anchors arrive.
+/// The records of a file. It is valid until the store changes or more code moves into the file.
 pub struct FileMemory {
     path: RepoPath,
+    /// The newest first.
     records: Vec<Record>,
-    /// Each distinct anchor once, since many records share one, with the records that have it.
-    sites: Vec<(Anchor, Vec<usize>)>,
+    anchors: Vec<SharedAnchor>,
 }
 
-/// A symbol, or the whole file, and its records, the most pressing first.
+/// Many records share an anchor, so each distinct anchor is kept, and placed, only once.
+struct SharedAnchor {
+    anchor: Anchor,
+    /// Indexes into `FileMemory::records`.
+    records: Vec<usize>,
+}
+
+/// A symbol, or the whole file, with the records that are anchored there.
 pub struct Spot<'a> {
+    /// `None` for the whole file.
     pub symbol: Option<String>,
     pub line: u32,
     pub name_range: Range<usize>,
+    /// The open ones first, then the newest first.
     pub records: Vec<AtSpot<'a>>,
 }
 
+/// One record of a `Spot`.
 pub struct AtSpot<'a> {
     pub record: &'a Record,
     pub status: Option<Status>,
     /// Whether the code here has changed since the record was made.
     pub edited: bool,
-    /// Its place among the file's records, the newest first.
-    order: usize,
+    /// Its index in `FileMemory::records`.
+    pub(super) index: usize,
 }
 
 impl FileMemory {
     pub fn load(context: &Context, path: &RepoPath) -> Result<Self> {
-        Self::with(context, path, &Self::moved_into(context, path)?)
+        Self::load_with_moved(context, path, &Self::moved_into(context, path)?)
     }
 
-    /// The anchors that have followed their code into a file.
+    /// The anchors whose code has moved into a file from another.
     pub fn moved_into(context: &Context, path: &RepoPath) -> Result<Vec<Anchor>> {
         context.moved_into(Within::Files(std::slice::from_ref(path)))
     }
 
-    pub fn with(context: &Context, path: &RepoPath, moved_into: &[Anchor]) -> Result<Self> {
+    /// For a caller that already has the result of `moved_into`.
+    pub fn load_with_moved(context: &Context, path: &RepoPath, moved: &[Anchor]) -> Result<Self> {
         let mut records = context.read(|store| {
             let own = store.linked(Link::Anchor(path), ALL)?;
-            store.records(distinct(own.into_iter().chain(holders(store, moved_into, ALL)?)))
+            store.records(own.into_iter().chain(keys_with_anchors(store, moved, ALL)?).unique())
         })?;
-        records.sort_by_cached_key(|record| std::cmp::Reverse((record.last_seen, record.key())));
-        let arrived: FxHashSet<u64> = moved_into.iter().map(Anchor::identity).collect();
-        let is_here =
-            |anchor: &&Anchor| anchor.path == *path || arrived.contains(&anchor.identity());
-        let mut sites: Vec<(Anchor, Vec<usize>)> = Vec::new();
-        let mut places = FxHashMap::default();
+        records.sort_by_cached_key(|record| Reverse((record.last_seen, record.key())));
+        let moved: FxHashSet<u64> = moved.iter().map(Anchor::identity).collect();
+        let is_here = |anchor: &&Anchor| anchor.path == *path || moved.contains(&anchor.identity());
+        let mut anchors: Vec<SharedAnchor> = Vec::new();
+        let mut positions = FxHashMap::default();
         for (index, record) in records.iter().enumerate() {
             for anchor in record.latest.anchors.iter().filter(is_here) {
-                let site = *places.entry(anchor.identity()).or_insert_with(|| {
-                    sites.push((anchor.clone(), Vec::new()));
-                    sites.len() - 1
+                let position = *positions.entry(anchor.identity()).or_insert_with(|| {
+                    anchors.push(SharedAnchor { anchor: anchor.clone(), records: Vec::new() });
+                    anchors.len() - 1
                 });
-                sites[site].1.push(index);
+                anchors[position].records.push(index);
             }
         }
-        Ok(Self { path: path.clone(), records, sites })
+        Ok(Self { path: path.clone(), records, anchors })
     }
 
-    /// The spots in order of their lines. Lost anchors are in none.
+    /// The spots in order of their lines. A lost anchor has no spot.
     pub fn spots(&self, context: &Context) -> Vec<Spot<'_>> {
         let mut spots: FxHashMap<Range<usize>, Spot> = FxHashMap::default();
-        for (anchor, records) in &self.sites {
-            let place = context.place(anchor);
+        for shared in &self.anchors {
+            let place = context.place(&shared.anchor);
             if place.is_lost() || place.path != self.path {
                 continue;
             }
@@ -82,20 +94,16 @@ impl FileMemory {
                 name_range: place.name_range,
                 records: Vec::new(),
             });
-            spot.records.extend(records.iter().map(|&order| {
-                let record = &self.records[order];
-                AtSpot {
-                    record,
-                    status: recalled::status(context, record),
-                    edited: place.edited,
-                    order,
-                }
+            spot.records.extend(shared.records.iter().map(|&index| {
+                let record = &self.records[index];
+                let status = current_status(context, record);
+                AtSpot { record, status, edited: place.edited, index }
             }));
         }
         let mut spots: Vec<Spot> = spots.into_values().collect();
         for Spot { records, .. } in &mut spots {
-            records.sort_by_key(|at| (at.status != Some(Status::Open), at.order, at.edited));
-            records.dedup_by_key(|at| at.order);
+            records.sort_by_key(|at| (at.status != Some(Status::Open), at.index, at.edited));
+            records.dedup_by_key(|at| at.index);
         }
         spots.sort_by_key(|spot| (spot.name_range.start, spot.name_range.end));
         spots
@@ -103,20 +111,24 @@ impl FileMemory {
 
     /// The records whose code in this file can no longer be found.
     pub fn lost(&self, context: &Context) -> impl Iterator<Item = &Record> {
-        let lost = self.sites.iter().filter(|(anchor, _)| context.place(anchor).is_lost());
-        lost.flat_map(|(_, records)| records).map(|&index| &self.records[index])
+        let lost = self.anchors.iter().filter(|shared| context.place(&shared.anchor).is_lost());
+        lost.flat_map(|shared| &shared.records).map(|&index| &self.records[index])
     }
 }
 
 /// The records that have one of these anchors, among the newest `limit` of each stored path.
-pub(super) fn holders(store: &Reader, anchors: &[Anchor], limit: usize) -> Result<Vec<Key>> {
+pub(super) fn keys_with_anchors(
+    store: &Reader,
+    anchors: &[Anchor],
+    limit: usize,
+) -> Result<Vec<Key>> {
     let wanted: FxHashSet<u64> = anchors.iter().map(Anchor::identity).collect();
-    let holds =
+    let has_one =
         |record: &&Record| record.latest.anchors.iter().any(|a| wanted.contains(&a.identity()));
     let mut keys = Vec::new();
-    for path in distinct(anchors.iter().map(|anchor| &anchor.path)) {
+    for path in anchors.iter().map(|anchor| &anchor.path).unique() {
         let records = store.records(store.linked(Link::Anchor(path), limit)?)?;
-        keys.extend(records.iter().filter(holds).map(Record::key));
+        keys.extend(records.iter().filter(has_one).map(Record::key));
     }
     Ok(keys)
 }

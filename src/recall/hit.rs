@@ -1,3 +1,5 @@
+// TEMPORARY: this whole file; use `render::hit`.
+#![allow(dead_code)]
 //! A hit of the map as it is shown.
 
 use serde_json::{Value, json};

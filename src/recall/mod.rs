@@ -1,19 +1,61 @@
-//! Choosing which records to show, and saying why. Silence is better than a weak match.
+//! Chooses which records to show. A weak match is left out, because it is worse than no match.
+//!
+//! The functions here return plain data, and `render` puts it into words. Start with `recalled.rs`,
+//! then read `rank.rs` for how a task finds its records, or `lens.rs` for what an editor shows.
+//!
+//! - `recalled.rs`: a record with its status and its places today, and its JSON form.
+//! - `lookup.rs`: records by id or key, and the last handoff.
+//! - `filter.rs`: records by kind, status and path.
+//! - `search.rs`: records by their words, for `memory search`.
+//! - `file.rs`: the records of one file, grouped by symbol.
+//! - `by_place.rs`: the records at a line, and those that a hook mentions after an edit.
+//! - `lens.rs`: which code lenses a file gets.
+//! - `relevance.rs`: how well a record's words fit those of a request.
+//! - `rank.rs`: the records that are related to a task, for `resume`.
+//! - `hint.rs`: the files that a task is likely to need, for `suggest` and `reuse`.
+//! - `likeness.rs`: how similar a past task is to a new one, for `hint.rs`.
+//! - `signal.rs`: the parts of a score, and the reasons that are given for a choice.
+//! - `quality.rs`: how far records can be trusted, given their age and their code.
+//! - `samples.rs`: records for unit tests.
 
+mod by_place;
 mod file;
+mod filter;
 mod hint;
-pub mod hit;
 mod lens;
 mod likeness;
-pub mod listing;
+mod lookup;
 pub mod quality;
 mod rank;
 mod recalled;
 mod relevance;
+#[cfg(test)]
+pub mod samples;
+mod search;
+mod signal;
 
+pub use by_place::{at_place, problems_and_decisions_near};
 pub use file::{FileMemory, Spot};
+pub use filter::{Filter, filtered};
 pub use hint::{LEADERS, hint};
-pub use lens::{Lens, Revert, Selection, lenses};
-pub use likeness::Task;
+pub use lens::{Lens, LensSettings, LensSubject, RecordGroup, Revert, lenses};
+pub use likeness::NewTask;
+pub use lookup::{find, last_handoff, load};
 pub use rank::{Asked, Match, related};
-pub use recalled::Recalled;
+pub use recalled::{CodeState, Recalled};
+pub use search::search;
+pub use signal::{Reason, Scores, Signal};
+
+// TEMPORARY: use `NewTask`.
+pub type Task<'a> = NewTask<'a>;
+
+// TEMPORARY: use `render::hit`.
+pub mod hit;
+
+// TEMPORARY: use the same names in `recall`, `recall::at_place` for `at` and `recall::load` for `recalled`.
+#[allow(unused_imports)]
+pub mod listing {
+    pub use super::{
+        Filter, at_place as at, filtered, find, last_handoff, load as recalled, search,
+    };
+}

@@ -1,105 +1,129 @@
-//! How far some records can still be trusted, by their age and by whether their code is there.
+//! Grades how far records can still be trusted, by their age and by whether their code exists.
+//! `render::quality` has the reports.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use crate::base::json::merged;
-use crate::base::{Time, limits, text};
+use crate::base::Time;
 use crate::store::Record;
 
-/// The last day of each age.
-const FRESH: i64 = 7;
-const RECENT: i64 = 30;
-const OLD: i64 = 90;
-/// Each grade, with the share of a record's worth that it has lost.
-const GRADES: [(&str, usize); 6] = [
-    ("fresh", 0),
-    ("possibly_stale", 10),
-    ("unverified", 20),
-    ("demoted", 30),
-    ("stale", 60),
-    ("obsolete", 100),
-];
-const WARNS_BELOW: usize = 60;
+// The greatest age, in days, of each `Staleness`.
+pub const FRESH_DAYS: i64 = 7;
+pub const RECENT_DAYS: i64 = 30;
+pub const OLD_DAYS: i64 = 90;
+/// A lower score deserves a warning.
+const LEAST_GOOD_SCORE: usize = 60;
 
-pub fn staleness(then: Time, now: Time) -> &'static str {
+/// The age of a record or a task, in one word.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Staleness {
+    Fresh,
+    Recent,
+    Old,
+    Stale,
+    /// It has no date.
+    Unknown,
+}
+
+pub fn staleness(then: Time, now: Time) -> Staleness {
     match then.days_until(now) {
-        _ if !then.is_known() => "unknown",
-        days if days <= FRESH => "fresh",
-        days if days <= RECENT => "recent",
-        days if days <= OLD => "old",
-        _ => "stale",
+        _ if !then.is_known() => Staleness::Unknown,
+        days if days <= FRESH_DAYS => Staleness::Fresh,
+        days if days <= RECENT_DAYS => Staleness::Recent,
+        days if days <= OLD_DAYS => Staleness::Old,
+        _ => Staleness::Stale,
     }
 }
 
+/// How far one record can be trusted, from the best to the worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::VariantArray)]
+#[serde(rename_all = "snake_case")]
+pub enum Grade {
+    Fresh,
+    PossiblyStale,
+    Unverified,
+    Demoted,
+    Stale,
+    /// Its code is gone.
+    Obsolete,
+}
+
+impl Grade {
+    fn new(age: Staleness, is_code_gone: bool) -> Self {
+        match age {
+            _ if is_code_gone => Self::Obsolete,
+            Staleness::Fresh => Self::Fresh,
+            Staleness::Recent => Self::PossiblyStale,
+            Staleness::Unknown => Self::Unverified,
+            Staleness::Old => Self::Demoted,
+            Staleness::Stale => Self::Stale,
+        }
+    }
+
+    /// How many of its 100 points a record of this grade loses.
+    fn penalty(self) -> usize {
+        match self {
+            Self::Fresh => 0,
+            Self::PossiblyStale => 10,
+            Self::Unverified => 20,
+            Self::Demoted => 30,
+            Self::Stale => 60,
+            Self::Obsolete => 100,
+        }
+    }
+}
+
+/// Some records, each with its grade.
 pub struct Quality<'a> {
-    graded: Vec<(&'a Record, (&'static str, usize))>,
-    now: Time,
+    graded: Vec<(&'a Record, Grade)>,
+    pub now: Time,
 }
 
 impl<'a> Quality<'a> {
     /// Each record comes with whether its code is known to be gone.
-    pub fn of(records: impl Iterator<Item = (&'a Record, bool)>, now: Time) -> Self {
-        let grade = |(record, is_gone): (&'a Record, bool)| {
-            let ages = ["fresh", "recent", "unknown", "old", "stale"];
-            let age = ages.iter().position(|age| *age == staleness(record.last_seen, now));
-            (record, GRADES[age.filter(|_| !is_gone).unwrap_or(ages.len())])
+    pub fn new(records: impl Iterator<Item = (&'a Record, bool)>, now: Time) -> Self {
+        let grade = |(record, is_code_gone): (&'a Record, bool)| {
+            (record, Grade::new(staleness(record.last_seen, now), is_code_gone))
         };
         Self { graded: records.map(grade).collect(), now }
     }
 
-    /// From 0 to 100: the mean worth of the records.
+    /// The mean of the records' points, from 0 to 100.
     pub fn score(&self) -> usize {
-        100 - self.graded.iter().map(|(_, (_, lost))| lost).sum::<usize>()
-            / self.graded.len().max(1)
+        let penalties: usize = self.graded.iter().map(|(_, grade)| grade.penalty()).sum();
+        100 - penalties / self.graded.len().max(1)
     }
 
     pub fn is_poor(&self) -> bool {
-        self.score() < WARNS_BELOW
+        self.score() < LEAST_GOOD_SCORE
     }
 
-    fn graded_as(&self, wanted: &str) -> impl Iterator<Item = &Record> {
-        self.graded
-            .iter()
-            .filter(move |(_, (grade, _))| *grade == wanted)
-            .map(|(record, _)| *record)
+    pub fn with_grade(&self, wanted: Grade) -> impl Iterator<Item = &Record> {
+        self.graded.iter().filter(move |(_, grade)| *grade == wanted).map(|(record, _)| *record)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::recall::samples::{NOW, days_ago, record};
+    use crate::store::Kind;
+
+    #[test]
+    fn each_age_includes_its_last_day() {
+        use Staleness::*;
+        let ages = [7, 8, 30, 31, 90, 91].map(|days| staleness(days_ago(days), NOW));
+        assert_eq!(ages, [Fresh, Recent, Recent, Old, Old, Stale]);
+        assert_eq!(staleness(Time(0), NOW), Unknown);
     }
 
-    pub fn issues(&self) -> Value {
-        let issue = |grade, code: &'static str| {
-            self.graded_as(grade).map(move |Record { id, latest: entry, .. }| json!({
-                "code": code, "severity": "warning", "source_id": id, "summary": text::line(&entry.summary, limits::ECHO),
-                "related_paths": entry.files, "recommendation": format!("if it no longer holds, run `aictx memory forget {id}`"),
-            }))
-        };
-        issue("obsolete", "code_gone").chain(issue("stale", "old_record")).collect()
-    }
-
-    pub fn to_brief_json(&self) -> Value {
-        let counts = GRADES.iter().map(|(grade, _)| (*grade, self.graded_as(grade).count()));
-        let summary: Value =
-            counts.chain([("missing", self.graded_as("obsolete").count())]).collect();
-        json!({"score": self.score(), "status": if self.is_poor() { "warning" } else { "ok" }, "advisory_only": true, "summary": summary})
-    }
-
-    pub fn to_json(&self) -> Value {
-        let items = |grade: &str| -> Vec<Value> {
-            let item = |Record { id, latest: entry, last_seen, .. }: &Record| {
-                json!({
-                    "source_id": id, "kind": entry.kind, "summary": text::line(&entry.summary, limits::ECHO), "last_seen": last_seen.to_string(),
-                    "linked_files": entry.files, "staleness_status": grade,
-                })
-            };
-            self.graded_as(grade).map(item).collect()
-        };
-        let by_grade: Value = GRADES.iter().map(|(grade, _)| (*grade, items(grade))).collect();
-        merged(
-            merged(self.to_brief_json(), by_grade),
-            json!({
-                "schema_version": "1.0", "generated_at": self.now.to_string(), "missing": items("obsolete"), "issues": self.issues(),
-                "loaded_items": GRADES.iter().flat_map(|(grade, _)| items(grade)).collect::<Value>(),
-                "scoring_breakdown": {"base_score": 100, "final_score": self.score(), "total_penalty": 100 - self.score()},
-                "thresholds": {"fresh_max_days": FRESH, "possibly_stale_max_days": RECENT, "demoted_max_days": OLD},
-            }),
-        )
+    #[test]
+    fn the_score_is_the_mean_of_the_records() {
+        let fresh = record(Kind::Note, "a", "");
+        let old = Record { last_seen: days_ago(60), ..fresh.clone() };
+        let quality =
+            Quality::new([(&fresh, false), (&old, false), (&fresh, true)].into_iter(), NOW);
+        assert_eq!((quality.score(), quality.is_poor()), (57, true));
+        assert_eq!(Quality::new(std::iter::empty(), NOW).score(), 100);
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use super::record::Fact;
+use crate::base::Time;
 use crate::store::task::{Task, TaskStatus};
 
 /// How much of an item is shown.
@@ -53,4 +55,14 @@ pub fn text(task: &Task, detail: &Detail) -> String {
         }
     }
     out
+}
+
+/// The facts below the goal of the active task in the viewer. Some may be empty.
+pub fn viewer_facts(task: &Task, now: Time) -> [Fact; 4] {
+    [
+        ("hypothesis", task.current_hypothesis.clone()),
+        ("next", task.next_action.clone()),
+        ("discarded", task.discarded_paths.join("; ")),
+        ("updated", task.updated.ago(now)),
+    ]
 }

@@ -5,10 +5,10 @@ use maud::{Markup, html};
 use super::{Page, Visit, code, diff, facts, nothing};
 use crate::anchor::Place;
 use crate::base::{Result, limits, text};
-use crate::recall::listing::Filter;
-use crate::recall::{Recalled, listing};
+use crate::recall::{Filter, Recalled};
 use crate::store::{Key, Kind, Status};
 use crate::work::tasks;
+use crate::{recall, render};
 
 const MOST_AT_A_GLANCE: usize = 8;
 
@@ -23,8 +23,7 @@ pub fn card(visit: &Visit, recalled: &Recalled, with_place: bool) -> Markup {
         li.card.(recalled.status.map_or(record.latest.kind.name(), Status::name)) {
             a.title href=(visit.url("/record", &[("id", &record.id)])) { (text::line(&record.latest.summary, limits::ECHO)) }
             div.dim {
-                (recalled.caption())
-                @if let Some(state @ ("changed" | "gone")) = recalled.code_state() { " · code " (state) " since" }
+                (render::record::viewer_caption(recalled))
                 @for first in recalled.places.iter().take(with_place.into()) { " · " (place(visit, first)) }
             }
         }
@@ -32,7 +31,7 @@ pub fn card(visit: &Visit, recalled: &Recalled, with_place: bool) -> Markup {
 }
 
 fn cards(visit: &Visit, keys: &[Key], if_none: &str) -> Result<Markup> {
-    let all = listing::recalled(visit.context, keys)?;
+    let all = recall::load(visit.context, keys)?;
     Ok(
         html! { @if all.is_empty() { (nothing(if_none)) } @else { ul.cards { @for recalled in &all { (card(visit, recalled, true)) } } } },
     )
@@ -41,7 +40,7 @@ fn cards(visit: &Visit, keys: &[Key], if_none: &str) -> Result<Markup> {
 pub fn overview(visit: &Visit) -> Page {
     let context = visit.context;
     let (map, open) = std::thread::scope(|scope| {
-        let open = scope.spawn(|| listing::filtered(context, &Filter::open_failures()));
+        let open = scope.spawn(|| recall::filtered(context, &Filter::open_failures()));
         (code::picture(visit, &Default::default()), open.join())
     });
     let (map, open) = (map?, open.map_err(|_| crate::base::Error::internal("a panic"))??);
@@ -53,7 +52,7 @@ pub fn overview(visit: &Visit) -> Page {
                 h2 { "Active task" }
                 @if let Some(task) = &task {
                     p.title { (&task.goal) }
-                    (facts([("hypothesis", task.current_hypothesis.clone()), ("next", task.next_action.clone()), ("discarded", task.discarded_paths.join("; ")), ("updated", task.updated.ago(context.now))]))
+                    (facts(render::task::viewer_facts(task, context.now)))
                 } @else { (nothing("None. `aictx task start GOAL` begins one.")) }
                 h2 { "Open failures " span.dim { (open.len()) } }
                 (cards(visit, &open[..open.len().min(MOST_AT_A_GLANCE)], "None.")?)
@@ -73,9 +72,9 @@ pub fn overview(visit: &Visit) -> Page {
 pub fn timeline(visit: &Visit) -> Page {
     let kind = Kind::ALL.into_iter().find(|kind| kind.name() == visit.get("kind"));
     let status = (visit.get("status") == "open").then_some(Status::Open);
-    let keys = listing::filtered(visit.context, &Filter { kind, status, path: None })?;
+    let keys = recall::filtered(visit.context, &Filter { kind, status, path: None })?;
     let (keys, pages) = visit.paged("/timeline", &keys);
-    let all = listing::recalled(visit.context, keys)?;
+    let all = recall::load(visit.context, keys)?;
     let body = html! {
         nav.filters aria-label="Kind" {
             @for choice in [None].into_iter().chain(Kind::ALL.map(Some)) {
@@ -99,7 +98,7 @@ pub fn search(visit: &Visit) -> Page {
         return Ok(("Search".into(), nothing("Type a name, a few words or an error above.")));
     }
     let (hits, keys) =
-        (visit.context.code.search(query, 10)?, listing::search(visit.context, query, &Kind::ALL)?);
+        (visit.context.code.search(query, 10)?, recall::search(visit.context, query, &Kind::ALL)?);
     let (keys, pages) = visit.paged("/search", &keys);
     let body = html! {
         div.columns {
@@ -123,22 +122,15 @@ pub fn search(visit: &Visit) -> Page {
 
 /// A failure stands beside its fix.
 pub fn one(visit: &Visit) -> Page {
-    let recalled = listing::find(visit.context, visit.get("id"))?;
+    let recalled = recall::find(visit.context, visit.get("id"))?;
     let record = &recalled.record;
-    let told = recalled.facts().into_iter().filter(|(label, _)| !label.ends_with("fix"));
-    let more = [
-        ("first seen", record.first_seen.date()),
-        ("branch", record.latest.origin.branch.clone()),
-        ("source", record.latest.source.clone()),
-        ("id", record.id.clone()),
-    ];
     let body = html! {
-        p.dim { (recalled.caption()) }
+        p.dim { (render::record::caption(&recalled)) }
         div.columns {
-            section { h2 { @if record.latest.kind.is_problem() { "What went wrong" } @else { "What is known" } } (facts(told.chain(more))) }
+            section { h2 { (render::record::facts_heading(record)) } (facts(render::record::viewer_facts(&recalled))) }
             @if record.latest.kind.is_problem() {
                 section {
-                    h2 { @if record.fix.is_some() && recalled.status != Some(Status::Resolved) { "What fixed it before" } @else { "What fixed it" } }
+                    h2 { (render::record::fix_heading(&recalled)) }
                     @if let Some(fix) = &record.fix { p { (fix.summary) } @if !fix.excerpt.is_empty() { (diff(&fix.excerpt)) } } @else { (nothing("Nothing yet.")) }
                 }
             }

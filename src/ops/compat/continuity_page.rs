@@ -1,78 +1,78 @@
-//! What is on record, as a Markdown page with a Mermaid diagram.
+//! Gathers what `view` reports. `render::report` words the page and the diagram.
 
-use std::fmt::Write;
+use serde::Serialize;
 
-use serde_json::{Value, json};
-
-use crate::base::{Result, limits, text};
-use crate::recall::listing;
-use crate::recall::listing::Filter;
+use crate::base::Result;
+use crate::recall;
+use crate::recall::Filter;
+use crate::render::report::{Contents, Section};
 use crate::store::{Kind, Status};
 use crate::work::tasks;
 use crate::workspace::Context;
 
 const MOST_OF_A_KIND: usize = 10;
-const SECTIONS: [(&str, Kind, Option<Status>); 4] = [
-    ("Open failures", Kind::Failure, Some(Status::Open)),
-    ("Handoffs", Kind::Handoff, None),
-    ("Strategies", Kind::Strategy, None),
-    ("Decisions", Kind::Decision, None),
-];
 
+/// What is on record, in three forms.
 pub struct Report {
+    /// Markdown.
     pub page: String,
+    /// Mermaid.
     pub diagram: String,
-    pub summary: Value,
+    pub summary: Summary,
+}
+
+/// The totals of a report, under the Python tool's keys.
+#[derive(Serialize)]
+pub struct Summary {
+    active_work_state: bool,
+    relevant_failures: usize,
+    open_handoffs: usize,
+    strategies: usize,
+    decisions: usize,
+    portable_continuity: Portability,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Portability {
+    Enabled,
+    LocalOnly,
 }
 
 impl Report {
+    pub fn load(context: &Context) -> Result<Self> {
+        let contents = Contents {
+            repository: context.root.name(),
+            active_task: tasks::active(context, None),
+            open_failures: load_section(context, Kind::Failure, Some(Status::Open))?,
+            handoffs: load_section(context, Kind::Handoff, None)?,
+            strategies: load_section(context, Kind::Strategy, None)?,
+            decisions: load_section(context, Kind::Decision, None)?,
+        };
+        let summary = Summary {
+            active_work_state: contents.active_task.is_some(),
+            relevant_failures: contents.open_failures.total,
+            open_handoffs: contents.handoffs.total,
+            strategies: contents.strategies.total,
+            decisions: contents.decisions.total,
+            portable_continuity: if context.store.is_portable() {
+                Portability::Enabled
+            } else {
+                Portability::LocalOnly
+            },
+        };
+        let diagram = contents.diagram();
+        Ok(Self { page: contents.page(&diagram), diagram, summary })
+    }
+
+    // TEMPORARY: use `Report::load`.
     pub fn of(context: &Context) -> Result<Self> {
-        let active = tasks::active(context, None);
-        let mut page =
-            format!("# What {} remembers\n", text::markdown(&context.root.name(), limits::ECHO));
-        let mut diagram = format!("flowchart LR\n  repo[\"{}\"]\n", label(&context.root.name()));
-        if let Some(task) = &active {
-            let [goal, next] =
-                [&task.goal, &task.next_action].map(|said| text::markdown(said, limits::ECHO));
-            let _ = write!(page, "\n## Active task\n\n- goal: {goal}\n- next: {next}\n");
-            let _ = writeln!(diagram, "  repo --> task[\"Task: {}\"]", label(&task.goal));
-        }
-        let mut totals = Vec::new();
-        for (title, kind, status) in SECTIONS {
-            let keys =
-                listing::filtered(context, &Filter { kind: Some(kind), status, path: None })?;
-            totals.push(keys.len());
-            let _ = write!(page, "\n## {title} ({})\n\n", keys.len());
-            let _ = writeln!(diagram, "  repo --> {}[\"{title}: {}\"]", kind.name(), keys.len());
-            for (index, recalled) in
-                listing::recalled(context, keys.iter().take(MOST_OF_A_KIND))?.iter().enumerate()
-            {
-                let place = recalled
-                    .places
-                    .first()
-                    .map(|place| format!(", at {place}"))
-                    .unwrap_or_default();
-                let summary = &recalled.record.latest.summary;
-                let _ = writeln!(
-                    page,
-                    "- **{}** ({})",
-                    text::markdown(summary, limits::ECHO),
-                    text::markdown(&(recalled.caption() + &place), limits::ECHO)
-                );
-                let _ =
-                    writeln!(diagram, "  {0} --> {0}{index}[\"{1}\"]", kind.name(), label(summary));
-            }
-        }
-        let summary = json!({
-            "active_work_state": active.is_some(), "relevant_failures": totals[0], "open_handoffs": totals[1], "strategies": totals[2],
-            "decisions": totals[3], "portable_continuity": if context.store.is_portable() { "enabled" } else { "local-only" },
-        });
-        let page = format!("{page}\n```mermaid\n{diagram}```\n");
-        Ok(Self { page, diagram, summary })
+        Self::load(context)
     }
 }
 
-/// Letters, digits and harmless signs only, so that a text cannot end its node or add markup.
-fn label(text: &str) -> String {
-    text::line(text, 60).replace(|c: char| !c.is_alphanumeric() && !" .,:!=-_/…".contains(c), " ")
+fn load_section(context: &Context, kind: Kind, status: Option<Status>) -> Result<Section> {
+    let keys = recall::filtered(context, &Filter { kind: Some(kind), status, path: None })?;
+    let newest = recall::load(context, keys.iter().take(MOST_OF_A_KIND))?;
+    Ok(Section { kind, newest, total: keys.len() })
 }

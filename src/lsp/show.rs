@@ -1,0 +1,53 @@
+//! `aictx/show` and the command behind a lens, which give some records in full.
+
+use serde_json::{Map, Value};
+use tower_lsp::lsp_types::Url;
+
+use super::editor::{Editor, Message};
+use super::extensions::ShowReply;
+use crate::base::{Error, RepoPath, Result};
+use crate::changes::history::History;
+use crate::recall;
+use crate::render::hover;
+use crate::render::hover::Details;
+use crate::workspace::Context;
+
+/// The records in the parameter `ids` that have not been forgotten since, and the fixes and
+/// reverts at the `PATH:LINE` in the parameter `history`.
+pub fn reply(context: &Context, parameters: &Map<String, Value>) -> Result<ShowReply> {
+    let ids = parameters.get("ids").and_then(Value::as_array).ok_or_else(|| {
+        Error::usage("`ids` must be a list of record ids", "pass the argument of a lens")
+    })?;
+    let records = ids.iter().filter_map(|id| recall::find(context, id.as_str()?).ok()).collect();
+    let place = parameters.get("history").and_then(Value::as_str).and_then(|at| {
+        let (path, line) = at.rsplit_once(':')?;
+        Some((context.code.source(&RepoPath::new(path)?)?, line.parse().ok()?))
+    });
+    let (history, symbol) = match &place {
+        Some((source, line)) => (History::of(context, &source.path), source.outline.at_line(*line)),
+        None => (History::default(), None),
+    };
+    let details =
+        Details { records, left_out: 0, commits: history.notable(symbol), now: context.now };
+    Ok(ShowReply {
+        cards: details.cards(&context.root.path),
+        markdown: details.markdown(),
+        text: details.plain_text(),
+        records: details.records,
+    })
+}
+
+/// Shows a reply in an editor that has no plugin. If the editor can open a document, this writes
+/// the Markdown to a file for it. Otherwise it sends the text as a message.
+pub fn display(editor: &Editor, context: &Context, reply: &ShowReply) {
+    let text = if reply.text.is_empty() { hover::NOTHING.to_owned() } else { reply.text.clone() };
+    if editor.capabilities.shows_documents
+        && !reply.markdown.is_empty()
+        && let Ok(file) = context.store.put_page(&reply.markdown)
+        && let Ok(uri) = Url::from_file_path(file)
+    {
+        editor.send(Message::Open { uri, fallback: text });
+    } else {
+        editor.send(Message::Show(text));
+    }
+}

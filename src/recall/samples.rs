@@ -1,0 +1,51 @@
+//! Records and places for the unit tests of `recall` and `render`.
+
+use super::Recalled;
+use crate::anchor::{Place, State};
+use crate::base::{RepoPath, Time};
+use crate::store::{Kind, Occurrence, Record, Status};
+
+/// 2026-12-25T00:00:00Z.
+pub const NOW: Time = Time(1_798_156_800_000);
+
+pub fn days_ago(days: i64) -> Time {
+    Time(NOW.0 - days * 86_400_000)
+}
+
+pub fn path(text: &str) -> RepoPath {
+    RepoPath::new(text).unwrap()
+}
+
+/// A record that was seen once, two days ago. A failure or a finding is open.
+pub fn record(kind: Kind, key: &str, summary: &str) -> Record {
+    Record {
+        id: kind.id(key),
+        latest: Occurrence { kind, summary: summary.into(), ..Occurrence::default() },
+        first_seen: days_ago(2),
+        last_seen: days_ago(2),
+        occurrences: 1,
+        status: kind.is_problem().then_some(Status::Open),
+        fix: None,
+        resolved_at: None,
+        passes: 0,
+        is_reported: false,
+        came_back: false,
+        goals: Vec::new(),
+    }
+}
+
+/// The symbol `parse` on line 3 of `src/money.py`.
+pub fn place(state: State) -> Place {
+    Place {
+        state,
+        path: path("src/money.py"),
+        symbol: Some("parse".into()),
+        line: 3,
+        name_range: 20..25,
+        edited: matches!(state, State::Changed | State::Lost),
+    }
+}
+
+pub fn recalled(record: Record, places: Vec<Place>) -> Recalled {
+    Recalled { status: record.status, record, places, now: NOW }
+}

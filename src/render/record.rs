@@ -1,0 +1,174 @@
+//! A record's caption and facts, and its text in a terminal.
+
+use std::fmt::Write;
+
+use crate::base::text::counted;
+use crate::base::{Time, text};
+use crate::recall::{CodeState, Recalled};
+use crate::store::{Record, Status};
+
+/// A label and its text. It serializes as a list of the two.
+pub type Fact = (&'static str, String);
+
+/// Its kind, status, count and age: `failure, open, seen 2 times, 3 days ago`.
+pub fn caption(recalled: &Recalled) -> String {
+    let record = &recalled.record;
+    let mut parts = vec![record.latest.kind.name().to_owned()];
+    if let Some(status) = recalled.status {
+        parts.push(status.name().to_owned());
+        if record.occurrences > 1 {
+            parts.push(format!("seen {}", counted(record.occurrences, "time")));
+        }
+    }
+    if record.passes > 0 {
+        parts.push(format!("passed {} unchanged", counted(record.passes, "time")));
+    }
+    parts.push(record.last_seen.ago(recalled.now));
+    parts.join(", ")
+}
+
+/// The caption for an editor, which always says what has happened to the code.
+pub fn editor_caption(recalled: &Recalled) -> String {
+    let caption = caption(recalled);
+    match recalled.code_state() {
+        Some(CodeState::Gone) => format!("{caption} · its code is gone"),
+        Some(state) => format!("{caption} · code {state} since"),
+        None => caption,
+    }
+}
+
+/// The caption for the viewer, which mentions the code only if it has changed or is gone.
+pub fn viewer_caption(recalled: &Recalled) -> String {
+    let caption = caption(recalled);
+    match recalled.code_state() {
+        None | Some(CodeState::Unchanged) => caption,
+        Some(state) => format!("{caption} · code {state} since"),
+    }
+}
+
+/// What a record says beyond its summary.
+pub fn facts(recalled: &Recalled) -> Vec<Fact> {
+    let label = if recalled.status == Some(Status::Resolved) { "fix" } else { "earlier fix" };
+    facts_with(recalled, recalled.record.fix.as_ref().map(|fix| (label, fix.summary.as_str())))
+}
+
+/// The facts on a record's page in the viewer. The fix is not among them, since it has its own section.
+pub fn viewer_facts(recalled: &Recalled) -> Vec<Fact> {
+    let record = &recalled.record;
+    let mut facts = facts_with(recalled, None);
+    facts.extend([
+        ("first seen", record.first_seen.date()),
+        ("branch", record.latest.origin.branch.clone()),
+        ("source", record.latest.source.to_string()),
+        ("id", record.id.clone()),
+    ]);
+    facts
+}
+
+/// Leaves out a fact that is empty or repeats the summary.
+fn facts_with(recalled: &Recalled, fix: Option<(&'static str, &str)>) -> Vec<Fact> {
+    let latest = &recalled.record.latest;
+    let mut facts = vec![("task", latest.goal.as_str()), ("detail", latest.detail.as_str())];
+    facts.extend(fix);
+    facts.extend(latest.next_steps.iter().map(|step| ("next", step.as_str())));
+    facts.extend(recalled.commands().first().copied().map(|command| ("command", command.as_str())));
+    facts.retain(|(_, value)| !value.is_empty() && *value != latest.summary);
+    facts.into_iter().map(|(label, value)| (label, value.to_owned())).collect()
+}
+
+/// The heading above a record's facts in the viewer.
+pub fn facts_heading(record: &Record) -> &'static str {
+    if record.latest.kind.is_problem() { "What went wrong" } else { "What is known" }
+}
+
+/// The heading above a problem's fix in the viewer.
+pub fn fix_heading(recalled: &Recalled) -> &'static str {
+    let came_back = recalled.record.fix.is_some() && recalled.status != Some(Status::Resolved);
+    if came_back { "What fixed it before" } else { "What fixed it" }
+}
+
+/// A record in a terminal, without the diff of its fix. Each text is cut to `limit` bytes.
+pub fn text(recalled: &Recalled, limit: usize) -> String {
+    let record = &recalled.record;
+    let summary = text::line(&record.latest.summary, limit);
+    let mut out = format!("{summary}\n  {} · {}\n", caption(recalled), record.id);
+    for place in &recalled.places {
+        let _ = writeln!(out, "  at {place}");
+    }
+    for (label, value) in facts(recalled) {
+        let _ = writeln!(out, "  {label}: {}", text::line(&value, limit));
+    }
+    out
+}
+
+/// A record in a terminal with nothing cut, followed by the diff of its fix.
+pub fn full_text(recalled: &Recalled) -> String {
+    text(recalled, usize::MAX) + &fix_diff(&recalled.record)
+}
+
+/// The diff of a record's fix, indented. It is empty if there is none.
+pub fn fix_diff(record: &Record) -> String {
+    let lines = record.fix.iter().flat_map(|fix| fix.excerpt.lines());
+    lines.map(|line| format!("    {line}\n")).collect()
+}
+
+/// What a `memory` command has just done to a record.
+#[derive(Clone, Copy)]
+pub enum Change {
+    Remembered,
+    Resolved,
+    Forgotten,
+}
+
+/// What stands before the record's text in the reply of such a command.
+pub fn change_prefix(change: Change) -> &'static str {
+    match change {
+        Change::Remembered => "Remembered: ",
+        Change::Resolved => "Resolved: ",
+        Change::Forgotten => "Forgotten: ",
+    }
+}
+
+/// One line, for a list that a person picks a record from.
+pub fn choice(record: &Record, now: Time) -> String {
+    let latest = &record.latest;
+    format!("{}, {}: {}", latest.kind.name(), record.last_seen.ago(now), latest.summary)
+}
+
+/// The last line of a list of a symbol's records that was cut short. The command is in backticks.
+pub fn more_at_symbol(count: usize) -> String {
+    format!("{count} more; `aictx why` lists them")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::anchor::State;
+    use crate::recall::samples::{place, recalled, record};
+    use crate::store::{Fix, Kind};
+
+    fn reopened(state: State) -> Recalled {
+        let mut failure = Record { occurrences: 2, ..record(Kind::Failure, "a", "sign lost") };
+        failure.latest.detail = "sign lost".into();
+        failure.latest.tests = vec!["pytest".into()];
+        failure.fix =
+            Some(Fix { summary: "keep it".into(), excerpt: "-a\n+b".into(), ..Fix::default() });
+        recalled(failure, vec![place(state)])
+    }
+
+    #[test]
+    fn only_the_full_text_has_the_diff() {
+        let failure = reopened(State::Changed);
+        let expected = "sign lost\n  failure, open, seen 2 times, 2 days ago · failure::a\n  \
+            at src/money.py:3 parse (changed)\n  earlier fix: keep it\n  command: pytest\n";
+        assert_eq!(text(&failure, usize::MAX), expected);
+        assert_eq!(full_text(&failure), format!("{expected}    -a\n    +b\n"));
+    }
+
+    #[test]
+    fn the_viewer_does_not_mention_unchanged_code() {
+        let failure = reopened(State::Fresh);
+        assert_eq!(viewer_caption(&failure), caption(&failure));
+        assert_eq!(editor_caption(&failure), caption(&failure) + " · code unchanged since");
+    }
+}
