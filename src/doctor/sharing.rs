@@ -1,125 +1,108 @@
-//! The state of sharing through git, and the report of a compaction.
+//! Whether records are shared through git, and what is wrong with that set-up or with the logs.
 
-use serde_json::{Value, json};
+use itertools::Itertools;
+use serde::Serialize;
+use strum::Display;
 
+use super::check::Finding;
 use crate::base::Result;
-use crate::base::json::merged;
-use crate::base::root::{INIT_MARKER, STORE_FOLDER};
+use crate::base::root::INIT_MARKER;
 use crate::base::text::counted;
 use crate::store::{Compaction, Store, sharing};
 
-pub const COMPACT: &str = "run `aictx portability compact --apply`";
+pub(super) const RUN_COMPACT: &str = "run `aictx portability compact --apply`";
 
-pub fn compaction_json(files: &[Compaction], applied: bool) -> Value {
-    let sum = |count: fn(&Compaction) -> usize| files.iter().map(count).sum::<usize>();
-    let file = |file: &Compaction| {
-        merged(
-            json!(file),
-            json!({"rows_truncated": 0, "secret_redactions": file.secret_findings.len(), "blocked_by_invalid_rows": file.invalid_rows > 0}),
-        )
-    };
-    let secrets = sum(|file| file.secret_findings.len());
-    json!({
-        "applied": applied, "changed": files.iter().any(|file| file.changed),
-        "would_change": files.iter().any(|file| file.would_change),
-        "blocked_by_invalid_rows": sum(|file| file.invalid_rows) > 0, "invalid_rows": sum(|file| file.invalid_rows),
-        "duplicates_removed": sum(|file| file.duplicates_removed), "forgotten_removed": sum(|file| file.forgotten_removed),
-        "rows_truncated": 0, "secret_redactions": secrets, "secret_findings": secrets,
-        "files": files.iter().map(file).collect::<Value>(),
-    })
+/// A file whose content `init` sets according to the mode of sharing.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum SharingFile {
+    /// The store's `portability.json`.
+    PortabilityState,
+    Gitignore,
+    Gitattributes,
 }
 
-pub struct Status {
+/// The state of sharing through git.
+pub struct SharingStatus {
     pub portable: bool,
+    /// What a compaction would do to each file of the store.
     pub files: Vec<Compaction>,
-    /// Whether the state file, `.gitignore` and `.gitattributes` are as `init` would write them.
-    in_sync: [bool; 3],
-    has_attributes: bool,
-    tracked_snapshots: Vec<String>,
+    /// The files that are not as `init` would write them.
+    pub out_of_sync: Vec<SharingFile>,
+    pub has_gitattributes: bool,
+    /// Exported files that git tracks because the Python tool committed them.
+    pub tracked_snapshots: Vec<String>,
 }
 
-impl Status {
-    pub fn of(store: &Store) -> Result<Self> {
+impl SharingStatus {
+    /// Reads every log, and asks git which exported files it tracks.
+    pub fn load(store: &Store) -> Result<Self> {
         let portable = store.is_portable();
-        let [ignore, attributes] = store.block_edits(portable)?;
-        let state = store
-            .json(INIT_MARKER)
-            .is_none_or(|state| !portable || state == sharing::state(portable));
+        let [(_, ignore_edit), (gitattributes, attributes_edit)] = store.block_edits(portable)?;
+        let mut out_of_sync = Vec::new();
+        if portable && store.json(INIT_MARKER).is_some_and(|state| state != sharing::state(true)) {
+            out_of_sync.push(SharingFile::PortabilityState);
+        }
+        if ignore_edit.changes() {
+            out_of_sync.push(SharingFile::Gitignore);
+        }
+        if attributes_edit.changes() {
+            out_of_sync.push(SharingFile::Gitattributes);
+        }
         Ok(Self {
             portable,
             files: store.compact(false)?,
-            in_sync: [state, !ignore.1.changes(), !attributes.1.changes()],
-            has_attributes: attributes.0.is_file(),
+            out_of_sync,
+            has_gitattributes: gitattributes.is_file(),
             tracked_snapshots: store.tracked_snapshots(),
         })
     }
 
-    fn drift(&self) -> Vec<&'static str> {
-        let names = ["portability_state", "gitignore", "gitattributes"];
-        names
-            .into_iter()
-            .zip(self.in_sync)
-            .filter(|(_, in_sync)| !in_sync)
-            .map(|(name, _)| name)
-            .collect()
-    }
-
-    /// What is wrong with the set-up for git, each with its fix.
-    pub fn set_up_findings(&self) -> Vec<(String, String)> {
-        let flag = if self.portable { "--portable-continuity" } else { "--no-portable-continuity" };
-        let drift = (!self.drift().is_empty()).then(|| {
-            (
-                format!("out of step with the mode: {}", self.drift().join(", ")),
-                format!("run `aictx init {flag}`"),
-            )
-        });
-        let tracked = (!self.tracked_snapshots.is_empty()).then(|| {
-            let count = counted(self.tracked_snapshots.len(), "snapshot");
-            (
-                format!("git tracks {count}, over which clones will conflict"),
-                format!("run `{}`", sharing::untrack_command()),
-            )
-        });
-        drift.into_iter().chain(tracked).collect()
-    }
-
-    pub fn findings(&self) -> Vec<(String, String)> {
-        let mut found = self.set_up_findings();
+    /// What is wrong with the set-up for git, and then with each file of the store.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut findings = self.git_findings();
         for file in &self.files {
-            let secrets = file.secret_findings.iter().map(|s| {
-                format!("{}:{} holds a secret ({}) in `{}`", s.path, s.line, s.kind, s.field)
-            });
-            found.extend(secrets.map(|finding| (finding, COMPACT.to_owned())));
+            findings.extend(secret_findings(file));
             if file.invalid_rows > 0 {
-                found.push((
-                    format!("{} has {}", file.path, counted(file.invalid_rows, "invalid row")),
-                    "run `aictx doctor` for the lines".into(),
-                ));
+                findings.push(Finding::new(invalid_rows(file), "run `aictx doctor` for the lines"));
             }
         }
-        found
+        findings
     }
 
-    pub fn to_json(&self) -> Value {
-        let (state, policy) = (sharing::state(self.portable), sharing::state(true));
-        let (warnings, recommendations): (Vec<String>, Vec<String>) =
-            self.findings().into_iter().unzip();
-        let secrets: Vec<_> = self.files.iter().flat_map(|file| &file.secret_findings).collect();
-        let with_secrets = self.files.iter().filter(|file| !file.secret_findings.is_empty());
-        let counts = |n: usize| json!({"findings_count": n, "redacted_fields_count": n});
-        let with_secrets = with_secrets
-            .map(|file| merged(json!({"path": file.path}), counts(file.secret_findings.len())));
-        let word = |fine: bool| if fine { "ok" } else { "warning" };
-        json!({
-            "status": word(warnings.is_empty()), "enabled": self.portable, "mode": state["mode"], "policy_version": state["policy_version"],
-            "profile": if self.portable { "team-safe" } else { "local-only" },
-            "state_path": format!("{STORE_FOLDER}/{INIT_MARKER}"), "gitattributes_path": ".gitattributes", "gitattributes_present": self.has_attributes,
-            "merge_policy": policy["merge_policy"], "portable_patterns": policy["portable_patterns"], "local_only_patterns": policy["local_only_patterns"],
-            "legacy_snapshot_risks": self.tracked_snapshots, "tracked_snapshot_risks": self.tracked_snapshots,
-            "jsonl_compaction": compaction_json(&self.files, false),
-            "secret_scan": merged(counts(secrets.len()), json!({"status": word(secrets.is_empty()), "files": with_secrets.collect::<Value>(), "findings": secrets})),
-            "sync": {"state_in_sync": self.in_sync[0], "gitignore_in_sync": self.in_sync[1], "gitattributes_in_sync": self.in_sync[2], "drift": self.drift()},
-            "warnings": warnings, "recommendations": crate::base::distinct(recommendations),
-        })
+    pub(super) fn git_findings(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        if !self.out_of_sync.is_empty() {
+            let flag =
+                if self.portable { "--portable-continuity" } else { "--no-portable-continuity" };
+            findings.push(Finding::new(
+                format!("out of step with the mode: {}", self.out_of_sync.iter().join(", ")),
+                format!("run `aictx init {flag}`"),
+            ));
+        }
+        if !self.tracked_snapshots.is_empty() {
+            let count = counted(self.tracked_snapshots.len(), "snapshot");
+            findings.push(Finding::new(
+                format!("git tracks {count}, over which clones will conflict"),
+                format!("run `{}`", sharing::untrack_command()),
+            ));
+        }
+        findings
     }
+}
+
+pub(super) fn secret_findings(file: &Compaction) -> impl Iterator<Item = Finding> {
+    file.secret_findings.iter().map(|secret| {
+        let problem = format!(
+            "{}:{} holds a secret ({}) in `{}`",
+            secret.path, secret.line, secret.kind, secret.field
+        );
+        Finding::new(problem, RUN_COMPACT)
+    })
+}
+
+/// Words the count of a file's invalid rows.
+pub(super) fn invalid_rows(file: &Compaction) -> String {
+    format!("{} has {}", file.path, counted(file.invalid_rows, "invalid row"))
 }

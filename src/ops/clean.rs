@@ -1,16 +1,13 @@
 //! `clean`: removes aictx from a repository.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
-use crate::base::Error;
+use super::install::{FileChanges, RefusedFile};
+use super::reply::Output;
+use super::{Json, Reply, Request};
 use crate::base::Result;
-use crate::ops::{Plain, Reply, Request};
-use crate::runner::jobs::Job;
-use crate::setup;
-use crate::setup::clean;
-use crate::store::fields::Fields;
+use crate::setup::{CleanPlan, Plan, Scope};
 use crate::workspace::Context;
 
 /// Delete this repository's .aictx/, and take out what `init` put in; asks first
@@ -21,42 +18,61 @@ pub struct Clean {
     yes: bool,
 }
 
+#[derive(Serialize)]
+struct CleanReply {
+    repo: String,
+    removed: Vec<String>,
+    updated: Vec<String>,
+    #[serde(flatten)]
+    outcome: Outcome,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Outcome {
+    Done { refused: Vec<RefusedFile> },
+    NeedsYes { would_remove: Vec<String>, would_update: Vec<String>, hint: &'static str },
+}
+
 impl Request for Clean {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let plan = clean::Plan::of(context)?;
-        let jobs = Job::all(context);
-        if let Some(job) = jobs.iter().find(|job| {
-            job.status.is_live() || (job.reason_to_keep(context).is_some() && job.report.is_none())
-        }) {
-            let id = &job.job_id;
-            return Err(Error::invalid(
-                format!("the job {id} has work that is not in your files"),
-                format!("apply or cancel it, or run `aictx job gc {id} --force`"),
-            ));
+        let root = context.root;
+        let plan = CleanPlan::new(context)?;
+        if self.yes {
+            plan.remove_jobs(context)?;
         }
-        jobs.iter().filter(|_| self.yes).try_for_each(|job| job.remove(context))?;
-        let agents = || setup::Plan::take_out(setup::Reach::Repository(&context.root.path));
-        let mut wired = super::install::carry_out(context, agents(), !self.yes)?;
-        let [removed, updated] =
-            [(plan.removed(), "removed"), (plan.updated(), "updated")].map(|(paths, key)| {
-                let settings = Fields(&wired.data).texts(key);
-                Vec::from_iter(paths.iter().map(|path| context.root.shown(path)).chain(settings))
-            });
-        let repo = context.root.path.to_string_lossy();
-        if self.yes || (removed.is_empty() && updated.is_empty()) {
-            plan.apply()?;
-            let json = json!({"repo": repo, "removed": removed, "updated": updated, "refused": wired.data["refused"].take()});
-            return Ok(Plain { text: format!("{json}\n"), data: json, ..wired });
+        let agents_plan = Plan::for_removal(Scope::Repository(&root.path));
+        let agent_files = FileChanges::apply(root, &agents_plan, !self.yes)?;
+        let warnings = agent_files.warnings();
+        let status = agent_files.status();
+
+        let repo = root.path.to_string_lossy().into_owned();
+        let mut removed = Vec::from_iter(plan.paths_to_remove().map(|path| root.shown(path)));
+        removed.extend(agent_files.removed);
+        let mut updated = Vec::from_iter(plan.paths_to_update().map(|path| root.shown(path)));
+        updated.extend(agent_files.updated);
+        let has_changes = !removed.is_empty() || !updated.is_empty();
+        if has_changes && !self.yes {
+            return Ok(ask_for_yes(repo, removed, updated));
         }
-        let list = |verb: &str, paths: &[String]| {
-            paths.iter().map(|path| format!("  {verb} {path}\n")).collect::<String>()
-        };
-        let text = format!(
-            "This deletes every record that is not in git:\n{}{}",
-            list("remove", &removed),
-            list("take aictx out of", &updated)
-        );
-        let json = json!({"repo": repo, "removed": [], "updated": [], "would_remove": removed, "would_update": updated, "hint": "run again with --yes"});
-        Ok(Plain { needs_yes: true, status: 1, ..Plain::new(json, text) })
+
+        plan.remove_store()?;
+        let outcome = Outcome::Done { refused: agent_files.refused };
+        let reply = CleanReply { repo, removed, updated, outcome };
+        let text = format!("{}\n", reply.json());
+        Ok(Output { warnings, status, ..Output::new(reply, text) })
     }
+}
+
+fn ask_for_yes(
+    repo: String,
+    would_remove: Vec<String>,
+    would_update: Vec<String>,
+) -> Output<CleanReply> {
+    let mut text = "This deletes every record that is not in git:\n".to_owned();
+    text.extend(would_remove.iter().map(|path| format!("  remove {path}\n")));
+    text.extend(would_update.iter().map(|path| format!("  take aictx out of {path}\n")));
+    let outcome = Outcome::NeedsYes { would_remove, would_update, hint: "run again with --yes" };
+    let reply = CleanReply { repo, removed: Vec::new(), updated: Vec::new(), outcome };
+    Output { needs_yes: true, status: 1, ..Output::new(reply, text) }
 }

@@ -1,13 +1,13 @@
 //! `config show` and `config schema`.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
 
 use super::block::{Block, Table};
-use super::{Plain, Reply, Request};
-use crate::base::json::merged;
-use crate::base::settings::{Layered, Settings};
+use super::reply::Output;
+use super::{Reply, Request};
+use crate::base::settings::{Layered, Settings, Source};
 use crate::base::{Result, redact};
 use crate::workspace::Context;
 
@@ -15,20 +15,44 @@ use crate::workspace::Context;
 #[derive(Deserialize, JsonSchema)]
 pub struct Show {}
 
+#[derive(Serialize)]
+struct ShowReply {
+    #[serde(serialize_with = "by_key")]
+    settings: Vec<Setting>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Setting {
+    #[serde(skip)]
+    key: String,
+    /// As the user wrote it, with secrets removed.
+    value: Value,
+    #[serde(flatten)]
+    source: Source,
+}
+
+/// Writes the settings as one object, in their own order.
+fn by_key<S: Serializer>(settings: &[Setting], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_map(settings.iter().map(|setting| (&setting.key, setting)))
+}
+
 impl Request for Show {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let mut all = Layered::of(context.root)?;
-        redact::json(&mut all.values);
-        let setting = |key: &String| {
-            (key.clone(), merged(json!({"value": all.values[key]}), json!(all.source(key))))
+        let mut layered = Layered::of(context.root)?;
+        redact::json(&mut layered.values);
+        let setting = |key: &String| Setting {
+            key: key.clone(),
+            value: layered.values[key].clone(),
+            source: layered.source(key),
         };
-        let row = |key: &String| {
-            let source = all.source(key);
-            [key.clone(), all.values[key].to_string(), source.source.into(), source.origin]
+        let settings = Vec::from_iter(layered.keys().map(setting));
+        let row = |Setting { key, value, source }: &Setting| {
+            [key.clone(), value.to_string(), source.source.to_string(), source.origin.clone()]
         };
-        let json = json!({"settings": all.keys().map(setting).collect::<Value>(), "warnings": all.warnings});
-        let table = Table::new(["key", "value", "from", "at"], all.keys().map(row));
-        Ok(Plain { warnings: all.warnings, ..Plain::table(json, table, "") })
+        let table = Table::new(["key", "value", "from", "at"], settings.iter().map(row));
+        let reply = ShowReply { settings, warnings: layered.warnings.clone() };
+        Ok(Output { warnings: layered.warnings, ..Output::table(reply, table, "") })
     }
 }
 
@@ -38,8 +62,10 @@ pub struct Schema {}
 
 impl Request for Schema {
     fn run(self, _: &Context) -> Result<impl Reply + 'static> {
-        let mut reply = Plain::new(Settings::schema(), String::new());
-        reply.push(Block::Verbatim(format!("{:#}\n", reply.data)));
+        let schema = Settings::schema();
+        let pretty = format!("{schema:#}\n");
+        let mut reply = Output::new(schema, String::new());
+        reply.push(Block::Verbatim(pretty));
         Ok(reply)
     }
 }

@@ -1,22 +1,24 @@
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::json;
+//! `init`: enables aictx in a repository, and sets up its agents.
 
-use super::install::Choice;
-use super::{Plain, Reply, Request};
-use crate::base::json::merged;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::install::{AgentOptions, AgentSetup};
+use super::reply::Output;
+use super::{Reply, Request};
+use crate::base::agent::Agent;
 use crate::base::text::counted;
 use crate::base::{Error, Result};
 use crate::setup;
-use crate::setup::Reach;
-use crate::store::sharing;
+use crate::setup::Scope;
+use crate::store::{Store, sharing};
 use crate::workspace::Context;
 
 /// Enable aictx in this repository, and set up its agents
 #[derive(Deserialize, JsonSchema)]
 pub struct Init {
     #[serde(flatten)]
-    choice: Choice,
+    options: AgentOptions,
     /// Share the records through git
     #[serde(default)]
     portable_continuity: bool,
@@ -28,10 +30,52 @@ pub struct Init {
     no_gitignore: bool,
 }
 
+#[derive(Serialize)]
+struct InitReply {
+    repo: String,
+    portable: bool,
+    /// The files of the store and of git, and then those of the agents.
+    changed: Vec<String>,
+    recommendations: Vec<String>,
+    #[serde(flatten)]
+    agents: AgentSetup,
+}
+
 impl Request for Init {
     const IGNORED_SWITCHES: &'static [&'static str] = &["yes", "no_register", "manual"];
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let root = context.root;
+        let portable = self.wants_portable(context.store)?;
+        let agents = self.options.agents(|| default_agents(context))?;
+        let store_files = if self.options.dry_run {
+            context.store.init_would_change(portable, !self.no_gitignore)?
+        } else {
+            context.store.init(portable, !self.no_gitignore)?
+        };
+        let installed = self.options.install(root, Scope::Repository(&root.path), &agents)?;
+
+        let repo = root.path.to_string_lossy().into_owned();
+        let mut changed = Vec::from_iter(store_files.iter().map(|path| root.shown(path)));
+        let mut text = self.store_text(&repo, portable, &changed);
+        if !context.is_automatic || !agents.is_empty() {
+            text += &installed.text;
+        }
+        changed.extend(installed.data.files.changes.iter().map(|change| change.path.clone()));
+        let recommendations = Vec::from_iter(untrack_advice(context.store));
+        text.extend(recommendations.iter().map(|advice| format!("{advice}\n")));
+        let reply = InitReply { repo, portable, changed, recommendations, agents: installed.data };
+        Ok(Output {
+            warnings: installed.warnings,
+            status: installed.status,
+            ..Output::new(reply, text)
+        })
+    }
+}
+
+impl Init {
+    /// Whether records are to be shared through git. Without a flag the mode stays as it is.
+    fn wants_portable(&self, store: &Store) -> Result<bool> {
         if self.portable_continuity && (self.no_portable_continuity || self.no_gitignore) {
             let other =
                 if self.no_gitignore { "--no-gitignore" } else { "--no-portable-continuity" };
@@ -40,47 +84,37 @@ impl Request for Init {
                 "give one of them",
             ));
         }
-        let portable = self.portable_continuity
-            || (context.store.is_portable() && !self.no_portable_continuity);
-        let (root, dry_run) = (context.root, self.choice.dry_run);
-        // Enabling aictx from an editor is no request to change another program's settings.
-        let in_use = || {
-            if context.is_automatic {
-                Vec::new()
-            } else {
-                setup::detect(Some(&root.path), root.home.as_deref())
-            }
-        };
-        let agents = self.choice.agents(in_use)?;
-        let changed = match dry_run {
-            true => context.store.init_would_change(portable, !self.no_gitignore)?,
-            false => context.store.init(portable, !self.no_gitignore)?,
-        };
-        let changed: Vec<String> = changed.iter().map(|path| context.root.shown(path)).collect();
-        let mode = if portable { "shared through git" } else { "kept out of git" };
-        let (state, verb) = if dry_run { ("would be", "write") } else { ("is", "wrote") };
-        let mut text =
-            format!("aictx {state} enabled in {}, with its records {mode}.\n", root.path.display());
-        text.extend(changed.iter().map(|path| format!("  {verb} {path}\n")));
-        let wired = self.choice.set_up(context, Reach::Repository(&root.path), &agents)?;
-        text.extend((!context.is_automatic || !agents.is_empty()).then_some(wired.text.as_str()));
-        let settings = wired.data["changes"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|change| change["path"].clone());
-        let changed = Vec::from_iter(changed.into_iter().map(Into::into).chain(settings));
-        let tracked = context.store.tracked_snapshots();
-        let advice = (!tracked.is_empty()).then(|| {
-            format!(
-                "Git tracks {} that clones would conflict over. Untrack them with: {}",
-                counted(tracked.len(), "snapshot"),
-                sharing::untrack_command()
-            )
-        });
-        text.extend(advice.iter().map(|advice| format!("{advice}\n")));
-        let repo = context.root.path.to_string_lossy();
-        let json = json!({"repo": repo, "portable": portable, "changed": changed, "recommendations": Vec::from_iter(advice)});
-        Ok(Plain { data: merged(json, wired.data), text, ..wired })
+        Ok(self.portable_continuity || (store.is_portable() && !self.no_portable_continuity))
     }
+
+    fn store_text(&self, repo: &str, portable: bool, changed: &[String]) -> String {
+        let mode = if portable { "shared through git" } else { "kept out of git" };
+        let state = if self.options.dry_run { "would be" } else { "is" };
+        let verb = if self.options.dry_run { "write" } else { "wrote" };
+        let mut text = format!("aictx {state} enabled in {repo}, with its records {mode}.\n");
+        text.extend(changed.iter().map(|path| format!("  {verb} {path}\n")));
+        text
+    }
+}
+
+/// The agents to set up when none is named.
+fn default_agents(context: &Context) -> Vec<Agent> {
+    // Enabling aictx from an editor is not a request to change another program's settings.
+    if context.is_automatic {
+        return Vec::new();
+    }
+    setup::detect_agents(Some(&context.root.path), context.root.home.as_deref())
+}
+
+/// Advice for a repository in which git tracks files that the Python tool committed.
+fn untrack_advice(store: &Store) -> Option<String> {
+    let tracked = store.tracked_snapshots();
+    if tracked.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "Git tracks {} that clones would conflict over. Untrack them with: {}",
+        counted(tracked.len(), "snapshot"),
+        sharing::untrack_command()
+    ))
 }

@@ -1,59 +1,26 @@
-//! `think start`, `step`, `finalize` and `moves`.
+//! `think start`, `think step`, `think finalize` and `think moves`.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
 
 use super::block::Table;
-use super::{Plain, Reply, Request};
-use crate::base::json::merged;
+use super::reply::Output;
+use super::{Json, Reply, Request};
 use crate::base::{Error, Result, redact};
-use crate::think::moves::{MOVES, Move};
-use crate::think::{Review, Thinking};
+use crate::think::moves::{Group, MOVES, Move};
+use crate::think::{
+    AnswerGate, Citation, CitationStatus, Computed, NewStep, Objection, Review, StepGate, Thinking,
+};
 use crate::workspace::Context;
 
+/// The error for a caller that passes `thought`.
 pub fn old_form() -> Error {
     Error::usage(
         "`thought` is the old form of think, which checked nothing",
         "call `think start` with the task, then `think step` with the move sequential_thinking",
     )
-}
-
-/// How the session stands, after `own` and its text.
-fn reply(thinking: &Thinking, review: &Review, own: Value, mut text: String) -> Plain {
-    let evidence = Vec::from_iter(review.evidence.iter().map(
-        |cited| json!({"ref": cited.reference, "status": cited.status, "reason": cited.reason}),
-    ));
-    let line = |cited: &Value| {
-        format!(
-            "  {}: {} {}",
-            cited["status"].as_str().unwrap_or_default(),
-            cited["ref"].as_str().unwrap_or_default(),
-            cited["reason"]
-                .as_str()
-                .map(|reason| format!("({reason})"))
-                .filter(|reason| reason != "()")
-                .unwrap_or_default()
-        )
-    };
-    text.extend(evidence.iter().map(|cited| line(cited).trim_end().to_owned() + "\n"));
-    text.extend(
-        review
-            .objections
-            .iter()
-            .map(|objection| format!("  objection {}: {}\n", objection.id, objection.message)),
-    );
-    text.extend(review.unfinished.iter().map(|lack| format!("  unfinished: {lack}\n")));
-    let next = if thinking.decision.is_some() { String::new() } else { review.next_prompt() };
-    let mut json = merged(
-        own,
-        json!({
-            "session_id": thinking.session_id, "gate": review.gate, "confidence_ceiling": review.ceiling, "objections": review.objections,
-            "evidence": evidence, "unfinished_moves": review.unfinished, "missing_gates": review.missing_gates(), "next_prompt": next,
-        }),
-    );
-    redact::json(&mut json);
-    Plain::new(json, (text + &next).trim_end().to_owned() + "\n")
 }
 
 /// Begin reasoning whose evidence aictx checks
@@ -63,21 +30,21 @@ pub struct Start {
     task: String,
 }
 
+#[derive(Serialize)]
+struct Started {
+    allowed_moves: Vec<&'static str>,
+}
+
 impl Request for Start {
     const IGNORED_TEXTS: &'static [&'static str] = &["context_summary"];
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let thinking = Thinking::start(context, self.task.trim())?;
-        let (names, text) = (
-            Vec::from_iter(MOVES.iter().map(|known| known.name)),
-            format!("Began {}; `aictx think moves` lists the moves.\n", thinking.session_id),
-        );
-        Ok(reply(
-            &thinking,
-            &Review::of(context, &thinking)?,
-            json!({"allowed_moves": names}),
-            text,
-        ))
+        let thinking = Thinking::create(context, self.task.trim())?;
+        let review = Review::new(context, &thinking.steps)?;
+        let heading =
+            format!("Began {}; `aictx think moves` lists the moves.\n", thinking.session_id);
+        let started = Started { allowed_moves: MOVES.iter().map(|known| known.name).collect() };
+        Ok(reply(started, heading, thinking, review))
     }
 }
 
@@ -99,31 +66,42 @@ pub struct Step {
     answers: Vec<String>,
 }
 
+#[derive(Serialize)]
+struct StepAdded {
+    /// Counted from 1.
+    step: usize,
+    r#move: &'static str,
+    result: Option<Computed>,
+    advice: &'static str,
+}
+
 impl Request for Step {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let (chosen, mut thinking) = (Move::named(&self.name)?, Thinking::of(context)?);
-        let result = thinking.step(
-            context,
-            &self.name,
-            self.work_product,
-            &self.evidence,
-            self.confidence,
-            self.answers,
-        )?;
-        let review = Review::of(context, &thinking)?;
-        let computed = if result.is_null() { String::new() } else { format!("  {result}\n") };
-        let text = format!(
-            "Step {}: {}, with a ceiling of {}. {}\n{computed}",
-            thinking.steps.len(),
-            review.gate,
-            review.ceiling,
-            chosen.advice
+        let chosen = Move::named(&self.name)?;
+        let mut thinking = Thinking::load(context)?;
+        let new = NewStep {
+            chosen,
+            work_product: self.work_product,
+            references: self.evidence,
+            confidence: self.confidence,
+            answers: self.answers,
+        };
+        let result = thinking.add_step(context, new)?;
+        let review = Review::new(context, &thinking.steps)?;
+        let step = thinking.steps.len();
+        let advice = chosen.advice;
+        let mut heading = format!(
+            "Step {step}: {}, with a ceiling of {}. {advice}\n",
+            review.gate, review.ceiling
         );
+        if let Some(result) = &result {
+            heading += &format!("  {}\n", result.json());
+        }
         Ok(reply(
-            &thinking,
-            &review,
-            json!({"step": thinking.steps.len(), "move": chosen.name, "result": result, "advice": chosen.advice}),
-            text,
+            StepAdded { step, r#move: chosen.name, result, advice },
+            heading,
+            thinking,
+            review,
         ))
     }
 }
@@ -135,32 +113,33 @@ pub struct Finalize {
     answer: String,
 }
 
+#[derive(Serialize)]
+struct Finalized {
+    accepted: bool,
+    decision_id: Option<String>,
+}
+
 impl Request for Finalize {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let mut thinking = Thinking::of(context)?;
+        let mut thinking = Thinking::load(context)?;
         if let Some(id) = &thinking.decision {
             return Err(Error::invalid(
                 format!("this session has its answer already, in {id}"),
                 "start another",
             ));
         }
-        let review = Review::of(context, &thinking)?.with_answer(context, &self.answer);
+        let review = Review::new(context, &thinking.steps)?.with_answer(context, &self.answer);
         let missing = review.missing_gates();
-        if missing.is_empty() {
-            thinking.accept(context, self.answer.trim(), &review)?;
+        let accepted = missing.is_empty();
+        if accepted {
+            thinking.record_answer(context, self.answer.trim(), &review)?;
         }
-        let text = thinking
-            .decision
-            .as_ref()
-            .map_or(format!("Refused, for want of: {}\n", missing.join(", ")), |id| {
-                format!("Accepted, as {id}\n")
-            });
-        Ok(reply(
-            &thinking,
-            &review,
-            json!({"accepted": missing.is_empty(), "decision_id": thinking.decision}),
-            text,
-        ))
+        let heading = match &thinking.decision {
+            Some(id) => format!("Accepted, as {id}\n"),
+            None => format!("Refused, for want of: {}\n", missing.iter().join(", ")),
+        };
+        let finalized = Finalized { accepted, decision_id: thinking.decision.clone() };
+        Ok(reply(finalized, heading, thinking, review))
     }
 }
 
@@ -168,10 +147,114 @@ impl Request for Finalize {
 #[derive(Deserialize, JsonSchema)]
 pub struct Moves {}
 
+#[derive(Serialize)]
+struct MovesReply {
+    moves: Vec<ListedMove>,
+    total: usize,
+}
+
+#[derive(Serialize)]
+struct ListedMove {
+    name: &'static str,
+    group: Group,
+    required: Vec<&'static str>,
+    /// What its steps must add up to, if one step is not enough.
+    gate: Option<String>,
+    advice: &'static str,
+    computes: bool,
+}
+
 impl Request for Moves {
     fn run(self, _: &Context) -> Result<impl Reply + 'static> {
-        let row = |known: &Move| [known.name.into(), known.group.into(), known.inputs().join(", ")];
-        let json = json!({"moves": MOVES.iter().map(Move::to_json).collect::<Value>(), "total": MOVES.len()});
-        Ok(Plain::table(json, Table::new(["move", "group", "inputs"], MOVES.iter().map(row)), ""))
+        let listed = |known: &Move| ListedMove {
+            name: known.name,
+            group: known.group,
+            required: known.inputs(),
+            gate: known.still_needed(&[], 0),
+            advice: known.advice,
+            computes: known.has_computation(),
+        };
+        let row =
+            |known: &Move| [known.name.into(), known.group.to_string(), known.inputs().join(", ")];
+        let reply = MovesReply { moves: MOVES.iter().map(listed).collect(), total: MOVES.len() };
+        Ok(Output::table(reply, Table::new(["move", "group", "inputs"], MOVES.iter().map(row)), ""))
+    }
+}
+
+/// The reply of `start`, `step` and `finalize`: what the operation did, then the session's state.
+#[derive(Serialize)]
+struct ThinkReply<T> {
+    #[serde(flatten)]
+    outcome: T,
+    session_id: String,
+    gate: StepGate,
+    confidence_ceiling: f64,
+    objections: Vec<Objection>,
+    evidence: Vec<Evidence>,
+    unfinished_moves: Vec<String>,
+    missing_gates: Vec<AnswerGate>,
+    /// Empty once an answer has been accepted.
+    next_prompt: String,
+}
+
+/// A citation without its anchor.
+#[derive(Serialize)]
+struct Evidence {
+    #[serde(rename = "ref")]
+    reference: String,
+    status: CitationStatus,
+    reason: String,
+}
+
+/// Serializes as its content with secrets removed. These replies repeat what the caller gave.
+struct Redacted<T>(T);
+
+impl<T: Serialize> Serialize for Redacted<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut json = self.0.json();
+        redact::json(&mut json);
+        json.serialize(out)
+    }
+}
+
+fn reply<T: Serialize>(
+    outcome: T,
+    heading: String,
+    thinking: Thinking,
+    review: Review,
+) -> Output<Redacted<ThinkReply<T>>> {
+    let evidence =
+        |Citation { reference, status, reason, .. }| Evidence { reference, status, reason };
+    let reply = ThinkReply {
+        outcome,
+        session_id: thinking.session_id,
+        missing_gates: review.missing_gates(),
+        next_prompt: if thinking.decision.is_some() { String::new() } else { review.next_prompt() },
+        gate: review.gate,
+        confidence_ceiling: review.ceiling,
+        objections: review.objections,
+        evidence: review.evidence.into_iter().map(evidence).collect(),
+        unfinished_moves: review.unfinished,
+    };
+    let text = reply.text(heading);
+    Output::new(Redacted(reply), text)
+}
+
+impl<T> ThinkReply<T> {
+    fn text(&self, heading: String) -> String {
+        let mut text = heading;
+        for Evidence { reference, status, reason } in &self.evidence {
+            let reason = if reason.is_empty() { String::new() } else { format!("({reason})") };
+            text += format!("  {status}: {reference} {reason}").trim_end();
+            text.push('\n');
+        }
+        for Objection { id, message, .. } in &self.objections {
+            text += &format!("  objection {id}: {message}\n");
+        }
+        for needed in &self.unfinished_moves {
+            text += &format!("  unfinished: {needed}\n");
+        }
+        text += &self.next_prompt;
+        text.trim_end().to_owned() + "\n"
     }
 }

@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
-use super::{Plain, Reply, Request};
+use super::reply::Output;
+use super::{Reply, Request};
 use crate::base::settings::Settings;
 use crate::base::{Error, Result};
 use crate::self_update::Candidate;
@@ -21,56 +21,45 @@ pub struct Check {
     source: Option<String>,
 }
 
-impl Check {
-    fn candidate(&self, context: &Context) -> Result<Candidate> {
-        let source = self.source.clone().map_or_else(
-            || Settings::of(context.root).map(|settings| settings.upgrade_source),
-            |source| Ok(Some(source)),
-        )?;
-        let unset = || {
-            Error::invalid(
-                "no source of releases is set",
-                "pass --source PATH or URL, or set `upgrade_source` in ~/.aictx/config.json",
-            )
-        };
-        Candidate::from(&source.ok_or_else(unset)?)
-    }
-}
-
-fn reply(candidate: &Candidate, status: &str, text: String) -> Plain {
-    let json = json!({"status": status, "current_version": CURRENT, "source_version": candidate.version.to_string(), "path": candidate.target.to_string_lossy(), "message": text});
-    Plain::new(json, text + "\n")
-}
-
-fn standing(check: &Check, candidate: &Candidate) -> Plain {
-    let source = check.source.as_ref().and_then(|source| shlex::try_quote(source).ok());
-    let apply = format!(
-        "aictx upgrade apply{}",
-        source.map(|source| format!(" --source {source}")).unwrap_or_default()
-    );
-    let version = &candidate.version;
-    match candidate.order {
-        Ordering::Equal => {
-            reply(candidate, "up_to_date", format!("aictx {CURRENT} is up to date."))
-        }
-        Ordering::Less => reply(
-            candidate,
-            "up_to_date",
-            format!(
-                "The source has {version}, which is older than {CURRENT}; `{apply} --force` goes back to it."
-            ),
-        ),
-        Ordering::Greater => reply(
-            candidate,
-            "available",
-            format!("The source has {version}, and this is {CURRENT}; `{apply}` installs it."),
-        ),
-    }
-}
-
 impl Request for Check {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(standing(&self, &self.candidate(context)?))
+        Ok(self.comparison(&self.fetch_candidate(context)?))
+    }
+}
+
+impl Check {
+    fn fetch_candidate(&self, context: &Context) -> Result<Candidate> {
+        let source = match &self.source {
+            Some(source) => Some(source.clone()),
+            None => Settings::of(context.root)?.upgrade_source,
+        };
+        let Some(source) = source else {
+            return Err(Error::invalid(
+                "no source of releases is set",
+                "pass --source PATH or URL, or set `upgrade_source` in ~/.aictx/config.json",
+            ));
+        };
+        Candidate::fetch_and_test(&source)
+    }
+
+    /// The reply that says how a candidate compares with this program.
+    fn comparison(&self, candidate: &Candidate) -> Output<UpgradeReply> {
+        let apply = match self.source.as_ref().and_then(|source| shlex::try_quote(source).ok()) {
+            Some(source) => format!("aictx upgrade apply --source {source}"),
+            None => "aictx upgrade apply".to_owned(),
+        };
+        let version = &candidate.version;
+        let message = match candidate.order {
+            Ordering::Equal => format!("aictx {CURRENT} is up to date."),
+            Ordering::Less => format!(
+                "The source has {version}, which is older than {CURRENT}; `{apply} --force` goes back to it."
+            ),
+            Ordering::Greater => {
+                format!("The source has {version}, and this is {CURRENT}; `{apply}` installs it.")
+            }
+        };
+        let status = if candidate.is_newer() { Status::Available } else { Status::UpToDate };
+        reply(candidate, status, message)
     }
 }
 
@@ -86,17 +75,48 @@ pub struct Apply {
 
 impl Request for Apply {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let candidate = self.check.candidate(context)?;
+        let candidate = self.check.fetch_candidate(context)?;
         context.control.check()?;
-        if candidate.order != Ordering::Greater && !self.force {
-            return Ok(standing(&self.check, &candidate));
+        if !candidate.is_newer() && !self.force {
+            return Ok(self.check.comparison(&candidate));
         }
-        let text = format!(
+        let message = format!(
             "{} is now {}. Servers that are running keep the old version until you restart their editor or agent.",
             candidate.target.display(),
             candidate.version
         );
-        let done = reply(&candidate, "updated", text);
-        candidate.install().map(|()| done)
+        let updated = reply(&candidate, Status::Updated, message);
+        candidate.install()?;
+        Ok(updated)
     }
+}
+
+#[derive(Serialize)]
+struct UpgradeReply {
+    status: Status,
+    current_version: &'static str,
+    source_version: String,
+    /// The program that is replaced.
+    path: String,
+    message: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    UpToDate,
+    Available,
+    Updated,
+}
+
+fn reply(candidate: &Candidate, status: Status, message: String) -> Output<UpgradeReply> {
+    let text = format!("{message}\n");
+    let data = UpgradeReply {
+        status,
+        current_version: CURRENT,
+        source_version: candidate.version.to_string(),
+        path: candidate.target.to_string_lossy().into_owned(),
+        message,
+    };
+    Output::new(data, text)
 }

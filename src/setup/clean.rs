@@ -1,54 +1,84 @@
-//! Taking the store, and its blocks in git's files, out of a repository.
+//! Removes the store, its jobs and its blocks in git's files from a repository.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::base::managed_block::Edit;
 use crate::base::root::STORE_FOLDER;
-use crate::base::{IoContext, RepoPath, Result};
+use crate::base::{Error, IoContext, RepoPath, Result};
+use crate::runner::jobs::Job;
 use crate::store::sharing;
 use crate::workspace::Context;
 
-pub struct Plan {
+/// What `clean` removes, apart from the entries in agents' files.
+pub struct CleanPlan {
+    /// The `.aictx` folder, or whatever has that name.
     store: Option<PathBuf>,
-    edits: Vec<(PathBuf, Edit)>,
+    git_files: Vec<GitFile>,
+    jobs: Vec<Job>,
 }
 
-impl Plan {
-    pub fn of(context: &Context) -> Result<Self> {
+/// `.gitignore` or `.gitattributes`, and the edit that removes our block from it.
+struct GitFile {
+    path: PathBuf,
+    edit: Edit,
+}
+
+impl CleanPlan {
+    /// Fails if a job's work would be lost.
+    pub fn new(context: &Context) -> Result<Self> {
         context.root.require_repository()?;
-        let mut edits = Vec::new();
+        let root = &context.root.path;
+        let mut git_files = Vec::new();
         for (name, markers) in
             [(".gitignore", &sharing::IGNORE), (".gitattributes", &sharing::ATTRIBUTES)]
         {
-            let file = RepoPath::new(name).and_then(|path| path.on_disk(&context.root.path));
-            if let Some(file) = file.filter(|file| markers.is_in(file)) {
-                edits.push((file.clone(), markers.plan(&file, None)?));
+            let path = RepoPath::new(name).and_then(|path| path.on_disk(root));
+            if let Some(path) = path.filter(|path| markers.is_in(path)) {
+                git_files.push(GitFile { edit: markers.plan(&path, None)?, path });
             }
         }
-        let store = Some(context.root.path.join(STORE_FOLDER))
-            .filter(|store| store.symlink_metadata().is_ok());
-        Ok(Self { store, edits })
+        let store = root.join(STORE_FOLDER);
+        let store = store.symlink_metadata().is_ok().then_some(store);
+        let jobs = Job::all(context);
+        if let Some(job) = jobs.iter().find(|job| has_unsaved_work(context, job)) {
+            let id = &job.job_id;
+            return Err(Error::invalid(
+                format!("the job {id} has work that is not in your files"),
+                format!("apply or cancel it, or run `aictx job gc {id} --force`"),
+            ));
+        }
+        Ok(Self { store, git_files, jobs })
     }
 
-    pub fn removed(&self) -> Vec<&PathBuf> {
-        self.store
-            .iter()
-            .chain(self.edits.iter().filter(|(_, edit)| edit.new.is_none()).map(|(path, _)| path))
-            .collect()
+    pub fn paths_to_remove(&self) -> impl Iterator<Item = &Path> {
+        let emptied = self.git_files.iter().filter(|file| file.edit.new.is_none());
+        self.store.as_deref().into_iter().chain(emptied.map(|file| file.path.as_path()))
     }
 
-    pub fn updated(&self) -> Vec<&PathBuf> {
-        self.edits.iter().filter(|(_, edit)| edit.new.is_some()).map(|(path, _)| path).collect()
+    pub fn paths_to_update(&self) -> impl Iterator<Item = &Path> {
+        self.git_files.iter().filter(|file| file.edit.new.is_some()).map(|file| file.path.as_path())
     }
 
-    pub fn apply(&self) -> Result<()> {
-        self.edits.iter().try_for_each(|(path, edit)| edit.apply(path))?;
+    /// Removes each job, with its worktree.
+    pub fn remove_jobs(&self, context: &Context) -> Result<()> {
+        self.jobs.iter().try_for_each(|job| job.remove(context))
+    }
+
+    /// Removes the blocks and the store. Call it last, since the store holds the jobs, and the
+    /// receipts for agents' files.
+    pub fn remove_store(&self) -> Result<()> {
+        for GitFile { path, edit } in &self.git_files {
+            edit.apply(path)?;
+        }
+        let Some(store) = &self.store else { return Ok(()) };
         // Neither call follows a symbolic link.
-        let remove = |store: &PathBuf| {
-            std::fs::remove_file(store)
-                .or_else(|_| std::fs::remove_dir_all(store))
-                .cannot("remove", store)
-        };
-        self.store.iter().try_for_each(remove)
+        std::fs::remove_file(store)
+            .or_else(|_| std::fs::remove_dir_all(store))
+            .cannot("remove", store)
     }
+}
+
+/// `job gc` keeps a job for its report, but a report does not stop `clean`.
+fn has_unsaved_work(context: &Context, job: &Job) -> bool {
+    job.status.is_live() || (job.reason_to_keep(context).is_some() && job.report.is_none())
 }

@@ -1,223 +1,321 @@
-//! Checking what a step cites against the code and the store. Nothing is taken on the caller's word.
+//! Checks a reference that a step cites against the code and the store.
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use strum::Display;
 
 use crate::base::lines::Lines;
 use crate::base::{RepoPath, redact, words};
-use crate::map::Source;
 use crate::map::syntax::language::Language;
+use crate::map::{Source, Symbol};
 use crate::recall::listing;
 use crate::runner::jobs::Job;
 use crate::store::{Anchor, Kind, Record};
 use crate::work::test_runs::TestRuns;
 use crate::workspace::Context;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// How many of the places that one text names are checked.
+const MOST_PLACES_IN_TEXT: usize = 20;
+/// What a reference may claim after `=`, of a run, a record or a job.
+const OUTCOMES: [&str; 9] =
+    ["passed", "failed", "open", "resolved", "flaky", "stale", "completed", "cancelled", "crashed"];
+
+/// The result of checking a reference.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+#[strum(serialize_all = "snake_case")]
+pub enum CitationStatus {
     Verified,
-    /// A URL or free text.
+    /// It is a URL or free text, which cannot be checked.
     Unverified,
-    /// It held when it was cited, and no longer does.
+    /// It was verified when it was cited, and no longer holds.
     Stale,
-    /// There is no such thing, or it says otherwise.
+    /// What it names does not exist, or has another outcome than it claims.
     Refuted,
 }
 
+/// A reference that was cited as evidence, with the result of checking it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Citation {
     #[serde(rename = "ref")]
     pub reference: String,
-    pub status: Standing,
+    pub status: CitationStatus,
+    /// Why it is not verified; empty if it is.
     pub reason: String,
-    /// For code, the code as it was.
+    /// For a reference to code, that code as it was when it was cited.
     pub anchor: Option<Anchor>,
 }
 
+/// `Ok` if a reference is verified, with an anchor if it is to code. `Err` has why it is refuted.
+/// Each `check_*` function returns `None` for a reference that is not of its kind.
 type Checked = Result<Option<Anchor>, String>;
 
 impl Citation {
     pub fn check(context: &Context, reference: &str) -> Self {
         let reference = reference.trim();
-        let (status, reason, anchor) = match run(context, reference)
-            .or_else(|| record(context, reference))
-            .or_else(|| code(context, reference))
-        {
-            Some(Ok(anchor)) => (Standing::Verified, String::new(), anchor),
-            Some(Err(reason)) => (Standing::Refuted, reason, None),
-            None => (Standing::Unverified, "a URL or free text cannot be checked".into(), None),
-        };
-        Self { reference: reference.into(), status, reason, anchor }
+        let checked = check_job(context, reference)
+            .or_else(|| check_run(context, reference))
+            .or_else(|| check_record(context, reference))
+            .or_else(|| check_code(context, reference));
+        let new =
+            |status, reason, anchor| Self { reference: reference.into(), status, reason, anchor };
+        match checked {
+            Some(Ok(anchor)) => new(CitationStatus::Verified, String::new(), anchor),
+            Some(Err(reason)) => new(CitationStatus::Refuted, reason, None),
+            None => {
+                new(CitationStatus::Unverified, "a URL or free text cannot be checked".into(), None)
+            }
+        }
     }
 
-    /// As it stands today.
-    pub fn again(&self, context: &Context) -> Self {
-        let fault = match (self.status, &self.anchor) {
-            (Standing::Verified, Some(anchor)) => Some(context.place(anchor))
-                .filter(|place| place.edited || place.is_lost())
-                .map(|_| "its code has changed since".into()),
-            (Standing::Verified, None) => Some(Self::check(context, &self.reference))
-                .filter(|now| now.status != Standing::Verified)
-                .map(|now| now.reason),
-            _ => None,
-        };
-        fault.map_or_else(
-            || self.clone(),
-            |reason| Self { status: Standing::Stale, reason, ..self.clone() },
-        )
+    /// This citation as it is now: one that was verified becomes stale if it no longer holds.
+    pub fn recheck(&self, context: &Context) -> Self {
+        match self.reason_it_is_stale(context) {
+            Some(reason) => Self { status: CitationStatus::Stale, reason, ..self.clone() },
+            None => self.clone(),
+        }
     }
 
-    /// The places in the code that a text names, such as `src/a.py` or `a.py:4` in a sentence.
-    /// A name alone, such as `Node.js`, may be prose.
-    pub fn within(context: &Context, text: &str) -> Vec<Self> {
-        let words = text
-            .split(|c| !words::is_name_char(c) && !"./:#-@+~".contains(c))
-            .map(|word| word.trim_end_matches(['.', ':', '-']));
-        let is_place = |word: &&str| {
-            split(word).is_some_and(|(path, rest)| {
-                (path.contains('/') || !rest.is_empty()) && reads_as_file(path)
-            })
-        };
-        words.filter(is_place).take(20).map(|word| Self::check(context, word)).collect()
+    fn reason_it_is_stale(&self, context: &Context) -> Option<String> {
+        if self.status != CitationStatus::Verified {
+            return None;
+        }
+        if let Some(anchor) = &self.anchor {
+            let place = context.place(anchor);
+            return (place.edited || place.is_lost()).then(|| "its code has changed since".into());
+        }
+        let now = Self::check(context, &self.reference);
+        (now.status != CitationStatus::Verified).then_some(now.reason)
     }
 
-    /// The record that it names, if it holds.
+    /// Checks the places in the code that a text names.
+    pub fn check_places_in(context: &Context, text: &str) -> Vec<Self> {
+        places_in(text).take(MOST_PLACES_IN_TEXT).map(|place| Self::check(context, place)).collect()
+    }
+
+    /// The record that it names, if it is verified.
     pub fn record(&self, context: &Context) -> Option<Record> {
-        let id = record_id(&self.reference).filter(|_| self.status == Standing::Verified)?;
+        if self.status != CitationStatus::Verified {
+            return None;
+        }
+        let id = Claim::parse(&self.reference).record_id()?;
         Some(listing::find(context, id).ok()?.record)
     }
 }
 
-/// A reference, and the outcome that it claims after `=`.
-fn claim(reference: &str) -> (&str, Option<&str>) {
-    let outcomes = [
-        "passed",
-        "failed",
-        "open",
-        "resolved",
-        "flaky",
-        "stale",
-        "completed",
-        "cancelled",
-        "crashed",
-    ];
-    reference
-        .rsplit_once('=')
-        .filter(|(_, outcome)| outcomes.contains(outcome))
-        .map_or((reference, None), |(what, outcome)| (what.trim(), Some(outcome)))
+/// A reference of the form `SUBJECT` or `SUBJECT=OUTCOME`.
+#[derive(Debug, PartialEq)]
+struct Claim<'a> {
+    subject: &'a str,
+    outcome: Option<&'a str>,
 }
 
-fn agrees(claimed: Option<&str>, actual: &str) -> Checked {
-    if claimed.is_none_or(|claimed| claimed == actual) {
-        Ok(None)
-    } else {
-        Err(format!("it is on record as {actual}"))
+impl<'a> Claim<'a> {
+    fn parse(reference: &'a str) -> Self {
+        match reference.rsplit_once('=') {
+            Some((subject, outcome)) if OUTCOMES.contains(&outcome) => {
+                Self { subject: subject.trim(), outcome: Some(outcome) }
+            }
+            _ => Self { subject: reference, outcome: None },
+        }
+    }
+
+    /// The subject is `record:ID`, or an id that starts as those of records do.
+    fn record_id(&self) -> Option<&'a str> {
+        let is_bare_id = Kind::ALL.iter().any(|kind| self.subject.starts_with(&kind.id("")));
+        self.subject.strip_prefix("record:").or(is_bare_id.then_some(self.subject))
+    }
+
+    fn compare_with(&self, actual: &str) -> Checked {
+        match self.outcome {
+            Some(claimed) if claimed != actual => Err(format!("it is on record as {actual}")),
+            _ => Ok(None),
+        }
     }
 }
 
-/// `run:COMMAND=passed`, which is about that command's latest run, or a job's id.
-fn run(context: &Context, reference: &str) -> Option<Checked> {
-    let (what, claimed) = claim(reference);
-    if what.starts_with("job_") && what[4..].chars().all(|c| c.is_ascii_hexdigit()) {
-        return Some(
-            Job::find(context, what)
-                .map_err(|error| error.message)
-                .and_then(|job| agrees(claimed, job.status.name())),
-        );
+/// Checks `JOB_ID[=STATUS]`.
+fn check_job(context: &Context, reference: &str) -> Option<Checked> {
+    let claim = Claim::parse(reference);
+    if !claim.subject.strip_prefix("job_")?.chars().all(|c| c.is_ascii_hexdigit()) {
+        return None;
     }
-    let command = redact::text(what.strip_prefix("run:")?.trim());
-    let latest = TestRuns::everyones(context).into_iter().find(|run| run.command == command);
-    let latest = latest.ok_or("no such test run is on record; run it with `aictx run`".to_owned());
-    Some(latest.and_then(|run| agrees(claimed, if run.passed { "passed" } else { "failed" })))
-}
-
-fn record_id(reference: &str) -> Option<&str> {
-    let what = claim(reference).0;
-    what.strip_prefix("record:")
-        .or(Kind::ALL.iter().any(|kind| what.starts_with(&kind.id(""))).then_some(what))
-}
-
-fn record(context: &Context, reference: &str) -> Option<Checked> {
-    let (id, claimed) = (record_id(reference)?, claim(reference).1);
-    let found = listing::find(context, id).map_err(|error| error.message);
-    Some(found.and_then(|found| {
-        agrees(
-            claimed,
-            found.status.map_or(found.record.latest.kind.name(), |status| status.name()),
-        )
-    }))
-}
-
-/// A path, and what follows it: `:LINE`, `#SYMBOL` or nothing.
-fn split(reference: &str) -> Option<(&str, &str)> {
-    let is_line = |at: &usize| reference[at + 1..].starts_with(|c: char| c.is_ascii_digit());
-    let end =
-        reference.find('#').or(reference.find(':').filter(is_line)).unwrap_or(reference.len());
-    (!reference.contains("://") && end > 0).then(|| reference.split_at(end))
-}
-
-/// Unlike `and/or`, `1.5`, `example.com:80` and `example.com/a.html`.
-fn reads_as_file(path: &str) -> bool {
-    let Some((first, _)) = path.split_once('/') else {
-        return RepoPath::new(path).is_some_and(|path| Language::of(&path).is_some());
-    };
-    let is_host = first.trim_start_matches('.').contains('.');
-    let name = path.rsplit('/').next().unwrap_or(path);
-    !is_host
-        && !path.contains(char::is_whitespace)
-        && (path.starts_with("../")
-            || name.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic)))
-}
-
-/// The file at a path, else the only one whose path ends so.
-fn source(context: &Context, path: &str) -> Option<Arc<Source>> {
-    let exact = context.locate(path).ok().and_then(|path| context.code.saved_source(&path));
-    exact.or_else(|| {
-        let (map, end) =
-            (context.code.map().ok().filter(|_| reads_as_file(path))?, format!("/{path}"));
-        let mut files = map.files.iter().filter(|file| file.path.ends_with(&end));
-        context.code.saved_source(&files.next().filter(|_| files.next().is_none())?.path)
+    Some(match Job::find(context, claim.subject) {
+        Ok(job) => claim.compare_with(job.status.name()),
+        Err(error) => Err(error.message),
     })
 }
 
-/// A remark may follow the line or the symbol.
-fn code(context: &Context, reference: &str) -> Option<Checked> {
-    let (path, rest) = split(reference)?;
-    let Some(source) = source(context, path) else {
-        let is_meant = reads_as_file(path)
-            || (!rest.is_empty() && path.contains('/') && !path.contains(['.', ' ']));
-        return is_meant.then(|| Err(format!("{path} is not a file in this repository")));
-    };
-    let first_word = |text: &'_ str| text.split_whitespace().next().unwrap_or_default().to_owned();
-    let symbols = &source.outline.symbols;
-    let named = |name: &str| {
-        symbols
-            .iter()
-            .find(|symbol| symbol.qualified == name)
-            .or(symbols.iter().find(|symbol| symbol.name() == name))
-    };
-    let at = |lines: &str| {
-        let (lines, count) = (first_word(lines), Lines::of(&source.text).count());
-        let line = |text: &str| {
-            text.trim_start_matches('L')
-                .parse::<u32>()
-                .ok()
-                .filter(|line| (1..=count).contains(&(*line as usize)))
+/// Checks `run:COMMAND[=passed|failed]` against that command's latest run.
+fn check_run(context: &Context, reference: &str) -> Option<Checked> {
+    let claim = Claim::parse(reference);
+    let command = redact::text(claim.subject.strip_prefix("run:")?.trim());
+    Some(match TestRuns::everyones(context).into_iter().find(|run| run.command == command) {
+        Some(run) => claim.compare_with(if run.passed { "passed" } else { "failed" }),
+        None => Err("no such test run is on record; run it with `aictx run`".to_owned()),
+    })
+}
+
+/// Checks `RECORD_ID[=STATUS]`.
+fn check_record(context: &Context, reference: &str) -> Option<Checked> {
+    let claim = Claim::parse(reference);
+    Some(match listing::find(context, claim.record_id()?) {
+        Ok(found) => {
+            let kind = found.record.latest.kind.name();
+            claim.compare_with(found.status.map_or(kind, |status| status.name()))
+        }
+        Err(error) => Err(error.message),
+    })
+}
+
+/// A reference to code.
+#[derive(Debug, PartialEq)]
+struct CodeReference<'a> {
+    path: &'a str,
+    target: Target<'a>,
+}
+
+/// What follows the path. A remark may follow the line or the symbol.
+#[derive(Debug, PartialEq)]
+enum Target<'a> {
+    File,
+    /// The text after `:`, which starts with a line or a range of lines.
+    Lines(&'a str),
+    /// The text after `#`, which starts with a symbol's name, or with lines as in `L3-L5`.
+    Symbol(&'a str),
+}
+
+impl<'a> CodeReference<'a> {
+    fn parse(reference: &'a str) -> Option<Self> {
+        let starts_with_digit = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+        let parsed = match (reference.split_once('#'), reference.split_once(':')) {
+            (Some((path, name)), _) => Self { path, target: Target::Symbol(name) },
+            (None, Some((path, lines))) if starts_with_digit(lines) => {
+                Self { path, target: Target::Lines(lines) }
+            }
+            (None, _) => Self { path: reference, target: Target::File },
         };
-        let range = lines.split([':', ',']).next()?;
-        let (start, end) = range.split_once('-').unwrap_or((range, range));
-        line(end).and(line(start)).map(|line| source.outline.at_line(line))
+        (!reference.contains("://") && !parsed.path.is_empty()).then_some(parsed)
+    }
+}
+
+/// Checks `PATH`, `PATH:LINE` or `PATH#SYMBOL`.
+fn check_code(context: &Context, reference: &str) -> Option<Checked> {
+    let CodeReference { path, target } = CodeReference::parse(reference)?;
+    let Some(source) = find_source(context, path) else {
+        let is_path_without_extension =
+            target != Target::File && path.contains('/') && !path.contains(['.', ' ']);
+        let is_meant_as_path = looks_like_file(path) || is_path_without_extension;
+        return is_meant_as_path.then(|| Err(format!("{path} is not a file in this repository")));
     };
-    let symbol = match rest.split_at_checked(1) {
-        Some(("#", name)) => named(name)
-            .or(named(&first_word(name)))
-            .map(Some)
-            .or_else(|| at(name))
-            .ok_or(format!("{path} has no symbol {name}")),
-        Some((_, lines)) => at(lines).ok_or(format!("{path} has no such line")),
-        None => Ok(None),
+    let anchor_at_line = |text: &str| {
+        let line = first_line(text, Lines::of(&source.text).count())?;
+        Some(context.anchor(&source, source.outline.at_line(line)))
     };
-    Some(symbol.map(|symbol| Some(context.anchor(&source, symbol))))
+    let anchor = match target {
+        Target::File => Ok(context.anchor(&source, None)),
+        Target::Lines(lines) => anchor_at_line(lines).ok_or(format!("{path} has no such line")),
+        Target::Symbol(name) => {
+            match find_symbol(&source, name).or_else(|| find_symbol(&source, first_word(name))) {
+                Some(symbol) => Ok(context.anchor(&source, Some(symbol))),
+                None => anchor_at_line(name).ok_or(format!("{path} has no symbol {name}")),
+            }
+        }
+    };
+    Some(anchor.map(Some))
+}
+
+/// The file at a path, else the only file whose path ends with it.
+fn find_source(context: &Context, path: &str) -> Option<Arc<Source>> {
+    let exact = context.locate(path).ok().and_then(|path| context.code.saved_source(&path));
+    if exact.is_some() {
+        return exact;
+    }
+    let map = context.code.map().ok()?;
+    if !looks_like_file(path) {
+        return None;
+    }
+    let ending = format!("/{path}");
+    let file = map.files.iter().filter(|file| file.path.ends_with(&ending)).exactly_one().ok()?;
+    context.code.saved_source(&file.path)
+}
+
+fn find_symbol<'a>(source: &'a Source, name: &str) -> Option<&'a Symbol> {
+    let symbols = &source.outline.symbols;
+    let qualified = symbols.iter().find(|symbol| symbol.qualified == name);
+    qualified.or_else(|| symbols.iter().find(|symbol| symbol.name() == name))
+}
+
+/// The first line of `3`, `3-5`, `L3-L5`, `3:14` or `3,8`, if both ends of the range are in the file.
+fn first_line(text: &str, line_count: usize) -> Option<u32> {
+    let parse = |number: &str| {
+        let line: u32 = number.trim_start_matches('L').parse().ok()?;
+        (1..=line_count).contains(&(line as usize)).then_some(line)
+    };
+    let range = first_word(text).split([':', ',']).next()?;
+    let (start, end) = range.split_once('-').unwrap_or((range, range));
+    parse(end)?;
+    parse(start)
+}
+
+fn first_word(text: &str) -> &str {
+    text.split_whitespace().next().unwrap_or_default()
+}
+
+/// The words of a text that name a place in the code, such as `src/a.py` or `a.py:4`. A file's name
+/// alone is left out, since a word such as `Node.js` may be prose.
+fn places_in(text: &str) -> impl Iterator<Item = &str> {
+    let is_place = |word: &&str| {
+        CodeReference::parse(word).is_some_and(|CodeReference { path, target }| {
+            (path.contains('/') || target != Target::File) && looks_like_file(path)
+        })
+    };
+    text.split(|c| !words::is_name_char(c) && !"./:#-@+~".contains(c))
+        .map(|word| word.trim_end_matches(['.', ':', '-']))
+        .filter(is_place)
+}
+
+/// Tells a file's path from words such as `and/or`, `1.5`, `example.com:80` and `example.com/a.html`.
+fn looks_like_file(path: &str) -> bool {
+    let Some((first, _)) = path.split_once('/') else {
+        return RepoPath::new(path).is_some_and(|path| Language::of(&path).is_some());
+    };
+    let starts_with_host = first.trim_start_matches('.').contains('.');
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let has_extension = name
+        .rsplit_once('.')
+        .is_some_and(|(_, extension)| extension.starts_with(char::is_alphabetic));
+    !starts_with_host
+        && !path.contains(char::is_whitespace)
+        && (path.starts_with("../") || has_extension)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_known_outcome_is_a_claim() {
+        assert_eq!(
+            Claim::parse("run:make A=1 =passed"),
+            Claim { subject: "run:make A=1", outcome: Some("passed") }
+        );
+        assert_eq!(Claim::parse("run:make A=1"), Claim { subject: "run:make A=1", outcome: None });
+    }
+
+    #[test]
+    fn a_range_must_be_inside_the_file() {
+        assert_eq!(first_line("L3-L5 the loop", 5), Some(3));
+        assert_eq!(first_line("3:14", 5), Some(3));
+        assert_eq!(first_line("3-6", 5), None);
+        assert_eq!(first_line("0", 5), None);
+    }
+
+    #[test]
+    fn prose_is_not_taken_for_a_place() {
+        let text = "Node.js and/or example.com/a.html needs src/a.py, b.py:4 and (c.py#run).";
+        assert_eq!(places_in(text).collect_vec(), ["src/a.py", "b.py:4", "c.py#run"]);
+    }
 }

@@ -1,306 +1,356 @@
-//! The moves: what each needs, when it is complete, and what to do next.
+//! The moves, which are the kinds of step: what each needs, what it computes, and what to do next.
 
-use serde_json::{Map, Value, json};
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::Value;
+use strum::Display;
 
-use super::compute;
-use crate::base::{Error, Result};
+use self::Group::{Calibrate, Evaluate, Explore, Finalize, Frame, Test};
+use super::compute::{Computation, Computed};
+use super::requirements::Required::{Either, Key, List};
+use super::requirements::{Completion, Required};
+use super::step::Inputs;
+use crate::base::{Error, Result, json};
 use crate::workspace::Context;
 
-pub type Inputs = Map<String, Value>;
+/// The input that we add to the last step of `sequential_thinking`. A caller cannot set it.
+const CONVERGED: &str = "converged";
 
+/// A kind of step.
 pub struct Move {
     pub name: &'static str,
-    pub group: &'static str,
-    /// `a|b` is either, and `a[]` a list that is not empty.
-    pub required: &'static [&'static str],
-    pub gate: Gate,
+    pub group: Group,
+    /// What to do after a step of this move.
     pub advice: &'static str,
-    compute: Option<fn(&Context, &Inputs) -> Result<Value>>,
+    required: &'static [Required],
+    completion: Completion,
+    computation: Option<Computation>,
 }
 
-/// What the steps of one move must add up to. Until then the move is listed as unfinished.
-#[derive(Clone, Copy)]
-pub enum Gate {
-    OneStep,
-    /// So many steps, and so many pieces of verified evidence.
-    Steps(usize, usize),
-    /// A step for each of these values of `stage`.
-    Stages(&'static [&'static str]),
-    /// A step that has this input.
-    Input(&'static str),
-}
-
-const fn step(
-    name: &'static str,
-    group: &'static str,
-    required: &'static [&'static str],
-    advice: &'static str,
-) -> Move {
-    Move { name, group, required, gate: Gate::OneStep, advice, compute: None }
+/// The phase of reasoning that a move suits.
+#[derive(Debug, Clone, Copy, Serialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Group {
+    Frame,
+    Explore,
+    Test,
+    Evaluate,
+    Calibrate,
+    Finalize,
 }
 
 pub static MOVES: [Move; 22] = [
-    step(
+    Move::new(
         "problem_decomposition",
-        "frame",
-        &["problem"],
+        Frame,
+        &[Key("problem")],
         "Give sub_problems with depends_on, and begin on the critical path.",
     )
-    .computing(compute::order),
-    step(
+    .computing(Computation::Order),
+    Move::new(
         "domain_modeling",
-        "frame",
-        &["domain_name"],
+        Frame,
+        &[Key("domain_name")],
         "Name the entities and their rules, and cite where each lives in the code.",
     ),
-    step(
+    Move::new(
         "recursive_thinking",
-        "frame",
-        &["problem"],
+        Frame,
+        &[Key("problem")],
         "State the base case, and show that each step gets closer to it.",
     ),
-    step(
+    Move::new(
         "architecture_analysis",
-        "explore",
-        &["components[]"],
+        Explore,
+        &[List("components")],
         "Change the unstable parts first; much depends on the stable ones.",
     )
-    .computing(compute::coupling),
-    step(
+    .computing(Computation::Coupling),
+    Move::new(
         "debugging_approach",
-        "explore",
-        &["issue"],
+        Explore,
+        &[Key("issue")],
         "Propose one hypothesis, test it, then confirm or refute it.",
     )
-    .gated(Gate::Steps(3, 2)),
-    step(
+    .completed_by(Completion::Counts { steps: 3, references: 2 }),
+    Move::new(
         "literature_review",
-        "explore",
-        &["topic"],
+        Explore,
+        &[Key("topic")],
         "A source stays unverified, so check its claim against this code.",
     ),
-    step(
+    Move::new(
         "mental_model",
-        "explore",
-        &["model_name", "problem"],
+        Explore,
+        &[Key("model_name"), Key("problem")],
         "Say what the model predicts here, and look whether it does.",
     ),
-    step(
+    Move::new(
         "temporal_thinking",
-        "explore",
-        &["time_frame"],
+        Explore,
+        &[Key("time_frame")],
         "List the states and events, and look for an order that breaks them.",
     ),
-    step(
+    Move::new(
         "visual_reasoning",
-        "explore",
-        &["operation"],
+        Explore,
+        &[Key("operation")],
         "Name the elements and their links, and check each link in the code.",
     ),
-    step(
+    Move::new(
         "experimental_loop",
-        "test",
-        &["hypothesis"],
+        Test,
+        &[Key("hypothesis")],
         "Run it with `aictx run`, cite the run, and give the result.",
     )
-    .gated(Gate::Input("result")),
-    step(
+    .completed_by(Completion::Input("result")),
+    Move::new(
         "replication_analysis",
-        "test",
-        &["claim"],
+        Test,
+        &[Key("claim")],
         "Repeat the original method, and cite that run.",
     ),
-    step(
+    Move::new(
         "scientific_method",
-        "test",
-        &["stage|entry_type"],
+        Test,
+        &[Either("stage", "entry_type")],
         "Make a prediction that could turn out wrong before the experiment.",
     )
-    .gated(Gate::Stages(&[
+    .completed_by(Completion::Stages(&[
         "observation",
         "hypothesis",
         "prediction",
         "experiment",
         "analysis",
     ])),
-    step(
+    Move::new(
         "source_comparison",
-        "test",
-        &["topic", "sources[]"],
+        Test,
+        &[Key("topic"), List("sources")],
         "Where the sources disagree, let the code or a run decide.",
     )
-    .computing(compute::two_sources),
-    step(
+    .computing(Computation::SourceCount),
+    Move::new(
         "critical_thinking",
-        "evaluate",
-        &["issue"],
+        Evaluate,
+        &[Key("issue")],
         "List the assumptions, and the strongest case against them.",
     )
-    .computing(compute::loaded_phrases),
-    step(
+    .computing(Computation::LoadedPhrases),
+    Move::new(
         "decision_framework",
-        "evaluate",
-        &["decision"],
+        Evaluate,
+        &[Key("decision")],
         "Give criteria with weights and options with scores; distrust a narrow lead.",
     )
-    .computing(compute::ranking),
-    step(
+    .computing(Computation::Ranking),
+    Move::new(
         "peer_review",
-        "evaluate",
-        &["artifact"],
+        Evaluate,
+        &[Key("artifact")],
         "Take each claim in turn, and cite what supports it.",
     ),
-    step(
+    Move::new(
         "structured_argumentation",
-        "evaluate",
-        &["topic"],
+        Evaluate,
+        &[Key("topic")],
         "Answer the best rebuttal, with evidence.",
     ),
-    step(
+    Move::new(
         "collaborative_reasoning",
-        "calibrate",
-        &["topic"],
+        Calibrate,
+        &[Key("topic")],
         "Add a view that disagrees with the last.",
     )
-    .gated(Gate::Steps(2, 0)),
-    step(
+    .completed_by(Completion::Counts { steps: 2, references: 0 }),
+    Move::new(
         "metacognitive_monitoring",
-        "calibrate",
-        &["task"],
+        Calibrate,
+        &[Key("task")],
         "Part what you have checked from what you assume.",
     ),
-    step(
+    Move::new(
         "stochastic_algorithm",
-        "calibrate",
-        &["algorithm_type", "problem_definition"],
+        Calibrate,
+        &[Key("algorithm_type"), Key("problem_definition")],
         "Give outcomes with a probability and a value, and see how much they spread.",
     )
-    .computing(compute::expectation),
-    step(
+    .computing(Computation::Expectation),
+    Move::new(
         "research_synthesis",
-        "finalize",
-        &["topic", "findings[]"],
+        Finalize,
+        &[Key("topic"), List("findings")],
         "Keep the findings that have evidence, and say what is still open.",
     ),
-    step(
+    Move::new(
         "sequential_thinking",
-        "finalize",
-        &["thought"],
+        Finalize,
+        &[Key("thought")],
         "Go on until a thought needs no next one.",
     )
-    .gated(Gate::Input("converged")),
+    .completed_by(Completion::Input(CONVERGED)),
 ];
 
-/// `domainName` and `domain_name` are one key.
-fn snake_case(key: &str) -> String {
-    key.chars()
-        .flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase()))
-        .collect()
-}
-
 impl Move {
-    const fn gated(self, gate: Gate) -> Self {
-        Self { gate, ..self }
+    const fn new(
+        name: &'static str,
+        group: Group,
+        required: &'static [Required],
+        advice: &'static str,
+    ) -> Self {
+        Self { name, group, advice, required, completion: Completion::OneStep, computation: None }
     }
 
-    const fn computing(self, compute: fn(&Context, &Inputs) -> Result<Value>) -> Self {
-        Self { compute: Some(compute), ..self }
+    const fn completed_by(self, completion: Completion) -> Self {
+        Self { completion, ..self }
+    }
+
+    const fn computing(self, computation: Computation) -> Self {
+        Self { computation: Some(computation), ..self }
     }
 
     pub fn named(name: &str) -> Result<&'static Self> {
-        let names = || Vec::from_iter(MOVES.iter().map(|known| known.name)).join(", ");
         MOVES.iter().find(|known| known.name == name).ok_or_else(|| {
-            Error::usage(format!("there is no move `{name}`"), format!("there are {}", names()))
+            let names = MOVES.iter().map(|known| known.name).join(", ");
+            Error::usage(format!("there is no move `{name}`"), format!("there are {names}"))
         })
     }
 
+    /// The keys of its required inputs.
     pub fn inputs(&self) -> Vec<&'static str> {
-        self.required
-            .iter()
-            .map(|name| name.trim_end_matches("[]").split('|').next().unwrap_or(name))
-            .collect()
+        self.required.iter().map(|required| required.key()).collect()
     }
 
-    /// A work product is an object, or for a move that needs one text, that text.
-    pub fn read(&self, product: Value) -> Result<Inputs> {
-        let product = match product {
-            Value::String(text) if text.trim_start().starts_with('{') => {
-                crate::base::json::parse(text.as_bytes()).map_err(|cause| {
+    /// Reads a work product, and checks that it has the required inputs. It is an object, the JSON
+    /// text of one, or for a move with one input, the text of that input.
+    pub fn parse_inputs(&self, work_product: Value) -> Result<Inputs> {
+        let mut inputs: Inputs = self
+            .fields_of(work_product)?
+            .into_iter()
+            .map(|(key, value)| (snake_case(&key), value))
+            .filter(|(key, value)| key != CONVERGED && !is_blank(value))
+            .collect();
+        if let Some(missing) = self.required.iter().find(|required| !required.is_in(&inputs)) {
+            return Err(Error::usage(
+                format!("{} lacks its input {missing}", self.name),
+                format!("give a JSON object with {}", self.required.iter().join(", ")),
+            ));
+        }
+        if matches!(self.completion, Completion::Input(CONVERGED)) && is_last_thought(&inputs) {
+            inputs.insert(CONVERGED.into(), true.into());
+        }
+        Ok(inputs)
+    }
+
+    /// A work product of any other form has no fields.
+    fn fields_of(&self, work_product: Value) -> Result<Inputs> {
+        let work_product = match (work_product, self.required) {
+            (Value::String(text), _) if text.trim_start().starts_with('{') => {
+                json::parse(text.as_bytes()).map_err(|cause| {
                     Error::usage(
                         format!("the work product is not valid JSON: {cause}"),
                         "correct it, or give plain text",
                     )
                 })?
             }
-            Value::String(text) if self.required.len() == 1 => json!({self.inputs()[0]: text}),
-            other => other,
-        };
-        let mut inputs: Inputs = product
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(key, value)| (snake_case(key), value.clone()))
-            .filter(|(key, value)| {
-                key != "converged"
-                    && !value.is_null()
-                    && value.as_str().is_none_or(|text| !text.trim().is_empty())
-            })
-            .collect();
-        let is_given = |names: &&str| match names.strip_suffix("[]") {
-            Some(name) => {
-                inputs.get(name).and_then(Value::as_array).is_some_and(|items| !items.is_empty())
+            (text @ Value::String(_), [only]) => {
+                return Ok(Inputs::from_iter([(only.key().to_owned(), text)]));
             }
-            None => names.split('|').any(|name| inputs.contains_key(name)),
+            (other, _) => other,
         };
-        if let Some(missing) = self.required.iter().find(|names| !is_given(names)) {
-            let shown = |names: &str| names.replace('|', " or ").replace("[]", " (a list)");
-            let all = Vec::from_iter(self.required.iter().map(|names| shown(names))).join(", ");
-            return Err(Error::usage(
-                format!("{} lacks its input {}", self.name, shown(missing)),
-                format!("give a JSON object with {all}"),
-            ));
+        match work_product {
+            Value::Object(fields) => Ok(fields),
+            _ => Ok(Inputs::new()),
         }
-        // A thought has converged unless it says that another follows.
-        let count = |key: &str| inputs.get(key).and_then(Value::as_u64);
-        if self.name == "sequential_thinking"
-            && inputs.get("next_thought_needed") != Some(&json!(true))
-            && count("thought_number").unwrap_or(u64::MAX) >= count("total_thoughts").unwrap_or(0)
-        {
-            inputs.insert("converged".into(), true.into());
+    }
+
+    pub fn has_computation(&self) -> bool {
+        self.computation.is_some()
+    }
+
+    /// `None` if the move has no computation, or the inputs give it nothing to compute.
+    pub fn compute(&self, context: &Context, inputs: &Inputs) -> Result<Option<Computed>> {
+        self.computation.map_or(Ok(None), |computation| computation.compute(context, inputs))
+    }
+
+    /// Says what the move still needs, given the inputs of its steps and how many different
+    /// verified references they cite. `None` if it is complete.
+    pub fn still_needed(&self, steps: &[&Inputs], verified: usize) -> Option<String> {
+        let needed = self.completion.still_needed(steps, verified)?;
+        Some(format!("{} needs {needed}", self.name))
+    }
+
+    // TEMPORARY: use `parse_inputs`.
+    pub fn read(&self, work_product: Value) -> Result<Inputs> {
+        self.parse_inputs(work_product)
+    }
+
+    // TEMPORARY: use `still_needed`.
+    pub fn lack(&self, steps: &[&Inputs], verified: usize) -> Option<String> {
+        self.still_needed(steps, verified)
+    }
+}
+
+/// Turns `domainName` into `domain_name`, so that a caller may use either.
+fn snake_case(key: &str) -> String {
+    let mut snake = String::new();
+    for c in key.chars() {
+        if c.is_uppercase() {
+            snake.push('_');
         }
-        Ok(inputs)
+        snake.extend(c.to_lowercase());
+    }
+    snake
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
+}
+
+/// A thought is the last, unless it says that another follows or its number is below the total.
+fn is_last_thought(inputs: &Inputs) -> bool {
+    let count = |key: &str| inputs.get(key).and_then(Value::as_u64);
+    let another_follows = inputs.get("next_thought_needed").and_then(Value::as_bool) == Some(true);
+    let is_below_total =
+        count("thought_number").zip(count("total_thoughts")).is_some_and(|(n, total)| n < total);
+    !another_follows && !is_below_total
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn parse(name: &str, work_product: Value) -> Result<Inputs> {
+        Move::named(name)?.parse_inputs(work_product)
     }
 
-    pub fn compute(&self, context: &Context, inputs: &Inputs) -> Result<Value> {
-        self.compute.map_or(Ok(Value::Null), |compute| compute(context, inputs))
+    #[test]
+    fn a_work_product_is_an_object_or_the_only_input() {
+        let expected = json!({"domain_name": "billing"});
+        for given in [
+            json!("billing"),
+            json!(r#" {"domain_name": "billing"}"#),
+            json!({"domainName": "billing", "notes": " ", "converged": true}),
+        ] {
+            assert_eq!(Value::from(parse("domain_modeling", given).unwrap()), expected);
+        }
+        let error = parse("source_comparison", json!({"topic": "t", "sources": []})).unwrap_err();
+        assert_eq!(error.message, "source_comparison lacks its input sources (a list)");
     }
 
-    /// What its steps still lack, if anything.
-    pub fn lack(&self, steps: &[&Inputs], evidence: usize) -> Option<String> {
-        let has_stage = |stage: &str| {
-            steps.iter().any(|inputs| {
-                ["stage", "entry_type"]
-                    .iter()
-                    .any(|key| inputs.get(*key).is_some_and(|value| value == stage))
-            })
+    #[test]
+    fn sequential_thinking_is_unfinished_until_its_last_thought() {
+        let needed = |given| {
+            let inputs = parse("sequential_thinking", given).unwrap();
+            Move::named("sequential_thinking").unwrap().still_needed(&[&inputs], 0)
         };
-        let lack = match self.gate {
-            Gate::Steps(least, cited) if steps.len() < least || evidence < cited => format!(
-                "{least} steps and {cited} verified references, and has {} and {evidence}",
-                steps.len()
-            ),
-            Gate::Stages(stages) => {
-                format!("the stage {}", stages.iter().find(|stage| !has_stage(stage))?)
-            }
-            Gate::Input(key) if !steps.iter().any(|inputs| inputs.contains_key(key)) => {
-                format!("a step with `{key}`")
-            }
-            _ => return None,
-        };
-        Some(format!("{} needs {lack}", self.name))
-    }
-
-    pub fn to_json(&self) -> Value {
-        json!({"name": self.name, "group": self.group, "required": self.inputs(), "gate": self.lack(&[], 0), "advice": self.advice, "computes": self.compute.is_some()})
+        assert_eq!(needed(json!("done")), None);
+        assert_eq!(
+            needed(json!({"thought": "t", "thoughtNumber": 1, "totalThoughts": 2})).as_deref(),
+            Some("sequential_thinking needs a step with `converged`")
+        );
     }
 }

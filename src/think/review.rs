@@ -1,168 +1,137 @@
-//! How a session stands today: its evidence, the objections to it, and how sure it may be.
+//! Decides how confident a think session may be, and whether its answer can be accepted.
 
+use itertools::Itertools;
 use serde::Serialize;
+use strum::Display;
 
-use super::cite::{Citation, Standing};
+use super::cite::{Citation, CitationStatus};
 use super::moves::{MOVES, Move};
-use super::{Step, Thinking};
-use crate::base::{Result, distinct, hash, limits, text};
-use crate::recall::{Recalled, listing};
-use crate::store::{Kind, Status};
+use super::objections::{CheckedEvidence, Objection, ObjectionKind, check_evidence};
+use super::step::Step;
+use crate::base::Result;
 use crate::workspace::Context;
 
-/// The least ceiling at which an answer is accepted.
+/// The lowest ceiling at which an answer is accepted.
 const ACCEPTANCE: f64 = 0.6;
+/// The limits on the ceiling. The lowest one that applies wins.
 const HIGHEST: f64 = 0.9;
 const WITH_UNVERIFIED_ONLY: f64 = 0.55;
 const WITH_OBJECTION: f64 = 0.5;
 const WITH_NO_EVIDENCE: f64 = 0.45;
 const WHEN_BLOCKED: f64 = 0.35;
 
-#[derive(Serialize)]
-pub struct Objection {
-    pub id: String,
-    pub kind: &'static str,
-    pub message: String,
-}
-
+/// The state of a think session, given the code and the store as they are now.
 pub struct Review {
-    /// Each reference as it was last cited, the oldest first.
+    /// The last citation of each reference, the oldest first.
     pub evidence: Vec<Citation>,
     pub objections: Vec<Objection>,
-    /// That of the last step: `pass`, `warn` or `blocked`.
-    pub gate: &'static str,
+    pub gate: StepGate,
+    /// The last step's confidence, lowered to what the evidence supports.
     pub ceiling: f64,
-    /// What the moves that were begun still lack.
+    /// What each move that was begun still needs.
     pub unfinished: Vec<String>,
     has_steps: bool,
 }
 
-fn has(step: &Step, status: Standing) -> bool {
-    step.evidence.iter().any(|cited| cited.status == status)
+/// How the evidence of the last step held up when it was cited.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum StepGate {
+    /// Some was verified, and none refuted.
+    Pass,
+    /// None was verified or refuted, or there is no step yet.
+    Warn,
+    /// Some was refuted.
+    Blocked,
 }
 
-/// Only such a step can answer an objection.
-fn is_sound(step: &Step) -> bool {
-    has(step, Standing::Verified) && !has(step, Standing::Refuted)
+/// A condition for accepting an answer.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AnswerGate {
+    /// There must be a step.
+    FullLoop,
+    /// Some evidence must be verified.
+    Evidence,
+    /// The last step must not be blocked.
+    GateBlocked,
+    /// No objection may be open.
+    Objections,
+    /// The ceiling must be high enough.
+    ConfidenceCeiling,
 }
 
 impl Review {
-    pub fn of(context: &Context, thinking: &Thinking) -> Result<Self> {
-        let steps = &thinking.steps;
-        let (mut evidence, mut objections) = (Vec::new(), Vec::<Objection>::new());
-        for (index, step) in steps.iter().enumerate() {
-            let later = &steps[index + 1..];
-            let is_repeated = |cited: &&Citation| {
-                later
-                    .iter()
-                    .flat_map(|step| &step.evidence)
-                    .any(|again| again.reference == cited.reference)
-            };
-            // To make the move again, soundly, withdraws what did not hold in it.
-            let is_redone = later.iter().any(|other| other.name == step.name && is_sound(other));
-            for cited in step
-                .evidence
-                .iter()
-                .filter(|cited| !is_repeated(cited))
-                .map(|cited| cited.again(context))
-            {
-                let mut raised = match cited.status {
-                    Standing::Refuted if !is_redone => {
-                        vec![against("refuted_evidence", &cited, index)]
-                    }
-                    Standing::Stale => vec![against("stale_evidence", &cited, index)],
-                    Standing::Verified => open_failures(context, &cited)?,
-                    _ => Vec::new(),
-                };
-                let is_answered = |id: &String| {
-                    let names = |step: &Step| {
-                        step.answers.contains(id)
-                            || step.evidence.iter().any(|cited| {
-                                cited.record(context).is_some_and(|record| record.id == *id)
-                            })
-                    };
-                    steps.iter().any(|step| is_sound(step) && names(step))
-                };
-                raised.retain(|objection| {
-                    !is_answered(&objection.id)
-                        && objections.iter().all(|known| known.id != objection.id)
-                });
-                objections.extend(raised);
-                evidence.push(cited);
-            }
-        }
-        let lack = |known: &Move| {
-            let own = Vec::from_iter(steps.iter().filter(|step| step.name == known.name));
-            let cited = own
-                .iter()
-                .flat_map(|step| &step.evidence)
-                .filter(|cited| cited.status == Standing::Verified);
-            known
-                .lack(
-                    &Vec::from_iter(own.iter().map(|step| &step.inputs)),
-                    distinct(cited.map(|cited| &cited.reference)).len(),
-                )
-                .filter(|_| !own.is_empty())
-        };
-        let gate = match steps.last() {
-            Some(last) if has(last, Standing::Refuted) => "blocked",
-            Some(last) if has(last, Standing::Verified) => "pass",
-            _ => "warn",
-        };
-        let stands = |status| evidence.iter().any(|cited| cited.status == status);
-        let bounds = [
-            steps.last().map(|last| last.confidence),
-            (!stands(Standing::Verified)).then_some(if stands(Standing::Unverified) {
-                WITH_UNVERIFIED_ONLY
-            } else {
-                WITH_NO_EVIDENCE
-            }),
-            (!objections.is_empty()).then_some(WITH_OBJECTION),
-            (gate == "blocked").then_some(WHEN_BLOCKED),
-        ];
-        let ceiling = bounds.into_iter().flatten().fold(HIGHEST, f64::min);
-        Ok(Self {
-            evidence,
-            objections,
-            gate,
-            ceiling,
-            unfinished: MOVES.iter().filter_map(lack).collect(),
-            has_steps: !steps.is_empty(),
-        })
+    pub fn new(context: &Context, steps: &[Step]) -> Result<Self> {
+        Ok(Self::from_evidence(steps, check_evidence(context, steps)?))
     }
 
-    /// An answer is held to the places that it names too.
+    fn from_evidence(steps: &[Step], checked: CheckedEvidence) -> Self {
+        let gate = match steps.last() {
+            Some(last) if last.has_evidence(CitationStatus::Refuted) => StepGate::Blocked,
+            Some(last) if last.has_evidence(CitationStatus::Verified) => StepGate::Pass,
+            _ => StepGate::Warn,
+        };
+        Self {
+            ceiling: ceiling(steps.last(), &checked, gate),
+            evidence: checked.citations,
+            objections: checked.objections,
+            gate,
+            unfinished: MOVES.iter().filter_map(|known| still_needed(known, steps)).collect(),
+            has_steps: !steps.is_empty(),
+        }
+    }
+
+    /// Adds an objection for each place that the answer names and that does not exist.
     pub fn with_answer(mut self, context: &Context, answer: &str) -> Self {
-        let named = Citation::within(context, answer)
-            .into_iter()
-            .filter(|cited| cited.status == Standing::Refuted);
-        self.objections.extend(named.map(|cited| against("refuted_answer", &cited, 0)));
+        for citation in Citation::check_places_in(context, answer) {
+            if citation.status == CitationStatus::Refuted {
+                self.objections.push(Objection::to_citation(
+                    ObjectionKind::RefutedAnswer,
+                    &citation,
+                    0,
+                ));
+            }
+        }
         self
     }
 
-    pub fn missing_gates(&self) -> Vec<&'static str> {
-        let gates = [
-            (!self.has_steps, "full_loop"),
-            (!self.evidence.iter().any(|cited| cited.status == Standing::Verified), "evidence"),
-            (self.gate == "blocked", "gate_blocked"),
-            (!self.objections.is_empty(), "objections"),
-            (self.ceiling < ACCEPTANCE, "confidence_ceiling"),
-        ];
-        gates.into_iter().filter_map(|(is_missing, name)| is_missing.then_some(name)).collect()
+    /// The conditions that do not hold. An answer is accepted if there are none.
+    pub fn missing_gates(&self) -> Vec<AnswerGate> {
+        let mut missing = Vec::new();
+        if !self.has_steps {
+            missing.push(AnswerGate::FullLoop);
+        }
+        if !any_is(&self.evidence, CitationStatus::Verified) {
+            missing.push(AnswerGate::Evidence);
+        }
+        if self.gate == StepGate::Blocked {
+            missing.push(AnswerGate::GateBlocked);
+        }
+        if !self.objections.is_empty() {
+            missing.push(AnswerGate::Objections);
+        }
+        if self.ceiling < ACCEPTANCE {
+            missing.push(AnswerGate::ConfidenceCeiling);
+        }
+        missing
     }
 
+    /// Tells the caller what to do next.
     pub fn next_prompt(&self) -> String {
         match (self.objections.first(), self.missing_gates().first()) {
-            (Some(objection), _) if objection.kind == "refuted_answer" => {
+            (Some(objection), _) if objection.kind == ObjectionKind::RefutedAnswer => {
                 "Name only places that exist; call a new file by its name alone.".into()
             }
             (Some(objection), _) => {
                 format!("Answer the objection {} in a step with verified evidence.", objection.id)
             }
-            (_, Some(&"confidence_ceiling")) => {
+            (None, Some(AnswerGate::ConfidenceCeiling)) => {
                 format!("Look further, until you are at least {ACCEPTANCE} sure.")
             }
-            (_, Some(_)) => {
+            (None, Some(_)) => {
                 "Make a move, and cite PATH:LINE, PATH#SYMBOL, a record's id or run:COMMAND=passed."
                     .into()
             }
@@ -171,37 +140,84 @@ impl Review {
     }
 }
 
-/// The step is part of the id, so an answer does not cover a later citing of the same reference.
-fn against(kind: &'static str, cited: &Citation, step: usize) -> Objection {
-    let message = format!("{}: {}", text::line(&cited.reference, limits::ECHO), cited.reason);
-    Objection {
-        id: format!("objection_{:.6}", hash::id_of(&[kind, &cited.reference, &step.to_string()])),
-        kind,
-        message,
+fn ceiling(last: Option<&Step>, checked: &CheckedEvidence, gate: StepGate) -> f64 {
+    let mut ceiling = last.map_or(HIGHEST, |last| HIGHEST.min(last.confidence));
+    if !any_is(&checked.citations, CitationStatus::Verified) {
+        let has_unverified = any_is(&checked.citations, CitationStatus::Unverified);
+        ceiling = ceiling.min(if has_unverified { WITH_UNVERIFIED_ONLY } else { WITH_NO_EVIDENCE });
     }
+    if !checked.objections.is_empty() {
+        ceiling = ceiling.min(WITH_OBJECTION);
+    }
+    if gate == StepGate::Blocked {
+        ceiling = ceiling.min(WHEN_BLOCKED);
+    }
+    ceiling
 }
 
-/// Each is known by its record's id.
-fn open_failures(context: &Context, cited: &Citation) -> Result<Vec<Objection>> {
-    let Some(place) = cited.anchor.as_ref().map(|anchor| context.place(anchor)) else {
-        return Ok(Vec::new());
-    };
-    let keys = listing::at(context, &place.path, place.symbol.as_ref().map(|_| place.line))?;
-    let records = context
-        .read(|store| store.records(keys.iter().copied().take(20)))?
-        .into_iter()
-        .filter(|record| record.latest.kind == Kind::Failure);
-    let open = records
-        .map(|record| Recalled::new(context, record))
-        .filter(|recalled| recalled.status == Some(Status::Open));
-    let objection = |Recalled { record, .. }| Objection {
-        message: format!(
-            "{} has an open failure: {}",
-            cited.reference,
-            text::line(&record.latest.summary, limits::ECHO)
-        ),
-        id: record.id,
-        kind: "open_failure",
-    };
-    Ok(open.take(5).map(objection).collect())
+fn any_is(citations: &[Citation], status: CitationStatus) -> bool {
+    citations.iter().any(|citation| citation.status == status)
+}
+
+/// What a move still needs. `None` if it is complete, or was never begun.
+fn still_needed(known: &Move, steps: &[Step]) -> Option<String> {
+    let own = steps.iter().filter(|step| step.move_name == known.name).collect_vec();
+    if own.is_empty() {
+        return None;
+    }
+    let verified = own
+        .iter()
+        .flat_map(|step| &step.evidence)
+        .filter(|citation| citation.status == CitationStatus::Verified)
+        .map(|citation| &citation.reference)
+        .unique()
+        .count();
+    known.still_needed(&own.iter().map(|step| &step.inputs).collect_vec(), verified)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::CitationStatus::{Refuted, Unverified, Verified};
+    use super::*;
+
+    fn review_of_one_step(statuses: &[CitationStatus], confidence: f64) -> Review {
+        let citation = |&status| Citation {
+            reference: "a.py".into(),
+            status,
+            reason: String::new(),
+            anchor: None,
+        };
+        let citations = statuses.iter().map(citation).collect_vec();
+        let step = Step {
+            move_name: "debugging_approach".into(),
+            inputs: Default::default(),
+            evidence: citations.clone(),
+            confidence,
+            answers: Vec::new(),
+        };
+        Review::from_evidence(&[step], CheckedEvidence { citations, objections: Vec::new() })
+    }
+
+    #[test]
+    fn the_ceiling_is_the_lowest_limit_that_applies() {
+        assert_eq!(review_of_one_step(&[Verified], 1.0).ceiling, 0.9);
+        assert_eq!(review_of_one_step(&[Verified], 0.7).ceiling, 0.7);
+        assert_eq!(review_of_one_step(&[Unverified], 1.0).ceiling, 0.55);
+        assert_eq!(review_of_one_step(&[], 1.0).ceiling, 0.45);
+        assert_eq!(review_of_one_step(&[Verified, Refuted], 1.0).ceiling, 0.35);
+    }
+
+    #[test]
+    fn an_answer_needs_verified_evidence_but_not_a_finished_move() {
+        let review = review_of_one_step(&[Verified, Verified], 0.6);
+        assert_eq!(review.missing_gates(), []);
+        assert_eq!(
+            review.unfinished,
+            ["debugging_approach needs 3 steps and 2 verified references, and has 1 and 1"]
+        );
+        assert_eq!(
+            review_of_one_step(&[Refuted], 0.6).missing_gates(),
+            [AnswerGate::Evidence, AnswerGate::GateBlocked, AnswerGate::ConfidenceCeiling]
+        );
+    }
 }
