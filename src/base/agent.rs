@@ -1,6 +1,10 @@
-//! Coding agents: what their hooks tell them, setting them up, and running them.
+//! The coding agents that we can set up, track and run.
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+use strum::{EnumString, IntoStaticStr, VariantArray};
+
+/// A coding agent. Its name in flags and settings is the variant's, in lower case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Agent {
     Claude,
     Codex,
@@ -11,14 +15,13 @@ pub enum Agent {
 }
 
 impl Agent {
-    pub const ALL: [Self; 6] =
-        [Self::Claude, Self::Codex, Self::Gemini, Self::Cursor, Self::Copilot, Self::Opencode];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
     pub fn name(self) -> &'static str {
-        ["claude", "codex", "gemini", "cursor", "copilot", "opencode"][self as usize]
+        self.into()
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|agent| agent.name() == name)
+        name.parse().ok()
     }
 }

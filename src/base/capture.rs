@@ -1,4 +1,4 @@
-//! Keeping what matters of an output of any size: its start and its end.
+//! Keeping the start and the end of an output of any size.
 
 use std::collections::VecDeque;
 use std::io;
@@ -8,10 +8,11 @@ use super::text;
 /// Compilers put the cause first, and test runners their summary last.
 const HEAD_BYTES: usize = 6 << 20;
 const TAIL_BYTES: usize = 2 << 20;
-/// Reading takes memory for each line, however short.
+/// Lines are limited too, because parsing takes memory for each line, however short.
 const HEAD_LINES: usize = 40_000;
 const TAIL_LINES: usize = 20_000;
 
+/// A program's output, without its middle once it exceeds the limits.
 #[derive(Default)]
 pub struct Capture {
     head: Vec<u8>,
@@ -32,7 +33,7 @@ impl Capture {
     /// Binary output is read as far as it is text.
     pub fn into_text(mut self) -> String {
         if self.is_cut {
-            // Two bytes, so that UTF-16 stays in step.
+            // Two bytes, so that UTF-16 stays aligned.
             self.head.extend(b"\n\n");
         }
         self.head.extend(self.tail);

@@ -1,4 +1,4 @@
-//! A caller's hold on long work: a way to cancel it and a way to hear how far it is.
+//! Cancellation and progress for a long operation.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,13 +9,14 @@ use super::{Error, ErrorKind, Result};
 /// Receives the number of files indexed and the number to index, from any thread.
 pub type ProgressSink = Arc<dyn Fn(usize, usize) + Send + Sync>;
 
+/// Passed to an operation by its caller. Clones share one cancellation flag.
 #[derive(Clone, Default)]
 pub struct Control {
     cancelled: Arc<AtomicBool>,
     progress: Option<ProgressSink>,
-    /// Receives what an agent says and does, as that comes.
+    /// Receives an agent's output as it arrives.
     pub listener: Option<fn(&str)>,
-    /// When to go on with as much of the map as there is.
+    /// When to stop indexing, and go on with the part of the map that is ready.
     pub indexing_ends: Option<Instant>,
 }
 
@@ -28,11 +29,13 @@ impl Control {
         Self { indexing_ends: Some(end), ..Self::default() }
     }
 
-    /// Has Ctrl-C and its like cancel the work, so that it can end what it has started.
+    /// From now on Ctrl-C and similar signals cancel the operation, so that it can end the programs
+    /// that it started.
     pub fn cancel_on_signals(&self) {
-        super::platform::raise_on_signals(&self.cancelled);
+        super::platform::set_on_interrupt(&self.cancelled);
     }
 
+    /// Passes text to the listener, if there is one.
     pub fn say(&self, text: &str) {
         self.listener.inspect(|listener| listener(text));
     }
@@ -45,6 +48,7 @@ impl Control {
         self.cancelled.load(Ordering::Relaxed)
     }
 
+    /// Fails if the operation has been cancelled.
     pub fn check(&self) -> Result<()> {
         if self.is_cancelled() {
             return Err(Error::new(ErrorKind::Cancelled, "cancelled", "send the request again"));

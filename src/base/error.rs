@@ -5,8 +5,10 @@ use std::{fmt, io};
 
 use serde::Serialize;
 
+/// A result whose error is ours by default.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// What went wrong, and what to do about it.
 #[derive(Debug, Clone, Serialize)]
 pub struct Error {
     pub kind: ErrorKind,
@@ -15,6 +17,7 @@ pub struct Error {
     pub hint: String,
 }
 
+/// Decides the exit status, and the error code of each protocol.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorKind {
@@ -55,7 +58,8 @@ impl Error {
         Self::new(ErrorKind::Internal, cause.to_string(), hint)
     }
 
-    /// Fit to show: it may repeat what the caller gave.
+    /// The error without secrets and control characters. It needs this before it is shown, since it
+    /// may repeat the caller's input.
     pub fn cleaned(self) -> Self {
         let clean = |text: &str| super::text::line(&super::redact::text(text), 1000);
         Self::new(self.kind, clean(&self.message), clean(&self.hint))

@@ -1,15 +1,18 @@
-//! Git, through its own program, so that every repository format that it reads works here.
-//! Only `HEAD` is read directly, because every command needs it.
+//! Running git. Using the program, and no library, makes every repository format that git reads
+//! work here. Only `HEAD` is read directly, because every command needs it.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::store_dir::STORE_FOLDER;
 use super::{Error, ErrorKind, RepoPath, Result, fs, process, text};
 
+/// A git work tree, in which commands can be run.
 #[derive(Debug, Clone)]
 pub struct Git {
     /// Where git runs. It may lie below `top`; all paths in and out are relative to it.
     root: PathBuf,
+    /// The top level of the work tree.
     pub top: PathBuf,
     /// This work tree's own git folder.
     pub folder: PathBuf,
@@ -17,6 +20,7 @@ pub struct Git {
     pub common: PathBuf,
 }
 
+/// What is checked out.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Head {
     /// `None` on a detached `HEAD`.
@@ -33,7 +37,7 @@ pub struct Differing {
 }
 
 impl Git {
-    /// Leaves out the store. It takes tens of milliseconds in a large tree.
+    /// Runs `git status`, leaving out the store. It takes tens of milliseconds in a large tree.
     pub fn status(&self, options: &[&str], pathspecs: &[&str]) -> Result<Vec<Differing>> {
         let status = self.text(
             &[&["status", "--porcelain", "-z", "--no-renames"], options, &["--"], pathspecs]
@@ -41,8 +45,7 @@ impl Git {
         )?;
         let prefix = self.prefix();
         let entry = |entry: &str| {
-            let is_ours =
-                |path: &&str| path.split('/').any(|part| part == super::root::STORE_FOLDER);
+            let is_ours = |path: &&str| path.split('/').any(|part| part == STORE_FOLDER);
             let path = entry.get(3..)?.strip_prefix(&prefix).filter(|path| !is_ours(path))?;
             let mut letters = entry.chars();
             Some(Differing {
@@ -113,10 +116,12 @@ impl Git {
         older == newer || self.run(&["merge-base", "--is-ancestor", older, newer], &[]).is_ok()
     }
 
+    /// Runs git, and returns its trimmed output unless it fails or prints nothing.
     pub fn line(&self, arguments: &[&str]) -> Option<String> {
         Some(self.text(arguments).ok()?.trim().to_owned()).filter(|line| !line.is_empty())
     }
 
+    /// Runs git, and returns its output as text.
     pub fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.run(arguments, &[])?).into_owned())
     }
@@ -142,7 +147,8 @@ impl Git {
         self.paths(&[&options[..], &[old.unwrap_or("--root"), new]].concat())
     }
 
-    /// What the few commands that speak from the top level put before a path of ours.
+    /// The path from the top level to our root, with a final `/`. A few git commands print it
+    /// before every path.
     pub fn prefix(&self) -> String {
         let below = self.root.strip_prefix(&self.top).unwrap_or(Path::new("")).to_string_lossy();
         if below.is_empty() { String::new() } else { format!("{below}/") }
@@ -178,7 +184,7 @@ impl Git {
         Self::finish(self.command(), arguments, input)
     }
 
-    /// Runs what `command` gave, for a caller that has added to it.
+    /// Runs a `command` that the caller has added to, and returns its standard output.
     pub fn finish(mut command: Command, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let failed = |cause: String, hint: &str| {
             let verb =
@@ -194,7 +200,7 @@ impl Git {
         Ok(output.stdout)
     }
 
-    /// A git that takes no lock, starts no helper and fetches nothing.
+    /// A git command that takes no lock, starts no helper and fetches nothing.
     pub fn command(&self) -> Command {
         let mut command = Command::new("git");
         command.current_dir(&self.root).args(["--no-optional-locks", "--literal-pathspecs"]);

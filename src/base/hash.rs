@@ -2,19 +2,25 @@
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-pub fn of(bytes: impl AsRef<[u8]>) -> u64 {
+/// A fast 64-bit hash, which is not cryptographic.
+pub fn digest(bytes: impl AsRef<[u8]>) -> u64 {
     xxh3_64(bytes.as_ref())
 }
+
+// TEMPORARY: use `digest`.
+pub use self::digest as of;
 
 /// Extends a hash by one more item; the order of items matters.
 pub fn chain(before: u64, bytes: impl AsRef<[u8]>) -> u64 {
     xxh3_64_with_seed(bytes.as_ref(), before)
 }
 
+/// The low half of `digest`.
 pub fn short(text: &str) -> u32 {
-    of(text) as u32
+    digest(text) as u32
 }
 
+/// Extends a hash by a number.
 pub fn mix(before: u64, value: u64) -> u64 {
     chain(before, value.to_le_bytes())
 }
@@ -32,10 +38,9 @@ pub fn id_of(parts: &[&str]) -> String {
     hex(parts.iter().fold(0, chain))
 }
 
+/// Sixteen random hexadecimal digits.
 pub fn random_id() -> String {
-    // The standard library seeds this hasher from the operating system.
-    use std::hash::BuildHasher;
-    hex(std::collections::hash_map::RandomState::new().hash_one(std::process::id()))
+    hex(getrandom::u64().expect("the system has a source of randomness"))
 }
 
 /// The id that git gives these bytes in a SHA-1 repository.
@@ -45,6 +50,36 @@ pub fn git_blob_id(bytes: &[u8]) -> String {
     hasher.update(format!("blob {}\0", bytes.len()));
     hasher.update(bytes);
     hex_of(&hasher.finalize())
+}
+
+/// FNV-1a, for a hash that the compiler computes. No row stores one.
+pub struct ConstHasher(u64);
+
+impl ConstHasher {
+    pub const fn new() -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+    }
+
+    pub const fn add_bytes(&mut self, mut bytes: &[u8]) {
+        while let [byte, rest @ ..] = bytes {
+            self.0 = (self.0 ^ *byte as u64).wrapping_mul(0x0100_0000_01b3);
+            bytes = rest;
+        }
+    }
+
+    /// Each text and the list end in a byte that UTF-8 never holds, so they cannot run together.
+    pub const fn add_texts(&mut self, mut texts: &[&str]) {
+        while let [text, rest @ ..] = texts {
+            self.add_bytes(text.as_bytes());
+            self.add_bytes(&[0xff]);
+            texts = rest;
+        }
+        self.add_bytes(&[0xfe]);
+    }
+
+    pub const fn finish(self) -> u64 {
+        self.0
+    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Small operations on JSON values.
+//! Helpers for serializing our own types, and for reading other programs' JSON.
 
 use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
@@ -56,7 +56,7 @@ pub fn lenient() -> jsonc_parser::ParseOptions {
     }
 }
 
-/// JSON as other programs write it: perhaps with a byte order mark, a torn character, or half of a
+/// JSON as other programs write it: perhaps with a byte order mark, a truncated character, or half of a
 /// surrogate pair.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     serde_json::from_slice(bytes).or_else(|_| {

@@ -7,19 +7,21 @@ const MIB: usize = 1024 * KIB;
 
 /// A task, a query or any other text parameter. A whole bug report fits many times over.
 pub const TEXT: usize = 64 * KIB;
+/// One row of a log.
 pub const ROW: usize = MIB;
 /// A larger file is generated or is data, and is indexed by its path alone.
 pub const SOURCE_FILE: usize = 2 * MIB;
-/// From an editor or an agent.
+/// One message from an editor or an agent.
 pub const MESSAGE: usize = 64 * MIB;
 /// An archive of a release, and the program in it.
 pub const RELEASE: usize = 1024 * MIB;
 pub const REQUEST: usize = 2 * MIB;
-/// Of a thread that parses or walks deep trees.
+/// The stack of a thread that parses or walks deep trees.
 pub const STACK: usize = 8 * MIB;
 /// How much of a text a default reply repeats.
 pub const ECHO: usize = 200;
 
+/// Fails if `size` is over `limit`.
 pub fn check(what: &str, size: usize, limit: usize) -> Result<()> {
     if size <= limit {
         return Ok(());

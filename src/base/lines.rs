@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+/// Where each line of a text starts.
 pub struct Lines {
     starts: Vec<usize>,
     length: usize,
 }
 
 impl Lines {
-    pub fn of(text: &str) -> Self {
+    pub fn new(text: &str) -> Self {
         let bytes = text.as_bytes();
         let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
             .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'));
@@ -16,6 +17,11 @@ impl Lines {
             starts: std::iter::once(0).chain(ends.map(|at| at + 1)).collect(),
             length: text.len(),
         }
+    }
+
+    // TEMPORARY: use `new`.
+    pub fn of(text: &str) -> Self {
+        Self::new(text)
     }
 
     /// The zero-based line that holds a byte.
@@ -43,7 +49,7 @@ mod tests {
     #[test]
     fn every_ending_ends_a_line() {
         let text = "a\r\nb\rc\nd\n";
-        let lines = Lines::of(text);
+        let lines = Lines::new(text);
         assert_eq!([0, 1, 2, 3, 9].map(|n| &text[lines.span(n, text)]), ["a", "b", "c", "d", ""]);
         assert_eq!((lines.count(), lines.line_of(2), lines.line_of(3)), (4, 0, 1));
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::{Error, IoContext, Result, fs, limits};
 
+/// The lines that open and close our block.
 pub struct Markers {
     pub start: &'static str,
     pub end: &'static str,
@@ -29,7 +30,8 @@ impl Markers {
         Ok(Edit { old, new })
     }
 
-    /// The same for a text. An error says what is wrong with it.
+    /// The text with the block set to `body`, or removed. An error says what is wrong with the
+    /// text.
     pub fn set(&self, text: &[u8], body: Option<&str>) -> Result<Vec<u8>, String> {
         let found =
             self.find(text).map_err(|()| format!("has `{}` with no `{}`", self.start, self.end))?;
@@ -49,7 +51,8 @@ impl Markers {
             }
             (None, Some(block)) => [text, block.as_bytes(), ending.as_bytes()].concat(),
             (Some(span), None) => {
-                let (before, after) = (&text[..span.start], &text[span.end..]);
+                let before = &text[..span.start];
+                let after = &text[span.end..];
                 match after.strip_prefix(b"\r\n").or(after.strip_prefix(b"\n")) {
                     Some(after) => [before, after].concat(),
                     None => {
@@ -78,6 +81,7 @@ impl Edit {
         self.old != self.new
     }
 
+    /// Writes or removes the file, if the edit changes it.
     pub fn apply(&self, path: &Path) -> Result<()> {
         match &self.new {
             _ if !self.changes() => Ok(()),

@@ -1,6 +1,32 @@
-//! What every other layer stands on: errors, paths, files, git, text and redaction.
+//! What every other layer uses. It imports nothing from them. Start at `error` and `path`, whose
+//! types are everywhere.
+//!
+//! - `agent` lists the coding agents that we know.
+//! - `allocator` returns freed memory to the system.
+//! - `capture` keeps the start and the end of a long output.
+//! - `control` has cancellation and progress for a long operation.
+//! - `error` is the one error type.
+//! - `fs` reads, replaces and locks files.
+//! - `git` runs git.
+//! - `hash` has the hashes and ids that rows store.
+//! - `json` has helpers for serde, and reads other programs' JSON.
+//! - `limits` has the size limits.
+//! - `lines` converts between byte offsets and lines.
+//! - `managed_block` edits our block inside a user's file.
+//! - `path` is a path inside the repository.
+//! - `platform` has everything that differs between operating systems.
+//! - `process` runs other programs.
+//! - `redact` removes secrets.
+//! - `root` finds the repository that a folder belongs to.
+//! - `settings` reads and merges the settings.
+//! - `store_dir` makes paths under `.aictx/` without following links.
+//! - `sync` locks a mutex.
+//! - `text` decodes, cuts and escapes text.
+//! - `time` is a point in time.
+//! - `words` splits text into search terms.
 
 pub mod agent;
+mod allocator;
 pub mod capture;
 pub mod control;
 pub mod error;
@@ -18,27 +44,16 @@ pub mod redact;
 pub mod root;
 pub mod settings;
 pub mod store_dir;
+mod sync;
 pub mod text;
 pub mod time;
 pub mod words;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
+pub use allocator::release_memory;
 pub use error::{Error, ErrorKind, IoContext, Result};
 pub use path::RepoPath;
+pub use sync::locked;
 pub use time::Time;
-
-/// Locks a mutex even if a holder panicked, so that a panic costs one request and no more.
-/// Every mutex here guards a cache or a value that is replaced whole.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Gives freed memory back to the system, which the allocator would otherwise keep while idle.
-pub fn release_memory() {
-    rayon::broadcast(|_| mimalloc::collect(true));
-    mimalloc::collect(true);
-}
 
 // TEMPORARY: use `Itertools::unique`.
 /// The items without repeats, in order of first appearance.

@@ -3,17 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use super::git::Git;
+// TEMPORARY: use `store_dir::STORE_FOLDER`.
+pub use super::store_dir::STORE_FOLDER;
 use super::{Error, RepoPath, Result};
 
-pub const STORE_FOLDER: &str = ".aictx";
 /// The file that `init` leaves, here and in the Python tool.
 pub const INIT_MARKER: &str = "continuity/portability.json";
 
+/// The top folder of the repository that a request is about.
 #[derive(Debug, Clone)]
 pub struct Root {
     /// Canonical, so that two spellings of one repository compare equal.
     pub path: PathBuf,
     pub git: Option<Git>,
+    /// The user's home folder.
     pub home: Option<PathBuf>,
 }
 
@@ -32,7 +35,8 @@ impl Root {
             ));
         }
         let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        let candidates = || start.ancestors().filter(|folder| !holds(folder, home.as_deref()));
+        let candidates =
+            || start.ancestors().filter(|folder| !is_or_contains_home(folder, home.as_deref()));
         let marked = |folder: &&Path| {
             folder.join(STORE_FOLDER).join(INIT_MARKER).is_file()
                 || Git::at(folder, folder).is_some()
@@ -50,7 +54,7 @@ impl Root {
     /// Whether this is the home folder or holds it. Such a folder is never scanned, and has no
     /// records of its own: `~/.aictx/` is the user's store.
     pub fn is_home(&self) -> bool {
-        holds(&self.path, self.home.as_deref())
+        is_or_contains_home(&self.path, self.home.as_deref())
     }
 
     pub fn require_repository(&self) -> Result<()> {
@@ -76,7 +80,8 @@ impl Root {
     /// current folder.
     pub fn locate(&self, from: &Path, given: &str) -> Option<RepoPath> {
         let from = if from.starts_with(&self.path) { from } else { &self.path };
-        let (near, rooted) = (from.join(given), self.path.join(given));
+        let near = from.join(given);
+        let rooted = self.path.join(given);
         let inside = |path: &Path| RepoPath::within(&self.path, path);
         match [&near, &rooted].into_iter().find(|path| path.exists()) {
             Some(path) => inside(path),
@@ -88,6 +93,6 @@ impl Root {
     }
 }
 
-fn holds(folder: &Path, home: Option<&Path>) -> bool {
+fn is_or_contains_home(folder: &Path, home: Option<&Path>) -> bool {
     folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
 }

@@ -3,9 +3,9 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::root::STORE_FOLDER;
 use super::{Error, IoContext, RepoPath, Result, fs};
 
+pub const STORE_FOLDER: &str = ".aictx";
 /// The folders that stay out of git in every mode.
 const PRIVATE: [&str; 2] = ["cache", "local"];
 pub const IGNORE_EVERYTHING: &str = "# Written by aictx, to keep this folder out of git.\n*\n";
@@ -69,6 +69,7 @@ pub fn make_room_for(root: &Path, relative: &str) -> Result<PathBuf> {
     Ok(make_folder(root, folder)?.join(name))
 }
 
+/// Writes a `.gitignore` that ignores the whole folder, unless it has one.
 pub fn keep_out_of_git(folder: &Path) -> Result<()> {
     let rules = folder.join(".gitignore");
     if rules.symlink_metadata().is_ok_and(|found| found.len() > 0) {

@@ -23,7 +23,8 @@ impl Time {
         fixed.unwrap_or_else(Self::real)
     }
 
-    /// The present by the clock that stamps files.
+    /// The present by the system's clock, which file stamps use too. `AICTX_NOW` has no effect on
+    /// it.
     pub fn real() -> Self {
         Self(jiff::Timestamp::now().as_millisecond())
     }

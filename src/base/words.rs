@@ -20,15 +20,15 @@ pub type Term = u64;
 const LONGEST_NAME: usize = 100;
 
 /// English function words, which say nothing of a subject.
-const FILLER: &str = "a about after again all also am an and any are as at be because been before \
+const STOP_WORDS: &str = "a about after again all also am an and any are as at be because been before \
     being both but by can could did do does doing don each for from had has have having he her \
     here him his how i if in into is it its just me more most my no nor not now of on once only \
     or other our out own same she should so some such than that the their them then there these \
     they this those through to too under until up us very was we were what when where which while \
     who why will with would you your";
 
-static FILLER_TERMS: LazyLock<FxHashSet<Term>> =
-    LazyLock::new(|| FILLER.split(' ').map(stem).collect());
+static STOP_TERMS: LazyLock<FxHashSet<Term>> =
+    LazyLock::new(|| STOP_WORDS.split(' ').map(stem).collect());
 
 /// One distinct term of a query.
 #[derive(Debug, Clone)]
@@ -39,8 +39,8 @@ pub struct Word {
     pub repeats: u32,
 }
 
-/// The distinct terms of a query, in order. Filler is left out, unless there is nothing else.
-pub fn of_query(text: &str) -> Vec<Word> {
+/// The distinct terms of a query, in order. Stop words are left out, unless there is nothing else.
+pub fn query_words(text: &str) -> Vec<Word> {
     let mut words: Vec<Word> = Vec::new();
     let mut places: FxHashMap<Term, usize> = FxHashMap::default();
     for name in names(text) {
@@ -52,11 +52,14 @@ pub fn of_query(text: &str) -> Vec<Word> {
             words[place].repeats += 1;
         });
     }
-    if words.iter().any(|word| !FILLER_TERMS.contains(&word.term)) {
-        words.retain(|word| !FILLER_TERMS.contains(&word.term));
+    if words.iter().any(|word| !STOP_TERMS.contains(&word.term)) {
+        words.retain(|word| !STOP_TERMS.contains(&word.term));
     }
     words
 }
+
+// TEMPORARY: use `query_words`.
+pub use self::query_words as of_query;
 
 /// A goal without its case, spacing and the punctuation of a sentence. Other signs stay, since
 /// `C++` is not `C#`, and `x < 0` is not `x > 0`.
@@ -80,12 +83,12 @@ impl Splitter {
     /// Bounds the memory of a splitter that lives as long as a server.
     const CAPACITY: usize = 200_000;
 
-    /// The terms that `of_query` gives.
+    /// The terms that `query_words` gives.
     pub fn query_terms(&mut self, text: &str) -> Vec<Term> {
         let mut terms = Vec::new();
         self.each_term(text, |term| terms.extend((!terms.contains(&term)).then_some(term)));
-        if terms.iter().any(|term| !FILLER_TERMS.contains(term)) {
-            terms.retain(|term| !FILLER_TERMS.contains(term));
+        if terms.iter().any(|term| !STOP_TERMS.contains(term)) {
+            terms.retain(|term| !STOP_TERMS.contains(term));
         }
         terms
     }
@@ -95,7 +98,7 @@ impl Splitter {
             *self = Self::default();
         }
         for name in names(text) {
-            let (start, end) = *self.known.entry(hash::of(name)).or_insert_with(|| {
+            let (start, end) = *self.known.entry(hash::digest(name)).or_insert_with(|| {
                 let start = self.terms.len() as u32;
                 split(name, &mut |term, _| self.terms.push(term));
                 (start, self.terms.len() as u32)
@@ -162,14 +165,14 @@ fn split(name: &str, emit: &mut dyn FnMut(Term, &str)) {
                 part.char_indices().map(|(at, _)| at).chain([part.len()]).collect();
             for window in bounds.windows(2).chain(bounds.windows(3)) {
                 let gram = &part[window[0]..window[window.len() - 1]];
-                emit(hash::of(gram), gram);
+                emit(hash::digest(gram), gram);
             }
         } else if part.len() > 1 || parts.len() == 1 {
             emit(stem(part), part);
         }
     }
     if parts.len() > 1 && spaced {
-        // Stemmed too, so that `QuerySet` meets `queryset` and `querysets`.
+        // Stemmed too, so that `QuerySet` matches `queryset` and `querysets`.
         emit(stem(&parts.concat()), name);
     }
 }
@@ -204,9 +207,9 @@ fn stem(word: &str) -> Term {
         word = word.nfd().filter(|c| !('\u{300}'..='\u{36F}').contains(c)).collect();
     }
     if word.len() > 3 && word.is_ascii() {
-        return hash::of(&*Stemmer::create(Algorithm::English).stem(&word));
+        return hash::digest(&*Stemmer::create(Algorithm::English).stem(&word));
     }
-    hash::of(word)
+    hash::digest(word)
 }
 
 #[cfg(test)]
@@ -214,11 +217,11 @@ mod tests {
     use super::*;
 
     fn texts(query: &str) -> Vec<String> {
-        of_query(query).into_iter().map(|word| word.text).collect()
+        query_words(query).into_iter().map(|word| word.text).collect()
     }
 
     fn terms(query: &str) -> Vec<Term> {
-        of_query(query).into_iter().map(|word| word.term).collect()
+        query_words(query).into_iter().map(|word| word.term).collect()
     }
 
     #[test]
@@ -229,7 +232,7 @@ mod tests {
     }
 
     #[test]
-    fn spellings_of_one_name_meet() {
+    fn spellings_of_one_name_match() {
         assert_eq!(terms("parse_amount"), terms("parseAmounts"));
         assert_eq!(terms("Café"), terms("cafe\u{301}"));
         assert_eq!(terms("ОШИБКА"), terms("ошибка"));
@@ -243,7 +246,7 @@ mod tests {
     }
 
     #[test]
-    fn filler_alone_is_still_a_query() {
+    fn stop_words_alone_are_still_a_query() {
         assert_eq!(texts("then"), ["then"]);
     }
 }

@@ -1,4 +1,4 @@
-//! Binary files that are believed only while they are intact.
+//! Binary files with a checksum, which read as absent when damaged.
 
 use std::fs::{File, OpenOptions};
 use std::io;
@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::write_aside;
+use super::replace::write_and_rename;
 use crate::base::platform::Stamp;
 use crate::base::{Error, Result, hash, platform, store_dir};
 
@@ -17,8 +17,8 @@ use crate::base::{Error, Result, hash, platform, store_dir};
 pub trait ChecksummedFile: Serialize + DeserializeOwned {
     /// Raise this when the type, or the way that its content is derived, changes.
     const LAYOUT: u64;
-    /// Whether a copy of the file counts. A cache says no: its checksum then covers the inode,
-    /// so one that arrives through git is never believed.
+    /// Whether a copy of the file can be loaded. For a cache it cannot: its checksum then covers
+    /// the file's identity, so one that arrives through git is never used.
     const SURVIVES_COPYING: bool = false;
 
     fn load(path: &Path) -> Option<Self> {
@@ -30,12 +30,13 @@ pub trait ChecksummedFile: Serialize + DeserializeOwned {
         intact.then(|| postcard::from_bytes(body).ok())?
     }
 
-    /// `name` is a path from the store.
+    /// `name` is a path relative to `.aictx/`.
     fn from_cache(root: &Path, name: &str) -> Option<Self> {
         Self::load(&store_dir::existing(root, name)?)
     }
 
-    /// A cache that cannot be written costs time, and changes no answer.
+    /// Writes the file under `.aictx/`. A failure is only logged, since a missing cache costs time
+    /// and changes no answer.
     fn to_cache(&self, root: &Path, name: &str) {
         let saved = store_dir::make_room_for(root, name).and_then(|path| self.save(&path));
         saved.unwrap_or_else(|error| tracing::debug!("{error}"));
@@ -43,7 +44,7 @@ pub trait ChecksummedFile: Serialize + DeserializeOwned {
 
     fn save(&self, path: &Path) -> Result<()> {
         let body = postcard::to_stdvec(self).map_err(Error::internal)?;
-        write_aside(path, |file| {
+        write_and_rename(path, |file| {
             file.write_all(&checksum::<Self>(file, &body)?.to_le_bytes())?;
             file.write_all(&body)
         })
@@ -51,8 +52,8 @@ pub trait ChecksummedFile: Serialize + DeserializeOwned {
 }
 
 fn checksum<T: ChecksummedFile>(file: &File, body: &[u8]) -> io::Result<u64> {
-    let inode = if T::SURVIVES_COPYING { 0 } else { Stamp::of_open(file)?.inode };
-    Ok(hash::chain(hash::mix(T::LAYOUT, inode), body))
+    let identity = if T::SURVIVES_COPYING { 0 } else { Stamp::from_file(file)?.identity() };
+    Ok(hash::chain(hash::mix(T::LAYOUT, identity), body))
 }
 
 #[cfg(test)]
@@ -67,9 +68,10 @@ mod tests {
     }
 
     #[test]
-    fn a_sealed_file_is_believed_only_intact_and_in_place() {
+    fn a_copied_or_damaged_file_reads_as_absent() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, copy) = (folder.path().join("a"), folder.path().join("b"));
+        let path = folder.path().join("a");
+        let copy = folder.path().join("b");
         Cached("text".into()).save(&path).unwrap();
         assert_eq!(Cached::load(&path), Some(Cached("text".into())));
         std::fs::copy(&path, &copy).unwrap();

@@ -14,9 +14,12 @@ pub struct Lock {
 
 impl Lock {
     /// Long enough for a rebuild of the largest cache; a holder that takes longer is stuck.
-    pub const PATIENCE: Duration = Duration::from_secs(60);
+    pub const TIMEOUT: Duration = Duration::from_secs(60);
 
-    /// Looks without keeping another who only looks waiting.
+    // TEMPORARY: use `TIMEOUT`.
+    pub const PATIENCE: Duration = Self::TIMEOUT;
+
+    /// Whether a process holds the lock. Two callers of this do not block each other.
     pub fn is_held(path: &Path) -> bool {
         let file = platform::open_regular(OpenOptions::new().read(true), path);
         file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
@@ -27,7 +30,8 @@ impl Lock {
         self.file
     }
 
-    pub fn take(path: &Path, patience: Duration) -> Result<Self> {
+    /// Waits up to `timeout` for the lock.
+    pub fn take(path: &Path, timeout: Duration) -> Result<Self> {
         let file = platform::open_regular(OpenOptions::new().create(true).append(true), path)
             .cannot("write", path)?;
         let start = Instant::now();
@@ -35,7 +39,7 @@ impl Lock {
             match file.try_lock() {
                 Ok(()) => return Ok(Self { file }),
                 Err(TryLockError::Error(cause)) => return Err(Error::io("lock", path, &cause)),
-                Err(TryLockError::WouldBlock) if start.elapsed() < patience => {
+                Err(TryLockError::WouldBlock) if start.elapsed() < timeout => {
                     let pause = (start.elapsed() / 8).min(Duration::from_millis(10));
                     std::thread::sleep(pause + Duration::from_micros(200));
                 }
@@ -62,6 +66,6 @@ mod tests {
         let held = Lock::take(&path, Duration::ZERO).unwrap();
         assert_eq!(Lock::take(&path, Duration::ZERO).err().unwrap().kind, ErrorKind::Locked);
         drop(held);
-        assert!(Lock::take(&path, Lock::PATIENCE).is_ok());
+        assert!(Lock::take(&path, Lock::TIMEOUT).is_ok());
     }
 }

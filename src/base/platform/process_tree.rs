@@ -1,19 +1,23 @@
-//! Ending all that a program has started. Agents put their commands in sessions of their own, and
-//! those outlive their parents, so a process group is not enough: on Linux, `/proc` is searched for
-//! descendants, and for a mark in the environment.
+//! Ending a program and every process that it started.
+//!
+//! Agents run their commands in new process sessions, which outlive their parents, so killing a
+//! process group is not enough. On Linux, `/proc` is also searched for descendants, and for
+//! processes with a mark in their environment.
 
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-/// The variable that holds the mark.
+/// The environment variable that marks the processes of one run.
 pub const MARK: &str = "AICTX_RUN";
 const GRACE: Duration = Duration::from_secs(2);
 
-/// Asks them to end, and then makes them. `child` must not have been waited for.
+/// Sends TERM, then KILL after the grace period, to `child`, the processes with this mark, and
+/// their descendants. `child` must not have been waited for.
 pub fn end(child: Option<u32>, mark: &str) {
     let child = child.and_then(|id| Pid::from_raw(id as i32));
-    let (start, mut known) = (Instant::now(), Vec::from_iter(child));
+    let start = Instant::now();
+    let mut known = Vec::from_iter(child);
     let mut signal = Some(Signal::TERM);
     loop {
         known = living(&known, mark);
@@ -30,37 +34,41 @@ pub fn end(child: Option<u32>, mark: &str) {
     }
 }
 
-/// Those of `known` that still run, those with the mark, and all that descend from either.
+struct Process {
+    id: Pid,
+    parent: Option<Pid>,
+    is_ours: bool,
+}
+
+/// The processes of `known` that still run, those with the mark, and all their descendants.
 fn living(known: &[Pid], mark: &str) -> Vec<Pid> {
     let wanted = format!("{MARK}={mark}");
     let examine = |entry: std::fs::DirEntry| {
-        let process = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let stat =
             String::from_utf8_lossy(&std::fs::read(entry.path().join("stat")).ok()?).into_owned();
         let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-        let (state, parent) = (fields.next()?, Pid::from_raw(fields.next()?.parse().ok()?));
+        let state = fields.next()?;
+        let parent = Pid::from_raw(fields.next()?.parse().ok()?);
         let environment = std::fs::read(entry.path().join("environ")).unwrap_or_default();
         let is_marked =
             environment.split(|byte| *byte == 0).any(|variable| variable == wanted.as_bytes());
-        (state != "Z" && process != rustix::process::getpid()).then_some((
-            process,
-            parent,
-            is_marked || known.contains(&process),
-        ))
+        let is_ours = is_marked || known.contains(&id);
+        (state != "Z" && id != rustix::process::getpid()).then_some(Process { id, parent, is_ours })
     };
     let mut others = Vec::from_iter(
         std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(examine),
     );
     let mut found = Vec::new();
-    while let Some(index) = others.iter().position(|(_, parent, is_ours)| {
-        *is_ours || parent.is_some_and(|parent| found.contains(&parent))
+    while let Some(index) = others.iter().position(|other| {
+        other.is_ours || other.parent.is_some_and(|parent| found.contains(&parent))
     }) {
-        found.push(others.swap_remove(index).0);
+        found.push(others.swap_remove(index).id);
     }
     found
 }
 
-/// Whether a child has ended. It is not waited for, so its id stays its own.
+/// Whether a child has ended. It is not waited for, so its id cannot be reused yet.
 pub fn has_ended(child: u32) -> bool {
     use rustix::process::{WaitId, WaitIdOptions, waitid};
     let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;

@@ -1,4 +1,4 @@
-//! Running a program as if we were not there, while keeping a copy of what it prints.
+//! Running a program on our own terminal, while keeping a copy of what it prints.
 //!
 //! The child keeps our standard input, terminal and process group, so prompts, Ctrl-C and job
 //! control need no help. Only its output passes through us: by a pseudo-terminal where ours is a
@@ -26,24 +26,26 @@ use crate::base::capture::Capture;
 use crate::base::locked;
 
 const CHUNK: usize = 64 << 10;
-/// Once the child has ended, a process that it left behind may hold its output open. That one is
-/// heard until it pauses for this long, or has written `LAST_CHUNKS` more times.
-const LAST_PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
-const LAST_CHUNKS: usize = 256;
+/// Once the child has ended, a process that it left behind may hold its output open. That output is
+/// copied until it pauses for this long, or for `CHUNKS_AFTER_EXIT` more reads.
+const PAUSE_AFTER_EXIT: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+const CHUNKS_AFTER_EXIT: usize = 256;
 
+/// A program that has ended, and what it printed.
 pub struct Ended {
     status: ExitStatus,
-    /// Whether somebody asked it to stop.
+    /// Whether we received Ctrl-C or another signal to stop while it ran.
     pub was_interrupted: bool,
     pub output: Capture,
 }
 
 impl Ended {
     pub fn code(&self) -> i32 {
-        crate::base::process::exit_code(self.status)
+        super::process::exit_code(self.status)
     }
 
-    /// A shell leaves a loop at Ctrl-C only if its child died of that signal, so we die of it too.
+    /// A shell leaves a loop at Ctrl-C only if its child was killed by that signal. So if our child
+    /// was, this kills us with it too.
     pub fn pass_on_interrupt(&self) {
         if self.status.signal() == Some(SIGINT) {
             let _ = signal_hook::low_level::emulate_default_handler(SIGINT);
@@ -51,8 +53,10 @@ impl Ended {
     }
 }
 
+/// Runs the command to its end, forwarding its output and our signals.
 pub fn run(mut command: Command) -> io::Result<Ended> {
-    let (stdout, stderr) = (io::stdout(), io::stderr());
+    let stdout = io::stdout();
+    let stderr = io::stderr();
     let identity =
         |fd: BorrowedFd| rustix::fs::fstat(fd).ok().map(|stat| (stat.st_dev, stat.st_ino));
     let (from, to) = channel(stdout.as_fd())?;
@@ -75,25 +79,29 @@ pub fn run(mut command: Command) -> io::Result<Ended> {
     // After the spawn, so that the child inherits what `nohup` and its like have set.
     let wanted = [SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH];
     let mut signals = SignalsInfo::<WithOrigin>::new(wanted)?;
-    let (handle, pid) = (signals.handle(), Pid::from_child(&child));
+    let handle = signals.handle();
+    let pid = Pid::from_child(&child);
     let capture = Mutex::new(Capture::default());
     let (status, was_interrupted) = std::thread::scope(|scope| {
         for (from, to) in streams {
-            let (ended, capture) = (ended.as_fd(), &capture);
+            let ended = ended.as_fd();
+            let capture = &capture;
             scope.spawn(move || copy(from, to, ended, capture));
         }
         let forwarding = scope.spawn(|| {
-            let heard = signals.forever().map(|origin| {
+            let requests = signals.forever().map(|origin| {
                 terminals.iter().for_each(|(inner, outer)| copy_size(*outer, inner.as_fd()));
                 // What the terminal sends has reached the child already.
-                let is_news =
+                let needs_forwarding =
                     origin.process.is_some() || [SIGWINCH, SIGHUP].contains(&origin.signal);
-                if let Some(signal) = Signal::from_named_raw(origin.signal).filter(|_| is_news) {
+                if let Some(signal) =
+                    Signal::from_named_raw(origin.signal).filter(|_| needs_forwarding)
+                {
                     let _ = rustix::process::kill_process(pid, signal);
                 }
                 [SIGINT, SIGQUIT, SIGTERM, SIGHUP].contains(&origin.signal)
             });
-            heard.fold(false, |any, stops| any | stops)
+            requests.fold(false, |any, stops| any | stops)
         });
         let status = child.wait();
         handle.close();
@@ -103,7 +111,7 @@ pub fn run(mut command: Command) -> io::Result<Ended> {
     Ok(Ended { status: status?, was_interrupted, output: std::mem::take(&mut locked(&capture)) })
 }
 
-/// The two ends of a channel that looks to the child as `ours` does.
+/// The read and write ends of a pseudo-terminal if `ours` is a terminal, and else of a pipe.
 fn channel(ours: BorrowedFd) -> io::Result<(File, OwnedFd)> {
     let pipe = || io::pipe().map(|(from, to)| (File::from(OwnedFd::from(from)), to.into()));
     if ours.is_terminal() { terminal_like(ours).or_else(|_| pipe()) } else { pipe() }
@@ -134,10 +142,10 @@ fn copy(mut from: File, to: BorrowedFd, ended: BorrowedFd, capture: &Mutex<Captu
     // The copy takes whole lines, so that those of two streams do not cut into each other.
     let mut unfinished = Vec::new();
     let mut after_end = 0;
-    while after_end < LAST_CHUNKS {
+    while after_end < CHUNKS_AFTER_EXIT {
         let mut waiting = [PollFd::new(&from, PollFlags::IN), PollFd::new(&ended, PollFlags::IN)];
         let polled = if after_end > 0 {
-            poll(&mut waiting[..1], Some(&LAST_PAUSE))
+            poll(&mut waiting[..1], Some(&PAUSE_AFTER_EXIT))
         } else {
             poll(&mut waiting, None)
         };
@@ -152,7 +160,7 @@ fn copy(mut from: File, to: BorrowedFd, ended: BorrowedFd, capture: &Mutex<Captu
             Ok(0) | Err(_) => break,
             Ok(length) => &buffer[..length],
         };
-        if Patient(to).write_all(bytes).is_err() {
+        if BlockingWriter(to).write_all(bytes).is_err() {
             break;
         }
         unfinished.extend_from_slice(bytes);
@@ -164,9 +172,9 @@ fn copy(mut from: File, to: BorrowedFd, ended: BorrowedFd, capture: &Mutex<Captu
 }
 
 /// Writes without buffering, and waits where another program has made the stream non-blocking.
-struct Patient<'a>(BorrowedFd<'a>);
+struct BlockingWriter<'a>(BorrowedFd<'a>);
 
-impl Write for Patient<'_> {
+impl Write for BlockingWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         loop {
             match rustix::io::write(self.0, bytes) {

@@ -1,5 +1,5 @@
-//! The one way that a provider, a gate or a new release is run: with no shell, for a bounded time, and with nothing
-//! left behind.
+//! Running a provider, a gate or a new release: with no shell, for a bounded time, and with no
+//! process left behind.
 
 use std::io;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -9,20 +9,22 @@ use std::time::{Duration, Instant};
 
 use crate::base::capture::Capture;
 use crate::base::platform::process_tree;
-use crate::base::{Error, Result, limits, platform, process};
+use crate::base::{Error, Result, limits, platform};
 
 const POLL: Duration = Duration::from_millis(25);
 /// How long output may go on once the program and all that it started have been ended.
 const DRAIN: Duration = Duration::from_secs(2);
 
-/// What bounds a run.
+/// A run's deadline, its cancellation, and the tag of its processes.
 pub struct RunLimits<'a> {
-    /// Marks its processes, so that they can be found even after this one has been killed.
+    /// Put in the environment of its processes, so that they can be found even after this one has
+    /// been killed.
     pub mark: &'a str,
     pub deadline: Option<Instant>,
     pub is_cancelled: &'a dyn Fn() -> bool,
 }
 
+/// How a run ended.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum End {
     Exited(i32),
@@ -30,39 +32,52 @@ pub enum End {
     Cancelled,
 }
 
+/// A line of standard output or of standard error.
+enum Line {
+    Output(Vec<u8>),
+    Error(Vec<u8>),
+}
+
 impl RunLimits<'_> {
-    pub fn pulled(&self) -> Option<End> {
-        let is_late = self.deadline.is_some_and(|deadline| deadline < Instant::now());
-        (self.is_cancelled)().then_some(End::Cancelled).or(is_late.then_some(End::TimedOut))
+    /// Why the run must stop now, if it must.
+    pub fn stop_reason(&self) -> Option<End> {
+        if (self.is_cancelled)() {
+            return Some(End::Cancelled);
+        }
+        self.deadline.is_some_and(|deadline| deadline < Instant::now()).then_some(End::TimedOut)
     }
 }
 
-/// Passes each line of standard output to `hear`, and gives standard error.
+/// Runs a program, and passes each line of its standard output to `on_line`. Returns how it ended,
+/// and its standard error.
 pub fn run(
     command: &mut Command,
     input: String,
-    leash: &RunLimits,
-    mut hear: impl FnMut(&str),
+    run_limits: &RunLimits,
+    mut on_line: impl FnMut(&str),
 ) -> Result<(End, String)> {
-    platform::in_own_group(command).env(process_tree::MARK, leash.mark);
+    platform::isolate(command).env(process_tree::MARK, run_limits.mark);
     let spawned =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let mut child = spawned.map_err(|cause| cannot_start(command, &cause))?;
     let (sender, lines) = mpsc::sync_channel(64);
-    child
-        .stdin
-        .take()
-        .map(|mut stdin| std::thread::spawn(move || stdin.write_all(input.as_bytes())));
-    child.stdout.take().into_iter().for_each(|stream| pass_on(stream, true, sender.clone()));
-    child.stderr.take().into_iter().for_each(|stream| pass_on(stream, false, sender.clone()));
+    if let Some(mut stdin) = child.stdin.take() {
+        std::thread::spawn(move || stdin.write_all(input.as_bytes()));
+    }
+    if let Some(stdout) = child.stdout.take() {
+        send_lines(stdout, Line::Output, sender.clone());
+    }
+    if let Some(stderr) = child.stderr.take() {
+        send_lines(stderr, Line::Error, sender.clone());
+    }
     drop(sender);
 
     let mut errors = Capture::default();
-    let mut take = |(is_output, line): (bool, Vec<u8>)| match is_output {
-        true => hear(&String::from_utf8_lossy(&line)),
-        false => errors.push(&line),
+    let mut take = |line: Line| match line {
+        Line::Output(bytes) => on_line(&String::from_utf8_lossy(&bytes)),
+        Line::Error(bytes) => errors.push(&bytes),
     };
-    let pulled = loop {
+    let stop_reason = loop {
         match lines.recv_timeout(POLL) {
             Ok(line) => take(line),
             Err(mpsc::RecvTimeoutError::Disconnected) => std::thread::sleep(POLL / 5),
@@ -71,55 +86,57 @@ pub fn run(
         if process_tree::has_ended(child.id()) {
             break None;
         }
-        if let Some(end) = leash.pulled() {
+        if let Some(end) = run_limits.stop_reason() {
             break Some(end);
         }
     };
-    process_tree::end(Some(child.id()), leash.mark);
+    process_tree::end(Some(child.id()), run_limits.mark);
     let drained = Instant::now() + DRAIN;
     std::iter::from_fn(|| lines.recv_timeout(drained.checked_duration_since(Instant::now())?).ok())
         .collect::<Vec<_>>()
         .into_iter()
         .for_each(take);
-    Ok((finish(child, pulled)?, errors.into_text()))
+    Ok((finish(child, stop_reason)?, errors.into_text()))
 }
 
-/// Gives the program our terminal.
-pub fn run_attached(command: &mut Command, leash: &RunLimits) -> Result<End> {
+/// Runs a program on our terminal.
+pub fn run_attached(command: &mut Command, run_limits: &RunLimits) -> Result<End> {
     let child = command
-        .env(process_tree::MARK, leash.mark)
+        .env(process_tree::MARK, run_limits.mark)
         .spawn()
         .map_err(|cause| cannot_start(command, &cause))?;
-    let mut pulled = None;
-    while pulled.is_none() && !process_tree::has_ended(child.id()) {
+    let mut stop_reason = None;
+    while stop_reason.is_none() && !process_tree::has_ended(child.id()) {
         std::thread::sleep(4 * POLL);
-        pulled = leash.pulled();
+        stop_reason = run_limits.stop_reason();
     }
-    if pulled.is_some() {
-        process_tree::end(Some(child.id()), leash.mark);
+    if stop_reason.is_some() {
+        process_tree::end(Some(child.id()), run_limits.mark);
     }
-    finish(child, pulled)
+    finish(child, stop_reason)
 }
 
-fn finish(mut child: std::process::Child, pulled: Option<End>) -> Result<End> {
+fn finish(mut child: std::process::Child, stop_reason: Option<End>) -> Result<End> {
     let _ = child.kill();
     let status = child.wait().map_err(Error::internal)?;
-    Ok(pulled.unwrap_or(End::Exited(process::exit_code(status))))
+    Ok(stop_reason.unwrap_or(End::Exited(platform::exit_code(status))))
 }
 
-fn pass_on(
+/// Sends the lines of a stream from a thread of its own.
+fn send_lines(
     stream: impl Read + Send + 'static,
-    is_output: bool,
-    sender: mpsc::SyncSender<(bool, Vec<u8>)>,
+    tag: fn(Vec<u8>) -> Line,
+    sender: mpsc::SyncSender<Line>,
 ) {
     std::thread::spawn(move || {
-        let (mut reader, mut line) = (BufReader::new(stream), Vec::new());
+        let mut reader = BufReader::new(stream);
+        let mut line = Vec::new();
         while reader
             .by_ref()
             .take(limits::MESSAGE as u64)
             .read_until(b'\n', &mut line)
             .is_ok_and(|length| length > 0)
-            && sender.send((is_output, std::mem::take(&mut line))).is_ok()
+            && sender.send(tag(std::mem::take(&mut line))).is_ok()
         {}
     });
 }

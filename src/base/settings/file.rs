@@ -9,10 +9,11 @@ use serde_json::Value;
 use crate::base::lines::Lines;
 use crate::base::{Error, IoContext, Result, fs, json, limits, text};
 
+/// One key and its value, as the user wrote them.
 pub struct Entry {
     pub key: String,
     pub value: Value,
-    /// Such as `config.json:3:5`.
+    /// Where it was written, such as `config.json:3:5`.
     pub origin: String,
 }
 
@@ -21,7 +22,7 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
     let not_text = || Error::invalid(format!("{} is not text", path.display()), "save it as UTF-8");
     // The parser lets a comment run on past a lone CR.
     let text = text::decode(&bytes).ok_or_else(not_text)?.replace("\r\n", "\n").replace('\r', "\n");
-    let lines = Lines::of(&text);
+    let lines = Lines::new(&text);
     let place = |offset: usize| {
         let offset = text.floor_char_boundary(offset);
         let line = lines.line_of(offset);

@@ -1,0 +1,46 @@
+//! Finding programs: one on `PATH`, this one, and the user's browser.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use crate::base::{Error, Result};
+
+/// The file that starting a program by this name would run.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    // `which` expands a `~` in `PATH`, but the system does not when it starts a program.
+    let folders = env::var_os("PATH").and_then(|path| {
+        let usable =
+            Vec::from_iter(env::split_paths(&path).filter(|folder| !folder.starts_with("~")));
+        if usable.is_empty() { None } else { env::join_paths(usable).ok() }
+    });
+    which::which_in(name, folders, "").ok()
+}
+
+/// The path of this program, without the suffix that Linux adds once the file has been replaced.
+pub fn own_program() -> Result<PathBuf> {
+    let path = env::current_exe().map_err(Error::internal)?;
+    let replaced = path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(Into::into);
+    Ok(replaced.unwrap_or(path))
+}
+
+/// Starts the program in `BROWSER`, or else the system's default, and does not wait for it.
+pub fn open_browser(url: &str) -> Result<()> {
+    let usual = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+    let program =
+        env::var("BROWSER").ok().filter(|program| !program.is_empty()).unwrap_or(usual.into());
+    let started = Command::new(&program)
+        .arg(url)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn();
+    let mut child = started.map_err(|cause| {
+        Error::not_found(
+            format!("cannot run {program}: {cause}"),
+            "open the URL yourself, or set BROWSER",
+        )
+    })?;
+    std::thread::spawn(move || child.wait());
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! A file's stamp: the metadata that tells whether it has changed, without reading it.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use rustix::fs::{AtFlags, FileType};
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Time, hash};
+
+/// A file's size, identity and time of last change. Equal stamps mean equal content, because no
+/// program can write to a file without moving its change time. The default stamp equals that of no
+/// file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    // TEMPORARY: make this private; use `identity_and_size`.
+    pub inode: u64,
+    changed_ns: i64,
+}
+
+/// What a path refers to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Node {
+    File(Stamp),
+    Folder(Stamp),
+    /// A symbolic link, pipe, socket or device.
+    Other,
+}
+
+impl Stamp {
+    /// The stamp of a regular file. A symbolic link is not followed.
+    pub fn read(path: &Path) -> Option<Self> {
+        match node(&rustix::fs::lstat(path).ok()?) {
+            Node::File(stamp) => Some(stamp),
+            _ => None,
+        }
+    }
+
+    pub fn from_file(file: &File) -> io::Result<Self> {
+        Ok(Self::from_stat(&rustix::fs::fstat(file)?))
+    }
+
+    // TEMPORARY: use `from_file`.
+    pub fn of_open(file: &File) -> io::Result<Self> {
+        Self::from_file(file)
+    }
+
+    /// A number for the file itself, which survives a rename and differs for a copy.
+    pub fn identity(self) -> u64 {
+        self.inode
+    }
+
+    /// A hash that changes when the file is replaced or its size changes.
+    pub fn identity_and_size(self) -> u64 {
+        hash::mix(self.inode, self.size)
+    }
+
+    /// When the file or its metadata last changed. Unlike a modification time, no program can set
+    /// it.
+    pub fn changed(self) -> Time {
+        Time(self.changed_ns / 1_000_000)
+    }
+
+    /// The stamp to remember for content that is about to be read. A file that changed in the
+    /// current tick of the file system's clock can change again with no new stamp, so it gets
+    /// the default one and is read again next time.
+    pub fn settled(self) -> Self {
+        let whole_seconds = self.changed_ns % 1_000_000_000 == 0;
+        let tick_ns: i64 = if whole_seconds { 2_000_000_000 } else { 12_000_000 };
+        let now =
+            SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i64;
+        if (now - self.changed_ns).abs() < tick_ns { Self::default() } else { self }
+    }
+
+    // The width of these fields differs between systems.
+    #[allow(clippy::unnecessary_cast)]
+    fn from_stat(stat: &rustix::fs::Stat) -> Self {
+        let changed_ns = stat.st_ctime as i64 * 1_000_000_000 + stat.st_ctime_nsec as i64;
+        Self { size: stat.st_size as u64, inode: stat.st_ino as u64, changed_ns }
+    }
+}
+
+fn node(stat: &rustix::fs::Stat) -> Node {
+    match FileType::from_raw_mode(stat.st_mode) {
+        FileType::RegularFile => Node::File(Stamp::from_stat(stat)),
+        FileType::Directory => Node::Folder(Stamp::from_stat(stat)),
+        _ => Node::Other,
+    }
+}
+
+/// Looks up a path relative to an open folder, which spares the kernel the walk from `/`.
+pub fn node_in(folder: &File, path: &str) -> Option<Node> {
+    let path = if path.is_empty() { "." } else { path };
+    rustix::fs::statat(folder, path, AtFlags::SYMLINK_NOFOLLOW).ok().map(|stat| node(&stat))
+}

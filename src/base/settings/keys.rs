@@ -1,0 +1,70 @@
+//! The settings, with their types and defaults. The doc comments here are the text of `aictx config
+//! schema`.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The settings of aictx
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Settings {
+    /// With `safe`, an agent asks before a destructive command, and a job never leaves its sandbox
+    pub mode: Mode,
+    /// The provider to use when none is named; without it, the first that is installed
+    pub default_provider: Option<String>,
+    /// The providers to try, in order, after a rate limit or an expired login; without it, all that are installed
+    pub fallback_providers: Option<Vec<String>>,
+    /// How many jobs of one repository run at once
+    pub job_concurrency: std::num::NonZeroUsize,
+    /// The port of `aictx serve`
+    pub server_port: u16,
+    /// Providers of your own, by name, each as `{"command": [PROGRAM, ARGUMENT…]}`
+    pub providers: BTreeMap<String, Program>,
+    /// The folder, file or URL that `aictx upgrade` takes releases from
+    pub upgrade_source: Option<String>,
+}
+
+// How much an agent may do unasked. A doc comment would become part of the schema.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    Safe,
+    Standard,
+}
+
+// A provider that the user defined. A doc comment would become part of the schema.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Program {
+    /// A program and its arguments. It gets the prompt on standard input, and answers in plain text
+    pub command: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            mode: Mode::Safe,
+            default_provider: None,
+            fallback_providers: None,
+            job_concurrency: std::num::NonZeroUsize::MIN.saturating_add(1),
+            server_port: 8080,
+            providers: BTreeMap::new(),
+            upgrade_source: None,
+        }
+    }
+}
+
+impl Settings {
+    /// The JSON Schema of a settings file, which may also name its schema under `$schema`.
+    pub fn schema() -> Value {
+        let mut schema = schemars::schema_for!(Self);
+        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+            let string = schemars::SchemaGenerator::default().subschema_for::<String>();
+            properties.insert("$schema".into(), string.to_value());
+        }
+        schema.insert("additionalProperties".into(), false.into());
+        schema.to_value()
+    }
+}
