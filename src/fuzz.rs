@@ -1,4 +1,4 @@
-//! The readers that we wrote, each fed any bytes. `tests/fuzz/run` searches for inputs on which one
+//! Fuzz targets for the parsers that we wrote. `tests/fuzz/run` searches for inputs on which one
 //! panics or breaks its rule, and `cargo test` replays those that were found.
 
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::failures::signature;
 use crate::store::decode::Reading;
 use crate::store::task::{Event, Patch, Task};
 use crate::store::{Log, Row, decode, encode, fields, fold};
-use crate::tracking::event::Event as Heard;
+use crate::tracking::event::Event as HookEvent;
 
 type Target = (&'static str, fn(&[u8]));
 
@@ -77,12 +77,12 @@ fn hook(bytes: &[u8]) {
         drop((message.session(), message.folder(), message.delivery(&event)));
         assert!(!message.can_tell() || message.reply(String::new()).is_object());
         match event {
-            Heard::BeforeCommand(line) | Heard::Command { command: line, .. } => {
+            HookEvent::BeforeCommand(line) | HookEvent::Command { command: line, .. } => {
                 let steps = shell::steps(&line);
                 steps.iter().for_each(|step| drop((step.is_destructive(), step.moves_to())));
                 assert!(!shell::only_tests(&line) || steps.iter().any(shell::Step::is_test));
             }
-            Heard::Prompt(prompt) => drop(crate::tracking::prompt::goal_of(&prompt)),
+            HookEvent::Prompt(prompt) => drop(crate::tracking::prompt::goal_of(&prompt)),
             _ => {}
         }
     }

@@ -1,5 +1,7 @@
 //! The projects of a repository: each is a folder with a manifest, and the root is always one.
 
+use itertools::Itertools;
+
 use crate::base::{RepoPath, fs, words};
 use crate::map::Role;
 use crate::workspace::Context;
@@ -22,7 +24,7 @@ const MANIFESTS: &[&str] = &[
 ];
 
 /// The project that a file or a folder lies in.
-pub fn of(context: &Context, path: &RepoPath) -> RepoPath {
+pub fn containing(context: &Context, path: &RepoPath) -> RepoPath {
     let has_manifest = |folder: &RepoPath| {
         MANIFESTS.iter().any(|name| context.root.path.join(&*folder.child(name)).is_file())
     };
@@ -31,10 +33,14 @@ pub fn of(context: &Context, path: &RepoPath) -> RepoPath {
         .unwrap_or_default()
 }
 
+// TEMPORARY: use `containing`.
+pub use self::containing as of;
+
 pub fn is_manifest(path: &RepoPath) -> bool {
     MANIFESTS.contains(&path.name()) || path.split('/').any(|part| part.starts_with("requirements"))
 }
 
+/// The texts of a project's manifests, joined.
 pub fn manifests(context: &Context, project: &RepoPath) -> String {
     MANIFESTS
         .iter()
@@ -42,21 +48,22 @@ pub fn manifests(context: &Context, project: &RepoPath) -> String {
         .collect()
 }
 
-/// Whether a change to any of these files could bear on a project: the file is in it, in the
+/// Whether a change to any of these files could affect a project: the file is in it, in the
 /// workspace around it, or in a project that its manifests name, directly or through another.
 pub fn is_affected(context: &Context, project: &RepoPath, changed: &[RepoPath]) -> bool {
     let mut others: Vec<RepoPath> = Vec::new();
     for path in changed {
-        let owner = of(context, path);
-        if path.is_in(project) || (project.is_in(&owner) && Role::of(path) != Role::Doc) {
+        let owner = containing(context, path);
+        if path.is_in(project) || (project.is_in(&owner) && Role::from_path(path) != Role::Doc) {
             return true;
         }
-        others.extend((!project.is_in(&owner)).then_some(owner));
+        if !project.is_in(&owner) {
+            others.push(owner);
+        }
     }
     let Some(map) = context.code.map().ok().filter(|_| !others.is_empty()) else { return false };
     let all = map.files.iter().filter(|file| MANIFESTS.contains(&file.path.name()));
-    let mut unreached: Vec<RepoPath> =
-        crate::base::distinct(all.filter_map(|file| file.path.parent()));
+    let mut unreached: Vec<RepoPath> = all.filter_map(|file| file.path.parent()).unique().collect();
     let mut pending = vec![project.clone()];
     while let Some(reached) = pending.pop() {
         let text = manifests(context, &reached);

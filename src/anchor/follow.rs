@@ -1,59 +1,70 @@
-//! Following an anchor that is not in its place, for one request.
+//! Following an anchor for one request: gathering the files that may hold its code, and what git
+//! knows of them.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::cache::{Outlines, Trails};
-use super::profile::Sought;
-use super::successor::Scene;
-use super::{Place, cache, in_place, rivals, successor};
+use super::cache::{Outlines, ResolutionCache};
+use super::place::{Place, in_file};
+use super::profile::AnchorQuery;
+use super::successor::Candidates;
+use super::{cache, rivals, successor};
 use crate::base::git::{Git, object_id};
 use crate::base::platform::Stamp;
 use crate::base::root::Root;
-use crate::base::{RepoPath, Result, distinct, hash, locked};
+use crate::base::{RepoPath, Result, hash, locked};
 use crate::map::{Code, Map};
 use crate::store::{Anchor, Store};
 
-/// Keeps the trails of one root between requests. They are read on first need.
+/// Keeps the cache of one repository between requests. It is read on first need.
 pub struct Tracker {
     root: Root,
-    /// A server keeps what it learns to itself, since a lens has no time to write a file.
+    /// A server never saves the cache, since drawing a lens has no time to write a file.
     long_lived: bool,
-    trails: Mutex<Option<Trails>>,
+    cache: Mutex<Option<ResolutionCache>>,
 }
 
 impl Tracker {
     pub fn new(root: Root, long_lived: bool) -> Self {
-        Self { root, long_lived, trails: Mutex::default() }
+        Self { root, long_lived, cache: Mutex::default() }
     }
 }
 
+/// Follows anchors for one request, and remembers the places that it found. Dropping it saves a
+/// command's cache.
 pub struct Follower<'a> {
     tracker: &'a Tracker,
     outlines: OnceLock<Outlines>,
-    knows_head: OnceLock<()>,
+    head_checked: OnceLock<()>,
     generation: OnceLock<u64>,
     places: Mutex<FxHashMap<Anchor, Place>>,
+}
+
+/// An anchor with the path that its file has now, or had last.
+pub(super) struct Renamed {
+    pub query: Arc<AnchorQuery>,
+    pub path: RepoPath,
 }
 
 impl Drop for Follower<'_> {
     fn drop(&mut self) {
         if !self.tracker.long_lived
-            && let Some(trails) = locked(&self.tracker.trails).as_mut()
+            && let Some(cache) = locked(&self.tracker.cache).as_mut()
         {
-            trails.keep(&self.tracker.root);
+            cache.save_if_changed(&self.tracker.root);
         }
     }
 }
 
 impl<'a> Follower<'a> {
     pub fn new(tracker: &'a Tracker) -> Self {
-        let (outlines, knows_head, generation, places) = Default::default();
-        Self { tracker, outlines, knows_head, generation, places }
+        let (outlines, head_checked, generation, places) = Default::default();
+        Self { tracker, outlines, head_checked, generation, places }
     }
 
-    /// The store's. An instant view writes nothing, so it asks once.
+    /// The store's generation. An instant view writes nothing, so it asks only once.
     pub fn generation(&self, code: &Code, store: &Store) -> Result<u64> {
         match self.generation.get().filter(|_| code.is_instant()) {
             Some(known) => Ok(*known),
@@ -61,11 +72,12 @@ impl<'a> Follower<'a> {
         }
     }
 
+    /// Where the anchor's code is now.
     pub fn place(&self, code: &Code, anchor: &Anchor) -> Place {
         if let Some(outline) = code.outline(&anchor.path)
-            && let Some(symbol) = in_place(anchor, &outline)
+            && let Some(place) = in_file(anchor, &anchor.path, &outline)
         {
-            return Place::new(anchor, &anchor.path, &outline, symbol);
+            return place;
         }
         if let Some(known) = locked(&self.places).get(anchor) {
             return known.clone();
@@ -75,19 +87,19 @@ impl<'a> Follower<'a> {
         place
     }
 
-    /// Adds to a new anchor the marks of its look-alikes in other files.
+    /// Adds to a new anchor the marks of similar code in other files.
     pub fn mark_rivals(&self, code: &Code, anchor: &mut Anchor) {
         let open: Vec<_> =
             code.buffers.keys().filter_map(|path| Some((path, code.outline(path)?))).collect();
-        let sought = Sought::new(anchor);
+        let query = AnchorQuery::new(anchor);
         let near = |map: &Arc<Map>| {
-            cache::outlines(map, |file| sought.may_be_in(&file.path, map.glances(file)))
+            cache::outlines(map, |file| query.may_be_in(&file.path, map.symbol_headers(file)))
         };
         let near = code.map().map(near).unwrap_or_default();
         let saved = near.iter().filter(|(path, _)| !code.buffers.contains_key(path));
         let files = saved.map(|(path, outline)| (path, outline));
         let files = files.chain(open.iter().map(|(path, outline)| (*path, &**outline)));
-        let marks = rivals::elsewhere(anchor, files);
+        let marks = rivals::in_other_files(anchor, files);
         anchor.rivals += &marks;
     }
 
@@ -100,107 +112,115 @@ impl<'a> Follower<'a> {
         &self.tracker.root
     }
 
-    pub(super) fn with_trails<T>(&self, work: impl FnOnce(&mut Trails) -> T) -> T {
-        work(locked(&self.tracker.trails).get_or_insert_with(|| Trails::open(self.root())))
+    pub(super) fn with_cache<T>(&self, work: impl FnOnce(&mut ResolutionCache) -> T) -> T {
+        work(
+            locked(&self.tracker.cache)
+                .get_or_insert_with(|| ResolutionCache::load_or_default(self.root())),
+        )
     }
 
-    /// Git, once the trails agree with its `HEAD`.
-    fn git(&self, code: &Code, trails: &mut Trails) -> Option<&Git> {
+    /// Git, after the cache has been brought up to date with its `HEAD`.
+    fn git(&self, code: &Code, cache: &mut ResolutionCache) -> Option<&Git> {
         let git = self.root().git.as_ref()?;
-        self.knows_head.get_or_init(|| {
+        self.head_checked.get_or_init(|| {
             // Reading a packed `HEAD` takes a process, and whatever moves it writes the index.
             let index = Some(Stamp::read(&git.folder.join("index")));
-            if std::mem::replace(&mut trails.live.index, index) != index || !code.is_instant() {
-                trails.check_objects(&git.common);
-                trails.past.move_to(git, git.head().commit);
+            if std::mem::replace(&mut cache.in_memory.index, index) != index || !code.is_instant() {
+                cache.check_objects(&git.common);
+                cache.git_facts.move_to(git, git.head().commit);
             }
         });
         Some(git)
     }
 
-    /// For anchors whose file is gone: each as it is to be sought, and its file's last name.
-    pub(super) fn trace(
-        &self,
-        code: &Code,
-        gone: Vec<Arc<Sought>>,
-    ) -> Vec<(Arc<Sought>, RepoPath)> {
+    /// For anchors whose file is gone, asks git what that file was renamed to.
+    pub(super) fn follow_renames(&self, code: &Code, gone: Vec<Arc<AnchorQuery>>) -> Vec<Renamed> {
         let exists = |path: &RepoPath| code.has(path);
-        let paths = distinct(gone.iter().map(|sought| sought.anchor.path.clone()));
-        self.with_trails(|trails| {
-            let git = if gone.is_empty() { None } else { self.git(code, trails) };
-            let past = &mut trails.past;
-            git.inspect(|git| past.trace(git, &paths, &exists));
-            let name = |sought: Arc<Sought>| {
-                let last = past.last_name(&sought.anchor.path, &exists);
-                (sought, last)
+        let paths = gone.iter().map(|query| query.anchor.path.clone()).unique().collect_vec();
+        self.with_cache(|cache| {
+            let git = if gone.is_empty() { None } else { self.git(code, cache) };
+            let git_facts = &mut cache.git_facts;
+            git.inspect(|git| git_facts.read_renames(git, &paths, &exists));
+            let name = |query: Arc<AnchorQuery>| {
+                let last = git_facts.latest_path(&query.anchor.path, &exists);
+                Renamed { query, path: last }
             };
-            let mut traced: Vec<_> = gone.into_iter().map(name).collect();
-            let Some((git, head)) = git.zip(past.head.clone()) else { return traced };
+            let mut renamed: Vec<_> = gone.into_iter().map(name).collect();
+            let Some((git, head)) = git.zip(git_facts.head.clone()) else { return renamed };
 
-            // An anchor with only a path, whose file has moved since `HEAD`, is sought as the
-            // file that `HEAD` has.
-            let mut bare: Vec<_> = traced.iter_mut().collect();
-            bare.retain(|(sought, last)| {
-                let is_bare = sought.profile.body.is_none() && sought.anchor.symbol.is_none();
-                is_bare && !past.was_deleted(last) && !exists(last)
+            // An anchor with only a path has no hashes to compare. If its file has moved since
+            // `HEAD`, it takes those of the file that `HEAD` has.
+            let mut bare: Vec<_> = renamed.iter_mut().collect();
+            bare.retain(|Renamed { query, path: last }| {
+                let is_bare = query.profile.body.is_none() && query.anchor.symbol.is_none();
+                is_bare && !git_facts.was_deleted(last) && !exists(last)
             });
-            past.read(
+            git_facts.read_files(
                 git,
-                bare.iter().map(|(_, at)| (Git::file_at(&head, at), at.clone())).collect(),
+                bare.iter()
+                    .map(|Renamed { path, .. }| (Git::file_at(&head, path), path.clone()))
+                    .collect(),
             );
-            for (sought, last) in bare {
-                let Some(profile) = past.file(&Git::file_at(&head, last)).first().cloned() else {
+            for Renamed { query, path: last } in bare {
+                let Some(profile) = git_facts.file(&Git::file_at(&head, last)).first().cloned()
+                else {
                     continue;
                 };
-                let (path, commit) = (last.clone(), head.clone());
+                let path = last.clone();
+                let commit = head.clone();
                 let body = hash::hex(profile.body.unwrap_or_default());
                 let anchor = Anchor { path, commit, body, ..Anchor::default() };
-                *sought = Arc::new(Sought { anchor, profile });
+                *query = Arc::new(AnchorQuery { anchor, profile });
             }
-            traced
+            renamed
         })
     }
 
+    /// Searches for an anchor that is not in its stored place.
     fn follow(&self, code: &Code, anchor: &Anchor) -> Option<Place> {
-        let sought = Arc::new(Sought::new(anchor));
-        let (sought, home) = match code.outline(&anchor.path) {
-            Some(_) => (sought, anchor.path.clone()),
-            None => self.trace(code, vec![sought]).pop()?,
+        let query = Arc::new(AnchorQuery::new(anchor));
+        let Renamed { query, path: own_path } = match code.outline(&anchor.path) {
+            Some(_) => Renamed { query, path: anchor.path.clone() },
+            None => self.follow_renames(code, vec![query]).pop()?,
         };
-        if let Some(outline) = code.outline(&home)
-            && let Some(symbol) = in_place(anchor, &outline)
+        if let Some(outline) = code.outline(&own_path)
+            && let Some(place) = in_file(anchor, &own_path, &outline)
         {
-            return Some(Place::new(anchor, &home, &outline, symbol));
+            return Some(place);
         }
-        if anchor.symbol.is_none() && sought.profile.body.is_none() {
+        if anchor.symbol.is_none() && query.profile.body.is_none() {
             return None;
         }
         let map = code.map().ok()?;
         let mut paths =
-            self.with_trails(|trails| trails.leads(&sought, map, || self.outlines(code)));
-        paths.extend(code.buffers.keys().cloned().chain([home.clone()]));
+            self.with_cache(|cache| cache.candidate_files(&query, map, || self.outlines(code)));
+        paths.extend(code.buffers.keys().cloned().chain([own_path.clone()]));
         paths.sort();
         paths.dedup();
         let files: Vec<_> =
             paths.into_iter().filter_map(|path| Some((code.outline(&path)?, path))).collect();
-        let scene = Scene::new(&sought, &home, &files);
-        if scene.is_empty() {
+        let candidates = Candidates::new(&query, &own_path, &files);
+        if candidates.is_empty() {
             return None;
         }
-        let found = self.with_trails(|trails| {
-            let Anchor { path, blob, commit, .. } = &sought.anchor;
-            let (blob, commit) = (object_id(blob), object_id(commit));
-            let then = |path: &RepoPath| commit.as_ref().map(|commit| Git::file_at(commit, path));
-            if let Some(git) = self.git(code, trails) {
-                let named = scene.paths().chain([path]).map(|path| (then(path), path));
+        let found = self.with_cache(|cache| {
+            let Anchor { path, blob, commit, .. } = &query.anchor;
+            let blob = object_id(blob);
+            let commit = object_id(commit);
+            let at_commit =
+                |path: &RepoPath| commit.as_ref().map(|commit| Git::file_at(commit, path));
+            if let Some(git) = self.git(code, cache) {
+                let named = candidates.paths().chain([path]).map(|path| (at_commit(path), path));
                 let named = named.chain([(blob.clone(), path)]);
                 let wanted = named.filter_map(|(name, path)| Some((name?, path.clone())));
-                trails.past.read(git, distinct(wanted));
+                cache.git_facts.read_files(git, wanted.unique().collect());
             }
-            let file = |name: Option<String>| name.map_or(&[][..], |name| trails.past.file(&name));
+            let file =
+                |name: Option<String>| name.map_or(&[][..], |name| cache.git_facts.file(&name));
             // Git has no blob of a file that was dirty, but the commit has most of its neighbours.
-            let own = Some(file(blob)).filter(|own| !own.is_empty()).unwrap_or(file(then(path)));
-            successor::choose(&scene, own, &|path| file(then(path)))
+            let own =
+                Some(file(blob)).filter(|own| !own.is_empty()).unwrap_or(file(at_commit(path)));
+            successor::choose(&candidates, own, &|path| file(at_commit(path)))
         })?;
         Some(Place::new(anchor, found.path, found.outline, found.symbol))
     }

@@ -1,17 +1,18 @@
-//! What is compared of a symbol or a whole file, and how much the comparison proves.
+//! Comparing two pieces of code: what is compared, and how similar they must be to count as the
+//! same.
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::hash::short;
 use crate::base::{RepoPath, hash, words};
-use crate::map::{Glance, Likeness, Outline, Sketch, Symbol, SymbolKind};
+use crate::map::{Outline, Similarity, Sketch, Symbol, SymbolHeader, SymbolKind};
 use crate::store::Anchor;
 
-/// The share of features that makes other code a candidate: by itself, and under the same name.
+/// The share of features that makes other code a candidate, under any name and under the same name.
 const CLOSE: f32 = 0.6;
-const AKIN: f32 = 0.4;
+const CLOSE_WITH_SAME_NAME: f32 = 0.4;
 
-/// A piece of code, in hashes. A whole file is named by its file name.
+/// The hashes of a symbol or a whole file. A file's name is its file name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
     pub family: Family,
@@ -25,7 +26,8 @@ pub struct Profile {
     pub sketch: Sketch,
 }
 
-/// A function may become a method, and a class an interface, but neither becomes the other.
+/// Kinds that code can change between. A function may become a method, and a class an interface,
+/// but a function never becomes a class.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Family {
     File,
@@ -35,7 +37,7 @@ pub enum Family {
 }
 
 impl Family {
-    pub fn of(kind: SymbolKind) -> Self {
+    pub fn from_kind(kind: SymbolKind) -> Self {
         match kind {
             _ if kind.is_callable() => Self::Callable,
             _ if kind.is_type() => Self::Type,
@@ -60,29 +62,39 @@ impl Profile {
         }
     }
 
-    pub fn of(path: &RepoPath, outline: &Outline, symbol: Option<&Symbol>) -> Self {
+    pub fn from_outline(path: &RepoPath, outline: &Outline, symbol: Option<&Symbol>) -> Self {
         let (named, body, sketch) = match symbol {
-            Some(s) => {
-                (Self::new(Family::of(s.kind), s.owner(), s.name(), &s.signature), s.body, s.sketch)
-            }
+            Some(s) => (
+                Self::new(Family::from_kind(s.kind), s.owner(), s.name(), &s.signature),
+                s.body,
+                s.sketch,
+            ),
             None => (Self::new(Family::File, "", path.name(), ""), outline.body, outline.sketch),
         };
         Self { body: Some(body), sketch, ..named }
     }
 
-    pub fn of_anchor(anchor: &Anchor) -> Self {
+    /// The profile of the whole file, and then those of its symbols.
+    pub fn all_in(path: &RepoPath, outline: &Outline) -> Vec<Self> {
+        let all = std::iter::once(None).chain(outline.symbols.iter().map(Some));
+        all.map(|symbol| Self::from_outline(path, outline, symbol)).collect()
+    }
+
+    pub fn from_anchor(anchor: &Anchor) -> Self {
         let named = match &anchor.symbol {
             Some(qualified) => {
-                let family = SymbolKind::named(&anchor.kind).map_or(Family::Callable, Family::of);
+                let family =
+                    SymbolKind::named(&anchor.kind).map_or(Family::Callable, Family::from_kind);
                 let (owner, name) = split(anchor, qualified);
                 Self::new(family, owner, name, &anchor.signature)
             }
             None => Self::new(Family::File, "", anchor.path.name(), ""),
         };
         let sketch = Sketch::parse(&anchor.sketch).unwrap_or_default();
-        Self { body: super::body_of(anchor), sketch, ..named }
+        Self { body: body_hash(anchor), sketch, ..named }
     }
 
+    /// Whether the name and the owner are the same.
     pub fn is_namesake(&self, other: &Self) -> bool {
         (self.name, self.owner) == (other.name, other.owner)
     }
@@ -91,40 +103,40 @@ impl Profile {
         self.is_namesake(other) && self.signature == other.signature
     }
 
-    pub fn likeness(&self, body: u64, sketch: &Sketch) -> Likeness {
-        let found = self.sketch.likeness(sketch);
-        if self.body == Some(body) { Likeness { share: 1.0, ..found } } else { found }
+    pub fn similarity(&self, body: u64, sketch: &Sketch) -> Similarity {
+        let found = self.sketch.similarity(sketch);
+        if self.body == Some(body) { Similarity { share: 1.0, ..found } } else { found }
     }
 
-    fn likeness_to(&self, new: &Self) -> Likeness {
-        self.likeness(new.body.unwrap_or_default(), &new.sketch)
+    fn similarity_to(&self, new: &Self) -> Similarity {
+        self.similarity(new.body.unwrap_or_default(), &new.sketch)
     }
 
-    /// Whether `new` is like enough to be this code. The less else is the same, the more of the
+    /// Whether `new` is similar enough to be this code. The less else is the same, the more of the
     /// body must be. Unrelated functions of one project seldom share over a third of their
     /// features, and one changed token costs a three-line function a quarter.
-    pub fn may_become(&self, new: &Self, step: Step) -> bool {
-        let Likeness { share, shared } = self.likeness_to(new);
+    pub fn may_become(&self, new: &Self, location: Location) -> bool {
+        let Similarity { share, shared } = self.similarity_to(new);
         let same_signature = self.signature == new.signature;
         let has_owner = self.owner != short("");
         let same_owner = self.owner == new.owner;
         if self.family != new.family {
             return false;
         }
-        match (step, self.name == new.name) {
-            (Step::Home { .. }, true) if same_owner => true,
-            (Step::Home { owner_gone: true }, true) => same_signature || share >= 0.3,
-            (Step::Home { .. }, true) => share >= 0.45,
-            (Step::Home { owner_gone }, false) if same_owner || owner_gone => {
+        match (location, self.name == new.name) {
+            (Location::OwnFile { .. }, true) if same_owner => true,
+            (Location::OwnFile { owner_gone: true }, true) => same_signature || share >= 0.3,
+            (Location::OwnFile { .. }, true) => share >= 0.45,
+            (Location::OwnFile { owner_gone }, false) if same_owner || owner_gone => {
                 let least = if same_signature { 0.5 } else { 0.6 };
                 (share >= least && shared >= 6) || (self.body == new.body && shared >= 2)
             }
-            (Step::Away { file_gone: true, same_file_name }, true)
+            (Location::OtherFile { file_gone: true, same_file_name }, true)
                 if same_owner && (has_owner || same_file_name) && self.family != Family::File =>
             {
                 share >= 0.3 || (same_signature && has_owner)
             }
-            (Step::Away { same_file_name, .. }, true) => {
+            (Location::OtherFile { same_file_name, .. }, true) => {
                 (share >= 0.5 && shared >= 5)
                     || (self.body == new.body && (shared >= 2 || same_file_name))
             }
@@ -133,12 +145,13 @@ impl Profile {
     }
 
     /// For ranking. A name counts for nearly half a body, since people rename less than they edit.
-    pub fn fit(&self, new: &Self) -> f32 {
-        let (ours, theirs) = (self.signature_words, new.signature_words);
+    pub fn match_score(&self, new: &Self) -> f32 {
+        let ours = self.signature_words;
+        let theirs = new.signature_words;
         let words =
             (ours & theirs).count_ones() as f32 / (ours | theirs).count_ones().max(1) as f32;
         let bonus = |holds: bool, weight: f32| if holds { weight } else { 0.0 };
-        self.likeness_to(new).share
+        self.similarity_to(new).share
             + bonus(self.name == new.name, 0.4)
             + bonus(self.owner == new.owner, 0.15)
             + bonus(self.signature == new.signature, 0.1)
@@ -146,17 +159,22 @@ impl Profile {
     }
 }
 
-/// How the file of a candidate stands to the anchor's.
+/// Where a candidate is, relative to the anchor's file.
 #[derive(Debug, Clone, Copy)]
-pub enum Step {
+pub enum Location {
     /// It is the same file, under whatever name git says that it has now.
-    Home {
+    OwnFile {
         owner_gone: bool,
     },
-    Away {
+    OtherFile {
         file_gone: bool,
         same_file_name: bool,
     },
+}
+
+/// The hash of the anchor's code, if it has one.
+pub fn body_hash(anchor: &Anchor) -> Option<u64> {
+    u64::from_str_radix(&anchor.body, 16).ok()
 }
 
 /// The owner and the name. The name of a test can be a sentence, dots included, and then its
@@ -168,52 +186,62 @@ fn split<'a>(anchor: &Anchor, qualified: &'a str) -> (&'a str, &'a str) {
     sentence.or(qualified.rsplit_once('.')).unwrap_or(("", qualified))
 }
 
-/// An anchor that is not in its place, ready for many comparisons.
+/// An anchor that is being searched for, with its profile computed once.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Sought {
+pub struct AnchorQuery {
     pub anchor: Anchor,
     pub profile: Profile,
 }
 
-impl Sought {
+impl AnchorQuery {
     pub fn new(anchor: &Anchor) -> Self {
-        Self { anchor: anchor.clone(), profile: Profile::of_anchor(anchor) }
+        Self { anchor: anchor.clone(), profile: Profile::from_anchor(anchor) }
     }
 
     /// False only where `candidates` would find nothing.
-    pub fn may_be_in(&self, path: &RepoPath, glances: &[Glance]) -> bool {
-        let (ours, same_file_name) = (&self.profile, path.name() == self.anchor.path.name());
-        let share = |glance: &Glance| ours.likeness(glance.body.get(), &glance.sketch).share;
-        let Some((file, symbols)) = glances.split_first() else { return false };
+    pub fn may_be_in(&self, path: &RepoPath, headers: &[SymbolHeader]) -> bool {
+        let ours = &self.profile;
+        let same_file_name = path.name() == self.anchor.path.name();
+        let share =
+            |header: &SymbolHeader| ours.similarity(header.body.get(), &header.sketch).share;
+        let Some((file, symbols)) = headers.split_first() else { return false };
         let Some(qualified) = self.anchor.symbol.as_deref().map(short) else {
-            return share(file) >= AKIN;
+            return share(file) >= CLOSE_WITH_SAME_NAME;
         };
-        symbols.iter().any(|glance| match glance.name.get() == ours.name {
-            true => same_file_name || glance.qualified.get() == qualified || share(glance) >= AKIN,
-            false => share(glance) >= CLOSE,
+        symbols.iter().any(|header| match header.name.get() == ours.name {
+            true => {
+                same_file_name
+                    || header.qualified.get() == qualified
+                    || share(header) >= CLOSE_WITH_SAME_NAME
+            }
+            false => share(header) >= CLOSE,
         })
     }
 
-    /// What in another file is worth a closer look; `None` is the file itself. The bounds lie
-    /// below those of `may_become`, so that a look-alike is known as one before it drifts closer.
-    /// This depends on that one file alone, so an edit never changes the answer for another.
+    /// The symbols of another file that are worth comparing closely; `None` is the file itself. The
+    /// bounds lie below those of `may_become`, so that similar code is listed as a rival before
+    /// edits make it more similar. This depends on that one file alone, so an edit never changes
+    /// the answer for another.
     pub fn candidates<'a>(&self, path: &RepoPath, outline: &'a Outline) -> Vec<Option<&'a Symbol>> {
         let ours = &self.profile;
         let same_file_name = path.name() == self.anchor.path.name();
-        let is_close = |like: Likeness| like.share >= CLOSE && like.shared >= 6;
+        let is_close = |like: Similarity| like.share >= CLOSE && like.shared >= 6;
         if ours.family == Family::File {
-            let like = ours.likeness(outline.body, &outline.sketch);
-            let passes = is_close(like) || (same_file_name && like.share >= AKIN);
+            let like = ours.similarity(outline.body, &outline.sketch);
+            let passes = is_close(like) || (same_file_name && like.share >= CLOSE_WITH_SAME_NAME);
             return if passes { vec![None] } else { Vec::new() };
         }
         let qualified = self.anchor.symbol.as_deref().unwrap_or_default();
         let passes = |symbol: &&Symbol| {
-            let like = ours.likeness(symbol.body, &symbol.sketch);
+            let like = ours.similarity(symbol.body, &symbol.sketch);
             let same_name = qualified.ends_with(symbol.name()) && short(symbol.name()) == ours.name;
             let same_owner = || symbol.qualified == qualified && !symbol.owner().is_empty();
-            is_close(like) || (same_name && (like.share >= AKIN || same_file_name || same_owner()))
+            is_close(like)
+                || (same_name
+                    && (like.share >= CLOSE_WITH_SAME_NAME || same_file_name || same_owner()))
         };
-        let kin = outline.symbols.iter().filter(|symbol| Family::of(symbol.kind) == ours.family);
+        let kin =
+            outline.symbols.iter().filter(|symbol| Family::from_kind(symbol.kind) == ours.family);
         kin.filter(passes).map(Some).collect()
     }
 }

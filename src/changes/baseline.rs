@@ -11,10 +11,11 @@ use crate::map::syntax::language::Language;
 use crate::map::{Map, Version};
 use crate::workspace::Context;
 
-/// Copies serve only to size and quote a change; the shapes find it. A tree with more dirty code
-/// than this, such as one without git, keeps shapes alone.
+/// Copies are only used to measure and quote a change; the shapes are enough to find it. A tree
+/// with more dirty code than this, such as one without git, keeps only shapes.
 const COPY_BYTES: u64 = 1 << 20;
 
+/// The state that later changes are measured from.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Baseline {
     pub time: Time,
@@ -22,11 +23,12 @@ pub struct Baseline {
     /// The size of `HEAD`'s reflog, whose own times are too coarse to say what came after.
     pub(super) reflog_bytes: Option<u64>,
     /// Sorted by path. A file that had been deleted has `None`.
-    pub(super) dirty: Vec<(RepoPath, Option<Kept>)>,
+    pub(super) dirty: Vec<(RepoPath, Option<DirtyFile>)>,
 }
 
+/// What is kept of a file that differed from the commit.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Kept {
+pub(super) struct DirtyFile {
     pub version: Version,
     /// `None` for a file that the map had not reached.
     pub shape: Option<Shape>,
@@ -35,22 +37,23 @@ pub(super) struct Kept {
 }
 
 impl Baseline {
+    /// The work tree as it is now.
     pub fn take(context: &Context) -> Result<Self> {
         let map = context.code.map()?;
-        Ok(Self::of(context, map, dirty::paths(context, map)?))
+        Ok(Self::with_dirty(context, map, dirty::paths(context, map)?))
     }
 
-    pub(super) fn of(context: &Context, map: &Map, dirty: Vec<RepoPath>) -> Self {
-        let is_code = |path: &RepoPath| Language::of(path).is_some();
+    pub(super) fn with_dirty(context: &Context, map: &Map, dirty: Vec<RepoPath>) -> Self {
+        let is_code = |path: &RepoPath| Language::from_path(path).is_some();
         let code = dirty.iter().filter(|path| is_code(path)).filter_map(|path| map.file(path));
         let with_copies = code.map(|file| file.stamp.size).sum::<u64>() <= COPY_BYTES;
         let keep = |path: RepoPath| {
             let kept = map.file(&path).map(|file| {
                 let read = || fs::read_text(&context.root.path.join(&*path));
                 let text = (with_copies && is_code(&path)).then(read).flatten();
-                Kept {
+                DirtyFile {
                     version: file.version(),
-                    shape: map.outline(file).map(|outline| Shape::of(&outline)),
+                    shape: map.outline(file).map(|outline| Shape::from_outline(&outline)),
                     copy: text.map(|text| redact::text(&text).into_owned()),
                 }
             });
@@ -94,15 +97,15 @@ impl Baseline {
 
     /// Whether the code is that of the commit. A stray log or report beside it does not count.
     pub fn is_clean(&self) -> bool {
-        let is_stray = |path: &RepoPath| {
+        let is_run_output = |path: &RepoPath| {
             ["log", "txt", "xml", "out", "sarif", "pyc"].contains(&path.extension())
                 && !crate::projects::is_manifest(path)
         };
-        self.commit.is_some() && self.dirty.iter().all(|(path, _)| is_stray(path))
+        self.commit.is_some() && self.dirty.iter().all(|(path, _)| is_run_output(path))
     }
 
-    /// `None` if the file was as in the commit.
-    pub(super) fn kept(&self, path: &RepoPath) -> Option<Option<&Kept>> {
+    /// `None` if the file was as in the commit, and `Some(None)` if it had been deleted.
+    pub(super) fn dirty_file(&self, path: &RepoPath) -> Option<Option<&DirtyFile>> {
         let index = self.dirty.binary_search_by(|(dirty, _)| dirty.cmp(path)).ok()?;
         Some(self.dirty[index].1.as_ref())
     }

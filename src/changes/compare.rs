@@ -10,15 +10,16 @@ use serde::{Deserialize, Serialize};
 use crate::base::RepoPath;
 use crate::map::{Fingerprint, Outline, Source, Symbol};
 
-/// Enough of a file to tell later which of its symbols changed.
+/// The name and fingerprint of each of a file's symbols, which is enough to tell later which of
+/// them changed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Shape {
-    /// The code outside every symbol goes by the empty name.
+    /// The code outside every symbol has the empty name.
     parts: Vec<(String, Fingerprint)>,
 }
 
 impl Shape {
-    pub fn of(outline: &Outline) -> Self {
+    pub fn from_outline(outline: &Outline) -> Self {
         let symbols = outline.symbols.iter().map(|symbol| (symbol.qualified.clone(), symbol.own));
         Self { parts: std::iter::once((String::new(), outline.rest)).chain(symbols).collect() }
     }
@@ -40,6 +41,7 @@ pub struct Pair {
     pub new: Option<Arc<Source>>,
 }
 
+/// What changed in one file.
 pub struct FileChange {
     pub path: RepoPath,
     pub old_text: Option<Arc<str>>,
@@ -49,6 +51,7 @@ pub struct FileChange {
     pub rest: bool,
 }
 
+/// One symbol that changed.
 pub struct SymbolChange {
     /// Its place in the new outline.
     pub index: usize,
@@ -57,6 +60,7 @@ pub struct SymbolChange {
     pub lines: usize,
 }
 
+/// How a symbol changed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Nature {
     Edited,
@@ -71,14 +75,17 @@ impl FileChange {
     }
 }
 
-/// What changed in meaning. Code that was renamed, moved or laid out anew does not count, nor
+/// What changed in meaning. Code that was renamed, moved or reformatted does not count, nor
 /// does code that only follows a rename.
 pub fn compare(pairs: Vec<Pair>) -> Vec<FileChange> {
     let shapes: Vec<Shape> = pairs
         .iter()
-        .map(|pair| pair.new.as_ref().map(|new| Shape::of(&new.outline)).unwrap_or_default())
+        .map(|pair| {
+            pair.new.as_ref().map(|new| Shape::from_outline(&new.outline)).unwrap_or_default()
+        })
         .collect();
-    let (mut left, mut arrived) = (FxHashMap::default(), FxHashMap::default());
+    let mut left = FxHashMap::default();
+    let mut arrived = FxHashMap::default();
     for (pair, new) in pairs.iter().zip(&shapes) {
         left.extend(only_in(&pair.old, new));
         arrived.extend(only_in(new, &pair.old));

@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::{Pair, Shape, compare};
-use super::head_moves::Moves;
+use super::head_moves::{HeadMoves, OwnCommit};
 use super::{Baseline, Changes, dirty};
 use crate::base::git::Git;
-use crate::base::root::STORE_FOLDER;
-use crate::base::{RepoPath, Result, distinct, hash};
+use crate::base::store_dir::STORE_FOLDER;
+use crate::base::{RepoPath, Result, hash};
 use crate::map::{Map, Role, Source};
 use crate::workspace::Context;
 
@@ -19,38 +20,42 @@ use crate::workspace::Context;
 /// wanted, and the product's code comes first.
 const MOST_COMPARED: usize = 200;
 
+/// One of the caller's commits, with the files that it changed.
+struct CommitChange<'a> {
+    before: Option<&'a str>,
+    id: &'a str,
+    paths: Vec<RepoPath>,
+}
+
 impl Changes {
     /// With no baseline this compares with `HEAD`, and with no commit either it finds nothing.
     pub fn since(context: &Context, baseline: Option<&Baseline>) -> Result<Self> {
         let map = context.code.map()?;
         let dirty = dirty::paths(context, map)?;
-        let next = Baseline::of(context, map, dirty.clone());
+        let next = Baseline::with_dirty(context, map, dirty.clone());
         let at_head = Baseline::at_head(context);
         let Some(baseline) = baseline.or(at_head.as_ref()) else {
             return Ok(Self { paths: Vec::new(), differing: Vec::new(), files: Vec::new(), next });
         };
         let git = context.root.git.as_ref();
         let moves = match git.zip(next.commit.as_deref()) {
-            Some((git, head)) => Moves::since(git, baseline, head)?,
-            None => Moves::default(),
+            Some((git, head)) => HeadMoves::since(git, baseline, head)?,
+            None => HeadMoves::default(),
         };
         let mut commits = Vec::new();
-        for (git, (before, commit)) in
-            git.into_iter().flat_map(|git| moves.own.iter().map(move |own| (git, own)))
-        {
-            commits.push((
-                before.as_deref(),
-                commit.as_str(),
-                git.changed_between(before.as_deref(), commit)?,
-            ));
+        if let Some(git) = git {
+            for OwnCommit { before, id } in &moves.own {
+                let before = before.as_deref();
+                commits.push(CommitChange { before, id, paths: git.changed_between(before, id)? });
+            }
         }
         let candidates = (dirty.iter())
             .chain(baseline.dirty.iter().map(|(path, _)| path))
-            .chain(commits.iter().flat_map(|(.., paths)| paths));
+            .chain(commits.iter().flat_map(|commit| &commit.paths));
         let mut paths: Vec<RepoPath> =
             BTreeSet::from_iter(candidates).into_iter().cloned().collect();
         paths.retain(|path| is_candidate(baseline, map, path));
-        paths.sort_by_cached_key(Role::of);
+        paths.sort_by_cached_key(Role::from_path);
 
         let beyond = paths.split_off(paths.len().min(MOST_COMPARED));
         let mut pairs = pairs(context, map, baseline, &paths)?;
@@ -62,7 +67,7 @@ impl Changes {
             differing.extend(brought.into_iter().filter(|path| is_candidate(baseline, map, path)));
         }
         let own = match git.filter(|_| moves.foreign) {
-            Some(git) => Some(own_names(git, &moves, &commits, (baseline, &next), &pairs)?),
+            Some(git) => Some(own_names(git, &moves, &commits, baseline, &next, &pairs)?),
             None => None,
         };
         if let Some(own) = &own {
@@ -87,7 +92,7 @@ impl Changes {
     pub fn between(context: &Context, git: &Git, old: &str, new: &str) -> Result<Self> {
         let mut paths = git.changed_between(Some(old), new)?;
         paths.retain(|path| !path.is_in(STORE_FOLDER));
-        paths.sort_by_cached_key(Role::of);
+        paths.sort_by_cached_key(Role::from_path);
         let compared = &paths[..paths.len().min(MOST_COMPARED)];
         let blobs = blobs(
             Some(git),
@@ -116,9 +121,9 @@ impl Changes {
     }
 }
 
-/// Not the store, nor a file that was dirty at the baseline and has stayed as it was.
+/// False for the store, and for a file that was dirty at the baseline and has not changed since.
 fn is_candidate(baseline: &Baseline, map: &Map, path: &RepoPath) -> bool {
-    match (baseline.kept(path), map.file(path)) {
+    match (baseline.dirty_file(path), map.file(path)) {
         (Some(Some(kept)), Some(now)) => kept.version.same_as(now.version()) != Some(true),
         (Some(None), None) => false,
         _ => !path.is_in(STORE_FOLDER),
@@ -126,7 +131,7 @@ fn is_candidate(baseline: &Baseline, map: &Map, path: &RepoPath) -> bool {
 }
 
 fn shape_of(source: Option<&Source>) -> Shape {
-    source.map(|source| Shape::of(&source.outline)).unwrap_or_default()
+    source.map(|source| Shape::from_outline(&source.outline)).unwrap_or_default()
 }
 
 /// Each file at the baseline and now, less those whose bytes turn out to be the same.
@@ -136,23 +141,23 @@ fn pairs(
     baseline: &Baseline,
     paths: &[RepoPath],
 ) -> Result<Vec<Pair>> {
-    let committed = paths.iter().filter(|path| baseline.kept(path).is_none());
+    let committed = paths.iter().filter(|path| baseline.dirty_file(path).is_none());
     let wanted: Vec<_> =
         baseline.commit.iter().flat_map(|c| committed.clone().map(move |p| (&**c, p))).collect();
     let blobs = blobs(context.root.git.as_ref(), &wanted)?;
     let pair = |path: &RepoPath| {
         let blob = baseline.commit.as_deref().and_then(|commit| blobs.get(&(commit, path)));
         let now = map.file(path);
-        if blob.map(hash::of) == now.map(|now| now.content.unwrap_or_default())
-            && baseline.kept(path).is_none()
+        if blob.map(hash::digest) == now.map(|now| now.content.unwrap_or_default())
+            && baseline.dirty_file(path).is_none()
         {
             return None;
         }
-        let old = || match (baseline.kept(path).flatten(), blob) {
+        let old = || match (baseline.dirty_file(path).flatten(), blob) {
             (Some(kept), _) => (kept.shape.clone(), kept.copy.as_deref().map(Arc::from)),
             (None, Some(blob)) => {
                 let old = Source::from_bytes(path.clone(), blob);
-                (Some(Shape::of(&old.outline)), Some(old.text))
+                (Some(Shape::from_outline(&old.outline)), Some(old.text))
             }
             (None, None) => (Some(Shape::default()), Some("".into())),
         };
@@ -182,16 +187,17 @@ fn blobs<'a>(git: Option<&Git>, wanted: &[FileAt<'a>]) -> Result<FxHashMap<FileA
 /// For each file, the names that the caller's own steps touched: a commit, or an edit on disk.
 fn own_names(
     git: &Git,
-    moves: &Moves,
-    commits: &[(Option<&str>, &str, Vec<RepoPath>)],
-    (baseline, next): (&Baseline, &Baseline),
+    moves: &HeadMoves,
+    commits: &[CommitChange],
+    baseline: &Baseline,
+    next: &Baseline,
     pairs: &[Pair],
 ) -> Result<FxHashMap<RepoPath, FxHashSet<String>>> {
     let revisions = |path: &RepoPath| {
-        let own = commits.iter().filter(|(.., paths)| paths.contains(path));
-        let own = own.flat_map(|(before, commit, _)| [*before, Some(*commit)]);
+        let own = commits.iter().filter(|commit| commit.paths.contains(path));
+        let own = own.flat_map(|commit| [commit.before, Some(commit.id)]);
         let ends = [&baseline.commit, &next.commit, &moves.merging].map(Option::as_deref);
-        distinct(own.chain(ends).flatten())
+        own.chain(ends).flatten().unique().collect_vec()
     };
     let wanted: Vec<FileAt> = pairs
         .iter()
@@ -200,7 +206,7 @@ fn own_names(
     let shape = |(at, blob): (FileAt<'_>, Vec<u8>)| {
         (
             (at.0.to_owned(), at.1.clone()),
-            Shape::of(&Source::from_bytes(at.1.clone(), &blob).outline),
+            Shape::from_outline(&Source::from_bytes(at.1.clone(), &blob).outline),
         )
     };
     let shapes: FxHashMap<_, Shape> =
@@ -217,10 +223,10 @@ fn own_names(
         if moves.merging.is_some() {
             names = &names & &at(moves.merging.as_deref()).differences(&now);
         }
-        // An edit from before the baseline that the caller has taken back.
+        // An edit from before the baseline that the caller has reverted.
         names.extend(at(baseline.commit.as_deref()).differences(&pair.old));
-        for (before, commit, _) in commits.iter().filter(|(.., paths)| paths.contains(&pair.path)) {
-            names.extend(at(*before).differences(at(Some(commit))));
+        for commit in commits.iter().filter(|commit| commit.paths.contains(&pair.path)) {
+            names.extend(at(commit.before).differences(at(Some(commit.id))));
         }
         (pair.path.clone(), names)
     };

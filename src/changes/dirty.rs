@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::fs::ChecksummedFile;
 use crate::base::git::Git;
 use crate::base::platform::Stamp;
-use crate::base::root::STORE_FOLDER;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{RepoPath, Result, hash};
 use crate::map::{Map, Version};
 use crate::workspace::Context;
@@ -18,6 +18,7 @@ const CACHE_FILE: &str = "cache/committed";
 /// With more paths than this, asking about the whole tree is quicker.
 const MOST_PATHSPECS: usize = 100;
 
+/// The files of one commit, with git's answers about them.
 #[derive(Default, Serialize, Deserialize)]
 struct Committed {
     commit: String,
@@ -33,7 +34,7 @@ struct File {
     /// A version on disk that git called clean.
     clean: Option<Version>,
     /// The last other answer: the version, `None` if the file was absent, and whether it is dirty.
-    judged: Option<(Option<Version>, bool)>,
+    last_answer: Option<(Option<Version>, bool)>,
 }
 
 impl ChecksummedFile for Committed {
@@ -52,7 +53,8 @@ pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
         committed = committed.at(git, head)?;
     }
 
-    let (mut dirty, mut doubtful) = (Vec::new(), Vec::new());
+    let mut dirty = Vec::new();
+    let mut unknown = Vec::new();
     let mut on_disk = map.files.iter().peekable();
     for file in &mut committed.files {
         let untracked = std::iter::from_fn(|| on_disk.next_if(|entry| entry.path < file.path));
@@ -61,18 +63,18 @@ pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
         match file.is_dirty(entry.map(|entry| entry.version())) {
             Some(true) => dirty.push(file.path.clone()),
             Some(false) => {}
-            None => doubtful.push((file, entry)),
+            None => unknown.push((file, entry)),
         }
     }
     dirty.extend(on_disk.map(|entry| entry.path.clone()));
 
-    let learned = !doubtful.is_empty();
-    if learned {
-        let asked: Vec<&str> = doubtful.iter().map(|(file, _)| &*file.path).collect();
+    let asks_git = !unknown.is_empty();
+    if asks_git {
+        let asked: Vec<&str> = unknown.iter().map(|(file, _)| &*file.path).collect();
         let pathspecs: &[&str] = if asked.len() > MOST_PATHSPECS { &["."] } else { &asked };
         let reported = git.status(&["-uno", "--ignore-submodules"], pathspecs)?;
         let reported = FxHashSet::from_iter(reported.into_iter().map(|file| file.path));
-        for (file, entry) in doubtful {
+        for (file, entry) in unknown {
             let is_dirty = reported.contains(&file.path);
             dirty.extend(is_dirty.then(|| file.path.clone()));
             // Git may have seen a later version than the map did.
@@ -81,11 +83,11 @@ pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
             }
             match entry.map(|entry| entry.version()) {
                 Some(version) if !is_dirty => file.clean = Some(version),
-                version => file.judged = Some((version, is_dirty)),
+                version => file.last_answer = Some((version, is_dirty)),
             }
         }
     }
-    if moved || learned {
+    if moved || asks_git {
         committed.to_cache(root, CACHE_FILE);
     }
     dirty.sort();
@@ -93,12 +95,15 @@ pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
 }
 
 impl File {
+    /// `None` if git has to be asked.
     fn is_dirty(&self, now: Option<Version>) -> Option<bool> {
         let same = |then: Option<Version>| now.zip(then).and_then(|(now, then)| now.same_as(then));
         let again = |(then, _): &(Option<Version>, bool)| {
             same(*then).unwrap_or(now.is_none() && then.is_none())
         };
-        same(self.clean).map(|same| !same).or(self.judged.filter(again).map(|(_, dirty)| dirty))
+        same(self.clean)
+            .map(|same| !same)
+            .or(self.last_answer.filter(again).map(|(_, dirty)| dirty))
     }
 }
 
@@ -112,9 +117,9 @@ impl Committed {
             let (about, path) = std::str::from_utf8(entry).ok()?.split_once('\t')?;
             let is_file =
                 about.starts_with("100") && !path.split('/').any(|part| part == STORE_FOLDER);
-            let blob = hash::of(about.rsplit(' ').next().filter(|_| is_file)?);
+            let blob = hash::digest(about.rsplit(' ').next().filter(|_| is_file)?);
             let clean = known.get(&(path, blob)).copied().flatten();
-            Some(File { path: RepoPath::new(path)?, blob, clean, judged: None })
+            Some(File { path: RepoPath::new(path)?, blob, clean, last_answer: None })
         };
         let mut files: Vec<File> = listing.split(|byte| *byte == 0).filter_map(file).collect();
         files.sort_by(|a, b| a.path.cmp(&b.path));

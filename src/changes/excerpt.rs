@@ -9,7 +9,8 @@ const EXCERPT_LINE_BYTES: usize = 160;
 /// The removed and added lines within some zero-based lines of the new text.
 pub fn excerpt(old: &str, new: &str, within: std::ops::Range<u32>) -> String {
     // The old text may be a redacted copy, and a secret must not show as a difference.
-    let (old, new) = (redact::text(old), redact::text(new));
+    let old = redact::text(old);
+    let new = redact::text(new);
     let [before, after] = [&old, &new].map(|text| text.lines().collect::<Vec<_>>());
     let mut lines: Vec<(char, &str)> = Vec::new();
     for (removed, added) in hunks(&old, &new)

@@ -10,17 +10,31 @@ const MOST_ENTRIES: &str = "--max-count=200";
 const OWN_ACTIONS: [&str; 5] =
     ["commit:", "commit (amend)", "commit (initial)", "cherry-pick", "revert"];
 
+/// What moved `HEAD`.
 #[derive(Default)]
-pub struct Moves {
-    /// Each commit of the caller's, after the one that `HEAD` was on before it.
-    pub own: Vec<(Option<String>, String)>,
+pub struct HeadMoves {
+    /// The caller's commits.
+    pub own: Vec<OwnCommit>,
     /// Whether work by others came in.
     pub foreign: bool,
     /// The other side of a merge that is not committed yet.
     pub merging: Option<String>,
 }
 
-impl Moves {
+/// A commit that the caller made.
+pub struct OwnCommit {
+    /// The commit that `HEAD` was on before it.
+    pub before: Option<String>,
+    pub id: String,
+}
+
+struct ReflogEntry<'a> {
+    commit: &'a str,
+    seconds: i64,
+    action: &'a str,
+}
+
+impl HeadMoves {
     pub fn since(git: &Git, baseline: &Baseline, head: &str) -> Result<Self> {
         let first_id =
             |file| fs::read_text(&git.folder.join(file))?.split_whitespace().find_map(object_id);
@@ -39,7 +53,7 @@ impl Moves {
             "HEAD",
             "--",
         ])?;
-        let entries: Vec<(&str, i64, &str)> = reflog.lines().filter_map(entry).collect();
+        let entries: Vec<ReflogEntry> = reflog.lines().filter_map(entry).collect();
         if entries.is_empty() {
             return Self::by_author(git, baseline, head);
         }
@@ -47,22 +61,20 @@ impl Moves {
         let added =
             baseline.reflog_bytes.and_then(|size| log.get(size as usize..)).unwrap_or_default();
         let later = memchr::memchr_iter(b'\n', added).count();
-        for (index, &(commit, time, action)) in entries.iter().enumerate() {
+        for (index, &ReflogEntry { commit, seconds, action }) in entries.iter().enumerate() {
             let was_there = baseline.commit.as_deref() == Some(commit);
             // Work on a branch often ends with a return to where it began, and a merge.
             if was_there && action.starts_with("checkout:") && index < later {
                 continue;
             }
-            if was_there || time < baseline.time.seconds() {
+            if was_there || seconds < baseline.time.seconds() {
                 moves.foreign |= !was_there;
                 break;
             }
             let is_squash = action.starts_with("commit: Squashed commit of");
             if !is_squash && OWN_ACTIONS.iter().any(|own| action.starts_with(own)) {
-                moves.own.push((
-                    entries.get(index + 1).map(|before| before.0.to_owned()),
-                    commit.to_owned(),
-                ));
+                let before = entries.get(index + 1).map(|before| before.commit.to_owned());
+                moves.own.push(OwnCommit { before, id: commit.to_owned() });
             } else {
                 moves.foreign = true;
             }
@@ -87,7 +99,8 @@ impl Moves {
             [commit, parent, author]
                 if author == address && baseline.commit.as_deref() != Some(commit) =>
             {
-                Some(((!parent.is_empty()).then(|| parent.to_owned()), commit.to_owned()))
+                let before = (!parent.is_empty()).then(|| parent.to_owned());
+                Some(OwnCommit { before, id: commit.to_owned() })
             }
             _ => None,
         };
@@ -95,10 +108,10 @@ impl Moves {
     }
 }
 
-/// The commit, time and action of a line such as `abc␀HEAD@{1700000000}␀commit: Fix`.
-fn entry(line: &str) -> Option<(&str, i64, &str)> {
+/// Reads a line such as `abc␀HEAD@{1700000000}␀commit: Fix`.
+fn entry(line: &str) -> Option<ReflogEntry<'_>> {
     let mut fields = line.split('\0');
     let commit = fields.next()?;
-    let time = fields.next()?.rsplit_once('{')?.1.trim_end_matches('}').parse().ok()?;
-    Some((commit, time, fields.next()?))
+    let seconds = fields.next()?.rsplit_once('{')?.1.trim_end_matches('}').parse().ok()?;
+    Some(ReflogEntry { commit, seconds, action: fields.next()? })
 }

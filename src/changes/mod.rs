@@ -1,6 +1,17 @@
-//! What the caller changed since a baseline: on disk or committed, and not what git brought in.
+//! What the caller changed since a baseline, on disk or in commits, without what a pull or a
+//! checkout brought in. Start at `Changes::since` in `diff`.
+//!
+//! - `baseline` is the work tree at one moment.
+//! - `dirty` lists the files that differ from `HEAD`.
+//! - `head_moves` tells the caller's commits from those of others.
+//! - `diff` finds the files that differ from a baseline, and both versions of each.
+//! - `compare` compares those versions symbol by symbol.
+//! - `change_set` is the result, and ranks its symbols.
+//! - `excerpt` quotes a few lines of a diff.
+//! - `history` finds the past commits of each symbol.
 
 mod baseline;
+mod change_set;
 pub mod compare;
 mod diff;
 mod dirty;
@@ -8,156 +19,5 @@ mod excerpt;
 mod head_moves;
 pub mod history;
 
-use std::sync::Arc;
-
-use rustc_hash::FxHashSet;
-
 pub use self::baseline::Baseline;
-use self::compare::{FileChange, Nature};
-use crate::base::words::Splitter;
-use crate::base::{RepoPath, distinct, hash, words};
-use crate::map::{Role, Source, Symbol};
-use crate::store::{Anchor, MOST_ANCHORS};
-use crate::workspace::Context;
-
-pub struct Changes {
-    /// Every file whose bytes changed, the product's code first.
-    pub paths: Vec<RepoPath>,
-    /// Those and the files that git brought.
-    pub differing: Vec<RepoPath>,
-    pub(super) files: Vec<FileChange>,
-    /// The work tree as it is now.
-    pub next: Baseline,
-}
-
-/// A symbol that changed.
-pub struct Touched<'a> {
-    pub source: &'a Arc<Source>,
-    pub symbol: &'a Symbol,
-    pub nature: Nature,
-}
-
-impl Changes {
-    /// Keeps only some files, and in them only some symbols.
-    pub fn retain(
-        &mut self,
-        file: impl Fn(&RepoPath) -> bool,
-        symbol: impl Fn(&Source, &Symbol) -> bool,
-    ) {
-        self.paths.retain(file);
-        self.files.retain(|change| self.paths.contains(&change.path));
-        for file in &mut self.files {
-            let mut symbols = std::mem::take(&mut file.symbols);
-            symbols.retain(|change| {
-                file.new
-                    .as_ref()
-                    .zip(file.symbol(change))
-                    .is_none_or(|(new, changed)| symbol(new, changed))
-            });
-            file.symbols = symbols;
-        }
-    }
-
-    /// Equal as long as the changed symbols, and the files with other changes, stay as they are.
-    pub fn digest(&self) -> u64 {
-        let of_file = |sum: u64, file: &FileChange| {
-            let bodies = file
-                .symbols
-                .iter()
-                .filter_map(|change| file.symbol(change))
-                .map(|symbol| symbol.body);
-            let whole = file
-                .new
-                .as_ref()
-                .filter(|_| file.rest || file.symbols.is_empty())
-                .map(|new| hash::of(&*new.text));
-            bodies.chain(whole).fold(sum, hash::mix)
-        };
-        self.files
-            .iter()
-            .fold(self.paths.iter().fold(1, |sum, path| hash::chain(sum, &**path)), of_file)
-    }
-
-    /// The files with a change that lies in no symbol.
-    pub fn outside_symbols(&self) -> impl Iterator<Item = &RepoPath> {
-        self.files.iter().filter(|file| file.rest).map(|file| &file.path)
-    }
-
-    /// Some of the diff of the symbol that is most relevant to `subject`.
-    pub fn excerpt(&self, subject: &str) -> String {
-        let symbols = self.symbols(subject);
-        symbols
-            .first()
-            .map(|first| self.excerpt_at(&first.source.path, Some(first.symbol)))
-            .unwrap_or_default()
-    }
-
-    /// Some of the diff of a symbol or a file; nothing where the old text was not kept.
-    pub fn excerpt_at(&self, path: &RepoPath, symbol: Option<&Symbol>) -> String {
-        let file = self.files.iter().find(|file| file.path == *path);
-        let texts = file.and_then(|file| file.old_text.as_ref().zip(file.new.as_ref()));
-        let lines = symbol.map_or(0..u32::MAX, |symbol| symbol.first_line - 1..symbol.last_line);
-        texts.map(|(old, new)| self::excerpt::excerpt(old, &new.text, lines)).unwrap_or_default()
-    }
-
-    /// The last stretch of a task, less what only took a failed attempt back. If that leaves
-    /// nothing, the attempt was right after all, and the `whole` task's changes are the answer.
-    pub fn without_reverted(mut self, whole: Self) -> Self {
-        self.paths.retain(|path| whole.paths.contains(path));
-        self.files.retain_mut(|file| {
-            let Some(lasting) = whole.files.iter().find(|other| other.path == file.path) else {
-                return false;
-            };
-            file.symbols
-                .retain(|change| lasting.symbols.iter().any(|other| other.index == change.index));
-            true
-        });
-        if self.paths.is_empty() { whole } else { self }
-    }
-
-    /// The symbols that changed, the most relevant to `subject` first: code before comments, the
-    /// product before its tests, then by the words shared with the subject and the size of the change.
-    pub fn symbols(&self, subject: &str) -> Vec<Touched<'_>> {
-        let asked: FxHashSet<_> =
-            words::of_query(subject).into_iter().map(|word| word.term).collect();
-        let mut splitter = Splitter::default();
-        let mut ranked = Vec::new();
-        for file in &self.files {
-            let role = Role::of(&file.path);
-            for change in &file.symbols {
-                let (Some(source), Some(symbol)) = (&file.new, file.symbol(change)) else {
-                    continue;
-                };
-                let mut shared = 0.0;
-                splitter
-                    .each_term(symbol.name(), |term| shared += f32::from(asked.contains(&term)));
-                let weight = shared
-                    + (change.lines as f32).ln_1p() / 2.0
-                    + f32::from(symbol.kind.is_callable());
-                let class = (
-                    change.nature == Nature::Commented,
-                    if symbol.is_test { Role::Test } else { role },
-                );
-                ranked.push((class, weight, Touched { source, symbol, nature: change.nature }));
-            }
-        }
-        ranked.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-        ranked.into_iter().map(|(.., touched)| touched).collect()
-    }
-
-    /// Anchors for the symbols that changed, else for the files that did or that were named.
-    pub fn anchors(&self, context: &Context, subject: &str, named: &[RepoPath]) -> Vec<Anchor> {
-        let symbols = self.symbols(subject).into_iter().take(MOST_ANCHORS);
-        let anchors: Vec<Anchor> =
-            symbols.map(|t| context.anchor(t.source, Some(t.symbol))).collect();
-        if !anchors.is_empty() {
-            return anchors;
-        }
-
-        let files = distinct(
-            self.outside_symbols().chain(named.iter().filter(|path| !self.paths.contains(path))),
-        );
-        let sources = files.into_iter().filter_map(|path| context.code.saved_source(path));
-        sources.take(MOST_ANCHORS).map(|source| context.anchor(&source, None)).collect()
-    }
-}
+pub use self::change_set::{Changes, Touched};

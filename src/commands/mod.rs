@@ -1,8 +1,11 @@
-//! Shell commands: what a line runs, and what its output says.
+//! Shell commands: what a line runs, and what its output says. Start at `run`.
 //!
-//! Start at `Run`, a finished command. `shell` splits its line into steps, `output` reads what it
-//! printed, and `selection` says which tests its arguments picked. `test_command` works the other way,
-//! from a file to the command that tests it.
+//! - `run` is a finished command, and decides whether it passed.
+//! - `shell` splits a command line into steps, and recognises test runners and destructive
+//!   commands.
+//! - `output` reads what test runners, compilers and linters print.
+//! - `selection` says whether a command's arguments select a given test.
+//! - `test_command` goes the other way, from a file to the command that tests it.
 
 pub mod output;
 pub mod run;

@@ -1,21 +1,26 @@
 //! One run of a command, and whether it passed.
 
+use itertools::Itertools;
+
 use super::output::{Class, Reading};
 use super::shell;
 use super::shell::Step;
 use crate::base::{RepoPath, Time};
 
-/// Programs for which status 1 is an answer, and programs that only show what others printed.
-const QUESTIONS: &[&str] = &[
+/// Programs for which status 1 is an answer and no failure, and programs that only filter the
+/// output of others.
+const QUERY_PROGRAMS: &[&str] = &[
     "grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "diff", "cmp", "test", "[", "[[",
     "which", "type", "pgrep", "pkill", "pidof", "lsof", "expr", "false", "jq",
 ];
-const GIT_QUESTIONS: &[&str] =
+const GIT_QUERIES: &[&str] =
     &["diff", "grep", "check-ignore", "merge-base", "config", "rev-parse", "show-ref"];
-/// Not found or not executable; and hang-up, Ctrl-C, quit, a closed pipe and a request to end.
+/// The exit codes for "not executable" and "not found".
 const NEVER_RAN: [i32; 2] = [126, 127];
+/// Hang-up, Ctrl-C, quit, a closed pipe and a request to terminate.
 const STOPPED_BY_SIGNAL: [i32; 5] = [1, 2, 3, 13, 15];
 
+/// A finished command, with what its output says.
 pub struct Run {
     /// The command without a leading `cd`, and the folder that it ran in after one.
     pub command: String,
@@ -27,10 +32,11 @@ pub struct Run {
     pub entered: Option<RepoPath>,
     /// The commit that was tested, if not the work tree.
     pub commit: Option<String>,
-    /// By the file system's clock, where it is known.
+    /// When it started by the system's clock, if that is known.
     pub started: Option<Time>,
 }
 
+/// Whether a run passed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
     Passed,
@@ -46,7 +52,8 @@ impl Run {
         folder: RepoPath,
         locate: impl Fn(&RepoPath, &str) -> Option<RepoPath>,
     ) -> Self {
-        let (mut command, mut folder) = (line.trim(), folder);
+        let mut command = line.trim();
+        let mut folder = folder;
         while let Some((first, rest)) = command.split_once("&&")
             && let [Step { program, arguments }] = &shell::steps(first)[..]
             && let ("cd", [target]) = (program.as_str(), &arguments[..])
@@ -54,7 +61,8 @@ impl Run {
         {
             (command, folder) = (rest.trim(), target);
         }
-        let (steps, reading) = (shell::steps(command), Reading::default());
+        let steps = shell::steps(command);
+        let reading = Reading::default();
         Self {
             command: command.into(),
             folder,
@@ -92,9 +100,7 @@ impl Run {
             Some(0) if says_failed => Outcome::Unclear,
             Some(0) if reading.succeeded.is_none() && self.hides_status() => Outcome::Unclear,
             Some(0) => Outcome::Passed,
-            Some(1) if !says_failed && self.steps.last().is_some_and(is_question) => {
-                Outcome::Unclear
-            }
+            Some(1) if !says_failed && self.steps.last().is_some_and(is_query) => Outcome::Unclear,
             Some(_) => Outcome::Failed,
             None if says_failed => Outcome::Failed,
             None if reading.succeeded == Some(true) => Outcome::Passed,
@@ -116,7 +122,7 @@ impl Run {
         let find = |test: fn(&Step) -> bool| self.steps.iter().rfind(|step| test(step));
         find(Step::is_test)
             .or_else(|| find(Step::is_build_tool))
-            .or(self.steps.iter().rfind(|step| !is_question(step)))
+            .or(self.steps.iter().rfind(|step| !is_query(step)))
     }
 
     /// The folder that it worked in, which a flag or an inner `cd` may have moved.
@@ -153,13 +159,12 @@ pub fn entered(
         };
         locate(&run.folder, by_make().or_else(by_recipe)?).filter(|folder| *folder != run.folder)
     };
-    let lines = output.lines().filter(|_| run.steps.iter().any(super::selection::is_script));
-    let mut folders = crate::base::distinct(lines.filter_map(target));
-    folders.pop().filter(|_| folders.is_empty())
+    let lines = output.lines().filter(|_| run.steps.iter().any(Step::runs_project_script));
+    lines.filter_map(target).unique().exactly_one().ok()
 }
 
-fn is_question(step: &Step) -> bool {
+fn is_query(step: &Step) -> bool {
     let asks_git = step.program == "git"
-        && step.arguments.iter().any(|word| GIT_QUESTIONS.contains(&word.as_str()));
-    asks_git || QUESTIONS.contains(&step.program.as_str())
+        && step.arguments.iter().any(|word| GIT_QUERIES.contains(&word.as_str()));
+    asks_git || QUERY_PROGRAMS.contains(&step.program.as_str())
 }

@@ -53,10 +53,8 @@ const SUBCOMMANDS: &[&str] = &[
     "test", "run", "discover", "check", "build", "vet", "clippy", "nextest", "clean", "verify",
     "compile",
 ];
-/// Programs whose arguments name a script of the project's, which may run anything.
-const SCRIPT_RUNNERS: &[&str] =
-    &["make", "just", "task", "npm", "pnpm", "yarn", "bun", "tox", "nox", "rake", "docker"];
 
+/// Whether a command selects a test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Picks {
     Yes,
@@ -64,10 +62,12 @@ pub enum Picks {
     Unknown,
 }
 
+// TEMPORARY: use `Step::runs_project_script`.
 pub fn is_script(step: &Step) -> bool {
-    SCRIPT_RUNNERS.contains(&step.program.as_str()) || step.program.ends_with(".sh")
+    step.runs_project_script()
 }
 
+/// Whether a flag narrows the tests, as `-k` does.
 pub fn has_filter(step: &Step) -> bool {
     let is_filter = |word: &String, flag: &&str| {
         word.starts_with(flag)
@@ -78,11 +78,13 @@ pub fn has_filter(step: &Step) -> bool {
     step.arguments.iter().any(|word| FILTERS.iter().any(|flag| is_filter(word, flag)))
 }
 
-/// Whether a run takes in a file, and the test in it if `details` names one.
+/// Whether a run selects a file, and the test in it if `details` names one.
 pub fn picks(context: &Context, run: &Run, file: &RepoPath, details: &FailureDetails) -> Picks {
-    let (place, owner) = (run.place(), projects::of(context, file));
+    let place = run.place();
+    let owner = projects::containing(context, file);
     let Some(step) = run.main_step() else { return Picks::Unknown };
-    let (mut selectors, mut packages) = (Vec::new(), Vec::new());
+    let mut selectors = Vec::new();
+    let mut packages = Vec::new();
     let mut before = "";
     for word in step.arguments.iter().take_while(|word| !word.contains('>')) {
         let looks_like_a_place = word.contains(['/', '.'])
@@ -105,23 +107,31 @@ pub fn picks(context: &Context, run: &Run, file: &RepoPath, details: &FailureDet
     {
         return Picks::No;
     }
-    let is_script = is_script(step);
+    let is_script = step.runs_project_script();
     let selected =
         selectors.iter().any(|selector| selects(selector, &place, file, details, &step.program));
     let names_a_place = |selector: &&str| {
         place.join(path_of(selector)).and_then(|path| context.on_disk(&path)).is_some()
     };
-    match () {
-        _ if selected && !has_filter(step) => Picks::Yes,
-        _ if selected => Picks::Unknown,
-        _ if !file.is_in(&place) && projects::of(context, &place) != owner => Picks::No,
-        _ if !file.is_in(&place) && step.program != "cargo" && !is_script => Picks::No,
-        _ if !is_script && selectors.iter().any(names_a_place) => Picks::No,
-        _ if is_script || has_filter(step) || !selectors.is_empty() => Picks::Unknown,
-        _ if step.program == "go" && file.folder() != &*place => Picks::No,
-        _ if projects::of(context, &place) == owner => Picks::Yes,
-        _ => Picks::Unknown,
+    if selected {
+        return if has_filter(step) { Picks::Unknown } else { Picks::Yes };
     }
+    let is_same_project = || projects::containing(context, &place) == owner;
+    // Cargo and a project's scripts reach the whole project from any folder in it.
+    let reaches_project = step.program == "cargo" || is_script;
+    if !file.is_in(&place) && (!is_same_project() || !reaches_project) {
+        return Picks::No;
+    }
+    if !is_script && selectors.iter().any(names_a_place) {
+        return Picks::No;
+    }
+    if is_script || has_filter(step) || !selectors.is_empty() {
+        return Picks::Unknown;
+    }
+    if step.program == "go" && file.folder() != &*place {
+        return Picks::No;
+    }
+    if is_same_project() { Picks::Yes } else { Picks::Unknown }
 }
 
 /// Whether a flag's value is a file of settings or a report, and no choice of tests.

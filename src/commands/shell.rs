@@ -1,4 +1,5 @@
-//! What a command line does, as far as its words say.
+//! Splitting a command line into the programs that it runs, and classifying them by their words.
+//! Nothing is run.
 
 /// Programs that only start the program after them.
 const LAUNCHERS: &[&str] = &[
@@ -53,6 +54,10 @@ const BUILD_TOOLS: &[&str] = &[
     "manage.py",
 ];
 
+/// Programs whose arguments name a script of the project's, which may run anything.
+const SCRIPT_RUNNERS: &[&str] =
+    &["make", "just", "task", "npm", "pnpm", "yarn", "bun", "tox", "nox", "rake", "docker"];
+
 /// One program of a command line, without the variables and launchers before it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Step {
@@ -64,7 +69,7 @@ pub struct Step {
 /// The programs that a line runs, in order. A word inside quotes is never taken for one.
 pub fn steps(line: &str) -> Vec<Step> {
     let mut steps = Vec::new();
-    for part in split_at_operators(&without_documents(line)) {
+    for part in split_at_operators(&without_heredocs(line)) {
         let words =
             shlex::split(part).unwrap_or_else(|| part.split_whitespace().map(Into::into).collect());
         let words = without_launchers(&words);
@@ -107,7 +112,7 @@ pub fn aictx_words(line: &str) -> Vec<String> {
         .collect()
 }
 
-/// Whether a line's output is that of aictx: records, or a run that it has learnt from itself.
+/// Whether a line's output is that of aictx: records, or a run that it has already recorded.
 pub fn is_ours(line: &str) -> bool {
     let words = aictx_words(line);
     let also_checks = || steps(line).iter().any(|step| step.is_test() || step.is_build_tool());
@@ -128,6 +133,11 @@ pub fn only_tests(line: &str) -> bool {
 impl Step {
     pub fn is_build_tool(&self) -> bool {
         BUILD_TOOLS.contains(&self.program.as_str())
+    }
+
+    /// Whether it runs a script of the project's, which may run anything.
+    pub fn runs_project_script(&self) -> bool {
+        SCRIPT_RUNNERS.contains(&self.program.as_str()) || self.program.ends_with(".sh")
     }
 
     /// The program with its subcommand, if its first argument looks like one: `cargo clippy`.
@@ -225,7 +235,8 @@ fn is_shell(program: &str) -> bool {
 fn without_launchers(mut words: &[String]) -> &[String] {
     let mut launched = false;
     while let [first, rest @ ..] = words {
-        let (program, next) = (name(first), rest.first().map_or("", String::as_str));
+        let program = name(first);
+        let next = rest.first().map_or("", String::as_str);
         let is_python = program.starts_with("python");
         let is_variable = first.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '-']));
         let is_option = launched && first.starts_with(|c: char| c == '-' || c.is_ascii_digit());
@@ -250,7 +261,7 @@ fn without_launchers(mut words: &[String]) -> &[String] {
 }
 
 /// Leaves out the text of here-documents, which is data.
-fn without_documents(script: &str) -> String {
+fn without_heredocs(script: &str) -> String {
     let mut end: Option<&str> = None;
     let is_code = |line: &&str| match end {
         Some(word) => {
@@ -258,7 +269,7 @@ fn without_documents(script: &str) -> String {
             false
         }
         None => {
-            let word = document_end(line);
+            let word = heredoc_delimiter(line);
             end = word.and_then(|word| script.lines().map(str::trim).find(|later| *later == word));
             true
         }
@@ -267,7 +278,7 @@ fn without_documents(script: &str) -> String {
 }
 
 /// The word after `<<`, unless a shell is to run what follows.
-fn document_end(line: &str) -> Option<&str> {
+fn heredoc_delimiter(line: &str) -> Option<&str> {
     let (before, after) = line.split_once("<<")?;
     let word = after
         .trim_start_matches(['-', ' ', '\'', '"'])
@@ -279,7 +290,9 @@ fn document_end(line: &str) -> Option<&str> {
 
 /// Splits at `;`, `|`, `&`, line ends and the brackets of a subshell, outside quotes.
 fn split_at_operators(line: &str) -> Vec<&str> {
-    let (mut quote, mut escaped, mut last) = (None, false, ' ');
+    let mut quote = None;
+    let mut escaped = false;
+    let mut last = ' ';
     let is_operator = |c: char| {
         let redirects = c == '&' && std::mem::replace(&mut last, c) == '>';
         last = c;

@@ -1,4 +1,5 @@
-//! The command that tests a file, and the folder to run it in. Where nothing says, there is none.
+//! Finding the command that tests a file, and the folder to run it in. If no manifest or record
+//! names one, none is guessed.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,12 +9,46 @@ use crate::map::syntax::language::Language;
 use crate::store::Occurrence;
 use crate::workspace::Context;
 
+/// A shell line that runs tests or a build.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TestCommand {
     pub command: String,
     /// Relative to the root, which is `.`.
     pub folder: String,
-    pub source: String,
+    pub source: Source,
+}
+
+/// Where a test command was found. It is serialized by name in every format, because the binary
+/// files of open work hold it as a string.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[serde(into = "&'static str", try_from = "String")]
+#[strum(serialize_all = "snake_case")]
+pub enum Source {
+    ProjectConvention,
+    Makefile,
+    PreviousSuccessfulCommand,
+    /// The active task recommends it.
+    ActiveWorkState,
+}
+
+impl TryFrom<String> for Source {
+    type Error = strum::ParseError;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        name.parse()
+    }
 }
 
 impl TestCommand {
@@ -41,7 +76,7 @@ pub fn build(context: &Context, folder: &str) -> Option<TestCommand> {
     Some(TestCommand {
         command: command.into(),
         folder: folder.into(),
-        source: "project_convention".into(),
+        source: Source::ProjectConvention,
     })
 }
 
@@ -51,8 +86,9 @@ struct Folder<'a> {
     path: RepoPath,
 }
 
-/// Each gives the command of one kind of project, for files of the languages beside it.
+/// Gives the test command of one kind of project, if the folder is one.
 type Convention = fn(&Folder) -> Option<String>;
+/// Each convention, with the names of the languages that it is tried for.
 const CONVENTIONS: &[(&[&str], Convention)] = &[
     (&["rust"], |folder| folder.has("Cargo.toml").then(|| "cargo test".into())),
     (&["go"], |folder| folder.has("go.mod").then(|| "go test ./...".into())),
@@ -71,13 +107,17 @@ const CONVENTIONS: &[(&[&str], Convention)] = &[
 
 /// The command that a past success ran, if it was a test. Anything else that a record holds, which
 /// may have come from a stranger, is never offered to be run.
-pub fn from_past(entry: &Occurrence) -> Option<TestCommand> {
-    let command =
-        entry.tests.iter().chain(&entry.commands).find(|line| shell::only_tests(line))?.clone();
+pub fn from_past(occurrence: &Occurrence) -> Option<TestCommand> {
+    let command = occurrence
+        .tests
+        .iter()
+        .chain(&occurrence.commands)
+        .find(|line| shell::only_tests(line))?
+        .clone();
     Some(TestCommand {
         command,
-        folder: entry.folder.shown().to_owned(),
-        source: "previous_successful_command".into(),
+        folder: occurrence.folder.shown().to_owned(),
+        source: Source::PreviousSuccessfulCommand,
     })
 }
 
@@ -86,13 +126,13 @@ pub fn from_task(task: &crate::store::task::Task) -> Option<TestCommand> {
     Some(TestCommand {
         command: command.into(),
         folder: ".".into(),
-        source: "active_work_state".into(),
+        source: Source::ActiveWorkState,
     })
 }
 
 /// The command of the nearest manifest above a file, or of the root's if there is no file.
 pub fn from_manifest(context: &Context, file: Option<&RepoPath>) -> Option<TestCommand> {
-    let language = file.and_then(Language::of_code).map(|language| language.name);
+    let language = file.and_then(Language::from_code_path).map(|language| language.name);
     let start = file.and_then(RepoPath::parent).unwrap_or_default();
     std::iter::successors(Some(start), RepoPath::parent).find_map(|path| {
         let folder = Folder { context, path };
@@ -102,10 +142,10 @@ pub fn from_manifest(context: &Context, file: Option<&RepoPath>) -> Option<TestC
         let by_convention = fitting.filter_map(|(_, find)| find(&folder)).next();
         let has_target = || folder.text("Makefile").lines().any(|line| line.starts_with("test:"));
         let (command, source) = match by_convention {
-            Some(command) => (command, "project_convention"),
-            None => has_target().then(|| ("make test".to_owned(), "makefile"))?,
+            Some(command) => (command, Source::ProjectConvention),
+            None => has_target().then(|| ("make test".to_owned(), Source::Makefile))?,
         };
-        Some(TestCommand { command, folder: folder.path.shown().to_owned(), source: source.into() })
+        Some(TestCommand { command, folder: folder.path.shown().to_owned(), source })
     })
 }
 

@@ -1,4 +1,4 @@
-//! Today's code: open buffers over the files on disk.
+//! The code as one request sees it: open buffers in place of their files on disk.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
@@ -6,20 +6,18 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 
 use super::search::Hit;
-use super::{Buffer, Map, Mapper, Outline, Refresh, Source, search};
+use super::{Buffers, Map, Mapper, Outline, Refresh, Source, search};
 use crate::base::control::Control;
 use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Result, hash, locked};
 
-pub type Buffers = FxHashMap<RepoPath, Arc<Buffer>>;
-
 /// How current a request needs the map to be.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Freshness {
-    /// Look at every file. Commands and diffs do.
+    /// Check every file, as commands and diffs do.
     #[default]
     Checked,
-    /// Look only if the watcher saw a change.
+    /// Scan only if the watcher saw a change.
     Watched,
     /// Never scan and never wait, and show half-typed code as it last stood. Lenses do this.
     Instant,
@@ -77,7 +75,7 @@ impl<'a> Code<'a> {
     }
 
     /// The map, if asking for it would not start a scan.
-    pub fn map_at_hand(&self) -> Option<&Arc<Map>> {
+    pub fn map_without_scan(&self) -> Option<&Arc<Map>> {
         if self.is_instant() { self.map().ok() } else { self.map.get() }
     }
 
@@ -86,10 +84,10 @@ impl<'a> Code<'a> {
         self.map.get().filter(|_| !self.is_instant())
     }
 
-    /// Whether a file is open or on disk. An instant view takes the map's word for it.
+    /// Whether a file is open or on disk. An instant view asks the map and not the disk.
     pub fn has(&self, path: &RepoPath) -> bool {
         self.buffers.contains_key(path)
-            || match self.map_at_hand().filter(|_| self.is_instant()) {
+            || match self.map_without_scan().filter(|_| self.is_instant()) {
                 Some(map) => map.file(path).is_some(),
                 None => Stamp::read(&self.mapper.root.path.join(&**path)).is_some(),
             }
@@ -100,14 +98,14 @@ impl<'a> Code<'a> {
         let map = self.map()?;
         let mut buffers = self.buffers.clone();
         buffers.retain(|path, buffer| match map.file(path) {
-            Some(file) => file.content != Some(hash::of(&*buffer.text)),
+            Some(file) => file.content != Some(hash::digest(&*buffer.text)),
             None => !self.mapper.root.path.join(&**path).exists(),
         });
         Ok(search::search(&self.mapper.root, map, &buffers, text, limit))
     }
 
     /// The files that may define a symbol of this name: every open buffer, and each file of the map
-    /// that has it in the name of a symbol. Their outlines have the last word.
+    /// that has it in the name of a symbol. The caller checks their outlines.
     pub fn files_defining(&self, name: &str) -> Result<Vec<RepoPath>> {
         let mut files = self.map()?.files_defining(name);
         files.extend(self.buffers.keys().cloned());

@@ -1,17 +1,28 @@
-//! What the repository holds: its files, their symbols, and a search over both.
+//! What the repository holds: its files, their symbols, and a search over both. Start at `code`,
+//! which is all that most callers use.
+//!
+//! - `code` is one request's view: open buffers in place of their files on disk.
+//! - `buffer` is a document that is open in an editor, parsed again as it changes.
+//! - `syntax` parses one file into symbols. Languages are added there.
+//! - `index` keeps the symbols and search terms of all files, and refreshes them.
+//! - `search` ranks files and symbols for a query.
+//! - `role` says from its path whether a file is code, a test or something else.
 
+mod buffer;
 mod code;
 mod index;
 mod role;
 pub mod search;
 pub mod syntax;
 
-pub use self::code::{Buffers, Code, Freshness};
+pub use self::buffer::{Buffer, Buffers};
+pub use self::code::{Code, Freshness};
+pub use self::index::file_map::{FileEntry, Map, Version};
 pub use self::index::mapper::Mapper;
-pub use self::index::symbol_header::Glance;
-pub use self::index::{FileEntry, Map, Refresh, RefreshReport, Version};
+pub use self::index::refresh::Refresh;
+pub use self::index::symbol_header::SymbolHeader;
 pub use self::role::Role;
-pub use self::syntax::buffer::Buffer;
-pub use self::syntax::outline::{Fingerprint, Outline, Symbol, SymbolKind};
-pub use self::syntax::sketch::{Likeness, Sketch};
+pub use self::syntax::definition::SymbolKind;
+pub use self::syntax::outline::{Fingerprint, Outline, Symbol};
+pub use self::syntax::sketch::{Similarity, Sketch};
 pub use self::syntax::source::Source;

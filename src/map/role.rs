@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::syntax::language::Language;
 use crate::base::RepoPath;
 
+/// What a file is for. The order is that of importance, and files are indexed in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Role {
     /// The product's own code.
@@ -27,13 +28,13 @@ impl Role {
         matches!(self, Self::Code | Self::Test)
     }
 
-    pub fn of(path: &RepoPath) -> Self {
+    pub fn from_path(path: &RepoPath) -> Self {
         let lower = path.to_ascii_lowercase();
         let (folder, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
         let under = |names: &str| folder.split('/').any(|f| names.split(' ').any(|n| n == f));
-        let is_code =
-            Language::of_code(path).is_some() || OTHER_CODE.split(' ').any(|e| e == extension);
+        let is_code = Language::from_code_path(path).is_some()
+            || OTHER_CODE.split(' ').any(|e| e == extension);
         if under("vendor _vendor vendored third_party thirdparty node_modules site-packages dist")
             || [".min", ".pb", "_pb2", ".generated", "-lock"].iter().any(|end| stem.ends_with(end))
             || extension == "lock"
@@ -54,6 +55,11 @@ impl Role {
         } else {
             Self::Other
         }
+    }
+
+    // TEMPORARY: use `from_path`.
+    pub fn of(path: &RepoPath) -> Self {
+        Self::from_path(path)
     }
 }
 
@@ -97,7 +103,7 @@ mod tests {
             ("static/jquery-3.5.1.js", Role::Vendored),
             ("pyproject.toml", Role::Other),
         ] {
-            assert_eq!(Role::of(&RepoPath::new(path).unwrap()), role, "{path}");
+            assert_eq!(Role::from_path(&RepoPath::new(path).unwrap()), role, "{path}");
         }
     }
 }

@@ -2,37 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Commit, CommitKind};
+use super::commit::{Commit, classify};
 use crate::base::git::Git;
-use crate::base::{RepoPath, Result, Time, limits, redact, text, words};
+use crate::base::{RepoPath, Result, Time, limits, redact, text};
 
 const MOST_COMMITS: &str = "--max-count=2000";
-const FIX_WORDS: &[&str] = &[
-    "fix",
-    "fixed",
-    "fixes",
-    "fixing",
-    "bug",
-    "bugfix",
-    "hotfix",
-    "regression",
-    "crash",
-    "corrected",
-];
-/// A "fix" of these is no fix of behaviour.
-const TRIFLES: &[&str] = &[
-    "typo",
-    "typos",
-    "lint",
-    "formatting",
-    "whitespace",
-    "spelling",
-    "style",
-    "docstring",
-    "comment",
-    "comments",
-];
 
+/// What one commit did to the file.
 pub struct Patch {
     pub commit: Commit,
     /// Both are empty for a commit that only renamed the file.
@@ -41,7 +17,7 @@ pub struct Patch {
     pub hunks: Vec<Hunk>,
 }
 
-/// Zero-based lines.
+/// The zero-based lines that were replaced, and those that replaced them.
 pub struct Hunk {
     pub old: Range<u32>,
     pub new: Range<u32>,
@@ -50,8 +26,8 @@ pub struct Hunk {
 }
 
 impl Hunk {
-    /// Lines that were removed from the very end of a span are known from a neighbour that was
-    /// removed after it by their indentation.
+    /// Whether it changes these new lines. A removal at their very end counts only if it was
+    /// indented, since it is otherwise the removal of the next symbol.
     pub fn touches(&self, span: &Range<u32>) -> bool {
         match self.new.is_empty() {
             _ if span.is_empty() => false,
@@ -65,7 +41,7 @@ impl Hunk {
     }
 }
 
-/// The newest first.
+/// Runs `git log` for one file. The newest commit is first.
 pub fn patches(git: &Git, head: &str, path: &RepoPath) -> Result<Vec<Patch>> {
     let options = [
         "log",
@@ -89,8 +65,9 @@ pub fn patches(git: &Git, head: &str, path: &RepoPath) -> Result<Vec<Patch>> {
 fn patch(entry: &str) -> Option<Patch> {
     let mut lines = entry.trim_start_matches('\0').split('\n').peekable();
     let mut header = lines.next()?.splitn(3, ' ');
-    let (id, seconds, subject) =
-        (header.next()?, header.next()?.parse::<i64>().ok()?, header.next().unwrap_or(""));
+    let id = header.next()?;
+    let seconds = header.next()?.parse::<i64>().ok()?;
+    let subject = header.next().unwrap_or("");
     let summary = text::line(&redact::text(subject), limits::ECHO);
     let commit = Commit {
         id: id.into(),
@@ -123,44 +100,8 @@ fn patch(entry: &str) -> Option<Patch> {
 /// `3,2` is two lines from the third; `3,0` is the place after the third.
 fn range(text: &str) -> Option<Range<u32>> {
     let (start, count) = text.split_once(',').unwrap_or((text, "1"));
-    let (start, count): (u32, u32) = (start.parse().ok()?, count.parse().ok()?);
+    let start: u32 = start.parse().ok()?;
+    let count: u32 = count.parse().ok()?;
     let start = start.checked_sub(u32::from(count > 0))?;
     Some(start..start + count)
-}
-
-fn classify(subject: &str) -> CommitKind {
-    let subject = subject.to_lowercase();
-    let words: Vec<&str> = words::names(&subject).collect();
-    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
-    // A revert says so first, or straight after a prefix such as `api:` or `[4.2.x]`.
-    let reverts = |text: &str| {
-        words::names(text)
-            .next()
-            .is_some_and(|word| ["revert", "reverted", "reverts"].contains(&word))
-    };
-    if subject.split([':', ']']).take(2).chain(subject.split(" -- ").skip(1)).any(reverts) {
-        CommitKind::Revert
-    } else if has(FIX_WORDS) && !has(TRIFLES) {
-        CommitKind::Fix
-    } else {
-        CommitKind::Change
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn subjects_have_kinds() {
-        for (subject, kind) in [
-            ("Revert \"Fix the sign\"", CommitKind::Revert),
-            ("[4.2.x] Reverted the cache", CommitKind::Revert),
-            ("fix(money): keep the sign", CommitKind::Fix),
-            ("Fix a typo", CommitKind::Change),
-            ("Add a prefix, a fixture and a revert button", CommitKind::Change),
-        ] {
-            assert_eq!(classify(subject), kind, "{subject}");
-        }
-    }
 }

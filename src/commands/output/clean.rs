@@ -1,4 +1,4 @@
-//! Gets back the lines that a tool wrote, from what a terminal or a wrapper made of them.
+//! Recovering the lines that a tool wrote, from what a terminal or a wrapper made of them.
 
 use std::borrow::Cow;
 
@@ -47,7 +47,7 @@ pub fn is_wrapper_failure(line: &str) -> bool {
         || starts_with_any(line.trim_start(), &starts)
 }
 
-/// Without escape sequences, and without the lines that a live status display took back.
+/// Without escape sequences, and without the lines that a live status display erased.
 fn shown_lines(output: &str) -> Vec<Cow<'_, str>> {
     const ERASE_ABOVE: [&str; 3] = ["\x1b[1A\x1b[K", "\x1b[K\r\x1b[1A", "\x1b[2K\x1b[1A"];
     let mut shown = Vec::new();

@@ -10,24 +10,24 @@ pub fn python(lines: &[&str]) -> Option<Reading> {
     let unparsed = ["SyntaxError:", "IndentationError:", "TabError:"];
     let unparsed = unparsed.iter().any(|kind| problem.message.starts_with(kind));
     let class = if unparsed { Class::Compile } else { Class::Crash };
-    Reading::of_problems(vec![Problem { class, ..problem }])
+    Reading::from_problems(vec![Problem { class, ..problem }])
 }
 
 pub fn rust(lines: &[&str]) -> Option<Reading> {
-    Reading::of_problems(vec![libtest::panic(lines)?])
+    Reading::from_problems(vec![libtest::panic(lines)?])
 }
 
 pub fn go(lines: &[&str]) -> Option<Reading> {
-    Reading::of_problems(vec![go_test::panic(lines)?])
+    Reading::from_problems(vec![go_test::panic(lines)?])
 }
 
 pub fn node(lines: &[&str]) -> Option<Reading> {
-    Reading::of_problems(vec![javascript::uncaught(lines)?])
+    Reading::from_problems(vec![javascript::uncaught(lines)?])
 }
 
 pub fn java(lines: &[&str]) -> Option<Reading> {
     let (at, heading) = lines.iter().enumerate().find_map(|(at, line)| {
         Some((at, line.strip_prefix("Exception in thread \"")?.split_once("\" ")?.1))
     })?;
-    Reading::of_problems(vec![java::exception(heading, &lines[at + 1..])])
+    Reading::from_problems(vec![java::exception(heading, &lines[at + 1..])])
 }

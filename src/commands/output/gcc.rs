@@ -6,7 +6,7 @@ use super::{Class, Problem, Reading};
 const SOURCES: &[&str] = &["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "m", "mm", "cu"];
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
-    Reading::of_problems(lines.iter().filter_map(|line| diagnostic(line)).collect())
+    Reading::from_problems(lines.iter().filter_map(|line| diagnostic(line)).collect())
 }
 
 fn diagnostic(line: &str) -> Option<Problem> {

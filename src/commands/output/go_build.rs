@@ -29,5 +29,5 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
             problems.push(Problem::new(class, text, vec![frame]));
         }
     }
-    Reading::of_problems(problems)
+    Reading::from_problems(problems)
 }

@@ -42,7 +42,7 @@ fn read_package(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
     };
     let mut failed = Vec::new();
     // Errors and logs look alike. The last is kept, as `Fatal` ends a test.
-    let mut said: FxHashMap<&str, Problem> = FxHashMap::default();
+    let mut last_errors: FxHashMap<&str, Problem> = FxHashMap::default();
     let mut current = "";
     for (at, line) in lines.iter().enumerate() {
         let text = line.trim_start();
@@ -60,7 +60,7 @@ fn read_package(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
             }
         } else if let Some((frame, first)) = logged(line) {
             let ends = |next: &str| indent(next) <= indent(line) || logged(next).is_some();
-            said.insert(
+            last_errors.insert(
                 current,
                 Problem::new(Class::Test, fold(first, until(&lines[at + 1..], ends)), vec![frame]),
             );
@@ -72,13 +72,13 @@ fn read_package(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
     if lines.iter().any(|line| line.starts_with("panic: ") && line.contains(" [recovered"))
         && let Some(title) = failed.last()
     {
-        said.extend(crash.take().map(|problem| (*title, problem)));
+        last_errors.extend(crash.take().map(|problem| (*title, problem)));
     }
     let parents: FxHashSet<&str> =
         failed.iter().filter_map(|it| Some(it.rsplit_once('/')?.0)).collect();
     let mut seen = FxHashSet::default();
     for title in failed.iter().filter(|title| !parents.contains(*title) && seen.insert(*title)) {
-        reading.problems.push(said.remove(title).unwrap_or_default().in_test(test(title)));
+        reading.problems.push(last_errors.remove(title).unwrap_or_default().in_test(test(title)));
     }
     reading.problems.extend(crash);
 }

@@ -16,7 +16,7 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
         };
         problems.push(Problem::new(Class::Compile, message, vec![frame]));
     }
-    Reading::of_problems(problems)
+    Reading::from_problems(problems)
 }
 
 fn heading(line: &str) -> Option<(Frame, &str)> {

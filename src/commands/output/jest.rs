@@ -5,7 +5,8 @@ use super::{Class, Problem, Reading, Test, javascript};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading::default();
-    let (mut file, mut passes) = (None, 0);
+    let mut file = None;
+    let mut passes = 0;
     // The `describe` titles above this line, while the list below a file's name lasts.
     let mut titles: Option<Vec<&str>> = None;
     for (at, line) in lines.iter().enumerate() {

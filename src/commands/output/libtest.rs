@@ -3,14 +3,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scan::{between, count, number, place, starts_with_any, until};
-use super::{Class, Frame, Problem, Reading, Test, nextest};
+use super::{Class, Frame, Problem, Reading, Test, nextest_bounds};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading::default();
-    let (mut start, mut passes) = (None, 0);
+    let mut start = None;
+    let mut passes = 0;
     let mut in_nextest = false;
     for (at, line) in lines.iter().enumerate() {
-        in_nextest = (in_nextest || nextest::is_start(line)) && !nextest::is_summary(line);
+        in_nextest =
+            (in_nextest || nextest_bounds::is_start(line)) && !nextest_bounds::is_summary(line);
         if in_nextest {
             continue;
         }

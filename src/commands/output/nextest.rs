@@ -1,11 +1,13 @@
 //! cargo-nextest.
 
-use super::scan::{count, number, starts_with_any, until};
+use super::nextest_bounds::{is_start, is_summary};
+use super::scan::{count, starts_with_any, until};
 use super::{Reading, libtest};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading::default();
-    let (mut running, mut passes) = (false, 0);
+    let mut running = false;
+    let mut passes = 0;
     for (at, line) in lines.iter().enumerate() {
         if is_start(line) {
             running = true;
@@ -42,15 +44,6 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     reading.stopped_early |= running;
     reading.lists_passes = reading.passed.len() >= passes;
     (running || reading.ran.is_some()).then_some(reading)
-}
-
-pub fn is_start(line: &str) -> bool {
-    let counted = line.strip_prefix("    Starting ").and_then(number);
-    counted.is_some_and(|(_, rest)| starts_with_any(rest, &[" test across ", " tests across "]))
-}
-
-pub fn is_summary(line: &str) -> bool {
-    line.starts_with("     Summary [") && line.contains(" run: ")
 }
 
 /// The status and the test of `FAIL [   0.023s] (2/5) shop tests::parses`.

@@ -13,7 +13,8 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut suites: Vec<(&str, usize)> = Vec::new();
     // The closing list has errors without suites; newer versions have the errors nowhere else.
     let mut failed: FxHashMap<&str, VecDeque<usize>> = FxHashMap::default();
-    let (mut in_list, mut last_result) = (false, 0);
+    let mut in_list = false;
+    let mut last_result = 0;
     for (at, line) in lines.iter().enumerate() {
         let Some((mark, rest)) = marked(line) else { continue };
         let printed = &lines[std::mem::replace(&mut last_result, at)..at];

@@ -12,7 +12,8 @@ const LEFT_OUT: &[&str] = &["skipped", "deselected", "xfailed"];
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading::default();
-    let (mut start, mut passes) = (0, 0);
+    let mut start = 0;
+    let mut passes = 0;
     for (at, line) in lines.iter().enumerate() {
         let Some(summary) = summary(line) else { continue };
         read_session(&lines[std::mem::replace(&mut start, at)..at], &mut reading);
@@ -51,7 +52,8 @@ fn banner(line: &str, mark: char) -> Option<&str> {
 fn read_session(lines: &[&str], reading: &mut Reading) {
     // Reports come first, under a short heading; the full ids come in the summary or with `-v`.
     let mut reports: Vec<(&str, Problem)> = Vec::new();
-    let (mut listed, mut shown) = (Vec::new(), Vec::new());
+    let mut listed = Vec::new();
+    let mut shown = Vec::new();
     let mut section = "";
     let mut one_liners = VecDeque::new();
     for (at, line) in lines.iter().enumerate() {
@@ -180,7 +182,8 @@ pub fn report(lines: &[&str]) -> Problem {
     if !lines.iter().any(|line| line.starts_with("E ")) {
         return python::traceback(lines).unwrap_or_default();
     }
-    let (mut problem, mut quote_depth) = (Problem::default(), None);
+    let mut problem = Problem::default();
+    let mut quote_depth = None;
     for line in lines {
         if starts_with_any(line, &["The above exception was", "During handling of the above"]) {
             (problem, quote_depth) = (Problem::default(), None);

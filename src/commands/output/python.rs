@@ -5,7 +5,8 @@ use super::{Class, Frame, Problem};
 
 /// The last traceback, which in a chain is the exception that nothing caught.
 pub fn traceback(lines: &[&str]) -> Option<Problem> {
-    let (mut frames, mut depth) = (Vec::new(), None);
+    let mut frames = Vec::new();
+    let mut depth = None;
     let mut last = None;
     for line in lines {
         // An exception group draws a margin.

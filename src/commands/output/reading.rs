@@ -1,5 +1,12 @@
 //! What a tool's output says. Paths and names are as the tool printed them.
 
+use crate::base::text;
+
+/// Room for two compared values, and still a line that a person reads.
+const MESSAGE_BYTES: usize = 400;
+/// Kept at each end of a deep stack: the test lies near one, and the fault near the other.
+const END_FRAMES: usize = 32;
+
 /// The sum of what every reader found in one output.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Reading {
@@ -27,6 +34,7 @@ pub struct Reading {
     pub succeeded: Option<bool>,
 }
 
+/// One failing test, diagnostic or crash.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Problem {
     pub tool: &'static str,
@@ -40,6 +48,7 @@ pub struct Problem {
     pub frames: Vec<Frame>,
 }
 
+/// What kind of thing a problem is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Class {
     Test,
@@ -51,6 +60,7 @@ pub enum Class {
     Crash,
 }
 
+/// A test, as the output names it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Test {
     /// The file that it is in, where the output says.
@@ -64,6 +74,7 @@ pub struct Test {
     pub case: String,
 }
 
+/// One line of a stack trace, or the position of a diagnostic.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Frame {
     /// For Java, the package's folders and the file: `com/shop/Cart.java`.
@@ -87,7 +98,7 @@ impl Reading {
     }
 
     /// For a tool that is known by its diagnostics alone.
-    pub(super) fn of_problems(problems: Vec<Problem>) -> Option<Self> {
+    pub(super) fn from_problems(problems: Vec<Problem>) -> Option<Self> {
         let stopped_early = problems.iter().any(|problem| problem.class != Class::Lint);
         (!problems.is_empty()).then(|| Self { problems, stopped_early, ..Self::default() })
     }
@@ -100,6 +111,18 @@ impl Problem {
 
     pub(super) fn in_test(self, test: Test) -> Self {
         Self { class: Class::Test, test: Some(test), ..self }
+    }
+
+    /// With its message cut to one line, and the middle of a deep stack left out.
+    pub(super) fn truncated(mut self) -> Self {
+        self.message = text::line(&self.message, MESSAGE_BYTES);
+        if self.message.is_empty() {
+            self.message = "failed".to_owned();
+        }
+        if self.frames.len() > 2 * END_FRAMES {
+            self.frames.drain(END_FRAMES..self.frames.len() - END_FRAMES);
+        }
+        self
     }
 }
 

@@ -18,7 +18,7 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
         problems.extend(lines.windows(2).filter_map(|pair| diagnostic(pair[0], pair[1])));
     }
     let clean = Reading { succeeded: Some(true), ..Reading::default() };
-    Reading::of_problems(problems).or(lines.iter().any(passed).then_some(clean))
+    Reading::from_problems(problems).or(lines.iter().any(passed).then_some(clean))
 }
 
 fn diagnostic(line: &str, next: &str) -> Option<Problem> {

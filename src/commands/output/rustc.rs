@@ -5,7 +5,9 @@ use super::{Class, Problem, Reading};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut problems = Vec::new();
-    let (mut finished, mut runs_on, mut in_tests) = (false, false, false);
+    let mut finished = false;
+    let mut runs_on = false;
+    let mut in_tests = false;
     for (at, line) in lines.iter().enumerate() {
         let status = line.trim_start();
         if line.starts_with("    Finished ") && line.contains(" target(s) in ") {
@@ -20,7 +22,7 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
         }
     }
     let built = Reading { succeeded: (!runs_on).then_some(true), ..Reading::default() };
-    Reading::of_problems(problems).or(finished.then_some(built))
+    Reading::from_problems(problems).or(finished.then_some(built))
 }
 
 fn diagnostic(line: &str, below: &[&str]) -> Option<Problem> {

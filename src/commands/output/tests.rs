@@ -1,3 +1,6 @@
+//! Runs the readers on the real output in `tests/fixtures/output/`. After a change that is meant,
+//! run `INSTA_UPDATE=always cargo test --bin aictx output`, and read the diff of the `.snap` files.
+
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,7 +12,8 @@ fn fixtures() -> Vec<(PathBuf, String)> {
     let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/output");
     let files = entries(&root).filter(|path| path.is_dir()).flat_map(|folder| entries(&folder));
-    let outputs = files.filter(|path| path.extension().unwrap() != "expected");
+    let outputs = files
+        .filter(|path| path.extension().unwrap() != "snap" && path.extension().unwrap() != "new");
     outputs.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -40,11 +44,10 @@ fn render(reading: &Reading) -> String {
 #[test]
 fn reads_each_fixture_as_expected() {
     for (path, output) in fixtures() {
-        let (expected, actual) = (path.with_extension("expected"), render(&read(&output)));
-        if std::env::var_os("UPDATE_EXPECTED").is_some() {
-            fs::write(&expected, &actual).unwrap();
-        }
-        assert_eq!(actual, fs::read_to_string(expected).unwrap(), "{path:?}");
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        insta::with_settings!({snapshot_path => path.parent().unwrap(), prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(name, render(&read(&output)));
+        });
     }
 }
 
@@ -97,7 +100,7 @@ fn a_mention_is_not_a_run() {
 }
 
 #[test]
-fn a_passing_step_does_not_vouch_for_a_failed_build() {
+fn a_passing_step_does_not_hide_a_failed_build() {
     assert_eq!(read("All checks passed!\nmake: *** [Makefile:3: all] Error 1\n").succeeded, None);
 }
 

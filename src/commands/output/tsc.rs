@@ -4,7 +4,7 @@ use super::scan::{number, place};
 use super::{Class, Frame, Problem, Reading};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
-    Reading::of_problems(lines.iter().filter_map(|line| diagnostic(line)).collect())
+    Reading::from_problems(lines.iter().filter_map(|line| diagnostic(line)).collect())
 }
 
 fn diagnostic(line: &str) -> Option<Problem> {

@@ -1,7 +1,7 @@
-//! The best that can be said of output that no reader knows.
+//! A guess at the problem in output that no reader recognises.
 
 use super::scan::{place, starts_with_any};
-use super::{Class, Frame, Problem, bounded, clean};
+use super::{Class, Frame, Problem, clean};
 
 /// A failure is explained near the end; what comes earlier is progress.
 const LAST_LINES: usize = 200;
@@ -15,8 +15,8 @@ pub fn guess(output: &str) -> Problem {
         let line = line.to_lowercase();
         ["error", "fail", "fatal", "exception", "cannot"].iter().any(|word| line.contains(word))
     };
-    let said = || from_end.iter().filter(|line| !starts_with_any(line, &["at ", "from "]));
-    let line = said().take(10).find(complains).or(said().next()).unwrap_or(&"");
+    let messages = || from_end.iter().filter(|line| !starts_with_any(line, &["at ", "from "]));
+    let line = messages().take(10).find(complains).or(messages().next()).unwrap_or(&"");
     let message = match place(line) {
         Some((frame, rest)) if is_file(&frame) => rest.trim_start_matches([':', ' ']),
         _ => line,
@@ -25,7 +25,7 @@ pub fn guess(output: &str) -> Problem {
     let words = from_end.iter().flat_map(|line| line.rsplit(|c| " \t()[]'\"`,".contains(c)));
     let mut frames: Vec<Frame> = words.filter_map(place).map(|it| it.0).filter(is_file).collect();
     frames.dedup();
-    bounded(Problem { tool: "command", ..Problem::new(Class::Crash, message, frames) })
+    Problem { tool: "command", ..Problem::new(Class::Crash, message, frames) }.truncated()
 }
 
 fn is_meaningful(line: &str) -> bool {

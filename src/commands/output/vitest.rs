@@ -5,7 +5,8 @@ use super::{Class, Problem, Reading, Test, javascript};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading::default();
-    let (mut file, mut passes) = (None, 0);
+    let mut file = None;
+    let mut passes = 0;
     // Tests that fail alike are listed together, above one error.
     let mut failed = Vec::new();
     for (at, line) in lines.iter().enumerate() {
@@ -27,7 +28,7 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
             "FAIL" if line.starts_with(" FAIL ") => {
                 failed.push(rest);
                 if !below.first().is_some_and(|next| next.starts_with(" FAIL ")) {
-                    let problem = super::bounded(error(below));
+                    let problem = error(below).truncated();
                     reading.problems.extend(failed.drain(..).map(
                         |title| match title.contains(" > ") {
                             true => problem.clone().in_test(test(None, title)),

@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 
 use crate::base::RepoPath;
 use crate::base::words::{Splitter, Term};
-use crate::map::syntax::source::is_readable;
+use crate::map::syntax::readable::is_readable;
 use crate::map::{Outline, Source};
 
+/// One file's terms and outline, ready to go into a segment.
 pub struct Document {
     /// Units are numbered from zero within the document.
     pub postings: Vec<Posting>,
@@ -29,6 +30,7 @@ pub struct Lengths {
     pub path: u32,
 }
 
+/// One term in one unit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Posting {
     pub term: Term,
@@ -59,7 +61,7 @@ impl Usage {
 }
 
 impl Document {
-    pub fn of(source: &Source) -> Self {
+    pub fn from_source(source: &Source) -> Self {
         let text = if is_readable(&source.text) { &*source.text } else { "" };
         Self::build(&source.path, text, &source.outline)
     }

@@ -16,6 +16,7 @@ pub struct RulesFile {
     pub folder: PathBuf,
 }
 
+/// A folder's own rules, and those of the folders above it.
 pub struct Rules<'a> {
     outer: Option<&'a Rules<'a>>,
     /// The strongest first.

@@ -7,16 +7,18 @@ use std::time::{Duration, Instant};
 
 use lru::LruCache;
 
+use super::file_map::Map;
 use super::persist::Cache;
+use super::refresh::{MANY_FILES, Refresh, RefreshReport};
 use crate::base::platform::Stamp;
 use crate::base::root::Root;
 use crate::base::{RepoPath, Result, locked};
-use crate::map::{Map, Refresh, RefreshReport, Source};
+use crate::map::Source;
 
 /// A tree takes some twenty times the memory of its text, so only a few are kept.
 const CLOSED_FILES: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 /// How long a server's request waits for a refresh that is under way before it takes the last map.
-const BUSY_PATIENCE: Duration = Duration::from_millis(250);
+const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// Keeps the map of one root between requests.
 pub struct Mapper {
@@ -54,7 +56,7 @@ impl Mapper {
     }
 
     pub fn refresh(&self, refresh: &Refresh) -> Result<(Arc<Map>, RefreshReport)> {
-        let _only = locked(&self.refreshing);
+        let _guard = locked(&self.refreshing);
         self.refresh_now(refresh)
     }
 
@@ -89,6 +91,7 @@ impl Mapper {
             .is_ok_and(|(now, _)| before.pending() == 0 && identity(&before) == identity(&now))
     }
 
+    /// Records that a watcher saw a change.
     pub fn invalidate(&self) {
         self.changes.fetch_add(1, Ordering::SeqCst);
     }
@@ -117,9 +120,10 @@ impl Mapper {
         Ok((map, report))
     }
 
+    /// The map for a server's request. It is refreshed only if a watcher has reported a change.
     pub(in crate::map) fn watched(&self, refresh: &Refresh) -> Result<Arc<Map>> {
         let start = Instant::now();
-        let _only = loop {
+        let _guard = loop {
             match self.refreshing.try_lock() {
                 Ok(guard) => break guard,
                 Err(TryLockError::Poisoned(poisoned)) => break poisoned.into_inner(),
@@ -127,7 +131,7 @@ impl Mapper {
             }
             let last = self.last();
             let overdue = refresh.deadline.is_some_and(|at| at < Instant::now());
-            if overdue || (start.elapsed() > BUSY_PATIENCE && !last.files.is_empty()) {
+            if overdue || (start.elapsed() > BUSY_TIMEOUT && !last.files.is_empty()) {
                 return Ok(last);
             }
             std::thread::sleep(Duration::from_millis(1));
@@ -136,13 +140,9 @@ impl Mapper {
         if self.is_current() && last.pending() == 0 {
             return Ok(last);
         }
-        // A branch switch is left to the watcher.
-        let leaves_much = self.is_watched.load(Ordering::SeqCst) && !last.files.is_empty();
-        Ok(self
-            .refresh_now(&Refresh {
-                most: leaves_much.then_some(super::MANY_FILES),
-                ..refresh.clone()
-            })?
-            .0)
+        // A change to many files, such as a branch switch, is left to the watcher.
+        let can_defer = self.is_watched.load(Ordering::SeqCst) && !last.files.is_empty();
+        let refresh = Refresh { most: can_defer.then_some(MANY_FILES), ..refresh.clone() };
+        Ok(self.refresh_now(&refresh)?.0)
     }
 }

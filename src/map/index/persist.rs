@@ -1,6 +1,6 @@
 //! The map in `cache/map/`: one checksummed state file, and the segments that it names.
 //!
-//! A segment is believed only while its stamp is the one in the state, so damage to it costs a
+//! A segment is used only while its stamp is the one in the state, so damage to it costs a
 //! rebuild and never gives a wrong answer, and nothing has to be read to check it.
 
 use std::borrow::Cow;
@@ -12,35 +12,24 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use super::file_map::{FileEntry, Map, StoredSegment};
 use super::scan::Layout;
 use super::segment::Segment;
 use crate::base::fs::{ChecksummedFile, Lock};
 use crate::base::platform::Stamp;
 use crate::base::root::Root;
-use crate::base::{Result, fs, hash, platform, store_dir};
-use crate::map::{FileEntry, Map};
+use crate::base::{Result, fs, platform, store_dir};
+use crate::map::syntax::language;
 
 const FOLDER: &str = "cache/map";
 
+/// The folder that the map is saved in.
 pub struct Cache {
     root: PathBuf,
     folder: PathBuf,
-    /// A process that lives long reads segments into memory: a mapped file that somebody
-    /// truncates would end it.
+    /// A server reads segments into memory and does not map them, because truncating a mapped file
+    /// would crash it.
     long_lived: bool,
-}
-
-#[derive(Clone)]
-pub struct Stored {
-    pub segment: Arc<Segment>,
-    name: String,
-    stamp: Option<Stamp>,
-}
-
-impl Stored {
-    pub fn new(segment: Segment) -> Self {
-        Self { segment: Arc::new(segment), name: hash::random_id() + ".segment", stamp: None }
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,7 +40,7 @@ struct State<'a> {
 }
 
 impl ChecksummedFile for State<'_> {
-    const LAYOUT: u64 = 5;
+    const LAYOUT: u64 = language::cache_layout(5);
 }
 
 impl Cache {
@@ -61,10 +50,10 @@ impl Cache {
 
     /// `None` if the cache cannot be written, or not before the deadline.
     pub fn lock(&self, deadline: Option<Instant>) -> Option<Lock> {
-        let patience =
-            deadline.map_or(Lock::PATIENCE, |at| at.saturating_duration_since(Instant::now()));
+        let timeout =
+            deadline.map_or(Lock::TIMEOUT, |at| at.saturating_duration_since(Instant::now()));
         let folder = store_dir::make_folder(&self.root, FOLDER);
-        let lock = folder.and_then(|folder| Lock::take(&folder.join("lock"), patience));
+        let lock = folder.and_then(|folder| Lock::take(&folder.join("lock"), timeout));
         lock.inspect_err(|error| tracing::debug!("the map stays in memory: {error}")).ok()
     }
 
@@ -76,7 +65,7 @@ impl Cache {
         let saved_as = self.state_stamp();
         let state = State::load(&self.folder.join("state"))?;
         let open = |(name, stamp): (String, Option<Stamp>)| {
-            Some(Stored { segment: Arc::new(self.open(&name, stamp?)?), name, stamp })
+            Some(StoredSegment { segment: Arc::new(self.open(&name, stamp?)?), name, stamp })
         };
         Some(Map {
             segments: state.segments.into_iter().map(open).collect::<Option<_>>()?,
@@ -89,7 +78,7 @@ impl Cache {
     fn open(&self, name: &str, stamp: Stamp) -> Option<Segment> {
         let mut file =
             platform::open_regular(OpenOptions::new().read(true), &self.folder.join(name)).ok()?;
-        if Stamp::of_open(&file).ok()? != stamp {
+        if Stamp::from_file(&file).ok()? != stamp {
             return None;
         }
         if self.long_lived {

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::ignores;
 use super::ignores::{RULES_FILE, Rules, RulesFile};
 use crate::base::platform::{Node, Stamp};
-use crate::base::root::{Root, STORE_FOLDER};
+use crate::base::root::Root;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{IoContext, RepoPath, Result, platform};
 
 /// Never part of a project, whatever the ignore rules say, except for files that git tracks.
@@ -31,6 +32,7 @@ pub struct Layout {
     forced: Vec<RepoPath>,
 }
 
+/// A folder as the last scan saw it, with the stamp of its `.gitignore`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Folder {
     pub path: RepoPath,
@@ -38,6 +40,7 @@ pub struct Folder {
     rules: Option<Stamp>,
 }
 
+/// The result of a scan.
 #[derive(Default)]
 pub struct Listing {
     pub layout: Layout,
@@ -157,6 +160,7 @@ impl Scan<'_> {
         children
     }
 
+    /// Adds the files that git tracks although they are ignored.
     fn add_forced(&self, listing: &mut Listing, old: &Layout) {
         let Some(git) = &self.root.git else { return };
         let index = Stamp::read(&git.folder.join("index"));

@@ -16,6 +16,17 @@ use crate::map::Outline;
 /// Where each section ends.
 type Header = [U32; 6];
 
+/// The sections, in the order of their bytes.
+enum Section {
+    Terms,
+    PostingEnds,
+    Units,
+    Entries,
+    Postings,
+    Outlines,
+}
+
+/// A symbol without its members, or a file's code outside every symbol.
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
 pub struct Unit {
@@ -23,6 +34,7 @@ pub struct Unit {
     pub length: U32,
 }
 
+/// One document: its units, where its outline lies, and its lengths.
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
 pub struct Entry {
@@ -43,6 +55,7 @@ impl Entry {
     }
 }
 
+/// The bytes of one index, in memory or mapped from a file.
 pub struct Segment {
     bytes: Box<dyn Deref<Target = [u8]> + Send + Sync>,
 }
@@ -55,7 +68,9 @@ impl Segment {
     }
 
     pub fn build(documents: Vec<Document>) -> Self {
-        let (mut units, mut entries, mut outlines) = (Vec::new(), Vec::new(), Vec::new());
+        let mut units = Vec::new();
+        let mut entries = Vec::new();
+        let mut outlines = Vec::new();
         let mut postings = Vec::with_capacity(documents.iter().map(|d| d.postings.len()).sum());
         for (number, document) in documents.into_iter().enumerate() {
             let first = units.len() as u32;
@@ -74,7 +89,9 @@ impl Segment {
         }
         postings.par_sort_unstable_by_key(|p| (u128::from(p.term) << 32) | u128::from(p.unit));
 
-        let (mut terms, mut ends, mut encoded) = (Vec::new(), Vec::new(), Vec::new());
+        let mut terms = Vec::new();
+        let mut ends = Vec::new();
+        let mut encoded = Vec::new();
         for group in postings.chunk_by(|a, b| a.term == b.term) {
             let mut previous = 0;
             for posting in group {
@@ -107,7 +124,8 @@ impl Segment {
         &self.bytes
     }
 
-    fn section<T: FromBytes + Immutable + Unaligned>(&self, index: usize) -> &[T] {
+    fn section<T: FromBytes + Immutable + Unaligned>(&self, section: Section) -> &[T] {
+        let index = section as usize;
         let bounds = Header::ref_from_prefix(self.bytes()).ok().map(|(header, _)| {
             let start =
                 index.checked_sub(1).map_or(size_of::<Header>(), |i| header[i].get() as usize);
@@ -118,23 +136,24 @@ impl Segment {
     }
 
     pub fn units(&self) -> &[Unit] {
-        self.section(2)
+        self.section(Section::Units)
     }
 
     pub fn entries(&self) -> &[Entry] {
-        self.section(3)
+        self.section(Section::Entries)
     }
 
     /// The units that hold a term, in order.
     pub fn postings(&self, term: Term) -> impl Iterator<Item = (u32, Usage)> {
-        let found = self.section::<U64>(0).binary_search_by_key(&term, |term| term.get());
+        let found =
+            self.section::<U64>(Section::Terms).binary_search_by_key(&term, |term| term.get());
         decode_postings(found.map_or(&[], |index| self.encoded_postings(index)))
     }
 
     fn encoded_postings(&self, index: usize) -> &[u8] {
-        let ends: &[U32] = self.section(1);
+        let ends: &[U32] = self.section(Section::PostingEnds);
         let start = index.checked_sub(1).map_or(0, |before| ends[before].get());
-        &self.section(4)[start as usize..ends[index].get() as usize]
+        &self.section(Section::Postings)[start as usize..ends[index].get() as usize]
     }
 
     pub fn outline(&self, document: usize) -> Outline {
@@ -142,18 +161,19 @@ impl Segment {
             .unwrap_or_default()
     }
 
-    pub fn glances(&self, document: usize) -> &[crate::map::Glance] {
+    pub fn symbol_headers(&self, document: usize) -> &[crate::map::SymbolHeader] {
         super::symbol_header::split(self.encoded_outline(document)).0
     }
 
     fn encoded_outline(&self, document: usize) -> &[u8] {
         let [start, end] = self.entries()[document].outline.map(|at| at.get() as usize);
-        &self.section(5)[start..end]
+        &self.section(Section::Outlines)[start..end]
     }
 
     /// The documents that were put in, for merging segments without parsing anything again.
     pub fn documents(&self) -> Vec<Document> {
-        let (units, entries) = (self.units(), self.entries());
+        let units = self.units();
+        let entries = self.entries();
         let document = |(number, entry): (usize, &Entry)| Document {
             postings: Vec::new(),
             unit_lengths: units[entry.units()].iter().map(|unit| unit.length.get()).collect(),
@@ -161,7 +181,7 @@ impl Segment {
             outline: self.encoded_outline(number).to_vec(),
         };
         let mut documents: Vec<Document> = entries.iter().enumerate().map(document).collect();
-        for (index, term) in self.section::<U64>(0).iter().enumerate() {
+        for (index, term) in self.section::<U64>(Section::Terms).iter().enumerate() {
             for (unit, usage) in decode_postings(self.encoded_postings(index)) {
                 let number = units[unit as usize].document.get() as usize;
                 let unit = unit - entries[number].first_unit.get();

@@ -8,12 +8,14 @@ use crate::map::index::document::{Lengths, Usage};
 use crate::map::index::segment::Segment;
 use crate::map::{Buffers, Map, Outline, Role};
 
+/// The files of one search.
 pub struct Corpus<'a> {
     pub files: Vec<File<'a>>,
     parts: Vec<Part>,
     pub unit_count: usize,
 }
 
+/// One file, and where its document is.
 pub struct File<'a> {
     pub path: &'a RepoPath,
     pub role: Role,
@@ -32,7 +34,7 @@ struct Part {
 }
 
 /// One unit's use of a term.
-pub struct Occurrence {
+pub struct TermUse {
     pub file: usize,
     pub unit: usize,
     pub unit_length: u32,
@@ -51,7 +53,7 @@ impl<'a> Corpus<'a> {
         }
         for buffer in buffers.values() {
             corpus.add_part(buffer.segment());
-            corpus.add_file(&buffer.path, Role::of(&buffer.path), corpus.parts.len() - 1, 0);
+            corpus.add_file(&buffer.path, Role::from_path(&buffer.path), corpus.parts.len() - 1, 0);
         }
         corpus
     }
@@ -75,14 +77,14 @@ impl<'a> Corpus<'a> {
         self.parts[part].segment.outline(document)
     }
 
-    /// Replaces `found` with the occurrences of a term. Those of one file are neighbours.
-    pub fn occurrences(&self, term: Term, found: &mut Vec<Occurrence>) {
+    /// Replaces `found` with the uses of a term. Those of one file are adjacent.
+    pub fn term_uses(&self, term: Term, found: &mut Vec<TermUse>) {
         found.clear();
         for part in &self.parts {
             let units = part.segment.units();
             found.extend(part.segment.postings(term).filter_map(|(number, usage)| {
                 let unit = &units[number as usize];
-                Some(Occurrence {
+                Some(TermUse {
                     file: part.files[unit.document.get() as usize]? as usize,
                     unit: part.first_unit + number as usize,
                     unit_length: unit.length.get(),

@@ -1,8 +1,8 @@
-//! What past commits said about each file. A subject describes a change in the words of a report,
-//! which the code itself may never use.
+//! Scoring a file by the subjects of its commits. A subject describes a change in the words of a
+//! bug report, which the code itself may never use.
 //!
-//! The cache holds hashes alone. It is read again from git only when `HEAD` has moved, and then
-//! only for the commits that it lacks.
+//! The cache holds only hashes. It is read again from git only when `HEAD` has moved, and then only
+//! for the commits that it lacks.
 
 use std::time::Duration;
 
@@ -17,11 +17,12 @@ use crate::base::{hash, store_dir};
 
 const FILE: &str = "cache/subjects";
 const MOST_COMMITS: &str = "--max-count=5000";
-/// A wider commit is a sweep, and says nothing about any one of its files.
+/// A commit of more files than this says nothing about any one of them.
 const MOST_FILES: usize = 20;
 /// The number of commits at which a file is neither favoured nor damped.
 const USUAL_COMMITS: f32 = 15.0;
 
+/// The terms and files of the latest commits.
 #[derive(Default, Serialize, Deserialize)]
 pub struct History {
     head: String,
@@ -45,7 +46,7 @@ struct Commit {
 pub struct Mentions(FxHashMap<u32, (f32, u64)>);
 
 impl Mentions {
-    pub fn of(&self, path: &str) -> (f32, u64) {
+    pub fn for_file(&self, path: &str) -> (f32, u64) {
         self.0.get(&hash::short(path)).copied().unwrap_or_default()
     }
 }
@@ -53,7 +54,7 @@ impl Mentions {
 impl History {
     /// `None` where there are no commits, or no cache can be kept: no query is worth reading the
     /// whole log each time.
-    pub fn of(root: &Root) -> Option<Self> {
+    pub fn current(root: &Root) -> Option<Self> {
         let git = root.git.as_ref()?;
         let head = git.head().commit?;
         let known = Self::from_cache(&root.path, FILE);
@@ -75,17 +76,17 @@ impl History {
         let places: FxHashMap<u32, usize> =
             terms.iter().enumerate().map(|(place, (term, _))| (*term as u32, place)).collect();
         let mut changes: FxHashMap<u32, f32> = FxHashMap::default();
-        let mut saying: Vec<Vec<&Commit>> = vec![Vec::new(); terms.len()];
+        let mut commits_by_term: Vec<Vec<&Commit>> = vec![Vec::new(); terms.len()];
         let mut all = 0.0;
         for commit in self.commits.iter().filter(|commit| !commit.files.is_empty()) {
             all += 1.0;
             commit.files.iter().for_each(|file| *changes.entry(*file).or_default() += 1.0);
             for place in commit.terms.iter().filter_map(|term| places.get(term)) {
-                saying[*place].push(commit);
+                commits_by_term[*place].push(commit);
             }
         }
         let mut mentions = Mentions::default();
-        for (commits, (_, bit)) in saying.iter().zip(terms) {
+        for (commits, (_, bit)) in commits_by_term.iter().zip(terms) {
             let rarity = (all / commits.len() as f32).ln();
             let mut counts: FxHashMap<u32, f32> = FxHashMap::default();
             for file in commits.iter().flat_map(|commit| &commit.files) {
@@ -105,7 +106,7 @@ impl History {
 fn read(git: &Git, head: &str, known: Vec<Commit>) -> Vec<Commit> {
     let mut known: FxHashMap<u64, Commit> = known.into_iter().map(|c| (c.id, c)).collect();
     let ids = git.text(&["rev-list", MOST_COMMITS, "--no-merges", head, "--"]).unwrap_or_default();
-    let lacking = ids.lines().filter(|id| !known.contains_key(&hash::of(*id)));
+    let lacking = ids.lines().filter(|id| !known.contains_key(&hash::digest(*id)));
     let lacking: String = lacking.flat_map(|id| [id, "\n"]).collect();
     if !lacking.is_empty() {
         let options = "log --no-walk --stdin -z --name-only --no-renames --relative";
@@ -115,7 +116,7 @@ fn read(git: &Git, head: &str, known: Vec<Commit>) -> Vec<Commit> {
     }
     // A commit that showed nothing is kept empty, so that it is not asked for again.
     let commit = |id| known.remove(&id).unwrap_or(Commit { id, ..Commit::default() });
-    ids.lines().map(hash::of).map(commit).collect()
+    ids.lines().map(hash::digest).map(commit).collect()
 }
 
 fn parse(log: &str) -> Vec<Commit> {
@@ -127,7 +128,7 @@ fn parse(log: &str) -> Vec<Commit> {
             splitter.each_term(subject, |term| terms.push(term as u32));
             terms.sort_unstable();
             terms.dedup();
-            commits.push(Commit { id: hash::of(id), terms, files: Vec::new() });
+            commits.push(Commit { id: hash::digest(id), terms, files: Vec::new() });
         } else if let Some(commit) = commits.last_mut().filter(|_| !field.is_empty()) {
             commit.files.push(hash::short(field));
         }

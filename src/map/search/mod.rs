@@ -1,102 +1,16 @@
 //! Ranked search over paths, names and bodies. A query is one name or a whole bug report.
 //!
-//! `corpus` lays the open buffers over the map, `signals` scores every file by the words that it
-//! shares with the query, `history` adds those of its commits, and this module weighs what the
-//! query names outright.
+//! - `rank` combines the scores and returns the hits. Start there.
+//! - `query` reads the query's words, and the paths and symbols that it names.
+//! - `corpus` is what is searched: the map, with open buffers in place of their files.
+//! - `signals` scores each file with BM25, field by field.
+//! - `history` scores each file by the subjects of its commits.
 
 mod corpus;
 mod history;
 mod query;
+mod rank;
 mod signals;
 
-use self::corpus::Corpus;
-use self::history::History;
-use self::query::Query;
-use self::signals::Signals;
-use super::{Buffers, Map, Outline, Symbol};
-use crate::base::RepoPath;
-use crate::base::root::Root;
-
-/// How many files are searched for the definition of a sole name, beyond those asked for.
-const SHORTLIST: usize = 30;
-/// The weight of a path that the query spells out.
-const NAMED_PATH: f32 = 1.5;
-/// A query that is nothing but a name is looking for its definition.
-const SOLE_NAME: f32 = 20.0;
-
-pub struct Hit {
-    pub path: RepoPath,
-    pub score: f32,
-    /// The share of the query's first line, by the rarity of its words, that the file holds.
-    pub coverage: f32,
-    /// Whether the query matches its path or a name in it, and not only its text.
-    pub is_direct: bool,
-    /// The symbols that match, the best first.
-    pub symbols: Vec<Symbol>,
-    pub reasons: Vec<String>,
-}
-
-pub(super) fn search(
-    root: &Root,
-    map: &Map,
-    buffers: &Buffers,
-    text: &str,
-    limit: usize,
-) -> Vec<Hit> {
-    let query = Query::new(text);
-    let corpus = Corpus::new(map, buffers);
-    // A name needs no history to find its definition, and an unfinished map has used up its time.
-    let history = (!query.is_one_name() && map.pending() == 0).then(|| History::of(root)).flatten();
-    let signals = Signals::measure(&corpus, &query, history.as_ref());
-    let prior = |file: usize| query.prior(corpus.files[file].role);
-    let mut ranked: Vec<(usize, f32)> = signals
-        .scores()
-        .map(|(file, score)| {
-            let named = NAMED_PATH * query.names_path(corpus.files[file].path);
-            (file, (score + named) * prior(file))
-        })
-        .collect();
-    let (spare, weight) = if query.is_one_name() { (SHORTLIST, SOLE_NAME) } else { (0, 0.0) };
-    let order = |a: &(usize, f32), b: &(usize, f32)| {
-        b.1.total_cmp(&a.1).then_with(|| corpus.files[a.0].path.cmp(corpus.files[b.0].path))
-    };
-    let wanted = limit.saturating_add(spare);
-    if wanted < ranked.len() {
-        ranked.select_nth_unstable_by(wanted, order);
-        ranked.truncate(wanted);
-    }
-    ranked.sort_unstable_by(order);
-
-    let examine = |(file, score): (usize, f32)| {
-        let entry = &corpus.files[file];
-        let outline = corpus.outline(file);
-        let (symbols, named) = best_symbols(&outline, signals.symbol_scores(&corpus, file), &query);
-        let mut reasons = Vec::new();
-        if query.names_path(entry.path) > 0.0 {
-            reasons.push("the query names this file".to_owned());
-        }
-        reasons.extend(
-            symbols.first().filter(|_| named > 0.0).map(|s| format!("defines {}", s.qualified)),
-        );
-        reasons.extend(signals.reasons(file));
-        let score = score + weight * named * prior(file);
-        let (coverage, is_direct) = (signals.coverage(file), signals.is_direct(file));
-        Hit { path: entry.path.clone(), score, coverage, is_direct, symbols, reasons }
-    };
-    let mut hits: Vec<Hit> = ranked.into_iter().map(examine).collect();
-    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
-    hits.truncate(limit);
-    hits
-}
-
-/// Up to three symbols that match, and how plainly the query names the first.
-fn best_symbols(outline: &Outline, scores: &[f32], query: &Query) -> (Vec<Symbol>, f32) {
-    let best = scores.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    let mut ranked: Vec<(&Symbol, f32, f32)> = (outline.symbols.iter().zip(scores))
-        .filter(|(_, score)| **score > 0.0)
-        .map(|(symbol, score)| (symbol, query.names_symbol(symbol), score / best))
-        .collect();
-    ranked.sort_by(|a, b| (b.1 + b.2).total_cmp(&(a.1 + a.2)));
-    let named = ranked.first().map_or(0.0, |first| first.1);
-    (ranked.into_iter().take(3).map(|(symbol, ..)| symbol.clone()).collect(), named)
-}
+pub use self::rank::Hit;
+pub(super) use self::rank::search;

@@ -1,4 +1,4 @@
-//! What a query says: its words, and the files and symbols that it names outright.
+//! What a query says: its words, and the files and symbols that it names exactly.
 
 use rustc_hash::FxHashSet;
 
@@ -6,6 +6,7 @@ use crate::base::words::{Term, Word};
 use crate::base::{RepoPath, words};
 use crate::map::{Role, Symbol};
 
+/// A query, split into words.
 pub struct Query<'a> {
     text: &'a str,
     pub words: Vec<Word>,
@@ -30,8 +31,8 @@ impl<'a> Query<'a> {
         ];
         Self {
             text,
-            words: words::of_query(text),
-            title: words::of_query(first_line).into_iter().map(|word| word.term).collect(),
+            words: words::query_words(text),
+            title: words::query_words(first_line).into_iter().map(|word| word.term).collect(),
             names: words::names(text).collect(),
             wanted: wanted.into_iter().filter(|(_, asked)| *asked).map(|(role, _)| role).collect(),
         }

@@ -1,6 +1,6 @@
 //! BM25 scores of every file and symbol, field by field.
 
-use super::corpus::{Corpus, Occurrence};
+use super::corpus::{Corpus, TermUse};
 use super::history::History;
 use super::query::Query;
 use crate::map::Role;
@@ -20,8 +20,9 @@ const TITLE_PATH: usize = 4;
 const HISTORY: usize = 5;
 const SIGNALS: usize = 6;
 /// History is divided by at least this, so that a chance word in a short log counts for little.
-const TELLING_HISTORY: f32 = 4.0;
+const HISTORY_FLOOR: f32 = 4.0;
 
+/// The scores of one query.
 pub struct Signals {
     files: Vec<FileSignals>,
     units: Vec<f32>,
@@ -36,8 +37,16 @@ pub struct Signals {
 struct FileSignals {
     matches: bool,
     scores: [f32; SIGNALS],
-    /// Which of `words` are in the path, in a name, anywhere in the file, and in its commits.
-    holds: [u64; 4],
+    words: MatchedWords,
+}
+
+/// Which of the query's words a file has in each field, with one bit for each of `Signals::words`.
+#[derive(Clone, Copy, Default)]
+struct MatchedWords {
+    path: u64,
+    names: u64,
+    anywhere: u64,
+    commits: u64,
 }
 
 impl Signals {
@@ -49,13 +58,13 @@ impl Signals {
             words: Vec::new(),
             title: 0,
         };
-        let means = Means::of(corpus);
+        let means = Means::measure(corpus);
         let mut found = Vec::new();
         let mut title = Vec::new();
         for word in &query.words {
-            corpus.occurrences(word.term, &mut found);
+            corpus.term_uses(word.term, &mut found);
             let by_file = || found.chunk_by(|a, b| a.file == b.file);
-            let counted = |uses: &&[Occurrence]| means.counts(corpus.files[uses[0].file].role);
+            let counted = |uses: &&[TermUse]| means.counts(corpus.files[uses[0].file].role);
             let rarity = idf(means.files, by_file().filter(counted).count());
             let path_rarity = idf(
                 means.files,
@@ -71,8 +80,9 @@ impl Signals {
             title.extend((in_title > 0.0).then_some((word.term, bit)));
             for uses in by_file() {
                 let lengths = corpus.files[uses[0].file].lengths;
-                let (mut count, mut names) = (0, 0);
-                for Occurrence { unit, unit_length, usage, .. } in uses {
+                let mut count = 0;
+                let mut names = 0;
+                for TermUse { unit, unit_length, usage, .. } in uses {
                     count += usage.count();
                     names += u32::from(usage.in_name());
                     let weighted = usage.count() + NAME_COUNT * u32::from(usage.in_name());
@@ -89,18 +99,22 @@ impl Signals {
                 file.scores[TITLE_PATH] += in_title * path;
                 file.scores[NAMES] +=
                     repeats * rarity * saturate(names, lengths.names, means.names);
-                for (holds, count) in file.holds.iter_mut().zip([in_path, names, 1]) {
-                    *holds |= if count > 0 { bit } else { 0 };
+                if in_path > 0 {
+                    file.words.path |= bit;
                 }
+                if names > 0 {
+                    file.words.names |= bit;
+                }
+                file.words.anywhere |= bit;
             }
         }
         let mentions = history.map(|history| history.mentions(&title)).unwrap_or_default();
-        signals.best[HISTORY] = TELLING_HISTORY;
+        signals.best[HISTORY] = HISTORY_FLOOR;
         for (file, entry) in signals.files.iter_mut().zip(&corpus.files) {
             if file.matches {
                 let units = &signals.units[entry.units.clone()];
                 file.scores[BEST_SYMBOL] = units.iter().copied().fold(0.0, f32::max);
-                (file.scores[HISTORY], file.holds[3]) = mentions.of(entry.path);
+                (file.scores[HISTORY], file.words.commits) = mentions.for_file(entry.path);
                 let prior = query.prior(entry.role);
                 signals
                     .best
@@ -127,7 +141,8 @@ impl Signals {
 
     pub fn coverage(&self, file: usize) -> f32 {
         let weight = |mask: u64| self.held(mask).map(|(_, weight)| weight).sum::<f32>();
-        weight(self.files[file].holds[2] & self.title) / weight(self.title).max(f32::MIN_POSITIVE)
+        weight(self.files[file].words.anywhere & self.title)
+            / weight(self.title).max(f32::MIN_POSITIVE)
     }
 
     pub fn is_direct(&self, file: usize) -> bool {
@@ -142,18 +157,14 @@ impl Signals {
             let words: Vec<&str> = words.iter().take(4).map(|(text, _)| text.as_str()).collect();
             (!words.is_empty()).then(|| format!("{field}: {}", words.join(", ")))
         };
-        let mut given = 0;
-        let reason = |(field, holds): (&str, u64)| {
-            let new = holds & !given;
-            given |= holds;
-            listed(field, new)
-        };
-        ["path", "names", "text"]
-            .into_iter()
-            .zip(self.files[file].holds)
-            .filter_map(reason)
-            .chain(listed("past commits", self.files[file].holds[3]))
-            .collect()
+        let MatchedWords { path, names, anywhere, commits } = self.files[file].words;
+        let fields = [
+            ("path", path),
+            ("names", names & !path),
+            ("text", anywhere & !path & !names),
+            ("past commits", commits),
+        ];
+        fields.into_iter().filter_map(|(field, words)| listed(field, words)).collect()
     }
 
     fn held(&self, mask: u64) -> impl Iterator<Item = &(String, f32)> {
@@ -177,7 +188,7 @@ struct Means {
 }
 
 impl Means {
-    fn of(corpus: &Corpus) -> Self {
+    fn measure(corpus: &Corpus) -> Self {
         let only_code = corpus.files.iter().filter(|file| file.role == Role::Code).count() >= 10;
         let mut sums = [0u64; 5];
         for file in corpus.files.iter().filter(|file| !only_code || file.role == Role::Code) {
@@ -186,7 +197,8 @@ impl Means {
             sums.iter_mut().zip(sizes).for_each(|(sum, size)| *sum += u64::from(size));
         }
         let [files, body, names, path, units] = sums.map(|sum| sum.max(1) as f32);
-        let (files, unit) = (files as usize, body / units);
+        let files = files as usize;
+        let unit = body / units;
         let [body, names, path] = [body, names, path].map(|sum| sum / files as f32);
         Self { only_code, files, body, names, path, unit }
     }

@@ -2,8 +2,8 @@
 
 use tree_sitter::Node;
 
+use super::definition::SymbolKind;
 use crate::base::words;
-use crate::map::SymbolKind;
 
 /// The name inside a declarator, and the dotted names that qualify it. `None` where `whole` does
 /// not define a symbol of this kind, which a query cannot tell through any depth of pointers.
@@ -13,7 +13,8 @@ pub fn declared<'t>(
     kind: Option<SymbolKind>,
     mut node: Node<'t>,
 ) -> Option<(Node<'t>, String)> {
-    let (mut owners, mut is_function) = (Vec::new(), false);
+    let mut owners = Vec::new();
+    let mut is_function = false;
     loop {
         let last = node.named_children(&mut node.walk()).last();
         node = match node.kind() {

@@ -2,10 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::extract::Definition;
+use super::definition::{Definition, SymbolKind};
 use super::language::Language;
 use crate::base::{redact, text, words};
-use crate::map::SymbolKind;
 
 const SIGNATURE_BYTES: usize = 240;
 const DOC_BYTES: usize = 240;
@@ -34,7 +33,7 @@ pub fn describe(
     if name.is_empty() || name == "_" {
         return None;
     }
-    let outer = unwrap(language, node);
+    let outer = with_wrappers(language, node);
     let (start, comments) = preamble(text, outer);
     let line_start = text[..name_range.start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
     let signature_end = signature_end(text, node, name_range.end);
@@ -45,7 +44,7 @@ pub fn describe(
         }
         _ => text.get(line_start.max(outer.start_byte())..signature_end)?,
     };
-    let lead = text.get(start..name_range.start)?;
+    let before_name = text.get(start..name_range.start)?;
     let clean = |text: &str, limit| text::line(&redact::text(&text::cut(text, 4 * limit)), limit);
     Some(Definition {
         kind,
@@ -56,7 +55,7 @@ pub fn describe(
             SIGNATURE_BYTES,
         ),
         doc: clean(&first_paragraph(docstring(text, node).unwrap_or(&comments)), DOC_BYTES),
-        is_test: kind == Some(SymbolKind::Test) || lead.lines().any(marks_a_test),
+        is_test: kind == Some(SymbolKind::Test) || before_name.lines().any(marks_a_test),
         range: start..text.floor_char_boundary(outer.end_byte()),
         name_range,
     })
@@ -77,11 +76,12 @@ fn title(written: &str) -> String {
 pub fn type_name(written: &str) -> &str {
     let plain = written.split(['<', '[', '(']).find(|part| part.contains(words::is_name_char));
     let names = words::names(plain.unwrap_or(""));
-    let carriers = ["prototype", "module", "exports", "this", "window"];
-    names.filter(|name| !carriers.contains(name)).last().unwrap_or("")
+    let containers = ["prototype", "module", "exports", "this", "window"];
+    names.filter(|name| !containers.contains(name)).last().unwrap_or("")
 }
 
-fn unwrap<'t>(language: &Language, mut node: Node<'t>) -> Node<'t> {
+/// The outermost node that wraps this definition and no other.
+fn with_wrappers<'t>(language: &Language, mut node: Node<'t>) -> Node<'t> {
     while !language.wrappers.is_empty()
         && let Some(parent) = node.parent()
         && language.wrappers.contains(&parent.kind())
@@ -96,6 +96,7 @@ fn unwrap<'t>(language: &Language, mut node: Node<'t>) -> Node<'t> {
     node
 }
 
+/// Whether a node is a comment, an attribute or a decorator.
 pub fn is_preamble(node: Node) -> bool {
     node.kind().ends_with("comment") || matches!(node.kind(), "attribute_item" | "decorator")
 }

@@ -1,72 +1,14 @@
-//! From text to definitions: parsing, running a language's query, and getting past syntax errors.
+//! Finding the definitions in a syntax tree with its language's query, even after syntax errors.
 
-use std::cell::RefCell;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
-use tree_sitter::{ParseOptions, Parser, QueryCursor, StreamingIterator, Tree};
+use tree_sitter::{QueryCursor, StreamingIterator, Tree};
 
 use super::declarator::declared;
+use super::definition::{Definition, SymbolKind};
 use super::describe::{describe, is_preamble, type_name};
 use super::language::Language;
-use crate::map::SymbolKind;
-
-/// What a query found, before it is nested in the others.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Definition {
-    /// `None` for a scope that only qualifies names, such as a Rust `impl`.
-    pub kind: Option<SymbolKind>,
-    pub name: String,
-    pub owner: String,
-    pub signature: String,
-    pub doc: String,
-    pub is_test: bool,
-    pub range: Range<usize>,
-    pub name_range: Range<usize>,
-}
-
-/// Parses a text, reusing `old` if it has been told of the edits since. Error recovery can take
-/// minutes on text that is not the language at all, so the parser gets a number of steps in
-/// proportion to the text. Counting steps and not time gives every machine the same map.
-pub fn parse(language: &Language, text: &str, old: Option<&Tree>) -> Option<Tree> {
-    parse_within(language, text, old, None)
-}
-
-/// Gives up after so many hundred `steps`, where the caller has a tighter bound.
-pub fn parse_within(
-    language: &Language,
-    text: &str,
-    old: Option<&Tree>,
-    steps: Option<usize>,
-) -> Option<Tree> {
-    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
-    let bytes = text.as_bytes();
-    // Grammars end lines at LF alone.
-    let mut mended: Option<Vec<u8>> = has_lone_carriage_return(text).then(|| {
-        let lone = |at: usize| bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
-        (0..bytes.len()).map(|at| if lone(at) { b'\n' } else { bytes[at] }).collect()
-    });
-    for hazard in language.hazards(text) {
-        mended.get_or_insert_with(|| bytes.to_vec())[hazard].fill(b'_');
-    }
-    let (bytes, old) = mended.as_deref().map_or((bytes, old), |mended| (mended, None));
-    // The callback runs once in a hundred steps; ordinary code takes under two steps a byte.
-    let mut budget = steps.unwrap_or(200 + bytes.len() / 16);
-    let mut spend = |_: &tree_sitter::ParseState| {
-        budget = budget.saturating_sub(1);
-        if budget == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    PARSER.with_borrow_mut(|parser| {
-        parser.set_language(&(language.grammar)()).ok()?;
-        parser.reset();
-        let options = ParseOptions::new().progress_callback(&mut spend);
-        parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or(&[]), old, Some(options))
-    })
-}
-
-pub fn has_lone_carriage_return(text: &str) -> bool {
-    let bytes = text.as_bytes();
-    memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'))
-}
+use super::parse::parse;
 
 /// Every definition of a file. One unclosed bracket can swallow all that follows it, so a file
 /// with errors is also read block by block, and the reading that finds more is kept.
@@ -82,7 +24,7 @@ pub fn all(language: &Language, text: &str, tree: &Tree) -> Vec<Definition> {
         let together: Vec<Definition> =
             std::iter::from_fn(|| rest.next_if(|d| d.name_range.start < region.end)).collect();
         let apart = block_by_block(language, text, region);
-        let enough = together.len() * if language.errors_are_usual() { 2 } else { 1 };
+        let enough = together.len() * if language.errors_are_usual { 2 } else { 1 };
         found.extend(if apart.len() >= enough.max(1) { apart } else { together });
     }
     found.extend(rest);
@@ -94,13 +36,13 @@ pub fn all(language: &Language, text: &str, tree: &Tree) -> Vec<Definition> {
 fn damaged_regions(tree: &Tree, length: usize) -> Vec<Range<usize>> {
     let root = tree.root_node();
     let mut regions: Vec<Range<usize>> = Vec::new();
-    let mut sound_until = 0;
+    let mut valid_until = 0;
     for node in root.children(&mut root.walk()) {
         if node.has_error() || root.is_error() {
-            let start = regions.pop_if(|last| last.end >= sound_until).map(|last| last.start);
-            regions.push(start.unwrap_or(sound_until)..node.end_byte().min(length));
+            let start = regions.pop_if(|last| last.end >= valid_until).map(|last| last.start);
+            regions.push(start.unwrap_or(valid_until)..node.end_byte().min(length));
         } else if !is_preamble(node) {
-            sound_until = node.end_byte();
+            valid_until = node.end_byte();
         }
     }
     regions
@@ -111,7 +53,8 @@ fn damaged_regions(tree: &Tree, length: usize) -> Vec<Range<usize>> {
 fn block_by_block(language: &Language, text: &str, region: Range<usize>) -> Vec<Definition> {
     let Some(inside) = text.get(region.clone()) else { return Vec::new() };
     let mut starts = vec![region.start];
-    let (mut at, mut after_gap) = (region.start, false);
+    let mut at = region.start;
+    let mut after_gap = false;
     for line in inside.split_inclusive('\n') {
         let opens = line.starts_with(|c: char| c.is_alphabetic() || "@#/".contains(c));
         if after_gap && opens && !text[region.start..at].trim_start().is_empty() {
@@ -152,7 +95,10 @@ pub fn within(
         cursor.set_byte_range(range).matches(query, tree.root_node(), text.as_bytes());
     let mut found = Vec::new();
     while let Some(matched) = matches.next() {
-        let (mut whole, mut name, mut declarator, mut owner) = (None, None, None, "");
+        let mut whole = None;
+        let mut name = None;
+        let mut declarator = None;
+        let mut owner = "";
         for capture in matched.captures() {
             match query.capture_names()[capture.index as usize] {
                 "name" => name = Some(capture.node),

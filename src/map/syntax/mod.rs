@@ -1,16 +1,32 @@
-//! Parsing one file into its symbols.
+//! Parsing one file into its symbols. Start at `source`, whose `parse` takes a text through
+//! `parse`, `extract` and `outline`.
 //!
-//! Start at `source`, a file's text with its outline. `language` is the table of languages, and
-//! `queries/` holds the tree-sitter query of each. `buffer` reparses an editor's text as it changes.
+//! - `source` is a file's text with its outline.
+//! - `language` is the table of languages, with their queries. It says how to add one.
+//! - `readable` tells written code from minified code.
+//! - `parse` runs tree-sitter, after `hazards` has found the text that would crash it.
+//! - `skim` makes Python faster to parse.
+//! - `extract` runs a language's query, and gives a list of `definition`s.
+//! - `describe` reads a definition's name, signature and documentation from its nodes.
+//! - `declarator` finds the name inside a C declarator.
+//! - `outline` nests the definitions into symbols, and hashes their code.
+//! - `tokens` splits code into the tokens that are hashed.
+//! - `sketch` estimates how similar two bodies are.
+//! - `highlight` colours code for the terminal and the viewer.
 
-pub mod buffer;
 mod declarator;
+pub(super) mod definition;
 mod describe;
-mod extract;
+pub(super) mod extract;
+mod hazards;
 pub mod highlight;
 pub mod language;
 pub mod outline;
+pub(super) mod parse;
+pub(super) mod readable;
 pub mod sketch;
 mod skim;
 pub mod source;
+#[cfg(test)]
+mod tests;
 pub mod tokens;

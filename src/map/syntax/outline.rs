@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::extract::Definition;
+use super::definition::{Definition, SymbolKind};
 use super::sketch::{Bins, Sketch};
 use super::tokens;
 use super::tokens::{Lexis, Token, TokenKind};
@@ -15,6 +15,7 @@ use crate::base::{hash, words};
 /// Deeper definitions count as part of the one around them, which bounds the length of names.
 const DEEPEST: usize = 12;
 
+/// A file's symbols, and the hashes of its code.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
     /// In order of their start, so an owner comes before its members.
@@ -26,6 +27,7 @@ pub struct Outline {
     pub sketch: Sketch,
 }
 
+/// A named definition, such as a function, a type or a heading.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Symbol {
     /// The name within its file, with a dot after each owner: `Report.to_csv`.
@@ -48,7 +50,7 @@ pub struct Symbol {
     pub own: Fingerprint,
     /// The hash of all its code, members included.
     pub body: u64,
-    /// Of all its code too.
+    /// The sketch of all its code, members included.
     pub sketch: Sketch,
 }
 
@@ -57,58 +59,6 @@ pub struct Symbol {
 pub struct Fingerprint {
     pub code: u64,
     pub comments: u32,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum SymbolKind {
-    Function,
-    Method,
-    Class,
-    Struct,
-    Enum,
-    Interface,
-    Type,
-    Module,
-    Macro,
-    Constant,
-    Variable,
-    Test,
-    /// A section of a document.
-    Heading,
-}
-
-impl SymbolKind {
-    const NAMES: [(Self, &str); 13] = [
-        (Self::Function, "function"),
-        (Self::Method, "method"),
-        (Self::Class, "class"),
-        (Self::Struct, "struct"),
-        (Self::Enum, "enum"),
-        (Self::Interface, "interface"),
-        (Self::Type, "type"),
-        (Self::Module, "module"),
-        (Self::Macro, "macro"),
-        (Self::Constant, "constant"),
-        (Self::Variable, "variable"),
-        (Self::Test, "test"),
-        (Self::Heading, "heading"),
-    ];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::NAMES.iter().find(|(_, known)| *known == name).map(|(kind, _)| *kind)
-    }
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
-    }
-
-    pub fn is_callable(self) -> bool {
-        matches!(self, Self::Function | Self::Method | Self::Test | Self::Macro)
-    }
-
-    pub fn is_type(self) -> bool {
-        matches!(self, Self::Class | Self::Struct | Self::Enum | Self::Interface | Self::Type)
-    }
 }
 
 impl Symbol {
@@ -122,30 +72,31 @@ impl Symbol {
     }
 }
 
-/// What was read from each symbol's own code, by the hash of that code.
-pub(in crate::map) type Units = FxHashMap<u64, (Fingerprint, Bins)>;
+/// Each symbol's fingerprint and sketch, by the hash of its own text. After an edit it spares
+/// tokenizing the other symbols.
+pub(in crate::map) type FingerprintCache = FxHashMap<u64, (Fingerprint, Bins)>;
 
 impl Outline {
-    /// `definitions` must be in order of their start. `units` are those of the text's last version,
-    /// and become those of this one.
+    /// `definitions` must be in order of their start. `cache` holds what was computed for the
+    /// text's last version, and is left holding this one's.
     pub(in crate::map) fn assemble(
         definitions: &[Definition],
         text: &str,
         lexis: &Lexis,
-        mut units: Option<&mut Units>,
+        mut cache: Option<&mut FingerprintCache>,
     ) -> Self {
         let mut outline = Self { symbols: nest(definitions, text), ..Self::default() };
         let parts = outline.own_parts(text.len());
         let mut bins = Vec::with_capacity(parts.len());
-        let earlier = units.as_deref_mut().map(std::mem::take).unwrap_or_default();
+        let earlier = cache.as_deref_mut().map(std::mem::take).unwrap_or_default();
         let mut read = |parts: &[Range<usize>], name: &str| {
             let afresh = || {
-                let tokens = tokens::of(text, parts, lexis);
-                (fingerprint(&tokens, name, &[]), Bins::of(&tokens, name))
+                let tokens = tokens::tokenize(text, parts, lexis);
+                (fingerprint(&tokens, name, &[]), Bins::from_tokens(&tokens, name))
             };
-            let unit = units.as_deref_mut().map_or_else(afresh, |units| {
+            let (print, own_bins) = cache.as_deref_mut().map_or_else(afresh, |cache| {
                 // Tokens also depend on what stands before a part on its line.
-                let key = parts.iter().fold(hash::of(name), |key, part| {
+                let key = parts.iter().fold(hash::digest(name), |key, part| {
                     let line = memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..part.start])
                         .map_or(0, |at| at + 1);
                     hash::chain(
@@ -153,12 +104,12 @@ impl Outline {
                         &text.as_bytes()[line..part.end.max(line)],
                     )
                 });
-                *units
+                *cache
                     .entry(key)
                     .or_insert_with(|| earlier.get(&key).copied().unwrap_or_else(afresh))
             });
-            bins.push(unit.1);
-            unit.0
+            bins.push(own_bins);
+            print
         };
         outline.rest = read(&parts[0], "");
         outline.body = outline.rest.code;
@@ -167,7 +118,8 @@ impl Outline {
             symbol.body = symbol.own.code;
         }
         for index in (0..outline.symbols.len()).rev() {
-            let (member, own) = (&mut outline.symbols[index], bins[index + 1]);
+            let member = &mut outline.symbols[index];
+            let own = bins[index + 1];
             member.sketch = own.finish();
             bins[member.parent.map_or(0, |parent| parent + 1)].absorb(&own);
             let share = hash::chain(member.body, member.name());
@@ -215,7 +167,7 @@ fn nest(definitions: &[Definition], text: &str) -> Vec<Symbol> {
         symbol: Option<usize>,
         holds_methods: bool,
     }
-    let lines = Lines::of(text);
+    let lines = Lines::new(text);
     let line = |offset: usize| lines.line_of(offset) as u32 + 1;
     let mut symbols: Vec<Symbol> = Vec::with_capacity(definitions.len());
     let mut open: Vec<Open> = Vec::new();
@@ -293,7 +245,8 @@ pub(in crate::map) fn fingerprint(
     renames: &[(String, String)],
 ) -> Fingerprint {
     let size = tokens.iter().map(|token| token.text.len() + 2).sum();
-    let (mut code, mut comments) = (Vec::with_capacity(size), Vec::new());
+    let mut code = Vec::with_capacity(size);
+    let mut comments = Vec::new();
     for token in tokens {
         match token.kind {
             TokenKind::Prose => {
@@ -320,7 +273,7 @@ pub(in crate::map) fn fingerprint(
         }
         code.push(0);
     }
-    Fingerprint { code: hash::of(code), comments: hash::of(comments) as u32 }
+    Fingerprint { code: hash::digest(code), comments: hash::digest(comments) as u32 }
 }
 
 fn renamed<'a>(name: &'a str, renames: &'a [(String, String)]) -> &'a str {

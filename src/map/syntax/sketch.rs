@@ -1,4 +1,4 @@
-//! A small stand-in for a body of code, from which its likeness to another can be estimated.
+//! A 64-byte summary of a body of code, from which its similarity to another is estimated.
 //!
 //! Its features are the body's words and its pairs of neighbouring tokens. Each falls into one of
 //! 64 bins, which keeps a byte of the smallest (one-permutation MinHash). A short body seldom fills
@@ -14,7 +14,8 @@ use crate::base::hash;
 const VERSION: &str = "1:";
 const BINS: usize = 64;
 
-/// Zero is an empty bin. In halves, because serde knows arrays up to 32.
+/// The summary of one body. A zero byte is an empty bin. It is stored in two halves, because serde
+/// supports arrays of up to 32.
 #[derive(
     Debug,
     Clone,
@@ -32,8 +33,9 @@ const BINS: usize = 64;
 #[repr(transparent)]
 pub struct Sketch([[u8; BINS / 2]; 2]);
 
+/// How alike two sketches are.
 #[derive(Debug, Clone, Copy)]
-pub struct Likeness {
+pub struct Similarity {
     /// From 0 to 1: the share of features that the two have in common (the Dice coefficient).
     pub share: f32,
     /// How many those are, up to the number of bins. A high share of a few proves little.
@@ -54,37 +56,39 @@ impl Sketch {
         VERSION.to_owned() + &hash::hex_of(self.0.as_flattened())
     }
 
-    pub fn likeness(&self, other: &Self) -> Likeness {
-        let (mut shared, mut filled) = (0u8, 0u8);
+    pub fn similarity(&self, other: &Self) -> Similarity {
+        let mut shared = 0u8;
+        let mut filled = 0u8;
         // Without branches or overflow checks, this compiles to a few vector instructions.
         for (ours, theirs) in self.0.as_flattened().iter().zip(other.0.as_flattened()) {
             shared = shared.wrapping_add(u8::from((ours == theirs) & (*ours != 0)));
             filled = filled.wrapping_add(u8::from(ours | theirs != 0));
         }
-        Likeness { share: 2.0 * f32::from(shared) / f32::from((shared + filled).max(1)), shared }
+        Similarity { share: 2.0 * f32::from(shared) / f32::from((shared + filled).max(1)), shared }
     }
 }
 
-/// A sketch in the making.
+/// A sketch that is still being built.
 #[derive(Clone, Copy)]
 pub(in crate::map) struct Bins([u32; BINS]);
 
 impl Bins {
     /// `name` is the symbol's own, which is left out so that a rename changes nothing.
-    pub fn of(tokens: &[Token], name: &str) -> Self {
+    pub fn from_tokens(tokens: &[Token], name: &str) -> Self {
         let mut bins = Self([u32::MAX; BINS]);
-        let (mut before, mut before_tells) = (0, false);
+        let mut before = 0;
+        let mut before_is_distinctive = false;
         for token in tokens.iter().filter(|token| token.kind != TokenKind::Prose) {
             let text = if token.text == name { "" } else { token.text };
-            let tells = token.kind != TokenKind::Punctuation && !is_boilerplate(text);
-            let hash = hash::of(text);
-            if tells {
+            let is_distinctive = token.kind != TokenKind::Punctuation && !is_boilerplate(text);
+            let hash = hash::digest(text);
+            if is_distinctive {
                 bins.add(hash);
             }
-            if tells || before_tells {
+            if is_distinctive || before_is_distinctive {
                 bins.add(hash::mix(before, hash));
             }
-            (before, before_tells) = (hash, tells);
+            (before, before_is_distinctive) = (hash, is_distinctive);
         }
         bins
     }

@@ -1,4 +1,4 @@
-//! Python with the bodies of its functions blotted out, which parses in a third of the time.
+//! Blanking the bodies of Python functions, after which a file parses in a third of the time.
 //!
 //! An outline needs a body's extent and docstring, and takes its fingerprints from the text. So a
 //! body that defines nothing can be one long name, of the same length. Other languages have too
@@ -12,7 +12,7 @@ struct Line {
     span: Range<usize>,
 }
 
-/// `None` for text whose lines cannot be told for sure.
+/// The text with its bodies blanked, or `None` if its logical lines cannot be found for sure.
 pub fn python(text: &str) -> Option<String> {
     let lines = logical_lines(text.as_bytes())?;
     let starts = |line: &Line, words: &[&str]| {
@@ -43,7 +43,10 @@ pub fn python(text: &str) -> Option<String> {
 
 fn logical_lines(bytes: &[u8]) -> Option<Vec<Line>> {
     let mut lines: Vec<Line> = Vec::new();
-    let (mut at, mut line_start, mut depth, mut is_open) = (0, 0, 0usize, false);
+    let mut at = 0;
+    let mut line_start = 0;
+    let mut depth = 0usize;
+    let mut is_open = false;
     while let Some(&byte) = bytes.get(at) {
         let start = at;
         at += 1;
@@ -85,52 +88,6 @@ fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
             b'\n' if quote.len() == 1 => return None,
             _ if bytes[at..].starts_with(quote) => return Some(at + quote.len()),
             _ => at += 1,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::base::RepoPath;
-    use crate::map::Source;
-
-    const CODE: &str = r#"
-class A:
-    def plain(self, a=(1,
-  2)):
-        r"""Doc's first.
-
-def not_one(): pass
-"""
-        if a:  # it's so
-            b = [
-1, 'é\'']
-# at the margin
-            return b \
-+ 1
-            # trailing
-    # about the next
-    @wrapped
-    async def outer(self):
-        if self:
-            class Inner:
-                def deep(self): return 1
-        return "no doc"
-
-    def short(self): return 1
-def last():
-    return f"{x["k"]}"
-"#;
-
-    #[test]
-    fn a_skimmed_file_has_the_outline_of_the_whole() {
-        assert!(super::python(CODE).unwrap().contains(&"_".repeat(80)));
-        let broken =
-            [CODE.replace("b = [", "b = [["), CODE.replace("    ", "\t"), CODE.replace('\n', "\r")];
-        for text in [CODE.to_owned(), CODE.replace('\n', "\r\n")].into_iter().chain(broken) {
-            let path = RepoPath::new("a.py").unwrap();
-            let whole = Source::from_bytes(path.clone(), text.as_bytes());
-            assert_eq!(Source::skim(path, text.as_bytes()).outline, whole.outline);
         }
     }
 }

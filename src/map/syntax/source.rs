@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use tree_sitter::Tree;
 
-use super::extract::Definition;
+use super::definition::Definition;
 use super::language::Language;
-use super::outline::Units;
+use super::outline::{FingerprintCache, Outline};
+use super::readable::is_readable;
 use super::tokens::Lexis;
-use super::{extract, tokens};
+use super::{extract, parse, tokens};
 use crate::base::lines::Lines;
 use crate::base::{RepoPath, fs, limits, text};
-use crate::map::Outline;
 
+/// A file's text with its outline.
 pub struct Source {
     pub path: RepoPath,
     pub text: Arc<str>,
@@ -21,9 +22,10 @@ pub struct Source {
     /// `None` for a file in no known language, or one that is too large or minified.
     pub(in crate::map) syntax: Option<Syntax>,
     /// Kept for a document that is being edited.
-    units: Option<Units>,
+    fingerprints: Option<FingerprintCache>,
 }
 
+/// The syntax tree and what was found in it, kept for an incremental parse.
 pub(in crate::map) struct Syntax {
     pub language: &'static Language,
     pub tree: Tree,
@@ -32,8 +34,8 @@ pub(in crate::map) struct Syntax {
 
 impl Source {
     pub fn parse(path: RepoPath, text: Arc<str>) -> Self {
-        let syntax = Language::of_text(&path, &text).and_then(|language| {
-            let tree = extract::parse(language, &text, None)?;
+        let syntax = Language::detect(&path, &text).and_then(|language| {
+            let tree = parse::parse(language, &text, None)?;
             Some(Syntax { language, definitions: extract::all(language, &text, &tree), tree })
         });
         Self::new(path, text, syntax, None)
@@ -49,17 +51,17 @@ impl Source {
     pub(in crate::map) fn skim(path: RepoPath, bytes: &[u8]) -> Self {
         let text: Arc<str> = text::decode(bytes).unwrap_or_default().into();
         let skimmed = || {
-            let language = Language::of(&path).filter(|language| language.name == "python")?;
-            let is_plain = is_readable(&text) && !extract::has_lone_carriage_return(&text);
-            let tree =
-                extract::parse(language, &super::skim::python(&text).filter(|_| is_plain)?, None)?;
+            let language = Language::from_path(&path)?;
+            let skim = language.skim?;
+            let is_plain = is_readable(&text) && !parse::has_lone_carriage_return(&text);
+            let tree = parse::parse(language, &skim(&text).filter(|_| is_plain)?, None)?;
             let definitions =
                 (!tree.root_node().has_error()).then(|| extract::all(language, &text, &tree))?;
             Some(Outline::assemble(&definitions, &text, &language.lexis, None))
         };
         match skimmed() {
             Some(outline) => {
-                Self { path, text, outline: Arc::new(outline), syntax: None, units: None }
+                Self { path, text, outline: Arc::new(outline), syntax: None, fingerprints: None }
             }
             None => Self::parse(path, text),
         }
@@ -71,12 +73,12 @@ impl Source {
     }
 
     /// The next version of a document, in which only the code that changed is read again.
-    pub(in crate::map) fn after(&self, text: Arc<str>, syntax: Syntax) -> Self {
+    pub(in crate::map) fn next_version(&self, text: Arc<str>, syntax: Syntax) -> Self {
         Self::new(
             self.path.clone(),
             text,
             Some(syntax),
-            Some(self.units.clone().unwrap_or_default()),
+            Some(self.fingerprints.clone().unwrap_or_default()),
         )
     }
 
@@ -84,19 +86,19 @@ impl Source {
         path: RepoPath,
         text: Arc<str>,
         syntax: Option<Syntax>,
-        mut units: Option<Units>,
+        mut fingerprints: Option<FingerprintCache>,
     ) -> Self {
         let outline = match &syntax {
             Some(syntax) => Outline::assemble(
                 &syntax.definitions,
                 &text,
                 &syntax.language.lexis,
-                units.as_mut(),
+                fingerprints.as_mut(),
             ),
             None if text.len() > limits::SOURCE_FILE => Outline::default(),
             None => Outline::assemble(&[], &text, &Lexis::PLAIN, None),
         };
-        Self { path, text, outline: Arc::new(outline), syntax, units }
+        Self { path, text, outline: Arc::new(outline), syntax, fingerprints }
     }
 
     /// The hash that a symbol's own code, or that outside every symbol, would have if each name in
@@ -104,13 +106,18 @@ impl Source {
     pub fn code_renamed(&self, symbol: Option<usize>, renames: &[(String, String)]) -> u64 {
         let parts = &self.outline.own_parts(self.text.len())[symbol.map_or(0, |index| index + 1)];
         let name = symbol.map_or("", |index| self.outline.symbols[index].name());
-        super::outline::fingerprint(&tokens::of(&self.text, parts, self.lexis()), name, renames)
-            .code
+        super::outline::fingerprint(
+            &tokens::tokenize(&self.text, parts, self.lexis()),
+            name,
+            renames,
+        )
+        .code
     }
 
     /// The first lines of the symbol on a line, and the number of the first of them.
     pub fn excerpt(&self, line: u32, most_lines: u32) -> Option<(u32, &str)> {
-        let (symbol, lines) = (self.outline.at_line(line)?, Lines::of(&self.text));
+        let symbol = self.outline.at_line(line)?;
+        let lines = Lines::new(&self.text);
         let last = symbol.last_line.min(symbol.first_line + most_lines - 1);
         let [first_span, last_span] =
             [symbol.first_line, last].map(|line| lines.span(line as usize - 1, &self.text));
@@ -125,19 +132,3 @@ impl Source {
         self.syntax.as_ref().map_or(&Lexis::PLAIN, |syntax| &syntax.language.lexis)
     }
 }
-
-/// Whether a person wrote this text: it is not huge, and not minified. In minified code most
-/// bytes are on lines of over 1,000 that hold few spaces; long paragraphs of prose hold many.
-pub(in crate::map) fn is_readable(text: &str) -> bool {
-    let dense = |line: &&str| {
-        line.len() > 1000
-            && line.is_ascii()
-            && line.bytes().filter(u8::is_ascii_whitespace).count() * 9 < line.len()
-            || line.len() > 20_000 && !line.contains('\r')
-    };
-    text.len() <= limits::SOURCE_FILE
-        && text.split('\n').filter(dense).map(str::len).sum::<usize>() * 10 <= text.len() * 8
-}
-
-#[cfg(test)]
-pub(in crate::map) mod tests;

@@ -8,14 +8,17 @@ use std::ops::Range;
 /// How a language writes comments and strings.
 #[derive(Clone, Copy)]
 pub struct Lexis {
+    /// The mark that starts a comment to the end of the line.
     pub line_comment: &'static str,
-    /// Whether the comment mark is code inside a word, as in a shell's `${#list}`.
+    /// Whether a comment starts only after white space. In a shell's `${#list}`, the mark is code.
     pub comment_starts_word: bool,
+    /// Whether `/* … */` is a comment.
     pub block_comments: bool,
     /// Quotes whose strings may span lines.
     pub long_quotes: &'static [&'static str],
     /// Whether `'` holds one character only; otherwise it may be a lifetime or a label.
     pub character_quotes: bool,
+    /// Whether indentation delimits blocks.
     pub indentation: bool,
 }
 
@@ -31,6 +34,7 @@ impl Lexis {
     };
 }
 
+/// What a token is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TokenKind {
     /// An identifier, keyword or number.
@@ -42,6 +46,7 @@ pub enum TokenKind {
     Prose,
 }
 
+/// A piece of the text. White space and semicolons make none.
 #[derive(Debug, Clone, Copy)]
 pub struct Token<'a> {
     pub kind: TokenKind,
@@ -50,7 +55,7 @@ pub struct Token<'a> {
 }
 
 /// The tokens of some parts of a text. Two layouts of the same code give the same tokens.
-pub fn of<'a>(text: &'a str, parts: &[Range<usize>], lexis: &Lexis) -> Vec<Token<'a>> {
+pub fn tokenize<'a>(text: &'a str, parts: &[Range<usize>], lexis: &Lexis) -> Vec<Token<'a>> {
     let size: usize = parts.iter().map(ExactSizeIterator::len).sum();
     let tokens = Vec::with_capacity(size / 5);
     let mut lexer = Lexer { lexis, tokens, indents: Vec::new(), open: Vec::new() };
@@ -59,6 +64,9 @@ pub fn of<'a>(text: &'a str, parts: &[Range<usize>], lexis: &Lexis) -> Vec<Token
     }
     lexer.tokens
 }
+
+// TEMPORARY: use `tokenize`.
+pub use self::tokenize as of;
 
 struct Lexer<'a, 'l> {
     lexis: &'l Lexis,
@@ -145,7 +153,7 @@ impl<'a> Lexer<'a, '_> {
         (!too_long).then_some((inner, at + quote.len()))
     }
 
-    /// Marks a change of depth, whatever the width of a step.
+    /// Adds a token for each change of depth, so that the width of an indent does not count.
     fn indent(&mut self, column: usize) {
         let mark = |text| Token { kind: TokenKind::Punctuation, text, starts_line: false };
         while self.indents.len() > 1 && self.indents.last() > Some(&column) {
@@ -158,7 +166,7 @@ impl<'a> Lexer<'a, '_> {
         }
     }
 
-    /// Adds a token, less the commas and brackets that formatters add.
+    /// Adds a token, and drops the trailing commas and parentheses that formatters add.
     fn push(&mut self, token: Token<'a>, after: &str) {
         match (token.kind, token.text) {
             (TokenKind::Punctuation, "(" | "[" | "{") => self.open.push(self.tokens.len()),
@@ -198,44 +206,11 @@ impl<'a> Lexer<'a, '_> {
         if after.starts_with("=>") {
             return self.tokens.len() == opener + 2;
         }
-        let leads = ["=", ">", "return", "if", "elif", "while", "assert", "import", "yield"];
+        let keywords = ["=", ">", "return", "if", "elif", "while", "assert", "import", "yield"];
         let before = opener.checked_sub(1).map_or("", |index| self.tokens[index].text);
         // Where `if` always takes parentheses, a brace or a statement follows them.
         closer.starts_line
-            && leads.contains(&before)
+            && keywords.contains(&before)
             && (after.is_empty() || after.starts_with(['\n', '\r', ':', ';', ',']))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::base::RepoPath;
-    use crate::map::Source;
-
-    fn same(path: &str, one: &str, other: &str) -> bool {
-        let body = |text: &str| {
-            Source::parse(RepoPath::new(path).unwrap(), text.into()).outline.symbols[0].body
-        };
-        body(one) == body(other)
-    }
-
-    #[test]
-    fn layout_and_names_of_definitions_do_not_count() {
-        let python = "def f(a, b):\n    return g('x', a) + f(b)\n";
-        let formatted = "def h(\n\ta,\n\tb,\n):\n\t\"\"\"Doc.\"\"\"\n\treturn (\n\t\tg(\"x\", a)  # why\n\t\t+ h(b)\n\t)\r\n";
-        assert!(same("a.py", python, formatted));
-        assert!(same("a.js", "const f = a => [a,1]", "const f = (a) => [\n  a,\n  1,\n];"));
-        assert!(same("a.rs", "fn f<'a>(x:&'a u8){g('\"')}", "fn f<'a>(x: &'a u8) {\n g('\"')\n}"));
-    }
-
-    #[test]
-    fn meaning_counts() {
-        assert!(!same("a.py", "def f():\n  return s * a + b", "def f():\n  return s * (a + b)"));
-        assert!(!same("a.py", "def f():\n  return ', '", "def f():\n  return ','"));
-        assert!(!same("a.py", "def f():\n  if a:\n    b\n    c", "def f():\n  if a:\n    b\n  c"));
-        assert!(!same("a.py", "def f():\n  return ('a')", "def f():\n  return ('a',)"));
-        assert!(!same("a.js", "const f = () => 'hi ${x}'", "const f = () => `hi ${x}`"));
-        assert!(!same("a.sh", "f() {\n  echo ${#a}\n}", "f() {\n  echo ${#b}\n}"));
-        assert!(!same("a.go", "func f() { g(\"//a\") }", "func f() { g(\"//b\") }"));
     }
 }

@@ -1,0 +1,55 @@
+//! Text on which a grammar's scanner, which is written in C, would crash the process. Each function
+//! returns the byte ranges to overwrite before parsing, and is named in its language's row.
+
+use std::ops::Range;
+
+use crate::base::words;
+
+/// The scanner looks up whatever follows `{` or `..` in the C library's table of 256 characters.
+pub fn bash(text: &str) -> Vec<Range<usize>> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let in_range = |at: usize| text[..at].trim_end_matches(is_digit).ends_with(['{', '.']);
+    let wide = text.char_indices().filter(|(at, c)| *c > '\u{ff}' && in_range(*at));
+    wide.map(|(at, c)| at..at + c.len_utf8()).collect()
+}
+
+/// The scanner keeps the length of a heredoc's name in one byte. After an unclosed quote the name
+/// can be much longer.
+pub fn ruby(text: &str) -> Vec<Range<usize>> {
+    let is_long = |at: &usize| {
+        let mut name = text[at + 2..].trim_start_matches(['-', '~']).chars().peekable();
+        let quote = name.next_if(|c| "'\"`".contains(*c));
+        let goes_on = |c: &char| quote.map_or(words::is_name_char(*c), |q| *c != q);
+        name.take_while(goes_on).nth(255).is_some()
+    };
+    let marks = memchr::memchr_iter(b'<', text.as_bytes());
+    let openers = marks.filter(|at| text[*at..].starts_with("<<"));
+    openers.filter(is_long).map(|at| at..at + 2).collect()
+}
+
+/// The scanner keeps every open indent in a buffer that has room for 380 or more. A backslash
+/// carries an indent on to the next line.
+pub fn python(text: &str) -> Vec<Range<usize>> {
+    const WIDEST: usize = 360;
+    let bytes = text.as_bytes();
+    let mut found = Vec::new();
+    let mut carried = 0;
+    for end in memchr::memchr3_iter(b'\n', b'\r', b'\x0c', bytes) {
+        let mut at = end + 1;
+        let mut width = carried;
+        while let Some(blank @ (b' ' | b'\t')) = bytes.get(at) {
+            width += if *blank == b' ' { 1 } else { 8 };
+            if width > WIDEST {
+                found.push(at..at + 1);
+                break;
+            }
+            at += 1;
+        }
+        carried = if bytes.get(at) == Some(&b'\\') || bytes[end..].starts_with(b"\r\n") {
+            width
+        } else {
+            0
+        };
+    }
+    found
+}

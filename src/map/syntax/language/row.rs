@@ -1,0 +1,101 @@
+//! What the map must know about a language: one row of the table.
+
+use std::ops::Range;
+
+use crate::base::hash::ConstHasher;
+use crate::map::syntax::tokens::Lexis;
+
+type FindHazards = fn(&str) -> Vec<Range<usize>>;
+
+/// A language that has a tree-sitter grammar.
+pub struct Language {
+    /// As replies and Markdown's code fences spell it.
+    pub name: &'static str,
+    pub(super) extensions: &'static [&'static str],
+    /// The programs that a `#!` line names, without a version.
+    pub(super) interpreters: &'static [&'static str],
+    pub grammar: fn() -> tree_sitter::Language,
+    /// The queries that find definitions. They are joined into one.
+    pub(super) queries: &'static [&'static str],
+    /// The highlight queries of the grammar's crate. Without any, the code is shown plain.
+    pub highlights: &'static [&'static str],
+    /// Nodes that wrap one definition and belong to it, such as an `export`.
+    pub wrappers: &'static [&'static str],
+    /// How comments and strings are written.
+    pub lexis: Lexis,
+    /// Whether its files are documents and not code.
+    pub(super) is_prose: bool,
+    /// Whether valid code often parses with errors, because macros hide its syntax, and is not
+    /// indented within its namespace. Parsing it block by block would strip names of their owners.
+    pub errors_are_usual: bool,
+    /// Finds the bytes on which the grammar's scanner would crash.
+    pub(super) hazards: Option<FindHazards>,
+    /// Rewrites a text so that it has the same outline and parses faster.
+    pub skim: Option<fn(&str) -> Option<String>>,
+}
+
+impl Language {
+    /// For the fields that a row leaves out. Every row must set the name, extensions, grammar and
+    /// queries.
+    pub(super) const DEFAULTS: Self = Self {
+        name: "",
+        extensions: &[],
+        interpreters: &[],
+        grammar: || unreachable!("every row names its grammar"),
+        queries: &[],
+        highlights: &[],
+        wrappers: &[],
+        lexis: Lexis::PLAIN,
+        is_prose: false,
+        errors_are_usual: false,
+        hazards: None,
+        skim: None,
+    };
+
+    /// The bytes of a text to overwrite before it is parsed.
+    pub fn hazards_in(&self, text: &str) -> Vec<Range<usize>> {
+        self.hazards.map_or(Vec::new(), |find| find(text))
+    }
+
+    /// Adds every field that decides a file's outline or role, as far as it is data.
+    pub(super) const fn hash_into(&self, hasher: &mut ConstHasher) {
+        // Without `..`, so that a new field cannot be forgotten here.
+        let Self {
+            name,
+            extensions,
+            interpreters,
+            grammar: _,
+            queries,
+            highlights: _,
+            wrappers,
+            lexis,
+            is_prose,
+            errors_are_usual,
+            hazards,
+            skim: _,
+        } = self;
+        let Lexis {
+            line_comment,
+            comment_starts_word,
+            block_comments,
+            long_quotes,
+            character_quotes,
+            indentation,
+        } = lexis;
+        hasher.add_texts(&[name, line_comment]);
+        hasher.add_texts(extensions);
+        hasher.add_texts(interpreters);
+        hasher.add_texts(queries);
+        hasher.add_texts(wrappers);
+        hasher.add_texts(long_quotes);
+        hasher.add_bytes(&[
+            *is_prose as u8,
+            *errors_are_usual as u8,
+            hazards.is_some() as u8,
+            *comment_starts_word as u8,
+            *block_comments as u8,
+            *character_quotes as u8,
+            *indentation as u8,
+        ]);
+    }
+}

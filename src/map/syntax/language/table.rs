@@ -1,0 +1,216 @@
+//! The table of languages.
+
+use super::row::Language;
+use crate::map::syntax::tokens::Lexis;
+use crate::map::syntax::{hazards, skim};
+
+const C_LIKE: Lexis = Lexis {
+    line_comment: "//",
+    comment_starts_word: false,
+    block_comments: true,
+    long_quotes: &["\"\"\""],
+    character_quotes: true,
+    indentation: false,
+};
+const SCRIPT: Lexis = Lexis { long_quotes: &["`"], character_quotes: false, ..C_LIKE };
+const HASH_COMMENTS: Lexis = Lexis { line_comment: "#", character_quotes: false, ..Lexis::PLAIN };
+const C: &str = include_str!("queries/c.scm");
+const CPP: &str = include_str!("queries/cpp.scm");
+const TEMPLATES: &[&str] = &["template_declaration", "field_declaration"];
+const ECMASCRIPT: &str = include_str!("queries/ecmascript.scm");
+const TYPESCRIPT: &[&str] = &[ECMASCRIPT, include_str!("queries/typescript.scm")];
+const EXPORTS: &[&str] = &[
+    "lexical_declaration",
+    "variable_declaration",
+    "expression_statement",
+    "export_statement",
+    "ambient_declaration",
+];
+
+/// Where two rows have the same name or extension, the first is used.
+pub static LANGUAGES: &[Language] = &[
+    Language {
+        name: "rust",
+        extensions: &["rs"],
+        grammar: || tree_sitter_rust::LANGUAGE.into(),
+        queries: &[include_str!("queries/rust.scm")],
+        lexis: Lexis { long_quotes: &["\""], ..C_LIKE },
+        highlights: &[tree_sitter_rust::HIGHLIGHTS_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "python",
+        extensions: &["py", "pyi", "pyw"],
+        grammar: || tree_sitter_python::LANGUAGE.into(),
+        queries: &[include_str!("queries/python.scm")],
+        wrappers: &["decorated_definition", "expression_statement"],
+        lexis: Lexis {
+            line_comment: "#",
+            comment_starts_word: false,
+            block_comments: false,
+            long_quotes: &["\"\"\"", "'''"],
+            character_quotes: false,
+            indentation: true,
+        },
+        highlights: &[tree_sitter_python::HIGHLIGHTS_QUERY],
+        interpreters: &["python"],
+        hazards: Some(hazards::python),
+        skim: Some(skim::python),
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "javascript",
+        extensions: &["js", "jsx", "mjs", "cjs"],
+        grammar: || tree_sitter_javascript::LANGUAGE.into(),
+        queries: &[ECMASCRIPT, include_str!("queries/javascript.scm")],
+        wrappers: EXPORTS,
+        lexis: SCRIPT,
+        highlights: &[tree_sitter_javascript::HIGHLIGHT_QUERY],
+        interpreters: &["node"],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "typescript",
+        extensions: &["ts", "mts", "cts"],
+        grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+        queries: TYPESCRIPT,
+        wrappers: EXPORTS,
+        lexis: SCRIPT,
+        highlights: &[
+            tree_sitter_javascript::HIGHLIGHT_QUERY,
+            tree_sitter_typescript::HIGHLIGHTS_QUERY,
+        ],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "tsx",
+        extensions: &["tsx"],
+        grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(),
+        queries: TYPESCRIPT,
+        wrappers: EXPORTS,
+        lexis: SCRIPT,
+        highlights: &[
+            tree_sitter_javascript::HIGHLIGHT_QUERY,
+            tree_sitter_typescript::HIGHLIGHTS_QUERY,
+        ],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "go",
+        extensions: &["go"],
+        grammar: || tree_sitter_go::LANGUAGE.into(),
+        queries: &[include_str!("queries/go.scm")],
+        wrappers: &["type_declaration", "const_declaration", "var_declaration"],
+        lexis: Lexis { long_quotes: &["`"], ..C_LIKE },
+        highlights: &[tree_sitter_go::HIGHLIGHTS_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "java",
+        extensions: &["java"],
+        grammar: || tree_sitter_java::LANGUAGE.into(),
+        queries: &[include_str!("queries/java.scm")],
+        lexis: C_LIKE,
+        highlights: &[tree_sitter_java::HIGHLIGHTS_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "c",
+        extensions: &["c"],
+        grammar: || tree_sitter_c::LANGUAGE.into(),
+        queries: &[C],
+        lexis: C_LIKE,
+        highlights: &[tree_sitter_c::HIGHLIGHT_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "cpp",
+        extensions: &["cc", "cpp", "cxx", "c++"],
+        grammar: || tree_sitter_cpp::LANGUAGE.into(),
+        queries: &[CPP, C],
+        wrappers: TEMPLATES,
+        lexis: C_LIKE,
+        highlights: &[tree_sitter_c::HIGHLIGHT_QUERY, tree_sitter_cpp::HIGHLIGHT_QUERY],
+        errors_are_usual: true,
+        ..Language::DEFAULTS
+    },
+    // Nothing says which language a `.h` file is in, and the grammar of C++ reads both.
+    Language {
+        name: "cpp",
+        extensions: &["h", "hh", "hpp", "hxx", "h++"],
+        grammar: || tree_sitter_cpp::LANGUAGE.into(),
+        queries: &[CPP, C, include_str!("queries/header.scm")],
+        wrappers: TEMPLATES,
+        lexis: C_LIKE,
+        highlights: &[tree_sitter_c::HIGHLIGHT_QUERY, tree_sitter_cpp::HIGHLIGHT_QUERY],
+        errors_are_usual: true,
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "csharp",
+        extensions: &["cs"],
+        grammar: || tree_sitter_c_sharp::LANGUAGE.into(),
+        queries: &[include_str!("queries/csharp.scm")],
+        lexis: C_LIKE,
+        highlights: &[tree_sitter_c_sharp::HIGHLIGHTS_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "ruby",
+        extensions: &["rb", "rake", "gemspec"],
+        grammar: || tree_sitter_ruby::LANGUAGE.into(),
+        queries: &[include_str!("queries/ruby.scm")],
+        lexis: HASH_COMMENTS,
+        highlights: &[tree_sitter_ruby::HIGHLIGHTS_QUERY],
+        interpreters: &["ruby"],
+        hazards: Some(hazards::ruby),
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "php",
+        extensions: &["php"],
+        grammar: || tree_sitter_php::LANGUAGE_PHP.into(),
+        queries: &[include_str!("queries/php.scm")],
+        wrappers: &["const_declaration", "expression_statement"],
+        lexis: Lexis { long_quotes: &["\""], ..SCRIPT },
+        highlights: &[tree_sitter_php::HIGHLIGHTS_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "kotlin",
+        extensions: &["kt", "kts"],
+        grammar: || tree_sitter_kotlin_ng::LANGUAGE.into(),
+        queries: &[include_str!("queries/kotlin.scm")],
+        lexis: C_LIKE,
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "swift",
+        extensions: &["swift"],
+        grammar: || tree_sitter_swift::LANGUAGE.into(),
+        queries: &[include_str!("queries/swift.scm")],
+        lexis: C_LIKE,
+        highlights: &[tree_sitter_swift::HIGHLIGHTS_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "bash",
+        extensions: &["sh", "bash"],
+        grammar: || tree_sitter_bash::LANGUAGE.into(),
+        queries: &[include_str!("queries/bash.scm")],
+        wrappers: &["declaration_command"],
+        lexis: Lexis { comment_starts_word: true, ..HASH_COMMENTS },
+        highlights: &[tree_sitter_bash::HIGHLIGHT_QUERY],
+        interpreters: &["sh", "bash", "dash"],
+        hazards: Some(hazards::bash),
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "markdown",
+        extensions: &["md", "markdown"],
+        grammar: || tree_sitter_md::LANGUAGE.into(),
+        queries: &[include_str!("queries/markdown.scm")],
+        is_prose: true,
+        ..Language::DEFAULTS
+    },
+];

@@ -1,0 +1,49 @@
+//! Checks each row of the table against its sample in `tests/fixtures/languages/`.
+
+use itertools::Itertools;
+
+use super::row::Language;
+use super::table::LANGUAGES;
+use crate::base::RepoPath;
+use crate::map::syntax::highlight;
+use crate::map::{Source, Symbol};
+
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/languages");
+
+fn sample(language: &Language) -> (RepoPath, String) {
+    let name = format!("sample.{}", language.extensions[0]);
+    let text = std::fs::read_to_string(format!("{SAMPLES}/{name}"));
+    (RepoPath::new(&name).unwrap(), text.unwrap_or_else(|_| panic!("add {SAMPLES}/{name}")))
+}
+
+/// `line kind name | signature | doc`, cut after its last part that is not empty.
+fn describe(symbol: &Symbol) -> String {
+    let Symbol { line, kind, qualified, signature, doc, .. } = symbol;
+    let test = if symbol.is_test { " (test)" } else { "" };
+    let all = format!("{line} {} {qualified}{test} | {signature} | {doc}", kind.name());
+    all.trim_end_matches([' ', '|']).to_owned()
+}
+
+#[test]
+fn each_sample_has_its_expected_outline() {
+    for language in LANGUAGES {
+        let (path, text) = sample(language);
+        let outline = |text: &str| {
+            Source::parse(path.clone(), text.into()).outline.symbols.iter().map(describe).join("\n")
+        };
+        insta::with_settings!({snapshot_path => SAMPLES, prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(path.extension(), outline(&text));
+        });
+        assert_eq!(outline(&text.replace('\n', "\r\n")), outline(&text), "{path}");
+    }
+}
+
+#[test]
+fn each_highlight_query_colours_a_comment() {
+    for language in LANGUAGES.iter().filter(|language| !language.highlights.is_empty()) {
+        let (path, text) = sample(language);
+        let text = format!("{text}{} a\n", language.lexis.line_comment);
+        let lines = highlight::lines(Some(language), &text);
+        assert_eq!(lines.last().unwrap()[0].1, Some("comment"), "{path}");
+    }
+}

@@ -1,0 +1,75 @@
+//! Outlines of broken, huge and unusual files.
+
+use crate::base::RepoPath;
+use crate::map::Source;
+
+fn parse(path: &str, text: &str) -> Source {
+    Source::parse(RepoPath::new(path).unwrap(), text.into())
+}
+
+fn names(path: &str, text: &str) -> Vec<String> {
+    parse(path, text).outline.symbols.iter().map(|s| s.qualified.clone()).collect()
+}
+
+#[test]
+fn a_syntax_error_costs_only_its_own_symbol() {
+    for (path, text) in [
+        ("a.py", "def before():\n    pass\n\ndef broken(:\n    x = [\n\ndef after():\n    pass\n"),
+        ("a.rs", "fn before() {}\n\nfn broken() {\n    if x {\n\nfn after() {}\n"),
+        ("a.go", "package a\n\nfunc before() {}\n\nfunc broken( {\n\nfunc after() {}\n"),
+        ("a.ts", "function before() {}\n\nfunction broken( { [\n\nfunction after() {}\n"),
+    ] {
+        let mut found = names(path, text);
+        found.retain(|name| name != "broken" && name != "x");
+        assert_eq!(found, ["before", "after"], "{path}");
+    }
+}
+
+#[test]
+fn lines_may_end_in_a_lone_carriage_return() {
+    let source = parse("a.py", "def a():\r    pass\rdef b():\r    pass\r");
+    let lines: Vec<u32> = source.outline.symbols.iter().map(|symbol| symbol.line).collect();
+    assert_eq!(lines, [1, 3]);
+}
+
+#[test]
+fn minified_code_has_no_symbols() {
+    assert!(names("a.js", &"function a(b){return b+1};".repeat(200)).is_empty());
+}
+
+#[test]
+fn deep_nesting_is_bounded() {
+    let text = "function f() {\n".repeat(5000) + &"}\n".repeat(5000);
+    assert_eq!(names("a.js", &text).len(), 12);
+}
+
+#[test]
+fn a_signature_holds_no_secret() {
+    let source = parse("a.py", "def connect(password='swordfish'): pass");
+    assert_eq!(source.outline.symbols[0].signature, "def connect(password='[redacted:secret]')");
+}
+
+#[test]
+fn jsx_is_read_in_a_tsx_file() {
+    assert_eq!(
+        names("a.tsx", "const Row = () => <tr>it's</tr>;\nfunction App() {}"),
+        ["Row", "App"]
+    );
+}
+
+#[test]
+fn a_section_runs_to_the_next_heading_of_its_level() {
+    let text = "# [C#](a.md) ![ci](b.svg)\none\n## B\ntwo\n# C\nthree\n";
+    let outline = parse("a.md", text).outline;
+    let spans: Vec<_> = outline.symbols.iter().map(|s| (s.name(), s.line, s.last_line)).collect();
+    assert_eq!(spans, [("C#", 1, 4), ("B", 3, 4), ("C", 5, 6)]);
+}
+
+#[test]
+fn text_that_would_crash_a_scanner_is_read() {
+    assert_eq!(names("a.sh", "f() { echo {😀,a} {1..\u{10fff0}}; }\n"), ["f"]);
+    for opener in ["<<", "<<~'"] {
+        let text = format!("def f; end\nx = {opener}{}\n", "A".repeat(300));
+        assert_eq!(names("a.rb", &text), ["f"]);
+    }
+}
