@@ -1,3 +1,5 @@
+//! Anchors follow their code through edits, renames and moves.
+
 use crate::support::{Client, MONEY, REPORT, Repo, places};
 
 fn note(repo: &Repo, at: &str) -> impl Fn() -> String + use<> {

@@ -1,3 +1,5 @@
+//! Bad input gives an error that names its cause, and writes nothing.
+
 use crate::support::{MONEY, Repo};
 
 #[test]

@@ -6,14 +6,21 @@ use crate::support::{Client, MONEY, REPORT, Repo, strings};
 
 const TASK: &str = "Add delimiter option to CSV export";
 
-#[track_caller]
-fn has_keys(reply: &Value, keys: &str) {
-    for key in keys.split_whitespace() {
-        assert!(
-            reply.pointer(&format!("/{}", key.replace('.', "/"))).is_some(),
-            "no {key} in {reply}"
-        );
-    }
+/// Each dotted key with the JSON type of its value, one on a line.
+fn types_of(reply: &Value, keys: &str) -> String {
+    let describe = |key: &str| {
+        let kind = match reply.pointer(&format!("/{}", key.replace('.', "/"))) {
+            None => "MISSING",
+            Some(Value::Null) => "null",
+            Some(Value::Bool(_)) => "boolean",
+            Some(Value::Number(_)) => "number",
+            Some(Value::String(_)) => "string",
+            Some(Value::Array(_)) => "array",
+            Some(Value::Object(_)) => "object",
+        };
+        format!("{key}: {kind}\n")
+    };
+    keys.split_whitespace().map(describe).collect()
 }
 
 #[test]
@@ -51,6 +58,7 @@ fn both_fixture_stores_give_the_python_tools_answers() {
 #[test]
 fn the_documented_keys_are_there() {
     let repo = Repo::ledger_with_store("7.0.1");
+    let mut found = String::new();
     for (line, keys) in [
         (
             &*format!(
@@ -82,8 +90,11 @@ fn the_documented_keys_are_there() {
         ("internal boot", "boot_summary effective_preferences failure_memory session"),
         ("view", "view.markdown_path summary.strategies"),
     ] {
-        has_keys(&repo.json(line), keys);
+        found += &format!("$ aictx {line}\n{}\n", types_of(&repo.json(line), keys));
     }
+    insta::with_settings!({snapshot_path => "../fixtures", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!("documented-keys", found);
+    });
     assert!(repo.text("view --mermaid").starts_with("flowchart"));
     assert!(
         repo.text("advanced").contains("portability")

@@ -1,3 +1,5 @@
+//! No acknowledged write is lost to parallel calls or to a kill.
+
 use std::process::Stdio;
 use std::time::Instant;
 

@@ -1,4 +1,4 @@
-//! A failure's life, with real `cargo test`.
+//! Failures from first sight to fix, with a real `cargo test`.
 
 use std::path::Path;
 
@@ -57,7 +57,7 @@ pub struct Story<'a> {
     pub fault: (&'a str, &'a str),
 }
 
-/// Break it, see the lens, fix it, rename and move it, break it again, and hear of the fix.
+/// Break it, see the lens, fix it, rename and move it, break it again, and get the fix as a hint.
 pub fn tell(repo: &Repo, story: &Story) {
     let Story { command, file, name, moved, imports, fault } = *story;
     let sound = repo.read(file);

@@ -1,3 +1,5 @@
+//! The commits of each symbol, and the lenses that they give.
+
 use serde_json::json;
 
 use crate::support::{Client, MONEY, Repo, strings};

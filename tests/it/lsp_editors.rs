@@ -1,4 +1,4 @@
-//! What plugins and their users rely on: settings, the story, and word of changes.
+//! What plugins and their users rely on: settings, hover text, and notifications of changes.
 
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! What the language server shows: lenses, hovers, diagnostics and progress.
+
 use serde_json::{Value, json};
 
 use crate::support::{Client, MONEY, REPORT, Repo, strings};

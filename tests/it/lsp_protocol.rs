@@ -1,3 +1,5 @@
+//! The language server under bad messages, odd paths and cancellation.
+
 use serde_json::{Value, json};
 
 use crate::support::{Client, MONEY, Repo, strings};

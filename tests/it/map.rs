@@ -1,3 +1,5 @@
+//! The map of the code: what it holds, how it ranks, and when it is refreshed.
+
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 

@@ -1,3 +1,5 @@
+//! Adding, listing, resolving and forgetting records.
+
 use serde_json::json;
 
 use crate::support::{MONEY, REPORT, Repo, places};

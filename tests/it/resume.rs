@@ -1,3 +1,5 @@
+//! What `resume`, `suggest` and `next` give for a task.
+
 use serde_json::{Value, json};
 
 use crate::support::{MONEY, REPORT, Repo, strings};

@@ -1,4 +1,4 @@
-//! `run` stays out of its command's way.
+//! `run` passes its command's streams, signals and status through unchanged.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};

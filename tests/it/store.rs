@@ -1,3 +1,5 @@
+//! The store's logs and cache: what is written where, and how damage is handled.
+
 use std::os::unix::fs::symlink;
 
 use serde_json::Value;

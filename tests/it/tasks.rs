@@ -1,3 +1,5 @@
+//! Starting, updating and closing tasks.
+
 use std::process::Stdio;
 
 use serde_json::{Value, json};

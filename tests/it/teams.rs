@@ -1,3 +1,5 @@
+//! A store that is shared through git: merges, work trees and compaction.
+
 use serde_json::json;
 
 use crate::support::{MONEY, REPORT, Repo};

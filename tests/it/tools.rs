@@ -1,4 +1,5 @@
-//! The whole life of a failure in Python, TypeScript and Go. `tests/tools/run` installs the runners.
+//! Failures from first sight to fix in Python, TypeScript and Go. `tests/tools/run` installs the
+//! runners.
 
 use crate::failures::{Story, tell};
 use crate::support::{MONEY, Repo, places};

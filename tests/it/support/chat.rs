@@ -50,6 +50,7 @@ impl Repo {
     }
 }
 
+/// Sends the hook events of one conversation.
 pub struct Chat<'a> {
     repo: &'a Repo,
     session: &'static str,

@@ -13,6 +13,7 @@ use super::Repo;
 /// Only a test that is failing waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+/// A running language server, driven as an editor would drive it.
 pub struct Client {
     pub child: Child,
     pub repo: Repo,

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Repo;
 
+/// A running MCP server, and its output.
 pub struct Session(pub Child, BufReader<ChildStdout>);
 
 impl Session {

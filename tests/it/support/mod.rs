@@ -24,6 +24,7 @@ pub fn project_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
+/// A temporary repository and home, in which the real binary is run.
 #[derive(Clone)]
 pub struct Repo {
     pub root: PathBuf,
@@ -37,7 +38,8 @@ impl Repo {
     pub fn plain() -> Self {
         let scratch = Arc::new(tempfile::tempdir().unwrap());
         let base = scratch.path().canonicalize().unwrap();
-        let (root, home) = (base.join("repo"), base.join("home"));
+        let root = base.join("repo");
+        let home = base.join("home");
         fs::create_dir(&root).and(fs::create_dir(&home)).unwrap();
         let settings =
             "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n";
@@ -205,7 +207,8 @@ impl Repo {
 
     /// The content of every file in a folder, at any depth.
     pub fn files_under(&self, relative: &str) -> Vec<(PathBuf, Vec<u8>)> {
-        let (mut found, mut pending) = (Vec::new(), vec![self.path(relative)]);
+        let mut found = Vec::new();
+        let mut pending = vec![self.path(relative)];
         while let Some(path) = pending.pop() {
             match path.read_dir() {
                 Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),

@@ -26,7 +26,9 @@ impl Repo {
             .stderr(theirs())
             .spawn()
             .unwrap();
-        let (mut ours, mut shown, mut buffer) = (File::from(ours), Vec::new(), [0; 4096]);
+        let mut ours = File::from(ours);
+        let mut shown = Vec::new();
+        let mut buffer = [0; 4096];
         while let Ok(length @ 1..) = ours.read(&mut buffer) {
             shown.extend(&buffer[..length]);
             if String::from_utf8_lossy(&shown).contains("Which one?") {
