@@ -1,5 +1,6 @@
-//! Dividing a rectangle by weights.
+//! Divides a rectangle into tiles whose areas follow some weights.
 
+/// A rectangle, in the units of the picture.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Area {
     pub x: f64,
@@ -8,7 +9,8 @@ pub struct Area {
     pub height: f64,
 }
 
-/// Halves the weights and the longer side, over and over. Sorted weights give nearly square tiles.
+/// One tile for each weight, in the same order. It splits the weights as evenly as it can, splits
+/// the longer side in the same ratio, and recurses. Sorted weights give nearly square tiles.
 pub fn lay_out(weights: &[f64], area: Area) -> Vec<Area> {
     if weights.len() < 2 {
         return vec![area; weights.len()];
@@ -18,13 +20,16 @@ pub fn lay_out(weights: &[f64], area: Area) -> Vec<Area> {
     let count = (1..weights.len())
         .min_by(|a, b| (share_of(*a) - 0.5).abs().total_cmp(&(share_of(*b) - 0.5).abs()))
         .unwrap_or(1);
-    let (mut first, mut second) = (area, area);
+    let mut first = area;
+    let mut second = area;
     if area.width > area.height {
         first.width = (area.width * share_of(count)).round();
-        (second.x, second.width) = (area.x + first.width, area.width - first.width);
+        second.x += first.width;
+        second.width -= first.width;
     } else {
         first.height = (area.height * share_of(count)).round();
-        (second.y, second.height) = (area.y + first.height, area.height - first.height);
+        second.y += first.height;
+        second.height -= first.height;
     }
     [lay_out(&weights[..count], first), lay_out(&weights[count..], second)].concat()
 }
