@@ -15,7 +15,7 @@ use super::project::Project;
 use super::publish;
 use super::watch::{FolderWatch, QUIET, Wake, Watchers, wait};
 use crate::base::limits;
-use crate::base::root::STORE_FOLDER;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::map::{Map, Refresh};
 use crate::store::Store;
 

@@ -59,7 +59,7 @@ pub struct Positions<'a> {
 
 impl<'a> Positions<'a> {
     pub fn new(text: &'a str, encoding: Encoding) -> Self {
-        Self { text, lines: Lines::of(text), encoding }
+        Self { text, lines: Lines::new(text), encoding }
     }
 
     /// A column past the end of its line means the end, and one inside a character its start.

@@ -127,7 +127,7 @@ impl Project {
     /// A revert gets a lens, so the editor is asked to refresh its lenses if there is one.
     fn read_history_from_git(&self, path: RepoPath) {
         let context = self.cached_context(Buffers::default()).ok();
-        let history = context.map(|context| History::of(&context, &path));
+        let history = context.map(|context| History::for_file(&context, &path));
         let has_revert = history.as_ref().is_some_and(History::has_revert);
         self.histories.insert(path, history);
         if has_revert {

@@ -24,7 +24,9 @@ pub fn reply(context: &Context, parameters: &Map<String, Value>) -> Result<ShowR
         Some((context.code.source(&RepoPath::new(path)?)?, line.parse().ok()?))
     });
     let (history, symbol) = match &place {
-        Some((source, line)) => (History::of(context, &source.path), source.outline.at_line(*line)),
+        Some((source, line)) => {
+            (History::for_file(context, &source.path), source.outline.at_line(*line))
+        }
         None => (History::default(), None),
     };
     let details =

@@ -10,7 +10,8 @@ use super::editor::{Editor, Message};
 use super::extensions::Closed;
 use super::project::{Document, Project};
 use super::{background, convert};
-use crate::base::root::{Root, STORE_FOLDER};
+use crate::base::root::Root;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{Error, RepoPath, Result, locked};
 use crate::map::Buffer;
 

@@ -41,7 +41,7 @@ impl Target {
             Error::not_found(message, "give PATH or PATH:LINE; `aictx map query NAME` finds a file")
         })?;
         let Some(line) = self.line else { return Ok(source) };
-        let lines = Lines::of(&source.text).count();
+        let lines = Lines::new(&source.text).count();
         // A file that is too large to read has no text, so its lines cannot be counted.
         if line == 0 || (line as usize > lines && !source.text.is_empty()) {
             let lines = counted(lines, "line");

@@ -92,7 +92,7 @@ fn records_and_commits(context: &Context, target: &Target) -> Result<(Vec<Key>, 
     let must_exist = keys.is_empty() || target.line.is_some();
     let source = if must_exist { Some(target.source(context)?) } else { None };
     let symbol = source.as_ref().and_then(|source| source.outline.at_line(target.line?));
-    let history = History::of(context, &target.path);
+    let history = History::for_file(context, &target.path);
     Ok((keys, history.commits(symbol).into_iter().cloned().collect()))
 }
 

@@ -167,7 +167,7 @@ fn score_files<'a>(
             }
             let past: Vec<&PastTask> = keys.iter().filter_map(|key| loaded.get(key)).collect();
             // Tests and documents that only the map finds go with their code, and do not compete with it.
-            if !past.is_empty() || Role::of(path) == Role::Code {
+            if !past.is_empty() || Role::from_path(path) == Role::Code {
                 candidates.push(score_file(task, &scorer, hits, path, &past, context.now));
             }
         }
@@ -188,7 +188,7 @@ fn score_file<'a>(
     let map_share =
         hit.map_or(0.0, |hit| (hit.score / hits[0].score.max(f32::MIN_POSITIVE)).powi(3));
     let history = scorer.joint_coverage(past.iter().map(|past| &past.fit));
-    let path_words = words::of_query(path.rsplit_once('.').map_or(&**path, |(stem, _)| stem));
+    let path_words = words::query_words(path.rsplit_once('.').map_or(&**path, |(stem, _)| stem));
     let shared_words = path_words.iter().filter(|word| scorer.has_term(word.term)).count();
     let mut signals = Scores(vec![
         (Signal::Map, MAP * map_share + COVERAGE * hit.map_or(0.0, |hit| hit.coverage)),

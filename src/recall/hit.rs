@@ -17,7 +17,7 @@ pub fn hit_to_json(hit: &Hit, kind: &str) -> Value {
         "metadata": {
             "symbol": symbol.map_or("", |symbol| &symbol.qualified),
             "symbol_kind": symbol.map_or("file", |symbol| symbol.kind.name()),
-            "language": crate::map::syntax::language::Language::of(&hit.path).map_or("", |language| language.name),
+            "language": crate::map::syntax::language::Language::from_path(&hit.path).map_or("", |language| language.name),
             "line": symbol.map_or(1, |symbol| symbol.line),
         },
     })

@@ -86,7 +86,8 @@ fn error_overlap(new: &[String], past: &[String]) -> f32 {
         return 0.0;
     }
     let split = |errors: &[String]| -> Vec<Vec<Word>> {
-        let start = |text: &String| words::of_query(&text[..text.floor_char_boundary(ERROR_BYTES)]);
+        let start =
+            |text: &String| words::query_words(&text[..text.floor_char_boundary(ERROR_BYTES)]);
         errors.iter().take(MOST_ERRORS).map(start).collect()
     };
     let overlap = |a: &[Word], b: &[Word]| {

@@ -236,7 +236,7 @@ impl Headline {
             // One small word, such as `before` or `not`, can reverse a rule. So the whole summary
             // is one term, and only an exact repeat is a duplicate.
             Kind::Decision | Kind::Note => {
-                FxHashSet::from_iter([hash::of(words::normalise(&latest.summary))])
+                FxHashSet::from_iter([hash::digest(words::normalise(&latest.summary))])
             }
             _ => candidate.fit.headline.iter().copied().collect(),
         };

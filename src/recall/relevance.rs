@@ -80,7 +80,7 @@ impl<'a> Scorer<'a> {
             weights: FxHashMap::default(),
             splitter: Splitter::default(),
         };
-        for word in words::of_query(text) {
+        for word in words::query_words(text) {
             let weight = scorer.weight(word.term)?;
             scorer.asked_weight += weight;
             scorer.asked.push((word, weight));
@@ -92,7 +92,7 @@ impl<'a> Scorer<'a> {
     /// A term's inverse document frequency.
     fn weight(&mut self, term: Term) -> Result<f32> {
         static GENERIC: LazyLock<FxHashSet<Term>> =
-            LazyLock::new(|| words::of_query(TASK_WORDS).iter().map(|word| word.term).collect());
+            LazyLock::new(|| words::query_words(TASK_WORDS).iter().map(|word| word.term).collect());
         if let Some(weight) = self.weights.get(&term) {
             return Ok(*weight);
         }
@@ -223,7 +223,7 @@ mod tests {
 
     #[test]
     fn the_rarest_shared_word_comes_first() {
-        let common = words::of_query("ledger")[0].term;
+        let common = words::query_words("ledger")[0].term;
         let frequency = |term| Ok(if term == common { 90 } else { 1 });
         let mut scorer = Scorer::new("ledger currency", 100, frequency).unwrap();
         assert_eq!(fit(&mut scorer, "ledger currency").shared_words, ["currency", "ledger"]);

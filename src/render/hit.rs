@@ -62,7 +62,7 @@ impl HitJson {
             metadata: Metadata {
                 symbol: symbol.map(|symbol| symbol.qualified.clone()).unwrap_or_default(),
                 symbol_kind: symbol.map_or("file", |symbol| symbol.kind.name()),
-                language: Language::of(&hit.path).map_or("", |language| language.name),
+                language: Language::from_path(&hit.path).map_or("", |language| language.name),
                 line: symbol.map_or(1, |symbol| symbol.line),
                 declaration: None,
             },

@@ -24,7 +24,7 @@ pub fn page(visit: &Visit) -> Page {
     let given = visit.get("path");
     let path = RepoPath::new(given).ok_or_else(|| not_mapped(given))?;
     let text = context.on_disk(&path).and_then(|file| fs::read_text(&file)).unwrap_or_default();
-    let language = Language::of_text(&path, &text);
+    let language = Language::detect(&path, &text);
     // Highlighting takes as long as all the rest, so it runs in parallel. Its result is shown only
     // if the map has the file.
     let (lines, loaded) = std::thread::scope(|scope| {
