@@ -1,50 +1,54 @@
 //! `recipe add`, `list`, `show`, `delete` and `run`.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::block::{Block, Table};
 use super::job::Options;
 use super::paging::Paging;
-use super::{Choices, Plain, Reply, Request};
+use super::reply::{Output, Reply};
+use super::{Choices, Request};
 use crate::base::settings::Settings;
 use crate::base::{Error, Result, text};
-use crate::runner::jobs::{Mode, Order};
+use crate::runner::jobs::{JobSpec, Mode};
 use crate::runner::provider::{Ability, Provider};
-use crate::runner::recipes::Recipe;
+use crate::runner::recipes;
+use crate::runner::recipes::{Catalog, Recipe, Scope};
 use crate::workspace::Context;
 
 const CHOICES: Choices = |context| {
-    Recipe::all(context.root)
-        .0
-        .iter()
-        .map(|recipe| (recipe.name.clone(), row(recipe).join("  ")))
-        .collect()
+    let choice = |recipe: &Recipe| (recipe.name.clone(), row(recipe).join("  "));
+    Catalog::load(context.root).recipes.iter().map(choice).collect()
 };
 
+/// The scopes that a caller can name.
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Scope {
+enum ScopeParameter {
     #[default]
     User,
     Repo,
 }
 
-impl Scope {
-    fn name(self) -> &'static str {
-        ["user", "repo"][self as usize]
+impl From<ScopeParameter> for Scope {
+    fn from(given: ScopeParameter) -> Self {
+        match given {
+            ScopeParameter::User => Self::User,
+            ScopeParameter::Repo => Self::Repo,
+        }
     }
 }
 
 fn row(recipe: &Recipe) -> [String; 3] {
     let about = if recipe.description.is_empty() { &recipe.prompt } else { &recipe.description };
-    [recipe.name.clone(), recipe.scope.clone(), text::line(about, 100)]
+    [recipe.name.clone(), recipe.scope.to_string(), text::line(about, 100)]
 }
 
-fn shown(recipe: &Recipe) -> Plain {
-    let mut reply = Plain::new(json!(recipe), format!("{} ({})\n\n", recipe.name, recipe.scope));
-    reply.push(Block::Verbatim(format!("{}\n", recipe.prompt)));
+fn recipe_reply(recipe: Recipe) -> Output<Recipe> {
+    let heading = format!("{} ({})\n\n", recipe.name, recipe.scope);
+    let prompt = Block::Verbatim(format!("{}\n", recipe.prompt));
+    let mut reply = Output::new(recipe, heading);
+    reply.push(prompt);
     reply
 }
 
@@ -66,7 +70,7 @@ pub struct Add {
     read_only: bool,
     /// Whose it is [default: user]
     #[serde(default)]
-    scope: Scope,
+    scope: ScopeParameter,
     /// Replace a recipe of this name
     #[serde(default)]
     force: bool,
@@ -78,7 +82,7 @@ impl Request for Add {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let mut recipe = Recipe {
             name: self.id,
-            scope: self.scope.name().into(),
+            scope: self.scope.into(),
             mode: self.mode.unwrap_or(if self.read_only { Mode::Ask } else { Mode::Solo }),
             policy: Vec::from_iter(self.read_only.then_some(Ability::ReadOnly)),
             ..Recipe::default()
@@ -89,12 +93,13 @@ impl Request for Add {
                 "--force replaces it",
             ));
         }
-        (recipe.prompt, recipe.description) = match (self.prompt, self.describe) {
-            (Some(prompt), None) => (prompt, String::new()),
+        match (self.prompt, self.describe) {
+            (Some(prompt), None) => recipe.prompt = prompt,
             (None, Some(description)) => {
-                let provider =
-                    Provider::choose(&Settings::of(context.root)?, self.provider.as_deref(), &[])?;
-                (Recipe::draft(context, &provider, &description)?, description)
+                let settings = Settings::load(context.root)?;
+                let provider = Provider::choose(&settings, self.provider.as_deref(), &[])?;
+                recipe.prompt = recipes::ask_for_prompt(context, &provider, &description)?;
+                recipe.description = description;
             }
             _ => {
                 return Err(Error::usage(
@@ -102,9 +107,10 @@ impl Request for Add {
                     "give one of them",
                 ));
             }
-        };
+        }
         recipe.save(context)?;
-        Ok(shown(&Recipe::find(context.root, &recipe.name, Some(&recipe.scope))?))
+        // The reply shows the recipe as it was saved, which is with secrets redacted.
+        Ok(recipe_reply(Recipe::find(context.root, &recipe.name, Some(recipe.scope))?))
     }
 }
 
@@ -115,32 +121,36 @@ pub struct List {
     paging: Paging,
 }
 
+#[derive(Serialize)]
+struct RecipeList {
+    recipes: Vec<Recipe>,
+    total: usize,
+    warnings: Vec<String>,
+}
+
 impl Request for List {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let (all, warnings) = Recipe::all(context.root);
-        let json = json!({"recipes": self.paging.cut(all.iter()).map(|recipe| json!(recipe)).collect::<Value>(), "total": all.len(), "warnings": warnings});
-        Ok(Plain {
-            warnings,
-            ..Plain::table(
-                json,
-                Table::new(["name", "scope", "about"], self.paging.cut(all.iter()).map(row)),
-                "No recipes.",
-            )
-        })
+        let Catalog { recipes, warnings } = Catalog::load(context.root);
+        let total = recipes.len();
+        let recipes = Vec::from_iter(self.paging.cut(recipes.into_iter()));
+        let table = Table::new(["name", "scope", "about"], recipes.iter().map(row));
+        let list = RecipeList { recipes, total, warnings: warnings.clone() };
+        Ok(Output { warnings, ..Output::table(list, table, "No recipes.") })
     }
 }
 
+/// The parameters that name a recipe.
 #[derive(Deserialize, JsonSchema)]
-struct Which {
+struct RecipeParameters {
     /// The recipe's name
     id: String,
     /// Whose it is [default: yours, else the repository's]
-    scope: Option<Scope>,
+    scope: Option<ScopeParameter>,
 }
 
-impl Which {
+impl RecipeParameters {
     fn find(&self, context: &Context) -> Result<Recipe> {
-        Recipe::find(context.root, &self.id, self.scope.map(Scope::name))
+        Recipe::find(context.root, &self.id, self.scope.map(Scope::from))
     }
 }
 
@@ -148,7 +158,7 @@ impl Which {
 #[derive(Deserialize, JsonSchema)]
 pub struct Show {
     #[serde(flatten)]
-    which: Which,
+    which: RecipeParameters,
 }
 
 impl Request for Show {
@@ -156,7 +166,7 @@ impl Request for Show {
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(shown(&self.which.find(context)?))
+        Ok(recipe_reply(self.which.find(context)?))
     }
 }
 
@@ -164,7 +174,7 @@ impl Request for Show {
 #[derive(Deserialize, JsonSchema)]
 pub struct Delete {
     #[serde(flatten)]
-    which: Which,
+    which: RecipeParameters,
 }
 
 impl Request for Delete {
@@ -173,9 +183,9 @@ impl Request for Delete {
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let recipe = self.which.find(context)?;
-        recipe
-            .delete(context.root)
-            .map(|()| Plain::new(json!(recipe), format!("Deleted {}.\n", recipe.name)))
+        recipe.delete(context.root)?;
+        let text = format!("Deleted {}.\n", recipe.name);
+        Ok(Output::new(recipe, text))
     }
 }
 
@@ -183,7 +193,7 @@ impl Request for Delete {
 #[derive(Deserialize, JsonSchema)]
 pub struct Run {
     #[serde(flatten)]
-    which: Which,
+    which: RecipeParameters,
     /// The values of $1, $2 and so on
     #[serde(default)]
     arguments: Vec<String>,
@@ -201,22 +211,14 @@ impl Request for Run {
 
     fn run(mut self, context: &Context) -> Result<impl Reply + 'static> {
         let recipe = self.which.find(context)?;
-        match (recipe.scope.as_str(), recipe.mode) {
-            ("builtin", Mode::Review) if self.options.target.is_none() => {
-                self.options.target = self.arguments.pop()
-            }
-            ("builtin", Mode::Ask | Mode::Research) if self.arguments.len() > 1 => {
-                self.arguments = vec![self.arguments.join(" ")]
-            }
-            _ => {}
-        }
-        let order = Order {
-            task: recipe.filled(&self.arguments)?,
+        recipe.adjust_arguments(&mut self.arguments, &mut self.options.target);
+        let spec = JobSpec {
+            task: recipe.prompt_with(&self.arguments)?,
             mode: recipe.mode,
             recipe: Some(recipe.name),
             policy: recipe.policy,
-            ..Order::default()
+            ..JobSpec::default()
         };
-        self.options.submit(context, order, !self.force)
+        self.options.submit(context, spec, !self.force)
     }
 }

@@ -1,46 +1,44 @@
 //! `session list`, `show`, `handoff`, `checklist`, `kill` and `gc`.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::block::{Block, Table};
 use super::paging::Paging;
-use super::{Choices, Plain, Reply, Request};
-use crate::base::json::merged;
+use super::reply::{Output, Reply};
+use super::{Choices, Request};
 use crate::base::text::counted;
-use crate::base::{Error, ErrorKind, Result, limits, text};
-use crate::runner::sessions::{Session, handoff};
+use crate::base::{Error, Result, Time, limits, text};
+use crate::runner::event_log::LoggedEvent;
+use crate::runner::sessions::checklist::{ChecklistEdit, ChecklistItem};
+use crate::runner::sessions::{Launch, Session, SessionSummary, gc, handoff};
 use crate::workspace::Context;
 
 pub(super) const CHOICES: Choices = |context| {
     let choice = |session: Session| {
-        (
-            session.session_id.clone(),
-            format!("{} ({})", session.name, session.last_used(context).ago(context.now)),
-        )
+        let label = format!("{} ({})", session.name, session.last_used(context).ago(context.now));
+        (session.session_id, label)
     };
     Session::all(context).into_iter().map(choice).collect()
 };
 
+/// The parameters that name a session.
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Which {
+pub(super) struct SessionParameters {
     /// The session's id or name
     pub id: Option<String>,
     /// The same, as a flag
     pub session: Option<String>,
 }
 
-impl Which {
+impl SessionParameters {
     pub fn find(&self, context: &Context) -> Result<Session> {
-        let missing = || {
-            Error::new(
-                ErrorKind::Usage,
-                "no session is named",
-                "give its id; `aictx session list` has them",
-            )
+        let Some(id) = self.session.as_ref().or(self.id.as_ref()) else {
+            let hint = "give its id; `aictx session list` has them";
+            return Err(Error::usage("no session is named", hint));
         };
-        Session::find(context, self.session.as_ref().or(self.id.as_ref()).ok_or_else(missing)?)
+        Session::find(context, id)
     }
 }
 
@@ -51,63 +49,44 @@ pub struct List {
     paging: Paging,
 }
 
+#[derive(Serialize)]
+struct SessionList {
+    sessions: Vec<SessionSummary>,
+    total: usize,
+}
+
 impl Request for List {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let all = Session::all(context);
-        let row = |session: &Session| {
-            let used = if session.is_busy(context) {
-                "running".into()
-            } else {
-                session.last_used(context).ago(context.now)
-            };
-            [
-                session.session_id.clone(),
-                session.name.clone(),
-                session.launches(context).len().to_string(),
-                used,
-            ]
+        let sessions = self.paging.cut(all.iter()).map(|it| it.summary(context)).collect_vec();
+        let row = |summary: &SessionSummary| {
+            let session = &summary.session;
+            let used =
+                if summary.busy { "running".into() } else { summary.updated_at.ago(context.now) };
+            [session.session_id.clone(), session.name.clone(), summary.runs.to_string(), used]
         };
-        let table =
-            Table::new(["id", "name", "runs", "used"], self.paging.cut(all.iter()).map(row));
-        let sessions: Value =
-            self.paging.cut(all.iter()).map(|session| session.to_json(context)).collect();
-        Ok(Plain::table(json!({"sessions": sessions, "total": all.len()}), table, "No sessions."))
+        let table = Table::new(["id", "name", "runs", "used"], sessions.iter().map(row));
+        Ok(Output::table(SessionList { sessions, total: all.len() }, table, "No sessions."))
     }
-}
-
-fn heading(context: &Context, session: &Session) -> String {
-    let (runs, busy) = (
-        counted(session.launches(context).len(), "run"),
-        if session.is_busy(context) { ", running" } else { "" },
-    );
-    format!(
-        "{}  {} ({runs}, {}{busy})\n",
-        session.session_id,
-        text::line(&session.name, 80),
-        session.last_used(context).ago(context.now)
-    )
-}
-
-fn checklist_text(context: &Context, session: &Session) -> String {
-    let items = session.checklist(context).into_iter().zip(1..);
-    items
-        .map(|(item, number)| {
-            format!(
-                "  {number}. [{}] {}\n",
-                if item.done { 'x' } else { ' ' },
-                text::line(&item.text, limits::ECHO)
-            )
-        })
-        .collect()
 }
 
 /// Show a session, with its checklist and its latest runs and turns
 #[derive(Deserialize, JsonSchema)]
 pub struct Show {
     #[serde(flatten)]
-    which: Which,
+    which: SessionParameters,
     #[serde(flatten)]
     paging: Paging,
+}
+
+/// The launches and the events are each one page, the latest first.
+#[derive(Serialize)]
+struct SessionDetails {
+    #[serde(flatten)]
+    summary: SessionSummary,
+    checklist: Vec<ChecklistItem>,
+    launches: Vec<Launch>,
+    turns: Vec<LoggedEvent>,
 }
 
 impl Request for Show {
@@ -116,40 +95,58 @@ impl Request for Show {
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let session = self.which.find(context)?;
-        let launches = Vec::from_iter(self.paging.cut(session.launches(context).into_iter().rev()));
-        let turns: Value = self.paging.cut(session.turns(context).into_iter().rev()).collect();
-        let mut text = heading(context, &session) + &checklist_text(context, &session);
-        for run in &launches {
-            text += &format!(
-                "{}, {}, {}: {}\n",
-                run.started_ms.ago(context.now),
-                run.provider,
-                run.status,
-                text::line(&run.task, limits::ECHO)
-            );
-            text.extend(
-                [&run.summary]
-                    .into_iter()
-                    .chain(&run.error)
-                    .filter(|said| !said.is_empty())
-                    .map(|said| format!("  {}\n", text::line(said, limits::ECHO))),
-            );
-        }
-        Ok(Plain::new(
-            merged(
-                session.to_json(context),
-                json!({"checklist": session.checklist(context), "launches": launches, "turns": turns}),
-            ),
-            text,
-        ))
+        let details = SessionDetails {
+            summary: session.summary(context),
+            checklist: session.checklist(context),
+            launches: self.paging.cut(session.launches(context).into_iter().rev()).collect(),
+            turns: self.paging.cut(session.events(context).into_iter().rev()).collect(),
+        };
+        let mut text = heading(&details.summary, context.now) + &checklist_text(&details.checklist);
+        text.extend(details.launches.iter().map(|launch| launch_text(launch, context.now)));
+        Ok(Output::new(details, text))
     }
+}
+
+fn heading(summary: &SessionSummary, now: Time) -> String {
+    format!(
+        "{}  {} ({}, {}{})\n",
+        summary.session.session_id,
+        text::line(&summary.session.name, 80),
+        counted(summary.runs, "run"),
+        summary.updated_at.ago(now),
+        if summary.busy { ", running" } else { "" }
+    )
+}
+
+fn checklist_text(items: &[ChecklistItem]) -> String {
+    let line = |(item, number): (&ChecklistItem, usize)| {
+        let mark = if item.done { 'x' } else { ' ' };
+        format!("  {number}. [{mark}] {}\n", text::line(&item.text, limits::ECHO))
+    };
+    items.iter().zip(1..).map(line).collect()
+}
+
+fn launch_text(launch: &Launch, now: Time) -> String {
+    let mut lines = format!(
+        "{}, {}, {}: {}\n",
+        launch.started_ms.ago(now),
+        launch.provider,
+        launch.status,
+        text::line(&launch.task, limits::ECHO)
+    );
+    for detail in [&launch.summary, launch.error.as_deref().unwrap_or("")] {
+        if !detail.is_empty() {
+            lines += &format!("  {}\n", text::line(detail, limits::ECHO));
+        }
+    }
+    lines
 }
 
 /// Write all that whoever takes a session over needs, as Markdown and JSON
 #[derive(Deserialize, JsonSchema)]
 pub struct Handoff {
     #[serde(flatten)]
-    which: Which,
+    which: SessionParameters,
 }
 
 impl Request for Handoff {
@@ -157,10 +154,9 @@ impl Request for Handoff {
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        handoff::write(context, &self.which.find(context)?).map(|(bundle, page)| Plain {
-            blocks: vec![Block::Markdown(page.clone())],
-            ..Plain::new(bundle, page)
-        })
+        let handoff = handoff::write(context, &self.which.find(context)?)?;
+        let blocks = vec![Block::Markdown(handoff.markdown.clone())];
+        Ok(Output { blocks, ..Output::new(handoff.bundle, handoff.markdown) })
     }
 }
 
@@ -168,7 +164,7 @@ impl Request for Handoff {
 #[derive(Deserialize, JsonSchema)]
 pub struct Checklist {
     #[serde(flatten)]
-    which: Which,
+    which: SessionParameters,
     /// Items to add
     #[serde(default)]
     add: Vec<String>,
@@ -183,42 +179,27 @@ pub struct Checklist {
     remove: Vec<String>,
 }
 
+#[derive(Serialize)]
+struct SessionChecklist {
+    session_id: String,
+    checklist: Vec<ChecklistItem>,
+}
+
 impl Request for Checklist {
     const POSITIONAL: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let session = self.which.find(context)?;
-        let texts = Vec::from_iter(
-            session.checklist(context).into_iter().map(|item| item.text).chain(self.add.clone()),
-        );
-        let mut changes = Vec::from_iter(self.add.into_iter().map(|text| (text, "open")));
-        for (given, state) in [(self.done, "done"), (self.undo, "open"), (self.remove, "removed")] {
-            for name in given {
-                let by_number = || texts.get(name.parse::<usize>().ok()?.checked_sub(1)?);
-                let missing = || {
-                    Error::not_found(
-                        format!("the checklist has no item `{name}`"),
-                        format!("give its text, or a number up to {}", texts.len()),
-                    )
-                };
-                changes.push((
-                    by_number()
-                        .or(texts.iter().find(|text| **text == name))
-                        .ok_or_else(missing)?
-                        .clone(),
-                    state,
-                ));
-            }
-        }
-        session.check(context, &changes)?;
-        let text = Some(checklist_text(context, &session))
-            .filter(|text| !text.is_empty())
-            .unwrap_or("The checklist is empty; --add adds to it.\n".into());
-        Ok(Plain::new(
-            json!({"session_id": session.session_id, "checklist": session.checklist(context)}),
-            text,
-        ))
+        let Self { which, add, done, undo, remove } = self;
+        let session = which.find(context)?;
+        session.update_checklist(context, &ChecklistEdit { add, done, undo, remove })?;
+        let checklist = session.checklist(context);
+        let text = if checklist.is_empty() {
+            "The checklist is empty; --add adds to it.\n".into()
+        } else {
+            checklist_text(&checklist)
+        };
+        Ok(Output::new(SessionChecklist { session_id: session.session_id, checklist }, text))
     }
 }
 
@@ -226,7 +207,14 @@ impl Request for Checklist {
 #[derive(Deserialize, JsonSchema)]
 pub struct Kill {
     #[serde(flatten)]
-    which: Which,
+    which: SessionParameters,
+}
+
+#[derive(Serialize)]
+struct KillOutcome {
+    session_id: String,
+    /// Whether a launch was running.
+    killed: bool,
 }
 
 impl Request for Kill {
@@ -236,10 +224,8 @@ impl Request for Kill {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let session = self.which.find(context)?;
         let killed = session.kill(context)?;
-        Ok(Plain::new(
-            json!({"session_id": session.session_id, "killed": killed}),
-            if killed { "Its run has ended.\n" } else { "Nothing of it runs.\n" }.into(),
-        ))
+        let text = if killed { "Its run has ended.\n" } else { "Nothing of it runs.\n" };
+        Ok(Output::new(KillOutcome { session_id: session.session_id, killed }, text.into()))
     }
 }
 
@@ -255,26 +241,13 @@ pub struct Gc {
 
 impl Request for Gc {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let is_done = |session: &Session| {
-            let is_idle = session.last_used(context).days_until(context.now)
-                >= self.days.unwrap_or(30).into();
-            is_idle
-                && !session.is_busy(context)
-                && session.checklist(context).iter().all(|item| item.done)
-        };
-        let (gone, kept): (Vec<_>, Vec<_>) = Session::all(context).into_iter().partition(is_done);
-        gone.iter().filter(|_| !self.dry_run).try_for_each(|session| session.remove(context))?;
+        let report = gc::delete_idle(context, self.days, self.dry_run)?;
         let text = format!(
             "{} {}, and kept {}.\n",
             if self.dry_run { "Would delete" } else { "Deleted" },
-            counted(gone.len(), "session"),
-            kept.len()
+            counted(report.removed.len(), "session"),
+            report.kept.len()
         );
-        let ids =
-            |all: &[Session]| Vec::from_iter(all.iter().map(|session| session.session_id.clone()));
-        Ok(Plain::new(
-            json!({"removed": ids(&gone), "kept": ids(&kept), "dry_run": self.dry_run}),
-            text,
-        ))
+        Ok(Output::new(report, text))
     }
 }

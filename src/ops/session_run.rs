@@ -1,29 +1,29 @@
 //! `session run`, `resume` and `fork`: the three ways to start an agent in a session.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::json;
+use std::time::Duration;
 
-use super::session::{CHOICES, Which};
-use super::{Choices, Plain, Reply, Request};
-use crate::base::json::merged;
-use crate::base::settings::Settings;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::reply::{Output, Reply};
+use super::session::{CHOICES, SessionParameters};
+use super::{Choices, Request};
 use crate::base::text::counted;
-use crate::base::{Error, Result, limits};
-use crate::runner::provider::Provider;
-use crate::runner::sessions::run::{Manner, Plan};
-use crate::runner::sessions::{Session, run};
+use crate::base::{Error, Result};
+use crate::runner::sessions::start::{Start, StartOptions, Started, start};
+use crate::runner::sessions::{
+    BriefStyle, Launch, LaunchOutcome, LaunchStatus, Session, SessionSummary,
+};
 use crate::workspace::Context;
 
-/// The statuses of `--fail-on-stale`.
+/// The exit statuses of `--fail-on-stale`.
 const STALE: u8 = 80;
 const NOT_REFRESHED: u8 = 81;
-const LEVELS: [&str; 7] =
-    ["lite", "full", "ultra", "wenyan", "wenyan-lite", "wenyan-full", "wenyan-ultra"];
 
+/// The parameters that all three operations take.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Launching {
+struct LaunchParameters {
     /// What to do
     task: String,
     /// claude, codex, gemini, opencode, or one from your settings [default: the session's last, else the first installed]
@@ -58,124 +58,112 @@ enum ContextMode {
     Routed,
 }
 
-enum Start {
-    New,
-    Resume(Session),
-    Fork(Session),
+/// The session afterwards. A fork with no task has no launch.
+#[derive(Serialize)]
+struct SessionRun {
+    #[serde(flatten)]
+    summary: SessionSummary,
+    #[serde(flatten)]
+    launched: Option<Launched>,
 }
 
-impl Launching {
-    fn launch(mut self, context: &Context, start: Start) -> Result<Plain> {
-        context.root.require_repository()?;
-        if let Some((_, rest)) =
-            self.task.split_once(' ').filter(|(level, _)| self.caveman && LEVELS.contains(level))
-        {
-            self.task = rest.into();
-        }
-        limits::check("the task", self.task.len(), run::TASK_BYTES)?;
-        let earlier = if let Start::Resume(session) | Start::Fork(session) = &start {
-            Some(session)
-        } else {
-            None
-        };
-        let last = earlier.and_then(|session| session.launches(context).pop());
-        let name = self
-            .name
-            .clone()
-            .or(Some(self.task.clone()).filter(|task| !task.is_empty()))
-            .or(earlier.map(|session| session.name.clone()));
-        let (name, known) = (
-            name.unwrap_or("untitled".into()),
-            last.as_ref().map(|last| &last.provider).or(earlier.map(|session| &session.provider)),
-        );
-        if let (Start::Fork(parent), true) = (&start, self.task.is_empty() && !self.interactive) {
-            let fork = Session::create(
-                context,
-                &name,
-                self.provider.as_ref().or(known).map_or("", String::as_str),
-                Some(parent),
-            )?;
-            return Ok(Plain::new(
-                fork.to_json(context),
-                format!("Forked {} from {}.\n", fork.session_id, parent.session_id),
-            ));
-        }
+#[derive(Serialize)]
+struct Launched {
+    status: LaunchStatus,
+    answer: String,
+    run: Launch,
+    brief_bytes: usize,
+    warnings: Vec<String>,
+}
 
-        let provider = Provider::choose(
-            &Settings::of(context.root)?,
-            self.provider.as_ref().or(known).map(String::as_str),
-            &[],
-        )?;
-        if self.interactive && (!context.has_terminal || self.headless) {
-            return Err(Error::usage("--interactive needs a terminal", "leave it out"));
-        }
-        let is_attached = context.has_terminal && !self.headless && provider.can_attach();
-        let (goal, task) = match (self.task.trim(), last) {
-            ("", Some(last)) => (
-                last.task.clone(),
-                format!("Go on with this task, from where the last run left it: {}", last.task),
-            ),
-            ("", None) if is_attached => {
-                (name.clone(), "Wait for the user to say what to do.".into())
-            }
-            ("", None) => {
-                return Err(Error::usage("there is no task", "say what to do after the flags"));
-            }
-            (task, _) => (task.into(), task.into()),
-        };
-        let session = match start {
-            Start::New => Session::create(context, &name, &provider.name, None)?,
-            Start::Fork(parent) => Session::create(context, &name, &provider.name, Some(&parent))?,
-            Start::Resume(session) => session,
-        };
-        let manner = Manner {
-            is_routed: self.context_mode == Some(ContextMode::Routed),
-            with_code: self.with_context,
-            is_terse: self.caveman,
-        };
-        let timeout = self.timeout.map(std::time::Duration::from_secs);
-        let ran = run::run(
-            context,
-            &session,
-            &provider,
-            Plan {
-                task,
-                goal,
-                manner,
-                model: self.model,
-                timeout,
-                is_attached,
-                skips_refresh: self.skip_refresh,
+impl LaunchParameters {
+    fn launch(self, context: &Context, from: Start) -> Result<Output<SessionRun>> {
+        let options = StartOptions {
+            task: self.task,
+            provider: self.provider,
+            name: self.name,
+            model: self.model,
+            timeout: self.timeout.map(Duration::from_secs),
+            is_interactive: self.interactive,
+            is_headless: self.headless,
+            style: BriefStyle {
+                is_routed: self.context_mode == Some(ContextMode::Routed),
+                with_code: self.with_context,
+                is_terse: self.caveman,
             },
-        )?;
-
-        let (launch, is_stale) = (&ran.launch, self.fail_on_stale && context.mapper.is_behind());
-        let status = match () {
-            _ if launch.status != "completed" => 1,
-            _ if self.fail_on_stale && ran.refresh_fault.is_some() => NOT_REFRESHED,
-            _ if is_stale => STALE,
-            _ => 0,
+            skips_refresh: self.skip_refresh,
         };
-        let error = launch.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
-        let changed = if launch.refreshed {
-            format!(", and changed {}", counted(launch.files.len(), "file"))
-        } else {
-            String::new()
-        };
-        let text = format!(
-            "{} {}{changed}{error}\nGo on with `aictx session resume {}`.\n",
-            provider.name,
-            launch.status.replace('_', " "),
-            session.session_id
-        );
-        let warnings = Vec::from_iter(
-            ran.refresh_fault
-                .into_iter()
-                .chain(is_stale.then(|| "the map is behind the files".into())),
-        );
-        let more = json!({"provider": provider.name, "status": launch.status, "answer": ran.answer, "run": launch, "brief_bytes": ran.brief_bytes, "warnings": warnings});
-        Ok(Plain { status, warnings, ..Plain::new(merged(session.to_json(context), more), text) })
+        Ok(match start(context, from, options)? {
+            Started::Forked { fork, parent_id } => Output::new(
+                SessionRun { summary: fork.summary(context), launched: None },
+                format!("Forked {} from {parent_id}.\n", fork.session_id),
+            ),
+            Started::Launched { session, outcome } => {
+                launch_reply(context, &session, *outcome, self.fail_on_stale)
+            }
+        })
     }
+
+    /// If a flag names the session, the positional word is the first word of the task.
+    fn find_session(&mut self, context: &Context, which: &SessionParameters) -> Result<Session> {
+        if let Some(word) = &which.id
+            && which.session.is_some()
+        {
+            self.task = format!("{word} {}", self.task).trim_end().into();
+        }
+        which.find(context)
+    }
+}
+
+fn launch_reply(
+    context: &Context,
+    session: &Session,
+    outcome: LaunchOutcome,
+    fail_on_stale: bool,
+) -> Output<SessionRun> {
+    let LaunchOutcome { launch, answer, brief_bytes, refresh_error } = outcome;
+    let is_stale = fail_on_stale && context.mapper.is_behind();
+    let status = if launch.status != LaunchStatus::Completed {
+        1
+    } else if fail_on_stale && refresh_error.is_some() {
+        NOT_REFRESHED
+    } else if is_stale {
+        STALE
+    } else {
+        0
+    };
+    let mut warnings = Vec::from_iter(refresh_error);
+    if is_stale {
+        warnings.push("the map is behind the files".into());
+    }
+    let text = launch_text(&launch, &session.session_id);
+
+    let mut summary = session.summary(context);
+    // In this reply, `provider` is the one that has just run.
+    summary.session.provider = launch.provider.clone();
+    let launched = Launched {
+        status: launch.status.clone(),
+        answer,
+        run: launch,
+        brief_bytes,
+        warnings: warnings.clone(),
+    };
+    Output {
+        status,
+        warnings,
+        ..Output::new(SessionRun { summary, launched: Some(launched) }, text)
+    }
+}
+
+fn launch_text(launch: &Launch, session_id: &str) -> String {
+    let mut text = format!("{} {}", launch.provider, launch.status.to_string().replace('_', " "));
+    if launch.refreshed {
+        text += &format!(", and changed {}", counted(launch.files.len(), "file"));
+    }
+    if let Some(error) = &launch.error {
+        text += &format!(": {error}");
+    }
+    text + &format!("\nGo on with `aictx session resume {session_id}`.\n")
 }
 
 /// Start an agent on a task, in a session that any agent can take up later
@@ -186,35 +174,25 @@ pub struct Run {
     /// Fork this session
     from: Option<String>,
     #[serde(flatten)]
-    launching: Launching,
+    options: LaunchParameters,
 }
 
 impl Request for Run {
     const TRAILING: Option<&'static str> = Some("task");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let start = match (self.session, self.from) {
+        let from = match (self.session, self.from) {
             (Some(_), Some(_)) => {
                 return Err(Error::usage(
                     "--session and --from contradict each other",
                     "give one of them",
                 ));
             }
-            (Some(id), _) => Start::Resume(Session::find(context, &id)?),
-            (_, Some(id)) => Start::Fork(Session::find(context, &id)?),
-            _ => Start::New,
+            (Some(id), None) => Start::Resume(Session::find(context, &id)?),
+            (None, Some(id)) => Start::Fork(Session::find(context, &id)?),
+            (None, None) => Start::New,
         };
-        self.launching.launch(context, start)
-    }
-}
-
-impl Which {
-    /// With the session in a flag, the first word belongs to the task.
-    fn for_launch(self, context: &Context, launching: &mut Launching) -> Result<Session> {
-        if let Some(word) = self.id.as_ref().filter(|_| self.session.is_some()) {
-            launching.task = format!("{word} {}", launching.task).trim_end().into();
-        }
-        self.find(context)
+        self.options.launch(context, from)
     }
 }
 
@@ -222,9 +200,9 @@ impl Which {
 #[derive(Deserialize, JsonSchema)]
 pub struct Resume {
     #[serde(flatten)]
-    which: Which,
+    which: SessionParameters,
     #[serde(flatten)]
-    launching: Launching,
+    options: LaunchParameters,
 }
 
 impl Request for Resume {
@@ -233,8 +211,8 @@ impl Request for Resume {
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(mut self, context: &Context) -> Result<impl Reply + 'static> {
-        let session = self.which.for_launch(context, &mut self.launching)?;
-        self.launching.launch(context, Start::Resume(session))
+        let session = self.options.find_session(context, &self.which)?;
+        self.options.launch(context, Start::Resume(session))
     }
 }
 
@@ -242,11 +220,11 @@ impl Request for Resume {
 #[derive(Deserialize, JsonSchema)]
 pub struct Fork {
     #[serde(flatten)]
-    which: Which,
+    which: SessionParameters,
     /// The same
     from: Option<String>,
     #[serde(flatten)]
-    launching: Launching,
+    options: LaunchParameters,
 }
 
 impl Request for Fork {
@@ -256,7 +234,7 @@ impl Request for Fork {
 
     fn run(mut self, context: &Context) -> Result<impl Reply + 'static> {
         self.which.session = self.from.or(self.which.session);
-        let parent = self.which.for_launch(context, &mut self.launching)?;
-        self.launching.launch(context, Start::Fork(parent))
+        let parent = self.options.find_session(context, &self.which)?;
+        self.options.launch(context, Start::Fork(parent))
     }
 }

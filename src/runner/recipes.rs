@@ -1,29 +1,44 @@
-//! Recipes: saved jobs with arguments. One holds a prompt and a mode, and never names a program.
+//! Recipes: saved jobs with arguments. A recipe holds a prompt and a mode, and never names a program.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use regex::{Captures, Regex};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::jobs::Mode;
-use super::provider::{Ability, Ask, Provider, Sandbox};
+use super::provider::{Ability, Provider, ProviderRequest, Sandbox};
+use super::usage;
 use crate::base::process::limited::RunLimits;
 use crate::base::root::Root;
 use crate::base::text::counted;
-use crate::base::{Error, IoContext, Result, fs, hash, redact, store_dir};
+use crate::base::{Error, IoContext, Result, fs, hash, json, redact, store_dir};
 use crate::workspace::Context;
 
 const FOLDER: &str = "recipes";
 const DRAFTING_TIME: Duration = Duration::from_secs(300);
 
+/// Where a recipe comes from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Scope {
+    Builtin,
+    /// `~/.aictx/recipes/`.
+    #[default]
+    User,
+    /// The repository's `.aictx/recipes/`.
+    Repo,
+}
+
+/// A saved job. Its name and scope follow from where its file is, whatever the file says.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Recipe {
     pub name: String,
-    /// `builtin`, `user` or `repo`.
-    pub scope: String,
+    #[serde(deserialize_with = "ignore_stated_scope")]
+    pub scope: Scope,
     pub description: String,
     pub prompt: String,
     pub mode: Mode,
@@ -31,99 +46,118 @@ pub struct Recipe {
     pub policy: Vec<Ability>,
 }
 
+fn ignore_stated_scope<'de, D: Deserializer<'de>>(given: D) -> Result<Scope, D::Error> {
+    String::deserialize(given).map(|_| Scope::default())
+}
+
+/// What is written to a recipe's file.
+#[derive(Serialize)]
+struct RecipeFile<'a> {
+    description: &'a str,
+    prompt: &'a str,
+    mode: Mode,
+    policy: &'a [Ability],
+}
+
+/// Every recipe that can be used here.
+pub struct Catalog {
+    /// The built-in ones, then the user's, then the repository's. The first of a name counts, so a
+    /// recipe from a cloned repository never replaces the user's own.
+    pub recipes: Vec<Recipe>,
+    /// One for each file that could not be read as a recipe.
+    pub warnings: Vec<String>,
+}
+
+impl Catalog {
+    pub fn load(root: &Root) -> Self {
+        let mut catalog = Self { recipes: built_in().into(), warnings: Vec::new() };
+        for scope in [Scope::User, Scope::Repo] {
+            for path in files_of(root, scope) {
+                catalog.read_file(&path, scope);
+            }
+        }
+        catalog
+    }
+
+    fn read_file(&mut self, path: &Path, scope: Scope) {
+        let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
+        let Some(name) = name else { return };
+        match serde_json::from_str(&fs::read_text(path).unwrap_or_default()) {
+            Ok(recipe) => self.recipes.push(Recipe { name: name.into(), scope, ..recipe }),
+            Err(cause) => self.warnings.push(format!("{} is no recipe: {cause}", path.display())),
+        }
+    }
+}
+
 fn built_in() -> [Recipe; 3] {
     use Ability::{ReadOnly, Search, StructuredOutput};
-    let recipe = |name: &str, description: &str, prompt: &str, mode, policy: &[Ability]| Recipe {
-        name: name.into(),
-        scope: "builtin".into(),
-        description: description.into(),
-        prompt: prompt.into(),
-        mode,
-        policy: policy.into(),
-    };
     [
-        recipe(
-            "code-review",
-            "Review a target; an error fails the gate",
-            "Decide whether this is fit to merge.",
-            Mode::Review,
-            &[ReadOnly, StructuredOutput],
-        ),
-        recipe(
-            "second-opinion",
-            "Have a question about the code answered afresh",
-            "Give your own opinion, and say where you disagree: $1",
-            Mode::Ask,
-            &[ReadOnly],
-        ),
-        recipe(
-            "research",
-            "Get a report with sources from the web",
-            "$1",
-            Mode::Research,
-            &[ReadOnly, StructuredOutput, Search],
-        ),
+        Recipe {
+            name: "code-review".into(),
+            scope: Scope::Builtin,
+            description: "Review a target; an error fails the gate".into(),
+            prompt: "Decide whether this is fit to merge.".into(),
+            mode: Mode::Review,
+            policy: vec![ReadOnly, StructuredOutput],
+        },
+        Recipe {
+            name: "second-opinion".into(),
+            scope: Scope::Builtin,
+            description: "Have a question about the code answered afresh".into(),
+            prompt: "Give your own opinion, and say where you disagree: $1".into(),
+            mode: Mode::Ask,
+            policy: vec![ReadOnly],
+        },
+        Recipe {
+            name: "research".into(),
+            scope: Scope::Builtin,
+            description: "Get a report with sources from the web".into(),
+            prompt: "$1".into(),
+            mode: Mode::Research,
+            policy: vec![ReadOnly, StructuredOutput, Search],
+        },
     ]
 }
 
-fn base<'a>(root: &'a Root, scope: &str) -> Result<&'a Path> {
-    match scope {
-        "repo" => root.require_repository().map(|()| &*root.path),
-        _ => root.home.as_deref().ok_or_else(|| {
-            Error::invalid(
-                "there is no home folder for your recipes",
-                "set HOME, or pass --scope repo",
-            )
-        }),
+/// The folder whose `.aictx/` holds the recipes of a scope.
+fn base_folder(root: &Root, scope: Scope) -> Result<&Path> {
+    if scope == Scope::Repo {
+        root.require_repository()?;
+        return Ok(&root.path);
     }
+    root.home.as_deref().ok_or_else(|| {
+        Error::invalid("there is no home folder for your recipes", "set HOME, or pass --scope repo")
+    })
+}
+
+/// What a scope's folder of recipes holds, in order.
+fn files_of(root: &Root, scope: Scope) -> Vec<PathBuf> {
+    let folder = base_folder(root, scope).ok().and_then(|base| store_dir::existing(base, FOLDER));
+    let Some(entries) = folder.and_then(|folder| folder.read_dir().ok()) else { return Vec::new() };
+    entries.flatten().map(|entry| entry.path()).sorted().collect()
+}
+
+fn check_name(name: &str) -> Result<&str> {
+    store_dir::check_name("a recipe's name", name)
 }
 
 impl Recipe {
-    /// The built-in ones, then the user's, then the repository's. The first of a name counts, so a
-    /// stranger's recipe never stands in for one's own.
-    pub fn all(root: &Root) -> (Vec<Self>, Vec<String>) {
-        let (mut all, mut faults) = (Vec::from(built_in()), Vec::new());
-        for scope in ["user", "repo"] {
-            let folder = base(root, scope)
-                .ok()
-                .and_then(|base| store_dir::existing(base, FOLDER)?.read_dir().ok());
-            let mut files =
-                Vec::from_iter(folder.into_iter().flatten().flatten().map(|entry| entry.path()));
-            files.sort();
-            for path in files {
-                let Some(name) =
-                    path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"))
-                else {
-                    continue;
-                };
-                match serde_json::from_str(&fs::read_text(&path).unwrap_or_default()) {
-                    Ok(recipe) => {
-                        all.push(Self { name: name.into(), scope: scope.into(), ..recipe })
-                    }
-                    Err(cause) => faults.push(format!("{} is no recipe: {cause}", path.display())),
-                }
-            }
+    pub fn find(root: &Root, name: &str, scope: Option<Scope>) -> Result<Self> {
+        let Catalog { recipes, warnings } = Catalog::load(root);
+        let file = format!("/{}.json ", check_name(name)?);
+        let is_wanted =
+            |recipe: &&Self| recipe.name == name && scope.is_none_or(|scope| scope == recipe.scope);
+        if let Some(recipe) = recipes.iter().find(is_wanted) {
+            return Ok(recipe.clone());
         }
-        (all, faults)
+        if let Some(warning) = warnings.iter().find(|warning| warning.contains(&file)) {
+            return Err(Error::invalid(warning, "mend or delete that file"));
+        }
+        let names = recipes.iter().map(|recipe| &recipe.name).join(", ");
+        Err(Error::not_found(format!("there is no recipe `{name}`"), format!("there are {names}")))
     }
 
-    pub fn find(root: &Root, name: &str, scope: Option<&str>) -> Result<Self> {
-        let (all, faults) = Self::all(root);
-        let names = Vec::from_iter(all.iter().map(|recipe| recipe.name.as_str())).join(", ");
-        let file = format!("/{}.json ", store_dir::check_name("a recipe's name", name)?);
-        let found = all
-            .iter()
-            .find(|recipe| recipe.name == name && scope.is_none_or(|scope| scope == recipe.scope));
-        found.cloned().ok_or_else(|| match faults.iter().find(|fault| fault.contains(&file)) {
-            Some(fault) => Error::invalid(fault, "mend or delete that file"),
-            None => Error::not_found(
-                format!("there is no recipe `{name}`"),
-                format!("there are {names}"),
-            ),
-        })
-    }
-
-    /// Where it is kept. A built-in one has no such place.
+    /// The path of its file. A built-in name has none, and gives an error.
     pub fn path(&self, root: &Root) -> Result<PathBuf> {
         if built_in().iter().any(|known| known.name == self.name) {
             return Err(Error::invalid(
@@ -131,21 +165,25 @@ impl Recipe {
                 "choose another name",
             ));
         }
-        Ok(store_dir::path(
-            base(root, &self.scope)?,
-            &format!("{FOLDER}/{}.json", store_dir::check_name("a recipe's name", &self.name)?),
-        ))
+        let base = base_folder(root, self.scope)?;
+        Ok(store_dir::path(base, &format!("{FOLDER}/{}.json", check_name(&self.name)?)))
     }
 
     pub fn save(&self, context: &Context) -> Result<()> {
         let path = self.path(context.root)?;
-        if self.scope == "repo" {
+        if self.scope == Scope::Repo {
+            // This creates the store if there is none yet.
             context.store.worktree_id()?;
         }
-        store_dir::make_folder(base(context.root, &self.scope)?, FOLDER)?;
-        let mut kept = json!({"description": self.description, "prompt": self.prompt, "mode": self.mode, "policy": self.policy});
-        redact::json(&mut kept);
-        fs::replace(&path, format!("{kept:#}\n").as_bytes())
+        store_dir::make_folder(base_folder(context.root, self.scope)?, FOLDER)?;
+        let mut content = json::value(RecipeFile {
+            description: &self.description,
+            prompt: &self.prompt,
+            mode: self.mode,
+            policy: &self.policy,
+        });
+        redact::json(&mut content);
+        fs::replace(&path, format!("{content:#}\n").as_bytes())
     }
 
     pub fn delete(&self, root: &Root) -> Result<()> {
@@ -153,70 +191,98 @@ impl Recipe {
         std::fs::remove_file(&path).cannot("remove", &path)
     }
 
-    /// Puts the arguments in, once, so that a `$2` inside one stays as it is. `$$` is a dollar sign.
-    pub fn filled(&self, arguments: &[String]) -> Result<String> {
-        let pattern = Regex::new(r"\$(\$|[1-9][0-9]?)").map_err(Error::internal)?;
-        let wanted = pattern
-            .captures_iter(&self.prompt)
-            .filter_map(|found| found[1].parse::<usize>().ok())
-            .max()
-            .unwrap_or(0);
-        if wanted != arguments.len() {
-            let fault = if wanted > arguments.len() {
-                format!("has no value for ${}", arguments.len() + 1)
-            } else {
-                format!("was given {}", arguments.len())
-            };
-            return Err(Error::usage(
-                format!(
-                    "the recipe {} takes {}, and {fault}",
-                    self.name,
-                    counted(wanted, "argument")
-                ),
-                format!(
-                    "see `aictx recipe show {}`; quote an argument of several words",
-                    self.name
-                ),
-            ));
+    /// The built-in recipes take their arguments loosely. The last one of a review is its target, and
+    /// the words of a question need no quotes.
+    pub fn adjust_arguments(&self, arguments: &mut Vec<String>, target: &mut Option<String>) {
+        match (self.scope, self.mode) {
+            (Scope::Builtin, Mode::Review) if target.is_none() => *target = arguments.pop(),
+            (Scope::Builtin, Mode::Ask | Mode::Research) if arguments.len() > 1 => {
+                *arguments = vec![arguments.join(" ")];
+            }
+            _ => {}
         }
-        let value = |found: &Captures| {
-            found[1].parse::<usize>().map_or("$".into(), |number| arguments[number - 1].clone())
-        };
-        Ok(pattern.replace_all(&self.prompt, value).into_owned())
     }
 
-    /// Has a provider write the prompt, in an empty folder.
-    pub fn draft(context: &Context, provider: &Provider, description: &str) -> Result<String> {
-        let prompt = format!(
-            "Write a prompt that a coding agent will be given each time that somebody wants the following. Put $1, $2 and so on where \
-             the details of each time belong. Answer with the prompt alone.\n\n{description}"
-        );
-        let (folder, began) =
-            (tempfile::tempdir().cannot("write in", &std::env::temp_dir())?, Instant::now());
-        let leash = RunLimits {
-            mark: &hash::random_id(),
-            deadline: Some(began + DRAFTING_TIME),
-            is_cancelled: &|| context.control.is_cancelled(),
+    /// The prompt with the arguments in place of `$1`, `$2` and so on. There is one pass, so a `$2`
+    /// inside an argument stays as it is. `$$` is a dollar sign.
+    pub fn prompt_with(&self, arguments: &[String]) -> Result<String> {
+        let pattern = Regex::new(r"\$(\$|[1-9][0-9]?)").map_err(Error::internal)?;
+        let number = |found: &Captures| found[1].parse::<usize>().ok();
+        let numbers = pattern.captures_iter(&self.prompt).filter_map(|found| number(&found));
+        let wanted = numbers.max().unwrap_or(0);
+        if wanted != arguments.len() {
+            return Err(self.wrong_argument_count(wanted, arguments.len()));
+        }
+        let replacement = |found: &Captures| match number(found) {
+            Some(number) => arguments[number - 1].clone(),
+            None => "$".to_owned(),
         };
-        let answer = provider.ask(
-            &Ask { prompt, sandbox: Sandbox::ReadOnly, ..Ask::default() },
-            folder.path(),
-            &leash,
-            |_| {},
-        )?;
-        if context.store.is_enabled() {
-            super::recorder::log_usage(context.store, "recipe add", provider, &answer, began);
-        }
-        match answer
-            .fault
-            .map(|fault| fault.message)
-            .or(answer.text.is_empty().then(|| "it gave no answer".into()))
-        {
-            Some(fault) => Err(Error::invalid(
-                format!("{} wrote no prompt: {fault}", provider.name),
-                "try another --provider, or give --prompt",
-            )),
-            None => Ok(answer.text),
-        }
+        Ok(pattern.replace_all(&self.prompt, replacement).into_owned())
+    }
+
+    fn wrong_argument_count(&self, wanted: usize, given: usize) -> Error {
+        let name = &self.name;
+        let problem = if wanted > given {
+            format!("has no value for ${}", given + 1)
+        } else {
+            format!("was given {given}")
+        };
+        Error::usage(
+            format!("the recipe {name} takes {}, and {problem}", counted(wanted, "argument")),
+            format!("see `aictx recipe show {name}`; quote an argument of several words"),
+        )
+    }
+}
+
+/// Runs a provider in an empty folder, to have it write a recipe's prompt from a description.
+pub fn ask_for_prompt(context: &Context, provider: &Provider, description: &str) -> Result<String> {
+    let prompt = format!(
+        "Write a prompt that a coding agent will be given each time that somebody wants the \
+         following. Put $1, $2 and so on where the details of each time belong. Answer with the \
+         prompt alone.\n\n{description}"
+    );
+    let request =
+        ProviderRequest { prompt, sandbox: Sandbox::ReadOnly, ..ProviderRequest::default() };
+    let folder = tempfile::tempdir().cannot("write in", &std::env::temp_dir())?;
+    let began = Instant::now();
+    let limits = RunLimits {
+        mark: &hash::random_id(),
+        deadline: Some(began + DRAFTING_TIME),
+        is_cancelled: &|| context.control.is_cancelled(),
+    };
+    let answer = provider.run_headless(&request, folder.path(), &limits, |_| {})?;
+    if context.store.is_enabled() {
+        usage::log_call(context.store, "recipe add", provider, &answer, began);
+    }
+    let problem = match answer.fault {
+        Some(fault) => fault.message,
+        None if answer.text.is_empty() => "it gave no answer".into(),
+        None => return Ok(answer.text),
+    };
+    Err(Error::invalid(
+        format!("{} wrote no prompt: {problem}", provider.name),
+        "try another --provider, or give --prompt",
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_are_put_in_once() {
+        let recipe =
+            Recipe { name: "pay".into(), prompt: "Pay $$$1 to $2".into(), ..Recipe::default() };
+        assert_eq!(recipe.prompt_with(&["$2".into(), "Ann".into()]).unwrap(), "Pay $$2 to Ann");
+        assert_eq!(
+            recipe.prompt_with(&["5".into()]).unwrap_err().message,
+            "the recipe pay takes 2 arguments, and has no value for $2"
+        );
+    }
+
+    #[test]
+    fn a_file_may_state_any_scope() {
+        let recipe: Recipe = serde_json::from_str(r#"{"scope": "team", "prompt": "Go"}"#).unwrap();
+        assert_eq!(recipe.prompt, "Go");
     }
 }

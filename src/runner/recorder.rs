@@ -1,11 +1,6 @@
-//! A provider's work in one tree, and the records that it leaves: the same as its hooks would.
+//! Records a provider's work in one work tree, with the same records that its hooks would write.
 
-use std::time::Instant;
-
-use serde_json::json;
-
-use super::provider::{Answer, Provider, Said};
-use crate::base::json::merged;
+use super::provider::ProviderEvent;
 use crate::base::root::Root;
 use crate::base::{RepoPath, Result};
 use crate::changes::{Baseline, Changes};
@@ -14,18 +9,22 @@ use crate::failures::record;
 use crate::failures::record::CommandRun;
 use crate::resume::capsule;
 use crate::resume::capsule::Capsule;
-use crate::store::{Store, USAGE_LOG};
 use crate::tracking::turn;
 use crate::work::conversation::{Conversation, TaskActivity};
 use crate::workspace::{Caller, Context, Workspace};
 
+/// The most files, and the most symbols, that `Edits` lists.
+const MOST_EDITS: usize = 100;
+
+/// Follows a provider's work from `begin_turn` to `finish_turn`, as one turn of a conversation.
 pub struct RunRecorder {
     workspace: Workspace,
+    /// The id of the session or job, which owns the records.
     session: String,
     baseline: Option<Baseline>,
 }
 
-/// What differs from when the run began.
+/// The files and symbols that a provider changed.
 #[derive(Default)]
 pub struct Edits {
     pub files: Vec<RepoPath>,
@@ -38,7 +37,7 @@ impl RunRecorder {
         Self { workspace: Workspace::for_command(root), session: session.into(), baseline: None }
     }
 
-    /// A view of the tree as it is now.
+    /// A new context, which sees the work tree as it is now.
     pub fn context(&self) -> Result<Context<'_>> {
         self.workspace.context(Caller {
             session: Some(self.session.clone()),
@@ -47,14 +46,16 @@ impl RunRecorder {
         })
     }
 
-    pub fn begin(&mut self, task: &str) -> Result<Capsule> {
+    /// Saves the task as open work, takes a baseline, and returns what is on record for the task.
+    pub fn begin_turn(&mut self, task: &str) -> Result<Capsule> {
         let context = self.context()?;
         let capsule = capsule::begin_implied(&context, task)?;
         let baseline = Baseline::take(&context)?;
         Conversation::update(&context, &context.owner(), |conversation| {
             conversation.traces.begin_turn();
             conversation.lose_context();
-            (conversation.has_hooks, conversation.said) = (false, String::new());
+            conversation.has_hooks = false;
+            conversation.said = String::new();
             if conversation.task.goal != capsule.task {
                 conversation.task =
                     TaskActivity { goal: capsule.task.clone(), ..TaskActivity::default() };
@@ -65,79 +66,69 @@ impl RunRecorder {
         Ok(capsule)
     }
 
-    /// Learns from a command of the agent, unless its own hooks do. A fault here must not end its run.
-    pub fn hear(&self, said: &Said) {
-        let Said::Command { command, output, exit_code } = said else { return };
-        let has_hooks = || {
-            self.context().is_ok_and(|context| {
-                Conversation::load(&context).is_some_and(|conversation| conversation.has_hooks)
-            })
-        };
-        if !shell::only_looks(command) && !has_hooks() {
-            self.observe(CommandRun {
-                command,
-                output,
-                exit_code: *exit_code,
-                ..CommandRun::default()
-            });
+    /// Records a command that the agent ran, unless the agent's own hooks do that.
+    pub fn record_event(&self, event: &ProviderEvent) {
+        let ProviderEvent::Command { command, output, exit_code } = event else { return };
+        if shell::only_looks(command) {
+            return;
+        }
+        if self.conversation().is_some_and(|conversation| conversation.has_hooks) {
+            return;
+        }
+        let run = CommandRun { command, output, exit_code: *exit_code, ..CommandRun::default() };
+        self.record_run(run);
+    }
+
+    /// Records a finished command. An error is only logged, since it must not stop the agent.
+    pub fn record_run(&self, run: CommandRun) {
+        if let Err(error) = self.try_record_run(run) {
+            tracing::warn!("a command was not recorded: {error}");
         }
     }
 
-    pub fn observe(&self, heard: CommandRun) {
-        let learn = || {
-            let context = self.context()?;
-            let failures = record::record_run(&context, heard)?.recorded;
-            Conversation::update(&context, &context.owner(), |conversation| {
-                failures.into_iter().for_each(|found| conversation.task.failed(found.record.id))
-            })
-        };
-        let _ = learn().inspect_err(|error| tracing::warn!("a command was not recorded: {error}"));
+    fn try_record_run(&self, run: CommandRun) -> Result<()> {
+        let context = self.context()?;
+        let failures = record::record_run(&context, run)?.recorded;
+        Conversation::update(&context, &context.owner(), |conversation| {
+            for failure in failures {
+                conversation.task.failed(failure.record.id);
+            }
+        })
     }
 
-    /// What the agent's hooks last heard it say.
-    pub fn last_words(&self) -> String {
-        self.context()
-            .ok()
-            .and_then(|context| Conversation::load(&context))
-            .map(|conversation| conversation.said)
-            .unwrap_or_default()
+    fn conversation(&self) -> Option<Conversation> {
+        Conversation::load(&self.context().ok()?)
     }
 
-    /// Leaves a handoff if anything changed, and a strategy if tests were seen to pass.
-    pub fn end(&self, message: &str, has_completed: bool) -> Result<Edits> {
+    /// The agent's last message, as its hooks reported it.
+    pub fn last_message(&self) -> String {
+        self.conversation().map(|conversation| conversation.said).unwrap_or_default()
+    }
+
+    /// The edits since the task began, for a turn that was never finished.
+    pub fn unfinished_edits(&self) -> Result<Edits> {
+        Ok(Edits::from_changes(&turn::changes(&self.context()?)?))
+    }
+
+    /// Records a handoff if anything changed, and a strategy if tests were seen to pass.
+    pub fn finish_turn(&self, message: &str, has_completed: bool) -> Result<Edits> {
         let context = self.context()?;
         let mut conversation = Conversation::load(&context).unwrap_or_default();
         conversation.task.has_broken_off = !has_completed;
         turn::close(&context, &conversation, message)?;
-        Ok(Edits::of(&Changes::since(&context, self.baseline.as_ref())?))
+        Ok(Edits::from_changes(&Changes::since(&context, self.baseline.as_ref())?))
     }
 }
 
 impl Edits {
-    const MOST: usize = 100;
-
-    pub fn of(changes: &Changes) -> Self {
+    fn from_changes(changes: &Changes) -> Self {
         let symbols = changes
             .symbols("")
             .into_iter()
             .map(|touched| format!("{}#{}", touched.source.path, touched.symbol.qualified));
         Self {
-            files: changes.paths.iter().take(Self::MOST).cloned().collect(),
-            symbols: symbols.take(Self::MOST).collect(),
+            files: changes.paths.iter().take(MOST_EDITS).cloned().collect(),
+            symbols: symbols.take(MOST_EDITS).collect(),
         }
     }
-}
-
-/// Adds one call to what `report usage` sums up. `session` is the id of a session or a job.
-pub fn log_usage(
-    store: &Store,
-    session: &str,
-    provider: &Provider,
-    answer: &Answer,
-    began: Instant,
-) {
-    let call = json!({"timestamp": crate::base::Time::now().to_string(), "session": session, "provider": provider.name, "seconds": began.elapsed().as_secs_f64()});
-    let _ = store
-        .add_metric(USAGE_LOG, merged(call, json!(answer.usage)))
-        .inspect_err(|error| tracing::warn!("{error}"));
 }

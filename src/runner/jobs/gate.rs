@@ -1,98 +1,126 @@
-//! The repository's own build and tests, run on a job's edits.
+//! Runs the repository's own build and tests on a job's edits.
 
 use std::process::Command;
 
-use serde_json::json;
+use itertools::Itertools;
 
-use super::Gate;
-use super::supervisor::Supervisor;
+use super::event::JobEvent;
+use super::results::{Gate, GateStatus};
+use super::worker::Worker;
 use crate::base::capture::Capture;
 use crate::base::process::limited;
-use crate::base::process::limited::End;
-use crate::base::{Error, RepoPath, Result, distinct, text};
+use crate::base::{Error, RepoPath, Result, redact, text};
 use crate::commands::test_command;
 use crate::commands::test_command::TestCommand;
 use crate::failures::record::CommandRun;
 
+/// How many of the changed files are looked at to find their projects.
 const MOST_FILES: usize = 200;
 /// The status with which pytest and unittest say that they found no test.
 const NO_TESTS: i32 = 5;
+/// How many lines from the end of a failed command's output the gate keeps.
+const DETAIL_LINES: usize = 30;
 
-pub fn run(supervisor: &mut Supervisor) -> Result<()> {
-    let steps = steps(supervisor)?;
+enum StepResult {
+    NothingRan,
+    Passed,
+    Failed { exit_code: i32, output: String },
+}
+
+/// Runs the steps until one fails, and sets the job's gate. A failed gate is an error.
+pub fn run(worker: &mut Worker) -> Result<()> {
+    let steps = find_steps(worker)?;
     let mut gate = Gate {
-        status: "skipped".into(),
+        status: GateStatus::Skipped,
         commands: steps.iter().map(TestCommand::line).collect(),
         detail: String::new(),
     };
-    let outcome = steps.iter().try_for_each(|step| {
-        if check(supervisor, step, &mut gate.detail)? {
-            gate.status = "passed".into();
-        }
-        Ok(())
-    });
+    let outcome = run_steps(worker, &steps, &mut gate);
     if outcome.is_err() {
-        gate.status = "failed".into();
+        gate.status = GateStatus::Failed;
     }
-    supervisor.tell(json!({"type": "gate", "status": gate.status}));
-    supervisor.job.gate = Some(gate);
+    worker.finish_gate(gate);
     outcome
 }
 
-/// Those of each project that the job changed. The tree that started it has the first word, so that
-/// a job cannot pass by deleting a manifest.
-fn steps(supervisor: &Supervisor) -> Result<Vec<TestCommand>> {
-    let own = supervisor.shift.context()?;
-    let files = supervisor.job.files.iter().take(MOST_FILES).filter_map(|file| RepoPath::new(file));
-    let test = |file: Option<&RepoPath>| {
-        test_command::from_manifest(supervisor.origin, file)
-            .or_else(|| test_command::from_manifest(&own, file))
+/// The build commands, and then the test commands, of each project that the job changed. The manifests
+/// of the work tree that submitted the job are read first, so that a job cannot pass by deleting one.
+fn find_steps(worker: &Worker) -> Result<Vec<TestCommand>> {
+    let worktree = worker.recorder.context()?;
+    let test_for = |file: Option<&RepoPath>| {
+        test_command::from_manifest(worker.origin, file)
+            .or_else(|| test_command::from_manifest(&worktree, file))
     };
-    let mut tests = Vec::from_iter(files.filter_map(|file| test(Some(&file))));
-    tests.extend(test(None).filter(|_| tests.is_empty()));
-    let folders = distinct(
-        tests.iter().map(|test| test.folder.clone()).chain(tests.is_empty().then(|| ".".into())),
-    );
-    let builds = folders.iter().filter_map(|folder| test_command::build(supervisor.origin, folder));
-    Ok(distinct(builds.chain(tests)))
+    let files = worker.job.files.iter().take(MOST_FILES).filter_map(|file| RepoPath::new(file));
+    let mut tests = Vec::from_iter(files.filter_map(|file| test_for(Some(&file))));
+    if tests.is_empty() {
+        tests.extend(test_for(None));
+    }
+    let mut folders = Vec::from_iter(tests.iter().map(|test| test.folder.clone()).unique());
+    if folders.is_empty() {
+        folders.push(".".into());
+    }
+    let builds = folders.iter().filter_map(|folder| test_command::build(worker.origin, folder));
+    Ok(builds.chain(tests).unique().collect())
 }
 
-/// Whether it ran anything. If it fails, `detail` gets the end of its output.
-fn check(supervisor: &Supervisor, step: &TestCommand, detail: &mut String) -> Result<bool> {
-    let words = shlex::split(&step.command).unwrap_or_default();
-    let Some((program, arguments)) = words.split_first() else { return Ok(false) };
-    let folder =
-        supervisor.trees.root_of(&supervisor.job, supervisor.origin.root).path.join(&step.folder);
-    let (mut command, mut output) = (Command::new(program), Capture::default());
-    command.args(arguments).current_dir(folder).env("CI", "1");
-    let (end, errors) = supervisor.on_leash(|leash| {
-        limited::run(&mut command, String::new(), leash, |line| output.push(line.as_bytes()))
-    })?;
-    supervisor.check(end)?;
-    let (End::Exited(code), output) = (end, errors + &output.into_text()) else { return Ok(false) };
-    supervisor.tell(json!({"type": "command", "command": step.line(), "exit_code": code}));
-    if code == NO_TESTS && program.starts_with("python") {
-        return Ok(false);
+fn run_steps(worker: &Worker, steps: &[TestCommand], gate: &mut Gate) -> Result<()> {
+    for step in steps {
+        match run_step(worker, step)? {
+            StepResult::NothingRan => {}
+            StepResult::Passed => gate.status = GateStatus::Passed,
+            StepResult::Failed { exit_code, output } => {
+                gate.detail = last_lines(&output);
+                return Err(Error::invalid(
+                    format!("the gate failed: `{}` exited with status {exit_code}", step.line()),
+                    "read `aictx job show`",
+                ));
+            }
+        }
     }
-    supervisor.shift.observe(CommandRun {
+    Ok(())
+}
+
+fn run_step(worker: &Worker, step: &TestCommand) -> Result<StepResult> {
+    let words = shlex::split(&step.command).unwrap_or_default();
+    let Some((program, arguments)) = words.split_first() else { return Ok(StepResult::NothingRan) };
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(worker.folder().join(&step.folder)).env("CI", "1");
+    let mut stdout = Capture::default();
+    let (end, stderr) = worker.with_limits(|limits| {
+        limited::run(&mut command, String::new(), limits, |line| stdout.push(line.as_bytes()))
+    })?;
+    let exit_code = worker.exit_code(end)?;
+    let output = stderr + &stdout.into_text();
+    worker.log_event(JobEvent::Command { command: step.line(), exit_code: Some(exit_code) });
+    if exit_code == NO_TESTS && program.starts_with("python") {
+        return Ok(StepResult::NothingRan);
+    }
+    worker.recorder.record_run(CommandRun {
         command: &step.command,
         output: &output,
-        exit_code: Some(code),
+        exit_code: Some(exit_code),
         folder: RepoPath::new(&step.folder),
         ..CommandRun::default()
     });
-    if code == 0 {
-        return Ok(true);
+    Ok(if exit_code == 0 { StepResult::Passed } else { StepResult::Failed { exit_code, output } })
+}
+
+fn last_lines(output: &str) -> String {
+    // Redaction comes first: it knows a private key by its first line, which the cut may remove.
+    let output = redact::text(output);
+    let lines = output.lines().tail(DETAIL_LINES);
+    let detail: String = lines.map(|line| text::cut(line, 300) + "\n").collect();
+    text::printable(&detail).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_detail_is_the_end_of_the_output_without_colours() {
+        let output = (1..=40).map(|number| format!("\x1b[31m{number}\x1b[0m")).join("\n");
+        assert_eq!(last_lines(&output), (11..=40).join("\n") + "\n");
     }
-    // A key is known by its first line, which the cut may take.
-    let output = crate::base::redact::text(&output);
-    let lines = Vec::from_iter(output.lines().rev().take(30));
-    *detail = text::printable(
-        &lines.iter().rev().map(|line| text::cut(line, 300) + "\n").collect::<String>(),
-    )
-    .into_owned();
-    Err(Error::invalid(
-        format!("the gate failed: `{}` exited with status {code}", step.line()),
-        "read `aictx job show`",
-    ))
 }

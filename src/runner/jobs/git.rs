@@ -1,35 +1,33 @@
-//! A job's dealings with git. Content goes into trees through an index of our own, so the user's
-//! files, index and branch are touched by nothing but `apply`.
+//! The git commands of jobs. Trees and commits are made through a temporary index, so only
+//! `apply_to_user_files` changes the user's files, and nothing changes their index or branch.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
-use super::Job;
+use super::job::Job;
+use super::spec::Target;
+use super::undo;
+use crate::base::fs::{Lock, TEMPORARY_PREFIX};
 use crate::base::git::Git;
-use crate::base::root::{Root, STORE_FOLDER};
-use crate::base::{Error, IoContext, RepoPath, Result, fs, text};
+use crate::base::root::Root;
+use crate::base::store_dir::STORE_FOLDER;
+use crate::base::{Error, IoContext, RepoPath, Result, text};
 use crate::workspace::Context;
 
-/// What a job starts from, with every name resolved.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Target {
-    pub commit: String,
-    /// Where the change under review starts.
-    pub since: Option<String>,
-    pub path: Option<String>,
-}
+/// Git's file modes, as `diff-tree` prints them.
+const ABSENT_BEFORE: &str = ":000000";
+const SUBMODULE: &str = "160000";
+const SYMBOLIC_LINK: &str = "120000";
 
-pub struct Trees {
-    /// At the top level.
+/// The user's git repository. Nearly every method runs git.
+pub struct JobGit {
+    /// Runs at the top level of the user's work tree.
     git: Git,
-    /// From there to the root.
+    /// The path from the top level to aictx's root, which may be a folder below it.
     prefix: String,
 }
 
-impl Trees {
-    pub fn of(root: &Root) -> Result<Self> {
+impl JobGit {
+    pub fn open(root: &Root) -> Result<Self> {
         let missing = || {
             Error::invalid(
                 "a job needs a git repository with a commit",
@@ -41,281 +39,218 @@ impl Trees {
         Ok(Self { git: Git::at(&git.top, &git.top).ok_or_else(missing)?, prefix: git.prefix() })
     }
 
-    fn in_worktree(job: &Job) -> Result<Git> {
-        Git::at(&job.worktree_path, &job.worktree_path).ok_or_else(|| {
-            Error::not_found(
-                format!("the worktree {} is gone", job.worktree_path.display()),
-                "run the job again",
-            )
-        })
+    /// The folder in a job's worktree that corresponds to aictx's root.
+    pub fn worktree_folder(&self, job: &Job) -> PathBuf {
+        job.worktree_path.join(&self.prefix).components().collect()
     }
 
-    /// The root within a job's worktree.
-    pub fn root_of(&self, job: &Job, origin: &Root) -> Root {
-        let path =
-            job.worktree_path.join(&self.prefix).components().collect::<std::path::PathBuf>();
+    pub fn worktree_root(&self, job: &Job, origin: &Root) -> Root {
+        let path = self.worktree_folder(job);
         Root { git: Git::at(&job.worktree_path, &path), path, home: origin.home.clone() }
     }
 
-    /// With none given, the files as they are now. A review of those is of the uncommitted changes,
-    /// or if there are none, of the last commit.
-    pub fn target(
+    /// Resolves a path, a revision or a range. A path, or no target, stands for the files as they are
+    /// now, which are put in a commit if they differ from `HEAD`.
+    pub fn resolve_target(
         &self,
         context: &Context,
         given: Option<&str>,
         is_review: bool,
     ) -> Result<Target> {
         let head = context.head().commit.clone().unwrap_or_default();
-        let parent = |commit: &str| {
-            self.git
-                .commit(&format!("{commit}^"))
-                .map_or_else(|| line(&self.git, &["mktree"], None), Ok)
-        };
-        let revision = |name: &str| {
-            let missing = || {
-                Error::not_found(
-                    format!("the target `{name}` is no file, folder or revision here"),
-                    "give a path, a commit, a branch, or A..B",
-                )
-            };
-            self.git.commit(if name.is_empty() { "HEAD" } else { name }).ok_or_else(missing)
-        };
         let path = given
             .and_then(|given| context.locate(given).ok())
             .filter(|path| context.on_disk(path).is_some());
-        let (commit, since) = match given.filter(|_| path.is_none()) {
-            None => {
-                let now = self.commit_files(&self.git, &head, "Uncommitted changes")?;
-                let since = if now.is_some() { head.clone() } else { parent(&head)? };
-                (now.unwrap_or(head), Some(since).filter(|_| path.is_none()))
-            }
-            Some(name) => {
-                let (from, to) = name
-                    .split_once("..")
-                    .map_or((None, name), |(from, to)| (Some(from), to.trim_start_matches('.')));
-                let (from, to) = (from.map(revision).transpose()?, revision(to)?);
-                // A branch is reviewed from where it left this one.
-                let fork = self
-                    .git
-                    .line(&["merge-base", from.as_ref().unwrap_or(&head), &to])
-                    .filter(|fork| from.is_some() || *fork != to);
-                (to.clone(), Some(fork.map_or_else(|| parent(&to), Ok)?))
-            }
+        let mut target = match given {
+            Some(revisions) if path.is_none() => self.target_from_revisions(revisions, &head)?,
+            _ => self.target_from_files(head)?,
         };
-        Ok(Target {
-            commit,
-            since: since.filter(|_| is_review),
-            path: path.map(|path| path.shown().to_owned()),
+        if !is_review || path.is_some() {
+            target.since = None;
+        }
+        target.path = path.map(|path| path.shown().to_owned());
+        Ok(target)
+    }
+
+    /// A review is of the uncommitted changes, or if there are none, of the last commit.
+    fn target_from_files(&self, head: String) -> Result<Target> {
+        Ok(match self.commit_files(&self.git, &head, "Uncommitted changes")? {
+            Some(commit) => Target { commit, since: Some(head), path: None },
+            None => Target { since: Some(self.parent(&head)?), commit: head, path: None },
         })
     }
 
-    /// Equal for equal content, whatever it is called and whatever the store holds.
-    pub fn content_of(&self, target: &Target) -> Result<String> {
-        let since = target.since.as_ref().map(|since| self.without_store(since)).transpose()?;
-        Ok(format!("{} {since:?} {:?}", self.without_store(&target.commit)?, target.path))
+    /// A range or a branch is reviewed from its merge base. A commit that `HEAD` has is reviewed alone.
+    fn target_from_revisions(&self, revisions: &str, head: &str) -> Result<Target> {
+        let (from, to) = match revisions.split_once("..") {
+            Some((from, to)) => (Some(self.find_commit(from)?), to.trim_start_matches('.')),
+            None => (None, revisions),
+        };
+        let commit = self.find_commit(to)?;
+        let since = match self.git.line(&["merge-base", from.as_deref().unwrap_or(head), &commit]) {
+            Some(base) if from.is_some() || base != commit => base,
+            _ => self.parent(&commit)?,
+        };
+        Ok(Target { commit, since: Some(since), path: None })
     }
 
-    fn store(&self) -> String {
+    fn find_commit(&self, name: &str) -> Result<String> {
+        self.git.commit(if name.is_empty() { "HEAD" } else { name }).ok_or_else(|| {
+            Error::not_found(
+                format!("the target `{name}` is no file, folder or revision here"),
+                "give a path, a commit, a branch, or A..B",
+            )
+        })
+    }
+
+    /// For the first commit, this is the empty tree.
+    fn parent(&self, commit: &str) -> Result<String> {
+        match self.git.commit(&format!("{commit}^")) {
+            Some(parent) => Ok(parent),
+            None => run_git(&self.git, &["mktree"], None),
+        }
+    }
+
+    /// A text that is equal for targets with equal files, whatever their commits and `.aictx/` hold.
+    pub fn content_key(&self, target: &Target) -> Result<String> {
+        let since = target.since.as_ref().map(|since| self.tree_without_store(since));
+        let since = since.transpose()?;
+        Ok(format!("{} {since:?} {:?}", self.tree_without_store(&target.commit)?, target.path))
+    }
+
+    fn store_path(&self) -> String {
         format!("{}{STORE_FOLDER}", self.prefix)
     }
 
-    fn without_store(&self, revision: &str) -> Result<String> {
-        with_index(None, |index| {
-            line(&self.git, &["read-tree", revision], Some(index))?;
-            line(
-                &self.git,
-                &["rm", "-rqf", "--cached", "--ignore-unmatch", "--", &self.store(), STORE_FOLDER],
-                Some(index),
-            )?;
-            line(&self.git, &["write-tree"], Some(index))
+    fn tree_without_store(&self, revision: &str) -> Result<String> {
+        let store = self.store_path();
+        let remove = ["rm", "-rqf", "--cached", "--ignore-unmatch", "--", &store, STORE_FOLDER];
+        with_temporary_index(None, |index| {
+            run_git(&self.git, &["read-tree", revision], Some(index))?;
+            run_git(&self.git, &remove, Some(index))?;
+            run_git(&self.git, &["write-tree"], Some(index))
         })
     }
 
-    /// A commit of a work tree's files on top of `base`, with the store as it is there. `None` if
-    /// nothing differs.
+    /// Commits a work tree's files on top of `base`, and moves no branch. `None` if nothing differs.
     fn commit_files(&self, git: &Git, base: &str, message: &str) -> Result<Option<String>> {
-        let tree = self.tree_of(git, base)?;
-        let differs = tree != line(git, &["rev-parse", &format!("{base}^{{tree}}")], None)?;
-        differs
-            .then(|| {
-                line(git, &["commit-tree", "--no-gpg-sign", "-p", base, "-m", message, &tree], None)
-            })
-            .transpose()
+        let tree = self.write_tree(git, base)?;
+        if tree == tree_of_commit(git, base)? {
+            return Ok(None);
+        }
+        let commit = ["commit-tree", "--no-gpg-sign", "-p", base, "-m", message, &tree];
+        run_git(git, &commit, None).map(Some)
     }
 
-    fn tree_of(&self, git: &Git, base: &str) -> Result<String> {
-        with_index(Some(&git.folder.join("index")), |index| {
-            // Git gives up if a file that it has listed goes away, as our temporary ones do.
-            let passing = format!(":(exclude,glob)**/{}*", fs::TEMPORARY_PREFIX);
-            line(
-                git,
-                &["--no-literal-pathspecs", "add", "--all", "--", ".", &passing],
-                Some(index),
-            )?;
-            line(git, &["reset", "-q", base, "--", &self.store(), STORE_FOLDER], Some(index))?;
-            line(git, &["write-tree"], Some(index))
+    /// Writes the git tree of a work tree's files, with `.aictx/` as it is in `base`.
+    fn write_tree(&self, git: &Git, base: &str) -> Result<String> {
+        // Git gives up if a file that it has listed goes away, as our temporary files do.
+        let not_temporary = format!(":(exclude,glob)**/{TEMPORARY_PREFIX}*");
+        let add = ["--no-literal-pathspecs", "add", "--all", "--", ".", &not_temporary];
+        let store = self.store_path();
+        with_temporary_index(Some(&git.folder.join("index")), |index| {
+            run_git(git, &add, Some(index))?;
+            run_git(git, &["reset", "-q", base, "--", &store, STORE_FOLDER], Some(index))?;
+            run_git(git, &["write-tree"], Some(index))
         })
     }
 
-    /// The tree of a job's worktree as it is now.
-    pub fn state_of(&self, job: &Job) -> Result<String> {
-        self.repair(job);
-        self.tree_of(&Self::in_worktree(job)?, &job.worktree_base)
+    /// Writes the git tree of a job's worktree as it is now, and returns its id.
+    pub fn write_worktree_tree(&self, job: &Job) -> Result<String> {
+        self.repair_worktree(job);
+        self.write_tree(&open_worktree(job)?, &job.worktree_base)
     }
 
-    /// After the repository has been moved.
-    fn repair(&self, job: &Job) {
-        if Self::in_worktree(job).is_err() {
-            let _ = line(
-                &self.git,
-                &["worktree", "repair", &job.worktree_path.to_string_lossy()],
-                None,
-            );
+    /// A worktree loses its link to the repository when the repository is moved.
+    fn repair_worktree(&self, job: &Job) {
+        if open_worktree(job).is_err() {
+            let path = job.worktree_path.to_string_lossy();
+            let _ = run_git(&self.git, &["worktree", "repair", &path], None);
         }
     }
 
-    pub fn create(&self, job: &Job) -> Result<()> {
+    /// Makes the job's worktree and branch. The lock is that of `files::lock_worktrees`.
+    pub fn add_worktree(&self, job: &Job, _lock: Lock) -> Result<()> {
         let path = job.worktree_path.to_string_lossy();
-        let _one_at_a_time = self.hold(job)?;
-        line(
-            &self.git,
-            &[
-                "worktree",
-                "add",
-                "-q",
-                "--no-track",
-                "-b",
-                &job.worktree_branch,
-                &path,
-                &job.worktree_base,
-            ],
-            None,
-        )
-        .map(drop)
+        let branch = &job.worktree_branch;
+        let add = ["worktree", "add", "-q", "--no-track", "-b", branch, &path, &job.worktree_base];
+        run_git(&self.git, &add, None).map(drop)
     }
 
-    /// Git trips over a worktree that another git is half way through adding.
-    fn hold(&self, job: &Job) -> Result<fs::Lock> {
-        let jobs = job.worktree_path.ancestors().nth(2).unwrap_or(&job.worktree_path);
-        fs::Lock::take(&jobs.join("worktrees.lock"), 10 * fs::Lock::PATIENCE)
+    /// Deletes the job's worktree and branch. The lock is that of `files::lock_worktrees`.
+    pub fn remove_worktree(&self, job: &Job, _lock: Lock) {
+        self.repair_worktree(job);
+        let path = job.worktree_path.to_string_lossy();
+        // Either may never have been made.
+        let _ = run_git(&self.git, &["worktree", "remove", "--force", "--force", &path], None);
+        let _ = run_git(&self.git, &["branch", "-qD", &job.worktree_branch], None);
     }
 
-    /// Notes a job's edits as they are now, in one commit.
-    pub fn collect(&self, job: &mut Job) -> Result<()> {
-        job.commit = self.commit_files(
-            &Self::in_worktree(job)?,
-            &job.worktree_base,
-            &text::line(&job.order.task, 72),
-        )?;
-        let changed = job
-            .commit
-            .as_ref()
-            .map(|commit| self.git.changed_between(Some(&job.worktree_base), commit))
-            .transpose()?;
-        job.files = changed
-            .into_iter()
-            .flatten()
-            .map(|path| path.strip_prefix(&self.prefix).unwrap_or(&path).to_owned())
-            .collect();
-        job.commit.as_ref().map_or(Ok(()), |commit| self.check_links(&job.worktree_base, commit))
+    /// Puts all the job's edits so far in one commit, and sets `job.commit` and `job.files`.
+    pub fn commit_edits(&self, job: &mut Job) -> Result<()> {
+        let message = text::line(&job.spec.task, 72);
+        job.commit = self.commit_files(&open_worktree(job)?, &job.worktree_base, &message)?;
+        let Some(commit) = &job.commit else {
+            job.files.clear();
+            return Ok(());
+        };
+        let changed = self.git.changed_between(Some(&job.worktree_base), commit)?;
+        let from_root =
+            |path: &RepoPath| path.strip_prefix(&self.prefix).unwrap_or(path).to_owned();
+        job.files = changed.iter().map(from_root).collect();
+        self.check_links(&job.worktree_base, commit)
     }
 
-    /// Moves the job's branch to its commit, which git would otherwise prune in time.
-    pub fn keep(&self, job: &Job) -> Result<()> {
-        job.commit.as_ref().map_or(Ok(()), |commit| {
-            line(&Self::in_worktree(job)?, &["reset", "-q", commit], None).map(drop)
-        })
+    /// Git would in time prune a commit that is on no branch.
+    pub fn move_branch_to_commit(job: &Job) -> Result<()> {
+        let Some(commit) = &job.commit else { return Ok(()) };
+        run_git(&open_worktree(job)?, &["reset", "-q", commit], None).map(drop)
     }
 
-    /// Puts a job's worktree back to the edits that were last collected.
-    pub fn restore(job: &Job) -> Result<()> {
-        let git = Self::in_worktree(job)?;
-        line(
-            &git,
-            &["reset", "-q", "--hard", job.commit.as_ref().unwrap_or(&job.worktree_base)],
-            None,
-        )?;
-        line(&git, &["clean", "-qfd", "--exclude", STORE_FOLDER], None).map(drop)
+    /// Discards the edits in a job's worktree since the last `commit_edits`.
+    pub fn reset_worktree(job: &Job) -> Result<()> {
+        let git = open_worktree(job)?;
+        let commit = job.commit.as_ref().unwrap_or(&job.worktree_base);
+        run_git(&git, &["reset", "-q", "--hard", commit], None)?;
+        run_git(&git, &["clean", "-qfd", "--exclude", STORE_FOLDER], None).map(drop)
     }
 
-    /// Whether its worktree holds edits that are in no commit: the job's own, or a person's since.
-    pub fn has_loose_work(&self, job: &Job) -> Result<bool> {
+    /// Whether the worktree holds edits that are in no commit: the job's own, or a person's since.
+    pub fn has_uncommitted_edits(&self, job: &Job) -> Result<bool> {
         if !job.worktree_path.is_dir() {
             return Ok(false);
         }
-        let start =
-            || line(&self.git, &["rev-parse", &format!("{}^{{tree}}", job.worktree_base)], None);
-        Ok(self.state_of(job)? != job.left_tree.clone().map_or_else(start, Ok)?)
+        let tree = self.write_worktree_tree(job)?;
+        Ok(match &job.left_tree {
+            Some(left) => tree != *left,
+            None => tree != tree_of_commit(&self.git, &job.worktree_base)?,
+        })
     }
 
-    pub fn patch(&self, from: &str, to: &str) -> Result<Vec<u8>> {
-        let [from, to] = [self.without_store(from)?, self.without_store(to)?];
-        self.git.run(
-            &[
-                "diff-tree",
-                "-p",
-                "--binary",
-                "--no-renames",
-                "--no-ext-diff",
-                "--no-textconv",
-                &from,
-                &to,
-            ],
-            &[],
-        )
+    /// The patch between two revisions, without `.aictx/`.
+    pub fn diff(&self, from: &str, to: &str) -> Result<Vec<u8>> {
+        let from = self.tree_without_store(from)?;
+        let to = self.tree_without_store(to)?;
+        let flags = ["-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv"];
+        self.git.run(&[&["diff-tree"][..], &flags, &[&from, &to]].concat(), &[])
     }
 
-    /// Applies a patch that a provider gave as its answer to the job's worktree.
-    pub fn take_patch(job: &Job, patch: &str) -> Result<()> {
-        // Alone, such a line may be a comment of SQL that is taken out.
-        let pairs = patch.lines().zip(patch.lines().skip(1));
-        let names = pairs
-            .filter_map(|(old, new)| Some([old.strip_prefix("--- ")?, new.strip_prefix("+++ ")?]))
-            .flatten();
-        let is_outside = |name: &&str| {
-            *name != "/dev/null"
-                && (name.starts_with('/')
-                    || name.split('/').any(|part| part == ".." || part == ".git"))
-        };
-        if let Some(name) =
-            names.map(|name| name.split('\t').next().unwrap_or(name).trim()).find(is_outside)
-        {
-            return Err(leaves(name));
+    /// Applies a patch that a provider gave as its answer.
+    pub fn apply_to_worktree(job: &Job, patch: &str) -> Result<()> {
+        if let Some(path) = first_path_outside(patch) {
+            return Err(leaves_repository(path));
         }
-        Self::in_worktree(job)?
-            .run(&["apply", "--recount", "--whitespace=nowarn"], patch.as_bytes())
-            .map(drop)
+        let apply = ["apply", "--recount", "--whitespace=nowarn"];
+        open_worktree(job)?.run(&apply, patch.as_bytes()).map(drop)
     }
 
-    fn check_links(&self, base: &str, commit: &str) -> Result<()> {
-        let listing = self.git.text(&["diff-tree", "-r", "-z", "--no-renames", base, commit])?;
-        let parts = Vec::from_iter(listing.split('\0'));
-        for (modes, path) in
-            parts.chunks_exact(2).map(|pair| (Vec::from_iter(pair[0].split(' ')), pair[1]))
-        {
-            if let [":000000", "160000", ..] = modes[..] {
-                return Err(Error::invalid(
-                    format!("{path} is a git repository of its own, which a patch cannot hold"),
-                    "copy it from the job's worktree",
-                ));
-            }
-            if let [_, "120000", _, blob, _] = modes[..] {
-                let target = self.git.text(&["cat-file", "blob", blob])?;
-                let inside = RepoPath::new(path)
-                    .and_then(|link| link.parent()?.join(&target))
-                    .filter(|_| !target.starts_with('/'));
-                inside.ok_or_else(|| leaves(&format!("{path}, a link to {target},")))?;
-            }
-        }
-        Ok(())
-    }
-
-    pub fn apply(&self, base: &str, commit: &str) -> Result<()> {
+    /// Applies the change from `base` to `commit`, all of it or none.
+    pub fn apply_to_user_files(&self, base: &str, commit: &str) -> Result<()> {
         self.check_links(base, commit)?;
-        let (patch, paths) =
-            (self.patch(base, commit)?, self.git.changed_between(Some(base), commit)?);
+        let patch = self.diff(base, commit)?;
+        let paths = self.git.changed_between(Some(base), commit)?;
         let apply = || self.git.run(&["apply", "--whitespace=nowarn"], &patch).map(drop);
-        super::undo::all_or_nothing(&self.git, &paths, apply).map_err(|error| {
+        undo::all_or_nothing(&self.git, &paths, apply).map_err(|error| {
             let cause = error.message.trim_start_matches("git apply failed: ");
             Error::invalid(
                 format!("the patch conflicts with your files, and nothing was changed: {cause}"),
@@ -324,56 +259,112 @@ impl Trees {
         })
     }
 
-    pub fn remove(&self, job: &Job) -> Result<()> {
-        let _one_at_a_time = self.hold(job)?;
-        self.repair(job);
-        // Either may never have been made.
-        let _ = line(
-            &self.git,
-            &["worktree", "remove", "--force", "--force", &job.worktree_path.to_string_lossy()],
-            None,
-        );
-        let _ = line(&self.git, &["branch", "-qD", &job.worktree_branch], None);
+    /// Refuses a change that adds a nested repository, or a symbolic link that points outside.
+    fn check_links(&self, base: &str, commit: &str) -> Result<()> {
+        let listing = self.git.text(&["diff-tree", "-r", "-z", "--no-renames", base, commit])?;
+        let mut parts = listing.split('\0');
+        while let (Some(header), Some(path)) = (parts.next(), parts.next()) {
+            // The fields are the old and new modes, the old and new objects, and a status.
+            match Vec::from_iter(header.split(' '))[..] {
+                [ABSENT_BEFORE, SUBMODULE, ..] => {
+                    return Err(Error::invalid(
+                        format!("{path} is a git repository of its own, which a patch cannot hold"),
+                        "copy it from the job's worktree",
+                    ));
+                }
+                [_, SYMBOLIC_LINK, _, blob, _] => {
+                    let target = self.git.text(&["cat-file", "blob", blob])?;
+                    let inside = RepoPath::new(path).and_then(|link| link.parent()?.join(&target));
+                    if inside.is_none() || target.starts_with('/') {
+                        return Err(leaves_repository(&format!("{path}, a link to {target},")));
+                    }
+                }
+                _ => {}
+            }
+        }
         Ok(())
     }
 }
 
-fn leaves(name: &str) -> Error {
+fn open_worktree(job: &Job) -> Result<Git> {
+    Git::at(&job.worktree_path, &job.worktree_path).ok_or_else(|| {
+        Error::not_found(
+            format!("the worktree {} is gone", job.worktree_path.display()),
+            "run the job again",
+        )
+    })
+}
+
+/// The first path in a patch's headers that is absolute, climbs out, or is inside `.git`.
+fn first_path_outside(patch: &str) -> Option<&str> {
+    // A `--- ` line with no `+++ ` line after it may be an SQL comment that the patch removes.
+    let pairs = patch.lines().zip(patch.lines().skip(1));
+    pairs
+        .filter_map(|(old, new)| Some([old.strip_prefix("--- ")?, new.strip_prefix("+++ ")?]))
+        .flatten()
+        .map(|header| header.split('\t').next().unwrap_or(header).trim())
+        .filter(|path| *path != "/dev/null")
+        .find(|path| {
+            path.starts_with('/') || path.split('/').any(|part| part == ".." || part == ".git")
+        })
+}
+
+fn leaves_repository(path: &str) -> Error {
     Error::invalid(
-        format!("the patch leaves the repository: {} is outside it", text::line(name, 200)),
+        format!("the patch leaves the repository: {} is outside it", text::line(path, 200)),
         "nothing was applied; run the job again",
     )
 }
 
-/// Runs git with no hook, and with a name for any commit that it makes.
-fn line(git: &Git, arguments: &[&str], index: Option<&Path>) -> Result<String> {
+fn tree_of_commit(git: &Git, commit: &str) -> Result<String> {
+    run_git(git, &["rev-parse", &format!("{commit}^{{tree}}")], None)
+}
+
+/// Runs git with no hooks, and with an author for any commit that it makes. Returns its output, trimmed.
+fn run_git(git: &Git, arguments: &[&str], index: Option<&Path>) -> Result<String> {
     let mut command = git.command();
-    command.args([
-        "-c",
+    for setting in [
         "core.hooksPath=/dev/null",
-        "-c",
         "user.name=aictx",
-        "-c",
         "user.email=aictx@localhost",
-        "-c",
         "core.splitIndex=false",
-    ]);
-    command.envs(index.map(|index| ("GIT_INDEX_FILE", index)));
+    ] {
+        command.args(["-c", setting]);
+    }
+    if let Some(index) = index {
+        command.env("GIT_INDEX_FILE", index);
+    }
     Ok(String::from_utf8_lossy(&Git::finish(command, arguments, &[])?).trim().to_owned())
 }
 
-/// A copy of an index spares git reading every file again.
-fn with_index<T>(copy_of: Option<&Path>, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+/// Starting from a copy of a real index spares git reading every file again.
+fn with_temporary_index<T>(
+    copy_of: Option<&Path>,
+    work: impl FnOnce(&Path) -> Result<T>,
+) -> Result<T> {
     let folder = tempfile::tempdir().cannot("write in", &std::env::temp_dir())?;
     let index = folder.path().join("index");
     if let Some(original) = copy_of.filter(|original| original.exists()) {
-        // Git distrusts an entry that is no older than its index, so the copy must be as old.
-        let copy = || {
-            let written = original.metadata()?.modified()?;
-            std::fs::copy(original, &index)?;
-            std::fs::File::options().write(true).open(&index)?.set_modified(written)
-        };
-        copy().cannot("copy", original)?;
+        copy_index(original, &index).cannot("copy", original)?;
     }
     work(&index)
+}
+
+/// Git reads a file again if it is no older than the index, so the copy keeps the original's time.
+fn copy_index(original: &Path, copy: &Path) -> std::io::Result<()> {
+    let modified = original.metadata()?.modified()?;
+    std::fs::copy(original, copy)?;
+    std::fs::File::options().write(true).open(copy)?.set_modified(modified)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_headers_of_a_patch_can_name_a_path_outside() {
+        assert_eq!(first_path_outside("--- /dev/null\n+++ b/new.py\n"), None);
+        assert_eq!(first_path_outside("--- a/x\n+++ b/../x\t2026-12-25\n"), Some("b/../x"));
+        assert_eq!(first_path_outside("--- a/q.sql\n+++ b/q.sql\n--- /a comment\n SELECT"), None);
+    }
 }

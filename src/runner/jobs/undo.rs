@@ -1,58 +1,76 @@
-//! Git checks a patch before it writes, but then deletes the old files before it writes the new.
-//! A write that fails, where a folder is in a file's way for instance, would lose them.
+//! Restores the user's files after a patch fails half way.
+//!
+//! Git checks a patch before it writes, but then deletes the old files before it writes the new ones.
+//! A write that fails, for instance because a folder is in a file's way, would lose them.
 
 use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
 
+use crate::base::fs::folder_of;
 use crate::base::git::Git;
 use crate::base::{Error, IoContext, RepoPath, Result};
 
-/// Puts the paths back as they were if `change` fails. Git never writes into a file that exists, so a
-/// second link to each keeps it.
+/// A file's content from before the change.
+struct Backup {
+    file: PathBuf,
+    copy: PathBuf,
+}
+
+impl Backup {
+    /// Git never writes into a file that exists, so a hard link is enough where one can be made.
+    fn create(file: PathBuf, copy: PathBuf) -> Result<Self> {
+        fs::hard_link(&file, &copy)
+            .or_else(|_| fs::copy(&file, &copy).map(drop))
+            .cannot("copy", &file)?;
+        Ok(Self { file, copy })
+    }
+
+    fn restore(&self) -> io::Result<()> {
+        fs::create_dir_all(folder_of(&self.file))?;
+        fs::rename(&self.copy, &self.file).or_else(|_| fs::copy(&self.copy, &self.file).map(drop))
+    }
+}
+
+/// Runs `change`, and puts the paths back as they were if it fails.
 pub fn all_or_nothing(
     git: &Git,
     paths: &[RepoPath],
     change: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
-    let aside = tempfile::Builder::new()
+    let backup_folder = tempfile::Builder::new()
         .prefix("aictx-apply")
         .tempdir_in(&git.folder)
         .cannot("write in", &git.folder)?;
-    let (mut kept, mut absent) = (Vec::new(), Vec::new());
+    let mut backups = Vec::new();
+    // The files that do not exist yet, each followed by its missing folders, the deepest first.
+    let mut absent = Vec::new();
     for (index, path) in paths.iter().enumerate() {
-        let (file, copy) = (git.top.join(&**path), aside.path().join(index.to_string()));
+        let file = git.top.join(&**path);
         match file.symlink_metadata() {
             Ok(found) if found.is_dir() => {}
             Ok(_) => {
-                fs::hard_link(&file, &copy)
-                    .or_else(|_| fs::copy(&file, &copy).map(drop))
-                    .cannot("copy", &file)?;
-                kept.push((file, copy));
+                backups.push(Backup::create(file, backup_folder.path().join(index.to_string()))?);
             }
-            Err(_) => absent.push(Vec::from_iter(
-                file.ancestors()
-                    .take_while(|part| part.symlink_metadata().is_err())
-                    .map(ToOwned::to_owned),
-            )),
+            Err(_) => {
+                let missing = file.ancestors().take_while(|part| part.symlink_metadata().is_err());
+                absent.extend(missing.map(Path::to_owned));
+            }
         }
     }
-    let Err(fault) = change() else { return Ok(()) };
-    for made in absent.iter().flatten() {
-        let _ = fs::remove_file(made).or_else(|_| fs::remove_dir(made));
+
+    let Err(error) = change() else { return Ok(()) };
+    for path in absent {
+        let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir(&path));
     }
-    let restore = |(file, copy): &(std::path::PathBuf, std::path::PathBuf)| {
-        fs::create_dir_all(crate::base::fs::folder_of(file))?;
-        fs::rename(copy, file).or_else(|_| fs::copy(copy, file).map(drop))
-    };
-    match kept.iter().filter(|pair| restore(pair).is_err()).count() {
-        0 => Err(fault),
-        lost => Err(Error::new(
-            fault.kind,
-            format!(
-                "{}, except for {lost} files, which are kept in {}",
-                fault.message,
-                aside.keep().display()
-            ),
-            fault.hint,
-        )),
+    let lost = backups.iter().filter(|backup| backup.restore().is_err()).count();
+    if lost == 0 {
+        return Err(error);
     }
+    let message = format!(
+        "{}, except for {lost} files, which are kept in {}",
+        error.message,
+        backup_folder.keep().display()
+    );
+    Err(Error { message, ..error })
 }

@@ -1,36 +1,48 @@
-//! The answer of a provider that speaks plain text.
+//! Reads the output of a provider that answers in plain text.
 
 use crate::base::capture::Capture;
 
-/// Each is an event of its own; what follows them is one more.
+/// Each of the first lines is an event of its own. All later lines together make one more event.
 const MOST_LINES_PASSED_ON: usize = 200;
 const LONGEST_LINE_PASSED_ON: usize = 4096;
 
+/// Collects the lines of one call.
 #[derive(Default)]
-pub struct Reader {
+pub struct PlainReader {
     whole: Capture,
-    unsaid: Capture,
-    lines: usize,
+    held_back: Capture,
+    lines_passed_on: usize,
+    is_holding_back: bool,
 }
 
-impl Reader {
-    /// Gives the line, if it can be passed on now.
+/// All the output of one call.
+pub struct PlainOutput {
+    /// The lines that were not passed on as they came.
+    pub held_back: Option<String>,
+    pub whole: String,
+}
+
+impl PlainReader {
+    /// Returns the line if it can be passed on now.
     pub fn read(&mut self, line: &str) -> Option<String> {
         self.whole.push(line.as_bytes());
-        // A key spans lines, and is redacted only while it is in one piece.
-        let must_wait = line.contains("-----BEGIN") || line.len() > LONGEST_LINE_PASSED_ON;
-        self.lines = if must_wait { usize::MAX } else { self.lines.saturating_add(1) };
-        if self.lines > MOST_LINES_PASSED_ON {
-            self.unsaid.push(line.as_bytes());
+        // A private key spans lines, and can be redacted only while it is in one piece.
+        self.is_holding_back |= line.contains("-----BEGIN")
+            || line.len() > LONGEST_LINE_PASSED_ON
+            || self.lines_passed_on == MOST_LINES_PASSED_ON;
+        if self.is_holding_back {
+            self.held_back.push(line.as_bytes());
             return None;
         }
+        self.lines_passed_on += 1;
         Some(line.to_owned()).filter(|line| !line.trim().is_empty())
     }
 
-    /// What was not passed on, and the whole answer.
-    pub fn finish(self) -> (Option<String>, String) {
-        let unsaid = Some(self.unsaid.into_text()).filter(|text| !text.trim().is_empty());
-        (unsaid, self.whole.into_text().trim().to_owned())
+    pub fn finish(self) -> PlainOutput {
+        PlainOutput {
+            held_back: Some(self.held_back.into_text()).filter(|text| !text.trim().is_empty()),
+            whole: self.whole.into_text().trim().to_owned(),
+        }
     }
 }
 
@@ -40,11 +52,11 @@ mod tests {
 
     #[test]
     fn lines_pass_at_once_and_a_key_stays_whole() {
-        let mut reader = Reader::default();
-        let said = ["one\n", "\n", "-----BEGIN KEY-----\n", "abc\n"].map(|line| reader.read(line));
-        assert_eq!(said, [Some("one\n".into()), None, None, None]);
-        let (unsaid, whole) = reader.finish();
-        assert_eq!(unsaid.unwrap(), "-----BEGIN KEY-----\nabc\n");
-        assert_eq!(whole, "one\n\n-----BEGIN KEY-----\nabc");
+        let mut reader = PlainReader::default();
+        let lines = ["one\n", "\n", "-----BEGIN KEY-----\n", "abc\n"];
+        assert_eq!(lines.map(|line| reader.read(line)), [Some("one\n".into()), None, None, None]);
+        let output = reader.finish();
+        assert_eq!(output.held_back.unwrap(), "-----BEGIN KEY-----\nabc\n");
+        assert_eq!(output.whole, "one\n\n-----BEGIN KEY-----\nabc");
     }
 }

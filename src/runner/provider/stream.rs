@@ -1,331 +1,319 @@
-//! Each provider's stream of events, as text, commands, edits and token use.
+//! Reads the JSON lines that Claude Code, Codex, Gemini and opencode print, and turns them into
+//! messages, commands, edits and token use.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Agent;
-use crate::base::text;
+use super::answer::{Fault, ProviderEvent, Usage};
+use crate::base::agent::Agent;
+use crate::base::{json, text};
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Said {
-    Text { text: String },
-    Command { command: String, output: String, exit_code: Option<i32> },
-    Edit { path: String },
-}
+/// The HTTP statuses of an expired login and of a rate limit.
+const FALLBACK_STATUSES: [u64; 2] = [401, 429];
+/// How providers word those two errors where they give no status.
+const FALLBACK_PHRASES: [&str; 17] = [
+    "status: 429",
+    "status 429",
+    "\"code\":429",
+    "too many requests",
+    "rate limit",
+    "rate_limit",
+    "usage limit",
+    "resource_exhausted",
+    "quota",
+    "status: 401",
+    "status 401",
+    "\"code\":401",
+    "unauthorized",
+    "unauthenticated",
+    "authentication_failed",
+    "api key not valid",
+    "log in again",
+];
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Usage {
-    /// Those read from a cache included.
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-    /// Only where the provider states it.
-    pub cost_usd: f64,
-}
-
-impl Usage {
-    pub fn add(&mut self, more: Self) {
-        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
-        self.cost_usd += more.cost_usd;
-    }
-
-    fn of(input: &[&Value], output: &Value, cost: &Value) -> Self {
-        let input_tokens =
-            input.iter().filter_map(|count| count.as_u64()).fold(0, u64::saturating_add);
-        Self {
-            input_tokens,
-            output_tokens: output.as_u64().unwrap_or(0),
-            cost_usd: cost.as_f64().unwrap_or(0.0),
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Fault {
-    pub message: String,
-    /// A rate limit or an expired login, which another provider would not have.
-    pub is_providers_own: bool,
-}
-
-impl Fault {
-    pub fn other(message: String) -> Self {
-        Self { message, is_providers_own: false }
-    }
-
-    /// Only for a provider's error events, never for what its model or a command printed.
-    fn reported(message: &str, status: Option<u64>) -> Self {
-        let signs = [
-            "status: 429",
-            "status 429",
-            "\"code\":429",
-            "too many requests",
-            "rate limit",
-            "rate_limit",
-            "usage limit",
-            "resource_exhausted",
-            "quota",
-            "status: 401",
-            "status 401",
-            "\"code\":401",
-            "unauthorized",
-            "unauthenticated",
-            "authentication_failed",
-            "api key not valid",
-            "log in again",
-        ];
-        let lower = message.to_lowercase();
-        let is_providers_own = status.map_or_else(
-            || signs.iter().any(|sign| lower.contains(sign)),
-            |status| [401, 429].contains(&status),
-        );
-        Self { message: text::line(message, 300), is_providers_own }
-    }
-}
-
+/// The state of one call's stream so far.
 #[derive(Default)]
-pub struct Reader {
+pub struct StreamReader {
     pub last_text: String,
     pub usage: Usage,
     pub conversation: Option<String>,
     pub fault: Option<Fault>,
-    /// Whether it has said that its turn is over.
+    /// Whether the provider has reported the end of its turn.
     pub has_ended: bool,
-    /// The input of each tool call that waits for its result.
-    calls: FxHashMap<String, (String, Value)>,
-    /// A message that comes in pieces.
+    /// The tool calls that wait for their results, by id.
+    calls: FxHashMap<String, ToolCall>,
+    /// The start of a message that comes in pieces.
     pieces: String,
 }
 
-fn string(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
+struct ToolCall {
+    name: String,
+    input: Value,
 }
 
-fn code(value: &Value) -> Option<i32> {
-    value.as_i64()?.try_into().ok()
-}
-
-impl Reader {
-    pub fn read(&mut self, agent: Agent, line: &str) -> Vec<Said> {
-        let Ok(event) = crate::base::json::parse::<Value>(line.as_bytes()) else {
-            return Vec::new();
-        };
-        let id =
-            ["session_id", "thread_id", "sessionID"].iter().find_map(|key| event[key].as_str());
-        self.conversation =
-            id.filter(|id| !id.starts_with('-')).map(Into::into).or(self.conversation.take());
+impl StreamReader {
+    /// A line that is not JSON is passed over.
+    pub fn read(&mut self, agent: Agent, line: &str) -> Vec<ProviderEvent> {
+        let Ok(event) = json::parse::<Value>(line.as_bytes()) else { return Vec::new() };
+        let id_keys = ["session_id", "thread_id", "sessionID"];
+        // The id goes on a later command line, where it must not look like a flag.
+        if let Some(id) = id_keys.iter().find_map(|key| event[key].as_str())
+            && !id.starts_with('-')
+        {
+            self.conversation = Some(id.into());
+        }
         let kind = event["type"].as_str().unwrap_or_default();
         match agent {
-            Agent::Claude => self.claude(kind, &event),
-            Agent::Codex => self.codex(kind, &event),
-            Agent::Gemini => self.gemini(kind, &event),
-            _ => Vec::from_iter(self.opencode(kind, &event)),
+            Agent::Claude => self.read_claude(kind, &event),
+            Agent::Codex => self.read_codex(kind, &event),
+            Agent::Gemini => self.read_gemini(kind, &event),
+            _ => Vec::from_iter(self.read_opencode(kind, &event)),
         }
     }
 
-    pub fn say(&mut self, text: String) -> Said {
+    /// Ends the message that has come in pieces, if there is one.
+    pub fn flush(&mut self) -> Option<ProviderEvent> {
+        let text = std::mem::take(&mut self.pieces);
+        (!text.trim().is_empty()).then(|| self.message(text))
+    }
+
+    /// Keeps a message as the latest, and returns its event.
+    fn message(&mut self, text: String) -> ProviderEvent {
         self.last_text = text.trim().to_owned();
-        Said::Text { text }
+        ProviderEvent::Text { text }
     }
 
-    pub fn flush(&mut self) -> Option<String> {
-        Some(std::mem::take(&mut self.pieces)).filter(|text| !text.trim().is_empty())
-    }
-
-    fn claude(&mut self, kind: &str, event: &Value) -> Vec<Said> {
+    fn read_claude(&mut self, kind: &str, event: &Value) -> Vec<ProviderEvent> {
         if kind == "result" {
-            let used = &event["usage"];
-            let input = [
-                &used["input_tokens"],
-                &used["cache_read_input_tokens"],
-                &used["cache_creation_input_tokens"],
-            ];
-            (self.usage, self.has_ended) =
-                (Usage::of(&input, &used["output_tokens"], &event["total_cost_usd"]), true);
-            let failed = Fault::reported(
-                event["result"].as_str().or(event["subtype"].as_str()).unwrap_or_default(),
-                event["api_error_status"].as_u64().or(Some(0)),
-            );
-            self.fault = (event["is_error"] == true).then(|| {
-                self.fault.take().filter(|fault| fault.is_providers_own).unwrap_or(failed)
-            });
-            return Vec::from_iter(
-                event
-                    .get("structured_output")
-                    .filter(|value| !value.is_null())
-                    .map(|value| self.say(value.to_string())),
-            );
+            return Vec::from_iter(self.read_claude_result(event));
         }
         let blocks = event["message"]["content"].as_array().map_or(&[][..], Vec::as_slice);
         if let Some(error) = event["error"].as_str().filter(|_| kind == "assistant") {
-            let told = blocks.first().map(|block| string(&block["text"])).unwrap_or_default();
+            let detail = blocks.first().map(|block| string(&block["text"])).unwrap_or_default();
             self.fault = Some(Fault {
-                message: text::line(&format!("{error}: {told}"), 300),
-                ..Fault::reported(error, None)
+                message: text::line(&format!("{error}: {detail}"), 300),
+                ..reported_fault(error, None)
             });
             return Vec::new();
         }
-        let read = |block: &Value| match block["type"].as_str()? {
-            "text" if kind == "assistant" => Some(self.say(string(&block["text"]))),
-            "tool_use" => self
-                .calls
-                .insert(string(&block["id"]), (string(&block["name"]), block["input"].clone()))
-                .and(None),
-            "tool_result" => {
-                let (name, input) = self.calls.remove(block["tool_use_id"].as_str()?)?;
-                let (output, has_failed) = (string(&block["content"]), block["is_error"] == true);
-                let stated = || output.strip_prefix("Exit code ")?.lines().next()?.parse().ok();
-                match name.as_str() {
-                    "Bash" if input["run_in_background"] != true => {
-                        // With no status it was refused, and never ran.
-                        let exit_code = if has_failed { Some(stated()?) } else { Some(0) };
-                        Some(Said::Command {
-                            command: string(&input["command"]),
-                            output,
-                            exit_code,
-                        })
-                    }
-                    "Edit" | "Write" | "MultiEdit" if !has_failed => {
-                        Some(Said::Edit { path: string(&input["file_path"]) })
-                    }
-                    _ => None,
-                }
-            }
-            _ => None,
-        };
-        blocks.iter().filter_map(read).collect()
+        blocks.iter().filter_map(|block| self.read_claude_block(kind, block)).collect()
     }
 
-    fn codex(&mut self, kind: &str, event: &Value) -> Vec<Said> {
-        let item = &event["item"];
-        match (kind, item["type"].as_str().unwrap_or_default()) {
-            ("item.completed", "agent_message") => return vec![self.say(string(&item["text"]))],
-            ("item.completed", "command_execution") => {
-                // It wraps each command in a shell.
-                let words =
-                    shlex::split(item["command"].as_str().unwrap_or_default()).unwrap_or_default();
-                let command = match &words[..] {
-                    [_, flag, script] if flag.starts_with('-') && flag.ends_with('c') => {
-                        script.clone()
-                    }
-                    _ => string(&item["command"]),
-                };
-                return vec![Said::Command {
-                    command,
-                    output: string(&item["aggregated_output"]),
-                    exit_code: code(&item["exit_code"]),
-                }];
+    fn read_claude_result(&mut self, event: &Value) -> Option<ProviderEvent> {
+        let tokens = &event["usage"];
+        let input = [
+            &tokens["input_tokens"],
+            &tokens["cache_read_input_tokens"],
+            &tokens["cache_creation_input_tokens"],
+        ];
+        self.usage = usage(&input, &tokens["output_tokens"], &event["total_cost_usd"]);
+        self.has_ended = true;
+        let earlier = self.fault.take().filter(|fault| fault.allows_fallback);
+        if event["is_error"] == true {
+            let message = event["result"].as_str().or(event["subtype"].as_str());
+            // The message may be the model's own words, so only a status can allow a fallback.
+            let status = event["api_error_status"].as_u64().unwrap_or(0);
+            let fault = reported_fault(message.unwrap_or_default(), Some(status));
+            self.fault = Some(earlier.unwrap_or(fault));
+        }
+        let structured = event.get("structured_output").filter(|value| !value.is_null())?;
+        Some(self.message(structured.to_string()))
+    }
+
+    fn read_claude_block(&mut self, kind: &str, block: &Value) -> Option<ProviderEvent> {
+        match block["type"].as_str()? {
+            "text" if kind == "assistant" => Some(self.message(string(&block["text"]))),
+            "tool_use" => {
+                let call = ToolCall { name: string(&block["name"]), input: block["input"].clone() };
+                self.calls.insert(string(&block["id"]), call);
+                None
             }
-            ("item.completed", "file_change") if item["status"] != "failed" => {
-                return item["changes"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .map(|change| Said::Edit { path: string(&change["path"]) })
-                    .collect();
+            "tool_result" => {
+                let call = self.calls.remove(block["tool_use_id"].as_str()?)?;
+                claude_tool_event(&call, block)
             }
-            ("turn.completed", _) => {
-                self.usage.add(Usage::of(
-                    &[&event["usage"]["input_tokens"]],
-                    &event["usage"]["output_tokens"],
-                    &Value::Null,
-                ));
+            _ => None,
+        }
+    }
+
+    fn read_codex(&mut self, kind: &str, event: &Value) -> Vec<ProviderEvent> {
+        match kind {
+            "item.completed" => return self.read_codex_item(&event["item"]),
+            "turn.completed" => {
+                let tokens = &event["usage"];
+                let input = [&tokens["input_tokens"]];
+                self.usage.add(usage(&input, &tokens["output_tokens"], &Value::Null));
                 self.has_ended = true;
             }
-            ("turn.failed", _) => {
-                self.fault = Some(Fault::reported(&string(&event["error"]["message"]), None))
+            "turn.failed" => {
+                self.fault = Some(reported_fault(&string(&event["error"]["message"]), None));
             }
             _ => {}
         }
         Vec::new()
     }
 
-    fn gemini(&mut self, kind: &str, event: &Value) -> Vec<Said> {
+    fn read_codex_item(&mut self, item: &Value) -> Vec<ProviderEvent> {
+        match item["type"].as_str().unwrap_or_default() {
+            "agent_message" => vec![self.message(string(&item["text"]))],
+            "command_execution" => vec![ProviderEvent::Command {
+                command: without_shell_wrapper(string(&item["command"])),
+                output: string(&item["aggregated_output"]),
+                exit_code: exit_code(&item["exit_code"]),
+            }],
+            "file_change" if item["status"] != "failed" => {
+                let changes = item["changes"].as_array().into_iter().flatten();
+                changes.map(|change| edit(&change["path"])).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn read_gemini(&mut self, kind: &str, event: &Value) -> Vec<ProviderEvent> {
         if kind == "message" {
-            self.pieces.extend(event["content"].as_str().filter(|_| event["role"] == "assistant"));
+            if event["role"] == "assistant" {
+                self.pieces.extend(event["content"].as_str());
+            }
             return Vec::new();
         }
-        let mut said = Vec::from_iter(self.flush().map(|text| self.say(text)));
+        let mut events = Vec::from_iter(self.flush());
         match kind {
-            "tool_use" => drop(self.calls.insert(
-                string(&event["tool_id"]),
-                (string(&event["tool_name"]), event["parameters"].clone()),
-            )),
+            "tool_use" => {
+                let name = string(&event["tool_name"]);
+                let call = ToolCall { name, input: event["parameters"].clone() };
+                self.calls.insert(string(&event["tool_id"]), call);
+            }
             "tool_result" => {
-                let call = self
-                    .calls
-                    .remove(&string(&event["tool_id"]))
-                    .filter(|_| event["status"] == "success");
-                said.extend(call.and_then(|(name, input)| match name.as_str() {
-                    "run_shell_command" => Some(Said::Command {
-                        command: string(&input["command"]),
-                        output: string(&event["output"]),
-                        exit_code: None,
-                    }),
-                    "replace" | "write_file" => {
-                        Some(Said::Edit { path: string(&input["file_path"]) })
-                    }
-                    _ => None,
-                }));
+                if let Some(call) = self.calls.remove(&string(&event["tool_id"]))
+                    && event["status"] == "success"
+                {
+                    events.extend(gemini_tool_event(&call, event));
+                }
             }
             "result" => {
                 let stats = &event["stats"];
-                (self.usage, self.has_ended) = (
-                    Usage::of(&[&stats["input_tokens"]], &stats["output_tokens"], &Value::Null),
-                    true,
-                );
-                let error = format!(
-                    "{}: {}",
-                    string(&event["error"]["type"]),
-                    string(&event["error"]["message"])
-                );
-                self.fault = (event["status"] != "success").then(|| Fault::reported(&error, None));
+                let error = &event["error"];
+                self.usage =
+                    usage(&[&stats["input_tokens"]], &stats["output_tokens"], &Value::Null);
+                self.has_ended = true;
+                let message = format!("{}: {}", string(&error["type"]), string(&error["message"]));
+                self.fault = (event["status"] != "success").then(|| reported_fault(&message, None));
             }
             _ => {}
         }
-        said
+        events
     }
 
-    fn opencode(&mut self, kind: &str, event: &Value) -> Option<Said> {
-        let (part, state) = (&event["part"], &event["part"]["state"]);
-        match (kind, part["tool"].as_str().filter(|_| state["status"] == "completed")) {
-            ("text", _) => return Some(self.say(string(&part["text"]))),
-            ("tool_use", Some("bash")) => {
-                let (command, output) =
-                    (string(&state["input"]["command"]), string(&state["output"]));
-                return Some(Said::Command {
-                    command,
-                    output,
-                    exit_code: code(&state["metadata"]["exit"]),
-                });
-            }
-            ("tool_use", Some("edit" | "write")) => {
-                return Some(Said::Edit { path: string(&state["input"]["filePath"]) });
-            }
-            ("step_finish", _) => {
+    fn read_opencode(&mut self, kind: &str, event: &Value) -> Option<ProviderEvent> {
+        let part = &event["part"];
+        match kind {
+            "text" => return Some(self.message(string(&part["text"]))),
+            "tool_use" => return opencode_tool_event(part),
+            "step_finish" => {
                 let tokens = &part["tokens"];
-                self.usage.add(Usage::of(
-                    &[&tokens["input"], &tokens["cache"]["read"], &tokens["cache"]["write"]],
-                    &tokens["output"],
-                    &part["cost"],
-                ));
+                let input = [&tokens["input"], &tokens["cache"]["read"], &tokens["cache"]["write"]];
+                self.usage.add(usage(&input, &tokens["output"], &part["cost"]));
                 self.has_ended = true;
             }
-            ("error", _) => {
-                let (error, data) = (&event["error"], &event["error"]["data"]);
-                let status = data["statusCode"]
-                    .as_u64()
-                    .or((error["name"] == "ProviderAuthError").then_some(401));
-                self.fault = Some(Fault::reported(
-                    data["message"].as_str().or(error["name"].as_str())?,
-                    status,
-                ));
+            "error" => {
+                let error = &event["error"];
+                let message = error["data"]["message"].as_str().or(error["name"].as_str())?;
+                let login_status = (error["name"] == "ProviderAuthError").then_some(401);
+                let status = error["data"]["statusCode"].as_u64().or(login_status);
+                self.fault = Some(reported_fault(message, status));
             }
             _ => {}
         }
         None
     }
+}
+
+fn claude_tool_event(call: &ToolCall, result: &Value) -> Option<ProviderEvent> {
+    let has_failed = result["is_error"] == true;
+    match call.name.as_str() {
+        "Bash" if call.input["run_in_background"] != true => {
+            let output = string(&result["content"]);
+            // A failed call that states no status was refused, and never ran.
+            let exit_code = if has_failed {
+                output.strip_prefix("Exit code ")?.lines().next()?.parse().ok()?
+            } else {
+                0
+            };
+            let command = string(&call.input["command"]);
+            Some(ProviderEvent::Command { command, output, exit_code: Some(exit_code) })
+        }
+        "Edit" | "Write" | "MultiEdit" if !has_failed => Some(edit(&call.input["file_path"])),
+        _ => None,
+    }
+}
+
+fn gemini_tool_event(call: &ToolCall, result: &Value) -> Option<ProviderEvent> {
+    match call.name.as_str() {
+        "run_shell_command" => Some(ProviderEvent::Command {
+            command: string(&call.input["command"]),
+            output: string(&result["output"]),
+            exit_code: None,
+        }),
+        "replace" | "write_file" => Some(edit(&call.input["file_path"])),
+        _ => None,
+    }
+}
+
+fn opencode_tool_event(part: &Value) -> Option<ProviderEvent> {
+    let state = &part["state"];
+    if state["status"] != "completed" {
+        return None;
+    }
+    match part["tool"].as_str()? {
+        "bash" => Some(ProviderEvent::Command {
+            command: string(&state["input"]["command"]),
+            output: string(&state["output"]),
+            exit_code: exit_code(&state["metadata"]["exit"]),
+        }),
+        "edit" | "write" => Some(edit(&state["input"]["filePath"])),
+        _ => None,
+    }
+}
+
+/// Codex reports each command as `SHELL -lc SCRIPT`. This gives the script.
+fn without_shell_wrapper(command: String) -> String {
+    match &shlex::split(&command).unwrap_or_default()[..] {
+        [_, flag, script] if flag.starts_with('-') && flag.ends_with('c') => script.clone(),
+        _ => command,
+    }
+}
+
+/// Only for a provider's error events, never for what its model or a command printed.
+fn reported_fault(message: &str, http_status: Option<u64>) -> Fault {
+    let allows_fallback = match http_status {
+        Some(status) => FALLBACK_STATUSES.contains(&status),
+        None => {
+            let message = message.to_lowercase();
+            FALLBACK_PHRASES.iter().any(|phrase| message.contains(phrase))
+        }
+    };
+    Fault { message: text::line(message, 300), allows_fallback }
+}
+
+/// The counts in `input` are added up.
+fn usage(input: &[&Value], output: &Value, cost: &Value) -> Usage {
+    Usage {
+        input_tokens: input.iter().filter_map(|count| count.as_u64()).fold(0, u64::saturating_add),
+        output_tokens: output.as_u64().unwrap_or(0),
+        cost_usd: cost.as_f64().unwrap_or(0.0),
+    }
+}
+
+fn edit(path: &Value) -> ProviderEvent {
+    ProviderEvent::Edit { path: string(path) }
+}
+
+fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+fn exit_code(value: &Value) -> Option<i32> {
+    value.as_i64()?.try_into().ok()
 }
 
 #[cfg(test)]
@@ -335,9 +323,9 @@ mod tests {
     #[test]
     fn only_an_error_event_is_a_rate_limit() {
         let is_limit = |agent, line| {
-            let mut reader = Reader::default();
+            let mut reader = StreamReader::default();
             reader.read(agent, line);
-            reader.fault.is_some_and(|fault| fault.is_providers_own)
+            reader.fault.is_some_and(|fault| fault.allows_fallback)
         };
         assert!(is_limit(
             Agent::Codex,

@@ -1,124 +1,207 @@
-//! One bundle with all that whoever takes a session over needs.
+//! A session's handoff: what was done and what is left, for whoever takes the session over.
 
-use std::fmt::Write;
+use itertools::Itertools;
+use serde::Serialize;
 
-use serde_json::{Value, json};
-
-use super::Session;
-use crate::base::{RepoPath, Result, distinct, limits, text};
+use super::checklist::ChecklistItem;
+use super::launch::{Launch, LaunchStatus};
+use super::session::Session;
+use crate::base::{RepoPath, Result, limits, text};
 use crate::commands::shell::only_tests;
 use crate::commands::test_command;
-use crate::recall::listing;
-use crate::recall::listing::Filter;
+use crate::recall;
+use crate::recall::{Filter, Recalled};
+use crate::render;
 use crate::runner::recorder::{Edits, RunRecorder};
-use crate::tracking::turn;
 use crate::workspace::Context;
 
+/// How many of the latest sessions are checked for overlap.
 const MOST_OTHERS: usize = 20;
 const MOST_FAILURES: usize = 10;
 
-/// Writes `handoff.json` and `handoff.md` in the session's folder, and gives both.
-pub fn write(context: &Context, session: &Session) -> Result<(Value, String)> {
+/// A handoff in both its forms.
+pub struct Handoff {
+    pub bundle: HandoffBundle,
+    pub markdown: String,
+}
+
+/// The content of `handoff.json`.
+#[derive(Serialize)]
+pub struct HandoffBundle {
+    session_id: String,
+    name: String,
+    parent_id: Option<String>,
+    /// That of the last launch.
+    task: Option<String>,
+    /// `HEAD` when the session was created.
+    base_commit: Option<String>,
+    commit: Option<String>,
+    changed_files: Vec<RepoPath>,
+    changed_symbols: Vec<String>,
+    tests: Vec<String>,
+    open_failures: Vec<Recalled>,
+    overlap: Vec<Overlap>,
+    next_actions: Vec<String>,
+    markdown_path: String,
+    json_path: String,
+}
+
+/// Another session that changed some of the same files.
+#[derive(Serialize)]
+struct Overlap {
+    session_id: String,
+    name: String,
+    files: Vec<RepoPath>,
+}
+
+/// Writes `handoff.json` and `handoff.md` in the session's folder, and returns both.
+pub fn write(context: &Context, session: &Session) -> Result<Handoff> {
     let launches = session.launches(context);
-    let mut edits = Edits::default();
-    if launches.last().is_some_and(|last| !last.refreshed) {
-        edits = Edits::of(&turn::changes(
-            &RunRecorder::new(context.root.clone(), &session.session_id).context()?,
-        )?);
-    }
-    let files = distinct(launches.iter().flat_map(|run| run.files.clone()).chain(edits.files));
-    let symbols =
-        distinct(launches.iter().flat_map(|run| run.symbols.clone()).chain(edits.symbols));
-
-    let ran = launches
-        .iter()
-        .rev()
-        .flat_map(|run| &run.commands)
-        .filter(|line| only_tests(line))
-        .cloned();
-    let usual =
-        files.iter().take(10).filter_map(|file| test_command::from_manifest(context, Some(file)));
-    let tests = distinct(ran.take(3).chain(usual.map(|test| test.line())));
-
-    let open = listing::filtered(context, &Filter::open_failures())?;
-    let mut failures = listing::recalled(context, open.iter().take(10 * MOST_FAILURES))?;
-    failures
-        .sort_by_key(|failure| !failure.living_places().any(|place| files.contains(&place.path)));
-    failures.truncate(MOST_FAILURES);
-
-    let overlap = |other: &Session| {
-        // What a fork has inherited is no overlap.
-        let own = other
-            .launches(context)
-            .into_iter()
-            .filter(|run| launches.iter().all(|ours| ours.run_id != run.run_id));
-        let shared: Vec<RepoPath> =
-            distinct(own.flat_map(|run| run.files).filter(|file| files.contains(file)));
-        (!shared.is_empty()).then(|| (other.clone(), shared))
-    };
-    let overlaps =
-        Vec::from_iter(Session::all(context).iter().take(MOST_OTHERS).filter_map(overlap));
-
-    let unfinished = launches
-        .last()
-        .filter(|last| last.status != "completed")
-        .map(|last| format!("Go on with: {}", last.task));
-    let unticked =
-        session.checklist(context).into_iter().filter(|item| !item.done).map(|item| item.text);
-    let to_mend =
-        failures.first().map(|failure| format!("Look into: {}", failure.record.latest.summary));
-    let next = Vec::from_iter(
-        unfinished
-            .into_iter()
-            .chain(unticked)
-            .chain(to_mend)
-            .chain(tests.first().map(|test| format!("Run: {test}"))),
+    let edits = all_edits(context, session, &launches)?;
+    let tests = tests_to_run(context, &launches, &edits.files);
+    let open_failures = open_failures(context, &edits.files)?;
+    let overlap = overlaps(context, &launches, &edits.files);
+    let next_actions = next_actions(
+        launches.last(),
+        session.checklist(context),
+        open_failures.first().map(|failure| failure.record.latest.summary.as_str()),
+        tests.first().map(String::as_str),
     );
+    let files = session.files(context);
+    let bundle = HandoffBundle {
+        session_id: session.session_id.clone(),
+        name: session.name.clone(),
+        parent_id: session.parent_id.clone(),
+        task: launches.last().map(|last| last.task.clone()),
+        base_commit: session.commit.clone(),
+        commit: context.head().commit.clone(),
+        changed_files: edits.files,
+        changed_symbols: edits.symbols,
+        tests,
+        open_failures,
+        overlap,
+        next_actions,
+        markdown_path: files.handoff_markdown_path(),
+        json_path: files.handoff_json_path(),
+    };
+    let markdown = to_markdown(&bundle, &launches);
+    files.write_handoff(&markdown, &bundle)?;
+    Ok(Handoff { bundle, markdown })
+}
 
-    let mut page = format!("# Handoff: {}\n", text::markdown(&session.name, limits::ECHO));
-    let joined = |files: &[RepoPath]| Vec::from_iter(files.iter().map(|file| &**file)).join(", ");
-    let bare = files
+/// The edits of every launch. If those of the last one were never looked for, that is done now.
+fn all_edits(context: &Context, session: &Session, launches: &[Launch]) -> Result<Edits> {
+    let mut unrecorded = Edits::default();
+    if launches.last().is_some_and(|last| !last.refreshed) {
+        let recorder = RunRecorder::new(context.root.clone(), &session.session_id);
+        unrecorded = recorder.unfinished_edits()?;
+    }
+    let files = launches.iter().flat_map(|launch| &launch.files).chain(&unrecorded.files);
+    let symbols = launches.iter().flat_map(|launch| &launch.symbols).chain(&unrecorded.symbols);
+    Ok(Edits {
+        files: files.unique().cloned().collect(),
+        symbols: symbols.unique().cloned().collect(),
+    })
+}
+
+/// The latest test commands that the agents ran, and then the usual ones for the changed files.
+fn tests_to_run(context: &Context, launches: &[Launch], changed: &[RepoPath]) -> Vec<String> {
+    let commands = launches.iter().rev().flat_map(|launch| &launch.commands);
+    let ran = commands.filter(|command| only_tests(command)).take(3).cloned();
+    let usual =
+        changed.iter().take(10).filter_map(|file| test_command::from_manifest(context, Some(file)));
+    ran.chain(usual.map(|test| test.line())).unique().collect()
+}
+
+/// Those in the changed files come first.
+fn open_failures(context: &Context, changed: &[RepoPath]) -> Result<Vec<Recalled>> {
+    let keys = recall::filtered(context, &Filter::open_failures())?;
+    let mut failures = recall::load(context, keys.iter().take(10 * MOST_FAILURES))?;
+    failures
+        .sort_by_key(|failure| !failure.living_places().any(|place| changed.contains(&place.path)));
+    failures.truncate(MOST_FAILURES);
+    Ok(failures)
+}
+
+fn overlaps(context: &Context, ours: &[Launch], changed: &[RepoPath]) -> Vec<Overlap> {
+    let mut overlaps = Vec::new();
+    for other in Session::all(context).into_iter().take(MOST_OTHERS) {
+        // A fork shares launches with its parent, and those are no overlap.
+        let mut theirs = other.launches(context);
+        theirs.retain(|launch| ours.iter().all(|our| our.run_id != launch.run_id));
+        let edited = theirs.into_iter().flat_map(|launch| launch.files);
+        let files = edited.filter(|file| changed.contains(file)).unique().collect_vec();
+        if !files.is_empty() {
+            overlaps.push(Overlap { session_id: other.session_id, name: other.name, files });
+        }
+    }
+    overlaps
+}
+
+fn next_actions(
+    last: Option<&Launch>,
+    checklist: Vec<ChecklistItem>,
+    first_failure: Option<&str>,
+    first_test: Option<&str>,
+) -> Vec<String> {
+    let mut actions = Vec::new();
+    if let Some(last) = last.filter(|last| last.status != LaunchStatus::Completed) {
+        actions.push(format!("Go on with: {}", last.task));
+    }
+    actions.extend(checklist.into_iter().filter(|item| !item.done).map(|item| item.text));
+    actions.extend(first_failure.map(|summary| format!("Look into: {summary}")));
+    actions.extend(first_test.map(|test| format!("Run: {test}")));
+    actions
+}
+
+fn to_markdown(bundle: &HandoffBundle, launches: &[Launch]) -> String {
+    let runs = launches.iter().rev().take(10).map(|launch| {
+        format!("{}, {}: {}. {}", launch.provider, launch.status, launch.task, launch.summary)
+    });
+    let symbols = &bundle.changed_symbols;
+    let files_with_no_symbol = bundle
+        .changed_files
         .iter()
         .filter(|file| symbols.iter().all(|symbol| !symbol.starts_with(&format!("{file}#"))));
-    for (title, lines) in [
-        (
-            "Runs",
-            Vec::from_iter(launches.iter().rev().take(10).map(|run| {
-                format!("{}, {}: {}. {}", run.provider, run.status, run.task, run.summary)
-            })),
-        ),
-        ("Changed", symbols.iter().cloned().chain(bare.map(ToString::to_string)).collect()),
-        ("Tests to run", tests.clone()),
-        (
-            "Open failures",
-            failures
-                .iter()
-                .map(|failure| format!("{} ({})", failure.record.latest.summary, failure.caption()))
-                .collect(),
-        ),
-        (
-            "Overlap with other sessions",
-            overlaps
-                .iter()
-                .map(|(other, shared)| {
-                    format!("{} ({}): {}", other.name, other.session_id, joined(shared))
-                })
-                .collect(),
-        ),
-        ("Next actions", next.clone()),
-    ] {
-        let _ = writeln!(page, "\n## {title}\n");
-        page.extend(lines.iter().map(|line| format!("- {}\n", text::markdown(line, 600))));
-        page.extend(lines.is_empty().then_some("None.\n"));
-    }
-    let shown = |name: &str| format!("{}/{}", crate::base::root::STORE_FOLDER, session.file(name));
-    let bundle = json!({
-        "session_id": session.session_id, "name": session.name, "parent_id": session.parent_id, "task": launches.last().map(|last| &last.task),
-        "base_commit": session.commit, "commit": context.head().commit, "changed_files": files, "changed_symbols": symbols, "tests": tests, "open_failures": failures,
-        "overlap": overlaps.iter().map(|(other, shared)| json!({"session_id": other.session_id, "name": other.name, "files": shared})).collect::<Value>(),
-        "next_actions": next, "markdown_path": shown("handoff.md"), "json_path": shown("handoff.json"),
+    let changed = symbols.iter().cloned().chain(files_with_no_symbol.map(ToString::to_string));
+    let failures = bundle.open_failures.iter().map(|failure| {
+        format!("{} ({})", failure.record.latest.summary, render::record::caption(failure))
     });
-    context.store.export(&session.file("handoff.md"), &page)?;
-    context.store.update_json(&session.file("handoff.json"), |file| *file = bundle.clone())?;
-    Ok((bundle, page))
+    let overlaps = bundle.overlap.iter().map(|other| {
+        let files = other.files.iter().map(|file| &**file).join(", ");
+        format!("{} ({}): {files}", other.name, other.session_id)
+    });
+    [
+        format!("# Handoff: {}\n", text::markdown(&bundle.name, limits::ECHO)),
+        section("Runs", runs),
+        section("Changed", changed),
+        section("Tests to run", &bundle.tests),
+        section("Open failures", failures),
+        section("Overlap with other sessions", overlaps),
+        section("Next actions", &bundle.next_actions),
+    ]
+    .concat()
+}
+
+fn section(title: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let item = |line: &str| format!("- {}\n", text::markdown(line, 600));
+    let list: String = lines.into_iter().map(|line| item(line.as_ref())).collect();
+    format!("\n## {title}\n\n{}", if list.is_empty() { "None.\n" } else { &list })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unfinished_work_comes_before_failures_and_tests() {
+        let last =
+            Launch { task: "Add zero".into(), status: LaunchStatus::TimedOut, ..Launch::default() };
+        let item = |text: &str, done| ChecklistItem { text: text.into(), done };
+        let checklist = vec![item("Test", true), item("Ship", false)];
+        assert_eq!(
+            next_actions(Some(&last), checklist, Some("1 != 2"), Some("pytest")),
+            ["Go on with: Add zero", "Ship", "Look into: 1 != 2", "Run: pytest"]
+        );
+    }
 }

@@ -1,152 +1,238 @@
-//! One run of a session: brief the provider, keep what it says, and record what it changed.
+//! One launch of a session: briefs the provider, logs what it says, and records what it changed.
 
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use itertools::Itertools;
 
-pub use super::brief::{Manner, TASK_BYTES};
-use super::{Launch, Session, brief};
-use crate::base::json::merged;
+use super::brief;
+use super::brief::BriefStyle;
+use super::event::SessionEvent;
+use super::launch::{Launch, LaunchStatus};
+use super::session::Session;
 use crate::base::platform::process_tree;
 use crate::base::process::limited::{End, RunLimits};
-use crate::base::{Result, Time, distinct, hash, redact, store_dir, text};
-use crate::runner::provider::{Ask, Provider, Said};
-use crate::runner::recorder;
+use crate::base::{Result, Time, hash, redact, text};
+use crate::runner::provider::{Answer, Provider, ProviderEvent, ProviderRequest};
 use crate::runner::recorder::{Edits, RunRecorder};
-use crate::tracking::turn;
+use crate::runner::usage;
 use crate::workspace::Context;
 
-/// How much of one message the turns keep. The transcript has it whole.
-const TURN_BYTES: usize = 2000;
+/// How much of one message an event keeps. The transcript has it whole.
+const EVENT_BYTES: usize = 2000;
+/// How many of its commands a launch's row keeps.
 const MOST_COMMANDS: usize = 20;
 
-pub struct Plan {
-    pub task: String,
-    /// What the records are filed under, which a mere "go on" does not change.
+/// What a launch is to do.
+pub struct Task {
+    /// What the records are filed under. It stays the same when the agent is only told to go on.
     pub goal: String,
-    pub manner: Manner,
+    /// What the agent is told.
+    pub instruction: String,
+}
+
+/// A launch with every choice made.
+pub struct LaunchPlan {
+    pub task: Task,
+    pub style: BriefStyle,
     pub model: Option<String>,
     pub timeout: Option<Duration>,
+    /// Whether the agent gets our terminal.
     pub is_attached: bool,
+    /// Whether to neither update the map nor record the edits afterwards.
     pub skips_refresh: bool,
 }
 
-pub struct Ran {
+/// A launch that has ended, well or badly.
+pub struct LaunchOutcome {
     pub launch: Launch,
+    /// The agent's last message, whole.
     pub answer: String,
     pub brief_bytes: usize,
     /// Why the map could not be brought up to date afterwards.
-    pub refresh_fault: Option<String>,
+    pub refresh_error: Option<String>,
 }
 
-pub fn run(context: &Context, session: &Session, provider: &Provider, plan: Plan) -> Result<Ran> {
-    let (_held, id, store) = (session.hold(context)?, &session.session_id, context.store);
-    let cancel = store_dir::path(&context.root.path, &session.local("cancel"));
-    let _ = std::fs::remove_file(&cancel);
-    let mut shift = RunRecorder::new(context.root.clone(), id);
-    if let Some(killed) = session.launches(context).pop().filter(|last| last.status == "running") {
-        // We hold the lock, so that run is over, but its provider may not be.
-        process_tree::end(None, &format!("{id}-{}", killed.run_id));
-        let Edits { files, symbols } = Edits::of(&turn::changes(&shift.context()?)?);
-        let ended =
-            Launch { status: "interrupted".into(), files, symbols, refreshed: true, ..killed };
-        store.add_rows(&session.file("launches.jsonl"), vec![json!(ended)])?;
-    }
-    let capsule = shift.begin(&plan.goal)?;
-    let prompt = brief::write(&shift.context()?, session, &capsule, &plan.task, plan.manner)?;
+/// Runs the provider to its end, and holds the session's lock meanwhile.
+pub fn launch(
+    context: &Context,
+    session: &Session,
+    provider: &Provider,
+    plan: &LaunchPlan,
+) -> Result<LaunchOutcome> {
+    let files = session.files(context);
+    let _lock = files.lock()?;
+    files.delete_cancel_request();
+    let mut recorder = RunRecorder::new(context.root.clone(), &session.session_id);
+    close_interrupted_launch(context, session, &recorder)?;
+    let capsule = recorder.begin_turn(&plan.task.goal)?;
+    let instruction = &plan.task.instruction;
+    let brief = brief::build(&recorder.context()?, session, &capsule, instruction, plan.style)?;
+    let brief_bytes = brief.len();
 
+    let launch = log_start(context, session, provider, &plan.task)?;
+    let mut active =
+        ActiveLaunch { context, session, plan, recorder, launch, commands: Vec::new() };
+    let answer = active.run_provider(provider, brief)?;
+    active.finish(answer, brief_bytes)
+}
+
+/// The caller holds the lock, so a last launch that still counts as running was killed. This ends what
+/// is left of its provider, and writes its last row, with the edits that it made.
+fn close_interrupted_launch(
+    context: &Context,
+    session: &Session,
+    recorder: &RunRecorder,
+) -> Result<()> {
+    let last = session.launches(context).pop();
+    let Some(mut killed) = last.filter(|last| last.status == LaunchStatus::Running) else {
+        return Ok(());
+    };
+    process_tree::end(None, &session.process_mark(&killed));
+    killed.status = LaunchStatus::Interrupted;
+    set_edits(&mut killed, recorder.unfinished_edits()?);
+    session.files(context).append_launch(&killed)
+}
+
+fn set_edits(launch: &mut Launch, edits: Edits) {
+    launch.files = edits.files;
+    launch.symbols = edits.symbols;
+    launch.refreshed = true;
+}
+
+/// Writes the launch's first row, its first event, and its heading in the transcript.
+fn log_start(
+    context: &Context,
+    session: &Session,
+    provider: &Provider,
+    task: &Task,
+) -> Result<Launch> {
     let now = Time::now();
-    let last = session.launches(context).last().map_or(0, |last| last.started_ms.0);
-    let mut launch = Launch {
+    let last_start = session.launches(context).last().map_or(0, |last| last.started_ms.0);
+    let launch = Launch {
         run_id: hash::random_id(),
         provider: provider.name.clone(),
-        task: text::cut(&redact::text(&plan.goal), TURN_BYTES),
+        task: shortened(&task.goal),
         started_at: now.to_string(),
-        // A clock that is behind another clone's must not reorder the runs.
-        started_ms: Time(now.0.max(last.saturating_add(1))),
-        status: "running".into(),
+        // A clock that is behind another clone's must not reorder the launches.
+        started_ms: Time(now.0.max(last_start.saturating_add(1))),
+        status: LaunchStatus::Running,
         ..Launch::default()
     };
-    store.add_rows(&session.file("launches.jsonl"), vec![json!(launch)])?;
-    let transcribe = |text: String| {
-        store.add_text(&session.file("transcript.md"), &format!("{}\n\n", text.trim_end()))
-    };
-    let turn = |said: serde_json::Value| {
-        session.add_turn(context, merged(json!({"run_id": launch.run_id}), said))
-    };
-    turn(json!({"type": "task", "text": text::cut(&redact::text(&plan.task), TURN_BYTES)}))?;
-    transcribe(format!("## {now}, {}: {}", provider.name, text::line(&plan.task, TURN_BYTES)))?;
+    let files = session.files(context);
+    files.append_launch(&launch)?;
+    let event = SessionEvent::Task { text: shortened(&task.instruction) };
+    files.append_event(Some(&launch.run_id), event)?;
+    let title = text::line(&task.instruction, EVENT_BYTES);
+    files.append_transcript(&format!("## {now}, {}: {title}", provider.name))?;
+    Ok(launch)
+}
 
-    let (began, mark, mut commands) =
-        (Instant::now(), format!("{id}-{}", launch.run_id), Vec::new());
-    // On a terminal, Ctrl-C is the agent's to answer.
-    let is_cancelled = || cancel.exists() || (!plan.is_attached && context.control.is_cancelled());
-    let leash = RunLimits {
-        mark: &mark,
-        deadline: plan.timeout.and_then(|timeout| began.checked_add(timeout)),
-        is_cancelled: &is_cancelled,
-    };
-    let (brief_bytes, ask) =
-        (prompt.len(), Ask { prompt, model: plan.model, session: id.clone(), ..Ask::default() });
-    let hear = |said: &Said| {
-        let (line, kept) = match said {
-            Said::Text { text } => (
-                text.clone(),
-                json!({"type": "text", "text": text::cut(&redact::text(text), TURN_BYTES)}),
-            ),
-            Said::Command { command, exit_code, .. } => {
-                let command = text::line(&redact::text(command), 400);
-                commands.push(command.clone());
-                (
-                    format!("$ {command}"),
-                    json!({"type": "command", "command": command, "exit_code": exit_code}),
-                )
-            }
-            Said::Edit { path } => {
-                let path = context.root.shown(path.as_ref());
-                (format!("edited {path}"), json!({"type": "edit", "path": path}))
-            }
-        };
-        context.control.say(&line);
-        let _ = turn(kept).and(transcribe(line)).inspect_err(|error| tracing::warn!("{error}"));
-        shift.hear(said);
-    };
-    let answer = match plan.is_attached {
-        true => provider.attach(&ask, &context.root.path, &leash),
-        false => provider.ask(&ask, &context.root.path, &leash, hear),
-    };
-    let answer = answer.inspect_err(|error| {
-        let failed = Launch {
-            status: "failed".into(),
-            error: Some(error.message.clone()),
-            ..launch.clone()
-        };
-        let _ = store.add_rows(&session.file("launches.jsonl"), vec![json!(failed)]);
-    })?;
-    recorder::log_usage(store, id, provider, &answer, began);
+fn shortened(message: &str) -> String {
+    text::cut(&redact::text(message), EVENT_BYTES)
+}
 
-    // With no stream to read, the agent's hooks may have heard its last words.
-    let said = if plan.is_attached { shift.last_words() } else { answer.text.clone() };
-    let edits = (!plan.skips_refresh).then(|| shift.end(&said, answer.fault.is_none())).transpose();
-    let refresh_fault = edits.as_ref().err().map(|error| error.message.clone());
-    if let Ok(Some(edits)) = edits {
-        (launch.files, launch.symbols, launch.refreshed) = (edits.files, edits.symbols, true);
-    }
-    let (status, exit_code) = match answer.end {
-        End::Exited(code) => {
-            (if answer.fault.is_none() { "completed" } else { "failed" }, Some(code))
+/// A launch between its first row and its last.
+struct ActiveLaunch<'a> {
+    context: &'a Context<'a>,
+    session: &'a Session,
+    plan: &'a LaunchPlan,
+    recorder: RunRecorder,
+    launch: Launch,
+    /// The commands that the agent has run, the oldest first.
+    commands: Vec<String>,
+}
+
+impl ActiveLaunch<'_> {
+    /// If the provider cannot be started, the launch is written as failed.
+    fn run_provider(&mut self, provider: &Provider, brief: String) -> Result<Answer> {
+        let Self { context, session, plan, .. } = *self;
+        let files = session.files(context);
+        let began = Instant::now();
+        // On a terminal, Ctrl-C is for the agent to handle.
+        let is_cancelled =
+            || files.is_cancel_requested() || (!plan.is_attached && context.control.is_cancelled());
+        let limits = RunLimits {
+            mark: &session.process_mark(&self.launch),
+            deadline: plan.timeout.and_then(|timeout| began.checked_add(timeout)),
+            is_cancelled: &is_cancelled,
+        };
+        let request = ProviderRequest {
+            prompt: brief,
+            model: plan.model.clone(),
+            session: session.session_id.clone(),
+            ..ProviderRequest::default()
+        };
+        let folder = &context.root.path;
+        let answer = if plan.is_attached {
+            provider.run_attached(&request, folder, &limits)
+        } else {
+            provider.run_headless(&request, folder, &limits, |event| self.log_event(event))
+        };
+        match &answer {
+            Ok(answer) => {
+                usage::log_call(context.store, &session.session_id, provider, answer, began);
+            }
+            Err(error) => {
+                self.launch.status = LaunchStatus::Failed;
+                self.launch.error = Some(error.message.clone());
+                let _ = files.append_launch(&self.launch);
+            }
         }
-        End::TimedOut => ("timed_out", None),
-        End::Cancelled => ("cancelled", None),
-    };
-    (launch.status, launch.exit_code, launch.usage) = (status.into(), exit_code, answer.usage);
-    (launch.summary, launch.error) = (
-        text::line(&redact::text(&said), 1000),
-        answer.fault.map(|fault| redact::text(&fault.message).into_owned()),
-    );
-    launch.commands =
-        distinct(commands.into_iter().rev()).into_iter().take(MOST_COMMANDS).collect();
-    store.add_rows(&session.file("launches.jsonl"), vec![json!(launch)])?;
-    session.add_turn(context, json!({"run_id": launch.run_id, "type": "status", "status": launch.status, "error": launch.error}))?;
-    Ok(Ran { launch, answer: redact::text(&answer.text).into_owned(), brief_bytes, refresh_fault })
+        answer
+    }
+
+    /// Shows an event to the caller, writes it to the log and the transcript, and records a command.
+    fn log_event(&mut self, event: &ProviderEvent) {
+        let (line, logged) = match event {
+            ProviderEvent::Text { text } => {
+                (text.clone(), SessionEvent::Text { text: shortened(text) })
+            }
+            ProviderEvent::Command { command, exit_code, .. } => {
+                let command = text::line(&redact::text(command), 400);
+                self.commands.push(command.clone());
+                (format!("$ {command}"), SessionEvent::Command { command, exit_code: *exit_code })
+            }
+            ProviderEvent::Edit { path } => {
+                let path = self.context.root.shown(path.as_ref());
+                (format!("edited {path}"), SessionEvent::Edit { path })
+            }
+        };
+        self.context.control.say(&line);
+        let files = self.session.files(self.context);
+        let in_log = files.append_event(Some(&self.launch.run_id), logged);
+        let in_transcript = files.append_transcript(&line);
+        if let Err(error) = in_log.and(in_transcript) {
+            tracing::warn!("{error}");
+        }
+        self.recorder.record_event(event);
+    }
+
+    /// Records the edits, and writes the launch's last row and last event.
+    fn finish(self, answer: Answer, brief_bytes: usize) -> Result<LaunchOutcome> {
+        let Self { context, session, plan, recorder, mut launch, commands } = self;
+        // On a terminal there is no output to read, but the agent's hooks may have its last message.
+        let message = if plan.is_attached { recorder.last_message() } else { answer.text.clone() };
+        let mut refresh_error = None;
+        if !plan.skips_refresh {
+            match recorder.finish_turn(&message, answer.fault.is_none()) {
+                Ok(edits) => set_edits(&mut launch, edits),
+                Err(error) => refresh_error = Some(error.message),
+            }
+        }
+        launch.status = LaunchStatus::from_end(answer.end, answer.fault.is_some());
+        if let End::Exited(code) = answer.end {
+            launch.exit_code = Some(code);
+        }
+        launch.usage = answer.usage;
+        launch.summary = text::line(&redact::text(&message), 1000);
+        launch.error = answer.fault.map(|fault| redact::text(&fault.message).into_owned());
+        launch.commands = commands.into_iter().rev().unique().take(MOST_COMMANDS).collect();
+
+        let files = session.files(context);
+        files.append_launch(&launch)?;
+        let event = SessionEvent::Status { status: &launch.status, error: launch.error.as_deref() };
+        files.append_event(Some(&launch.run_id), event)?;
+        let answer = redact::text(&answer.text).into_owned();
+        Ok(LaunchOutcome { launch, answer, brief_bytes, refresh_error })
+    }
 }

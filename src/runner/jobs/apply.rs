@@ -1,0 +1,56 @@
+//! A job's edits as a patch, and applying them to the user's files.
+
+use super::git::JobGit;
+use super::job::{Job, Status};
+use crate::base::{Error, Result};
+use crate::workspace::Context;
+
+impl Job {
+    /// Runs git for the diff of the job's commit. It is empty if the job has no commit.
+    pub fn patch(&self, context: &Context) -> Result<Vec<u8>> {
+        match &self.commit {
+            Some(commit) => JobGit::open(context.root)?.diff(&self.worktree_base, commit),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Changes the user's files, all of them or none.
+    pub fn apply(mut self, context: &Context, is_forced: bool) -> Result<Self> {
+        let git = JobGit::open(context.root)?;
+        self.check_may_apply(is_forced)?;
+        // A job that did not complete may have edits in its worktree that it never committed.
+        if self.commit.is_none() && self.status != Status::Completed && self.worktree_path.is_dir()
+        {
+            git.commit_edits(&mut self)?;
+            self.left_tree = git.write_worktree_tree(&self).ok();
+        }
+        let Some(commit) = &self.commit else {
+            return Err(Error::invalid(
+                format!("the job {} changed nothing", self.job_id),
+                "`aictx job show` has its answer",
+            ));
+        };
+        git.apply_to_user_files(&self.worktree_base, commit)?;
+        self.applied = true;
+        self.save(context)?;
+        Ok(self)
+    }
+
+    fn check_may_apply(&self, is_forced: bool) -> Result<()> {
+        let id = &self.job_id;
+        if self.applied {
+            return Err(Error::invalid(
+                format!("the job {id} has been applied already"),
+                "`git diff` shows what it changed",
+            ));
+        }
+        let hint = if self.status.is_live() {
+            "wait for it to end"
+        } else if self.status != Status::Completed && !is_forced {
+            "read `aictx job show`; --force applies its work all the same"
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid(format!("the job {id} is {}", self.status.name()), hint))
+    }
+}

@@ -1,0 +1,124 @@
+//! Every path, lock and delete under `.aictx/local/jobs/`.
+//!
+//! | Path | What it is |
+//! |---|---|
+//! | `ID/job.json` | the job's state |
+//! | `ID/events.jsonl` | its events |
+//! | `ID/lock` | held by its supervisor |
+//! | `ID/cancel` | asks the supervisor to stop |
+//! | `ID/tree/` | its git worktree |
+//! | `N.slot` | held by a running job, which limits how many run at once |
+//! | `worktrees.lock` | held while a worktree is added or removed |
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::event::JobEvent;
+use super::job::Job;
+use crate::base::fs::Lock;
+use crate::base::root::Root;
+use crate::base::{Error, ErrorKind, IoContext, Result, platform, store_dir};
+use crate::runner::event_log::{LoggedEvent, Timestamped};
+use crate::store::Store;
+use crate::workspace::Context;
+
+const FOLDER: &str = "local/jobs";
+const STATE: &str = "job.json";
+const EVENTS: &str = "events.jsonl";
+const LOCK: &str = "lock";
+const CANCEL: &str = "cancel";
+const WORKTREE: &str = "tree";
+
+/// The names in the jobs' folder. Those of slots and locks are among them, and load as no job.
+pub fn list_ids(context: &Context) -> Vec<String> {
+    context.store.names_in(FOLDER)
+}
+
+/// Takes a slot, unless another job holds it. A slot is an OS lock, so a crash frees it.
+pub fn try_lock_slot(root: &Root, slot: usize) -> Result<Option<Lock>> {
+    let path = store_dir::path(&root.path, &format!("{FOLDER}/{slot}.slot"));
+    match Lock::take(&path, Duration::ZERO) {
+        Err(error) if error.kind == ErrorKind::Locked => Ok(None),
+        taken => taken.map(Some),
+    }
+}
+
+/// Git fails on a worktree that another git process is half way through adding, so worktrees are
+/// added and removed one at a time.
+pub fn lock_worktrees(root: &Root) -> Result<Lock> {
+    let path = store_dir::path(&root.path, &format!("{FOLDER}/worktrees.lock"));
+    Lock::take(&path, 10 * Lock::TIMEOUT)
+}
+
+/// The folder of one job.
+pub struct JobFiles<'a> {
+    root: &'a Root,
+    store: &'a Store,
+    id: &'a str,
+}
+
+impl<'a> JobFiles<'a> {
+    pub fn new(context: &'a Context, id: &'a str) -> Self {
+        Self { root: context.root, store: context.store, id }
+    }
+
+    fn relative(&self, name: &str) -> String {
+        format!("{FOLDER}/{}/{name}", self.id)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        store_dir::path(&self.root.path, &self.relative(name))
+    }
+
+    pub fn worktree_path(&self) -> PathBuf {
+        self.path(WORKTREE)
+    }
+
+    pub fn read_state(&self) -> Option<Job> {
+        serde_json::from_value(self.store.json(&self.relative(STATE))?).ok()
+    }
+
+    pub fn write_state(&self, job: &Job) -> Result<()> {
+        // This fails if the worktree's path is not UTF-8.
+        let state = serde_json::to_value(job).map_err(Error::internal)?;
+        self.store.update_json(&self.relative(STATE), |file| *file = state)
+    }
+
+    pub fn read_events(&self) -> Vec<LoggedEvent> {
+        LoggedEvent::from_rows(self.store.rows(&self.relative(EVENTS)))
+    }
+
+    pub fn append_event(&self, event: JobEvent) -> Result<()> {
+        self.store.add_rows(&self.relative(EVENTS), vec![Timestamped::now(event)])
+    }
+
+    /// Creates the job's folder, and takes the lock that its supervisor will hold.
+    pub fn create_and_lock(&self) -> Result<Lock> {
+        let path = store_dir::make_room_for(&self.root.path, &self.relative(LOCK))?;
+        Lock::take(&path, Lock::TIMEOUT)
+    }
+
+    pub fn is_locked(&self) -> bool {
+        Lock::is_held(&self.path(LOCK))
+    }
+
+    /// Whether this process was given the lock as its standard input, as a supervisor is.
+    pub fn is_lock_inherited(&self) -> bool {
+        platform::is_standard_input(&self.path(LOCK))
+    }
+
+    /// Asks the supervisor to stop, and waits until it has released the lock.
+    pub fn cancel_and_wait(&self) -> Result<()> {
+        self.store.export(&self.relative(CANCEL), "")?;
+        Lock::take(&self.path(LOCK), Lock::TIMEOUT).map(drop)
+    }
+
+    pub fn is_cancel_requested(&self) -> bool {
+        self.path(CANCEL).exists()
+    }
+
+    pub fn delete(&self) -> Result<()> {
+        let folder = self.path("");
+        std::fs::remove_dir_all(&folder).cannot("remove", &folder)
+    }
+}
