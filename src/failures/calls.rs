@@ -1,12 +1,13 @@
 //! Which of the repository's functions a piece of code calls, judged by names alone.
 
+use itertools::Itertools;
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
 use super::tested_code::{Site, TestedCode, clear_best};
 use crate::base::lines::Lines;
-use crate::base::{distinct, words};
+use crate::base::words;
 use crate::map::Symbol;
 use crate::map::syntax::language::Language;
 use crate::map::syntax::tokens;
@@ -44,7 +45,10 @@ pub fn made_by(tree: &TestedCode, test: &Site, line: u32) -> Vec<Site> {
             token.kind == TokenKind::Word
                 && (is_property || tokens.get(at + 1).is_some_and(|next| next.text == "("))
         });
-        let mut sites: Vec<Site> = distinct(called.map(|(_, token)| token.text))
+        let mut sites: Vec<Site> = called
+            .map(|(_, token)| token.text)
+            .unique()
+            .collect_vec()
             .into_iter()
             .filter_map(|name| meant(tree, test, name))
             .collect();
@@ -114,7 +118,9 @@ pub fn distances(
         let Some((depth, site)) = pending.pop_front() else { break };
         // Naming a type leads to its constructor, and not to every method that it has.
         let of_type = site.symbol().filter(|symbol| symbol.kind.is_type());
-        let names = distinct(words::names(of_type.map_or(site.text(), |symbol| &symbol.signature)));
+        let names = words::names(of_type.map_or(site.text(), |symbol| &symbol.signature))
+            .unique()
+            .collect_vec();
         for (distance, (path, symbol)) in found.iter_mut().zip(wanted) {
             let is_here = **path == **site.path()
                 && site.symbol().is_some_and(|here| {

@@ -29,12 +29,12 @@ const SKIP_MARKS: &[&str] = &[
 ];
 
 pub fn shows_gone(context: &Context, run: &Run, record: &Record) -> bool {
-    let entry = &record.latest;
+    let occurrence = &record.latest;
     let command = redact::text(&run.command);
-    let same_command = entry.folder == run.folder
-        && entry.commands.iter().chain(&entry.tests).any(|known| *known == command);
+    let same_command = occurrence.folder == run.folder
+        && occurrence.commands.iter().chain(&occurrence.tests).any(|known| *known == command);
     let passed = run.outcome() == Outcome::Passed;
-    let Some(details) = &entry.failure else {
+    let Some(details) = &occurrence.failure else {
         // A failure that was reported lists all that its task ran, so only its tests count.
         return same_command
             && passed
@@ -43,12 +43,12 @@ pub fn shows_gone(context: &Context, run: &Run, record: &Record) -> bool {
             && shell::only_tests(&command);
     };
     let reading = &run.reading;
-    let file = || entry.anchors.first().map(|anchor| context.place(anchor).path);
+    let file = || occurrence.anchors.first().map(|anchor| context.place(anchor).path);
     let takes_in_file =
         || file().is_some_and(|file| selection::picks(context, run, &file, details) == Picks::Yes);
     let step = run.main_step().filter(|step| step.program == details.program);
     let same_job = || {
-        let known = entry.commands.iter().flat_map(|line| shell::steps(line));
+        let known = occurrence.commands.iter().flat_map(|line| shell::steps(line));
         step.is_some_and(|step| known.into_iter().any(|known| known.job() == step.job()))
     };
     let got_to_tests =

@@ -1,11 +1,12 @@
 //! The failures that one run shows, ready to be stored.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::locate::{Located, locate};
 use super::signature;
 use super::tested_code::{Site, TestedCode, source_at};
-use crate::base::{distinct, redact, text};
+use crate::base::{redact, text};
 use crate::commands::output;
 use crate::commands::output::Problem;
 use crate::commands::run::Run;
@@ -44,8 +45,8 @@ const PERHAPS_OUTSIDE: &[&str] = &["is not running", "is down", "is unavailable"
 /// So many tests with one error that is no assertion, and none of it in the product, share a cause.
 const CROWD: usize = 5;
 
-/// Each failure's id and entry. `dirty` says whether the code differed from its commit.
-pub fn of(
+/// Each failure's id and occurrence. `dirty` says whether the code differed from its commit.
+pub fn occurrences(
     tree: &TestedCode,
     run: &Run,
     problems: &[Problem],
@@ -75,14 +76,14 @@ pub fn of(
             merged.push(key);
             located = Located::default();
         }
-        let (id, mut entry) = describe(tree, run, problem, &located, outside.then_some(crowd));
-        if let Some(details) = &mut entry.failure {
+        let (id, mut occurrence) = describe(tree, run, problem, &located, outside.then_some(crowd));
+        if let Some(details) = &mut occurrence.failure {
             details.uncommitted = dirty;
             details.committed_test =
                 located.test.as_ref().is_some_and(|test| was_committed(tree, test, dirty));
         }
         if found.iter().all(|(seen, _)| *seen != id) {
-            found.push((id, entry));
+            found.push((id, occurrence));
         }
     }
     found
@@ -169,18 +170,18 @@ fn describe(
         left_out: run.reading.left_out,
         ..FailureDetails::default()
     };
-    let entry = Occurrence {
+    let occurrence = Occurrence {
         kind: Kind::Failure,
         summary,
         detail,
-        files: distinct(sites.iter().map(|site| site.path().clone())),
+        files: sites.iter().map(|site| site.path().clone()).unique().collect_vec(),
         folder: run.folder.clone(),
         commands: vec![run.command.clone()],
         anchors: sites.iter().map(|site| tree.anchor(site)).collect(),
         failure: Some(details),
         ..Occurrence::default()
     };
-    (id, entry)
+    (id, occurrence)
 }
 
 /// Whether the test stood as it is before the code that failed it: in `HEAD` under edits, or in the

@@ -1,8 +1,10 @@
 //! What fixed a failure: the changes since it was last seen that can be tied to it.
 
+use itertools::Itertools;
+
 use super::calls;
 use super::tested_code::{Site, TestedCode};
-use crate::base::{RepoPath, distinct, words};
+use crate::base::{RepoPath, words};
 use crate::changes::compare::Nature;
 use crate::changes::{Changes, Touched};
 use crate::map::Role;
@@ -53,8 +55,9 @@ pub fn explain(tree: &TestedCode, record: &Record, changes: &Changes) -> (Fix, V
     let Some(first) = tied.first() else {
         return (without_symbols(changes, &sites), Vec::new());
     };
-    let symbols = distinct(tied.iter().map(|touched| touched.symbol.qualified.clone()));
-    let files = distinct(tied.iter().map(|touched| touched.source.path.clone()));
+    let symbols =
+        tied.iter().map(|touched| touched.symbol.qualified.clone()).unique().collect_vec();
+    let files = tied.iter().map(|touched| touched.source.path.clone()).unique().collect_vec();
     let verb = if tied.iter().all(|touched| touched.nature == Nature::Added) {
         "Added"
     } else {
@@ -95,5 +98,5 @@ pub fn unknown() -> Fix {
 }
 
 fn listed(files: &[RepoPath]) -> String {
-    files.iter().map(|file| &**file).collect::<Vec<_>>().join(", ")
+    files.iter().join(", ")
 }

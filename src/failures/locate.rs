@@ -12,6 +12,7 @@ use crate::map::Source;
 const MOST_NAMESAKES: usize = 40;
 const MOST_CULPRITS: usize = 3;
 
+/// The test and the code that a problem is about.
 #[derive(Default)]
 pub struct Located {
     pub test: Option<Site>,

@@ -1,8 +1,10 @@
-//! Learning from a run: its failures are recorded, and those that it shows to be gone are settled.
+//! Recording a run: its failures are stored, and those that it shows to be gone are settled.
+
+use itertools::Itertools;
 
 use super::tested_code::TestedCode;
 use super::{describe, settle};
-use crate::base::{RepoPath, Result, Time, distinct, hash, words};
+use crate::base::{RepoPath, Result, Time, hash, words};
 use crate::changes::Baseline;
 use crate::commands::output::Problem;
 use crate::commands::{Outcome, Run, output, shell};
@@ -38,6 +40,7 @@ pub struct CommandRun<'a> {
     pub folder: Option<RepoPath>,
 }
 
+/// Reads the output of a command, and writes the rows that it leads to.
 pub fn record_run(context: &Context, finished: CommandRun) -> Result<RecordedRun> {
     let CommandRun { command, output, exit_code, commit, started, folder } = finished;
     if context.is_automatic && (shell::is_ours(command) || !context.store.is_enabled()) {
@@ -84,21 +87,21 @@ fn observe(
     let (mut recorded, mut seen_before) = (Vec::new(), Vec::new());
     let mut rows = Vec::new();
     if outcome == Outcome::Failed && !problems.is_empty() {
-        for (id, entry) in failures(context, run, source, problems)? {
-            seen_before.extend(earlier(context, &id, &entry)?);
+        for (id, occurrence) in failures(context, run, source, problems)? {
+            seen_before.extend(earlier(context, &id, &occurrence)?);
             recorded.push(id.clone());
-            rows.push(Row::new(id, context.now, Body::Occurrence(entry.into())));
+            rows.push(Row::new(id, context.now, Body::Occurrence(occurrence.into())));
         }
     }
     let settled = settle::settle(context, run, &recorded)?;
     let resolutions =
         settled.iter().filter(|row| row.verdict().is_some_and(|verdict| verdict.fix.is_some()));
-    let resolved = distinct(resolutions.map(|row| row.record.clone()));
+    let resolved = resolutions.map(|row| row.record.clone()).unique().collect_vec();
     rows.extend(settled);
     context.control.check()?;
     context.store.append_unshared(&rows)?;
     if run.commit.is_none() && (run.tested() || run.steps.iter().any(|step| step.is_test())) {
-        TestRuns::note(context, run, outcome == Outcome::Passed && run.tested())?;
+        TestRuns::save_run(context, run, outcome == Outcome::Passed && run.tested())?;
     }
     seen_before.sort_by(|a, b| (a.fix.is_none(), &a.id).cmp(&(b.fix.is_none(), &b.id)));
     seen_before.dedup_by(|a, b| a.id == b.id);
@@ -134,9 +137,9 @@ fn failures(
             !baseline.is_clean()
         }
     };
-    let mut found = describe::of(&tree, run, problems, dirty);
-    for (_, entry) in &mut found {
-        (entry.source, entry.origin, entry.execution) =
+    let mut found = describe::occurrences(&tree, run, problems, dirty);
+    for (_, occurrence) in &mut found {
+        (occurrence.source, occurrence.origin, occurrence.execution) =
             (source.into(), origin.clone(), execution.clone());
     }
     Ok(found)
@@ -144,12 +147,12 @@ fn failures(
 
 /// The record of this failure, and failing a fix there, one that is the same failure under other
 /// names: the same error in the same code, or the same test with an error that only follows a rename.
-fn earlier(context: &Context, id: &str, entry: &Occurrence) -> Result<Vec<Record>> {
-    let Some(details) = &entry.failure else { return Ok(Vec::new()) };
+fn earlier(context: &Context, id: &str, occurrence: &Occurrence) -> Result<Vec<Record>> {
+    let Some(details) = &occurrence.failure else { return Ok(Vec::new()) };
     let (own, lookalikes) = context.read(|store| {
         let mut keys = store.linked(Link::Tag(&tag::message(&details.message)), MOST_LOOKALIKES)?;
         keys.extend(store.linked(Link::Tag(&tag::test(&details.name)), MOST_LOOKALIKES)?);
-        Ok((store.by_id(id)?, store.records(distinct(keys))?))
+        Ok((store.by_id(id)?, store.records(keys.into_iter().unique().collect_vec())?))
     })?;
     if own.as_ref().is_some_and(|own| own.fix.is_some()) {
         return Ok(Vec::from_iter(own));
@@ -160,7 +163,7 @@ fn earlier(context: &Context, id: &str, entry: &Occurrence) -> Result<Vec<Record
         for anchor in &other.latest.anchors {
             let place = context.place(anchor);
             shares_code |= !place.is_lost()
-                && entry
+                && occurrence
                     .anchors
                     .iter()
                     .any(|new| (&new.path, &new.symbol) == (&place.path, &place.symbol));

@@ -1,15 +1,15 @@
 //! Ending the failures that a run shows to be gone: as resolved, with their fix, or as flaky.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::tested_code::TestedCode;
-use super::{coverage, fix};
+use super::{coverage, fix, verdict};
 use crate::base::git::{Git, object_id};
 use crate::base::platform::Stamp;
-use crate::base::{RepoPath, Result, distinct, redact};
+use crate::base::{RepoPath, Result, redact};
 use crate::changes::{Baseline, Changes};
 use crate::commands::Run;
-use crate::memory::{rows_of, verdict};
 use crate::projects;
 use crate::store::{Class, Link, Origin, Record, Row, Status, Verdict, VerdictKind, tag};
 use crate::work::test_runs;
@@ -27,7 +27,9 @@ pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Vec<Ro
     tags.extend((!run.reading.passed.is_empty()).then(|| tag::OBSERVED.to_owned()));
     let mut records = context.read(|store| {
         let keys = tags.iter().map(|tag| store.linked(Link::Tag(tag), MOST_CANDIDATES));
-        store.records(distinct(keys.collect::<Result<Vec<_>, _>>()?.concat()))
+        store.records(
+            keys.collect::<Result<Vec<_>, _>>()?.concat().into_iter().unique().collect_vec(),
+        )
     })?;
     records.retain(|record| {
         !failing.contains(&record.id) && coverage::shows_gone(context, run, record)
@@ -42,7 +44,7 @@ pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Vec<Ro
     for record in &records {
         let execution = &record.latest.execution;
         if !by_execution.contains_key(execution) {
-            by_execution.insert(execution.clone(), Since::of(context, run, record)?);
+            by_execution.insert(execution.clone(), Since::compare(context, run, record)?);
         }
         let kind = match &by_execution[execution] {
             Since::NotLater => continue,
@@ -54,11 +56,11 @@ pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Vec<Ro
             },
         };
         let mut covers =
-            rows_of(context, record, |occurrences| occurrences.unresolved().collect())?;
+            verdict::row_ids(context, record, |occurrences| occurrences.unresolved().collect())?;
         if record.status == Some(Status::Flaky) && kind.kind == VerdictKind::Flaky {
             covers.truncate(1);
         }
-        rows.extend(verdict(context, record, covers, &kind));
+        rows.extend(verdict::rows(context, record, covers, &kind));
     }
     Ok(rows)
 }
@@ -73,11 +75,12 @@ enum Since {
 }
 
 impl Since {
-    fn of(context: &Context, run: &Run, record: &Record) -> Result<Self> {
-        let entry = &record.latest;
+    fn compare(context: &Context, run: &Run, record: &Record) -> Result<Self> {
+        let occurrence = &record.latest;
         let git = context.root.git.as_ref();
-        let failed = git.zip(object_id(&entry.origin.commit)).and_then(|(git, id)| git.commit(&id));
-        let is_own_edit = entry.failure.as_ref().is_some_and(|details| details.uncommitted);
+        let failed =
+            git.zip(object_id(&occurrence.origin.commit)).and_then(|(git, id)| git.commit(&id));
+        let is_own_edit = occurrence.failure.as_ref().is_some_and(|details| details.uncommitted);
         if let Some((git, failed)) = git.zip(failed.as_deref()) {
             if let Some(passed) = &run.commit {
                 return Ok(match git.is_ancestor(failed, passed) && !is_own_edit {
@@ -85,12 +88,12 @@ impl Since {
                     false => Self::NotLater,
                 });
             }
-            if !is_later(context, git, failed, &entry.origin) {
+            if !is_later(context, git, failed, &occurrence.origin) {
                 return Ok(Self::NotLater);
             }
         }
         let from_commit = || Baseline::at_commit(git?, failed.clone().filter(|_| !is_own_edit)?);
-        Ok(match test_runs::load_baseline(context, &entry.execution).or_else(from_commit) {
+        Ok(match test_runs::load_baseline(context, &occurrence.execution).or_else(from_commit) {
             Some(baseline) if run.commit.is_none() => {
                 Self::Changed(Changes::since(context, Some(&baseline))?.into())
             }

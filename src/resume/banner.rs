@@ -1,42 +1,96 @@
 //! The banner: the few lines that an agent shows its user after `resume`.
 
-use serde_json::{Value, json};
+use itertools::Itertools;
+use serde::Serialize;
 
 use super::capsule::Capsule;
-use crate::base::json::merged;
+use super::size::Fit;
 use crate::base::text;
 
-/// The banner's payload, whose `canonical_text` is the banner. Each text is cut to `echo` bytes,
-/// and with none the banner is its header alone.
-pub fn payload(capsule: &Capsule, echo: Option<usize>) -> Value {
-    let (agent, repository) = (text::line(&capsule.agent, 24), text::line(&capsule.repository, 40));
-    let header = format!("{agent}@{repository} · session #{} · awake", capsule.open_work);
-    let mut lines = Vec::new();
-    if let Some(echo) = echo.filter(|_| !capsule.muted) {
-        let cut = |text: &str| text::line(text, echo);
-        let line = |kind: &str, label: &str, key: &str, value: &str| json!({"kind": kind, "canonical_text": format!("{label}{}", cut(value)), key: cut(value)});
-        if let Some(task) = &capsule.work {
-            lines.push(merged(
-                line("active_task", "Active task: ", "goal", &task.goal),
-                json!({"next_action": cut(&task.next_action)}),
-            ));
-        }
-        lines.push(match capsule.last.as_ref().map(|last| &last.latest) {
-            None => line("no_previous_handoff", "", "message", "No earlier work is on record."),
-            Some(last) if last.finished => {
-                line("last_progress", "Last progress: ", "progress", &last.summary)
+const MOST_TEXT_BYTES: usize = 120;
+
+/// The banner as text, and its parts for an agent that words it in another language.
+#[derive(Serialize)]
+pub struct Banner {
+    header: Header,
+    pub canonical_text: String,
+    lines: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Header {
+    agent_label: String,
+    session_count: u64,
+    canonical_text: String,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Line {
+    ActiveTask { canonical_text: String, goal: String, next_action: String },
+    NoPreviousHandoff { canonical_text: String, message: String },
+    LastProgress { canonical_text: String, progress: String },
+    Blocked { canonical_text: String, blocker: String, status: &'static str },
+}
+
+impl Banner {
+    /// The brief banner is its header alone, and a muted one is empty.
+    pub(super) fn new(capsule: &Capsule, fit: &Fit) -> Self {
+        let agent_label = text::line(&capsule.agent, 24);
+        let session_count = capsule.work_number;
+        let mut header = String::new();
+        let mut lines = Vec::new();
+        if !capsule.messages.is_muted() {
+            let repository = text::line(&capsule.repository, 40);
+            header = format!("{agent_label}@{repository} · session #{session_count} · awake");
+            if !fit.is_brief() {
+                lines = Line::all(capsule, fit.text_bytes.min(MOST_TEXT_BYTES));
             }
-            Some(last) => merged(
-                line("blocked", "Left unfinished: ", "blocker", &last.summary),
-                json!({"status": "failed"}),
-            ),
-        });
+        }
+        let banner = format!("{header}\n\n{}", lines.iter().map(Line::text).join("\n"));
+        Self {
+            header: Header { agent_label, session_count, canonical_text: header },
+            canonical_text: banner.trim().to_owned(),
+            lines,
+        }
     }
-    let header = if capsule.muted { String::new() } else { header };
-    let body: Vec<&str> = lines.iter().filter_map(|line| line["canonical_text"].as_str()).collect();
-    let banner = format!("{header}\n\n{}", body.join("\n"));
-    json!({
-        "header": {"agent_label": agent, "session_count": capsule.open_work, "canonical_text": header},
-        "canonical_text": banner.trim(), "lines": lines,
-    })
+}
+
+impl Line {
+    fn all(capsule: &Capsule, bytes: usize) -> Vec<Self> {
+        let cut = |text: &str| text::line(text, bytes);
+        let task = capsule.work.iter().map(|task| {
+            let goal = cut(&task.goal);
+            let next_action = cut(&task.next_action);
+            Self::ActiveTask { canonical_text: format!("Active task: {goal}"), goal, next_action }
+        });
+        let last = match capsule.last.as_ref().map(|last| &last.latest) {
+            None => {
+                let message = cut("No earlier work is on record.");
+                Self::NoPreviousHandoff { canonical_text: message.clone(), message }
+            }
+            Some(last) if last.finished => {
+                let progress = cut(&last.summary);
+                Self::LastProgress {
+                    canonical_text: format!("Last progress: {progress}"),
+                    progress,
+                }
+            }
+            Some(last) => {
+                let blocker = cut(&last.summary);
+                let canonical_text = format!("Left unfinished: {blocker}");
+                Self::Blocked { canonical_text, blocker, status: "failed" }
+            }
+        };
+        task.chain([last]).collect()
+    }
+
+    fn text(&self) -> &str {
+        match self {
+            Self::ActiveTask { canonical_text, .. }
+            | Self::NoPreviousHandoff { canonical_text, .. }
+            | Self::LastProgress { canonical_text, .. }
+            | Self::Blocked { canonical_text, .. } => canonical_text,
+        }
+    }
 }

@@ -1,22 +1,23 @@
-//! Gathering what someone who starts a task should know.
+//! The capsule: all that someone who starts a task should know, as plain data.
 
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
 use super::area::Area;
 use super::proposal::{choose_test_command, propose};
+use super::start_work;
 use crate::base::text::counted;
 use crate::base::{Result, Time, redact};
+use crate::changes::Baseline;
 use crate::map::search::Hit;
 use crate::recall;
-use crate::recall::listing::last_handoff;
-use crate::recall::{Asked, Match};
+use crate::recall::{Asked, Match, last_handoff};
+use crate::store::python::compliance_log::{self, LoggedResult};
+use crate::store::python::preferences::MessageMode;
 use crate::store::task::Task;
-use crate::store::{COMPLIANCE_LOG, Kind, Record, Status};
+use crate::store::{Kind, Occurrence, Problem, Record, Status};
 use crate::work::contract::Contract;
 use crate::work::open_work::OpenWork;
-use crate::work::{preferences, tasks};
+use crate::work::tasks;
 use crate::workspace::Context;
 
 /// How long a first `resume` spends parsing. What follows it must fit in the rest of five seconds.
@@ -26,67 +27,90 @@ const MOST_ENTRY_POINTS: usize = 5;
 const ENTRY_POINT_SHARE: f32 = 0.45;
 const MOST_OF_A_KIND: usize = 3;
 
+/// What is on record about a goal, where its code is, and what is proposed for it.
 pub struct Capsule {
+    /// The goal, redacted.
     pub task: String,
     pub repository: String,
     pub agent: String,
-    pub open_work: u64,
-    pub muted: bool,
+    /// How many tasks the caller has begun here, or 0 if this began none.
+    pub work_number: u64,
+    pub messages: MessageMode,
     pub now: Time,
     /// The active task, and whether this one is the same work.
     pub work: Option<Task>,
     pub continues_work: bool,
     /// The most useful first.
     pub records: Vec<Match>,
+    /// The files of the map that match the goal, the best first.
     pub hits: Vec<Hit>,
     /// The latest handoff on this branch, whatever it was about.
     pub last: Option<Record>,
     pub area: Option<Area>,
     pub contract: Contract,
     /// The last contract that was judged.
-    pub previous: Option<Value>,
+    pub previous: Option<LoggedResult>,
     pub files_indexed: usize,
     pub symbols_indexed: usize,
     pub is_map_whole: bool,
     pub warnings: Vec<String>,
 }
 
+impl Capsule {
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Match> {
+        self.records.iter().filter(move |found| found.recalled.record.latest.kind == kind)
+    }
+
+    /// The latest occurrence of each of its records of one kind.
+    pub fn occurrences(&self, kind: Kind) -> impl Iterator<Item = &Occurrence> {
+        self.of_kind(kind).map(|found| &found.recalled.record.latest)
+    }
+
+    pub fn has_strategy(&self) -> bool {
+        self.of_kind(Kind::Strategy).next().is_some()
+    }
+
+    /// The active task, if the goal is the same work.
+    pub fn continued_task(&self) -> Option<&Task> {
+        self.work.as_ref().filter(|_| self.continues_work)
+    }
+}
+
 /// Gathers the capsule, and opens the caller's work with its contract.
 pub fn begin(context: &Context, task: &str, agent: &str) -> Result<Capsule> {
     context.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
-    let (capsule, opened) = rayon::join(|| gather(context, task), || OpenWork::open(context, task));
+    let (capsule, work) =
+        rayon::join(|| gather(context, task), || start_work::continue_or_begin(context, task));
     let mut capsule = Capsule { agent: agent.into(), ..capsule? };
-    let is_hinted = capsule.of_kind(Kind::Strategy).next().is_some();
-    match opened.and_then(|opened| opened.save_with_contract(context, &capsule.contract, is_hinted))
-    {
-        Ok(number) => capsule.open_work = number,
+    let save = |work: OpenWork| {
+        work.save_with_contract(context, &capsule.contract, capsule.has_strategy())
+    };
+    match work.and_then(save) {
+        Ok(number) => capsule.work_number = number,
         Err(error) => capsule.warnings.push(format!("no baseline was taken: {}", error.message)),
     }
     Ok(capsule)
 }
 
-/// The same for a task that a provider is handed, and that no `finalize` need end.
+/// The same for a task that a session or a job gives to an agent, and that no `finalize` need end.
 pub fn begin_implied(context: &Context, task: &str) -> Result<Capsule> {
     let capsule = gather(context, task)?;
     let earlier = OpenWork::load(context);
     if !earlier.as_ref().is_some_and(|earlier| earlier.is_for(task)) {
-        OpenWork {
-            is_implied: true,
-            ..OpenWork::next(earlier.as_ref(), task, crate::changes::Baseline::take(context)?)
-        }
-        .save(context)?;
+        OpenWork::next_implied(earlier.as_ref(), task, Baseline::take(context)?).save(context)?;
     }
     Ok(capsule)
 }
 
-/// Changes nothing.
+/// Gathers the capsule, and changes nothing.
 pub fn gather(context: &Context, task: &str) -> Result<Capsule> {
     let map = context.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
     let (hits, (work, last, problems)) = rayon::join(
         || context.code.search(task, MOST_ENTRY_POINTS),
         || (tasks::active(context, Some(task)), last_handoff(context), context.store.problems()),
     );
-    let (mut hits, problems) = (hits?, problems?);
+    let mut hits = hits?;
+    let warnings = warnings(map.pending(), &problems?);
     let floor = hits.first().map_or(0.0, |best| best.score * ENTRY_POINT_SHARE);
     hits.retain(|hit| hit.score >= floor);
     let continued = work.as_ref().filter(|work| tasks::are_alike(&work.goal, task));
@@ -96,18 +120,6 @@ pub fn gather(context: &Context, task: &str) -> Result<Capsule> {
         context,
         &Asked { text: task, files: &files, hits: &hits, kinds: &Kind::ALL },
     )?);
-
-    let mut warnings = Vec::new();
-    if map.pending() > 0 {
-        warnings.push(format!(
-            "the map is partial: {} to go, and later calls carry on",
-            counted(map.pending(), "file")
-        ));
-    }
-    warnings.extend(problems.iter().take(2).map(ToString::to_string));
-    if problems.len() > 2 {
-        warnings.push(format!("so are {} more; `aictx doctor` names them", problems.len() - 2));
-    }
 
     let mut contract = propose(context, &files, &records, &hits);
     let subject = contract.first_file.clone().or(hits.first().map(|hit| hit.path.clone()));
@@ -120,13 +132,13 @@ pub fn gather(context: &Context, task: &str) -> Result<Capsule> {
         task: redact::text(task).into_owned(),
         repository: context.root.name(),
         agent: "aictx".into(),
-        open_work: 0,
-        muted: preferences::is_muted(context),
+        work_number: 0,
+        messages: MessageMode::load(context.store),
         now: context.now,
         continues_work: continued.is_some(),
         last: last?,
         area: area.transpose()?.flatten(),
-        previous: context.store.last_metric(COMPLIANCE_LOG),
+        previous: compliance_log::last(context.store),
         files_indexed: map.files.len() - map.pending(),
         symbols_indexed: map.symbol_count(),
         is_map_whole: map.pending() == 0,
@@ -138,33 +150,43 @@ pub fn gather(context: &Context, task: &str) -> Result<Capsule> {
     })
 }
 
-/// Open problems first, then by score, with a few of each kind and one handoff.
+/// `pending` counts the files that the map has yet to parse, and `problems` are the store's bad lines.
+fn warnings(pending: usize, problems: &[Problem]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if pending > 0 {
+        let files = counted(pending, "file");
+        warnings.push(format!("the map is partial: {files} to go, and later calls carry on"));
+    }
+    warnings.extend(problems.iter().take(2).map(ToString::to_string));
+    if problems.len() > 2 {
+        warnings.push(format!("so are {} more; `aictx doctor` names them", problems.len() - 2));
+    }
+    warnings
+}
+
+/// Keeps a few records of each kind, and the newest handoff. Open problems come first and the rest
+/// stay in order of score, but a handoff goes last if its strategy or failure is there too.
 fn choose(mut matches: Vec<Match>) -> Vec<Match> {
-    let told: Vec<String> = (matches.iter().map(|found| &found.recalled.record.latest))
-        .filter(|entry| entry.kind != Kind::Handoff)
-        .map(|entry| entry.execution.clone())
-        .collect();
-    let newest_handoff = (matches.iter().map(|found| &found.recalled.record))
-        .filter(|record| record.latest.kind == Kind::Handoff)
-        .max_by_key(|record| record.last_seen)
-        .map(|record| record.id.clone());
+    let records = matches.iter().map(|found| &found.recalled.record);
+    let (handoffs, others): (Vec<_>, Vec<_>) =
+        records.partition(|record| record.latest.kind == Kind::Handoff);
+    let executions = Vec::from_iter(others.iter().map(|record| record.latest.execution.clone()));
+    let newest = handoffs.iter().max_by_key(|record| record.last_seen);
+    let newest = newest.map(|record| record.id.clone());
     matches.sort_by_key(|found| {
-        let entry = &found.recalled.record.latest;
-        (
-            found.recalled.status != Some(Status::Open),
-            entry.kind == Kind::Handoff && told.contains(&entry.execution),
-        )
+        let latest = &found.recalled.record.latest;
+        let is_repeat = latest.kind == Kind::Handoff && executions.contains(&latest.execution);
+        (found.recalled.status != Some(Status::Open), is_repeat)
     });
-    let mut counts = [0; Kind::ALL.len()];
+    let mut kept = Vec::new();
     matches.retain(|found| {
         let record = &found.recalled.record;
-        let count = &mut counts[record.latest.kind as usize];
-        *count += 1;
-        if record.latest.kind == Kind::Handoff {
-            Some(&record.id) == newest_handoff.as_ref()
-        } else {
-            *count <= MOST_OF_A_KIND
+        let kind = record.latest.kind;
+        if kind == Kind::Handoff {
+            return Some(&record.id) == newest.as_ref();
         }
+        kept.push(kind);
+        kept.iter().filter(|known| **known == kind).count() <= MOST_OF_A_KIND
     });
     matches
 }

@@ -1,12 +1,22 @@
 //! `resume`: what an agent is told when it begins a task.
 //!
-//! Start at `capsule::gather`, which collects the records and the code that concern the task.
-//! `proposal` turns those into a contract, and `reply` fits it all into the byte budget. `banner` and
-//! `loaded_context` are two parts of that reply, and `area` is what is known of the task's folder.
+//! Start at `capsule::begin`.
+//!
+//! - `capsule`: collects the records, the code and the active task that concern a goal.
+//! - `proposal`: turns those into a contract.
+//! - `area`: what past work in the same folder used.
+//! - `start_work`: opens the caller's work, with a baseline for `finalize` to measure from.
+//! - `reply`: leaves out items until the reply is within its budget, which `size` gives.
+//! - `body`: the reply's JSON, of which `banner` and `loaded_context` are parts.
+//! - `text`: the reply for a person.
 
 pub mod area;
-pub mod banner;
+mod banner;
+pub mod body;
 pub mod capsule;
-pub mod loaded_context;
+mod loaded_context;
 mod proposal;
 pub mod reply;
+pub mod size;
+mod start_work;
+mod text;

@@ -1,6 +1,8 @@
 //! Where a task should start, what it may edit, and how it is tested.
 
-use crate::base::{RepoPath, Result, distinct};
+use itertools::Itertools;
+
+use crate::base::{RepoPath, Result};
 use crate::commands::test_command;
 use crate::commands::test_command::TestCommand;
 use crate::map::Role;
@@ -40,7 +42,7 @@ pub fn propose(
         let reason = format!("a related {} is there", found.recalled.record.latest.kind.name());
         Some((files_of(found).into_iter().next()?, found.score.min(0.99), reason))
     });
-    // The map alone never makes for certainty.
+    // A hit of the map alone stays below the confidence of a strict contract.
     let from_map = hits.first().filter(|hit| hit.is_direct).map(|hit| {
         (hit.path.clone(), 0.7 * hit.coverage, hit.reasons.first().cloned().unwrap_or_default())
     });
@@ -56,8 +58,7 @@ pub fn propose(
     };
     let others =
         active_files.iter().cloned().chain(good().flat_map(files_of)).chain(expected.clone());
-    let secondary =
-        distinct(others).into_iter().filter(|other| *other != path).take(MOST_IN_SCOPE).collect();
+    let secondary = others.unique().filter(|other| *other != path).take(MOST_IN_SCOPE).collect();
     Contract {
         first_file: Some(path.clone()),
         reason,
@@ -83,13 +84,13 @@ pub fn choose_test_command(
     };
     let past = (records.iter().map(|found| &found.recalled.record).chain(&in_file))
         .map(|record| &record.latest)
-        .filter(|entry| {
-            entry.kind == Kind::Strategy || (entry.kind == Kind::Handoff && entry.finished)
+        .filter(|latest| {
+            latest.kind == Kind::Strategy || (latest.kind == Kind::Handoff && latest.finished)
         })
-        .filter(|entry| {
-            file.is_none_or(|file| entry.files.is_empty() || entry.files.contains(file))
+        .filter(|latest| {
+            file.is_none_or(|file| latest.files.is_empty() || latest.files.contains(file))
         })
-        .filter(|entry| context.on_disk(&entry.folder).is_some());
+        .filter(|latest| context.on_disk(&latest.folder).is_some());
     let past = past.filter_map(test_command::from_past).next();
     let recommended = work
         .and_then(test_command::from_task)

@@ -13,31 +13,43 @@ const CALL_MS: i64 = 10 * 60_000;
 /// The conversations that are about to call aictx themselves. Such a call names no session, so this
 /// is how it comes to share the baseline and the task of the hooks.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Callers(Vec<(String, Time, Vec<u64>)>);
+pub struct Callers(Vec<Announcement>);
+
+#[derive(Serialize, Deserialize)]
+struct Announcement {
+    owner: String,
+    time: Time,
+    /// The hash of the first word of each command or tool.
+    calls: Vec<u64>,
+}
 
 impl ChecksummedFile for Callers {
     const LAYOUT: u64 = 1;
 }
 
 impl Callers {
+    /// Saves the calls that this conversation is about to make, in place of those before.
     pub fn announce(context: &Context, calls: &[u64]) -> Result<()> {
-        let (owner, now) = (context.owner(), Time::real());
+        let owner = context.owner();
+        let now = Time::real();
         context.store.update_local(CALLERS, |Self(callers): &mut Self| {
-            callers.retain(|(known, since, _)| *known != owner && now.0 - since.0 < CALL_MS);
-            callers.extend((!calls.is_empty()).then(|| (owner, now, calls.into())));
+            callers.retain(|known| known.owner != owner && now.0 - known.time.0 < CALL_MS);
+            if !calls.is_empty() {
+                callers.push(Announcement { owner, time: now, calls: calls.into() });
+            }
         })
     }
 
-    /// Of those about to call a command that begins with `word`: the one that the environment
-    /// names, else the latest.
+    /// The conversation that is about to call a command that begins with `word`. Of several, it is the
+    /// one that the environment names, else the latest.
     pub fn current(context: &Context, word: &str) -> Option<String> {
         let Self(mut callers) = context.store.load_local(CALLERS)?;
-        callers.retain(|(_, since, calls)| {
-            Time::real().0 - since.0 < CALL_MS && calls.contains(&hash::of(word))
+        callers.retain(|caller| {
+            Time::real().0 - caller.time.0 < CALL_MS && caller.calls.contains(&hash::of(word))
         });
         let named = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"]
             .map(|name| std::env::var(name).ok().map(|id| crate::workspace::owner_of(&id)));
-        callers.sort_by_key(|(owner, ..)| named.iter().flatten().any(|named| named == owner));
-        callers.pop().map(|(owner, ..)| owner)
+        callers.sort_by_key(|caller| named.iter().flatten().any(|named| *named == caller.owner));
+        callers.pop().map(|caller| caller.owner)
     }
 }

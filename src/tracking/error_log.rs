@@ -1,4 +1,4 @@
-//! Why hooks gave up. A hook may not speak of that to its agent, so `doctor` does.
+//! The log of errors in hooks. A hook must not show an error to its agent, so `doctor` reports them.
 
 use std::io::Write;
 
@@ -10,7 +10,7 @@ pub const LOG: &str = "local/hooks.log";
 const MOST_BYTES: u64 = 64 << 10;
 const RECENT_DAYS: i64 = 7;
 
-/// Takes no lock, since a lock may be the fault.
+/// Appends an error. It takes no lock, since a lock may be what failed.
 pub fn note(root: &Root, hook: &str, cause: &str) {
     let line = format!(
         "{} {}\n",
@@ -25,7 +25,7 @@ pub fn note(root: &Root, hook: &str, cause: &str) {
     let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
 }
 
-/// The latest first.
+/// The errors of the last week, the latest first.
 pub fn recent(root: &Root, now: Time) -> Vec<String> {
     let log = store_dir::existing(&root.path, LOG)
         .and_then(|path| fs::read_text(&path))

@@ -1,27 +1,30 @@
-//! An agent's event, and what it tells of its conversation.
+//! An event of an agent's hooks, and what it changes in the state of its conversation.
 
 use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Time, hash, redact, text};
 use crate::commands::shell;
-use crate::work::authorship::Claim;
 use crate::work::conversation::Conversation;
+use crate::work::edit_log::Edit;
 use crate::workspace::Context;
 
 /// Programs through which an agent reads a file.
 const PAGERS: [&str; 7] = ["cat", "head", "tail", "sed", "nl", "less", "bat"];
+/// How many of the files that one event names are looked at.
 pub const MOST_FILES: usize = 20;
 
-/// An event, in no agent's dialect.
+/// An event, in the same form for every agent.
 #[derive(Debug, Hash)]
 pub enum Event {
+    /// The agent has started. `has_lost_context` is set if that follows a compaction or a clear.
     Start {
         has_lost_context: bool,
         prompt: String,
     },
     Prompt(String),
+    /// The agent is about to shorten its context.
     Compact,
     BeforeCommand(String),
-    /// With the first word of its name, such as `finalize`.
+    /// An MCP tool of aictx is about to run. This has the first word of its name, such as `finalize`.
     BeforeOurTool(String),
     AfterOurTool(String),
     Command {
@@ -32,49 +35,60 @@ pub enum Event {
     /// Each file, with each text that was replaced in it and its replacement.
     Edit(Vec<(String, Vec<(String, String)>)>),
     Read(Vec<String>),
+    /// A message from the model to its user.
     Said(String),
+    /// With the model's last message, if the agent gives that here.
     TurnEnd(String),
 }
 
-pub fn claims_of(context: &Context, event: &Event) -> Vec<Claim> {
-    let Event::Edit(files) = event else { return Vec::new() };
-    let claim = |(path, written): &(String, Vec<_>)| {
-        Some(Claim::new(context, context.locate(path).ok()?, written))
-    };
-    files.iter().filter_map(claim).collect()
-}
-
-/// Brings the conversation up to date with all that needs no look at the records.
-pub fn track(context: &Context, conversation: &mut Conversation, event: &Event, claims: &[Claim]) {
-    match event {
-        Event::Start { has_lost_context: true, .. } | Event::Compact => conversation.lose_context(),
-        Event::Start { .. } => conversation.traces.begin_turn(),
-        Event::Prompt(_) => {
-            conversation.traces.begin_turn();
-            (conversation.is_in_turn, conversation.calls, conversation.said) =
-                (true, Vec::new(), String::new());
-        }
-        Event::BeforeOurTool(word) => conversation.calls.push(hash::of(word)),
-        Event::BeforeCommand(command) => {
-            conversation.calls.extend(shell::aictx_words(command).iter().map(hash::of));
-            conversation.command_folder = Some((hash::of(command), context.folder()));
-        }
-        Event::AfterOurTool(word) => conversation.calls.retain(|call| *call != hash::of(word)),
-        Event::Command { command, .. } => {
-            let ended = Vec::from_iter(shell::aictx_words(command).iter().map(hash::of));
-            conversation.calls.retain(|call| !ended.contains(call));
-            let began = conversation.traces.end_command();
-            track_named_files(context, conversation, command, began);
-        }
-        Event::Edit(_) => claims.iter().for_each(|claim| conversation.wrote(claim.clone())),
-        Event::Read(paths) => {
-            context.locate_all(paths).into_iter().for_each(|path| conversation.task.read(path))
-        }
-        Event::Said(message) => conversation.said = text::cut(&redact::text(message), 1000),
-        Event::TurnEnd(_) => (conversation.is_in_turn, conversation.calls) = (false, Vec::new()),
+impl Event {
+    /// The edits that it reports of files in the repository. This reads those files.
+    pub fn edits(&self, context: &Context) -> Vec<Edit> {
+        let Self::Edit(files) = self else { return Vec::new() };
+        let edit = |(path, replacements): &(String, Vec<_>)| {
+            Some(Edit::new(context, context.locate(path).ok()?, replacements))
+        };
+        files.iter().filter_map(edit).collect()
     }
-    conversation.has_hooks = true;
-    conversation.traces.note_event();
+
+    /// Makes every change to the conversation that needs no look at the records.
+    pub fn apply_to(&self, context: &Context, conversation: &mut Conversation, edits: &[Edit]) {
+        match self {
+            Self::Start { has_lost_context: true, .. } | Self::Compact => {
+                conversation.lose_context()
+            }
+            Self::Start { .. } => conversation.traces.begin_turn(),
+            Self::Prompt(_) => {
+                conversation.traces.begin_turn();
+                conversation.is_in_turn = true;
+                conversation.calls.clear();
+                conversation.said.clear();
+            }
+            Self::BeforeOurTool(word) => conversation.calls.push(hash::of(word)),
+            Self::BeforeCommand(command) => {
+                conversation.calls.extend(shell::aictx_words(command).iter().map(hash::of));
+                conversation.command_folder = Some((hash::of(command), context.folder()));
+            }
+            Self::AfterOurTool(word) => conversation.calls.retain(|call| *call != hash::of(word)),
+            Self::Command { command, .. } => {
+                let ended = Vec::from_iter(shell::aictx_words(command).iter().map(hash::of));
+                conversation.calls.retain(|call| !ended.contains(call));
+                let began = conversation.traces.end_command();
+                track_named_files(context, conversation, command, began);
+            }
+            Self::Edit(_) => edits.iter().for_each(|edit| conversation.add_edit(edit.clone())),
+            Self::Read(paths) => {
+                context.locate_all(paths).into_iter().for_each(|path| conversation.task.read(path))
+            }
+            Self::Said(message) => conversation.said = text::cut(&redact::text(message), 1000),
+            Self::TurnEnd(_) => {
+                conversation.is_in_turn = false;
+                conversation.calls.clear();
+            }
+        }
+        conversation.has_hooks = true;
+        conversation.traces.note_event();
+    }
 }
 
 /// A file that a command names was read if the command only shows it, and written if it changed meanwhile.
@@ -94,7 +108,7 @@ fn track_named_files(context: &Context, conversation: &mut Conversation, line: &
             if shows {
                 conversation.task.read(path);
             } else if stamp.changed() >= began {
-                conversation.wrote(Claim::new(context, path, &[]));
+                conversation.add_edit(Edit::new(context, path, &[]));
             }
         }
     }

@@ -1,106 +1,68 @@
-//! Telling a prompt that states a goal from one that only lets the agent go on.
+//! What a prompt does: if it states a new goal, it begins a task as `resume` would.
 
-use crate::base::{limits, redact, text};
+// TEMPORARY: use `goal::goal_of`.
+use super::goal::Goal;
+pub use super::goal::goal_of;
+use super::turn;
+use crate::base::{Result, redact};
+use crate::changes::Baseline;
+use crate::resume::capsule::{self, Capsule};
+use crate::work::conversation::{Conversation, TaskActivity};
+use crate::work::open_work::OpenWork;
+use crate::work::tasks;
+use crate::workspace::Context;
 
-/// Words with which a prompt answers the agent, or corrects it.
-const REPLIES: &str = "yes yeah yep yup y ok okay k sure no nope n not but also and actually instead still try \
-    again wait hmm right fine good great perfect nice cool thanks thank thx lgtm sounds looks that this it \
-    go continue proceed carry keep si sí ja oui да";
-/// Words that say nothing of what the work is about.
-const FILLERS: &str = "a an the i you we me my our your is are was be do does did don t s m ll re can could would \
-    should will let lets please pls now then so to of on in for with at as all any both them those these there \
-    here what why how ahead going next step steps rest plan way one first second last option approach done \
-    work works working run rerun test tests fix finish commit push apply implement make change changes \
-    suggested said proposed like want just too more up out off if when they pass passes see get agreed approved \
-    much very well job idea weiter continúa continua sigue";
-const OPENERS: [&str; 8] = ["ok", "okay", "thanks", "great", "now", "next", "then", "please"];
-
-pub struct Goal {
-    pub title: String,
-    /// Whether it is worded as an answer, so that work under way goes on.
-    pub follows_up: bool,
+/// What a prompt has led to.
+#[derive(Default)]
+pub struct Prompted {
+    /// The capsule of the prompt, if it states a goal.
+    pub capsule: Option<Capsule>,
+    /// The conversation's task from now on, if it is a new one.
+    pub new_task: Option<TaskActivity>,
 }
 
-pub fn goal_of(prompt: &str) -> Option<Goal> {
-    // A tag opens what the agent's own program sends; a command's arguments may be a goal.
-    let unquoted = prompt.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    let prompt = match unquoted.unwrap_or(prompt).trim() {
-        tagged if tagged.starts_with('<') => return None,
-        command if command.starts_with('/') => command.split_once(char::is_whitespace)?.1,
-        prompt => prompt,
+/// Gathers the capsule of a prompt that states a goal. If the goal is new, this also ends the turn
+/// before, takes a baseline, and saves the open work.
+pub fn handle(context: &Context, conversation: &Conversation, prompt: &str) -> Result<Prompted> {
+    let work = OpenWork::load(context);
+    let Some(goal) = goal_of(prompt) else {
+        if work.is_none() {
+            OpenWork::next_implied(None, "", Baseline::take(context)?).save(context)?;
+        }
+        return Ok(Prompted::default());
     };
-    let first = words(prompt).next()?;
-    let stated = prompt
-        .lines()
-        .flat_map(|line| line.split_inclusive(['!', '。']))
-        .find(|part| says_something(part))?;
-    let mut title = stated.trim().trim_start_matches(['#', '-', '*', ' ']);
-    while let Some((word, rest)) = title.split_once([' ', ',', '.'])
-        && (word.is_empty() || OPENERS.contains(&word.to_lowercase().as_str()))
-    {
-        title = rest;
+    if work.as_ref().is_some_and(|work| continues(&goal, work, &conversation.task)) {
+        return Ok(Prompted { capsule: Some(capsule::gather(context, prompt)?), new_task: None });
     }
-    // The first sentence is enough, if it says something by itself.
-    let sentence =
-        title.split_once(". ").map(|(first, _)| first).filter(|first| says_something(first));
-    let title =
-        text::line(&redact::text(sentence.unwrap_or(title).trim_end_matches('.')), limits::ECHO);
-    let follows_up = is_in(REPLIES, &first)
-        && !words(prompt).take(3).any(|word| word == "now" || word == "next");
-    Some(Goal { title, follows_up })
-}
 
-fn says_something(text: &str) -> bool {
-    let all = Vec::from_iter(words(text).take(200));
-    let telling =
-        Vec::from_iter(all.iter().filter(|word| !is_in(REPLIES, word) && !is_in(FILLERS, word)));
-    match telling[..] {
-        [] => false,
-        // A name from the code, or a sentence in a script without spaces.
-        [word] if word.contains('_') || (!word.is_ascii() && word.len() > 15) => true,
-        [_] => all.len() > 2 && !is_in(REPLIES, &all[0]),
-        _ => true,
+    let mut last = conversation.task.clone();
+    // An interrupted turn has no event for its end.
+    if conversation.is_in_turn {
+        turn::close(context, conversation, "")?;
+        last = Conversation::load(context).map_or(last, |closed| closed.task);
     }
+    let earlier = match work.clone().filter(|_| last.draft.is_some()) {
+        Some(work) => Some(Box::new((work, TaskActivity { earlier: None, ..last }))),
+        None => last.earlier,
+    };
+
+    // Both halves need the map, and would each scan for it.
+    context.code.map()?;
+    let (capsule, baseline) =
+        rayon::join(|| capsule::gather(context, prompt), || Baseline::take(context));
+    let capsule = capsule?;
+    let title = capsule.continued_task().map_or(&goal.title, |task| &task.goal);
+    let next = OpenWork::next_implied(work.as_ref(), title, baseline?);
+    next.save_with_contract(context, &capsule.contract, capsule.has_strategy())?;
+    let goal = redact::text(title).into_owned();
+    let task = TaskActivity { goal, earlier, ..TaskActivity::default() };
+    Ok(Prompted { capsule: Some(capsule), new_task: Some(task) })
 }
 
-fn words(text: &str) -> impl Iterator<Item = String> {
-    let is_break = |c: char| !c.is_alphanumeric() && c != '_';
-    text.split(is_break).filter(|word| word.contains(char::is_alphabetic)).map(str::to_lowercase)
-}
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::goal_of;
-
-    #[test]
-    fn only_a_prompt_that_says_something_has_a_goal() {
-        for prompt in [
-            "yes, go on",
-            "OK",
-            "Looks good, please continue!",
-            "option 2",
-            "run the tests again",
-            "继续",
-            "/compact",
-            "<task-notification>x y z",
-            "",
-        ] {
-            assert!(goal_of(prompt).is_none(), "{prompt}");
-        }
-        for (prompt, title, follows_up) in [
-            ("Fix parse_amount", "Fix parse_amount", false),
-            ("Fix the failing test", "Fix the failing test", false),
-            ("Thanks! Now add CSV export. Use commas.", "add CSV export", false),
-            ("no, use Decimal rather than float", "no, use Decimal rather than float", true),
-            ("/plan Round half up\n\nDetails follow", "Round half up", false),
-            ("修复金额解析丢失负号的问题", "修复金额解析丢失负号的问题", false),
-        ] {
-            let goal = goal_of(prompt).unwrap();
-            assert_eq!((goal.title.as_str(), goal.follows_up), (title, follows_up));
-        }
-    }
+/// Whether a goal is that of the open work. One that is only alike, or is worded as an answer,
+/// continues the work until its tests have passed.
+fn continues(goal: &Goal, work: &OpenWork, task: &TaskActivity) -> bool {
+    let is_under_way = !task.has_passed() && !work.finished && !work.goal.is_empty();
+    work.is_for(&goal.title)
+        || (is_under_way && (goal.follows_up || tasks::are_alike(&work.goal, &goal.title)))
 }

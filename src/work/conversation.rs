@@ -3,8 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::authorship::{Claim, Traces};
+use super::edit_log::{Edit, EditLog};
 use super::open_work::OpenWork;
+use super::recent::push_new;
 use super::tasks;
 use crate::base::fs::ChecksummedFile;
 use crate::base::{RepoPath, Result, Time, hash};
@@ -13,19 +14,24 @@ use crate::workspace::Context;
 const FOLDER: &str = "conversations";
 const MOST_CONVERSATIONS: usize = 50;
 const MOST_EVENTS: usize = 128;
-const MOST_TOLD: usize = 2000;
+const MOST_SHOWN: usize = 2000;
 const MOST_READ: usize = 200;
 /// A `finalize` that names no session is never taken for one that has been quiet for longer.
 const RECENT_MS: i64 = 12 * 3_600_000;
 
+/// One agent's chat, as its hooks have shown it.
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Conversation {
+    /// The hash of the agent's session id.
     pub owner: String,
+    /// When its last event came.
     pub touched: Time,
+    /// The ids of the latest events, by which a repeat is known.
     events: Vec<u64>,
     /// The content of the last event, and when it was sent.
     last_event: (u64, Time),
-    told: Vec<u64>,
+    /// The hashes of the notes that the model has been shown.
+    shown: Vec<u64>,
     /// Notes that wait for an event whose reply reaches the model.
     pub waiting: Vec<String>,
     pub is_in_turn: bool,
@@ -38,7 +44,7 @@ pub struct Conversation {
     /// The hash of the command that is about to run, and its folder. After a `cd`, the event that
     /// follows names another.
     pub command_folder: Option<(u64, RepoPath)>,
-    pub traces: Traces,
+    pub traces: EditLog,
     pub task: TaskActivity,
 }
 
@@ -55,25 +61,28 @@ pub struct TaskActivity {
     pub has_broken_off: bool,
     pub draft: Option<Draft>,
     /// The last task that changed something. A prompt such as "Commit it" reads like a new task, so
-    /// until this one changes something, a pass or a `finalize` is still about that.
+    /// until the new task changes something, a passing test or a `finalize` counts for the earlier one.
     pub earlier: Option<Box<(OpenWork, TaskActivity)>>,
 }
 
 /// What the end of a turn has recorded. A `finalize` takes its place.
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Draft {
+    /// The id of its handoff.
     pub handoff: String,
     /// The id of a strategy, with the id of one of its rows.
     pub strategies: Vec<(String, String)>,
     /// A hash of the edited files as they were.
     pub code: u64,
+    /// Whether a test had passed on that code.
     pub is_verified: bool,
     /// Each changed symbol, as its file and name.
     pub symbols: Vec<(RepoPath, String)>,
 }
 
-/// How an event is known again.
+/// What tells one delivery of an event from a repeat of it.
 pub struct Delivery {
+    /// The hash of the event.
     pub content: u64,
     /// The agent's id for the tool call, if it gives one.
     pub call: Option<String>,
@@ -108,6 +117,7 @@ impl Conversation {
         })
     }
 
+    /// Deletes the files of all but the latest conversations and callers.
     pub fn drop_old(context: &Context) {
         context.store.trim_local(FOLDER, MOST_CONVERSATIONS);
         OpenWork::drop_old(context);
@@ -153,25 +163,25 @@ impl Conversation {
         };
         let (time, margin) = sent.map_or((Time::real(), 10_000), |sent| (sent, 1000));
         let (last, then) = std::mem::replace(&mut self.last_event, (content, time));
-        let is_echo =
+        let is_repeat =
             delivery.call.is_none() && last == content && time.0.abs_diff(then.0) < margin;
-        id.is_none_or(|id| keep(&mut self.events, id, MOST_EVENTS)) && !is_echo
+        id.is_none_or(|id| push_new(&mut self.events, id, MOST_EVENTS)) && !is_repeat
     }
 
-    /// Notes that the model is told of something, and says whether that is news to it.
+    /// Notes that the model is shown an item, and returns whether this is the first time.
     pub fn mark_shown(&mut self, key: &str) -> bool {
-        keep(&mut self.told, hash::of(key), MOST_TOLD)
+        push_new(&mut self.shown, hash::of(key), MOST_SHOWN)
     }
 
     pub fn was_shown(&self, key: &str) -> bool {
-        self.told.contains(&hash::of(key))
+        self.shown.contains(&hash::of(key))
     }
 
-    pub fn wrote(&mut self, claim: Claim) {
-        // To read a file again after an edit is no sign of going round in circles.
-        self.task.reopened.retain(|path| *path != claim.path);
-        keep(&mut self.task.edited, claim.path.clone(), MOST_READ);
-        self.traces.claim(claim);
+    pub fn add_edit(&mut self, edit: Edit) {
+        // Reading a file again is expected once it has been edited.
+        self.task.reopened.retain(|path| *path != edit.path);
+        push_new(&mut self.task.edited, edit.path.clone(), MOST_READ);
+        self.traces.add(edit);
     }
 
     /// The conversation as it was before its present task, with that task's open work.
@@ -180,8 +190,9 @@ impl Conversation {
         Some((open_work, Self { task, ..self.clone() }))
     }
 
+    /// Forgets what the model was shown, since a compaction or a clear has made it forget too.
     pub fn lose_context(&mut self) {
-        self.told.clear();
+        self.shown.clear();
         self.waiting.clear();
     }
 }
@@ -191,23 +202,40 @@ impl TaskActivity {
         std::iter::once(self).chain(self.earlier.iter().map(|earlier| &earlier.1))
     }
 
+    /// Whether the last turn that changed something ended with its tests passing.
+    pub fn has_passed(&self) -> bool {
+        self.draft.as_ref().is_some_and(|draft| draft.is_verified)
+    }
+
     pub fn failed(&mut self, id: String) {
-        keep(&mut self.failures, id, MOST_EVENTS);
+        push_new(&mut self.failures, id, MOST_EVENTS);
     }
 
     pub fn read(&mut self, path: RepoPath) {
-        if !keep(&mut self.opened, path.clone(), MOST_READ) {
-            keep(&mut self.reopened, path, MOST_READ);
+        if !push_new(&mut self.opened, path.clone(), MOST_READ) {
+            push_new(&mut self.reopened, path, MOST_READ);
         }
     }
 }
 
-/// Adds what is not there yet, in place of the oldest if there are `most`, and says whether it did.
-pub(super) fn keep<T: PartialEq>(items: &mut Vec<T>, item: T, most: usize) -> bool {
-    let is_new = !items.contains(&item);
-    if is_new {
-        items.drain(..(items.len() + 1).saturating_sub(most));
-        items.push(item);
+#[cfg(test)]
+mod tests {
+    use super::{Conversation, Delivery};
+    use crate::base::Time;
+
+    fn delivery(content: u64, call: Option<&str>, sent: i64) -> Delivery {
+        Delivery { content, call: call.map(Into::into), sent: Some(Time(sent)) }
     }
-    is_new
+
+    #[test]
+    fn an_event_that_two_hooks_deliver_counts_once() {
+        let mut conversation = Conversation::default();
+        assert!(conversation.admit(&delivery(1, Some("call-1"), 5000)));
+        assert!(!conversation.admit(&delivery(1, Some("call-1"), 9000)));
+        assert!(conversation.admit(&delivery(1, Some("call-2"), 9000)));
+
+        assert!(conversation.admit(&delivery(2, None, 20_000)));
+        assert!(!conversation.admit(&delivery(2, None, 20_400)));
+        assert!(conversation.admit(&delivery(2, None, 30_000)));
+    }
 }

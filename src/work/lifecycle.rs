@@ -1,72 +1,127 @@
-//! Work that was begun and never ended.
+//! Work that was begun and never ended: a `resume` with no `finalize`, or an idle active task.
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::open_work::OpenWork;
+use super::tasks;
 use crate::base::{Time, limits, text};
 use crate::workspace::Context;
 
-/// The Python tool's bounds, in hours. After the last open work counts as given up, and is no
-/// longer worth a warning.
-const OPEN_SITTING: i64 = 2;
-const IDLE_TASK: i64 = 24;
-const GIVEN_UP: i64 = 7 * 24;
+/// Open work gets a warning after this many hours.
+const UNFINALIZED_HOURS: i64 = 2;
+/// After this many it counts as given up, and is no longer worth a warning.
+const GIVEN_UP_HOURS: i64 = 7 * 24;
+/// The active task gets a warning after this many hours with no change.
+const IDLE_TASK_HOURS: i64 = 24;
 
+/// The work that is open now. It serializes as the reply of `report lifecycle`.
+#[derive(Serialize)]
+pub struct Lifecycle {
+    schema_version: &'static str,
+    status: Level,
+    open_sessions: Vec<Unfinalized>,
+    #[serde(rename = "warnings")]
+    pub gaps: Vec<Gap>,
+    thresholds: Thresholds,
+}
+
+/// A warning about work that has been open or idle for too long.
 #[derive(Serialize)]
 pub struct Gap {
-    code: &'static str,
-    severity: &'static str,
+    code: GapCode,
+    severity: Level,
     pub summary: String,
     task: String,
     pub suggested_next_action: &'static str,
 }
 
-pub struct Lifecycle {
-    open: Vec<OpenWork>,
-    pub gaps: Vec<Gap>,
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum GapCode {
+    SessionStartedButNotFinalized,
+    StaleWorkState,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Level {
+    Ok,
+    Warning,
+}
+
+#[derive(Serialize)]
+struct Unfinalized {
+    started: String,
+    task: String,
+    status: &'static str,
+}
+
+#[derive(Serialize)]
+struct Thresholds {
+    resume_finalize_hours: i64,
+    stale_work_state_hours: i64,
 }
 
 impl Lifecycle {
-    pub fn of(context: &Context) -> Self {
-        let hours = |since: Time| context.now.0.saturating_sub(since.0) / 3_600_000;
-        let gap = |code, goal: &str, fault: &str, since: Time, suggested_next_action| {
-            let task = text::line(goal, limits::ECHO);
-            let summary = format!("\"{task}\" {fault} {}", since.ago(context.now));
-            Gap { code, severity: "warning", summary, task, suggested_next_action }
-        };
-        let mut open = OpenWork::all(context);
-        open.retain(|open_work| open_work.is_open() && hours(open_work.baseline.time) < GIVEN_UP);
-        let late = open.iter().filter(|open_work| hours(open_work.baseline.time) >= OPEN_SITTING);
-        let mut gaps = Vec::from_iter(late.map(|OpenWork { goal, baseline, .. }| {
-            gap(
-                "session_started_but_not_finalized",
-                goal,
-                "has no finalize, and began",
-                baseline.time,
-                "run `aictx finalize`",
-            )
-        }));
-        let idle =
-            super::tasks::active(context, None).filter(|task| hours(task.updated) >= IDLE_TASK);
-        gaps.extend(idle.map(|task| {
-            gap(
-                "stale_work_state",
-                &task.goal,
-                "is active, and last changed",
-                task.updated,
-                "run `aictx task update` or `aictx task close`",
-            )
-        }));
-        Self { open, gaps }
+    pub fn load(context: &Context) -> Self {
+        let now = context.now;
+        let hours_since = |time: Time| now.0.saturating_sub(time.0) / 3_600_000;
+        let mut open_sessions = Vec::new();
+        let mut gaps = Vec::new();
+        for work in OpenWork::all(context) {
+            let began = work.baseline.time;
+            if !work.is_open() || hours_since(began) >= GIVEN_UP_HOURS {
+                continue;
+            }
+            if hours_since(began) >= UNFINALIZED_HOURS {
+                gaps.push(Gap::new(GapCode::SessionStartedButNotFinalized, &work.goal, began, now));
+            }
+            open_sessions.push(Unfinalized {
+                started: began.to_string(),
+                task: work.goal,
+                status: "resume_called, finalize_missing",
+            });
+        }
+        if let Some(task) = tasks::active(context, None)
+            && hours_since(task.updated) >= IDLE_TASK_HOURS
+        {
+            gaps.push(Gap::new(GapCode::StaleWorkState, &task.goal, task.updated, now));
+        }
+        Self {
+            schema_version: "1.0",
+            status: if gaps.is_empty() { Level::Ok } else { Level::Warning },
+            open_sessions,
+            gaps,
+            thresholds: Thresholds {
+                resume_finalize_hours: UNFINALIZED_HOURS,
+                stale_work_state_hours: IDLE_TASK_HOURS,
+            },
+        }
     }
 
-    pub fn to_json(&self) -> Value {
-        let open = |open_work: &OpenWork| json!({"started": open_work.baseline.time.to_string(), "task": open_work.goal, "status": "resume_called, finalize_missing"});
-        json!({
-            "schema_version": "1.0", "status": if self.gaps.is_empty() { "ok" } else { "warning" },
-            "open_sessions": self.open.iter().map(open).collect::<Value>(), "warnings": self.gaps,
-            "thresholds": {"resume_finalize_hours": OPEN_SITTING, "stale_work_state_hours": IDLE_TASK},
-        })
+    // TEMPORARY: use `load`.
+    pub fn of(context: &Context) -> Self {
+        Self::load(context)
+    }
+
+    // TEMPORARY: `Lifecycle` is `Serialize`.
+    pub fn to_json(&self) -> serde_json::Value {
+        crate::base::json::value(self)
+    }
+}
+
+impl Gap {
+    fn new(code: GapCode, goal: &str, since: Time, now: Time) -> Self {
+        let (problem, suggested_next_action) = match code {
+            GapCode::SessionStartedButNotFinalized => {
+                ("has no finalize, and began", "run `aictx finalize`")
+            }
+            GapCode::StaleWorkState => {
+                ("is active, and last changed", "run `aictx task update` or `aictx task close`")
+            }
+        };
+        let task = text::line(goal, limits::ECHO);
+        let summary = format!("\"{task}\" {problem} {}", since.ago(now));
+        Self { code, severity: Level::Warning, summary, task, suggested_next_action }
     }
 }

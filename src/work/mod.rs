@@ -1,15 +1,25 @@
 //! What each caller is working on. `resume`, `finalize` and the hooks all read and change this.
 //!
-//! Start at `open_work`: a caller's goal, baseline and `contract`. `tasks` are the long-lived tasks of
-//! `aictx task`. `conversation` is what the hooks know of one agent, and `authorship` tells its edits
-//! from those of others. `test_runs` remembers which tests ran when.
+//! Start at `open_work`.
+//!
+//! - `open_work`: a caller's current goal, with its baseline and contract.
+//! - `contract`: where `resume` proposes to start, what to edit and how to test.
+//! - `compliance`: how the finished work compares with that contract.
+//! - `tasks`: the long-lived tasks of `aictx task`, and which one is active.
+//! - `conversation`: what the hooks know of one agent's chat.
+//! - `edit_log`: the edits that a conversation is known to have made, and when it ran commands.
+//! - `authorship`: tells a conversation's changes from those of others in the same work tree.
+//! - `test_runs`: which test commands ran, when, and whether they passed.
+//! - `lifecycle`: work that was begun and never ended.
 
 pub mod authorship;
+pub mod compliance;
 pub mod contract;
 pub mod conversation;
+pub mod edit_log;
 pub mod lifecycle;
 pub mod open_work;
-pub mod preferences;
+mod recent;
 pub mod task_type;
 pub mod tasks;
 pub mod test_runs;

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::contract::Contract;
-use super::conversation::{Conversation, TaskActivity};
 use crate::base::fs::ChecksummedFile;
 use crate::base::{Result, redact};
 use crate::changes::Baseline;
@@ -14,6 +13,7 @@ const FOLDER: &str = "baselines";
 /// Each conversation of an agent is a caller.
 const MOST_CALLERS: usize = 200;
 
+/// A caller's current goal. `resume` or a prompt begins it, and `finalize` ends it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct OpenWork {
     pub goal: String,
@@ -21,6 +21,7 @@ pub struct OpenWork {
     pub number: u64,
     /// Whether the goal has ended in success, so that later work is not filed under it.
     pub finished: bool,
+    /// The work tree that its changes are measured from.
     pub baseline: Baseline,
     /// Where the task began, if failed attempts have advanced the baseline since.
     pub start: Option<Baseline>,
@@ -54,38 +55,7 @@ impl OpenWork {
         context.store.all_local(FOLDER)
     }
 
-    /// The caller's open work if it has this goal, else new work, which `save_with_contract` saves.
-    pub fn open(context: &Context, goal: &str) -> Result<Self> {
-        let conversation = Conversation::load(context);
-        let is_done = conversation
-            .iter()
-            .flat_map(|conversation| &conversation.task.draft)
-            .any(|draft| draft.is_verified);
-        let (open_work, is_new) = match Self::load(context) {
-            Some(current) if current.is_for(goal) && !current.finished => return Ok(current),
-            Some(current) if current.is_for(goal) => {
-                return Ok(Self { finished: false, contract: None, ..current });
-            }
-            // A `resume` during a prompt's task only words its goal better.
-            Some(current) if current.is_implied && !current.finished && !is_done => {
-                (Self::next(Some(&current), goal, current.baseline.clone()), false)
-            }
-            earlier => (Self::next(earlier.as_ref(), goal, Baseline::take(context)?), true),
-        };
-        if let Some(conversation) = conversation {
-            Conversation::update(context, &conversation.owner, |conversation| {
-                let kept = if is_new {
-                    TaskActivity::default()
-                } else {
-                    std::mem::take(&mut conversation.task)
-                };
-                conversation.task = TaskActivity { goal: open_work.goal.clone(), ..kept };
-            })?;
-        }
-        Ok(open_work)
-    }
-
-    /// Saves the work with the contract that it was last given, and gives its number.
+    /// Saves the work with the contract that it was last given, and returns its number.
     pub fn save_with_contract(
         mut self,
         context: &Context,
@@ -99,6 +69,7 @@ impl OpenWork {
         Ok(self.number)
     }
 
+    /// New work that follows `earlier`. It is not saved yet.
     pub fn next(earlier: Option<&Self>, goal: &str, baseline: Baseline) -> Self {
         let number = earlier.map_or(1, |earlier| earlier.number + u64::from(!earlier.is_for(goal)));
         Self {
@@ -111,6 +82,11 @@ impl OpenWork {
             was_hinted: false,
             is_implied: false,
         }
+    }
+
+    /// The same for work that a prompt or a session begins.
+    pub fn next_implied(earlier: Option<&Self>, goal: &str, baseline: Baseline) -> Self {
+        Self { is_implied: true, ..Self::next(earlier, goal, baseline) }
     }
 
     /// Whether no `finalize` has followed its `resume`.

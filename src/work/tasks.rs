@@ -1,4 +1,4 @@
-//! Work state: starting, changing and closing tasks, and which one is active here.
+//! The tasks of `aictx task`: starting, changing and closing them, and which one is active here.
 
 use crate::base::git::object_id;
 use crate::base::{Error, RepoPath, Result, hash, redact, words};
@@ -29,10 +29,10 @@ pub fn chosen(context: &Context) -> Option<Task> {
     }
 }
 
-/// The active task, if it belongs here. On another branch it does so only if all its work has come
-/// along, and the `request` is about it.
+/// The active task, if it applies on this branch. A task from another branch applies only if all
+/// its work is merged here, and the `request` is about it.
 pub fn active(context: &Context, request: Option<&str>) -> Option<Task> {
-    let has_come_along = |task: &Task| {
+    let is_merged = |task: &Task| {
         let saved = task.git_context.clean_head().and_then(object_id);
         let heads = saved.zip(context.head().commit.as_ref());
         context
@@ -44,7 +44,7 @@ pub fn active(context: &Context, request: Option<&str>) -> Option<Task> {
     };
     let is_wanted = |task: &Task| request.is_some_and(|request| are_alike(request, &task.goal));
     chosen(context)
-        .filter(|task| is_on_branch(context, task) || (is_wanted(task) && has_come_along(task)))
+        .filter(|task| is_on_branch(context, task) || (is_wanted(task) && is_merged(task)))
 }
 
 fn is_on_branch(context: &Context, task: &Task) -> bool {
@@ -53,8 +53,8 @@ fn is_on_branch(context: &Context, task: &Task) -> bool {
         || saved.is_none_or(|saved| context.head().branch.as_deref() == Some(saved))
 }
 
-/// Whether two goals are one piece of work: by the Python tool's rule, one holds the other, or they
-/// share over a third of their words.
+/// Whether two goals are one piece of work: one contains the other, or they share over a third of
+/// their words.
 pub fn are_alike(one: &str, other: &str) -> bool {
     let [a, b] = [one, other].map(words::normalise);
     let [ours, theirs] = [one, other]
@@ -67,6 +67,7 @@ pub fn are_alike(one: &str, other: &str) -> bool {
         || (shared > 0 && shared * 100 >= 35 * (ours.len() + theirs.len() - shared))
 }
 
+/// The task with this id or slug, or with no id the active one.
 pub fn find(context: &Context, id: Option<&str>) -> Result<Task> {
     let Some(id) = id else {
         let hint = "run `aictx task start GOAL`, or pass --task-id";
@@ -85,36 +86,8 @@ pub fn find(context: &Context, id: Option<&str>) -> Result<Task> {
 pub fn start(context: &Context, goal: &str, id: Option<&str>, patch: Patch) -> Result<Changed> {
     let goal = redact::text(goal);
     let id = match id {
-        Some(id) if is_id(id) && redact::text(id) == id => id.to_owned(),
-        Some(id) if id.is_ascii() && !id.contains(['/', '\\']) && !slug(id).is_empty() => {
-            slug(&redact::text(id))
-        }
-        Some(_) => {
-            return Err(Error::invalid(
-                "that cannot be a task's id",
-                "use up to 120 letters, digits, `-` and `_`",
-            ));
-        }
-        None => {
-            let plain = slug(&goal);
-            let is_free = context
-                .store
-                .task(&plain)
-                .is_none_or(|other| goal_key(&other.goal) == goal_key(&goal));
-            // A slug keeps only ASCII, so it does not tell other goals apart.
-            let is_whole =
-                !plain.is_empty() && !goal.contains(|c: char| c.is_alphanumeric() && !c.is_ascii());
-            let stem = if plain.is_empty() {
-                "task"
-            } else {
-                plain[..plain.len().min(SLUG_BYTES - 9)].trim_end_matches('-')
-            };
-            if is_free && is_whole {
-                plain
-            } else {
-                format!("{stem}-{:.8}", hash::id_of(&[&goal_key(&goal)]))
-            }
-        }
+        Some(id) => valid_id(id)?,
+        None => id_for(&goal, |id| context.store.task(id).map(|task| task.goal)),
     };
     let event =
         if context.store.task(&id).is_some() { EventKind::Resumed } else { EventKind::Started };
@@ -125,6 +98,33 @@ pub fn start(context: &Context, goal: &str, id: Option<&str>, patch: Patch) -> R
         patch.with(Field::Goal(goal.to_string())).with(Field::Status(TaskStatus::InProgress)),
     )?;
     context.store.set_active_task(&id, context.now).map(|()| changed)
+}
+
+fn valid_id(id: &str) -> Result<String> {
+    if is_id(id) && redact::text(id) == id {
+        return Ok(id.to_owned());
+    }
+    if id.is_ascii() && !id.contains(['/', '\\']) && !slug(id).is_empty() {
+        return Ok(slug(&redact::text(id)));
+    }
+    Err(Error::invalid("that cannot be a task's id", "use up to 120 letters, digits, `-` and `_`"))
+}
+
+/// The goal's slug, with a hash after it where the slug alone could name another goal.
+fn id_for(goal: &str, goal_of_task: impl Fn(&str) -> Option<String>) -> String {
+    let plain = slug(goal);
+    let is_free = goal_of_task(&plain).is_none_or(|other| goal_key(&other) == goal_key(goal));
+    // A slug keeps only ASCII, so it does not tell other goals apart.
+    let loses_letters = goal.contains(|c: char| c.is_alphanumeric() && !c.is_ascii());
+    if is_free && !plain.is_empty() && !loses_letters {
+        return plain;
+    }
+    let stem = if plain.is_empty() {
+        "task"
+    } else {
+        plain[..plain.len().min(SLUG_BYTES - 9)].trim_end_matches('-')
+    };
+    format!("{stem}-{:.8}", hash::id_of(&[&goal_key(goal)]))
 }
 
 pub fn resume(context: &Context, task: &Task) -> Result<Changed> {
@@ -146,14 +146,15 @@ pub fn close(context: &Context, task: &Task, status: TaskStatus, patch: Patch) -
     Ok(changed)
 }
 
+/// Applies a patch to a task, with the state of git as it is now.
 pub fn change(context: &Context, id: &str, event: EventKind, patch: Patch) -> Result<Changed> {
     let status = context.root.git.as_ref().map(|git| git.status(&[], &["."])).transpose()?;
     let dirty: Vec<RepoPath> = status.into_iter().flatten().map(|file| file.path).collect();
-    change_knowing(context, id, event, patch, &dirty)
+    change_with_dirty_files(context, id, event, patch, &dirty)
 }
 
-/// For a caller that knows which files differ from `HEAD`, and so can spare asking git.
-pub fn change_knowing(
+/// The same for a caller that knows which files differ from `HEAD`, so that git need not run.
+pub fn change_with_dirty_files(
     context: &Context,
     id: &str,
     event: EventKind,
@@ -170,4 +171,24 @@ pub fn change_knowing(
     let change = Change { event, patch, git_context, time: context.now };
     let (before, task) = context.store.change_task(id, change)?;
     Ok(Changed { fields: task.changed_since(before.as_ref()), task })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{are_alike, id_for};
+
+    #[test]
+    fn goals_are_alike_by_their_words() {
+        assert!(are_alike("Fix rounding in the cart total", "fix the cart total's rounding"));
+        assert!(!are_alike("Fix rounding in the cart total", "Add CSV export"));
+    }
+
+    #[test]
+    fn an_id_gets_a_hash_only_where_its_slug_is_ambiguous() {
+        assert_eq!(id_for("Add CSV export", |_| None), "add-csv-export");
+        assert_eq!(id_for("Add CSV export", |_| Some("add csv export".into())), "add-csv-export");
+        let taken = id_for("Add CSV export", |_| Some("Something else".into()));
+        assert!(taken.starts_with("add-csv-export-"), "{taken}");
+        assert_ne!(id_for("修复金额", |_| None), id_for("修复日期", |_| None));
+    }
 }

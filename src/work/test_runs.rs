@@ -1,4 +1,4 @@
-//! What this work tree keeps of observed runs: the latest few, and the code as each failure saw it.
+//! The latest test runs of this work tree, and a baseline of the code at each run that failed.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,9 +15,11 @@ const BASELINES: &str = "failures";
 /// A failure whose baseline has gone is compared from its commit.
 const MOST_BASELINES: usize = 100;
 
+/// The latest run of each test command, the newest first.
 #[derive(Default, Serialize, Deserialize)]
 pub struct TestRuns(Vec<TestRun>);
 
+/// One observed run of a test command.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TestRun {
     pub command: String,
@@ -36,8 +38,8 @@ impl ChecksummedFile for TestRuns {
 }
 
 impl TestRuns {
-    /// Keeps the latest outcome of each command. This takes no scan, which a pass cannot afford.
-    pub fn note(context: &Context, run: &Run, passed: bool) -> Result<()> {
+    /// Saves a run in place of the last of its command. It scans no files, so a passing run stays cheap.
+    pub fn save_run(context: &Context, run: &Run, passed: bool) -> Result<()> {
         let (command, folder) = (redact::text(&run.command).into_owned(), run.folder.clone());
         let started = run.started.unwrap_or_else(Time::real);
         let owner = if context.is_anonymous() { String::new() } else { context.owner() };
@@ -51,7 +53,7 @@ impl TestRuns {
         })
     }
 
-    /// The latest first.
+    /// The runs of every session, the latest first.
     pub fn everyones(context: &Context) -> Vec<TestRun> {
         context.store.load_local::<Self>(FILE).unwrap_or_default().0
     }

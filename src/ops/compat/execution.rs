@@ -1,21 +1,29 @@
 //! `internal boot` and `internal execution`, for scripts that wrap an agent's run.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::capsule::TaskTypeResolution;
+use super::preferences::Preferences;
+use super::{finalize, resume};
 use crate::base::json::merged;
 use crate::base::{Error, Result, Time, redact};
+use crate::finalize::reply::FinalizeReply;
 use crate::memory;
-use crate::ops::finalize::{Evidence, Finalized};
+use crate::ops::finalize::Evidence;
 use crate::ops::parameters::json_value;
-use crate::ops::{Json, Plain, Reply, Request};
-use crate::resume::reply::{ResumeReply, Size};
-use crate::resume::{area, capsule};
+use crate::ops::reply::Output;
+use crate::ops::{Reply, Request};
+use crate::resume::capsule;
+use crate::resume::reply::ResumeReply;
+use crate::resume::size::Size;
 use crate::store::fields::Fields;
+use crate::store::python::{area, task_type};
 use crate::store::task::Patch;
 use crate::store::{EXECUTION_LOG, Kind, Occurrence};
-use crate::work::{preferences, task_type, tasks};
+use crate::work::tasks;
 use crate::workspace::Context;
 
 /// Give the preferences and the state of the store; prints JSON
@@ -29,16 +37,30 @@ impl Request for Boot {
                 .read(|store| store.newest(Some(kind), None, crate::store::ALL))
                 .map(|keys| keys.len())
         };
-        Ok(Plain::as_json(merged(
-            preferences::to_json(context),
+        Ok(Output::as_json(merged(
+            json!(Preferences::load(context)),
             json!({
-                "boot_summary": {"version": env!("CARGO_PKG_VERSION"), "records": context.read(|store| store.count())?},
-                "task_memory": {"strategies": count(Kind::Strategy)?, "tasks": context.store.tasks().len()},
-                "failure_memory": {"failures": count(Kind::Failure)?}, "task_taxonomy": {"task_types": task_type::names()},
+                "boot_summary": {
+                    "version": env!("CARGO_PKG_VERSION"),
+                    "records": context.read(|store| store.count())?,
+                },
+                "task_memory": {
+                    "strategies": count(Kind::Strategy)?,
+                    "tasks": context.store.tasks().len(),
+                },
+                "failure_memory": {"failures": count(Kind::Failure)?},
+                "task_taxonomy": {"task_types": task_type::names()},
                 "consistency_checks": consistency(context)?,
-                "repo_bootstrap": {"exists": context.store.is_enabled(), "path": context.root.path.to_string_lossy()},
+                "repo_bootstrap": {
+                    "exists": context.store.is_enabled(),
+                    "path": context.root.path.to_string_lossy(),
+                },
                 "session": {"repo_id": context.root.name(), "session_id": context.owner()},
-                "user_defaults": {}, "project_registry": {}, "model_routing": {}, "cost_optimizer": {}, "memory_graph": {},
+                "user_defaults": {},
+                "project_registry": {},
+                "model_routing": {},
+                "cost_optimizer": {},
+                "memory_graph": {},
             }),
         )))
     }
@@ -72,8 +94,8 @@ impl Signals {
     fn unpack(mut self, context: &Context) -> Result<(Evidence, Vec<String>, Patch)> {
         for event in self.error_event_json {
             let event = json_value("an error event", event.into())?;
-            let said = Fields(&event).first_text(&["message", "code"]);
-            self.evidence.notable_errors.extend((!said.is_empty()).then_some(said));
+            let message = Fields(&event).first_text(&["message", "code"]);
+            self.evidence.notable_errors.extend((!message.is_empty()).then_some(message));
         }
         let patches = [self.work_state_file.map(Value::from), self.work_state_json];
         Ok((self.evidence, self.files_reopened, crate::ops::task::patch(context, patches)?.0))
@@ -110,50 +132,105 @@ impl Request for Prepare {
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let (evidence, files_reopened, patch) = self.signals.unpack(context)?;
-        let fitted = ResumeReply::new(
+        let own = ResumeReply::new(
             capsule::begin(context, self.task.trim(), &self.agent_id)?,
             Size::Full,
         );
-        let resolution = task_type::resolution(self.task_type.as_deref(), &self.task);
-        let (capsule, kind) = (&fitted.capsule, Fields(&resolution).text("task_type"));
-        let resumed = crate::ops::resume::in_full(context, &fitted, &kind, &self.agent_id);
+        let resolution = TaskTypeResolution::new(self.task_type.as_deref(), &self.task);
+        let capsule = &own.capsule;
+        let kind = resolution.task_type;
+        let body = own.body();
+        let resumed = resume::export(context, &own, kind, &self.agent_id);
         let next = capsule.to_next();
         let signals = json!({
-            "files_opened": context.locate_all(&evidence.files_opened), "files_edited": context.locate_all(&evidence.files_edited),
-            "files_reopened": context.locate_all(&files_reopened), "commands_executed": evidence.commands_executed,
-            "tests_executed": evidence.tests_executed, "notable_errors": evidence.notable_errors, "error_events": [],
+            "files_opened": context.locate_all(&evidence.files_opened),
+            "files_edited": context.locate_all(&evidence.files_edited),
+            "files_reopened": context.locate_all(&files_reopened),
+            "commands_executed": evidence.commands_executed,
+            "tests_executed": evidence.tests_executed,
+            "notable_errors": evidence.notable_errors,
+            "error_events": [],
         });
         let envelope = json!({
-            "repo_root": context.root.path.to_string_lossy(), "user_request": capsule.task, "agent_id": self.agent_id,
-            "execution_id": self.execution_id, "timestamp": context.now.to_string(), "work_state": patch,
-            "adapter_id": self.agent_id, "declared_task_type": self.task_type, "execution_mode": "plain",
+            "repo_root": context.root.path.to_string_lossy(),
+            "user_request": capsule.task,
+            "agent_id": self.agent_id,
+            "execution_id": self.execution_id,
+            "timestamp": context.now.to_string(),
+            "work_state": patch,
+            "adapter_id": self.agent_id,
+            "declared_task_type": self.task_type,
+            "execution_mode": "plain",
         });
-        let observation = json!({"task_id": self.execution_id, "start_time_ms": context.now, "task_type": kind, "used_strategy": capsule.of_kind(Kind::Strategy).next().is_some()});
+        let observation = json!({
+            "task_id": self.execution_id,
+            "start_time_ms": context.now,
+            "task_type": kind,
+            "used_strategy": capsule.has_strategy(),
+        });
         let area = capsule.contract.first_file.as_ref().map_or("unknown", crate::store::area_of);
         let mut reply = merged(
-            preferences::to_json(context),
+            json!(Preferences::load(context)),
             json!({
-                "envelope": merged(envelope, signals.clone()), "execution_observation": merged(observation, signals.clone()),
-                "execution_mode": "plain", "resolved_task_type": kind, "prepared_task_type": kind, "area_id": area, "prepared_area_id": area,
-                "prepared_at": context.now.to_string(), "session_count": capsule.open_work,
-                "continuity_context": merged(next.clone(), json!({"capsule": resumed["capsule"], "loaded_context": resumed["loaded_context"], "agent_identity": resumed["agent_identity"], "warnings": resumed["warnings"]})),
-                "continuity_brief": next["continuity_brief"], "resume_contract": merged(resumed["contract_ref"].clone(), json!({"execution_contract": resumed["execution_contract"]})),
-                "active_work_state": capsule.work.as_ref().map_or(json!({}), |task| json!(crate::store::python::Thread::from(task))),
-                "related_failures": capsule.of_kind(Kind::Failure).map(|found| merged(json!(found.recalled), json!({"failure_id": found.recalled.record.id}))).collect::<Value>(),
+                "envelope": merged(envelope, signals.clone()),
+                "execution_observation": merged(observation, signals.clone()),
+                "execution_mode": "plain",
+                "resolved_task_type": kind,
+                "prepared_task_type": kind,
+                "area_id": area,
+                "prepared_area_id": area,
+                "prepared_at": context.now.to_string(),
+                "session_count": capsule.work_number,
+                "continuity_context": merged(json!(next), json!({
+                    "capsule": body.capsule,
+                    "loaded_context": body.loaded_context,
+                    "agent_identity": resumed.agent_identity,
+                    "warnings": body.warnings,
+                })),
+                "continuity_brief": next.continuity_brief,
+                "resume_contract": merged(resumed.contract_ref, json!({
+                    "execution_contract": resumed.contract,
+                })),
+                "active_work_state": capsule.work.as_ref().map_or(json!({
+                }), |task| json!(crate::store::python::Thread::from(task))),
+                "related_failures": capsule.of_kind(Kind::Failure).map(|found| merged(json!(found.recalled), json!({
+                    "failure_id": found.recalled.record.id,
+                }))).collect::<Value>(),
                 "area_hints": capsule.area.as_ref().map_or(json!({}), |area| json!(area)),
-                "startup_banner_text": resumed["startup_banner_text"], "startup_banner_render_payload": resumed["startup_banner_render_payload"],
-                "message_visibility": resumed["message_visibility"], "startup_banner_policy": resumed["startup_banner_policy"],
-                "continuity_summary_text": resumed["startup_banner_text"], "agent_label": resumed["agent_identity"]["agent_label"],
-                "task_resolution": resolution, "task_fingerprint": crate::store::goal_key(&capsule.task), "execution_signal_capture": signals,
-                "repo_map_status": resumed["structural_context"], "execution_hint": resumed["strategy_hint"], "consistency_checks": consistency(context)?,
-                "retrieval_summary": {"relevant_memory_count": capsule.records.len(), "packet_built": false},
-                "telemetry_targets": {"execution_logs": format!(".aictx/metrics/{EXECUTION_LOG}.jsonl")},
-                "work_state_git_status": {"loadable": capsule.work.is_some(), "current_branch": context.head().branch, "current_head": context.head().commit},
-                "skill_metadata": {}, "skill_detection": {"detected": false}, "adapter_profile": {}, "boot_sources": {}, "packet": {}, "packet_path": "",
+                "startup_banner_text": body.startup_banner_text,
+                "startup_banner_render_payload": body.startup_banner_render_payload,
+                "message_visibility": capsule.messages.visibility(),
+                "startup_banner_policy": capsule.banner_policy(),
+                "continuity_summary_text": body.startup_banner_text,
+                "agent_label": capsule.agent_label(),
+                "task_resolution": resolution,
+                "task_fingerprint": crate::store::goal_key(&capsule.task),
+                "execution_signal_capture": signals,
+                "repo_map_status": body.structural_context,
+                "execution_hint": capsule.strategy_hint(),
+                "consistency_checks": consistency(context)?,
+                "retrieval_summary": {
+                    "relevant_memory_count": capsule.records.len(),
+                    "packet_built": false,
+                },
+                "telemetry_targets": {
+                    "execution_logs": format!(".aictx/metrics/{EXECUTION_LOG}.jsonl"),
+                },
+                "work_state_git_status": {
+                    "loadable": capsule.work.is_some(),
+                    "current_branch": context.head().branch,
+                    "current_head": context.head().commit,
+                },
+                "skill_metadata": {},
+                "skill_detection": {"detected": false},
+                "adapter_profile": {},
+                "boot_sources": {},
+                "packet": {},
+                "packet_path": "",
             }),
         );
         redact::json(&mut reply);
-        Ok(Plain::as_json(reply))
+        Ok(Output::as_json(reply))
     }
 }
 
@@ -215,7 +292,7 @@ impl Request for Finalize {
 
         let (evidence, files_reopened, later) = self.signals.unpack(context)?;
         let both = |key: &str, given: Vec<String>| {
-            crate::base::distinct([observation.texts(key), given].concat())
+            observation.texts(key).into_iter().chain(given).unique().collect_vec()
         };
         let evidence = Evidence {
             files_opened: both("files_opened", evidence.files_opened),
@@ -242,8 +319,10 @@ impl Request for Finalize {
         report.metrics.milliseconds = observation
             .parsed("start_time_ms")
             .map(|start: Time| context.now.0.saturating_sub(start.0).max(0));
-        report.metrics.work_state = Some(patch).filter(|patch| !patch.0.is_empty());
-        let finalized = Finalized::of(context, report, true)?;
+        report.task_patch = Some(patch).filter(|patch| !patch.0.is_empty());
+        let own = FinalizeReply::new(context, crate::finalize::finalize(context, report)?, true);
+        let finalized =
+            finalize::full_reply(context, &own, finalize::state_keys(context, &own.outcome));
 
         for decision in decisions.iter().map(Fields) {
             let files = context.locate_all(&decision.texts("related_paths"));
@@ -252,7 +331,7 @@ impl Request for Finalize {
                 .filter_map(|file| context.code.saved_source(file))
                 .take(crate::store::MOST_ANCHORS);
             let anchors = sources.map(|source| context.anchor(&source, None)).collect();
-            let entry = Occurrence {
+            let occurrence = Occurrence {
                 kind: Kind::Decision,
                 summary: decision.text("decision"),
                 detail: decision.text("rationale"),
@@ -260,23 +339,17 @@ impl Request for Finalize {
                 anchors,
                 ..Occurrence::default()
             };
-            memory::add(context, entry)?;
+            memory::add(context, occurrence)?;
         }
         for subsystem in &subsystems {
-            area::update_shard(
-                context,
-                area::SUBSYSTEMS,
-                "name",
-                &Fields(subsystem).text("name"),
-                |known| *known = merged(known.take(), subsystem.clone()),
-            )?;
+            area::save_subsystem(context.store, subsystem)?;
         }
         let described = (!subsystems.is_empty()).then(|| json!({"subsystems": subsystems}));
         let mut reply = merged(
-            finalized.json(),
+            finalized,
             json!({"decisions_persisted": decisions, "semantic_repo_persisted": described}),
         );
         redact::json(&mut reply);
-        Ok(Plain::as_json(reply))
+        Ok(Output::as_json(reply))
     }
 }

@@ -1,11 +1,15 @@
+//! `guard`: checks a step before the caller takes it.
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::guard_checks;
-use super::guard_checks::{CHECKS, Intent};
+use super::guard_checks::{Check, Decision, Intent, Severity};
 use crate::base::Result;
-use crate::ops::{Plain, Reply, Request};
+use crate::ops::reply::Output;
+use crate::ops::{Reply, Request};
 use crate::workspace::Context;
 
 /// Check a step against the task, the contract and the records before taking it
@@ -58,28 +62,29 @@ impl Request for Guard {
             command: &self.command,
             is_high_risk: self.risk == Some(Risk::High),
             is_ending: matches!(self.action, Finalize | FinalAnswer),
-            needs_grounding: matches!(
+            needs_capsule: matches!(
                 self.action,
                 BeforeFirstEdit | ScopeChange | AgentSwitch | ContinueAfterIdle
             ),
         };
         let warnings = guard_checks::check(context, &intent)?;
-        let (status, decision, next) =
-            warnings.first().map_or(("ok", "allow", "continue"), |first| {
-                (first.severity, first.decision, first.next)
-            });
-        let checks = CHECKS.iter().map(|name| {
-            (
-                *name,
-                warnings
-                    .iter()
-                    .find(|found| found.check == *name)
-                    .map_or("ok", |found| found.severity),
-            )
+        let (status, decision, next) = match warnings.first() {
+            Some(first) => (first.severity, first.decision, first.next),
+            None => (Severity::Ok, Decision::Allow, "continue"),
+        };
+        let checks = Check::VARIANTS.iter().map(|check| {
+            let found = warnings.iter().find(|found| found.check == *check);
+            (<&str>::from(check), json!(found.map_or(Severity::Ok, |found| found.severity)))
         });
         let text = std::iter::once(format!("{decision}: {next}\n"))
             .chain(warnings.iter().map(|found| format!("  {}\n", found.message)));
-        let json = json!({"status": status, "decision": decision, "warnings": warnings, "checks": checks.collect::<Value>(), "suggested_next": next});
-        Ok(Plain::new(json, text.collect()))
+        let json = json!({
+            "status": status,
+            "decision": decision,
+            "warnings": warnings,
+            "checks": checks.collect::<Value>(),
+            "suggested_next": next,
+        });
+        Ok(Output::new(json, text.collect()))
     }
 }

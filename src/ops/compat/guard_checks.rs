@@ -1,41 +1,21 @@
-//! A check before a step: is there anything on record that should give the caller pause?
+//! The checks of `guard`: what on record speaks against the step that a caller is about to take.
 
 use serde::Serialize;
 
 use crate::base::{RepoPath, Result, limits, text};
 use crate::changes::Changes;
-use crate::recall::listing;
-use crate::recall::listing::Filter;
+use crate::recall::{self, Filter};
+use crate::store::task::Task;
 use crate::tracking::consent::needs_consent;
 use crate::work::open_work::OpenWork;
 use crate::work::tasks;
 use crate::work::test_runs::TestRuns;
 use crate::workspace::Context;
 
-pub const CHECKS: [&str; 6] = [
-    "work_state",
-    "contract_alignment",
-    "continuity_quality",
-    "lifecycle",
-    "validation",
-    "command",
-];
-/// Open work older than this no longer knows the state of the work.
+/// Open work older than this no longer tells the state of the work.
 const IDLE_DAYS: i64 = 1;
 
-#[derive(Serialize)]
-pub struct Warning {
-    pub code: &'static str,
-    pub severity: &'static str,
-    pub message: String,
-    pub check: &'static str,
-    /// `caution`, `re_ground` or `block`.
-    #[serde(skip)]
-    pub decision: &'static str,
-    #[serde(skip)]
-    pub next: &'static str,
-}
-
+/// The step.
 pub struct Intent<'a> {
     pub paths: &'a [RepoPath],
     pub command: &'a str,
@@ -43,126 +23,155 @@ pub struct Intent<'a> {
     /// Whether the caller is about to call the work done.
     pub is_ending: bool,
     /// Whether the caller needs a capsule to go on.
-    pub needs_grounding: bool,
+    pub needs_capsule: bool,
+}
+
+/// The subjects that a step is checked on.
+#[derive(Clone, Copy, PartialEq, Serialize, strum::VariantArray, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Check {
+    WorkState,
+    ContractAlignment,
+    ContinuityQuality,
+    Lifecycle,
+    Validation,
+    Command,
+}
+
+/// What the caller should do, the gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Decision {
+    Block,
+    /// Call `resume` first.
+    ReGround,
+    Caution,
+    Allow,
+}
+
+/// The result of a check.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Ok,
+    Warning,
+    Error,
+}
+
+/// One reason to think again.
+#[derive(Serialize)]
+pub struct Warning {
+    code: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    pub check: Check,
+    #[serde(skip)]
+    pub decision: Decision,
+    #[serde(skip)]
+    pub next: &'static str,
+}
+
+impl Warning {
+    fn caution(check: Check, code: &'static str, message: &str, next: &'static str) -> Self {
+        let message = text::line(message, limits::ECHO);
+        Self {
+            code,
+            severity: Severity::Warning,
+            message,
+            check,
+            decision: Decision::Caution,
+            next,
+        }
+    }
 }
 
 /// The gravest first.
 pub fn check(context: &Context, intent: &Intent) -> Result<Vec<Warning>> {
-    let mut found = Vec::new();
-    let mut warn = |check, code, decision, next, message: String| {
-        let severity = if decision == "block" { "error" } else { "warning" };
-        found.push(Warning {
-            code,
-            severity,
-            message: text::line(&message, limits::ECHO),
-            check,
-            decision,
-            next,
-        });
-    };
-    if let Some(program) = needs_consent(context, intent.command, intent.is_high_risk) {
-        let decision = if intent.is_high_risk { "block" } else { "caution" };
-        warn(
-            "command",
-            "destructive_command",
-            decision,
-            "ask the user first",
-            format!("`{program}` here cannot be undone"),
-        );
+    let work = OpenWork::load(context).filter(|work| !work.finished);
+    let work = work.as_ref();
+    let mut found = Vec::from_iter(destructive_command(context, intent));
+    if intent.needs_capsule {
+        found.extend(missing_resume(context, work));
     }
-    let open_work = OpenWork::load(context).filter(|open_work| !open_work.finished);
-    match &open_work {
-        None if intent.needs_grounding => warn(
-            "lifecycle",
-            "no_resume",
-            "re_ground",
-            "run `aictx resume`",
-            "no task has been resumed".into(),
-        ),
-        Some(open_work)
-            if intent.needs_grounding
-                && open_work.baseline.time.days_until(context.now) >= IDLE_DAYS =>
-        {
-            warn(
-                "lifecycle",
-                "stale_resume",
-                "re_ground",
-                "run `aictx resume`",
-                format!("the task began {}", open_work.baseline.time.ago(context.now)),
-            );
-        }
-        _ => {}
-    }
-    let contract = open_work.as_ref().and_then(|open_work| open_work.contract.as_ref());
-    if let Some(path) =
-        contract.and_then(|contract| intent.paths.iter().find(|path| contract.is_outside(path)))
-    {
-        warn(
-            "contract_alignment",
-            "outside_edit_scope",
-            "caution",
-            "check that the task needs this file",
-            format!("{path} is outside the proposed scope"),
-        );
-    }
+    found.extend(work.and_then(|work| outside_scope(work, intent.paths)));
     if let Some(task) = tasks::active(context, None) {
-        if let Some(path) = task
-            .discarded_paths
-            .iter()
-            .find(|gone| intent.paths.iter().any(|path| **path == **gone))
-        {
-            warn(
-                "work_state",
-                "discarded_path",
-                "caution",
-                "read the active task",
-                format!("the active task has discarded {path}"),
-            );
-        }
-        if let Some(item) =
-            task.unverified.last().filter(|item| intent.is_ending && !task.verified.contains(item))
-        {
-            warn(
-                "work_state",
-                "unverified_work",
-                "caution",
-                "verify it, or say that it is open",
-                format!("still unverified: {item}"),
-            );
-        }
+        found.extend(discarded_path(&task, intent.paths));
+        found.extend(unverified_item(&task).filter(|_| intent.is_ending));
     }
     for path in intent.paths {
-        let open = listing::filtered(
-            context,
-            &Filter { path: Some(path.clone()), ..Filter::open_failures() },
-        )?;
-        if !open.is_empty() {
-            warn(
-                "continuity_quality",
-                "open_failures",
-                "caution",
-                "run `aictx why` on it",
-                format!("{path} has {}", text::counted(open.len(), "open failure")),
-            );
-        }
+        found.extend(open_failures(context, path)?);
     }
     if intent.is_ending {
-        let edited =
-            Changes::since(context, open_work.as_ref().map(|open_work| &open_work.baseline))?.paths;
-        if !edited.is_empty()
-            && TestRuns::after_edits(context, &edited).first().is_none_or(|run| !run.passed)
-        {
-            warn(
-                "validation",
-                "validation_missing",
-                "caution",
-                "run the tests with `aictx run`",
-                "no test has been seen to pass since the last edit".into(),
-            );
-        }
+        found.extend(untested_edits(context, work)?);
     }
-    found.sort_by_key(|warning| {
-        ["block", "re_ground", "caution"].iter().position(|decision| *decision == warning.decision)
-    });
+    found.sort_by_key(|warning| warning.decision);
     Ok(found)
+}
+
+fn destructive_command(context: &Context, intent: &Intent) -> Option<Warning> {
+    let program = needs_consent(context, intent.command, intent.is_high_risk)?;
+    let message = format!("`{program}` here cannot be undone");
+    let warning =
+        Warning::caution(Check::Command, "destructive_command", &message, "ask the user first");
+    if intent.is_high_risk {
+        return Some(Warning { severity: Severity::Error, decision: Decision::Block, ..warning });
+    }
+    Some(warning)
+}
+
+fn missing_resume(context: &Context, work: Option<&OpenWork>) -> Option<Warning> {
+    let (code, message) = match work.map(|work| work.baseline.time) {
+        None => ("no_resume", "no task has been resumed".into()),
+        Some(began) if began.days_until(context.now) >= IDLE_DAYS => {
+            ("stale_resume", format!("the task began {}", began.ago(context.now)))
+        }
+        Some(_) => return None,
+    };
+    let warning = Warning::caution(Check::Lifecycle, code, &message, "run `aictx resume`");
+    Some(Warning { decision: Decision::ReGround, ..warning })
+}
+
+fn outside_scope(work: &OpenWork, paths: &[RepoPath]) -> Option<Warning> {
+    let contract = work.contract.as_ref()?;
+    let path = paths.iter().find(|path| contract.is_outside(path))?;
+    let message = format!("{path} is outside the proposed scope");
+    let next = "check that the task needs this file";
+    Some(Warning::caution(Check::ContractAlignment, "outside_edit_scope", &message, next))
+}
+
+fn discarded_path(task: &Task, paths: &[RepoPath]) -> Option<Warning> {
+    let path =
+        task.discarded_paths.iter().find(|gone| paths.iter().any(|path| **path == **gone))?;
+    let message = format!("the active task has discarded {path}");
+    Some(Warning::caution(Check::WorkState, "discarded_path", &message, "read the active task"))
+}
+
+fn unverified_item(task: &Task) -> Option<Warning> {
+    let item = task.unverified.last().filter(|item| !task.verified.contains(item))?;
+    let message = format!("still unverified: {item}");
+    let next = "verify it, or say that it is open";
+    Some(Warning::caution(Check::WorkState, "unverified_work", &message, next))
+}
+
+fn open_failures(context: &Context, path: &RepoPath) -> Result<Option<Warning>> {
+    let filter = Filter { path: Some(path.clone()), ..Filter::open_failures() };
+    let count = recall::filtered(context, &filter)?.len();
+    let message = format!("{path} has {}", text::counted(count, "open failure"));
+    let next = "run `aictx why` on it";
+    Ok((count > 0)
+        .then(|| Warning::caution(Check::ContinuityQuality, "open_failures", &message, next)))
+}
+
+fn untested_edits(context: &Context, work: Option<&OpenWork>) -> Result<Option<Warning>> {
+    let edited = Changes::since(context, work.map(|work| &work.baseline))?.paths;
+    if edited.is_empty()
+        || TestRuns::after_edits(context, &edited).first().is_some_and(|run| run.passed)
+    {
+        return Ok(None);
+    }
+    let message = "no test has been seen to pass since the last edit";
+    let next = "run the tests with `aictx run`";
+    Ok(Some(Warning::caution(Check::Validation, "validation_missing", message, next)))
 }

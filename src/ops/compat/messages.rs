@@ -2,16 +2,17 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::base::Result;
-use crate::ops::{Plain, Reply, Request};
-use crate::work::preferences;
+use crate::ops::reply::Output;
+use crate::ops::{Reply, Request};
+use crate::store::python::preferences::MessageMode;
 use crate::workspace::Context;
 
-fn state(context: &Context) -> Plain {
-    let mode = preferences::mode(preferences::is_muted(context));
-    Plain::new(json!({"messages": {"mode": mode}}), format!("Messages are {mode}.\n"))
+fn state(context: &Context) -> Output<Value> {
+    let mode = MessageMode::load(context.store);
+    Output::new(json!({"messages": {"mode": mode}}), format!("Messages are {mode}.\n"))
 }
 
 /// Silence the startup banner and the final summary
@@ -20,7 +21,7 @@ pub struct Mute {}
 
 impl Request for Mute {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        preferences::set_muted(context, true).map(|()| state(context))
+        MessageMode::Muted.save(context.store).map(|()| state(context))
     }
 }
 
@@ -30,7 +31,7 @@ pub struct Unmute {}
 
 impl Request for Unmute {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        preferences::set_muted(context, false).map(|()| state(context))
+        MessageMode::Unmuted.save(context.store).map(|()| state(context))
     }
 }
 

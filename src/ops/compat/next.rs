@@ -1,15 +1,20 @@
-//! `next` and `prepare`: what `resume` knows, without opening any work.
+//! `next`, `prepare` and `report quality`: what `resume` knows, without opening any work.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::capsule::TaskTypeResolution;
 use crate::base::Result;
 use crate::base::json::merged;
-use crate::ops::{Plain, Reply, Request};
+use crate::ops::reply::Output;
+use crate::ops::{Reply, Request};
+use crate::render::quality::FullReport;
 use crate::resume::capsule;
-use crate::resume::reply::{ResumeReply, Size};
-use crate::work::{task_type, tasks};
+use crate::resume::reply::ResumeReply;
+use crate::resume::size::Size;
+use crate::store::python::preferences::MessageMode;
+use crate::work::tasks;
 use crate::workspace::Context;
 
 /// Say where to go on: with the active task, else from the last handoff
@@ -29,7 +34,7 @@ impl Request for Next {
             "Nothing is on record; begin with `aictx resume --task TEXT`.\n".into(),
             |_| quiet(capsule),
         );
-        Ok(Plain::new(json, text))
+        Ok(Output::new(json, text))
     }
 }
 
@@ -47,9 +52,9 @@ impl Request for Prepare {
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let capsule = capsule::gather(context, self.goal.trim())?;
-        let reply =
-            capsule.to_task_context(task_type::resolution(self.task_type.as_deref(), &self.goal));
-        Ok(Plain::new(
+        let reply = capsule
+            .to_task_context(&TaskTypeResolution::new(self.task_type.as_deref(), &self.goal));
+        Ok(Output::new(
             merged(reply, json!({"repo": context.root.path.to_string_lossy()})),
             quiet(capsule),
         ))
@@ -58,7 +63,8 @@ impl Request for Prepare {
 
 /// With no banner, since no work is opened.
 fn quiet(capsule: capsule::Capsule) -> String {
-    ResumeReply::new(capsule::Capsule { muted: true, ..capsule }, Size::Default).to_text()
+    ResumeReply::new(capsule::Capsule { messages: MessageMode::Muted, ..capsule }, Size::Default)
+        .to_text()
 }
 
 /// Say how fresh the records on a task are; prints JSON
@@ -71,12 +77,12 @@ pub struct Quality {
 impl Request for Quality {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let goal = goal_or_last(context, self.task)?.unwrap_or_default();
-        Ok(Plain::as_json(capsule::gather(context, &goal)?.quality().to_json()))
+        Ok(Output::as_json(FullReport::new(&capsule::gather(context, &goal)?.quality())))
     }
 }
 
 fn goal_or_last(context: &Context, stated: Option<String>) -> Result<Option<String>> {
-    let last = crate::recall::listing::last_handoff(context)?;
+    let last = crate::recall::last_handoff(context)?;
     let goal = stated.or_else(|| tasks::active(context, None).map(|task| task.goal.clone()));
     Ok(goal.or(last.map(|last| {
         if last.latest.goal.is_empty() { last.latest.summary } else { last.latest.goal }

@@ -2,13 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::base::Result;
 use crate::ops::finalize::Evidence;
-use crate::ops::{Plain, Reply, Request};
+use crate::ops::reply::Output;
+use crate::ops::{Reply, Request};
 use crate::recall;
-use crate::recall::{LEADERS, Task};
+use crate::recall::{LEADERS, NewTask, Signal};
+use crate::render::reason;
 use crate::workspace::Context;
 
 /// Suggest the files of a past task like this one; prints JSON
@@ -48,14 +50,14 @@ impl Work {
             .join("\n")
     }
 
-    /// `keys` names the entry points and the files.
+    /// `keys` names the latest points and the files.
     fn hint(&self, context: &Context, source: &str, keys: [&str; 2]) -> Result<Value> {
         let evidence = &self.evidence;
         let opened =
             context.locate_all(&[&evidence.files_opened[..], &evidence.files_edited].concat());
         // The words of a command would drown those of a request, so they only stand in for one.
         let text = if self.request.trim().is_empty() { self.text() } else { self.request.clone() };
-        let task = Task {
+        let task = NewTask {
             text: &text,
             task_type: self.task_type.as_deref(),
             files: &opened,
@@ -65,12 +67,12 @@ impl Work {
         };
         let hint = recall::hint(context, &task)?;
         let best = hint.as_ref();
-        let entry = best.map(|best| &best.strategy.record.latest);
+        let latest = best.map(|best| &best.strategy.record.latest);
         let files = best.map_or(&[][..], |best| &best.files);
-        let reasons = best.map_or(&[][..], |best| &best.reasons);
-        let parts = best.into_iter().flat_map(|best| &best.parts);
+        let reasons = best.map(|best| reason::texts(&best.why)).unwrap_or_default();
+        let parts = best.into_iter().flat_map(|best| &best.signals.0);
         let mut points = Vec::from_iter(
-            parts.map(|(name, score)| (key_of(name), (score * 1000.0).round() as i64)),
+            parts.map(|(signal, score)| (key_of(*signal), (score * 1000.0).round() as i64)),
         );
         // Every strategy is a success, so the Python tool's two signals for that tell nothing here.
         points.extend(
@@ -84,26 +86,26 @@ impl Work {
             keys[1]: files,
             "selection_reason": reasons.join("; "),
             "matched_signals": reasons,
-            "similarity_breakdown": points.into_iter().map(|(name, points)| (name.to_owned(), json!(points))).collect::<Map<_, _>>(),
+            "similarity_breakdown": Value::from_iter(points),
             "overlapping_files": Vec::from_iter(files.iter().filter(|file| opened.contains(file))),
-            "related_commands": entry.map_or(&[][..], |entry| &entry.commands),
-            "related_tests": entry.map_or(&[][..], |entry| &entry.tests),
-            "task_type": entry.map_or("", |entry| &entry.task_type),
+            "related_commands": latest.map_or(&[][..], |latest| &latest.commands),
+            "related_tests": latest.map_or(&[][..], |latest| &latest.tests),
+            "task_type": latest.map_or("", |latest| &latest.task_type),
             "strategy": best.map(|best| &best.strategy),
         }))
     }
 }
 
 /// A signal's name in a reply: the Python tool's, where it has that signal.
-fn key_of(signal: &'static str) -> &'static str {
+fn key_of(signal: Signal) -> &'static str {
     match signal {
-        "text" => "prompt_similarity",
-        "opened" => "primary_entry_point",
-        "files" => "file_overlap",
-        "commands" => "command_overlap",
-        "tests" => "test_overlap",
-        "errors" => "error_similarity",
-        same => same,
+        Signal::Text => "prompt_similarity",
+        Signal::Opened => "primary_entry_point",
+        Signal::Files => "file_overlap",
+        Signal::Commands => "command_overlap",
+        Signal::Tests => "test_overlap",
+        Signal::Errors => "error_similarity",
+        same => same.into(),
     }
 }
 
@@ -111,7 +113,7 @@ impl Request for Suggest {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         self.work
             .hint(context, "strategy_memory", ["suggested_entry_points", "suggested_files"])
-            .map(Plain::as_json)
+            .map(Output::as_json)
     }
 }
 
@@ -119,6 +121,6 @@ impl Request for Reuse {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         self.work
             .hint(context, "previous_successful_execution", ["entry_points", "files_used"])
-            .map(Plain::as_json)
+            .map(Output::as_json)
     }
 }

@@ -1,16 +1,20 @@
+//! `view`: a Markdown report and a Mermaid diagram of what is on record.
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::continuity_page::Report;
-use crate::base::{Result, fs, store_dir};
-use crate::ops::{Plain, Reply, Request};
+use crate::base::{Result, Time, fs, store_dir};
+use crate::ops::reply::Output;
+use crate::ops::{Reply, Request};
 use crate::workspace::Context;
 
 const REPORT: &str = "reports/continuity-view.md";
 const CHART: &str = "reports/continuity-map.mmd";
+
 /// Write a Markdown report and a Mermaid diagram of what is on record, under .aictx/reports/
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 pub struct View {
     /// Print the diagram, and write nothing
     #[serde(default)]
@@ -24,38 +28,53 @@ pub struct View {
 
 impl Request for View {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        self.write(context)
+        if self.mermaid {
+            let Report { page, diagram, summary } = Report::load(context)?;
+            let json =
+                json!({"ok": true, "mermaid": diagram, "markdown": page, "summary": summary});
+            return Ok(Output::new(json, diagram));
+        }
+        let written = write(context, self.output.as_deref())?;
+        let mut reply = Output::new(
+            json!({"ok": true, "view": written.paths(), "summary": written.summary}),
+            format!("Wrote {} and {}\n", written.report, written.chart),
+        );
+        if self.online {
+            reply.warnings.push("--online does nothing: no record leaves this machine".into());
+        }
+        Ok(reply)
     }
 }
 
-impl View {
-    pub fn write(self, context: &Context) -> Result<Plain> {
-        let Report { page, diagram, summary } = Report::of(context)?;
-        if self.mermaid {
-            return Ok(Plain::new(
-                json!({"ok": true, "mermaid": diagram, "markdown": page, "summary": summary}),
-                diagram,
-            ));
-        }
-        let mut report = context.store.export(REPORT, &page)?;
-        let chart = context.store.export(CHART, &diagram)?;
-        if let Some(output) = &self.output {
-            report = context.output_path(output)?;
-            fs::replace(&report, page.as_bytes())?;
-        }
-        let [report, chart] = [report, chart].map(|path| context.root.shown(&path));
-        let view: Value = json!({"markdown_path": report, "mermaid_path": chart, "generated_at": context.now.to_string()});
-        let warnings = Vec::from_iter(
-            self.online.then(|| "--online does nothing: no record leaves this machine".to_owned()),
-        );
-        Ok(Plain {
-            warnings,
-            ..Plain::new(
-                json!({"ok": true, "view": view, "summary": summary}),
-                format!("Wrote {report} and {chart}\n"),
-            )
+/// The files that `write` has made.
+pub struct Written {
+    report: String,
+    chart: String,
+    time: Time,
+    summary: Value,
+}
+
+impl Written {
+    pub fn paths(&self) -> Value {
+        json!({
+            "markdown_path": self.report,
+            "mermaid_path": self.chart,
+            "generated_at": self.time.to_string(),
         })
     }
+}
+
+/// Writes the report and the diagram, and a copy of the report at `output`.
+pub fn write(context: &Context, output: Option<&str>) -> Result<Written> {
+    let Report { page, diagram, summary } = Report::load(context)?;
+    let mut report = context.store.export(REPORT, &page)?;
+    let chart = context.store.export(CHART, &diagram)?;
+    if let Some(output) = output {
+        report = context.output_path(output)?;
+        fs::replace(&report, page.as_bytes())?;
+    }
+    let [report, chart] = [report, chart].map(|path| context.root.shown(&path));
+    Ok(Written { report, chart, time: context.now, summary: json!(summary) })
 }
 
 /// Where the report and the diagram are, or would be.
