@@ -2,7 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::{PAGE_SIZE, Page, Visit, diff, facts, nothing};
+use super::parts::{diff, facts, remark};
+use super::visit::{PAGE_SIZE, Page, Visit};
 use crate::base::{Time, limits, redact, text};
 use crate::runner::event_log::LoggedEvent;
 use crate::runner::jobs::{Job, ResearchReport};
@@ -22,13 +23,13 @@ pub fn all(visit: &Visit) -> Page {
         div.columns {
             section {
                 h2 { "Sessions" }
-                @if sessions.is_empty() { (nothing("None. `aictx session run TASK` begins one.")) }
+                @if sessions.is_empty() { (remark("None. `aictx session run TASK` begins one.")) }
                 ul.cards { @for session in shown_sessions { (session_card(visit, session)) } }
                 (session_links)
             }
             section {
                 h2 { "Jobs" }
-                @if jobs.is_empty() { (nothing("None. `aictx job run TASK` begins one.")) }
+                @if jobs.is_empty() { (remark("None. `aictx job run TASK` begins one.")) }
                 ul.cards { @for job in shown_jobs { (job_card(visit, job)) } }
                 (job_links)
             }
@@ -193,7 +194,7 @@ pub fn usage(visit: &Visit) -> Page {
     let headings = ["Calls", "Tokens in", "Tokens out", "US dollars", "Seconds"];
     let body = html! {
         @if report.total.calls == 0 {
-            (nothing("No session or job has run here."))
+            (remark("No session or job has run here."))
         } @else {
             table {
                 tr { th {} @for heading in headings { th.number { (heading) } } }
