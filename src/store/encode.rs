@@ -1,113 +1,178 @@
-//! Rows as JSON: every field that the Python tool writes, and ours under `aictx`.
+//! Writing a row as a line of JSON.
+//!
+//! A line has the top-level fields of its kind, then `timestamp`, then our own fields under the key
+//! `aictx`. The top-level fields of strategies, failures, handoffs and decisions are defined in
+//! `python/encode.rs`.
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
-use super::{Body, Kind, Occurrence, Row, Verdict};
-use crate::base::json::{merged, prune};
-use crate::base::{Result, Time, limits, redact};
+use super::python::encode::{DecisionRow, FailureRow, HandoffRow, StrategyRow};
+use super::python::json_text;
+use super::record::{
+    Anchor, Body, FailureDetails, Fix, Kind, Occurrence, OccurrenceSource, Origin, Row, Scope,
+    Verdict, VerdictKind,
+};
+use crate::base::time::as_text;
+use crate::base::{RepoPath, Result, Time, json, limits, redact};
 
-/// One line of a log, redacted, with its ending.
+/// A row as one redacted line of a log, with its line ending.
 pub fn line(row: &Row) -> Result<String> {
-    let (mut fields, ours) = match &row.body {
-        Body::Occurrence(entry) => (shared_fields(row, entry), own_fields(entry)),
-        Body::Verdict(verdict) => verdict_fields(verdict),
+    let line = match &row.body {
+        Body::Occurrence(occurrence) => occurrence_line(row, occurrence),
+        Body::Verdict(verdict) => verdict_line(row, verdict),
     };
-    let mut ours =
-        merged(json!({"row_id": row.id, "record_id": row.record, "time_ms": row.time}), ours);
-    prune(&mut ours);
-    fields["timestamp"] = json!(row.time.to_string());
-    fields["aictx"] = ours;
-    let line = text(fields) + "\n";
     limits::check("the record", line.len(), limits::ROW)?;
     Ok(line)
 }
 
-/// Redacted JSON on one line. The Python tool splits lines at three characters that JSON allows
-/// in strings, so those are escaped.
-pub fn text(value: impl serde::Serialize) -> String {
-    let mut value = crate::base::json::value(value);
+/// Any value as one redacted line of JSON, with its line ending.
+pub(super) fn json_line(value: impl Serialize) -> String {
+    let mut value = json::value(value);
     redact::json(&mut value);
-    let text = value.to_string();
-    text.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029").replace('\u{85}', "\\u0085")
+    json_text::escape_line_separators(&value.to_string()) + "\n"
 }
 
-fn shared_fields(row: &Row, entry: &Occurrence) -> Value {
-    let entry_points = &entry.files[..entry.files.len().min(3)];
-    let task_type = if entry.task_type.is_empty() { "unknown" } else { &entry.task_type };
-    let first_command = entry.tests.iter().chain(&entry.commands).next().map_or("", String::as_str);
-    let attempts: Vec<&String> =
-        Some(&entry.detail).filter(|d| !d.is_empty()).into_iter().collect();
-    match entry.kind {
-        Kind::Strategy => json!({
-            "task_id": entry.execution, "task_text": entry.summary, "task_type": task_type,
-            "area_id": entry.area(), "primary_entry_point": entry.files.first(),
-            "entry_points": entry_points, "files_used": entry.files, "files_edited": entry.edited,
-            "commands_executed": entry.commands, "tests_executed": entry.tests,
-            "notable_errors": entry.errors, "why_it_worked": entry.detail,
-            "success": true, "is_failure": false,
-        }),
-        Kind::Failure => {
-            let signature = row.record.trim_start_matches("failure::");
-            json!({
-                "failure_id": row.record, "signature": signature, "failure_signature": signature,
-                "status": "open", "task_type": task_type, "area_id": entry.area(),
-                "subsystem": entry.area(), "error_text": entry.summary, "symptoms": entry.errors,
-                "failed_command": first_command, "ineffective_commands": entry.commands,
-                "attempted_fix_summary": entry.detail, "failed_attempts": attempts,
-                "files_involved": entry.files, "related_paths": entry.files,
-                "last_execution_id": entry.execution, "resolution_hint": "", "resolved_by": "",
-                "resolved_by_execution_id": "", "occurrences": 1, "previous_occurrences": 0,
-                "session": 0, "toolchains": [], "phases": [], "error_codes": [],
-                "error_fingerprints": [], "error_events": [],
-            })
+fn occurrence_line(row: &Row, occurrence: &Occurrence) -> String {
+    let own = OccurrenceFields::new(occurrence);
+    match occurrence.kind {
+        Kind::Strategy => assemble(row, StrategyRow::new(occurrence), own),
+        Kind::Failure => assemble(row, FailureRow::new(&row.record, occurrence), own),
+        Kind::Handoff => assemble(row, HandoffRow::new(occurrence), own),
+        Kind::Decision => assemble(row, DecisionRow::new(occurrence), own),
+        Kind::Note | Kind::Finding => {
+            let Occurrence { kind, summary, detail, files, .. } = occurrence;
+            let note = NoteRow { event: *kind, text: summary, detail, related_paths: files };
+            assemble(row, note, own)
         }
-        Kind::Handoff => json!({
-            "execution_id": entry.execution, "summary": entry.summary, "reason": entry.goal,
-            "task_type": task_type, "status": if entry.finished { "resolved" } else { "failed" },
-            "completed": Vec::from_iter(entry.finished.then_some(&entry.summary)),
-            "next_steps": entry.next_steps, "blocked": entry.errors, "risks": [],
-            "recommended_starting_points": entry.files, "tests_observed": entry.tests,
-            "files_observed": entry.files.len(),
-        }),
-        Kind::Decision => json!({
-            "decision": entry.summary, "rationale": entry.detail, "subsystem": entry.area(),
-            "execution_id": entry.execution, "related_paths": entry.files, "alternatives": [],
-            "constraints": [], "risks": [], "session": 0,
-        }),
-        Kind::Note | Kind::Finding => json!({
-            "event": entry.kind, "text": entry.summary, "detail": entry.detail,
-            "related_paths": entry.files,
-        }),
     }
 }
 
-/// No key here may look like a secret's name: the Python tool would redact its value.
-fn own_fields(entry: &Occurrence) -> Value {
-    let only = |kind: Kind, value: Value| if entry.kind == kind { value } else { Value::Null };
-    json!({
-        "source": entry.source, "scope": entry.scope, "owner": entry.owner, "origin": entry.origin,
-        "folder": entry.folder, "verified": entry.verified.then_some(true), "anchors": entry.anchors,
-        "check": entry.failure, "task": entry.task_id,
-        "goal": only(Kind::Failure, json!(entry.goal)),
-        "tests": only(Kind::Failure, json!(entry.tests)),
-        "commands": only(Kind::Handoff, json!(entry.commands)),
-    })
+fn verdict_line(row: &Row, verdict: &Verdict) -> String {
+    let Verdict { kind, covers, scope, fix, anchors, goal } = verdict;
+    let own = VerdictFields { scope: *scope, fix: fix.as_ref(), anchors, goal };
+    assemble(row, VerdictRow { event: *kind, covers }, own)
 }
 
-fn verdict_fields(verdict: &Verdict) -> (Value, Value) {
-    let fields = json!({"event": verdict.kind, "covers": verdict.covers});
-    (
-        fields,
-        json!({"scope": verdict.scope, "fix": verdict.fix, "anchors": verdict.anchors, "goal": verdict.goal}),
-    )
+/// Our own fields are written without nulls and empty values, at any depth.
+fn assemble(row: &Row, top_level: impl Serialize, own: impl Serialize) -> String {
+    let mut aictx =
+        json::value(OwnFields { row_id: &row.id, record_id: &row.record, time_ms: row.time, own });
+    json::prune(&mut aictx);
+    json_line(Line { top_level, timestamp: row.time, aictx })
 }
 
-/// The content of `handoff.json`, which hides the history from the Python tool if it is left stale.
-pub fn latest_handoff(entry: &Occurrence, time: Time) -> Value {
-    json!({
-        "summary": entry.summary, "source_execution_id": entry.execution,
-        "completed": Vec::from_iter(entry.finished.then_some(&entry.summary)), "next_steps": entry.next_steps,
-        "blocked": entry.errors, "open_items": [], "risks": [], "recommended_starting_points": entry.files,
-        "source_session": 0, "updated_at": time.to_string(),
-    })
+#[derive(Serialize)]
+struct Line<T> {
+    #[serde(flatten)]
+    top_level: T,
+    #[serde(serialize_with = "as_text")]
+    timestamp: Time,
+    aictx: Value,
+}
+
+/// The top-level fields of a note or a finding.
+#[derive(Serialize)]
+struct NoteRow<'a> {
+    event: Kind,
+    text: &'a str,
+    detail: &'a str,
+    related_paths: &'a [RepoPath],
+}
+
+/// The top-level fields of a verdict.
+#[derive(Serialize)]
+struct VerdictRow<'a> {
+    event: VerdictKind,
+    covers: &'a [String],
+}
+
+/// The object under `aictx`. No key in it may look like the name of a secret, because every tool
+/// that shares the log would redact its value.
+#[derive(Serialize)]
+struct OwnFields<'a, T> {
+    row_id: &'a str,
+    record_id: &'a str,
+    time_ms: Time,
+    #[serde(flatten)]
+    own: T,
+}
+
+/// The parts of an occurrence that the top-level fields of its kind have no place for.
+#[derive(Serialize)]
+struct OccurrenceFields<'a> {
+    source: &'a OccurrenceSource,
+    scope: Scope,
+    owner: &'a str,
+    origin: &'a Origin,
+    folder: &'a RepoPath,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    verified: bool,
+    anchors: &'a [Anchor],
+    check: Option<&'a FailureDetails>,
+    task: &'a str,
+    goal: Option<&'a str>,
+    tests: Option<&'a [String]>,
+    commands: Option<&'a [String]>,
+}
+
+impl<'a> OccurrenceFields<'a> {
+    fn new(occurrence: &'a Occurrence) -> Self {
+        let is_failure = occurrence.kind == Kind::Failure;
+        let is_handoff = occurrence.kind == Kind::Handoff;
+        Self {
+            source: &occurrence.source,
+            scope: occurrence.scope,
+            owner: &occurrence.owner,
+            origin: &occurrence.origin,
+            folder: &occurrence.folder,
+            verified: occurrence.verified,
+            anchors: &occurrence.anchors,
+            check: occurrence.failure.as_ref(),
+            task: &occurrence.task_id,
+            goal: is_failure.then_some(occurrence.goal.as_str()),
+            tests: is_failure.then_some(occurrence.tests.as_slice()),
+            commands: is_handoff.then_some(occurrence.commands.as_slice()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct VerdictFields<'a> {
+    scope: Scope,
+    fix: Option<&'a Fix>,
+    anchors: &'a [Anchor],
+    goal: &'a str,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn row(body: Body) -> Row {
+        Row { id: "r1".into(), record: "note::a".into(), time: Time(1500), body }
+    }
+
+    #[test]
+    fn a_note_is_one_line_without_empty_fields_of_our_own() {
+        let note = Occurrence {
+            summary: "one\u{2028}two".into(),
+            source: OccurrenceSource::Manual,
+            ..Occurrence::default()
+        };
+        let expected = concat!(
+            r#"{"event":"note","text":"one\u2028two","detail":"","related_paths":[],"#,
+            r#""timestamp":"1970-01-01T00:00:01Z","aictx":{"row_id":"r1","record_id":"note::a","#,
+            r#""time_ms":1500,"source":"manual","scope":"repo"}}"#,
+            "\n"
+        );
+        assert_eq!(line(&row(Body::Occurrence(note.into()))).unwrap(), expected);
+    }
+
+    #[test]
+    fn a_row_over_the_limit_is_refused() {
+        let note = Occurrence { summary: "a ".repeat(limits::ROW / 2), ..Occurrence::default() };
+        let error = line(&row(Body::Occurrence(note.into()))).unwrap_err();
+        assert_eq!(error.kind, crate::base::ErrorKind::Limit);
+    }
 }

@@ -1,73 +1,92 @@
-//! Reading JSON that others wrote. A field that is missing or of the wrong type counts as empty,
-//! and never costs its row.
+//! Lenient reading of JSON that another program, or a person, may have written. A field that is
+//! missing or has the wrong type counts as empty, and never makes its row unreadable.
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::python::json_text;
 use crate::base::{limits, text};
 
-/// The objects on one line of a log, and what is wrong with the line, if anything.
-pub fn objects(line: &[u8]) -> (Vec<Value>, Option<String>) {
+const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
+/// How many positions in a torn line are tried as the start of a whole row.
+const MOST_RESTARTS: usize = 200;
+
+/// What one line of a log holds.
+pub struct ParsedLine {
+    pub objects: Vec<Value>,
+    /// What is wrong with the line. A torn line can have both a problem and objects.
+    pub problem: Option<String>,
+}
+
+pub fn parse_line(line: &[u8]) -> ParsedLine {
+    let invalid =
+        |problem: &str| ParsedLine { objects: Vec::new(), problem: Some(problem.to_owned()) };
     if let Err(error) = limits::check("the row", line.len(), limits::ROW) {
-        return (Vec::new(), Some(error.message));
+        return invalid(&error.message);
     }
     let Some(line) = text::decode(line).filter(|_| !line.contains(&0)) else {
-        return (
-            Vec::new(),
-            Some("it holds NUL bytes; if the file is UTF-16, save it as UTF-8".into()),
-        );
+        return invalid("it holds NUL bytes; if the file is UTF-16, save it as UTF-8");
     };
     let line = line.trim();
-    if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|marker| line.starts_with(marker)) {
-        return (Vec::new(), Some("it is a conflict marker from git".into()));
+    if CONFLICT_MARKERS.iter().any(|marker| line.starts_with(marker)) {
+        return invalid("it is a conflict marker from git");
     }
-    let values = |text: &str| -> Result<Vec<Value>, _> {
-        serde_json::Deserializer::from_str(text).into_iter().collect()
-    };
-    match values(line).or_else(|_| values(&mend(line))) {
-        Ok(values) if values.iter().all(Value::is_object) => (values, None),
-        Ok(_) => (Vec::new(), Some("it is not a JSON object".into())),
-        Err(cause) => {
-            // The Python tool appends straight after a torn row, so a good one may end the line.
-            let starts = line.match_indices("{\"").filter(|(at, _)| *at > 0).take(200);
-            let saved = starts.filter_map(|(at, _)| values(&line[at..]).ok()).next();
-            let problem = format!("it is not valid JSON (column {})", cause.column());
-            (saved.unwrap_or_default(), Some(problem))
+    let repaired = || json_text::null_for_nan_and_infinity(text::mend_json_escapes(line));
+    match parse_values(line).or_else(|_| parse_values(&repaired())) {
+        Ok(objects) if objects.iter().all(Value::is_object) => {
+            ParsedLine { objects, problem: None }
         }
+        Ok(_) => invalid("it is not a JSON object"),
+        Err(cause) => ParsedLine {
+            objects: rows_after_torn_row(line),
+            problem: Some(format!("it is not valid JSON (column {})", cause.column())),
+        },
     }
 }
 
-/// Python writes numbers that JSON does not have.
-fn mend(line: &str) -> String {
-    let numbers = ["NaN", "Infinity", "-Infinity"].into_iter();
-    numbers.fold(text::mend_json_escapes(line), |line, number| {
-        line.replace(&format!("\": {number}"), "\": null")
-            .replace(&format!("\":{number}"), "\":null")
-    })
+// TEMPORARY: use `parse_line`.
+#[allow(dead_code)]
+pub fn objects(line: &[u8]) -> (Vec<Value>, Option<String>) {
+    let ParsedLine { objects, problem } = parse_line(line);
+    (objects, problem)
 }
 
+fn parse_values(text: &str) -> serde_json::Result<Vec<Value>> {
+    serde_json::Deserializer::from_str(text).into_iter().collect()
+}
+
+/// Another writer may append straight after a torn row, so a whole row can end the line.
+fn rows_after_torn_row(line: &str) -> Vec<Value> {
+    let starts = line.match_indices("{\"").map(|(at, _)| at).filter(|at| *at > 0);
+    starts.take(MOST_RESTARTS).find_map(|at| parse_values(&line[at..]).ok()).unwrap_or_default()
+}
+
+/// A lenient view of a JSON object.
 #[derive(Clone, Copy)]
 pub struct Fields<'a>(pub &'a Value);
 
 impl<'a> Fields<'a> {
+    /// The object under a key.
     pub fn inner(self, key: &str) -> Self {
         Self(&self.0[key])
     }
 
+    /// A string or a number as text. A blank string counts as empty.
     pub fn text(self, key: &str) -> String {
         scalar(&self.0[key]).unwrap_or_default()
     }
 
-    /// The first of several fields that has any text.
+    /// The first text in any of several fields.
     pub fn first_text(self, keys: &[&str]) -> String {
         keys.iter().find_map(|key| self.texts(key).into_iter().next()).unwrap_or_default()
     }
 
-    /// A list of texts. One text alone counts as a list of one.
+    /// A list of texts. A single text counts as a list of one.
     pub fn texts(self, key: &str) -> Vec<String> {
         self.items(key).iter().filter_map(scalar).collect()
     }
 
+    /// A list. A single value counts as a list of one.
     pub fn items(self, key: &str) -> &'a [Value] {
         match &self.0[key] {
             Value::Array(items) => items,
@@ -76,6 +95,7 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// A boolean, which may also be written as `1`, `0` or a string.
     pub fn flag(self, key: &str) -> Option<bool> {
         match self.text(key).to_ascii_lowercase().as_str() {
             "true" | "1" => Some(true),
@@ -94,5 +114,26 @@ fn scalar(value: &Value) -> Option<String> {
         Value::String(text) if !text.trim().is_empty() => Some(text.clone()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_damaged_line_gives_its_problem_and_any_whole_row() {
+        for (line, objects, problem) in [
+            (r#"{"a": NaN}"#, vec![json!({"a": null})], None),
+            (r#"{"a":1}{"b":2}"#, vec![json!({"a": 1}), json!({"b": 2})], None),
+            (r#"{"a":"x{"b":2}"#, vec![json!({"b": 2})], Some("it is not valid JSON (column 10)")),
+            ("<<<<<<< HEAD", vec![], Some("it is a conflict marker from git")),
+            ("[1]", vec![], Some("it is not a JSON object")),
+        ] {
+            let parsed = parse_line(line.as_bytes());
+            assert_eq!((parsed.objects, parsed.problem.as_deref()), (objects, problem), "{line}");
+        }
     }
 }

@@ -1,58 +1,96 @@
-//! Folding rows into a record. The result depends on the set of rows alone: not on their order,
-//! and not on how often a merge has repeated them.
+//! Folding rows into a record. The result depends only on the set of rows: not on their order, and
+//! not on how often a merge has repeated them.
 
+use std::cmp::Ordering;
+
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{
-    Anchor, MOST_ANCHORS, Occurrence, Record, Row, Status, UNKNOWN_CAUSE, Verdict, VerdictKind,
-    goal_key,
+use super::record::{
+    Anchor, Fix, MOST_ANCHORS, Occurrence, Record, Row, Status, Verdict, VerdictKind, goal_key,
 };
-use crate::base::distinct;
 
-/// How many earlier occurrences lend their files and anchors to the latest.
-const REMEMBERED_SIGHTINGS: usize = 8;
+/// How many of the latest occurrences contribute their files and anchors to the record.
+const MERGED_OCCURRENCES: usize = 8;
 
-/// The occurrences of a record that a work tree knows of, the latest first. Those that have been
-/// forgotten are left out, and so is what another work tree saw on its own uncommitted code.
+/// Folds the rows of one record. Returns `None` if this work tree sees none of its occurrences.
+pub fn fold(rows: &[Row], worktree: &str) -> Option<Record> {
+    let occurrences = Occurrences::new(rows, worktree);
+    let &(newest, _) = occurrences.all.first()?;
+    let &(oldest, _) = occurrences.all.last()?;
+    let visible: FxHashSet<&str> = occurrences.all.iter().map(|(row, _)| row.id.as_str()).collect();
+    let applies = |verdict: &Verdict| verdict.covers.iter().any(|id| visible.contains(id.as_str()));
+    let verdicts = |kind| verdicts_of_kind(rows, kind).filter(|(_, verdict)| applies(verdict));
+
+    let resolution = best_resolution(verdicts(VerdictKind::Resolved));
+    let resolved_times = || verdicts(VerdictKind::Resolved).map(|(row, _)| row.time);
+    let latest = occurrences.merged(resolution.map_or(&[], |verdict| &verdict.anchors));
+    Some(Record {
+        id: newest.record.clone(),
+        first_seen: oldest.time,
+        last_seen: newest.time,
+        occurrences: occurrences.all.len(),
+        status: latest.kind.is_problem().then(|| occurrences.status()),
+        fix: resolution.and_then(|verdict| verdict.fix.clone()),
+        resolved_at: resolved_times().max(),
+        passes: verdicts(VerdictKind::Flaky).map(|(row, _)| &row.id).unique().count(),
+        is_reported: verdicts(VerdictKind::Reported).next().is_some()
+            || occurrences.all.iter().any(|(_, occurrence)| occurrence.failure.is_none()),
+        came_back: resolved_times().min().is_some_and(|first| first.day() < newest.time.day()),
+        goals: occurrences.goal_keys(),
+        latest,
+    })
+}
+
+/// The occurrences of one record that a work tree sees. Forgotten ones are left out, and so are
+/// failures of another work tree's uncommitted code, unless they were reported or resolved.
 pub struct Occurrences<'a> {
+    /// Each with its row, the latest first.
     pub all: Vec<(&'a Row, &'a Occurrence)>,
     resolved: FxHashSet<&'a str>,
     flaky: FxHashSet<&'a str>,
-    /// Each reported row, with a task that reported it.
-    reported: FxHashSet<(&'a str, &'a str)>,
+    reports: FxHashSet<Report<'a>>,
+}
+
+/// A row that a `finalize` has reported, and the goal of that task.
+#[derive(PartialEq, Eq, Hash)]
+struct Report<'a> {
+    row_id: &'a str,
+    goal: &'a str,
 }
 
 impl<'a> Occurrences<'a> {
-    pub fn of(rows: &'a [Row], worktree: &str) -> Self {
-        let covered = |kind: VerdictKind| {
-            let verdicts = rows.iter().filter_map(Row::verdict).filter(move |v| v.kind == kind);
-            verdicts.flat_map(|verdict| {
-                verdict.covers.iter().map(|id| (id.as_str(), verdict.goal.as_str()))
-            })
-        };
-        let ids = |kind| -> FxHashSet<&str> { covered(kind).map(|(id, _)| id).collect() };
-        let [forgotten, mut resolved, flaky, known] = [
-            VerdictKind::Forgotten,
-            VerdictKind::Resolved,
-            VerdictKind::Flaky,
-            VerdictKind::Reported,
-        ]
-        .map(ids);
+    pub fn new(rows: &'a [Row], worktree: &str) -> Self {
+        let forgotten = covered_ids(rows, VerdictKind::Forgotten);
+        let reported = covered_ids(rows, VerdictKind::Reported);
+        let mut resolved = covered_ids(rows, VerdictKind::Resolved);
         let mut all: Vec<(&Row, &Occurrence)> =
             rows.iter().filter_map(|row| Some((row, row.occurrence()?))).collect();
-        // The Python tool resolves by rewriting a row, so a merge can leave both versions.
-        resolved
-            .extend(all.iter().filter(|(_, entry)| entry.finished).map(|(row, _)| row.id.as_str()));
-        all.retain(|(row, entry)| {
+        // A row that was resolved by rewriting it can be there in both versions after a merge.
+        let finished = all.iter().filter(|(_, occurrence)| occurrence.finished);
+        resolved.extend(finished.map(|(row, _)| row.id.as_str()));
+        all.retain(|(row, occurrence)| {
             let id = row.id.as_str();
-            let is_private = entry.failure.as_ref().is_some_and(|details| details.uncommitted)
-                && entry.origin.worktree != worktree;
-            !forgotten.contains(id) && (!is_private || known.contains(id) || resolved.contains(id))
+            let is_private = occurrence.failure.as_ref().is_some_and(|details| details.uncommitted)
+                && occurrence.origin.worktree != worktree;
+            let is_visible = !is_private || reported.contains(id) || resolved.contains(id);
+            is_visible && !forgotten.contains(id)
         });
-        all.sort_by(|a, b| order(b.0, a.0));
+        all.sort_by(|(a, _), (b, _)| compare_rows(b, a));
         let mut seen = FxHashSet::default();
         all.retain(|(row, _)| seen.insert(&row.id));
-        Self { all, resolved, flaky, reported: covered(VerdictKind::Reported).collect() }
+
+        let reports = verdicts_of_kind(rows, VerdictKind::Reported).flat_map(|(_, verdict)| {
+            verdict.covers.iter().map(|row_id| Report { row_id, goal: &verdict.goal })
+        });
+        let flaky = covered_ids(rows, VerdictKind::Flaky);
+        Self { all, resolved, flaky, reports: reports.collect() }
+    }
+
+    // TEMPORARY: use `new`.
+    #[allow(dead_code)]
+    pub fn of(rows: &'a [Row], worktree: &str) -> Self {
+        Self::new(rows, worktree)
     }
 
     /// Those that are open or flaky.
@@ -64,97 +102,214 @@ impl<'a> Occurrences<'a> {
         self.unresolved().filter(|(row, _)| !self.flaky.contains(row.id.as_str()))
     }
 
-    /// The tasks that an occurrence belongs to.
-    pub fn goals(&self, row: &'a Row, entry: &'a Occurrence) -> impl Iterator<Item = &'a str> {
-        let reporters = self.reported.iter().filter(|(id, _)| *id == row.id).map(|(_, goal)| *goal);
-        std::iter::once(entry.goal.as_str()).chain(reporters).filter(|goal| !goal.is_empty())
+    /// The goals that an occurrence belongs to: its own, and those of the tasks that reported it.
+    pub fn goals(&self, row: &'a Row, occurrence: &'a Occurrence) -> impl Iterator<Item = &'a str> {
+        let reports = self.reports.iter().filter(|report| report.row_id == row.id);
+        std::iter::once(occurrence.goal.as_str())
+            .chain(reports.map(|report| report.goal))
+            .filter(|goal| !goal.is_empty())
+    }
+
+    fn goal_keys(&self) -> Vec<String> {
+        let goals = self.all.iter().flat_map(|(row, occurrence)| self.goals(row, occurrence));
+        goals.sorted_unstable().dedup().map(goal_key).unique().collect()
     }
 
     fn status(&self) -> Status {
-        match (self.open().next(), self.unresolved().next()) {
-            (Some(_), _) => Status::Open,
-            (None, Some(_)) => Status::Flaky,
-            (None, None) => Status::Resolved,
+        if self.open().next().is_some() {
+            Status::Open
+        } else if self.unresolved().next().is_some() {
+            Status::Flaky
+        } else {
+            Status::Resolved
         }
+    }
+
+    /// The occurrence that stands for the record, with the files and anchors of the other recent
+    /// ones. There must be at least one.
+    fn merged(&self, fix_anchors: &[Anchor]) -> Occurrence {
+        let unresolved = self.open().chain(self.unresolved()).next();
+        let chosen = match unresolved {
+            Some((_, occurrence)) if occurrence.kind.is_problem() => occurrence,
+            _ => self.all[0].1,
+        };
+        let recent = || self.all.iter().take(MERGED_OCCURRENCES).map(|(_, occurrence)| *occurrence);
+        let mut merged = chosen.clone();
+        merged.anchors = if !chosen.kind.is_problem() {
+            first_distinct_anchors(recent().flat_map(|occurrence| &occurrence.anchors))
+        } else if unresolved.is_some() {
+            self.unresolved_anchors(fix_anchors)
+        } else {
+            // The fix shows best where a resolved problem was. Room is left for two of the
+            // problem's own anchors, such as its test.
+            let of_fix = fix_anchors.iter().take(MOST_ANCHORS - chosen.anchors.len().min(2));
+            first_distinct_anchors(of_fix.chain(&chosen.anchors))
+        };
+        if self.all.len() > 1 {
+            merged.files = recent().flat_map(|other| &other.files).unique().cloned().collect();
+            merged.edited = recent().flat_map(|other| &other.edited).unique().cloned().collect();
+        }
+        merged
+    }
+
+    /// The first anchor of each unresolved occurrence, then their others, then those of the fix.
+    fn unresolved_anchors(&self, fix_anchors: &[Anchor]) -> Vec<Anchor> {
+        let lists = || {
+            self.unresolved().take(MERGED_OCCURRENCES).map(|(_, occurrence)| &occurrence.anchors)
+        };
+        let firsts = lists().filter_map(|anchors| anchors.first());
+        first_distinct_anchors(firsts.chain(lists().flatten()).chain(fix_anchors))
     }
 }
 
-/// A total order, so that two different rows under one id fold the same way everywhere.
-fn order(a: &Row, b: &Row) -> std::cmp::Ordering {
+fn verdicts_of_kind(rows: &[Row], kind: VerdictKind) -> impl Iterator<Item = (&Row, &Verdict)> {
+    let verdicts = rows.iter().filter_map(|row| Some((row, row.verdict()?)));
+    verdicts.filter(move |(_, verdict)| verdict.kind == kind)
+}
+
+/// The ids of the rows that verdicts of one kind cover.
+fn covered_ids(rows: &[Row], kind: VerdictKind) -> FxHashSet<&str> {
+    let ids = verdicts_of_kind(rows, kind).flat_map(|(_, verdict)| &verdict.covers);
+    ids.map(String::as_str).collect()
+}
+
+/// The latest verdict whose fix has a known cause, or else the latest.
+fn best_resolution<'a>(
+    resolutions: impl Iterator<Item = (&'a Row, &'a Verdict)>,
+) -> Option<&'a Verdict> {
+    let has_cause = |verdict: &Verdict| verdict.fix.as_ref().is_some_and(Fix::has_known_cause);
+    let best = resolutions.max_by(|(row_a, a), (row_b, b)| {
+        has_cause(a).cmp(&has_cause(b)).then_with(|| compare_rows(row_a, row_b))
+    });
+    best.map(|(_, verdict)| verdict)
+}
+
+/// Orders by time. The order is total, so two different rows with one id fold the same everywhere.
+fn compare_rows(a: &Row, b: &Row) -> Ordering {
     let content = |row: &Row| postcard::to_stdvec(row).unwrap_or_default();
     (a.time, &a.id).cmp(&(b.time, &b.id)).then_with(|| content(a).cmp(&content(b)))
 }
 
-/// `None` if every occurrence has been forgotten.
-pub fn fold(rows: &[Row], worktree: &str) -> Option<Record> {
-    let occurrences = Occurrences::of(rows, worktree);
-    let (&(newest, _), &(oldest, _)) = (occurrences.all.first()?, occurrences.all.last()?);
-    let open = occurrences.open().chain(occurrences.unresolved()).next();
-    let mut entry = match open {
-        Some((_, entry)) if entry.kind.is_problem() => entry.clone(),
-        _ => occurrences.all[0].1.clone(),
-    };
-    let living: FxHashSet<&str> = occurrences.all.iter().map(|(row, _)| row.id.as_str()).collect();
-    let verdicts = |kind: VerdictKind| {
-        let all = rows.iter().filter_map(|row| Some((row, row.verdict()?)));
-        let living = &living;
-        all.filter(move |(_, v)| {
-            v.kind == kind && v.covers.iter().any(|id| living.contains(id.as_str()))
-        })
-    };
-    // A fix that names its cause is worth more than a later one that does not.
-    let has_cause = |verdict: &Verdict| {
-        verdict.fix.as_ref().is_some_and(|fix| !fix.summary.contains(UNKNOWN_CAUSE))
-    };
-    let resolution = verdicts(VerdictKind::Resolved)
-        .max_by(|a, b| has_cause(a.1).cmp(&has_cause(b.1)).then(order(a.0, b.0)));
-    let resolved_at = || verdicts(VerdictKind::Resolved).map(|(row, _)| row.time);
-
-    let earlier = || occurrences.all.iter().take(REMEMBERED_SIGHTINGS).map(|(_, entry)| *entry);
-    let own = entry.anchors.iter();
-    let fixed = resolution.iter().flat_map(|(_, verdict)| &verdict.anchors);
-    entry.anchors = match (entry.kind.is_problem(), open) {
-        // The fix says best where a solved problem was, but leaves room for its test.
-        (true, None) => best_anchors(fixed.take(MOST_ANCHORS - own.len().min(2)).chain(own)),
-        // Each place where it is still open gets its first anchor in before any gets a second.
-        (true, Some(_)) => {
-            let open = || {
-                occurrences.unresolved().take(REMEMBERED_SIGHTINGS).map(|(_, entry)| &entry.anchors)
-            };
-            best_anchors(
-                open().filter_map(|anchors| anchors.first()).chain(open().flatten()).chain(fixed),
-            )
-        }
-        (false, _) => best_anchors(earlier().flat_map(|entry| &entry.anchors)),
-    };
-    if occurrences.all.len() > 1 {
-        entry.files = distinct(earlier().flat_map(|entry| entry.files.clone()));
-        entry.edited = distinct(earlier().flat_map(|entry| entry.edited.clone()));
-    }
-    let mut goals =
-        distinct(occurrences.all.iter().flat_map(|(row, entry)| occurrences.goals(row, entry)));
-    goals.sort_unstable();
-    Some(Record {
-        id: newest.record.clone(),
-        first_seen: oldest.time,
-        last_seen: newest.time,
-        occurrences: occurrences.all.len(),
-        status: entry.kind.is_problem().then_some(occurrences.status()),
-        fix: resolution.and_then(|(_, verdict)| verdict.fix.clone()),
-        resolved_at: resolved_at().max(),
-        passes: distinct(verdicts(VerdictKind::Flaky).map(|(row, _)| &row.id)).len(),
-        is_reported: verdicts(VerdictKind::Reported).next().is_some()
-            || occurrences.all.iter().any(|(_, entry)| entry.failure.is_none()),
-        came_back: resolved_at().min().is_some_and(|first| first.day() < newest.time.day()),
-        goals: distinct(goals.into_iter().map(goal_key)),
-        latest: entry,
-    })
-}
-
-fn best_anchors<'a>(anchors: impl Iterator<Item = &'a Anchor>) -> Vec<Anchor> {
+/// The first `MOST_ANCHORS` anchors, with one for each symbol or file.
+fn first_distinct_anchors<'a>(anchors: impl Iterator<Item = &'a Anchor>) -> Vec<Anchor> {
     let mut seen = FxHashSet::default();
     let place = |anchor: &'a Anchor| {
         (&anchor.path, &anchor.symbol, (anchor.twins > 0).then_some(&anchor.signature))
     };
     anchors.filter(|anchor| seen.insert(place(anchor))).take(MOST_ANCHORS).cloned().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::{RepoPath, Time};
+    use crate::store::record::{Body, FailureDetails, Kind, UNKNOWN_CAUSE};
+
+    const DAY: i64 = 86_400_000;
+
+    fn row(id: &str, day: i64, body: Body) -> Row {
+        Row { id: id.into(), record: "failure::a".into(), time: Time(day * DAY), body }
+    }
+
+    fn anchor(file: &str) -> Anchor {
+        Anchor { path: RepoPath::new(file).unwrap(), ..Anchor::default() }
+    }
+
+    fn failure_in(file: &str) -> Occurrence {
+        Occurrence {
+            kind: Kind::Failure,
+            summary: file.into(),
+            anchors: vec![anchor(file)],
+            failure: Some(FailureDetails::default()),
+            ..Occurrence::default()
+        }
+    }
+
+    fn failure(id: &str, day: i64, file: &str) -> Row {
+        row(id, day, Body::Occurrence(failure_in(file).into()))
+    }
+
+    fn verdict(id: &str, day: i64, covers: &str, verdict: Verdict) -> Row {
+        row(id, day, Body::Verdict(Verdict { covers: vec![covers.into()], ..verdict }.into()))
+    }
+
+    fn fix(summary: &str) -> Verdict {
+        Verdict::resolved(Fix { summary: summary.into(), ..Fix::default() }, vec![anchor("fix.py")])
+    }
+
+    fn anchored_files(record: &Record) -> Vec<&str> {
+        record.latest.anchors.iter().map(|anchor| &*anchor.path).collect()
+    }
+
+    #[test]
+    fn any_order_and_any_repeats_give_the_same_record() {
+        let rows = [
+            failure("r1", 1, "a.py"),
+            verdict("v1", 2, "r1", fix("Kept the sign")),
+            failure("r2", 3, "b.py"),
+            // A second version of the same row.
+            failure("r2", 3, "c.py"),
+            verdict("v2", 4, "r2", Verdict::new(VerdictKind::Flaky)),
+        ];
+        let record = fold(&rows, "tree").unwrap();
+        assert_eq!((record.occurrences, record.passes), (2, 1));
+        assert_eq!((record.first_seen, record.last_seen), (Time(DAY), Time(3 * DAY)));
+        assert_eq!(record.status, Some(Status::Flaky));
+        assert_eq!(anchored_files(&record), ["c.py", "fix.py"]);
+        for mut shuffled in rows.iter().cloned().permutations(rows.len()) {
+            shuffled.extend_from_within(..2);
+            assert_eq!(fold(&shuffled, "tree").as_ref(), Some(&record));
+        }
+    }
+
+    #[test]
+    fn an_occurrence_that_no_verdict_covers_reopens_the_record() {
+        let mut rows = vec![failure("r1", 1, "a.py"), verdict("v1", 2, "r1", fix("Kept the sign"))];
+        let resolved = fold(&rows, "tree").unwrap();
+        assert_eq!((resolved.status, resolved.came_back), (Some(Status::Resolved), false));
+        assert_eq!(anchored_files(&resolved), ["fix.py", "a.py"]);
+
+        rows.push(failure("r2", 3, "b.py"));
+        let reopened = fold(&rows, "tree").unwrap();
+        assert_eq!((reopened.status, reopened.came_back), (Some(Status::Open), true));
+        assert_eq!(reopened.fix.unwrap().summary, "Kept the sign");
+    }
+
+    #[test]
+    fn a_fix_with_a_known_cause_wins_over_a_later_one_without() {
+        let rows = [
+            failure("r1", 1, "a.py"),
+            verdict("v1", 2, "r1", fix("Kept the sign")),
+            verdict("v2", 3, "r1", fix(UNKNOWN_CAUSE)),
+        ];
+        let record = fold(&rows, "tree").unwrap();
+        assert_eq!(record.fix.unwrap().summary, "Kept the sign");
+        assert_eq!(record.resolved_at, Some(Time(3 * DAY)));
+    }
+
+    #[test]
+    fn a_forgotten_occurrence_is_left_out() {
+        let forgotten = verdict("v1", 2, "r1", Verdict::new(VerdictKind::Forgotten));
+        let mut rows = vec![failure("r1", 1, "a.py"), forgotten];
+        assert_eq!(fold(&rows, "tree"), None);
+        rows.push(failure("r2", 3, "b.py"));
+        assert_eq!(anchored_files(&fold(&rows, "tree").unwrap()), ["b.py"]);
+    }
+
+    #[test]
+    fn a_failure_of_uncommitted_code_stays_in_its_work_tree_until_it_is_reported() {
+        let mut occurrence = failure_in("a.py");
+        occurrence.failure = Some(FailureDetails { uncommitted: true, ..Default::default() });
+        occurrence.origin.worktree = "tree".into();
+        let mut rows = vec![row("r1", 1, Body::Occurrence(occurrence.into()))];
+        assert!(!fold(&rows, "tree").unwrap().is_reported);
+        assert_eq!(fold(&rows, "other"), None);
+
+        let report =
+            Verdict { goal: "Keep the sign".into(), ..Verdict::new(VerdictKind::Reported) };
+        rows.push(verdict("v1", 2, "r1", report));
+        let record = fold(&rows, "other").unwrap();
+        assert!(record.is_reported);
+        assert_eq!(record.goals, [goal_key("keep the sign!")]);
+    }
 }

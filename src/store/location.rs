@@ -1,53 +1,55 @@
-//! Which `.aictx/` folders a work tree reads and writes, and how one is made ready for writing.
+//! Which `.aictx/` folders a work tree reads and writes, and how one is prepared for writing.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use serde::Serialize;
 use serde_json::Value;
 
-use super::fields;
-use super::fields::Fields;
-use super::log::Log;
+use super::fields::{Fields, parse_line};
+use super::layout::{FORMAT_FILE, Log};
 use crate::base::fs::Lock;
 use crate::base::platform::Stamp;
 use crate::base::root::{INIT_MARKER, Root, STORE_FOLDER};
-use crate::base::{Error, ErrorKind, Result, fs, hash, redact, store_dir};
+use crate::base::{Error, ErrorKind, IoContext, Result, fs, hash, json, redact, store_dir};
 
 const FORMAT_VERSION: u64 = 1;
-pub const FORMAT_FILE: &str = "records/format.json";
 const WORKTREE_FILE: &str = "local/worktree-id";
 
-/// A folder that holds, or can hold, an `.aictx/`.
-#[derive(Debug, Clone, PartialEq)]
-pub struct StoreLocation(pub PathBuf);
-
+/// The folders whose stores one work tree uses.
 pub struct StoreLocations {
+    /// This work tree.
     pub own: StoreLocation,
     /// The main work tree, if this is a linked one.
     pub main: Option<StoreLocation>,
+    /// The home folder, which holds the records of user scope.
     pub user: Option<StoreLocation>,
     has_repository: bool,
 }
 
+/// A log of records that exists on disk.
 #[derive(Debug, Clone)]
 pub struct LogFile {
     pub path: PathBuf,
-    /// The path as shown to a person.
+    /// The path as it is shown to a person.
     pub name: String,
     pub log: Log,
-    pub is_users: bool,
+    /// Whether it is in the home folder.
+    pub is_in_user_store: bool,
+    pub stamp: Stamp,
 }
 
 impl StoreLocations {
-    pub fn of(root: &Root) -> Self {
+    pub fn new(root: &Root) -> Self {
+        let at = |folder| StoreLocation { folder };
         Self {
-            own: StoreLocation(root.path.clone()),
-            main: root.git.as_ref().and_then(|git| git.main_root()).map(StoreLocation),
-            user: root.home.clone().map(StoreLocation),
+            own: at(root.path.clone()),
+            main: root.git.as_ref().and_then(|git| git.main_root()).map(at),
+            user: root.home.clone().map(at),
             has_repository: !root.is_home(),
         }
     }
 
-    /// The homes of this repository's records, the main work tree first.
+    /// The locations of this repository's records, the main work tree first.
     pub fn of_repository(&self) -> impl Iterator<Item = &StoreLocation> {
         self.main.iter().chain([&self.own]).filter(|_| self.has_repository)
     }
@@ -56,18 +58,18 @@ impl StoreLocations {
         self.of_repository().chain(&self.user)
     }
 
-    /// Every log that exists, with its stamp.
-    pub fn logs(&self) -> Vec<(LogFile, Stamp)> {
+    /// Every log of records that exists, including those in journals.
+    pub fn logs(&self) -> Vec<LogFile> {
         let mut found = Vec::new();
-        for home in self.all().filter(|home| home.path("").is_dir()) {
-            let is_users = Some(home) == self.user.as_ref();
+        for location in self.all().filter(|location| location.path("").is_dir()) {
+            let is_in_user_store = Some(location) == self.user.as_ref();
             for log in Log::ALL {
                 for relative in [log.path().to_owned(), log.journal_path()] {
-                    let Some(stamp) = Stamp::read(&home.path(&relative)) else { continue };
-                    let Some(path) = store_dir::existing(&home.0, &relative) else { continue };
+                    let Some(stamp) = Stamp::read(&location.path(&relative)) else { continue };
+                    let Some(path) = location.existing(&relative) else { continue };
                     let name =
-                        path.strip_prefix(&self.own.0).unwrap_or(&path).display().to_string();
-                    found.push((LogFile { path, name, log, is_users }, stamp));
+                        path.strip_prefix(&self.own.folder).unwrap_or(&path).display().to_string();
+                    found.push(LogFile { path, name, log, is_in_user_store, stamp });
                 }
             }
         }
@@ -75,45 +77,60 @@ impl StoreLocations {
     }
 }
 
+/// A folder that holds, or can hold, an `.aictx/`. Its methods take paths under that `.aictx/`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StoreLocation {
+    folder: PathBuf,
+}
+
 impl StoreLocation {
     pub fn path(&self, relative: &str) -> PathBuf {
-        store_dir::path(&self.0, relative)
+        store_dir::path(&self.folder, relative)
     }
 
+    /// The path of something that exists, with no symbolic link on the way to it.
+    pub fn existing(&self, relative: &str) -> Option<PathBuf> {
+        store_dir::existing(&self.folder, relative)
+    }
+
+    /// Creates the folders above a file, and returns the file's path.
+    pub fn create_parents(&self, relative: &str) -> Result<PathBuf> {
+        store_dir::make_room_for(&self.folder, relative)
+    }
+
+    /// The content of a JSON file, not redacted.
     pub fn read_json(&self, relative: &str) -> Option<Value> {
-        serde_json::from_str(&fs::read_text(&store_dir::existing(&self.0, relative)?)?).ok()
+        serde_json::from_str(&fs::read_text(&self.existing(relative)?)?).ok()
     }
 
-    /// The objects of a small log, redacted. Lines that hold none are passed over.
-    pub fn rows(&self, relative: &str) -> Vec<Value> {
-        let bytes = store_dir::existing(&self.0, relative)
-            .and_then(|path| fs::read_whole(&path).ok())
-            .unwrap_or_default();
-        let mut rows: Vec<Value> =
-            bytes.split(|byte| *byte == b'\n').flat_map(|line| fields::objects(line).0).collect();
-        rows.iter_mut().for_each(|row| _ = redact::json(row));
+    /// The objects of a small log, redacted. Lines that hold none are skipped.
+    pub fn read_rows(&self, relative: &str) -> Vec<Value> {
+        let bytes =
+            self.existing(relative).and_then(|path| fs::read_whole(&path).ok()).unwrap_or_default();
+        let lines = bytes.split(|byte| *byte == b'\n');
+        let mut rows: Vec<Value> = lines.flat_map(|line| parse_line(line).objects).collect();
+        for row in &mut rows {
+            redact::json(row);
+        }
         rows
     }
 
-    /// What a folder holds, in order, each as a path from the store.
-    pub fn names_in(&self, folder: &str) -> Vec<String> {
-        let entries =
-            store_dir::existing(&self.0, folder).and_then(|folder| folder.read_dir().ok());
-        let name =
+    /// The entries of a folder, sorted, each as a path under `.aictx/`.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = self.existing(folder).and_then(|folder| folder.read_dir().ok());
+        let path =
             |entry: std::fs::DirEntry| Some(format!("{folder}/{}", entry.file_name().to_str()?));
-        let mut names: Vec<String> =
-            entries.into_iter().flatten().flatten().filter_map(name).collect();
-        names.sort();
-        names
+        let mut paths: Vec<String> =
+            entries.into_iter().flatten().flatten().filter_map(path).collect();
+        paths.sort();
+        paths
     }
 
-    pub fn write_json(&self, relative: &str, value: &Value) -> Result<()> {
-        let mut value = value.clone();
+    /// Replaces a JSON file with a redacted value.
+    pub fn write_json(&self, relative: &str, value: impl Serialize) -> Result<()> {
+        let mut value = json::value(value);
         redact::json(&mut value);
-        fs::replace(
-            &store_dir::make_room_for(&self.0, relative)?,
-            format!("{value:#}\n").as_bytes(),
-        )
+        fs::replace(&self.create_parents(relative)?, format!("{value:#}\n").as_bytes())
     }
 
     /// Whether `.aictx/` holds more than the cache.
@@ -134,7 +151,7 @@ impl StoreLocation {
                 ErrorKind::NewerFormat,
                 format!(
                     "{} is in store format {version}, and this aictx reads up to {FORMAT_VERSION}",
-                    self.0.join(STORE_FOLDER).display()
+                    self.folder.join(STORE_FOLDER).display()
                 ),
                 "upgrade aictx; the store has not been touched",
             )),
@@ -142,40 +159,43 @@ impl StoreLocation {
         }
     }
 
-    /// Takes the lock that every writer holds, and makes what a store needs the first time.
+    /// Takes the lock that every writer holds, and creates what a new store needs.
     pub fn open_for_writing(&self) -> Result<Lock> {
         self.check_format()?;
-        let lock = Lock::take(&store_dir::make_room_for(&self.0, "local/lock")?, Lock::PATIENCE)?;
-        self.keep_in_step_with_git(&self.path(".gitignore"))?;
+        let lock = Lock::take(&self.create_parents("local/lock")?, Lock::PATIENCE)?;
+        self.update_gitignore()?;
         if self.worktree_id().is_none() {
             fs::replace(&self.path(WORKTREE_FILE), (hash::random_id() + "\n").as_bytes())?;
         }
         Ok(lock)
     }
 
-    /// Marks the format. It is done with the first row, so that `resume` alone leaves nothing to commit.
-    pub fn mark_format(&self, _held: &Lock) -> Result<()> {
+    /// Writes the format file if it is missing. This waits for the first row, so that `resume`
+    /// alone leaves nothing to commit.
+    pub fn write_format_file(&self, _held: &Lock) -> Result<()> {
         if Stamp::read(&self.path(FORMAT_FILE)).is_some() {
             return Ok(());
         }
         let content = format!("{{\"version\": {FORMAT_VERSION}}}\n");
-        fs::replace(&store_dir::make_room_for(&self.0, FORMAT_FILE)?, content.as_bytes())
+        fs::replace(&self.create_parents(FORMAT_FILE)?, content.as_bytes())
     }
 
-    /// The store hides itself from git until it is portable, which a pull can also bring about.
-    fn keep_in_step_with_git(&self, rules: &Path) -> Result<()> {
+    /// Writes or removes `.aictx/.gitignore`, which hides the store from git unless it is
+    /// portable. A pull can make it portable too, so this is checked before every write.
+    fn update_gitignore(&self) -> Result<()> {
+        let gitignore = self.path(".gitignore");
         if !self.is_portable() {
-            return store_dir::keep_out_of_git(fs::folder_of(rules));
+            return store_dir::keep_out_of_git(fs::folder_of(&gitignore));
         }
-        if fs::read_text(rules).is_some_and(|text| text == store_dir::IGNORE_EVERYTHING) {
-            std::fs::remove_file(rules).map_err(|cause| Error::io("remove", rules, &cause))?;
+        if fs::read_text(&gitignore).is_some_and(|text| text == store_dir::IGNORE_EVERYTHING) {
+            std::fs::remove_file(&gitignore).cannot("remove", &gitignore)?;
         }
         Ok(())
     }
 
     /// A random id that stays with the work tree when it is moved.
     pub fn worktree_id(&self) -> Option<String> {
-        let text = fs::read_text(&store_dir::existing(&self.0, WORKTREE_FILE)?)?;
+        let text = fs::read_text(&self.existing(WORKTREE_FILE)?)?;
         Some(text.trim().to_owned()).filter(|id| !id.is_empty())
     }
 }

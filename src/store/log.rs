@@ -1,4 +1,4 @@
-//! The append-only logs: their names, appending to one, and reading what is new in one.
+//! One append-only log file: appending to it, and reading what has been added since the last read.
 
 use std::fs::{File, OpenOptions};
 use std::io;
@@ -7,63 +7,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Kind, Row};
 use crate::base::platform::Stamp;
 use crate::base::{IoContext, Result, fs, hash, platform, text};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Log {
-    Strategies,
-    Failures,
-    Handoffs,
-    Decisions,
-    /// What the Python tool has no log for.
-    Events,
-}
-
-impl Log {
-    pub const ALL: [Self; 5] =
-        [Self::Strategies, Self::Failures, Self::Handoffs, Self::Decisions, Self::Events];
-
-    pub fn of(row: &Row) -> Self {
-        match &row.body {
-            Body::Occurrence(entry) => Self::of_kind(entry.kind),
-            Body::Verdict(_) => Self::Events,
-        }
-    }
-
-    pub fn of_kind(kind: Kind) -> Self {
-        match kind {
-            Kind::Strategy => Self::Strategies,
-            Kind::Failure => Self::Failures,
-            Kind::Handoff => Self::Handoffs,
-            Kind::Decision => Self::Decisions,
-            Kind::Note | Kind::Finding => Self::Events,
-        }
-    }
-
-    /// Its path under `.aictx/`.
-    pub fn path(self) -> &'static str {
-        match self {
-            Self::Strategies => "strategy_memory/strategies.jsonl",
-            Self::Failures => "failure_memory/failure_patterns.jsonl",
-            Self::Handoffs => "continuity/handoffs.jsonl",
-            Self::Decisions => "continuity/decisions.jsonl",
-            Self::Events => "records/events.jsonl",
-        }
-    }
-
-    /// The path of its twin in the journal, which git never touches.
-    pub fn journal_path(self) -> String {
-        format!("local/journal/{}", self.path().rsplit('/').next().unwrap_or_default())
-    }
-}
-
-/// A log's stamps around one of our own appends, which prove that nothing else in it changed.
+/// A log's stamps before and after one of our own appends. If the log had the first when it was
+/// last read and has the second now, nothing else in it has changed.
 #[derive(Debug, Clone, Copy)]
 pub struct Appended {
-    pub before: Stamp,
-    pub after: Stamp,
+    before: Stamp,
+    after: Stamp,
 }
 
 /// Appends whole lines and syncs them. The caller holds the store's lock.
@@ -75,7 +27,7 @@ pub fn append(path: &Path, lines: &str) -> Result<Appended> {
     Ok(appended)
 }
 
-/// For what a loss of power may take.
+/// Appends lines that we can afford to lose in a power failure.
 pub fn append_unsynced(path: &Path, lines: &str) -> Result<Appended> {
     append_then(path, lines, |_| Ok(()))
 }
@@ -85,8 +37,8 @@ fn append_then(path: &Path, lines: &str, finish: fn(&File) -> io::Result<()>) ->
         let mut file =
             platform::open_regular(OpenOptions::new().create(true).read(true).append(true), path)?;
         let before = Stamp::of_open(&file)?;
-        let fresh_line = if before.size == 0 { "" } else { fresh_line(&mut file)? };
-        let written = file.write_all([fresh_line, lines].concat().as_bytes());
+        let separator = if before.size == 0 { "" } else { missing_line_ending(&mut file)? };
+        let written = file.write_all([separator, lines].concat().as_bytes());
         if let Err(cause) = written.and_then(|()| finish(&file)) {
             // A full disk takes part of a write. None of it was acknowledged, so none should stay.
             let _ = file.set_len(before.size);
@@ -97,14 +49,15 @@ fn append_then(path: &Path, lines: &str, finish: fn(&File) -> io::Result<()>) ->
     write().cannot("write", path)
 }
 
-/// What to write first: a writer that was killed may have left half a line.
-fn fresh_line(file: &mut File) -> io::Result<&'static str> {
-    let (mut start, mut last) = (Vec::new(), [0]);
+/// The line ending to write first if a writer was killed in the middle of a line.
+fn missing_line_ending(file: &mut File) -> io::Result<&'static str> {
+    let mut start = Vec::new();
     file.take(8).read_to_end(&mut start)?;
     if text::is_wide(&start) {
-        // Our line would turn into noise when the file is converted.
+        // Our UTF-8 line would be garbled when somebody converts the file.
         return Err(io::Error::other("it was saved as UTF-16 or UTF-32, and must be UTF-8"));
     }
+    let mut last = [0];
     file.seek(SeekFrom::End(-1))?;
     file.read_exact(&mut last)?;
     Ok(if last == [b'\n'] { "" } else { "\n" })
@@ -114,42 +67,34 @@ fn fresh_line(file: &mut File) -> io::Result<&'static str> {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cursor {
     pub stamp: Stamp,
-    /// The bytes and the number of the whole lines read, and the hash of those lines.
+    /// The length in bytes of the whole lines that were read.
     offset: u64,
+    /// The number of those lines.
     pub lines: usize,
+    /// The hash of those lines.
     hash: u64,
-    /// The length and hash of a last line that had no ending. It is read again next time.
-    tail: (usize, u64),
+    /// The length of a last line that had no ending. That line is read again next time.
+    tail_length: usize,
+    tail_hash: u64,
 }
 
-/// What follows a cursor, and the cursor after it.
+/// The bytes that follow a cursor, and the cursor after them.
 pub struct Unread {
     pub bytes: Vec<u8>,
     pub cursor: Cursor,
 }
 
-/// Reads on from a cursor. `None` means that the log no longer starts with what was read.
-pub fn read_on(path: &Path, cursor: &Cursor, own: &[Appended]) -> Result<Option<Unread>> {
-    let read = || {
-        let mut file = platform::open_regular(OpenOptions::new().read(true), path)?;
-        let stamp = Stamp::of_open(&file)?;
-        let only_ours = own.iter().any(|own| (own.before, own.after) == (cursor.stamp, stamp));
-        let skipped = if only_ours { file.seek(SeekFrom::Start(cursor.offset))? } else { 0 };
-        let mut bytes = Vec::with_capacity((stamp.size - skipped) as usize);
-        file.take(stamp.size - skipped).read_to_end(&mut bytes)?;
-        io::Result::Ok((stamp, bytes, (cursor.offset - skipped) as usize))
-    };
-    let (stamp, mut bytes, known) = match read() {
-        // A checkout has just taken it away, so it is empty for now.
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-            (Stamp::default(), Vec::new(), cursor.offset as usize)
-        }
-        read => read.cannot("read", path)?,
-    };
-    let same_prefix =
-        known == 0 || bytes.get(..known).is_some_and(|old| chain(0, old) == cursor.hash);
-    let tail = bytes.get(known..known + cursor.tail.0);
-    if !same_prefix || tail.is_none_or(|tail| !tail.is_empty() && hash::of(tail) != cursor.tail.1) {
+/// Reads what follows a cursor. Returns `None` if the log no longer starts with what was read.
+pub fn read_after(path: &Path, cursor: &Cursor, appended: &[Appended]) -> Result<Option<Unread>> {
+    let Content { stamp, mut bytes, start } =
+        read_content(path, cursor, appended).cannot("read", path)?;
+    let known = (cursor.offset - start) as usize;
+    let has_same_lines =
+        known == 0 || bytes.get(..known).is_some_and(|old| hash_lines(0, old) == cursor.hash);
+    let has_same_tail = bytes
+        .get(known..known + cursor.tail_length)
+        .is_some_and(|tail| tail.is_empty() || hash::of(tail) == cursor.tail_hash);
+    if !has_same_lines || !has_same_tail {
         return Ok(None);
     }
     bytes.drain(..known);
@@ -158,16 +103,65 @@ pub fn read_on(path: &Path, cursor: &Cursor, own: &[Appended]) -> Result<Option<
         stamp,
         offset: cursor.offset + whole.len() as u64,
         lines: cursor.lines + memchr::memchr_iter(b'\n', whole).count(),
-        hash: chain(cursor.hash, whole),
-        tail: (tail.len(), hash::of(tail)),
+        hash: hash_lines(cursor.hash, whole),
+        tail_length: tail.len(),
+        tail_hash: hash::of(tail),
     };
     Ok(Some(Unread { bytes, cursor }))
 }
 
-/// Hashes line by line, so that the hash of a longer log follows from that of a shorter.
-fn chain(before: u64, lines: &[u8]) -> u64 {
+/// A log's bytes from `start` to its end.
+#[derive(Default)]
+struct Content {
+    stamp: Stamp,
+    bytes: Vec<u8>,
+    start: u64,
+}
+
+/// Reads from the cursor if only our own append has changed the log, and else from the start.
+fn read_content(path: &Path, cursor: &Cursor, appended: &[Appended]) -> io::Result<Content> {
+    let mut file = match platform::open_regular(OpenOptions::new().read(true), path) {
+        // A checkout has just removed the log, so it counts as empty for now.
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Content::default()),
+        opened => opened?,
+    };
+    let stamp = Stamp::of_open(&file)?;
+    let only_ours = appended.iter().any(|ours| ours.before == cursor.stamp && ours.after == stamp);
+    let start = if only_ours { file.seek(SeekFrom::Start(cursor.offset))? } else { 0 };
+    let mut bytes = Vec::with_capacity((stamp.size - start) as usize);
+    file.take(stamp.size - start).read_to_end(&mut bytes)?;
+    Ok(Content { stamp, bytes, start })
+}
+
+/// Hashes line by line, so that the hash of a longer log follows from that of a shorter one.
+fn hash_lines(mut sum: u64, lines: &[u8]) -> u64 {
     let mut start = 0;
-    memchr::memchr_iter(b'\n', lines).fold(before, |before, end| {
-        hash::chain(before, &lines[std::mem::replace(&mut start, end + 1)..end])
-    })
+    for end in memchr::memchr_iter(b'\n', lines) {
+        sum = hash::chain(sum, &lines[start..end]);
+        start = end + 1;
+    }
+    sum
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_only_what_is_new_and_notices_a_rewrite() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log.jsonl");
+        std::fs::write(&path, "one\ntorn").unwrap();
+        let first = read_after(&path, &Cursor::default(), &[]).unwrap().unwrap();
+        assert_eq!((&first.bytes[..], first.cursor.lines), (&b"one\ntorn"[..], 1));
+
+        let appended = append_unsynced(&path, "two\n").unwrap();
+        for appended in [&[appended][..], &[]] {
+            let second = read_after(&path, &first.cursor, appended).unwrap().unwrap();
+            assert_eq!((&second.bytes[..], second.cursor.lines), (&b"torn\ntwo\n"[..], 3));
+        }
+
+        std::fs::write(&path, "uno\ntorn\ntwo\n").unwrap();
+        assert!(read_after(&path, &first.cursor, &[]).unwrap().is_none());
+    }
 }

@@ -1,74 +1,32 @@
-//! Portable mode: which files of the store git tracks, and the blocks that tell git so.
+//! Portable mode, in which git tracks the logs: switching it on or off, and the blocks that it needs
+//! in `.gitignore` and `.gitattributes`.
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use itertools::Itertools;
 
-use super::log::Log;
-use super::task::{JOURNAL, THREADS};
-use super::{Store, log};
+use super::handle::Store;
+use super::layout::{Log, TASK_JOURNAL, TASKS, WAS_PORTABLE};
+use super::python::PortabilityState;
+use super::python::secrets::hide_slugged_secrets;
+// TEMPORARY: use `python::untrack_command`.
+pub use super::python::untrack_command;
+use super::{encode, layout, log};
 use crate::base::managed_block::{Edit, Markers};
 use crate::base::root::{INIT_MARKER, STORE_FOLDER};
-use crate::base::{Result, distinct, fs, store_dir};
+use crate::base::{Result, fs, json};
 
+/// The lines around our block in `.gitignore`.
 pub const IGNORE: Markers =
     Markers { start: "# AICTX:START gitignore", end: "# AICTX:END gitignore" };
+/// The lines around our block in `.gitattributes`.
 pub const ATTRIBUTES: Markers =
     Markers { start: "# AICTX:START gitattributes", end: "# AICTX:END gitattributes" };
-/// Whole files that travel with the logs. They rarely change, so they merge as any file does.
-const SETTINGS: [&str; 6] = [
-    INIT_MARKER,
-    super::location::FORMAT_FILE,
-    "repo_map/config.json",
-    "config.json",
-    "recipes/*.json",
-    "sessions/*/manifest.json",
-];
-/// What the Python tool commits and we only export: two clones would conflict over them.
-pub const SNAPSHOTS: [&str; 3] =
-    ["tasks/threads/*.json", "area_memory/areas/*.json", "continuity/semantic_repo/*.json"];
 
-fn merged_logs() -> Vec<String> {
-    let logs = Log::ALL
-        .iter()
-        .map(|log| log.path().to_owned())
-        .chain([format!("{THREADS}/*.events.jsonl"), "sessions/*/*.jsonl".into()]);
-    logs.map(|log| format!("{STORE_FOLDER}/{log}")).collect()
-}
-
-fn portable_patterns() -> Vec<String> {
-    merged_logs().into_iter().chain(SETTINGS.map(|file| format!("{STORE_FOLDER}/{file}"))).collect()
-}
-
-/// Git looks inside a folder only if that is not ignored, so each level is opened and closed again.
-fn ignore_rules() -> String {
-    let rules = portable_patterns().into_iter().flat_map(|pattern| {
-        let folders = pattern.match_indices('/').flat_map(|(end, _)| {
-            [format!("!{}/", &pattern[..end]), format!("{}/*", &pattern[..end])]
-        });
-        folders.chain([format!("!{pattern}")]).collect::<Vec<_>>()
-    });
-    format!("# mode: portable-continuity\n{}", distinct(rules).join("\n"))
-}
-
-/// The content of `portability.json`.
-pub fn state(portable: bool) -> Value {
-    if !portable {
-        return json!({"version": 1, "enabled": false, "mode": "local-only", "policy_version": 2});
-    }
-    let local =
-        ["cache/**", "local/**", "metrics/**", "tasks/active.json", "continuity/handoff.json"]
-            .into_iter()
-            .chain(SNAPSHOTS);
-    json!({
-        "version": 1, "enabled": true, "mode": "portable-continuity", "policy_version": 2, "profile": "team-safe",
-        "portable_patterns": portable_patterns(),
-        "local_only_patterns": Vec::from_iter(local.map(|pattern| format!("{STORE_FOLDER}/{pattern}"))),
-        "merge_policy": {
-            "transport": "git", "external_tool_required": false, "jsonl_merge_driver": "union",
-            "portable_jsonl_patterns": merged_logs(), "managed_gitattributes": ".gitattributes",
-        },
-    })
+// TEMPORARY: use `python::PortabilityState`.
+#[allow(dead_code)]
+pub fn state(portable: bool) -> serde_json::Value {
+    json::value(PortabilityState::new(portable))
 }
 
 impl Store {
@@ -76,101 +34,124 @@ impl Store {
         self.locations.own.is_portable()
     }
 
-    /// What `.gitignore` and `.gitattributes` need for a mode. A local store hides itself, so it
-    /// needs a block only in place of one that is there.
+    /// The edits that `.gitignore` and `.gitattributes` need for a mode, in that order. A store
+    /// that is not portable has an ignore file of its own, so it only replaces an existing block.
     pub fn block_edits(&self, portable: bool) -> Result<[(PathBuf, Edit); 2]> {
-        let (ignore, attributes) =
-            (self.root.path.join(".gitignore"), self.root.path.join(".gitattributes"));
-        let local = IGNORE.is_in(&ignore).then(|| format!("# mode: local-only\n{STORE_FOLDER}/"));
-        let rules = if portable { Some(ignore_rules()) } else { local };
-        let unions: String =
-            merged_logs().iter().map(|log| format!("{log} merge=union\n")).collect();
-        let unions = portable.then(|| format!("# profile: team-safe\n{unions}"));
-        let plan = |markers: &Markers, path: PathBuf, body: Option<String>| match body.is_none()
-            && !markers.is_in(&path)
-        {
-            true => Ok((path, Edit { old: None, new: None })),
-            false => markers.plan(&path, body.as_deref()).map(|edit| (path, edit)),
+        let gitignore = self.root.path.join(".gitignore");
+        let gitattributes = self.root.path.join(".gitattributes");
+        let ignore_block = if portable {
+            Some(portable_ignore_block())
+        } else {
+            IGNORE.is_in(&gitignore).then(|| format!("# mode: local-only\n{STORE_FOLDER}/"))
         };
-        Ok([plan(&IGNORE, ignore, rules)?, plan(&ATTRIBUTES, attributes, unions)?])
+        let attributes_block = portable.then(portable_attributes_block);
+        Ok([
+            plan_block(&IGNORE, gitignore, ignore_block)?,
+            plan_block(&ATTRIBUTES, gitattributes, attributes_block)?,
+        ])
     }
 
+    /// The files that [`Store::init`] would change.
     pub fn init_would_change(&self, portable: bool, edit_blocks: bool) -> Result<Vec<PathBuf>> {
         self.root.require_repository()?;
-        let edits = if edit_blocks { Vec::from(self.block_edits(portable)?) } else { Vec::new() };
-        let home = &self.locations.own;
-        let marker =
-            (home.read_json(INIT_MARKER) != Some(state(portable))).then(|| home.path(INIT_MARKER));
-        Ok(edits
-            .into_iter()
-            .filter(|(_, edit)| edit.changes())
-            .map(|(path, _)| path)
-            .chain(marker)
-            .collect())
+        let edits = self.needed_edits(portable, edit_blocks)?;
+        let mut changed: Vec<PathBuf> = edits.into_iter().map(|(path, _)| path).collect();
+        if !self.has_state_file(portable) {
+            changed.push(self.locations.own.path(INIT_MARKER));
+        }
+        Ok(changed)
     }
 
-    /// Marks the root and sets the mode. Gives the files that changed.
+    /// Creates the store if it is new, and sets its mode. Returns the files that changed.
     pub fn init(&self, portable: bool, edit_blocks: bool) -> Result<Vec<PathBuf>> {
         self.root.require_repository()?;
-        let edits = if edit_blocks { Vec::from(self.block_edits(portable)?) } else { Vec::new() };
-        let home = &self.locations.own;
-        let lock = home.open_for_writing()?;
-        home.mark_format(&lock)?;
-        if portable && !home.is_portable() {
-            self.journal_what_is_there()?;
+        let edits = self.needed_edits(portable, edit_blocks)?;
+        let own = &self.locations.own;
+        let lock = own.open_for_writing()?;
+        own.write_format_file(&lock)?;
+        if portable && !own.is_portable() {
+            self.copy_logs_to_journal()?;
         }
         let mut changed = Vec::new();
-        for (path, edit) in edits.into_iter().filter(|(_, edit)| edit.changes()) {
+        for (path, edit) in edits {
             edit.apply(&path)?;
             changed.push(path);
         }
-        if home.read_json(INIT_MARKER) != Some(state(portable)) {
-            home.write_json(INIT_MARKER, &state(portable))?;
-            changed.push(home.path(INIT_MARKER));
+        if !self.has_state_file(portable) {
+            own.write_json(INIT_MARKER, PortabilityState::new(portable))?;
+            changed.push(own.path(INIT_MARKER));
         }
         drop(lock);
-        // Opening it again brings the store's own ignore file in step with the mode.
-        home.open_for_writing().map(|_| changed)
+        // Opening it again updates the store's own ignore file for the new mode.
+        own.open_for_writing()?;
+        Ok(changed)
     }
 
-    /// From here on git may rewrite the logs, so the rows from before go to the journal too.
-    fn journal_what_is_there(&self) -> Result<()> {
-        let root = &self.root.path;
-        let tasks = self.tasks().into_iter().map(|task| format!("{}.events.jsonl", task.id));
-        let tasks = tasks.map(|name| (format!("{THREADS}/{name}"), format!("{JOURNAL}/{name}")));
-        for (log, journal) in
-            Log::ALL.iter().map(|log| (log.path().to_owned(), log.journal_path())).chain(tasks)
-        {
-            let rows = self.locations.own.rows(&log).into_iter().map(|mut row| {
-                super::decode::hide_slugged_secrets(&mut row);
-                super::encode::text(row) + "\n"
-            });
-            let rows: String = rows.collect();
-            if !rows.is_empty() {
-                log::append(&store_dir::make_room_for(root, &journal)?, &rows)?;
-            }
+    fn needed_edits(&self, portable: bool, edit_blocks: bool) -> Result<Vec<(PathBuf, Edit)>> {
+        if !edit_blocks {
+            return Ok(Vec::new());
         }
-        fs::replace(&store_dir::make_room_for(root, super::write::WAS_PORTABLE)?, b"")
+        Ok(self.block_edits(portable)?.into_iter().filter(|(_, edit)| edit.changes()).collect())
     }
 
-    /// The snapshots that git tracks, which the Python tool committed.
-    pub fn tracked_snapshots(&self) -> Vec<String> {
-        let folders = SNAPSHOTS
-            .map(|pattern| format!("{STORE_FOLDER}/{}", pattern.trim_end_matches("*.json")));
-        let tracked = self.root.git.as_ref().and_then(|git| {
-            git.paths(&["ls-files", "-z", "--", &folders[0], &folders[1], &folders[2]]).ok()
-        });
-        tracked
-            .into_iter()
-            .flatten()
-            .filter(|path| path.ends_with(".json"))
-            .map(|path| path.to_string())
-            .collect()
+    /// Whether the state file is exactly what `init` writes for this mode.
+    fn has_state_file(&self, portable: bool) -> bool {
+        let expected = json::value(PortabilityState::new(portable));
+        self.locations.own.read_json(INIT_MARKER) == Some(expected)
+    }
+
+    /// From now on git may rewrite the logs, so the existing rows need a copy in the journal too.
+    fn copy_logs_to_journal(&self) -> Result<()> {
+        let tasks = self.tasks();
+        for log in Log::ALL {
+            self.copy_rows(log.path(), &log.journal_path())?;
+        }
+        for task in tasks {
+            let journal = layout::task_log(TASK_JOURNAL, &task.id);
+            self.copy_rows(&layout::task_log(TASKS, &task.id), &journal)?;
+        }
+        fs::replace(&self.locations.own.create_parents(WAS_PORTABLE)?, b"")
+    }
+
+    fn copy_rows(&self, from: &str, to: &str) -> Result<()> {
+        let own = &self.locations.own;
+        let mut lines = String::new();
+        for mut row in own.read_rows(from) {
+            hide_slugged_secrets(&mut row);
+            lines += &encode::json_line(row);
+        }
+        if !lines.is_empty() {
+            log::append(&own.create_parents(to)?, &lines)?;
+        }
+        Ok(())
     }
 }
 
-/// The command that stops git from tracking them, and leaves the files.
-pub fn untrack_command() -> String {
-    let patterns = SNAPSHOTS.map(|pattern| format!("'{STORE_FOLDER}/{pattern}'"));
-    format!("git rm --cached --ignore-unmatch {}", patterns.join(" "))
+/// A `body` of `None` removes the block, if there is one.
+fn plan_block(markers: &Markers, path: PathBuf, body: Option<String>) -> Result<(PathBuf, Edit)> {
+    if body.is_none() && !markers.is_in(&path) {
+        return Ok((path, Edit { old: None, new: None }));
+    }
+    let edit = markers.plan(&path, body.as_deref())?;
+    Ok((path, edit))
+}
+
+/// Git does not look inside an ignored folder. So each folder above a tracked file is included
+/// again, and then its content is ignored.
+fn portable_ignore_block() -> String {
+    let mut rules = Vec::new();
+    for pattern in layout::portable_patterns() {
+        for (end, _) in pattern.match_indices('/') {
+            let folder = &pattern[..end];
+            rules.extend([format!("!{folder}/"), format!("{folder}/*")]);
+        }
+        rules.push(format!("!{pattern}"));
+    }
+    format!("# mode: portable-continuity\n{}", rules.iter().unique().join("\n"))
+}
+
+fn portable_attributes_block() -> String {
+    let rules: String =
+        layout::portable_logs().iter().map(|log| format!("{log} merge=union\n")).collect();
+    format!("# profile: team-safe\n{rules}")
 }

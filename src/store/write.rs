@@ -1,149 +1,188 @@
-//! Where rows are written.
+//! Appending rows, and deciding which logs they go to.
 //!
-//! Once git may rewrite the logs, every row goes to the journal first, and to the work tree's own
-//! logs only when it is shared. Automatic evidence waits in an outbox until a `finalize`.
+//! In portable mode git may rewrite the logs, so every row first goes to the journal, a private
+//! copy under `local/`. It goes to the work tree's own logs only when it is shared. Rows that were
+//! recorded automatically are listed in an outbox, and are shared by the next `finalize`.
 
+use itertools::Itertools;
+
+use super::handle::Store;
+use super::layout::{Log, WAS_PORTABLE};
 use super::location::StoreLocation;
-use super::log::{Appended, Log};
-use super::{Row, Scope, Store, encode, log};
+use super::log::Appended;
+use super::record::{Row, Scope};
+use super::{encode, log, python};
 use crate::base::fs::Lock;
-use crate::base::{Error, ErrorKind, Result, distinct, fs, store_dir};
+use crate::base::{Error, ErrorKind, Result, fs};
 
-/// Left once a store has been portable. A checkout can take the setting away and bring it back,
-/// overwriting logs that git ignored meanwhile, so the journal is kept from then on.
-pub(super) const WAS_PORTABLE: &str = "local/journal/kept";
-/// Lines of a row's id, a space and its record's id.
+/// Each line holds a row's id, a space and its record's id.
 const OUTBOX: &str = "local/outbox";
 
+/// When rows reach the logs that git tracks.
+#[derive(Clone, Copy, PartialEq)]
+enum Sharing {
+    Now,
+    AtNextFinalize,
+}
+
+/// Which copy of the logs to append to.
+#[derive(Clone, Copy, PartialEq)]
+enum Target {
+    Logs,
+    Journal,
+}
+
+/// A row with its line of JSON.
+struct Encoded<'a> {
+    row: &'a Row,
+    line: String,
+}
+
 impl Store {
-    /// Writes rows of one scope. When this returns they are on the disk.
+    /// Writes rows that all have one scope. When this returns they are on the disk.
     pub fn append(&self, rows: &[Row]) -> Result<()> {
-        self.write(rows, true)
+        self.write(rows, Sharing::Now)
     }
 
-    /// Writes automatic evidence, which must not dirty the tree.
+    /// Writes rows that were recorded automatically, without changing a file that git tracks.
     pub fn append_unshared(&self, rows: &[Row]) -> Result<()> {
-        self.write(rows, false)
+        self.write(rows, Sharing::AtNextFinalize)
     }
 
     pub(super) fn keeps_journal(&self) -> bool {
         self.locations
             .of_repository()
-            .any(|home| home.is_portable() || home.path(WAS_PORTABLE).exists())
+            .any(|location| location.is_portable() || location.path(WAS_PORTABLE).exists())
     }
 
-    fn write(&self, rows: &[Row], share: bool) -> Result<()> {
+    fn write(&self, rows: &[Row], sharing: Sharing) -> Result<()> {
         let Some(scope) = rows.first().map(Row::scope) else { return Ok(()) };
-        let lines: Vec<(&Row, String)> =
-            rows.iter().map(|row| Ok((row, encode::line(row)?))).collect::<Result<_>>()?;
-        let (own, mut appended) = (&self.locations.own, Vec::new());
-        if scope == Scope::User {
-            let missing =
-                || Error::invalid("there is no home folder for records of user scope", "set HOME");
-            let user = self.locations.user.as_ref().ok_or_else(missing)?;
-            appended = put(user, &user.open_for_writing()?, &lines, false)?;
-        } else {
-            let to_journal = scope == Scope::Session || self.keeps_journal();
-            let (home, lock) = self.open_records()?;
-            appended.extend(put(home, &lock, &lines, to_journal)?);
-            drop(lock);
-            if to_journal && scope == Scope::Repo {
-                let lock = own.open_for_writing()?;
-                match share || !own.is_portable() && self.locations.main.is_none() {
-                    true => appended.extend(put(own, &lock, &lines, false)?),
-                    false => self.post(rows)?,
-                }
+        let encoded = encode_all(rows)?;
+        let appended = match scope {
+            Scope::User => self.write_for_user(&encoded)?,
+            Scope::Session => self.write_for_repository(&encoded, Target::Journal)?,
+            Scope::Repo if self.keeps_journal() => {
+                let mut appended = self.write_for_repository(&encoded, Target::Journal)?;
+                appended.extend(self.share_or_queue(&encoded, sharing)?);
+                appended
             }
-        }
-        self.follow(&appended);
+            Scope::Repo => self.write_for_repository(&encoded, Target::Logs)?,
+        };
+        self.refresh_cache(&appended);
         Ok(())
     }
 
-    /// The rows are safe whatever happens here; the next read would catch up too, more slowly.
-    fn follow(&self, appended: &[Appended]) {
+    fn write_for_user(&self, rows: &[Encoded]) -> Result<Vec<Appended>> {
+        let missing =
+            || Error::invalid("there is no home folder for records of user scope", "set HOME");
+        let user = self.locations.user.as_ref().ok_or_else(missing)?;
+        append_to(user, &user.open_for_writing()?, rows, Target::Logs)
+    }
+
+    fn write_for_repository(&self, rows: &[Encoded], target: Target) -> Result<Vec<Appended>> {
+        let (location, lock) = self.open_records()?;
+        append_to(location, &lock, rows, target)
+    }
+
+    /// Appends rows that are already in the journal to this work tree's logs, or lists them in the
+    /// outbox.
+    fn share_or_queue(&self, rows: &[Encoded], sharing: Sharing) -> Result<Vec<Appended>> {
+        let own = &self.locations.own;
+        let lock = own.open_for_writing()?;
+        if sharing == Sharing::Now || (!own.is_portable() && self.locations.main.is_none()) {
+            return append_to(own, &lock, rows, Target::Logs);
+        }
+        let lines: String =
+            rows.iter().map(|Encoded { row, .. }| format!("{} {}\n", row.id, row.record)).collect();
+        log::append(&own.path(OUTBOX), &lines)?;
+        Ok(Vec::new())
+    }
+
+    /// Copies the rows in the outbox to the logs that git tracks, except those of forgotten records.
+    pub fn share(&self) -> Result<()> {
+        let own = &self.locations.own;
+        let outbox = own.path(OUTBOX);
+        if !outbox.exists() || !own.is_portable() {
+            return Ok(());
+        }
+        let lock = own.open_for_writing()?;
+        let listed = fs::read_whole(&outbox).unwrap_or_default();
+        let rows = self.rows_listed_in(&String::from_utf8_lossy(&listed))?;
+        let appended = append_to(own, &lock, &encode_all(&rows)?, Target::Logs)?;
+        let _ = std::fs::remove_file(outbox);
+        drop(lock);
+        self.refresh_cache(&appended);
+        Ok(())
+    }
+
+    /// The rows that the outbox lists and whose records still exist, the oldest first.
+    fn rows_listed_in(&self, outbox: &str) -> Result<Vec<Row>> {
+        let (row_ids, record_ids): (Vec<&str>, Vec<&str>) =
+            outbox.lines().filter_map(|line| line.split_once(' ')).unzip();
+        let mut rows = self.read("", |reader| {
+            let mut rows = Vec::new();
+            for id in record_ids.iter().unique() {
+                if reader.by_id(id)?.is_some() {
+                    rows.extend(reader.rows(id)?);
+                }
+            }
+            Ok(rows)
+        })?;
+        rows.retain(|row| row_ids.contains(&row.id.as_str()));
+        rows.sort_by_key(|row| row.time);
+        Ok(rows)
+    }
+
+    /// An error here loses no row. The next read would update the cache too, only more slowly.
+    fn refresh_cache(&self, appended: &[Appended]) {
         if let Err(error) = self.with_cache(appended, |_| Ok(())) {
             tracing::debug!("the record cache is behind: {error}");
         }
     }
 
-    fn post(&self, rows: &[Row]) -> Result<()> {
-        let path = self.locations.own.path(OUTBOX);
-        let lines: String = rows.iter().map(|row| format!("{} {}\n", row.id, row.record)).collect();
-        log::append(&path, &lines).map(drop)
-    }
-
-    /// Copies the evidence in the outbox to the logs that git tracks, less what has been forgotten.
-    pub fn share(&self) -> Result<()> {
-        let own = &self.locations.own;
-        if !own.path(OUTBOX).exists() || !own.is_portable() {
-            return Ok(());
-        }
-        let lock = own.open_for_writing()?;
-        let outbox =
-            String::from_utf8_lossy(&fs::read_whole(&own.path(OUTBOX)).unwrap_or_default())
-                .into_owned();
-        let waiting: Vec<(&str, &str)> =
-            outbox.lines().filter_map(|line| line.split_once(' ')).collect();
-        let mut rows = self.read("", |store| {
-            let living = distinct(waiting.iter().map(|(_, record)| *record)).into_iter();
-            let rows = living.map(|id| {
-                Ok(if store.by_id(id)?.is_some() { store.rows(id)? } else { Vec::new() })
-            });
-            Ok(rows.collect::<Result<Vec<_>>>()?.concat())
-        })?;
-        rows.retain(|row| waiting.iter().any(|(id, _)| *id == row.id));
-        rows.sort_by_key(|row| row.time);
-        let lines: Vec<(&Row, String)> =
-            rows.iter().map(|row| Ok((row, encode::line(row)?))).collect::<Result<_>>()?;
-        let appended = put(own, &lock, &lines, false)?;
-        let _ = std::fs::remove_file(own.path(OUTBOX));
-        drop(lock);
-        self.follow(&appended);
-        Ok(())
-    }
-
-    /// The main work tree's store, so that records outlive a linked one, unless it is read-only.
+    /// Locks the location for new records and tasks. That is the main work tree, so that they
+    /// outlive a linked one, unless the main one is read-only.
     pub(super) fn open_records(&self) -> Result<(&StoreLocation, Lock)> {
         self.root.require_repository()?;
-        match self.locations.main.as_ref().map(|main| Ok((main, main.open_for_writing()?))) {
-            None | Some(Err(Error { kind: ErrorKind::Io, .. })) => {
-                Ok((&self.locations.own, self.locations.own.open_for_writing()?))
+        if let Some(main) = &self.locations.main {
+            match main.open_for_writing() {
+                Err(Error { kind: ErrorKind::Io, .. }) => {}
+                opened => return Ok((main, opened?)),
             }
-            Some(opened) => opened,
         }
+        Ok((&self.locations.own, self.locations.own.open_for_writing()?))
     }
 }
 
-fn put(
-    home: &StoreLocation,
+fn encode_all(rows: &[Row]) -> Result<Vec<Encoded<'_>>> {
+    rows.iter().map(|row| Ok(Encoded { row, line: encode::line(row)? })).collect()
+}
+
+/// Appends each row to the log of its kind.
+fn append_to(
+    location: &StoreLocation,
     lock: &Lock,
-    lines: &[(&Row, String)],
-    to_journal: bool,
+    rows: &[Encoded],
+    target: Target,
 ) -> Result<Vec<Appended>> {
+    let rows_of = |log: Log| rows.iter().filter(move |encoded| Log::of_row(encoded.row) == log);
     let mut appended = Vec::new();
     for log in Log::ALL {
-        let text: String = lines
-            .iter()
-            .filter(|(row, _)| Log::of(row) == log)
-            .map(|(_, line)| line.as_str())
-            .collect();
-        let relative = if to_journal { log.journal_path() } else { log.path().into() };
-        if !text.is_empty() {
-            appended.push(log::append(&store_dir::make_room_for(&home.0, &relative)?, &text)?);
+        let lines: String = rows_of(log).map(|encoded| encoded.line.as_str()).collect();
+        if lines.is_empty() {
+            continue;
         }
+        let relative = match target {
+            Target::Logs => log.path().to_owned(),
+            Target::Journal => log.journal_path(),
+        };
+        appended.push(log::append(&location.create_parents(&relative)?, &lines)?);
     }
-    if to_journal {
-        return Ok(appended);
-    }
-    home.mark_format(lock)?;
-    let handoff = lines.iter().map(|(row, _)| *row).rfind(|row| Log::of(row) == Log::Handoffs);
-    if let Some((row, entry)) = handoff.and_then(|row| Some((row, row.occurrence()?))) {
-        fs::replace_derived(
-            &home.path(LATEST_HANDOFF),
-            (encode::text(encode::latest_handoff(entry, row.time)) + "\n").as_bytes(),
-        )?;
+    if target == Target::Logs {
+        location.write_format_file(lock)?;
+        if let Some(Encoded { row, .. }) = rows_of(Log::Handoffs).next_back() {
+            python::handoff::export(location, row)?;
+        }
     }
     Ok(appended)
 }
-
-pub(super) const LATEST_HANDOFF: &str = "continuity/handoff.json";

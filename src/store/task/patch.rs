@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 use strum::VariantArray;
 
-use super::TaskStatus;
-use crate::base::{Error, Result};
+use super::status::TaskStatus;
+use crate::base::{Error, Result, json, redact};
 
 /// One field of a task, with a value. Applying a text replaces the task's; applying a list adds to it.
 #[derive(Debug, Clone, PartialEq, Serialize, strum::IntoStaticStr)]
@@ -38,6 +38,12 @@ pub struct Remark {
     object: Map<String, Value>,
 }
 
+impl AsRef<str> for Remark {
+    fn as_ref(&self) -> &str {
+        &self.text
+    }
+}
+
 /// The fields that one change sets, in the order in which the caller gave them.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(from = "Map<String, Value>")]
@@ -50,7 +56,8 @@ impl Patch {
         let Value::Object(object) = value else {
             return Err(Error::invalid("the patch is not a JSON object", example));
         };
-        let (mut fields, mut unknown) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut unknown = Vec::new();
         for (key, value) in object.into_iter().filter(|(_, value)| !value.is_null()) {
             match Field::parse(&key, value) {
                 Ok(Some(field)) => fields.push(field),
@@ -67,6 +74,13 @@ impl Patch {
     /// Keeps the valid fields of a stored value, and skips the rest.
     pub fn salvage(value: &Value) -> Self {
         value.as_object().cloned().unwrap_or_default().into()
+    }
+
+    /// The patch without secrets. Redaction works on JSON, because it also looks at keys.
+    pub(super) fn redacted(&self) -> Self {
+        let mut values = json::value(self);
+        redact::json(&mut values);
+        Self::salvage(&values)
     }
 
     /// Sets a field. One of the same name is replaced, and keeps its position.
@@ -163,4 +177,24 @@ fn remarks(value: Value, key: &str) -> Result<Vec<Remark>, String> {
     };
     let remarks: Option<_> = items(value).map(remark).collect();
     remarks.ok_or_else(|| format!("a list of objects with a `{key}`"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn parsing_lists_unknown_keys_and_refuses_a_wrong_type_that_salvaging_skips() {
+        let (patch, unknown) =
+            Patch::parse(json!({"risks": "slow", "mood": 1, "goal": null})).unwrap();
+        assert_eq!(patch.0, [Field::Risks(vec!["slow".into()])]);
+        assert_eq!(unknown, ["mood"]);
+
+        let wrong = json!({"next_action": 1, "status": "blocked"});
+        assert_eq!(Patch::salvage(&wrong).0, [Field::Status(TaskStatus::Blocked)]);
+        let error = Patch::parse(wrong).unwrap_err();
+        assert_eq!(error.message, "the patch's `next_action` must be a string");
+    }
 }

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::patch::{Field, Patch, Remark};
-use crate::base::{RepoPath, Time, json};
+use super::status::TaskStatus;
+use crate::base::{RepoPath, Time};
+use crate::store::python::git_context::GitContext;
 
 /// A piece of work that may span many conversations.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -30,36 +31,11 @@ pub struct Task {
     pub git_context: GitContext,
 }
 
-/// Where a task stands.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum TaskStatus {
-    #[default]
-    InProgress,
-    Resolved,
-    Abandoned,
-    Blocked,
-    Paused,
-}
-
 /// One change, as it is stored in a task's log.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     pub row_id: String,
-    /// One more than the highest that its writer had seen.
+    /// A logical clock: one more than the highest that the event's writer had seen.
     pub clock: u64,
     pub time_ms: Time,
     #[serde(default)]
@@ -76,69 +52,8 @@ pub enum EventKind {
     Updated,
     Resumed,
     Closed,
-    /// The Python tool had changed the task's snapshot.
+    /// Another program had changed the task's export.
     Imported,
-}
-
-/// The state of git when a task was saved. It is kept as written, because the Python tool adds keys
-/// of its own, and those must survive an export.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct GitContext(pub(in crate::store) Value);
-
-/// The form in which we write a [`GitContext`].
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Captured<'a> {
-    Repository {
-        available: bool,
-        branch: &'a str,
-        head: &'a str,
-        dirty: bool,
-        changed_files: &'a [RepoPath],
-        captured_at: String,
-    },
-    NoRepository {
-        available: bool,
-        reason: &'a str,
-        captured_at: String,
-    },
-    Unknown {
-        available: bool,
-    },
-}
-
-impl GitContext {
-    const MOST_FILES: usize = 20;
-
-    pub fn new(branch: Option<&str>, head: Option<&str>, dirty: &[RepoPath], now: Time) -> Self {
-        Self(json::value(Captured::Repository {
-            available: true,
-            branch: branch.unwrap_or("HEAD"),
-            head: head.unwrap_or_default(),
-            dirty: !dirty.is_empty(),
-            changed_files: &dirty[..dirty.len().min(Self::MOST_FILES)],
-            captured_at: now.to_string(),
-        }))
-    }
-
-    pub fn without_git(now: Time) -> Self {
-        let (reason, captured_at) = ("not a git repository", now.to_string());
-        Self(json::value(Captured::NoRepository { available: false, reason, captured_at }))
-    }
-
-    pub fn is_available(&self) -> bool {
-        self.0["available"] == true
-    }
-
-    /// `None` for a detached `HEAD`.
-    pub fn branch(&self) -> Option<&str> {
-        self.0["branch"].as_str().filter(|branch| !["", "HEAD"].contains(branch))
-    }
-
-    /// The commit, if no file differed from it.
-    pub fn clean_head(&self) -> Option<&str> {
-        self.0["head"].as_str().filter(|_| self.0["dirty"] != true)
-    }
 }
 
 impl Task {
@@ -146,13 +61,13 @@ impl Task {
     pub fn fold(id: &str, events: &[Event]) -> Option<Self> {
         let times = events.iter().map(|event| event.time_ms);
         let (created, updated) = times.minmax().into_option()?;
-        let git_context = GitContext(json::value(Captured::Unknown { available: false }));
+        let git_context = GitContext::unknown();
         let mut task = Self { id: id.into(), created, updated, git_context, ..Self::default() };
         for event in events.iter().sorted_by_key(|event| (event.clock, &event.row_id)) {
             for field in &event.values.0 {
                 task.apply(field.clone());
             }
-            if event.git_context.0.is_object() {
+            if event.git_context.is_present() {
                 task.git_context = event.git_context.clone();
             }
         }
@@ -177,7 +92,7 @@ impl Task {
         }
     }
 
-    /// Every field, in the order in which a snapshot lists them.
+    /// Every field, in the order in which an export lists them.
     pub fn fields(&self) -> Patch {
         let task = self.clone();
         Patch(vec![
@@ -208,12 +123,6 @@ impl Task {
     }
 }
 
-impl AsRef<str> for Remark {
-    fn as_ref(&self) -> &str {
-        &self.text
-    }
-}
-
 /// Appends items. One with the same text as a known item takes its place.
 fn add<T: AsRef<str>>(known: &mut Vec<T>, items: Vec<T>) {
     for item in items {
@@ -221,5 +130,54 @@ fn add<T: AsRef<str>>(known: &mut Vec<T>, items: Vec<T>) {
             Some(old) => *old = item,
             None => known.push(item),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn event(row_id: &str, clock: u64, time: i64, values: Value) -> Event {
+        Event {
+            row_id: row_id.into(),
+            clock,
+            time_ms: Time(time),
+            values: Patch::salvage(&values),
+            git_context: GitContext::default(),
+        }
+    }
+
+    #[test]
+    fn events_apply_in_the_order_of_their_clocks_however_they_are_stored() {
+        let events = [
+            event("a", 1, 50, json!({"goal": "Keep the sign", "verified": "parse"})),
+            // Two branches changed the task at once, one of them with a slow wall clock.
+            event("b", 2, 10, json!({"next_action": "one", "verified": ["format", "parse"]})),
+            event("c", 2, 60, json!({"next_action": "two", "status": "paused"})),
+        ];
+        let task = Task::fold("sign", &events).unwrap();
+        assert_eq!((&*task.goal, &*task.next_action), ("Keep the sign", "two"));
+        assert_eq!(task.verified, ["parse", "format"]);
+        assert_eq!(task.status, TaskStatus::Paused);
+        assert_eq!((task.created, task.updated), (Time(10), Time(60)));
+        for mut shuffled in events.iter().cloned().permutations(events.len()) {
+            shuffled.extend_from_within(..1);
+            assert_eq!(Task::fold("sign", &shuffled).as_ref(), Some(&task));
+        }
+    }
+
+    #[test]
+    fn a_remark_with_a_known_text_replaces_the_earlier_one() {
+        let remark = json!({"claim": "It is the cache", "confidence": "low"});
+        let events = [
+            event("a", 1, 1, json!({"uncertainties": ["It is the cache", "It is the lock"]})),
+            event("b", 2, 2, json!({"uncertainties": remark})),
+        ];
+        let before = Task::fold("id", &events[..1]);
+        let after = Task::fold("id", &events).unwrap();
+        assert_eq!(json!(after.uncertainties), json!([remark, {"claim": "It is the lock"}]));
+        assert_eq!(after.changed_since(before.as_ref()), ["uncertainties"]);
     }
 }

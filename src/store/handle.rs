@@ -1,0 +1,115 @@
+//! [`Store`], and reading records through its cache.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use super::cache::{Cache, CacheFiles, Problem, Reader, Sources};
+use super::layout::{Log, TASKS};
+use super::location::{StoreLocation, StoreLocations};
+use super::log::Appended;
+use crate::base::root::Root;
+use crate::base::{Result, locked};
+
+/// The records, tasks and other files that one work tree can read and write.
+pub struct Store {
+    pub(super) root: Root,
+    pub(super) locations: StoreLocations,
+    cache: Mutex<Option<Cache>>,
+    may_cache_on_disk: bool,
+}
+
+impl Store {
+    pub fn new(root: Root) -> Self {
+        Self {
+            locations: StoreLocations::new(&root),
+            root,
+            cache: Mutex::default(),
+            may_cache_on_disk: true,
+        }
+    }
+
+    /// A store whose cache stays in memory, so that reading it writes nothing.
+    pub fn without_cache(root: Root) -> Self {
+        Self { may_cache_on_disk: false, ..Self::new(root) }
+    }
+
+    /// Whether the repository's `.aictx/` holds more than a cache.
+    pub fn is_enabled(&self) -> bool {
+        self.locations.of_repository().any(StoreLocation::is_enabled)
+    }
+
+    /// Fails if a later version of aictx has written the store.
+    pub fn check_format(&self) -> Result<()> {
+        self.locations.all().try_for_each(StoreLocation::check_format)
+    }
+
+    /// The folders to watch for changes to this repository's records and tasks.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        let of_logs = Log::ALL.iter().filter_map(|log| log.path().split('/').next());
+        let inner = ["", "local", "local/journal", "tasks", TASKS].into_iter().chain(of_logs);
+        self.locations
+            .of_repository()
+            .flat_map(|location| inner.clone().map(|folder| location.path(folder)))
+            .collect()
+    }
+
+    /// Queries the current records. Other readers wait meanwhile, so `query` should do nothing
+    /// else. It is called a second time if the cache on disk fails.
+    pub fn read<T>(&self, session: &str, query: impl Fn(&Reader) -> Result<T>) -> Result<T> {
+        self.with_cache(&[], |cache| cache.read(session, &query))
+    }
+
+    /// The lines of the logs that cannot be read.
+    pub fn problems(&self) -> Result<Vec<Problem>> {
+        self.with_cache(&[], |cache| Ok(cache.problems().to_vec()))
+    }
+
+    /// A number that changes whenever the records may have changed.
+    pub fn generation(&self) -> Result<u64> {
+        self.with_cache(&[], |cache| Ok(cache.generation()))
+    }
+
+    /// Brings the cache up to date and passes it to `query`. `appended` lists the appends that this
+    /// process has just made, which spares reading those logs from the start.
+    pub(super) fn with_cache<T>(
+        &self,
+        appended: &[Appended],
+        query: impl Fn(&Cache) -> Result<T>,
+    ) -> Result<T> {
+        let mut held = locked(&self.cache);
+        let on_disk = held.as_ref().is_some_and(Cache::is_on_disk) || self.wants_cache_on_disk();
+        let files = if on_disk { CacheFiles::lock(&self.root.path).ok() } else { None };
+        let logs = self.locations.logs();
+        let worktree = self.known_worktree_id();
+        let sources = Sources { root: &self.root.path, worktree: &worktree, logs: &logs, appended };
+        let mut attempt = |files: Option<&CacheFiles>| {
+            let cache = Cache::refresh(held.take(), files, &sources)?;
+            query(held.insert(cache))
+        };
+        // A cache that fails, on a full disk for instance, must not keep the logs from being read.
+        attempt(files.as_ref()).or_else(|error| {
+            let Some(files) = &files else { return Err(error) };
+            tracing::debug!("reading without the cache: {error}");
+            files.remove();
+            attempt(None)
+        })
+    }
+
+    fn wants_cache_on_disk(&self) -> bool {
+        self.may_cache_on_disk && !self.root.is_home() && !self.locations.logs().is_empty()
+    }
+
+    /// This work tree's id. The first call creates it.
+    pub fn worktree_id(&self) -> Result<String> {
+        if self.locations.own.worktree_id().is_none() {
+            self.root.require_repository()?;
+            self.locations.own.open_for_writing()?;
+        }
+        Ok(self.known_worktree_id())
+    }
+
+    /// This work tree's id, or an empty string if it has written nothing yet.
+    pub fn known_worktree_id(&self) -> String {
+        self.locations.own.worktree_id().unwrap_or_default()
+    }
+}

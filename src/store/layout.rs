@@ -1,0 +1,96 @@
+//! The paths under `.aictx/` that several parts of the store need, and which of them git tracks.
+
+use super::record::{Body, Kind, Row};
+use crate::base::root::{INIT_MARKER, STORE_FOLDER};
+
+/// Holds the version of the store's format.
+pub const FORMAT_FILE: &str = "records/format.json";
+/// The folder with each task's log, `ID.events.jsonl`, and its export, `ID.json`.
+pub const TASKS: &str = "tasks/threads";
+/// The journal's copy of each task's log.
+pub const TASK_JOURNAL: &str = "local/journal/tasks";
+/// An empty file that marks a store that has been portable. A checkout can turn portable mode off
+/// and on again, and so overwrite logs that git ignored meanwhile. The journal is therefore kept
+/// for as long as this file exists.
+pub const WAS_PORTABLE: &str = "local/journal/kept";
+
+/// Whole files that git tracks beside the logs. They rarely change, so they merge as usual.
+const PORTABLE_FILES: [&str; 6] = [
+    INIT_MARKER,
+    FORMAT_FILE,
+    "repo_map/config.json",
+    "config.json",
+    "recipes/*.json",
+    "sessions/*/manifest.json",
+];
+
+/// One of the logs of records.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Log {
+    Strategies,
+    Failures,
+    Handoffs,
+    Decisions,
+    /// Notes, findings and verdicts.
+    Events,
+}
+
+impl Log {
+    pub const ALL: [Self; 5] =
+        [Self::Strategies, Self::Failures, Self::Handoffs, Self::Decisions, Self::Events];
+
+    pub fn of_row(row: &Row) -> Self {
+        match &row.body {
+            Body::Occurrence(occurrence) => Self::of_kind(occurrence.kind),
+            Body::Verdict(_) => Self::Events,
+        }
+    }
+
+    pub fn of_kind(kind: Kind) -> Self {
+        match kind {
+            Kind::Strategy => Self::Strategies,
+            Kind::Failure => Self::Failures,
+            Kind::Handoff => Self::Handoffs,
+            Kind::Decision => Self::Decisions,
+            Kind::Note | Kind::Finding => Self::Events,
+        }
+    }
+
+    /// Its path under `.aictx/`.
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Strategies => "strategy_memory/strategies.jsonl",
+            Self::Failures => "failure_memory/failure_patterns.jsonl",
+            Self::Handoffs => "continuity/handoffs.jsonl",
+            Self::Decisions => "continuity/decisions.jsonl",
+            Self::Events => "records/events.jsonl",
+        }
+    }
+
+    /// The path of its copy in the journal, which git never touches.
+    pub fn journal_path(self) -> String {
+        format!("local/journal/{}", self.path().rsplit('/').next().unwrap_or_default())
+    }
+}
+
+/// The path of a task's log in `TASKS` or `TASK_JOURNAL`.
+pub fn task_log(folder: &str, id: &str) -> String {
+    format!("{folder}/{id}.events.jsonl")
+}
+
+/// A path under `.aictx/` as a path from the repository's root.
+pub fn from_root(relative: &str) -> String {
+    format!("{STORE_FOLDER}/{relative}")
+}
+
+/// Patterns for the logs that git tracks in portable mode, and merges by keeping the lines of both
+/// sides.
+pub fn portable_logs() -> Vec<String> {
+    let others = [&task_log(TASKS, "*"), "sessions/*/*.jsonl"].map(from_root);
+    Log::ALL.map(Log::path).map(from_root).into_iter().chain(others).collect()
+}
+
+/// Patterns for everything that git tracks in portable mode.
+pub fn portable_patterns() -> Vec<String> {
+    portable_logs().into_iter().chain(PORTABLE_FILES.map(from_root)).collect()
+}

@@ -1,0 +1,180 @@
+//! An occurrence: one report of a failure, a finding, a decision, a note, a strategy or a handoff.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::anchor::Anchor;
+use super::kind::{Kind, Scope};
+use crate::base::RepoPath;
+
+/// One occurrence of a record. A field that does not apply to its kind is empty.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Occurrence {
+    pub kind: Kind,
+    pub scope: Scope,
+    /// The session that a record of session scope belongs to.
+    pub owner: String,
+    pub summary: String,
+    pub detail: String,
+    pub source: OccurrenceSource,
+    pub origin: Origin,
+    pub execution: String,
+    pub goal: String,
+    /// The task that was active at the time, if any.
+    pub task_id: String,
+    pub task_type: String,
+    /// The files that were named, including those in `edited`.
+    pub files: Vec<RepoPath>,
+    pub edited: Vec<RepoPath>,
+    /// Where `commands` and `tests` ran.
+    pub folder: RepoPath,
+    pub commands: Vec<String>,
+    pub tests: Vec<String>,
+    pub errors: Vec<String>,
+    pub next_steps: Vec<String>,
+    /// For a handoff, whether its work is finished. For a failure, whether the row itself has the
+    /// status `resolved`; we never write that, and append a verdict instead.
+    pub finished: bool,
+    /// Whether a pass of its tests was observed, and not only reported.
+    pub verified: bool,
+    pub anchors: Vec<Anchor>,
+    /// Set on a failure that was observed in a run, and `None` on one that was only reported.
+    pub failure: Option<FailureDetails>,
+}
+
+/// What wrote an occurrence. It is stored as its name, in the logs and in the cache.
+#[derive(Debug, Clone, Default, PartialEq, Eq, strum::AsRefStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum OccurrenceSource {
+    /// The row does not say.
+    #[default]
+    #[strum(serialize = "")]
+    Unstated,
+    Finalize,
+    /// A hook, at the end of a turn.
+    Hook,
+    /// `memory add`.
+    Manual,
+    /// The output of a command that somebody else ran.
+    Observe,
+    /// A row without our own fields; see `python/decode.rs`.
+    Python,
+    /// A job that reviewed code.
+    Review,
+    /// A command that aictx ran itself.
+    Run,
+    /// A name that this version does not know. It is kept as it was read.
+    #[strum(default, transparent)]
+    Other(String),
+}
+
+impl OccurrenceSource {
+    pub fn name(&self) -> &str {
+        self.as_ref()
+    }
+}
+
+impl Serialize for OccurrenceSource {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for OccurrenceSource {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(String::deserialize(deserializer)?.as_str().into())
+    }
+}
+
+// TEMPORARY: use `name()`.
+impl std::ops::Deref for OccurrenceSource {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.name()
+    }
+}
+
+// TEMPORARY: compare with a variant.
+impl PartialEq<&str> for OccurrenceSource {
+    fn eq(&self, name: &&str) -> bool {
+        self.name() == *name
+    }
+}
+
+// TEMPORARY: use `name().to_owned()`.
+impl OccurrenceSource {
+    #[allow(dead_code, clippy::should_implement_trait)]
+    pub fn clone(&self) -> String {
+        self.name().to_owned()
+    }
+}
+
+/// The branch, commit and work tree in which a row was written.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    pub branch: String,
+    pub commit: String,
+    pub worktree: String,
+}
+
+/// What a run showed about a failure. It decides which later runs can settle the failure.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FailureDetails {
+    pub class: Class,
+    /// The output reader that recognised the failure.
+    pub tool: String,
+    /// The program that was run.
+    pub program: String,
+    /// The hash of the error message, without the parts that differ from run to run.
+    pub message: String,
+    /// The test as its runner names it.
+    pub name: String,
+    pub case: String,
+    pub scope: Vec<String>,
+    /// The test as the map names it.
+    pub test_file: Option<RepoPath>,
+    pub test_symbol: String,
+    /// How many tests the run ran.
+    pub ran: usize,
+    /// How many tests the run skipped or deselected.
+    pub left_out: usize,
+    /// Whether the code that failed was uncommitted. Other work trees do not see such a failure
+    /// until it is reported or resolved.
+    pub uncommitted: bool,
+    /// Whether the test was committed before the code that failed it.
+    pub committed_test: bool,
+}
+
+/// The sort of an observed failure. An unknown name is read as `Crash`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    Test,
+    Compile,
+    Lint,
+    /// Many tests failed for one cause outside the repository.
+    Outside,
+    #[default]
+    #[serde(other)]
+    Crash,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_source_is_stored_as_its_name_whether_or_not_it_is_known() {
+        for (name, source) in [
+            ("run", OccurrenceSource::Run),
+            ("", OccurrenceSource::Unstated),
+            ("Importer", OccurrenceSource::Other("Importer".into())),
+        ] {
+            let bytes = postcard::to_stdvec(&source).unwrap();
+            assert_eq!(bytes, postcard::to_stdvec(name).unwrap());
+            assert_eq!(postcard::from_bytes::<OccurrenceSource>(&bytes).unwrap(), source);
+        }
+    }
+}

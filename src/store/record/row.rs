@@ -1,0 +1,123 @@
+//! A row, which is one line of a log, and the verdicts that a row can hold.
+
+use serde::{Deserialize, Serialize};
+
+use super::anchor::Anchor;
+use super::kind::Scope;
+use super::occurrence::Occurrence;
+use crate::base::{RepoPath, Time, hash};
+
+/// The summary of a fix contains this text when no change could be tied to the failure.
+pub const UNKNOWN_CAUSE: &str = "cause is unknown";
+
+/// One line of a log.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub id: String,
+    /// The id of the record that the row belongs to.
+    pub record: String,
+    pub time: Time,
+    pub body: Body,
+}
+
+/// The content of a row.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Body {
+    Occurrence(Box<Occurrence>),
+    Verdict(Box<Verdict>),
+}
+
+impl Row {
+    /// A row with a new random id.
+    pub fn new(record: String, time: Time, body: Body) -> Self {
+        Self { id: hash::random_id(), record, time, body }
+    }
+
+    pub fn occurrence(&self) -> Option<&Occurrence> {
+        match &self.body {
+            Body::Occurrence(occurrence) => Some(occurrence),
+            Body::Verdict(_) => None,
+        }
+    }
+
+    pub fn verdict(&self) -> Option<&Verdict> {
+        match &self.body {
+            Body::Verdict(verdict) => Some(verdict),
+            Body::Occurrence(_) => None,
+        }
+    }
+
+    pub fn scope(&self) -> Scope {
+        match &self.body {
+            Body::Occurrence(occurrence) => occurrence.scope,
+            Body::Verdict(verdict) => verdict.scope,
+        }
+    }
+}
+
+/// A statement about the occurrences that it lists. It does not apply to any other, so an
+/// occurrence that a merge brings later reopens the record.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub kind: VerdictKind,
+    /// The row ids of the occurrences.
+    pub covers: Vec<String>,
+    pub scope: Scope,
+    pub fix: Option<Fix>,
+    /// Where the fix was made.
+    pub anchors: Vec<Anchor>,
+    /// For `Reported`, the goal of the task that reported the occurrences.
+    pub goal: String,
+}
+
+impl Verdict {
+    /// A verdict that covers nothing yet.
+    pub fn new(kind: VerdictKind) -> Self {
+        Self {
+            kind,
+            covers: Vec::new(),
+            scope: Scope::Repo,
+            fix: None,
+            anchors: Vec::new(),
+            goal: String::new(),
+        }
+    }
+
+    pub fn resolved(fix: Fix, anchors: Vec<Anchor>) -> Self {
+        Self { fix: Some(fix), anchors, ..Self::new(VerdictKind::Resolved) }
+    }
+}
+
+/// What a verdict says about its occurrences.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum VerdictKind {
+    Resolved,
+    /// The test passed once with no change to its code.
+    Flaky,
+    /// A `finalize` has made an observed failure visible to other work trees.
+    Reported,
+    Forgotten,
+}
+
+/// The change that resolved a failure or a finding.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Fix {
+    pub summary: String,
+    pub files: Vec<RepoPath>,
+    pub symbols: Vec<String>,
+    /// A few lines of the diff.
+    pub excerpt: String,
+}
+
+impl Fix {
+    /// Whether the fix lists both this file and this symbol.
+    pub fn is_at(&self, path: &RepoPath, symbol: Option<&str>) -> bool {
+        self.files.contains(path) && self.symbols.iter().any(|name| Some(name.as_str()) == symbol)
+    }
+
+    pub fn has_known_cause(&self) -> bool {
+        !self.summary.contains(UNKNOWN_CAUSE)
+    }
+}
