@@ -1,4 +1,5 @@
-//! One repository, and one request's view of it.
+//! [`Workspace`], which holds one repository's store and map between requests, and [`Context`],
+//! which every operation gets for the length of one request.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -8,13 +9,15 @@ use crate::anchor::{Follower, Place, Tracker, Within};
 use crate::base::control::Control;
 use crate::base::git::Head;
 use crate::base::root::Root;
-use crate::base::{Error, RepoPath, Result, Time};
+use crate::base::{Error, IoContext, RepoPath, Result, Time};
 use crate::map::{Buffers, Code, Freshness, Mapper, Source, Symbol};
 use crate::store::{Anchor, Origin, Reader, Store};
 
+/// The environment variable that names the caller's session if the request does not.
 pub const SESSION_VARIABLE: &str = "AICTX_SESSION_ID";
 
-/// What lasts between requests. Opening one reads next to nothing and writes nothing.
+/// The state of one repository that lasts between requests. Creating it reads almost nothing and
+/// writes nothing.
 pub struct Workspace {
     pub root: Root,
     pub mapper: Mapper,
@@ -23,11 +26,12 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// For one command.
+    /// For a process that serves one request and ends.
     pub fn for_command(root: Root) -> Self {
         Self::new(root, false)
     }
 
+    /// For a process that serves many requests.
     pub fn for_server(root: Root) -> Self {
         Self::new(root, true)
     }
@@ -41,6 +45,7 @@ impl Workspace {
         }
     }
 
+    /// Begins a request. It fails if a later version of aictx has written the store.
     pub fn context(&self, caller: Caller) -> Result<Context<'_>> {
         self.store.check_format()?;
         let Caller { folder, session, buffers, freshness, control, is_automatic, has_terminal } =
@@ -66,63 +71,80 @@ impl Workspace {
     }
 }
 
-/// How records name a session. The id itself may be a secret, so it is never stored.
+/// The hash by which records name a session. The id itself may be a secret, so it is never stored.
 pub fn owner_of(session: &str) -> String {
     crate::base::hash::id_of(&[session])
 }
 
-/// What a front door knows of a request, besides its parameters.
+/// What a front door knows about a request, besides its parameters.
 #[derive(Default)]
 pub struct Caller {
     /// The folder that relative paths start from, if not the root.
     pub folder: Option<PathBuf>,
     pub session: Option<String>,
+    /// The text of the files that are open in an editor.
     pub buffers: Buffers,
+    /// How the map finds out about changed files.
     pub freshness: Freshness,
-    /// Whether an editor or a hook sends it, and not a person.
+    /// Whether a program sends the request (an editor, a hook, an MCP or HTTP client, or the
+    /// recorder of an agent's run), as opposed to the command line. It has three effects:
+    ///
+    /// - `Context::output_path` refuses a path outside the repository.
+    /// - `init` sets up only the agents that the request names, and does not look for others.
+    /// - A command is recorded only in an enabled store, only if it is not one of our own, and only
+    ///   if an output reader recognises its failure.
     pub is_automatic: bool,
     /// Whether an agent may be given the terminal.
     pub has_terminal: bool,
+    /// Cancellation and progress.
     pub control: Control,
 }
 
+/// One request's access to the repository: its code, its store, the caller and the time.
 pub struct Context<'a> {
     pub root: &'a Root,
     pub mapper: &'a Mapper,
     pub store: &'a Store,
+    /// The code as this request sees it, including an editor's unsaved text.
     pub code: Code<'a>,
     follower: Follower<'a>,
+    /// The folder that relative paths start from.
     folder: PathBuf,
-    /// `None` for the default session.
+    /// The hash of the session's id, or `None` for the default session.
     owner: Option<String>,
-    /// As the caller named it.
+    /// The session's id as the caller gave it.
     pub session: Option<String>,
     pub has_terminal: bool,
     pub control: Control,
+    /// See [`Caller::is_automatic`].
     pub is_automatic: bool,
+    /// When the request began.
     pub now: Time,
     head: OnceLock<Head>,
 }
 
 impl Context<'_> {
-    pub fn read<T>(&self, ask: impl Fn(&Reader) -> Result<T>) -> Result<T> {
-        self.store.read(&self.owner(), ask)
+    /// Queries the records that the caller's session can see.
+    pub fn read<T>(&self, query: impl Fn(&Reader) -> Result<T>) -> Result<T> {
+        self.store.read(&self.owner(), query)
     }
 
-    /// A number that changes whenever the records may have.
+    /// A number that changes whenever the records may have changed.
     pub fn generation(&self) -> Result<u64> {
         self.follower.generation(&self.code, self.store)
     }
 
+    /// The name of the caller's session in records; see [`owner_of`].
     pub fn owner(&self) -> String {
         self.owner.clone().unwrap_or_else(|| owner_of(""))
     }
 
+    /// Whether the caller is in the default session.
     pub fn is_anonymous(&self) -> bool {
         self.owner.is_none()
     }
 
-    /// Gives a caller that named no session the one that `find` names.
+    /// If the caller named no session, makes the owner that `find` returns the caller's.
     pub fn or_owned_by(mut self, find: impl FnOnce(&Self) -> Option<String>) -> Self {
         if self.is_anonymous() {
             self.owner = find(&self);
@@ -130,10 +152,12 @@ impl Context<'_> {
         self
     }
 
+    /// The current branch and commit, which are read once for each request.
     pub fn head(&self) -> &Head {
         self.head.get_or_init(|| self.root.git.as_ref().map(|git| git.head()).unwrap_or_default())
     }
 
+    /// The origin of a new row. This creates the store if it is new.
     pub fn origin(&self) -> Result<Origin> {
         let Head { branch, commit } = self.head().clone();
         let worktree = self.store.worktree_id()?;
@@ -149,6 +173,7 @@ impl Context<'_> {
         RepoPath::within(&self.root.path, &self.folder).unwrap_or_default()
     }
 
+    /// A path that the caller gave, as a path in the repository.
     pub fn locate(&self, given: &str) -> Result<RepoPath> {
         self.root.locate(&self.folder, given).ok_or_else(|| {
             Error::invalid(
@@ -164,7 +189,8 @@ impl Context<'_> {
         inside.filter(|path| !path.is_empty()).collect()
     }
 
-    /// Where to write a file that the caller names. Only a person may name one outside the repository.
+    /// Creates the folder of a file that the caller wants written, and returns the file's path. Only
+    /// the command line may name one outside the repository.
     pub fn output_path(&self, given: &str) -> Result<PathBuf> {
         let path = if self.is_automatic {
             self.root.path.join(&*self.locate(given)?)
@@ -172,11 +198,11 @@ impl Context<'_> {
             self.folder.join(given).components().collect()
         };
         let folder = crate::base::fs::folder_of(&path);
-        std::fs::create_dir_all(folder)
-            .map_err(|cause| Error::io("create", folder, &cause))
-            .map(|()| path.clone())
+        std::fs::create_dir_all(folder).cannot("create", folder)?;
+        Ok(path)
     }
 
+    /// Whether a file is open in the editor, in the map or on the disk.
     pub fn exists(&self, path: &RepoPath) -> bool {
         self.code.buffers.contains_key(path)
             || self.code.scanned().is_some_and(|map| map.file(path).is_some())
@@ -187,17 +213,19 @@ impl Context<'_> {
         path.on_disk(&self.root.path).map(Into::into)
     }
 
+    /// Makes an anchor on a symbol, or on the whole file.
     pub fn anchor(&self, source: &Source, symbol: Option<&Symbol>) -> Anchor {
         let mut anchor = anchor::capture(source, symbol, self.head().commit.as_deref());
         self.follower.mark_rivals(&self.code, &mut anchor);
         anchor
     }
 
+    /// Finds where an anchor's code is now.
     pub fn place(&self, anchor: &Anchor) -> Place {
         self.follower.place(&self.code, anchor)
     }
 
-    /// The anchors that have come here from another path. This reads the store.
+    /// The anchors whose code has moved into these files from another path. This reads the store.
     pub fn moved_into(&self, within: Within) -> Result<Vec<Anchor>> {
         if matches!(within, Within::Files([])) {
             return Ok(Vec::new());

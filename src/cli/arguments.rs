@@ -1,19 +1,55 @@
-//! What was typed, as an operation's parameters.
+//! An operation's parameters as command-line arguments, and what was typed as parameters.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use clap::ArgMatches;
-use serde_json::{Map, Value, json};
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, value_parser};
+use itertools::Itertools;
+use serde_json::{Map, Value};
 
 use crate::base::capture::Capture;
-use crate::base::{Error, IoContext, Result};
+use crate::base::{Error, IoContext, Result, json};
 use crate::ops::Operation;
 use crate::ops::parameters::{Kind, Parameter};
 
-/// The words of the command that was given, and its own matches.
+/// The flag or positional argument for a parameter.
+pub fn grammar(parameter: &Parameter) -> Arg {
+    let Parameter { name, help, kind, .. } = parameter;
+    let mut argument =
+        Arg::new(name).help(help).required(parameter.required).hide(parameter.hidden);
+    if !parameter.positional {
+        argument = argument.long(name.replace('_', "-"));
+    }
+    let last_word = name.rsplit('_').next().unwrap_or(name).to_uppercase();
+    match kind {
+        Kind::Text | Kind::Texts if parameter.trailing => {
+            argument.value_name(last_word).num_args(1..).action(ArgAction::Append)
+        }
+        Kind::Switch => argument.action(ArgAction::SetTrue),
+        Kind::Count => argument.value_name("N").value_parser(value_parser!(u64)),
+        // An error such as `-150 != 150` may be the value.
+        Kind::Text | Kind::Json => {
+            argument.value_name(last_word).allow_hyphen_values(!parameter.positional)
+        }
+        Kind::Number => {
+            argument.value_name("N").allow_negative_numbers(true).value_parser(value_parser!(f64))
+        }
+        Kind::Integer => {
+            argument.value_name("N").allow_negative_numbers(true).value_parser(value_parser!(i32))
+        }
+        Kind::Content { .. } => argument.value_name("FILE").value_parser(value_parser!(PathBuf)),
+        Kind::Texts => argument.value_name("VALUE").num_args(0..).action(ArgAction::Append),
+        Kind::Choice(choices) => {
+            argument.value_name(last_word).value_parser(PossibleValuesParser::new(choices))
+        }
+    }
+}
+
+/// The full name of the command that was given, and its own matches.
 pub fn chosen(mut matches: &ArgMatches) -> (String, &ArgMatches) {
     let mut words = Vec::new();
     while let Some((word, inner)) = matches.subcommand() {
@@ -23,32 +59,36 @@ pub fn chosen(mut matches: &ArgMatches) -> (String, &ArgMatches) {
     (words.join(" "), matches)
 }
 
+/// Every parameter of an operation, with null for one that was not given. This reads the files
+/// that are named for content.
 pub fn parameters(operation: &Operation, matches: &ArgMatches) -> Result<Map<String, Value>> {
-    let value = |Parameter { name, kind, trailing, .. }: Parameter| {
-        let value = match kind {
-            Kind::Text if trailing => json!(
-                matches
-                    .get_many::<String>(&name)
-                    .map(|words| Vec::from_iter(words.cloned()).join(" "))
-            ),
-            Kind::Switch => json!(matches.get_flag(&name)),
-            Kind::Count => json!(matches.get_one::<u64>(&name)),
-            Kind::Text | Kind::Json | Kind::Choice(_) => json!(matches.get_one::<String>(&name)),
-            Kind::Number => json!(matches.get_one::<f64>(&name)),
-            Kind::Integer => json!(matches.get_one::<i32>(&name)),
-            Kind::Content { defaults_to_stdin: false } if !matches.contains_id(&name) => {
-                Value::Null
-            }
-            Kind::Content { .. } => content(matches.get_one(&name))?.into(),
-            Kind::Texts => json!(matches.get_many::<String>(&name).map(Vec::from_iter)),
-        };
-        Ok((name, value))
-    };
-    operation.signature().parameters.into_iter().map(value).collect()
+    let mut parameters = Map::new();
+    for parameter in operation.signature().parameters {
+        let value = value_of(&parameter, matches)?;
+        parameters.insert(parameter.name, value);
+    }
+    Ok(parameters)
 }
 
-/// The text of a file, or of the standard input, with the middle of a huge one left out.
-fn content(file: Option<&PathBuf>) -> Result<String> {
+fn value_of(parameter: &Parameter, matches: &ArgMatches) -> Result<Value> {
+    let name = &parameter.name;
+    Ok(match parameter.kind {
+        Kind::Text if parameter.trailing => {
+            matches.get_many::<String>(name).map(|mut words| words.join(" ")).into()
+        }
+        Kind::Switch => matches.get_flag(name).into(),
+        Kind::Count => json::value(matches.get_one::<u64>(name)),
+        Kind::Text | Kind::Json | Kind::Choice(_) => json::value(matches.get_one::<String>(name)),
+        Kind::Number => json::value(matches.get_one::<f64>(name)),
+        Kind::Integer => json::value(matches.get_one::<i32>(name)),
+        Kind::Content { defaults_to_stdin: false } if !matches.contains_id(name) => Value::Null,
+        Kind::Content { .. } => read_content(matches.get_one(name))?.into(),
+        Kind::Texts => json::value(matches.get_many::<String>(name).map(Vec::from_iter)),
+    })
+}
+
+/// Reads a file, or the standard input for `-` or no file. The middle of a huge text is left out.
+fn read_content(file: Option<&PathBuf>) -> Result<String> {
     let mut capture = Capture::default();
     match file.filter(|file| file.as_os_str() != "-") {
         Some(file) => File::open(file)
@@ -68,16 +108,20 @@ fn content(file: Option<&PathBuf>) -> Result<String> {
 
 /// Clap takes any argument that starts with a dash for a flag. One whose first word is followed by
 /// a space, such as a pasted `--- FAIL: TestParse`, is text, so it is moved behind a `--`.
-pub fn with_text_last(mut arguments: Vec<std::ffi::OsString>) -> Vec<std::ffi::OsString> {
+pub fn with_text_last(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    if arguments.iter().any(|argument| argument == "--") {
+        return arguments;
+    }
     let is_text = |text: &str| {
         text.starts_with('-')
             && text.split('=').next().is_some_and(|flag| flag.contains(char::is_whitespace))
     };
-    let is_flag = |text: &str| text.starts_with("--") && !text.contains('=') && text != "--json";
+    let may_take_value =
+        |text: &str| text.starts_with("--") && !text.contains('=') && text != "--json";
     let found = arguments.windows(2).position(|pair| {
-        is_text(&pair[1].to_string_lossy()) && !is_flag(&pair[0].to_string_lossy())
+        is_text(&pair[1].to_string_lossy()) && !may_take_value(&pair[0].to_string_lossy())
     });
-    if let Some(index) = found.filter(|_| !arguments.iter().any(|argument| argument == "--")) {
+    if let Some(index) = found {
         let text = arguments.remove(index + 1);
         arguments.extend(["--".into(), text]);
     }

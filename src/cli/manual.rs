@@ -1,10 +1,12 @@
-//! The grammar, told in other ways: to a shell, to `man`, and as the second page of help.
+//! Documents that are generated from the grammar: shell completions, the man page, and the list
+//! that `aictx advanced` prints. Each function takes the root command.
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
 use crate::base::agent::Agent;
+use crate::ops::GROUPS;
 
 pub fn grammar() -> [Command; 2] {
     let shell =
@@ -18,20 +20,21 @@ pub fn grammar() -> [Command; 2] {
     .map(|command| command.hide(true))
 }
 
-/// With the commands that the first page of help leaves out.
-fn whole() -> Command {
-    super::grammar::command().mut_subcommands(|command| {
-        let is_internal = command.get_name() == "internal";
+/// Shows the commands that the first page of help leaves out, except the internal ones.
+fn with_advanced_shown(root: Command) -> Command {
+    root.mut_subcommands(|command| {
+        let is_internal =
+            GROUPS.iter().any(|group| group.is_internal && group.name == command.get_name());
         command.hide(is_internal)
     })
 }
 
-pub fn completions(matches: &ArgMatches) -> String {
+pub fn completions(root: Command, matches: &ArgMatches) -> String {
     let mut script = Vec::new();
     let shell = matches.get_one("shell").copied().unwrap_or(Shell::Bash);
-    let whole = whole();
+    let whole = with_advanced_shown(root);
     let shown = whole.get_subcommands().filter(|command| !command.is_hide_set());
-    // The scripts would list a hidden command too.
+    // The generated scripts would list hidden commands too, so those are left out of a new root.
     let root = Command::new("aictx")
         .disable_help_subcommand(true)
         .disable_version_flag(true)
@@ -52,11 +55,11 @@ pub fn completions(matches: &ArgMatches) -> String {
     String::from_utf8_lossy(&script).into_owned()
 }
 
-/// One page, with a section for each command.
-pub fn page() -> String {
-    let (mut root, mut page) =
-        (whole().mut_args(|argument| argument.hide_short_help(false)), Vec::new());
+/// The man page, with a section for each command.
+pub fn page(root: Command) -> String {
+    let mut root = with_advanced_shown(root).mut_args(|argument| argument.hide_short_help(false));
     root.build();
+    let mut page = Vec::new();
     let man = Man::new(root.clone());
     let _ = man
         .render_title(&mut page)
@@ -70,6 +73,7 @@ pub fn page() -> String {
     )
 }
 
+/// The man page's section for a command, or the sections for the commands of a group.
 fn sections(command: &Command) -> String {
     if command.is_hide_set() {
         return String::new();
@@ -82,9 +86,11 @@ fn sections(command: &Command) -> String {
         let is_hidden = argument.is_hide_set();
         argument.hide(is_shared || is_hidden).hide_short_help(false)
     });
-    let (man, mut text) = (Man::new(own), Vec::new());
+    let man = Man::new(own);
+    let mut text = Vec::new();
     let _ = man.render_description_section(&mut text).and(man.render_options_section(&mut text));
     let text = String::from_utf8_lossy(&text);
+    // The page has its own headings and preamble, so those of this part are dropped.
     let body = text
         .split_inclusive('\n')
         .filter(|line| ![".SH", ".ie", ".el"].iter().any(|start| line.starts_with(start)));

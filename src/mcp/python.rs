@@ -1,100 +1,160 @@
-//! The arguments that the Python tool's MCP tools took, where ours differ. No schema lists them.
+//! Accepts the arguments that the Python tool's MCP tools took, where ours differ. No schema lists
+//! them, except `mode` of `aictx_messages_set`.
 
-use serde_json::{Map, Value, json};
+use itertools::Itertools;
+use serde_json::{Map, Value};
 
 use crate::base::{Error, Result};
 
-/// Rewrites a tool's arguments, and gives the operation if they choose it.
-pub fn translate(tool: &str, arguments: &mut Map<String, Value>) -> Result<Option<&'static str>> {
-    let mut take =
-        |name: &str| arguments.remove(name).filter(|value| !value.is_null() && value != "");
-    let mut ours = json!({});
-    let unused: &[&str] = match tool {
-        "resume" | "map_refresh" => {
-            match take("mode").as_ref().map(Value::as_str) {
-                Some(Some(mode @ ("brief" | "full"))) => ours[mode] = true.into(),
-                Some(Some("standard" | "incremental")) | None => {}
-                Some(_) => {
-                    return Err(Error::usage(
-                        "there is no such `mode`",
-                        "leave it out, or pass `full`",
-                    ));
-                }
-            }
-            &[]
-        }
-        "messages_set" => {
-            return match take("mode").as_ref().and_then(Value::as_str) {
-                Some("muted") => Ok(Some("messages mute")),
-                Some("unmuted") => Ok(Some("messages unmute")),
-                _ => Err(Error::usage("`mode` must be muted or unmuted", "pass one of them")),
-            };
-        }
+type Arguments = Map<String, Value>;
+
+/// Each argument of its task tools, with the field of a patch that it sets.
+const PATCH_FIELDS: [(&str, &str); 7] = [
+    ("hypothesis", "current_hypothesis"),
+    ("next_action", "next_action"),
+    ("files", "active_files"),
+    ("risks", "risks"),
+    ("verification", "verified"),
+    ("summary", "verified"),
+    ("discarded_hypotheses", "discarded_hypotheses"),
+];
+/// The same for `task_update` alone. The other task tools have parameters with these names.
+const UPDATE_FIELDS: [(&str, &str); 2] = [("goal", "goal"), ("status", "status")];
+
+/// Rewrites a tool's arguments as our parameters. `tool` is its name without the prefix.
+pub fn translate(tool: &str, arguments: &mut Arguments) -> Result<()> {
+    match tool {
+        "resume" | "map_refresh" => mode_to_switch(arguments)?,
         "task_show" => {
-            ours["id"] = json!(take("task_id"));
-            &[]
+            let id = take(arguments, "task_id");
+            set(arguments, "id", id);
         }
-        "task_start" | "task_update" | "task_close" => {
-            let keys = [
-                ("hypothesis", "current_hypothesis"),
-                ("next_action", "next_action"),
-                ("files", "active_files"),
-                ("risks", "risks"),
-                ("verification", "verified"),
-                ("summary", "verified"),
-                ("discarded_hypotheses", "discarded_hypotheses"),
-                ("goal", "goal"),
-                ("status", "status"),
-            ];
-            let keys = &keys[..if tool == "task_update" { keys.len() } else { keys.len() - 2 }];
-            let mut patch = Map::new();
-            for (key, value) in keys.iter().filter_map(|(theirs, key)| Some((*key, take(theirs)?)))
-            {
-                match patch.get_mut(key).and_then(Value::as_array_mut) {
-                    Some(earlier) => earlier.push(value),
-                    None => drop(patch.insert(
-                        key.into(),
-                        if key == "verified" { json!([value]) } else { value },
-                    )),
-                }
-            }
-            let name = if tool == "task_start" { "initial_json" } else { "json_patch" };
-            if !patch.is_empty() && arguments.contains_key(name) {
-                return Err(Error::usage(
-                    format!("`{name}` comes with fields that belong in it"),
-                    "move them into it",
-                ));
-            }
-            ours[name] = json!((!patch.is_empty()).then_some(patch));
-            &["task_type"]
+        "task_start" => gather_patch(arguments, "initial_json", &[])?,
+        "task_update" => gather_patch(arguments, "json_patch", &UPDATE_FIELDS)?,
+        "task_close" => gather_patch(arguments, "json_patch", &[])?,
+        "record_decision" | "record_handoff" | "record_failure" => translate_record(arguments),
+        "finalize" => ignore(arguments, &["include_online_view"]),
+        "view" => ignore(arguments, &["include_markdown", "include_mermaid"]),
+        "lifecycle_status" => ignore(arguments, &["task"]),
+        "continuity_quality" => ignore(arguments, &["task_type"]),
+        "continuity_guard" => ignore(arguments, &["agent_id"]),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Removes the `mode` of `messages_set`, and returns the operation that it chooses.
+pub fn take_message_mode(arguments: &mut Arguments) -> Result<&'static str> {
+    match take(arguments, "mode").as_ref().and_then(Value::as_str) {
+        Some("muted") => Ok("messages mute"),
+        Some("unmuted") => Ok("messages unmute"),
+        _ => Err(Error::usage("`mode` must be muted or unmuted", "pass one of them")),
+    }
+}
+
+/// `"mode": "full"` becomes `"full": true`, and likewise `brief`.
+fn mode_to_switch(arguments: &mut Arguments) -> Result<()> {
+    let Some(mode) = take(arguments, "mode") else { return Ok(()) };
+    match mode.as_str() {
+        Some(switch @ ("brief" | "full")) => set(arguments, switch, Some(true.into())),
+        Some("standard" | "incremental") => {}
+        _ => return Err(Error::usage("there is no such `mode`", "leave it out, or pass `full`")),
+    }
+    Ok(())
+}
+
+/// Moves the arguments that are fields of a task into one patch, under `parameter`.
+fn gather_patch(
+    arguments: &mut Arguments,
+    parameter: &str,
+    more_fields: &[(&str, &str)],
+) -> Result<()> {
+    let mut patch = Map::new();
+    for &(argument, field) in PATCH_FIELDS.iter().chain(more_fields) {
+        let Some(value) = take(arguments, argument) else { continue };
+        // Two arguments set `verified`, so it is gathered as a list.
+        if let Some(Value::Array(earlier)) = patch.get_mut(field) {
+            earlier.push(value);
+        } else if field == "verified" {
+            patch.insert(field.into(), Value::Array(vec![value]));
+        } else {
+            patch.insert(field.into(), value);
         }
-        "record_decision" | "record_handoff" | "record_failure" => {
-            let title = take("title");
-            let text = ["decision", "summary", "error"].into_iter().find_map(&mut take);
-            let detail = [title, take("rationale"), take("blocked_on")].into_iter().flatten();
-            let detail = Vec::from_iter(detail.filter_map(|text| Some(text.as_str()?.to_owned())))
-                .join(": ");
-            ours = json!({"text": text, "detail": detail, "files": take("files"), "commands": take("command"), "next_steps": take("next_action"), "errors": take("risks")});
-            // The Python tool's `scope` names a subsystem.
-            arguments.retain(|key, value| {
-                key != "scope" || ["repo", "user", "session"].iter().any(|scope| value == scope)
-            });
-            &["task_type"]
-        }
-        "finalize" => &["include_online_view"],
-        "view" => &["include_markdown", "include_mermaid"],
-        "lifecycle_status" => &["task"],
-        "continuity_quality" => &["task_type"],
-        "continuity_guard" => &["agent_id"],
-        _ => &[],
-    };
-    arguments.retain(|key, _| !unused.contains(&key.as_str()));
-    arguments.extend(
-        ours.as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_null() && *value != "")
-            .map(|(key, value)| (key.clone(), value.clone())),
-    );
-    Ok(None)
+    }
+    ignore(arguments, &["task_type"]);
+    if patch.is_empty() {
+        return Ok(());
+    }
+    if arguments.contains_key(parameter) {
+        let message = format!("`{parameter}` comes with fields that belong in it");
+        return Err(Error::usage(message, "move them into it"));
+    }
+    arguments.insert(parameter.into(), patch.into());
+    Ok(())
+}
+
+fn translate_record(arguments: &mut Arguments) {
+    let title = take(arguments, "title");
+    let text = ["decision", "summary", "error"].into_iter().find_map(|name| take(arguments, name));
+    let details = [title, take(arguments, "rationale"), take(arguments, "blocked_on")];
+    let detail = details.iter().flatten().filter_map(Value::as_str).join(": ");
+    let translated = [
+        ("text", text),
+        ("detail", (!detail.is_empty()).then(|| detail.into())),
+        ("files", take(arguments, "files")),
+        ("commands", take(arguments, "command")),
+        ("next_steps", take(arguments, "next_action")),
+        ("errors", take(arguments, "risks")),
+    ];
+    // The Python tool's `scope` names a subsystem, so it is kept only if it is one of ours.
+    arguments.retain(|name, value| {
+        name != "scope" || ["repo", "user", "session"].iter().any(|scope| value == scope)
+    });
+    ignore(arguments, &["task_type"]);
+    for (name, value) in translated {
+        set(arguments, name, value);
+    }
+}
+
+/// Removes an argument, and returns it unless it is null or an empty string.
+fn take(arguments: &mut Arguments, name: &str) -> Option<Value> {
+    arguments.remove(name).filter(|value| !value.is_null() && value != "")
+}
+
+fn set(arguments: &mut Arguments, name: &str, value: Option<Value>) {
+    arguments.extend(value.map(|value| (name.to_owned(), value)));
+}
+
+fn ignore(arguments: &mut Arguments, names: &[&str]) {
+    arguments.retain(|name, _| !names.contains(&name.as_str()));
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn translated(tool: &str, mut arguments: Value) -> Result<Value> {
+        translate(tool, arguments.as_object_mut().unwrap()).map(|()| arguments)
+    }
+
+    #[test]
+    fn the_fields_of_a_task_become_one_patch() {
+        let given = json!({"status": "blocked", "verification": "a", "summary": "b", "risks": ""});
+        assert_eq!(
+            translated("task_close", given).unwrap(),
+            json!({"status": "blocked", "json_patch": {"verified": ["a", "b"]}})
+        );
+        assert!(translated("task_update", json!({"goal": "a", "json_patch": {}})).is_err());
+    }
+
+    #[test]
+    fn a_decision_keeps_its_title_and_loses_a_scope_that_is_not_ours() {
+        let given = json!({"title": "a", "decision": "b", "rationale": "c", "scope": "billing"});
+        assert_eq!(
+            translated("record_decision", given).unwrap(),
+            json!({"text": "b", "detail": "a: c"})
+        );
+    }
 }

@@ -1,27 +1,42 @@
-//! `aictx_think`, which is four operations in one tool, and each move as a tool of its own.
+//! `aictx_think`, which is four operations in one tool, and the tool of each reasoning move.
 
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, json};
 use crate::ops;
+use crate::ops::parameters::{Property, Schema};
 use crate::think::moves::Move;
 use crate::workspace::Context;
 
+/// The last words of the `think` operations.
 const ACTIONS: [&str; 4] = ["start", "step", "finalize", "moves"];
 
-/// Adapts the schema of `think step`, and gives the tool's help.
-pub fn describe(tool: &str, schema: &mut Value) -> String {
-    let text = |about: &str| json!({"type": "string", "description": about});
-    schema["properties"]["session_id"] = text("From start");
-    let Ok(known) = Move::named(tool) else {
-        schema["properties"]["action"] = json!({"type": "string", "enum": ACTIONS});
-        (schema["properties"]["task"], schema["properties"]["answer"]) =
-            (text("For start"), text("For finalize"));
-        schema["required"] = json!(["action"]);
-        return "Reason with your evidence checked: start, make steps, then finalize an answer, which becomes a decision".into();
-    };
-    schema["properties"].as_object_mut().map(|properties| properties.remove("move"));
-    schema["required"] = json!(["work_product"]);
+/// The reply of a move's tool when it is called outside a `think` session.
+#[derive(Serialize)]
+struct LoneMove<T> {
+    #[serde(rename = "move")]
+    name: &'static str,
+    result: T,
+    unfinished_moves: Vec<String>,
+    advice: &'static str,
+}
+
+/// Turns the schema of `think step` into that of `aictx_think`, and returns the tool's help.
+pub fn describe(schema: &mut Schema) -> String {
+    schema.set("session_id", Property::text("From start"));
+    schema.set("action", Property::choice(&ACTIONS));
+    schema.set("task", Property::text("For start"));
+    schema.set("answer", Property::text("For finalize"));
+    schema.required = vec!["action".into()];
+    "Reason with your evidence checked: start, make steps, then finalize an answer, which becomes a decision".into()
+}
+
+/// Turns the schema of `think step` into that of one move's tool, and returns the tool's help.
+pub fn describe_move(known: &Move, schema: &mut Schema) -> String {
+    schema.set("session_id", Property::text("From start"));
+    schema.swap_remove("move");
+    schema.required = vec!["work_product".into()];
     format!(
         "A step of aictx_think, or with no session_id only its computation. The work product needs {}. {}",
         known.inputs().join(", "),
@@ -29,25 +44,34 @@ pub fn describe(tool: &str, schema: &mut Value) -> String {
     )
 }
 
-pub fn call(tool: &str, context: &Context, mut arguments: Map<String, Value>) -> Result<Value> {
-    let Ok(known) = Move::named(tool) else {
-        let action = arguments.remove("action").unwrap_or_default();
-        return match ACTIONS.iter().find(|known| action == **known) {
-            Some(action) => ops::call(&format!("think {action}"), context, arguments.into()),
-            None if arguments.contains_key("thought") => Err(ops::old_think_form()),
-            None => Err(Error::usage(
-                format!("`action` must be one of {}", ACTIONS.join(", ")),
-                "begin with start",
-            )),
-        };
-    };
+pub fn call(context: &Context, mut arguments: Map<String, Value>) -> Result<Value> {
+    let action = arguments.remove("action").unwrap_or_default();
+    match ACTIONS.iter().find(|known| action == **known) {
+        Some(action) => ops::call(&format!("think {action}"), context, arguments.into()),
+        None if arguments.contains_key("thought") => Err(ops::old_think_form()),
+        None => Err(Error::usage(
+            format!("`action` must be one of {}", ACTIONS.join(", ")),
+            "begin with start",
+        )),
+    }
+}
+
+/// In a `think` session this makes a step. Outside one it only computes the move's result.
+pub fn call_move(
+    known: &Move,
+    context: &Context,
+    mut arguments: Map<String, Value>,
+) -> Result<Value> {
     if context.session.as_ref().is_some_and(|id| id.starts_with("think_")) {
         arguments.insert("move".into(), known.name.into());
         return ops::call("think step", context, arguments.into());
     }
     let inputs =
         known.read(arguments.remove("work_product").unwrap_or_else(|| arguments.into()))?;
-    Ok(
-        json!({"move": known.name, "result": known.compute(context, &inputs)?, "unfinished_moves": Vec::from_iter(known.lack(&[&inputs], 0)), "advice": known.advice}),
-    )
+    Ok(json::value(LoneMove {
+        name: known.name,
+        result: known.compute(context, &inputs)?,
+        unfinished_moves: Vec::from_iter(known.lack(&[&inputs], 0)),
+        advice: known.advice,
+    }))
 }

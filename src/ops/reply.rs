@@ -1,4 +1,4 @@
-//! What an operation answers with.
+//! The reply of an operation: JSON for programs, and text for people.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -18,25 +18,26 @@ impl<T: Serialize> Json for T {
 
 /// The result of an operation, in each form that a front door may ask for.
 pub trait Reply: Json + Send {
-    /// For a person. It may hold a record's text as it is; the terminal's front door cleans it.
+    /// The reply as plain text. It may hold a record's text unchanged; `cli` removes any control
+    /// characters.
     fn text(&self) -> String;
 
-    /// For a terminal, which knows its width and has colours.
+    /// The reply for a terminal, which wraps and colours each block.
     fn blocks(&self) -> Vec<Block> {
         vec![Block::Text(self.text())]
     }
 
-    /// What a person should know besides the answer.
+    /// Messages for standard error. They are not printed with `--json`.
     fn warnings(&self) -> &[String] {
         &[]
     }
 
-    /// What a command exits with. It is not 0 where the answer is that something is wrong.
+    /// The command's exit status. It is not 0 if the reply reports that something is wrong.
     fn status(&self) -> u8 {
         0
     }
 
-    /// Whether nothing was done, for want of the parameter `yes`.
+    /// Whether the operation did nothing because it needs the parameter `yes`.
     fn needs_yes(&self) -> bool {
         false
     }
@@ -45,14 +46,14 @@ pub trait Reply: Json + Send {
 // TEMPORARY: every reply gets a type of its own.
 pub type Plain = Output<Value>;
 
-/// A reply whose text is cheap, and so is made at once. It serializes as `data` alone.
+/// A reply whose text is cheap to make, and so is made at once. It serializes as `data` alone.
 #[derive(Serialize)]
 #[serde(transparent)]
 pub struct Output<T> {
     pub data: T,
     #[serde(skip)]
     pub(super) text: String,
-    /// Where a terminal shows more than the text.
+    /// What a terminal shows. If this is empty, it shows `text`.
     #[serde(skip)]
     pub(super) blocks: Vec<Block>,
     #[serde(skip)]
@@ -68,7 +69,7 @@ impl<T: Serialize> Output<T> {
         Self { data, text, blocks: Vec::new(), warnings: Vec::new(), status: 0, needs_yes: false }
     }
 
-    /// `if_empty` stands in for a table with no rows.
+    /// `if_empty` is printed in place of a table with no rows.
     pub(super) fn table(data: T, table: Table, if_empty: &str) -> Self {
         if table.rows.is_empty() {
             return Self::new(data, format!("{if_empty}\n"));
@@ -77,6 +78,7 @@ impl<T: Serialize> Output<T> {
         Self { blocks: vec![Block::Table(table)], ..Self::new(data, text) }
     }
 
+    /// Adds a block after the text.
     pub(super) fn push(&mut self, block: Block) {
         if self.blocks.is_empty() {
             self.blocks.push(Block::Text(self.text.clone()));

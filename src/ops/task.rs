@@ -1,14 +1,16 @@
 //! `task start`, `status`, `list`, `show`, `update`, `resume` and `close`.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::block::Table;
 use super::paging::Paging;
-use super::{Choices, Plain, Reply, Request};
-use crate::base::json::merged;
-use crate::base::{Error, Result, text};
+use super::parameters::json_value;
+use super::reply::Output;
+use super::{Choices, Reply, Request};
+use crate::base::time::as_text;
+use crate::base::{Error, Result, Time, text};
 use crate::render;
 use crate::render::task::Detail;
 use crate::store::python::Thread;
@@ -24,29 +26,84 @@ const CHOICES: Choices = |context| {
     context.store.tasks().iter().map(choice).collect()
 };
 
-fn shown(task: &Task, more: Value) -> Plain {
-    Plain::new(merged(json!(Thread::from(task)), more), render::task::text(task, &Detail::FULL))
+/// The reply of a command that changes a task.
+#[derive(Serialize)]
+struct ChangeReply {
+    #[serde(flatten)]
+    task: Thread,
+    #[serde(flatten)]
+    action: Action,
+    changed_fields: Vec<&'static str>,
+    ignored_fields: Vec<String>,
 }
 
-fn changed(changed: Changed, flag: &str, unknown: Vec<String>) -> Plain {
+/// What was done. It serializes as one key, such as `"started": true`.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Started(bool),
+    Updated(bool),
+    Resumed(bool),
+    Closed(bool),
+}
+
+/// The reply of `task status`.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum StatusReply {
+    Active {
+        #[serde(flatten)]
+        task: Box<Thread>,
+        active: bool,
+    },
+    Inactive {
+        active: bool,
+    },
+    All(TaskList),
+}
+
+/// The reply of `task list`.
+#[derive(Serialize)]
+struct TaskList {
+    tasks: Vec<ListedTask>,
+    total: usize,
+}
+
+#[derive(Serialize)]
+struct ListedTask {
+    task_id: String,
+    status: TaskStatus,
+    goal: String,
+    #[serde(serialize_with = "as_text")]
+    updated_at: Time,
+    active: bool,
+}
+
+fn full_text(task: &Task) -> String {
+    render::task::text(task, &Detail::FULL)
+}
+
+fn change_reply(changed: Changed, action: Action, unknown: Vec<String>) -> Output<ChangeReply> {
     let warnings = unknown
         .iter()
         .map(|key| format!("the patch's `{}` means nothing, and is left out", text::line(key, 60)))
         .collect();
-    Plain {
-        warnings,
-        ..shown(
-            &changed.task,
-            json!({flag: true, "changed_fields": changed.fields, "ignored_fields": unknown}),
-        )
-    }
+    let reply = ChangeReply {
+        task: Thread::from(&changed.task),
+        action,
+        changed_fields: changed.fields,
+        ignored_fields: unknown,
+    };
+    Output { warnings, ..Output::new(reply, full_text(&changed.task)) }
 }
 
-/// A patch from JSON, or from text that holds JSON, with its paths made relative to the root.
+/// Reads patches from JSON, or from text that holds JSON, and makes their paths relative to the
+/// root. A later source overrides an earlier one. Also returns the keys that name no field.
 pub fn patch(context: &Context, sources: [Option<Value>; 2]) -> Result<(Patch, Vec<String>)> {
-    let (mut whole, mut unknown) = (Patch::default(), Vec::new());
+    let mut whole = Patch::default();
+    let mut unknown = Vec::new();
     for source in sources.into_iter().flatten() {
-        let (mut patch, keys) = Patch::parse(super::parameters::json_value("the patch", source)?)?;
+        let (mut patch, keys) = Patch::parse(json_value("the patch", source)?)?;
         for field in &mut patch.0 {
             if let Field::ActiveFiles(files) = field {
                 for file in files {
@@ -60,6 +117,7 @@ pub fn patch(context: &Context, sources: [Option<Value>; 2]) -> Result<(Patch, V
     Ok((whole, unknown))
 }
 
+// The parameters that `task update` and `task close` share.
 #[derive(Deserialize, JsonSchema)]
 struct Patching {
     /// The task [default: the active one]
@@ -87,11 +145,8 @@ impl Request for Start {
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let (patch, unknown) = patch(context, [self.initial_json, None])?;
-        Ok(changed(
-            tasks::start(context, self.goal.trim(), self.task_id.as_deref(), patch)?,
-            "started",
-            unknown,
-        ))
+        let changed = tasks::start(context, self.goal.trim(), self.task_id.as_deref(), patch)?;
+        Ok(change_reply(changed, Action::Started(true), unknown))
     }
 }
 
@@ -105,18 +160,21 @@ pub struct Status {
 
 impl Request for Status {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(match (tasks::active(context, None), tasks::chosen(context)) {
-            _ if self.all => list(context, &Paging::default()),
-            (Some(task), _) => shown(&task, json!({"active": true})),
-            (None, Some(other)) => {
-                let text = format!(
-                    "No task is active on this branch; `aictx task resume {}` brings the last one here.\n",
-                    other.id
-                );
-                Plain::new(json!({"active": false}), text)
-            }
-            (None, None) => Plain::new(json!({"active": false}), "No task is active.\n".into()),
-        })
+        if self.all {
+            return Ok(list(context, &Paging::default(), StatusReply::All));
+        }
+        if let Some(task) = tasks::active(context, None) {
+            let reply = StatusReply::Active { task: Thread::from(&task).into(), active: true };
+            return Ok(Output::new(reply, full_text(&task)));
+        }
+        let text = match tasks::chosen(context) {
+            Some(other) => format!(
+                "No task is active on this branch; `aictx task resume {}` brings the last one here.\n",
+                other.id
+            ),
+            None => "No task is active.\n".into(),
+        };
+        Ok(Output::new(StatusReply::Inactive { active: false }, text))
     }
 }
 
@@ -129,24 +187,28 @@ pub struct List {
 
 impl Request for List {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(list(context, &self.paging))
+        Ok(list(context, &self.paging, |list| list))
     }
 }
 
-fn list(context: &Context, paging: &Paging) -> Plain {
-    let (tasks, active) = (context.store.tasks(), tasks::active(context, None).map(|task| task.id));
-    let is_active = |task: &Task| active.as_ref() == Some(&task.id);
-    let item = |task: &Task| json!({"task_id": task.id, "status": task.status, "goal": &task.goal, "updated_at": task.updated.to_string(), "active": is_active(task)});
-    let row = |task: &Task| {
-        let status =
-            if is_active(task) { "active".into() } else { render::task::status(task.status) };
-        [task.id.clone(), status, task.updated.ago(context.now), task.goal.clone()]
+/// One page of the tasks. `reply` wraps it in the command's reply.
+fn list<T: Serialize>(context: &Context, paging: &Paging, reply: fn(TaskList) -> T) -> Output<T> {
+    let all = context.store.tasks();
+    let active_id = tasks::active(context, None).map(|task| task.id);
+    let listed = |task: &Task| ListedTask {
+        task_id: task.id.clone(),
+        status: task.status,
+        goal: task.goal.clone(),
+        updated_at: task.updated,
+        active: active_id.as_ref() == Some(&task.id),
     };
-    Plain::table(
-        json!({"tasks": paging.cut(tasks.iter()).map(item).collect::<Value>(), "total": tasks.len()}),
-        Table::new(["id", "status", "changed", "goal"], paging.cut(tasks.iter()).map(row)),
-        "No tasks.",
-    )
+    let tasks: Vec<ListedTask> = paging.cut(all.iter()).map(listed).collect();
+    let row = |task: &ListedTask| {
+        let status = if task.active { "active".into() } else { render::task::status(task.status) };
+        [task.task_id.clone(), status, task.updated_at.ago(context.now), task.goal.clone()]
+    };
+    let table = Table::new(["id", "status", "changed", "goal"], tasks.iter().map(row));
+    Output::table(reply(TaskList { tasks, total: all.len() }), table, "No tasks.")
 }
 
 /// Show one task
@@ -161,7 +223,8 @@ impl Request for Show {
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(shown(&tasks::find(context, Some(&self.id))?, json!({})))
+        let task = tasks::find(context, Some(&self.id))?;
+        Ok(Output::new(Thread::from(&task), full_text(&task)))
     }
 }
 
@@ -183,11 +246,8 @@ impl Request for Update {
         }
         let (patch, unknown) = patch(context, [from_file.map(Value::from), json_patch])?;
         let task = tasks::find(context, task_id.as_deref())?;
-        Ok(changed(
-            tasks::change(context, &task.id, EventKind::Updated, patch)?,
-            "updated",
-            unknown,
-        ))
+        let changed = tasks::change(context, &task.id, EventKind::Updated, patch)?;
+        Ok(change_reply(changed, Action::Updated(true), unknown))
     }
 }
 
@@ -203,11 +263,8 @@ impl Request for Resume {
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(changed(
-            tasks::resume(context, &tasks::find(context, Some(&self.id))?)?,
-            "resumed",
-            Vec::new(),
-        ))
+        let task = tasks::find(context, Some(&self.id))?;
+        Ok(change_reply(tasks::resume(context, &task)?, Action::Resumed(true), Vec::new()))
     }
 }
 
@@ -221,6 +278,7 @@ pub struct Close {
     patching: Patching,
 }
 
+// The statuses that a task can be closed with.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Ending {
@@ -242,6 +300,7 @@ impl Request for Close {
             Ending::Blocked => TaskStatus::Blocked,
             Ending::Paused => TaskStatus::Paused,
         };
-        Ok(changed(tasks::close(context, &task, status, patch)?, "closed", unknown))
+        let changed = tasks::close(context, &task, status, patch)?;
+        Ok(change_reply(changed, Action::Closed(true), unknown))
     }
 }

@@ -1,14 +1,17 @@
-//! Markdown, such as an agent's answer. A link shows its target, and HTML stays text.
+//! Lays out Markdown, such as an agent's answer, for a terminal. A link is shown with its target,
+//! and HTML is shown as text.
 
 use console::{Style, style};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::{theme, wrapped};
+use super::theme;
+use super::wrap::wrapped;
 use crate::base::text;
 use crate::map::syntax::highlight;
 use crate::map::syntax::language::Language;
 use crate::ops::block::Table;
 
+/// The output so far, and the state of the elements that are still open.
 #[derive(Default)]
 struct Page<'a> {
     out: String,
@@ -19,7 +22,7 @@ struct Page<'a> {
     /// For each open list, the number of its next item, if it has numbers.
     lists: Vec<Option<u64>>,
     bullet: String,
-    /// Of the open table, with its head first.
+    /// The rows of the open table, with its head first.
     rows: Vec<Vec<String>>,
 }
 
@@ -28,9 +31,9 @@ pub fn render(source: &str, width: usize) -> String {
     let mut page = Page { width, ..Page::default() };
     let parser = Parser::new_ext(&source, Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES);
     for (event, span) in parser.into_offset_iter() {
-        // In talk of code, `__init__` is a name.
+        // In text about code, `__init__` is a name and not bold text.
         let is_name = source[span.clone()].starts_with("__") && !source[span].contains(' ');
-        page.take(match event {
+        page.handle(match event {
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if is_name => {
                 Event::Text("__".into())
             }
@@ -42,7 +45,7 @@ pub fn render(source: &str, width: usize) -> String {
 }
 
 impl<'a> Page<'a> {
-    fn take(&mut self, event: Event<'a>) {
+    fn handle(&mut self, event: Event<'a>) {
         match event {
             Event::Start(tag) => self.begin(tag),
             Event::End(end) => self.end(end),
@@ -50,9 +53,9 @@ impl<'a> Page<'a> {
                 self.line += &text::printable(&text)
             }
             Event::Text(text) | Event::InlineHtml(text) | Event::Html(text) => {
-                self.write(&text, self.look())
+                self.write(&text, self.current_style())
             }
-            Event::Code(code) => self.write(&code, self.look().cyan()),
+            Event::Code(code) => self.write(&code, self.current_style().cyan()),
             Event::SoftBreak => self.line.push(' '),
             Event::HardBreak => self.end_line(),
             Event::TaskListMarker(is_done) => self.line += if is_done { "[x] " } else { "[ ] " },
@@ -62,17 +65,17 @@ impl<'a> Page<'a> {
     }
 
     /// Entities may stand for control characters, so the text is cleaned again.
-    fn write(&mut self, text: &str, look: Style) {
-        self.line += &look.apply_to(text::printable(text)).to_string();
+    fn write(&mut self, text: &str, style: Style) {
+        self.line += &style.apply_to(text::printable(text)).to_string();
     }
 
-    fn look(&self) -> Style {
-        self.open.iter().fold(Style::new(), |look, tag| match tag {
-            Tag::Heading { .. } => look.bold().magenta(),
-            Tag::Strong | Tag::TableHead => look.bold(),
-            Tag::Emphasis => look.italic(),
-            Tag::Link { .. } => look.underlined(),
-            _ => look,
+    fn current_style(&self) -> Style {
+        self.open.iter().fold(Style::new(), |style, tag| match tag {
+            Tag::Heading { .. } => style.bold().magenta(),
+            Tag::Strong | Tag::TableHead => style.bold(),
+            Tag::Emphasis => style.italic(),
+            Tag::Link { .. } => style.underlined(),
+            _ => style,
         })
     }
 
@@ -121,7 +124,7 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// One that is too wide becomes a list, since nothing of an answer may be cut.
+    /// A table that is too wide becomes a list, because no part of an answer may be cut.
     fn end_table(&mut self) {
         let mut rows = std::mem::take(&mut self.rows).into_iter();
         let table = Table { head: rows.next().unwrap_or_default(), rows: rows.collect() };
@@ -145,7 +148,8 @@ impl<'a> Page<'a> {
         let quotes = self.open.iter().filter(|tag| matches!(tag, Tag::BlockQuote(_))).count();
         let margin =
             "│ ".repeat(quotes.min(8)) + &"  ".repeat(self.lists.len().min(8).saturating_sub(1));
-        let (bullet, line) = (std::mem::take(&mut self.bullet), std::mem::take(&mut self.line));
+        let bullet = std::mem::take(&mut self.bullet);
+        let line = std::mem::take(&mut self.line);
         let hanging =
             " ".repeat(if self.lists.is_empty() { 0 } else { bullet.chars().count().max(2) });
         let start = if bullet.is_empty() { &hanging } else { &bullet };
@@ -159,7 +163,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn lays_out_lists_code_and_links_and_obeys_nothing() {
+    fn lays_out_lists_code_and_links_and_drops_control_characters() {
         let source = "# Plan\n\n1. Keep the **sign** of every amount\n   - see [it](a.py)\n2. `x`&#27;[2J\n\n```python\nx = 1\n```\n\n> <b>so</b>";
         let page = render(source, 24);
         assert!(!page.contains("\x1b[2J"));

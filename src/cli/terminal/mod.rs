@@ -1,66 +1,20 @@
 //! What only a terminal gets: colours, wrapping, excerpts, progress and questions. A pipe gets plain
 //! text, and with `NO_COLOR` a terminal gets the same layout without colours.
+//!
+//! Start with `blocks.rs`.
+//!
+//! - `blocks.rs`: lays out the blocks of a reply.
+//! - `theme.rs`: the colours of text, tables, diffs and code.
+//! - `markdown.rs`: lays out Markdown.
+//! - `wrap.rs`: wraps one line.
+//! - `progress.rs`: the progress bar.
+//! - `prompt.rs`: asks the person to pick an id or to confirm.
 
+mod blocks;
 mod markdown;
 pub mod progress;
 pub mod prompt;
 mod theme;
+mod wrap;
 
-use console::{Term, style};
-
-use crate::base::{RepoPath, text};
-use crate::map::syntax::highlight;
-use crate::ops::block::Block;
-use crate::workspace::Context;
-
-/// Longer lines of prose are hard to read.
-const WIDEST_PROSE: usize = 120;
-
-pub fn render(context: &Context, blocks: Vec<Block>) -> String {
-    let width =
-        Term::stdout().size_checked().map_or(80, |(_, columns)| usize::from(columns)).max(20);
-    let render = |block: Block| match block {
-        Block::Text(text) => theme::text(&text::printable(&text), width.min(WIDEST_PROSE)),
-        Block::Verbatim(text) => text::printable(&text).into_owned(),
-        Block::Markdown(text) => markdown::render(&text, width.min(WIDEST_PROSE)),
-        Block::Diff(text) => theme::diff(&text::printable(&text)),
-        Block::Table(table) => theme::table(&table.to_text(width)),
-        Block::Excerpt { path, line, most_lines } => {
-            excerpt(context, &path, line, most_lines, width).unwrap_or_default()
-        }
-    };
-    blocks.into_iter().map(render).collect()
-}
-
-fn excerpt(
-    context: &Context,
-    path: &RepoPath,
-    line: u32,
-    most_lines: u32,
-    width: usize,
-) -> Option<String> {
-    let source = context.code.source(path)?;
-    let (first, code) = source.excerpt(line, most_lines)?;
-    let code = text::printable(code).replace('\t', "    ");
-    let numbered = |(spans, number): (&Vec<highlight::Span>, u32)| {
-        let line = format!("{} {}", style(format!("{number:>5} │")).dim(), theme::code(spans));
-        format!("{}\n", console::truncate_str(&line, width, "…"))
-    };
-    Some(
-        highlight::lines(source.language(), &code)
-            .iter()
-            .zip(first..)
-            .map(numbered)
-            .collect::<String>()
-            + "\n",
-    )
-}
-
-/// One line, with those that it wraps onto set in by `indent`. A long word, such as an id, stays whole.
-fn wrapped(line: &str, indent: &str, width: usize) -> String {
-    let options = textwrap::Options::new(width)
-        .subsequent_indent(indent)
-        .break_words(false)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(line, options) + "\n"
-}
+pub use self::blocks::render;

@@ -1,4 +1,4 @@
-//! A bar on standard error while work takes long. Quick work shows nothing.
+//! A progress bar on standard error. It appears only if the work takes longer than `DELAY`.
 
 use std::io;
 use std::io::IsTerminal;
@@ -12,9 +12,10 @@ use crate::base::control::ProgressSink;
 const DELAY: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);
 
+/// A progress bar, or nothing if none is wanted or standard error is not a terminal.
 pub struct Progress(Option<ProgressBar>);
 
-fn look(template: &str) -> ProgressStyle {
+fn bar_style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template)
         .unwrap_or(ProgressStyle::default_spinner())
         .progress_chars("━╸ ")
@@ -28,6 +29,7 @@ impl Progress {
         )
     }
 
+    /// The callback through which an operation reports how many files it has indexed.
     pub fn sink(&self) -> Option<ProgressSink> {
         let bar = self.0.clone()?;
         Some(Arc::new(move |done, total| {
@@ -38,7 +40,7 @@ impl Progress {
         }))
     }
 
-    /// The bar is gone again when this returns.
+    /// Runs `work` while another thread draws the bar. The bar is gone when this returns.
     pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
         let Some(bar) = &self.0 else { return work() };
         let (working, ended) = mpsc::channel::<()>();
@@ -46,12 +48,13 @@ impl Progress {
             let mut pause = DELAY;
             while ended.recv_timeout(pause) == Err(mpsc::RecvTimeoutError::Timeout) {
                 let is_indexing = bar.length().is_some_and(|total| bar.position() < total);
-                bar.set_style(look(if is_indexing {
+                bar.set_style(bar_style(if is_indexing {
                     "indexing {wide_bar:.cyan} {pos}/{len} files"
                 } else {
                     "{spinner:.cyan} working, {elapsed}"
                 }));
-                if std::mem::replace(&mut pause, TICK) == DELAY {
+                if pause == DELAY {
+                    pause = TICK;
                     bar.set_draw_target(ProgressDrawTarget::stderr());
                 }
                 bar.tick();
@@ -60,6 +63,7 @@ impl Progress {
         };
         std::thread::scope(|scope| {
             scope.spawn(draw);
+            // Dropping the sender after the work, even in a panic, stops the drawing thread.
             let _working = working;
             work()
         })

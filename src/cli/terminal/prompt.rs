@@ -1,4 +1,4 @@
-//! Asking the person at the terminal.
+//! Questions to the person at the terminal.
 
 use std::io;
 use std::io::{IsTerminal, Write};
@@ -6,7 +6,8 @@ use std::io::{IsTerminal, Write};
 use crate::base::control::Control;
 use crate::base::{Error, ErrorKind, Result, text};
 
-/// `None` if there is nothing to pick from.
+/// Shows a menu of ids with their descriptions, and returns the id that was picked. Returns `None`
+/// if there is nothing to pick from.
 pub fn pick(mut choices: Vec<(String, String)>, control: &Control) -> Result<Option<String>> {
     if choices.is_empty() {
         return Ok(None);
@@ -15,7 +16,7 @@ pub fn pick(mut choices: Vec<(String, String)>, control: &Control) -> Result<Opt
     let lines = choices
         .iter()
         .map(|(_, line)| console::truncate_str(&text::line(line, 400), width, "…").into_owned());
-    // Dying of Ctrl-C would leave the cursor hidden.
+    // If Ctrl-C ended the process, the cursor would stay hidden.
     control.cancel_on_signals();
     let picked = dialoguer::Select::new()
         .with_prompt("Which one?")
@@ -24,13 +25,16 @@ pub fn pick(mut choices: Vec<(String, String)>, control: &Control) -> Result<Opt
         .max_length(15)
         .interact_opt()
         .inspect_err(|_| drop(console::Term::stderr().show_cursor()));
-    let nothing =
-        || Error::new(ErrorKind::Cancelled, "nothing was picked", "run it again, or give an id");
-    Ok(Some(choices.swap_remove(picked.ok().flatten().ok_or_else(nothing)?).0))
+    let Ok(Some(index)) = picked else {
+        let hint = "run it again, or give an id";
+        return Err(Error::new(ErrorKind::Cancelled, "nothing was picked", hint));
+    };
+    let (id, _) = choices.swap_remove(index);
+    Ok(Some(id))
 }
 
-/// With no terminal there is nobody to ask, and the answer is no.
-pub fn is_agreed() -> bool {
+/// Asks whether to go on. Without a terminal the answer is no.
+pub fn confirm() -> bool {
     let mut answer = String::new();
     if io::stdin().is_terminal() {
         let _ =

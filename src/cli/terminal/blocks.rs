@@ -1,0 +1,47 @@
+//! Lays out the blocks of a reply for a terminal.
+
+use console::{Term, style};
+
+use super::{markdown, theme};
+use crate::base::{RepoPath, text};
+use crate::map::syntax::highlight;
+use crate::ops::block::Block;
+use crate::workspace::Context;
+
+/// Longer lines of prose are hard to read.
+const WIDEST_PROSE: usize = 120;
+
+pub fn render(context: &Context, blocks: Vec<Block>) -> String {
+    let width =
+        Term::stdout().size_checked().map_or(80, |(_, columns)| usize::from(columns)).max(20);
+    let render = |block: Block| match block {
+        Block::Text(text) => theme::text(&text::printable(&text), width.min(WIDEST_PROSE)),
+        Block::Verbatim(text) => text::printable(&text).into_owned(),
+        Block::Markdown(text) => markdown::render(&text, width.min(WIDEST_PROSE)),
+        Block::Diff(text) => theme::diff(&text::printable(&text)),
+        Block::Table(table) => theme::table(&table.to_text(width)),
+        Block::Excerpt { path, line, most_lines } => {
+            excerpt(context, &path, line, most_lines, width).unwrap_or_default()
+        }
+    };
+    blocks.into_iter().map(render).collect()
+}
+
+/// Highlighted lines of a file, with their numbers.
+fn excerpt(
+    context: &Context,
+    path: &RepoPath,
+    line: u32,
+    most_lines: u32,
+    width: usize,
+) -> Option<String> {
+    let source = context.code.source(path)?;
+    let (first, code) = source.excerpt(line, most_lines)?;
+    let code = text::printable(code).replace('\t', "    ");
+    let numbered = |(spans, number): (&Vec<highlight::Span>, u32)| {
+        let line = format!("{} {}", style(format!("{number:>5} │")).dim(), theme::code(spans));
+        format!("{}\n", console::truncate_str(&line, width, "…"))
+    };
+    let lines = highlight::lines(source.language(), &code);
+    Some(lines.iter().zip(first..).map(numbered).collect::<String>() + "\n")
+}

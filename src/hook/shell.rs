@@ -1,0 +1,138 @@
+//! Finds a command's output and exit status in an agent's report of a shell tool call.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::payload;
+use crate::base::agent::Agent;
+use crate::base::capture::Capture;
+use crate::tracking::Event;
+
+const RESULT_KEYS: &[&str] = &["tool_response", "tool_output", "toolResult", "tool_result"];
+const OUTPUT_KEYS: [&str; 6] =
+    ["stdout", "stderr", "output", "llmContent", "textResultForLlm", "text_result_for_llm"];
+/// The status that a shell gives a command that was ended by TERM.
+const TERMINATED: i32 = 143;
+
+/// The event for a command. One that has not ended gets no output and no status. `has_failed` is
+/// whether the agent sent its event for a failed tool call.
+pub fn command(agent: Agent, payload: &Value, input: &Value, has_failed: bool) -> Event {
+    let command = payload::command_line(input).to_owned();
+    let result = match agent {
+        // Its result is the bare output, which may look like JSON.
+        Agent::Codex => Cow::Borrowed(&payload["tool_response"]),
+        _ => payload::object(payload, RESULT_KEYS),
+    };
+    let report = all_text(payload, &result);
+    if is_unfinished(payload, input, &result)
+        || (agent == Agent::Gemini && !report.contains("Output: "))
+    {
+        return Event::Command { command, output: String::new(), exit_code: None };
+    }
+    let unwrapped = unwrap(agent, &report, has_failed);
+    let in_field =
+        ["exitCode", "exit_code"].iter().find_map(|key| i32::try_from(result[key].as_i64()?).ok());
+    // These two agents state a status only when a command fails.
+    let implies_success = matches!(agent, Agent::Claude | Agent::Gemini) && !has_failed;
+    let exit_code = in_field.or(unwrapped.exit_code).or(implies_success.then_some(0));
+    let mut output = Capture::default();
+    output.push(unwrapped.output.as_bytes());
+    Event::Command { command, output: output.into_text(), exit_code }
+}
+
+/// Every field that can hold output or an error, joined.
+fn all_text(payload: &Value, result: &Value) -> String {
+    let of_result = OUTPUT_KEYS.iter().map(|key| &result[key]);
+    let parts = of_result.chain([result, &payload["error"], &payload["error_message"]]);
+    parts.filter_map(Value::as_str).filter(|part| !part.is_empty()).join("\n")
+}
+
+/// Whether the command runs in the background, was interrupted, or could not be run.
+fn is_unfinished(payload: &Value, input: &Value, result: &Value) -> bool {
+    let signs = [
+        &input["run_in_background"],
+        &input["is_background"],
+        &result["backgroundTaskId"],
+        &result["interrupted"],
+        &result["error"],
+        &payload["is_interrupt"],
+    ];
+    signs.into_iter().any(|sign| !sign.is_null() && *sign != false)
+}
+
+/// A command's own output, and the status that the agent's text around it states.
+#[derive(Debug, PartialEq)]
+struct Unwrapped<'a> {
+    output: &'a str,
+    exit_code: Option<i32>,
+}
+
+impl<'a> Unwrapped<'a> {
+    /// `status` is text that starts with the exit status.
+    fn new(output: &'a str, status: &str) -> Self {
+        let digits = status.split(|c: char| !c.is_ascii_digit()).next();
+        Self { output, exit_code: digits.and_then(|digits| digits.parse().ok()) }
+    }
+}
+
+fn unwrap(agent: Agent, report: &str, has_failed: bool) -> Unwrapped<'_> {
+    let unwrapped = match agent {
+        Agent::Gemini => Some(unwrap_gemini(report)),
+        Agent::Codex => unwrap_codex(report),
+        Agent::Copilot => unwrap_copilot(report),
+        _ if has_failed => unwrap_failure(report),
+        _ => None,
+    };
+    unwrapped.unwrap_or(Unwrapped { output: report, exit_code: None })
+}
+
+fn unwrap_gemini(report: &str) -> Unwrapped<'_> {
+    let mut body = report.split_once("Output: ").map_or(report, |(_, body)| body);
+    for end in ["</untrusted_context>", "\nProcess Group PGID: "] {
+        body = body.rsplit_once(end).map_or(body, |(before, _)| before);
+    }
+    if let Some((output, status)) = body.rsplit_once("\nExit Code: ") {
+        return Unwrapped::new(output, status);
+    }
+    // A command that was ended by a signal says nothing about the code, and must not count as a pass.
+    Unwrapped { output: body, exit_code: body.contains("\nSignal: ").then_some(TERMINATED) }
+}
+
+fn unwrap_codex(report: &str) -> Option<Unwrapped<'_>> {
+    let status = report.strip_prefix("Exit code: ")?;
+    let (_, output) = status.split_once("\nOutput:\n")?;
+    Some(Unwrapped::new(output, status))
+}
+
+fn unwrap_copilot(report: &str) -> Option<Unwrapped<'_>> {
+    let (output, last_tag) = report.trim_end().rsplit_once("\n<")?;
+    let (_, status) = last_tag.rsplit_once("exit code ")?;
+    Some(Unwrapped::new(output, status))
+}
+
+/// Claude's report of a failed command, whose first line has the status.
+fn unwrap_failure(report: &str) -> Option<Unwrapped<'_>> {
+    let status = report.strip_prefix("Exit code ")?;
+    Some(Unwrapped::new(status.split_once('\n').map_or("", |(_, output)| output), status))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_agents_wrapping_gives_the_output_and_the_status() {
+        for (agent, report) in [
+            (Agent::Claude, "Exit code 2\nboom"),
+            (Agent::Codex, "Exit code: 2\nWall time: 1 s\nOutput:\nboom"),
+            (Agent::Copilot, "boom\n<exited with exit code 2>\n"),
+            (Agent::Gemini, "Output: boom\nExit Code: 2\nProcess Group PGID: 7"),
+        ] {
+            let expected = Unwrapped { output: "boom", exit_code: Some(2) };
+            assert_eq!(unwrap(agent, report, true), expected, "{report}");
+        }
+        assert_eq!(unwrap(Agent::Claude, "Exit code 2\nboom", false).exit_code, None);
+    }
+}
