@@ -33,9 +33,6 @@ pub fn containing(context: &Context, path: &RepoPath) -> RepoPath {
         .unwrap_or_default()
 }
 
-// TEMPORARY: use `containing`.
-pub use self::containing as of;
-
 pub fn is_manifest(path: &RepoPath) -> bool {
     MANIFESTS.contains(&path.name()) || path.split('/').any(|part| part.starts_with("requirements"))
 }

@@ -7,9 +7,6 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> u64 {
     xxh3_64(bytes.as_ref())
 }
 
-// TEMPORARY: use `digest`.
-pub use self::digest as of;
-
 /// Extends a hash by one more item; the order of items matters.
 pub fn chain(before: u64, bytes: impl AsRef<[u8]>) -> u64 {
     xxh3_64_with_seed(bytes.as_ref(), before)

@@ -19,11 +19,6 @@ impl Lines {
         }
     }
 
-    // TEMPORARY: use `new`.
-    pub fn of(text: &str) -> Self {
-        Self::new(text)
-    }
-
     /// The zero-based line that holds a byte.
     pub fn line_of(&self, offset: usize) -> usize {
         self.starts.partition_point(|&start| start <= offset) - 1

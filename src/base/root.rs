@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::git::Git;
-// TEMPORARY: use `store_dir::STORE_FOLDER`.
-pub use super::store_dir::STORE_FOLDER;
+use super::store_dir::STORE_FOLDER;
 use super::{Error, RepoPath, Result};
 
 /// The file that `init` leaves, here and in the Python tool.

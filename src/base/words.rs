@@ -58,9 +58,6 @@ pub fn query_words(text: &str) -> Vec<Word> {
     words
 }
 
-// TEMPORARY: use `query_words`.
-pub use self::query_words as of_query;
-
 /// A goal without its case, spacing and the punctuation of a sentence. Other signs stay, since
 /// `C++` is not `C#`, and `x < 0` is not `x > 0`.
 pub fn normalise(text: &str) -> String {

@@ -62,11 +62,6 @@ pub enum Picks {
     Unknown,
 }
 
-// TEMPORARY: use `Step::runs_project_script`.
-pub fn is_script(step: &Step) -> bool {
-    step.runs_project_script()
-}
-
 /// Whether a flag narrows the tests, as `-k` does.
 pub fn has_filter(step: &Step) -> bool {
     let is_filter = |word: &String, flag: &&str| {

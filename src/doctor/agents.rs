@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::check::{Check, ExtraDetails, Finding, Severity};
 use crate::base::agent::Agent;
-use crate::base::root::{Root, STORE_FOLDER};
+use crate::base::root::Root;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::base::text::counted;
 use crate::base::{Time, fs};
 use crate::setup;

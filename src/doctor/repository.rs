@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::check::{Check, Finding, Severity};
 use super::sharing::SharingStatus;
-use crate::base::root::{INIT_MARKER, Root, STORE_FOLDER};
+use crate::base::root::{INIT_MARKER, Root};
 use crate::base::settings::Layered;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{Result, fs};
 use crate::store::Store;
 use crate::workspace::Context;
@@ -27,7 +28,7 @@ pub fn git(root: &Root) -> Check {
 
 pub fn settings(root: &Root) -> Check {
     let if_ok = "the settings are valid";
-    match Layered::of(root) {
+    match Layered::load(root) {
         Ok(settings) => {
             let finding = |warning| Finding::new(warning, "correct or remove that key");
             Check::new(

@@ -24,7 +24,7 @@ const STATEMENT_LINES: usize = 12;
 /// The product's functions that the statement on a one-based line of a test calls. If it calls
 /// none, it checks a value from further up, so the nearest line above that calls one is taken.
 pub fn made_by(tree: &TestedCode, test: &Site, line: u32) -> Vec<Site> {
-    let (text, lines) = (&*test.source.text, Lines::of(&test.source.text));
+    let (text, lines) = (&*test.source.text, Lines::new(&test.source.text));
     let first = test.symbol().map_or(line, |symbol| symbol.line);
     let statement = |line: u32| {
         let start = lines.span(line as usize - 1, text).start;
@@ -39,7 +39,7 @@ pub fn made_by(tree: &TestedCode, test: &Site, line: u32) -> Vec<Site> {
         // The test's own line opens a bracket around all of it.
         let range =
             if line == first { lines.span(line as usize - 1, text) } else { statement(line) };
-        let tokens = tokens::of(text, &[range], test.source.lexis());
+        let tokens = tokens::tokenize(text, &[range], test.source.lexis());
         let called = tokens.iter().enumerate().filter(|(at, token)| {
             let is_property = at.checked_sub(1).is_some_and(|before| tokens[before].text == ".");
             token.kind == TokenKind::Word
@@ -77,7 +77,7 @@ fn meant(tree: &TestedCode, caller: &Site, name: &str) -> Option<Site> {
         })
     };
     let family =
-        |site: &Site| Language::of(site.path()).map(|language| language.lexis.line_comment);
+        |site: &Site| Language::from_path(site.path()).map(|language| language.lexis.line_comment);
     let weigh = |site: Site| {
         let symbol =
             site.symbol().filter(|_| !site.is_test_code() && family(&site) == family(caller))?;

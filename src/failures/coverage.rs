@@ -157,7 +157,7 @@ fn test_passed(
             let unfiltered = picks == Picks::Yes
                 || run
                     .main_step()
-                    .is_some_and(|step| selection::is_script(step) && !selection::has_filter(step));
+                    .is_some_and(|step| step.runs_project_script() && !selection::has_filter(step));
             unfiltered && reading.groups.iter().any(|group| is_group_of(group, file, details))
         }
         None => {

@@ -16,7 +16,7 @@ use crate::store::{Anchor, Fix, MOST_ANCHORS, Record, UNKNOWN_CAUSE};
 pub fn explain(tree: &TestedCode, record: &Record, changes: &Changes) -> (Fix, Vec<Anchor>) {
     let mut touched = changes.symbols(&record.latest.summary);
     touched.retain(|touched| {
-        touched.nature != Nature::Commented && Role::of(&touched.source.path) != Role::Doc
+        touched.nature != Nature::Commented && Role::from_path(&touched.source.path) != Role::Doc
     });
     let site = |anchor: &Anchor| {
         let place = tree.context.place(anchor);
@@ -47,7 +47,7 @@ pub fn explain(tree: &TestedCode, record: &Record, changes: &Changes) -> (Fix, V
         .filter_map(|(t, steps)| Some((steps.or(is_named(t).then_some(1))?, t)));
     let mut tied: Vec<(usize, &Touched)> = tied.collect();
     tied.sort_by_key(|(steps, touched)| {
-        (touched.symbol.is_test || Role::of(&touched.source.path) == Role::Test, *steps)
+        (touched.symbol.is_test || Role::from_path(&touched.source.path) == Role::Test, *steps)
     });
     let tied: Vec<&Touched> =
         tied.into_iter().map(|(_, touched)| touched).take(MOST_ANCHORS).collect();
@@ -74,8 +74,9 @@ pub fn explain(tree: &TestedCode, record: &Record, changes: &Changes) -> (Fix, V
 /// An import in one of the failure's own files may be the fix, and so may a setting.
 fn without_symbols(changes: &Changes, sites: &[Site]) -> Fix {
     let is_own = |path: &RepoPath| sites.iter().any(|site| site.path() == path);
-    let is_setting =
-        |path: &RepoPath| Language::of(path).is_none() && Role::of(path) == Role::Other;
+    let is_setting = |path: &RepoPath| {
+        Language::from_path(path).is_none() && Role::from_path(path) == Role::Other
+    };
     let mut files: Vec<RepoPath> = changes
         .outside_symbols()
         .filter(|path| is_own(path) || is_setting(path))

@@ -123,13 +123,14 @@ fn judge(tree: &TestedCode, run: &Run, record: &Record, changes: &Changes) -> Op
     let predates_run = |path: &&RepoPath| {
         let changed = Stamp::read(&context.root.path.join(&***path)).map(Stamp::changed);
         run.started.zip(changed).is_none_or(|(started, changed)| {
-            changed < started || crate::map::Role::of(path).is_code()
+            changed < started || crate::map::Role::from_path(path).is_code()
         })
     };
     let differing: Vec<RepoPath> = changes.differing.iter().filter(predates_run).cloned().collect();
     // A compiler is never flaky: it passes on the same code once its environment is mended.
     let can_be_flaky = details.is_some_and(|details| details.class == Class::Test);
-    if can_be_flaky && !projects::is_affected(context, &projects::of(context, subject), &differing)
+    if can_be_flaky
+        && !projects::is_affected(context, &projects::containing(context, subject), &differing)
     {
         return Some(Verdict::new(VerdictKind::Flaky));
     }

@@ -75,7 +75,8 @@ impl Site {
     }
 
     pub fn is_test_code(&self) -> bool {
-        Role::of(self.path()) == Role::Test || self.symbol().is_some_and(|symbol| symbol.is_test)
+        Role::from_path(self.path()) == Role::Test
+            || self.symbol().is_some_and(|symbol| symbol.is_test)
     }
 
     /// Whether `other` is this site or lies inside it.
@@ -136,8 +137,9 @@ impl<'a> TestedCode<'a> {
     ) -> Option<Arc<Source>> {
         let printed = printed.trim_start_matches("file://").replace('\\', "/");
         let root = &self.context.root.path;
-        let own =
-            |path: &RepoPath| Role::of(path) != Role::Vendored && !path.contains("node_modules/");
+        let own = |path: &RepoPath| {
+            Role::from_path(path) != Role::Vendored && !path.contains("node_modules/")
+        };
         let is_absolute = printed.starts_with('/') || printed.get(1..3) == Some(":/");
         if let Some(inside) =
             RepoPath::within(root, Path::new(&printed)).filter(|_| printed.starts_with('/'))

@@ -56,11 +56,6 @@ impl Role {
             Self::Other
         }
     }
-
-    // TEMPORARY: use `from_path`.
-    pub fn of(path: &RepoPath) -> Self {
-        Self::from_path(path)
-    }
 }
 
 /// A `test` folder holds tests at the top or under `src`. Directly inside a top-level package it

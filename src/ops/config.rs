@@ -39,7 +39,7 @@ fn by_key<S: Serializer>(settings: &[Setting], out: S) -> Result<S::Ok, S::Error
 
 impl Request for Show {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let mut layered = Layered::of(context.root)?;
+        let mut layered = Layered::load(context.root)?;
         redact::json(&mut layered.values);
         let setting = |key: &String| Setting {
             key: key.clone(),

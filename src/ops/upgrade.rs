@@ -31,7 +31,7 @@ impl Check {
     fn fetch_candidate(&self, context: &Context) -> Result<Candidate> {
         let source = match &self.source {
             Some(source) => Some(source.clone()),
-            None => Settings::of(context.root)?.upgrade_source,
+            None => Settings::load(context.root)?.upgrade_source,
         };
         let Some(source) = source else {
             return Err(Error::invalid(

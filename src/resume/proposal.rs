@@ -32,7 +32,7 @@ pub fn propose(
             .map(|place| &place.path)
             .chain(&found.recalled.record.latest.files);
         let mut paths: Vec<RepoPath> = paths.filter(|path| context.exists(path)).cloned().collect();
-        paths.sort_by_key(Role::of);
+        paths.sort_by_key(Role::from_path);
         paths
     };
     let good = || records.iter().filter(|found| found.score >= GOOD_MATCH);

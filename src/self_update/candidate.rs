@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::release;
 use crate::base::process::limited;
 use crate::base::process::limited::{End, RunLimits};
-use crate::base::{Error, IoContext, Result, fs, hash, process, text};
+use crate::base::{Error, IoContext, Result, fs, hash, platform, text};
 
 /// How long a new program may take to print its version.
 const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
@@ -35,7 +35,7 @@ impl Candidate {
     /// Fetches a release into a temporary folder, and runs it with `--version`.
     pub fn fetch_and_test(source: &str) -> Result<Self> {
         let program = release::fetch_program(source)?;
-        let target = process::own_program()?;
+        let target = platform::own_program()?;
         // A rename is atomic only from beside the target. Any folder does for `upgrade check`.
         let folder = TempDir::with_prefix_in(".aictx-upgrade", fs::folder_of(&target))
             .or_else(|_| TempDir::new())

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::managed_block::Edit;
-use crate::base::root::STORE_FOLDER;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{Error, IoContext, RepoPath, Result};
 use crate::runner::jobs::Job;
 use crate::store::sharing;

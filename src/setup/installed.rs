@@ -7,7 +7,7 @@ use super::scope::{Scope, Target};
 use super::wanted::Wanted;
 use crate::base::agent::Agent;
 use crate::base::root::Root;
-use crate::base::{fs, limits, path, process};
+use crate::base::{fs, limits, path, platform};
 
 /// A larger program cannot be the Python tool's launcher script.
 const MOST_LAUNCHER_BYTES: usize = 4096;
@@ -44,7 +44,7 @@ pub fn files_with_server(root: &Root) -> Vec<PathBuf> {
 
 /// Agents start `aictx` by its name. Says why that would not start this program, if it would not.
 pub fn problem_with_path() -> Option<String> {
-    let Some(found) = process::find("aictx") else {
+    let Some(found) = platform::find_program("aictx") else {
         return Some("no aictx is on PATH, so agents cannot start it".into());
     };
     let script = fs::read(&found.canonicalize().ok()?, MOST_LAUNCHER_BYTES).ok()?;

@@ -72,15 +72,17 @@ impl Receipts {
         // An empty file needs a receipt too, or the removal would delete it.
         let is_needed = !patches.is_empty() || stripped.is_empty();
         if is_needed && !holds_secret(&patches) {
-            self.files
-                .insert(path.to_owned(), Receipt { stripped_hash: hash::of(stripped), patches });
+            self.files.insert(
+                path.to_owned(),
+                Receipt { stripped_hash: hash::digest(stripped), patches },
+            );
         }
     }
 
     /// Removes a file's receipt. Returns the original content if only our entries have changed since.
     pub fn take_original(&mut self, path: &Path, stripped: &[u8]) -> Option<Vec<u8>> {
         let receipt = self.files.remove(path)?;
-        if receipt.stripped_hash != hash::of(stripped) {
+        if receipt.stripped_hash != hash::digest(stripped) {
             return None;
         }
         let mut content = stripped.to_vec();

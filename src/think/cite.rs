@@ -211,7 +211,7 @@ fn check_code(context: &Context, reference: &str) -> Option<Checked> {
         return is_meant_as_path.then(|| Err(format!("{path} is not a file in this repository")));
     };
     let anchor_at_line = |text: &str| {
-        let line = first_line(text, Lines::of(&source.text).count())?;
+        let line = first_line(text, Lines::new(&source.text).count())?;
         Some(context.anchor(&source, source.outline.at_line(line)))
     };
     let anchor = match target {
@@ -280,7 +280,7 @@ fn places_in(text: &str) -> impl Iterator<Item = &str> {
 /// Tells a file's path from words such as `and/or`, `1.5`, `example.com:80` and `example.com/a.html`.
 fn looks_like_file(path: &str) -> bool {
     let Some((first, _)) = path.split_once('/') else {
-        return RepoPath::new(path).is_some_and(|path| Language::of(&path).is_some());
+        return RepoPath::new(path).is_some_and(|path| Language::from_path(&path).is_some());
     };
     let starts_with_host = first.trim_start_matches('.').contains('.');
     let name = path.rsplit('/').next().unwrap_or(path);

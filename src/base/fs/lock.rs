@@ -16,9 +16,6 @@ impl Lock {
     /// Long enough for a rebuild of the largest cache; a holder that takes longer is stuck.
     pub const TIMEOUT: Duration = Duration::from_secs(60);
 
-    // TEMPORARY: use `TIMEOUT`.
-    pub const PATIENCE: Duration = Self::TIMEOUT;
-
     /// Whether a process holds the lock. Two callers of this do not block each other.
     pub fn is_held(path: &Path) -> bool {
         let file = platform::open_regular(OpenOptions::new().read(true), path);

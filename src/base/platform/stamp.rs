@@ -16,8 +16,7 @@ use crate::base::{Time, hash};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub size: u64,
-    // TEMPORARY: make this private; use `identity_and_size`.
-    pub inode: u64,
+    inode: u64,
     changed_ns: i64,
 }
 
@@ -41,11 +40,6 @@ impl Stamp {
 
     pub fn from_file(file: &File) -> io::Result<Self> {
         Ok(Self::from_stat(&rustix::fs::fstat(file)?))
-    }
-
-    // TEMPORARY: use `from_file`.
-    pub fn of_open(file: &File) -> io::Result<Self> {
-        Self::from_file(file)
     }
 
     /// A number for the file itself, which survives a rename and differs for a copy.

@@ -8,5 +8,3 @@ mod helper;
 pub mod limited;
 
 pub use self::helper::{capture, contain, end_all};
-// TEMPORARY: use `platform::{exit_code, find_program, open_browser, own_program}`.
-pub use super::platform::{exit_code, find_program as find, open_browser, own_program};

@@ -34,21 +34,9 @@ pub enum Layer {
     Environment,
 }
 
-// TEMPORARY: use `to_string`.
-impl From<Layer> for String {
-    fn from(layer: Layer) -> Self {
-        layer.to_string()
-    }
-}
-
 impl Settings {
     pub fn load(root: &Root) -> Result<Self> {
         serde_json::from_value(Layered::load(root)?.values).map_err(Error::internal)
-    }
-
-    // TEMPORARY: use `load`.
-    pub fn of(root: &Root) -> Result<Self> {
-        Self::load(root)
     }
 }
 
@@ -91,11 +79,6 @@ impl Layered {
             all.apply(Layer::Environment, with_absolute_paths(entry, ".".as_ref()))?;
         }
         Ok(all)
-    }
-
-    // TEMPORARY: use `load`.
-    pub fn of(root: &Root) -> Result<Self> {
-        Self::load(root)
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &String> {

@@ -65,11 +65,6 @@ impl History {
             .unwrap_or_else(|_| Self { head: head.clone(), ..Self::default() })
     }
 
-    // TEMPORARY: use `for_file`.
-    pub fn of(context: &Context, path: &RepoPath) -> Self {
-        Self::for_file(context, path)
-    }
-
     /// The commits of a symbol, or of the whole file, the newest first.
     pub fn commits(&self, symbol: Option<&Symbol>) -> Vec<&Commit> {
         let Some(symbol) = symbol else { return self.commits.iter().collect() };

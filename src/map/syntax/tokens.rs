@@ -65,9 +65,6 @@ pub fn tokenize<'a>(text: &'a str, parts: &[Range<usize>], lexis: &Lexis) -> Vec
     lexer.tokens
 }
 
-// TEMPORARY: use `tokenize`.
-pub use self::tokenize as of;
-
 struct Lexer<'a, 'l> {
     lexis: &'l Lexis,
     tokens: Vec<Token<'a>>,

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::compact::CompactReply;
 use crate::base::Result;
-use crate::base::root::{INIT_MARKER, STORE_FOLDER};
+use crate::base::root::INIT_MARKER;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::doctor::{Severity, SharingFile, SharingStatus};
 use crate::ops::reply::Output;
 use crate::ops::{Reply, Request};

@@ -77,7 +77,7 @@ impl Vocabulary {
             return Ok(vocabulary);
         };
         let files = map.files.iter().filter(|file| {
-            (file.path == path || file.path.is_in(&path)) && Role::of(&file.path).is_code()
+            (file.path == path || file.path.is_in(&path)) && Role::from_path(&file.path).is_code()
         });
         for file in files.take(MOST_FILES_OF_A_COMPONENT) {
             let modules =

@@ -33,11 +33,6 @@ impl Language {
         Self::from_extension(path.extension())
     }
 
-    // TEMPORARY: use `from_path`.
-    pub fn of(path: &RepoPath) -> Option<&'static Self> {
-        Self::from_path(path)
-    }
-
     /// Like `from_path`, but `None` for prose.
     pub fn from_code_path(path: &RepoPath) -> Option<&'static Self> {
         Self::from_path(path).filter(|language| !language.is_prose)
@@ -48,11 +43,6 @@ impl Language {
         Self::from_path(path)
             .or_else(|| Self::from_shebang(path, text))
             .filter(|_| is_readable(text))
-    }
-
-    // TEMPORARY: use `detect`.
-    pub fn of_text(path: &RepoPath, text: &str) -> Option<&'static Self> {
-        Self::detect(path, text)
     }
 
     /// By its name or its extension, as a code fence in Markdown calls it.
