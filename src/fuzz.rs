@@ -9,7 +9,7 @@ use crate::base::agent::Agent;
 use crate::base::{json, redact, text};
 use crate::commands::{output, shell};
 use crate::failures::signature;
-use crate::store::decode::Reading;
+use crate::store::decode::LogContext;
 use crate::store::task::{Event, Patch, Task};
 use crate::store::{Log, Row, decode, encode, fields, fold};
 use crate::tracking::event::Event as HookEvent;
@@ -44,11 +44,11 @@ fn tool_output(bytes: &[u8]) {
 /// Rows fold the same in any order, and one that we write can be read again.
 fn rows(bytes: &[u8]) {
     let read = |line: &[u8], log| {
-        let reading = Reading { log, root: Path::new("/nowhere"), is_users: false };
-        fields::objects(line)
-            .0
+        let context = LogContext { log, root: Path::new("/nowhere"), is_users: false };
+        fields::parse_line(line)
+            .objects
             .into_iter()
-            .filter_map(move |object| decode::row(object, reading).ok()?)
+            .filter_map(move |object| decode::row(object, context).ok()?)
     };
     for log in Log::ALL {
         let mut rows: Vec<Row> =
@@ -57,7 +57,9 @@ fn rows(bytes: &[u8]) {
         rows.reverse();
         assert!(fold::fold(&rows, "tree") == folded);
         for line in rows.iter().filter_map(|row| encode::line(row).ok()) {
-            assert!(fields::objects(line.as_bytes()).1.is_none() && line.lines().count() == 1);
+            assert!(
+                fields::parse_line(line.as_bytes()).problem.is_none() && line.lines().count() == 1
+            );
         }
     }
 }
@@ -75,14 +77,14 @@ fn hook(bytes: &[u8]) {
         let message = crate::hook::dialect::Message::read(agent, &name, &payload);
         let Some(event) = message.event() else { continue };
         drop((message.session(), message.folder(), message.delivery(&event)));
-        assert!(!message.can_tell() || message.reply(String::new()).is_object());
+        assert!(!message.reply_reaches_model() || message.reply(String::new()).is_object());
         match event {
             HookEvent::BeforeCommand(line) | HookEvent::Command { command: line, .. } => {
                 let steps = shell::steps(&line);
                 steps.iter().for_each(|step| drop((step.is_destructive(), step.moves_to())));
                 assert!(!shell::only_tests(&line) || steps.iter().any(shell::Step::is_test));
             }
-            HookEvent::Prompt(prompt) => drop(crate::tracking::prompt::goal_of(&prompt)),
+            HookEvent::Prompt(prompt) => drop(crate::tracking::goal::goal_of(&prompt)),
             _ => {}
         }
     }

@@ -54,9 +54,3 @@ pub use error::{Error, ErrorKind, IoContext, Result};
 pub use path::RepoPath;
 pub use sync::locked;
 pub use time::Time;
-
-// TEMPORARY: use `Itertools::unique`.
-/// The items without repeats, in order of first appearance.
-pub fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    itertools::Itertools::unique(items.into_iter()).collect()
-}

@@ -48,7 +48,7 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Prints the warnings about the settings. An error in them is left to the code that needs them.
 pub fn warn_of_settings(root: &Root) {
-    for warning in Layered::of(root).iter().flat_map(|settings| &settings.warnings) {
+    for warning in Layered::load(root).iter().flat_map(|settings| &settings.warnings) {
         warn(warning);
     }
 }

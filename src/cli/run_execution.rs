@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::context::with_context;
 use super::output::{ErrorReply, print_json};
 use super::{arguments, run};
-use crate::base::{Error, Result, Time, hash, json, process, text};
+use crate::base::{Error, Result, Time, hash, json, platform, process, text};
 use crate::commands::shell::only_tests;
 use crate::failures::record::{CommandRun, record_run};
 use crate::ops;
@@ -130,7 +130,7 @@ fn run_command(matches: &ArgMatches, words: &[&OsString]) -> Finished {
     let started = Time::real();
     match process::capture(&mut run::command(matches, words), &[]) {
         Ok(output) => {
-            let exit_code = process::exit_code(output.status);
+            let exit_code = platform::exit_code(output.status);
             Finished { line, started, exit_code, stdout: output.stdout, stderr: output.stderr }
         }
         Err(cause) => {

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::check::{Check, ExtraDetails, Finding, Severity};
 use crate::base::{Result, Time};
 use crate::recall::quality::Quality;
+use crate::render::quality::FullReport;
 use crate::store::{COMPLIANCE_LOG, Store};
 use crate::work::lifecycle::Lifecycle;
 use crate::workspace::Context;
@@ -21,18 +22,18 @@ pub fn lifecycle_status(context: &Context, store: &Store) -> Check {
             "run `aictx task resume ID` or `aictx task start GOAL`",
         ));
     }
-    let lifecycle = Lifecycle::of(context);
+    let lifecycle = Lifecycle::load(context);
     for gap in &lifecycle.gaps {
         findings.push(Finding::new(&gap.summary, gap.suggested_next_action));
     }
     Check::new("lifecycle_status", Severity::Warning, "no work is left hanging", findings)
-        .with_details(ExtraDetails::Lifecycle(lifecycle.to_json()))
+        .with_details(ExtraDetails::Lifecycle(lifecycle))
 }
 
 /// Scores the latest records by their age alone, since following anchors would write their cache.
 pub fn continuity_quality(store: &Store, now: Time) -> Result<Check> {
     let latest = store.read("", |records| records.records(records.newest(None, None, RECENT)?))?;
-    let quality = Quality::of(latest.iter().map(|record| (record, false)), now);
+    let quality = Quality::new(latest.iter().map(|record| (record, false)), now);
     let if_ok = format!("the latest records score {} of 100 for their age", quality.score());
     let finding = quality.is_poor().then(|| {
         Finding::new(
@@ -41,7 +42,7 @@ pub fn continuity_quality(store: &Store, now: Time) -> Result<Check> {
         )
     });
     Ok(Check::new("continuity_quality", Severity::Warning, if_ok, finding)
-        .with_details(ExtraDetails::Quality(quality.to_json())))
+        .with_details(ExtraDetails::Quality(FullReport::new(&quality).into())))
 }
 
 /// Whether recent executions name the files or tests that they involved. The Python tool writes to

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use serde::Serialize;
-use serde_json::Value;
 use strum::Display;
 
 use crate::base::Error;
+use crate::render::quality::FullReport;
+use crate::work::lifecycle::Lifecycle;
 
 /// A summary counts the findings after this many, and does not quote them.
 const MOST_IN_SUMMARY: usize = 5;
@@ -61,8 +62,8 @@ struct Details {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum ExtraDetails {
-    Lifecycle(Value),
-    Quality(Value),
+    Lifecycle(Lifecycle),
+    Quality(Box<FullReport>),
     Agents { agents: Vec<&'static str> },
 }
 

@@ -5,10 +5,11 @@ use serde::Serialize;
 use strum::Display;
 
 use super::check::Finding;
-use crate::base::Result;
 use crate::base::root::INIT_MARKER;
 use crate::base::text::counted;
-use crate::store::{Compaction, Store, sharing};
+use crate::base::{Result, json};
+use crate::store::python::{PortabilityState, untrack_command};
+use crate::store::{Compaction, Store};
 
 pub(super) const RUN_COMPACT: &str = "run `aictx portability compact --apply`";
 
@@ -41,7 +42,8 @@ impl SharingStatus {
         let portable = store.is_portable();
         let [(_, ignore_edit), (gitattributes, attributes_edit)] = store.block_edits(portable)?;
         let mut out_of_sync = Vec::new();
-        if portable && store.json(INIT_MARKER).is_some_and(|state| state != sharing::state(true)) {
+        let expected = json::value(PortabilityState::new(true));
+        if portable && store.json(INIT_MARKER).is_some_and(|state| state != expected) {
             out_of_sync.push(SharingFile::PortabilityState);
         }
         if ignore_edit.changes() {
@@ -85,7 +87,7 @@ impl SharingStatus {
             let count = counted(self.tracked_snapshots.len(), "snapshot");
             findings.push(Finding::new(
                 format!("git tracks {count}, over which clones will conflict"),
-                format!("run `{}`", sharing::untrack_command()),
+                format!("run `{}`", untrack_command()),
             ));
         }
         findings

@@ -9,7 +9,7 @@ use crate::changes::Baseline;
 use crate::commands::output::Problem;
 use crate::commands::{Outcome, Run, output, shell};
 use crate::recall::Recalled;
-use crate::store::{Body, Link, Occurrence, Origin, Record, Row, tag};
+use crate::store::{Body, Occurrence, OccurrenceSource, Origin, Record, Row};
 use crate::work::test_runs;
 use crate::work::test_runs::TestRuns;
 use crate::workspace::Context;
@@ -67,14 +67,15 @@ pub fn record_run(context: &Context, finished: CommandRun) -> Result<RecordedRun
         }
         guess
     });
-    observe(context, &run, if started.is_some() { "run" } else { "observe" }, guess)
+    let source = if started.is_some() { OccurrenceSource::Run } else { OccurrenceSource::Observe };
+    observe(context, &run, source, guess)
 }
 
 /// `guess` stands in where the run failed and no reader found a problem.
 fn observe(
     context: &Context,
     run: &Run,
-    source: &str,
+    source: OccurrenceSource,
     guess: Option<Problem>,
 ) -> Result<RecordedRun> {
     context.root.require_repository()?;
@@ -120,7 +121,7 @@ fn observe(
 fn failures(
     context: &Context,
     run: &Run,
-    source: &str,
+    source: OccurrenceSource,
     problems: &[Problem],
 ) -> Result<Vec<(String, Occurrence)>> {
     let tree = TestedCode::new(context, run.commit.as_deref())?;
@@ -140,7 +141,7 @@ fn failures(
     let mut found = describe::occurrences(&tree, run, problems, dirty);
     for (_, occurrence) in &mut found {
         (occurrence.source, occurrence.origin, occurrence.execution) =
-            (source.into(), origin.clone(), execution.clone());
+            (source.clone(), origin.clone(), execution.clone());
     }
     Ok(found)
 }
@@ -150,8 +151,8 @@ fn failures(
 fn earlier(context: &Context, id: &str, occurrence: &Occurrence) -> Result<Vec<Record>> {
     let Some(details) = &occurrence.failure else { return Ok(Vec::new()) };
     let (own, lookalikes) = context.read(|store| {
-        let mut keys = store.linked(Link::Tag(&tag::message(&details.message)), MOST_LOOKALIKES)?;
-        keys.extend(store.linked(Link::Tag(&tag::test(&details.name)), MOST_LOOKALIKES)?);
+        let mut keys = store.failures_with_message(&details.message, MOST_LOOKALIKES)?;
+        keys.extend(store.failures_of_test(&details.name, MOST_LOOKALIKES)?);
         Ok((store.by_id(id)?, store.records(keys.into_iter().unique().collect_vec())?))
     })?;
     if own.as_ref().is_some_and(|own| own.fix.is_some()) {

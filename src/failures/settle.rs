@@ -11,7 +11,7 @@ use crate::base::{RepoPath, Result, redact};
 use crate::changes::{Baseline, Changes};
 use crate::commands::Run;
 use crate::projects;
-use crate::store::{Class, Link, Origin, Record, Row, Status, Verdict, VerdictKind, tag};
+use crate::store::{Class, Origin, Record, Row, Status, Verdict, VerdictKind};
 use crate::work::test_runs;
 use crate::workspace::Context;
 
@@ -20,16 +20,18 @@ const MOST_CANDIDATES: usize = 200;
 
 /// The verdicts that a run gives. `failing` holds the ids of what it has just recorded.
 pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Vec<Row>> {
-    let mut tags = vec![tag::command(&run.folder, &redact::text(&run.command))];
-    tags.extend(run.reading.tools.iter().map(|tool| tag::tool(tool)));
-    tags.extend(run.main_step().map(|step| tag::tool(&step.program)));
-    // A test that is named as passing may have failed under another runner.
-    tags.extend((!run.reading.passed.is_empty()).then(|| tag::OBSERVED.to_owned()));
+    let command = redact::text(&run.command);
+    let program = run.main_step().map(|step| step.program.as_str());
     let mut records = context.read(|store| {
-        let keys = tags.iter().map(|tag| store.linked(Link::Tag(tag), MOST_CANDIDATES));
-        store.records(
-            keys.collect::<Result<Vec<_>, _>>()?.concat().into_iter().unique().collect_vec(),
-        )
+        let mut keys = store.unresolved_of_command(&run.folder, &command, MOST_CANDIDATES)?;
+        for tool in run.reading.tools.iter().map(AsRef::as_ref).chain(program) {
+            keys.extend(store.unresolved_of_tool(tool, MOST_CANDIDATES)?);
+        }
+        // A test that is named as passing may have failed under another runner.
+        if !run.reading.passed.is_empty() {
+            keys.extend(store.unresolved_observed(MOST_CANDIDATES)?);
+        }
+        store.records(keys.into_iter().unique().collect_vec())
     })?;
     records.retain(|record| {
         !failing.contains(&record.id) && coverage::shows_gone(context, run, record)

@@ -30,6 +30,6 @@ pub fn row_ids(
     choose: impl for<'a> FnOnce(&Occurrences<'a>) -> Vec<(&'a Row, &'a Occurrence)>,
 ) -> Result<Vec<String>> {
     let rows = context.read(|store| store.rows(&record.id))?;
-    let chosen = choose(&Occurrences::of(&rows, &context.store.known_worktree_id()));
+    let chosen = choose(&Occurrences::new(&rows, &context.store.known_worktree_id()));
     Ok(chosen.into_iter().map(|(row, _)| row.id.clone()).collect())
 }

@@ -2,9 +2,7 @@
 
 use crate::base::{Result, Time};
 use crate::failures::{signature, verdict};
-use crate::store::{
-    Kind, Link, Occurrence, Record, Row, Status, Verdict, VerdictKind, goal_key, tag,
-};
+use crate::store::{Kind, Occurrence, Record, Row, Status, Verdict, VerdictKind, goal_key};
 use crate::work::conversation::Conversation;
 use crate::workspace::Context;
 
@@ -18,8 +16,8 @@ pub fn observed_since(
     work: &Occurrence,
     began: Option<Time>,
 ) -> Result<Vec<Record>> {
-    let mut observed = context
-        .read(|store| store.records(store.linked(Link::Tag(tag::OBSERVED), MOST_OBSERVED)?))?;
+    let mut observed =
+        context.read(|store| store.records(store.unresolved_observed(MOST_OBSERVED)?))?;
     let (own, others): (Vec<_>, Vec<_>) = Conversation::all(context)
         .into_iter()
         .partition(|conversation| conversation.owner == context.owner());

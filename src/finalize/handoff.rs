@@ -6,7 +6,7 @@ use super::report::Report;
 use crate::base::{Result, hash, text};
 use crate::changes::Changes;
 use crate::store::python::task_type;
-use crate::store::{Kind, Occurrence, goal_key};
+use crate::store::{Kind, Occurrence, OccurrenceSource, goal_key};
 use crate::work::tasks;
 use crate::work::test_runs::TestRuns;
 use crate::workspace::Context;
@@ -38,7 +38,7 @@ pub fn build(
         kind: Kind::Handoff,
         task_id: task.map(|task| task.id).unwrap_or_default(),
         summary: report.summary.clone(),
-        source: "finalize".into(),
+        source: OccurrenceSource::Finalize,
         origin: context.origin()?,
         execution,
         task_type: report.task_type.clone().unwrap_or_else(|| task_type::guess(&goal).into()),

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
 use super::report::Outcome;
-use crate::base::root::STORE_FOLDER;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::base::text::counted;
 use crate::base::{json, limits, redact, text};
 use crate::store::python::preferences::{MessageMode, Visibility};

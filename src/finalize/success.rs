@@ -4,9 +4,7 @@ use itertools::Itertools;
 
 use crate::base::Result;
 use crate::failures::verdict;
-use crate::store::{
-    Fix, Kind, Link, MOST_ANCHORS, Occurrence, Record, Row, Status, Verdict, goal_key, tag,
-};
+use crate::store::{Fix, Kind, MOST_ANCHORS, Occurrence, Record, Row, Status, Verdict, goal_key};
 use crate::workspace::Context;
 
 /// How many of a task's latest records are searched for its failures.
@@ -63,14 +61,14 @@ struct TaskFailures {
 /// A failure that names no task is found through the failed handoff that shares its execution.
 fn task_failures(context: &Context, goal_key: &str, task_id: &str) -> Result<TaskFailures> {
     context.read(|store| {
-        let mut keys = store.linked(Link::Goal(goal_key), TASK_DEPTH)?;
-        keys.extend(store.linked(Link::Tag(&tag::task(task_id)), TASK_DEPTH)?);
+        let mut keys = store.of_goal(goal_key, TASK_DEPTH)?;
+        keys.extend(store.of_task(task_id, TASK_DEPTH)?);
         let latest = store.records(keys.clone())?.into_iter().map(|record| record.latest);
         let failed = latest.filter(|latest| latest.kind == Kind::Handoff && !latest.finished);
         let executions =
             failed.map(|handoff| handoff.execution).filter(|id| !id.is_empty()).collect_vec();
         for execution in &executions {
-            keys.extend(store.linked(Link::Tag(&tag::execution(execution)), TASK_DEPTH)?);
+            keys.extend(store.problems_of_execution(execution, TASK_DEPTH)?);
         }
         let mut open = store.records(keys.into_iter().unique().collect_vec())?;
         open.retain(|record| {

@@ -60,7 +60,7 @@ impl<'a> Message<'a> {
                 output: field(&["output"]),
                 exit_code: None,
             },
-            "afteragentresponse" => Event::Said(field(&["text"])),
+            "afteragentresponse" => Event::Message(field(&["text"])),
             "stop" | "afteragent" | "agentstop" | "sessionend" | "session.idle" => {
                 Event::TurnEnd(field(&["last_assistant_message", "prompt_response"]))
             }
@@ -110,12 +110,6 @@ impl<'a> Message<'a> {
             "posttoolusefailure" => self.agent != Agent::Copilot,
             _ => false,
         }
-    }
-
-    // TEMPORARY: use `reply_reaches_model`.
-    #[cfg(any(test, fuzzing))]
-    pub fn can_tell(&self) -> bool {
-        self.reply_reaches_model()
     }
 
     /// The reply that makes the agent ask its user, if its hooks allow that.

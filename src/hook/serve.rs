@@ -81,7 +81,7 @@ fn answer(agent: &str, event_name: &str, root: &OnceLock<Root>) -> Result<Option
     let event = match event {
         event if our_session.is_none() => event,
         Event::Start { has_lost_context: false, .. } | Event::Prompt(_) => return Ok(None),
-        Event::TurnEnd(last_message) => Event::Said(last_message),
+        Event::TurnEnd(last_message) => Event::Message(last_message),
         event => event,
     };
     let context = workspace.context(Caller {

@@ -67,11 +67,11 @@ pub fn call_move(
         return ops::call("think step", context, arguments.into());
     }
     let inputs =
-        known.read(arguments.remove("work_product").unwrap_or_else(|| arguments.into()))?;
+        known.parse_inputs(arguments.remove("work_product").unwrap_or_else(|| arguments.into()))?;
     Ok(json::value(LoneMove {
         name: known.name,
         result: known.compute(context, &inputs)?,
-        unfinished_moves: Vec::from_iter(known.lack(&[&inputs], 0)),
+        unfinished_moves: Vec::from_iter(known.still_needed(&[&inputs], 0)),
         advice: known.advice,
     }))
 }

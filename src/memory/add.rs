@@ -5,8 +5,10 @@ use itertools::Itertools;
 use crate::base::{RepoPath, Result, hash};
 use crate::failures::signature;
 use crate::map::Source;
-use crate::store::{Anchor, Body, Kind, MOST_ANCHORS, Occurrence, Row, Scope, goal_key};
-use crate::work::task_type;
+use crate::store::python::task_type;
+use crate::store::{
+    Anchor, Body, Kind, MOST_ANCHORS, Occurrence, OccurrenceSource, Row, Scope, goal_key,
+};
 use crate::workspace::Context;
 
 /// Sets the anchors and files of a new occurrence. The first anchor is on the symbol at a one-based
@@ -34,7 +36,7 @@ pub fn add(context: &Context, occurrence: Occurrence) -> Result<String> {
     let scope = occurrence.scope;
     let occurrence = Occurrence {
         owner: if scope == Scope::Session { context.owner() } else { String::new() },
-        source: "manual".into(),
+        source: OccurrenceSource::Manual,
         origin: if scope == Scope::User { Default::default() } else { context.origin()? },
         task_type: task_type::guess(&occurrence.summary).into(),
         finished: occurrence.kind == Kind::Handoff,

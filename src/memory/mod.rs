@@ -8,5 +8,3 @@ mod close;
 
 pub use add::{add, anchor_to};
 pub use close::{forget, resolve};
-// TEMPORARY: use `failures::verdict`.
-pub use close::{rows_of, verdict};

@@ -11,7 +11,8 @@ use crate::base::text::counted;
 use crate::base::{Error, Result};
 use crate::setup;
 use crate::setup::Scope;
-use crate::store::{Store, sharing};
+use crate::store::Store;
+use crate::store::python::untrack_command;
 use crate::workspace::Context;
 
 /// Enable aictx in this repository, and set up its agents
@@ -115,6 +116,6 @@ fn untrack_advice(store: &Store) -> Option<String> {
     Some(format!(
         "Git tracks {} that clones would conflict over. Untrack them with: {}",
         counted(tracked.len(), "snapshot"),
-        sharing::untrack_command()
+        untrack_command()
     ))
 }

@@ -64,7 +64,7 @@ impl Request for Query {
     const POSITIONAL: Option<&'static str> = Some("query");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Session::note_lookup(context, "map query", &self.query);
+        Session::log_lookup(context, "map query", &self.query);
         let end = self.offset.saturating_add(self.limit.unwrap_or(DEFAULT_LIMIT));
         let hits = context.code.search(&self.query, end)?;
         Ok(QueryReply { hits: hits.into_iter().skip(self.offset).collect() })
@@ -146,11 +146,6 @@ impl MapStatus {
             symbols_indexed: map.symbol_count(),
         }
     }
-}
-
-// TEMPORARY: use `MapStatus::new`.
-pub fn status(map: &Map) -> serde_json::Value {
-    crate::base::json::value(MapStatus::new(map))
 }
 
 impl Request for Status {

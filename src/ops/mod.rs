@@ -47,7 +47,6 @@ use serde_json::Value;
 use self::Access::{Exec, Read, Write};
 pub use self::operation::{Access, Group, Operation};
 use self::operation::{Choices, Request, RetiredParameter};
-use self::reply::Plain;
 pub use self::reply::{Json, Reply};
 pub use self::think::old_form as old_think_form;
 use crate::base::{Error, Result};

@@ -178,11 +178,8 @@ impl Operation {
 }
 
 fn describe<R: Request>() -> Signature {
-    let mut signature = Signature::from_request::<R>(R::POSITIONAL, R::TRAILING)
-        .ignoring(R::IGNORED_SWITCHES, R::IGNORED_TEXTS);
-    // TEMPORARY: take these words out of the requests' doc comments; `printing_json` declares them.
-    signature.help = signature.help.replace("; prints JSON", "");
-    signature
+    Signature::from_request::<R>(R::POSITIONAL, R::TRAILING)
+        .ignoring(R::IGNORED_SWITCHES, R::IGNORED_TEXTS)
 }
 
 fn run<R: Request>(context: &Context, parameters: Value) -> Result<Box<dyn Reply>> {

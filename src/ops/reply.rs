@@ -43,9 +43,6 @@ pub trait Reply: Json + Send {
     }
 }
 
-// TEMPORARY: every reply gets a type of its own.
-pub type Plain = Output<Value>;
-
 /// A reply whose text is cheap to make, and so is made at once. It serializes as `data` alone.
 #[derive(Serialize)]
 #[serde(transparent)]

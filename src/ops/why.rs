@@ -63,7 +63,7 @@ impl Request for Why {
     const POSITIONAL: Option<&'static str> = Some("at");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Session::note_lookup(context, "why", &self.at);
+        Session::log_lookup(context, "why", &self.at);
         let target = Target::parse(context, &self.at)?;
         let (keys, commits) = records_and_commits(context, &target)?;
         let excerpt = target.line.map(|line| Block::Excerpt {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::FileMemory;
 use crate::base::{RepoPath, Result, fs, words};
-use crate::store::{Anchor, Key, Kind, Link, Record, Status};
+use crate::store::{Anchor, Key, Kind, Record, Status};
 use crate::workspace::Context;
 
 /// A hook must be fast, so it looks at this many of the newest open problems, and as many decisions.
@@ -45,7 +45,7 @@ pub fn problems_and_decisions_near(context: &Context, path: &RepoPath) -> Result
     let (mut own, mut recent) = context.read(|store| {
         let mut recent = store.newest(None, Some(Status::Open), MOST_RECENT)?;
         recent.extend(store.newest(Some(Kind::Decision), None, MOST_RECENT)?);
-        let own = store.linked(Link::Anchor(path), MOST_IN_FILE)?;
+        let own = store.anchored_at(path, MOST_IN_FILE)?;
         Ok((store.records(own)?, store.records(recent)?))
     })?;
     own.retain(|record| {

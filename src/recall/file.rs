@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::recalled::current_status;
 use crate::anchor::Within;
 use crate::base::{RepoPath, Result};
-use crate::store::{ALL, Anchor, Key, Link, Reader, Record, Status};
+use crate::store::{ALL, Anchor, Key, Reader, Record, Status};
 use crate::workspace::Context;
 
 /// The records of a file. It is valid until the store changes or more code moves into the file.
@@ -60,7 +60,7 @@ impl FileMemory {
     /// For a caller that already has the result of `moved_into`.
     pub fn load_with_moved(context: &Context, path: &RepoPath, moved: &[Anchor]) -> Result<Self> {
         let mut records = context.read(|store| {
-            let own = store.linked(Link::Anchor(path), ALL)?;
+            let own = store.anchored_at(path, ALL)?;
             store.records(own.into_iter().chain(keys_with_anchors(store, moved, ALL)?).unique())
         })?;
         records.sort_by_cached_key(|record| Reverse((record.last_seen, record.key())));
@@ -127,7 +127,7 @@ pub(super) fn keys_with_anchors(
         |record: &&Record| record.latest.anchors.iter().any(|a| wanted.contains(&a.identity()));
     let mut keys = Vec::new();
     for path in anchors.iter().map(|anchor| &anchor.path).unique() {
-        let records = store.records(store.linked(Link::Anchor(path), limit)?)?;
+        let records = store.records(store.anchored_at(path, limit)?)?;
         keys.extend(records.iter().filter(has_one).map(Record::key));
     }
     Ok(keys)

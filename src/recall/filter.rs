@@ -8,7 +8,7 @@ use super::file::keys_with_anchors;
 use super::recalled::current_status;
 use crate::anchor::Within;
 use crate::base::{RepoPath, Result};
-use crate::store::{ALL, Key, Kind, Link, Record, Status};
+use crate::store::{ALL, Key, Kind, Record, Status};
 use crate::workspace::Context;
 
 /// The conditions that a listed record must meet. `None` accepts every record.
@@ -57,10 +57,10 @@ fn keys_within(context: &Context, path: &RepoPath) -> Result<FxHashSet<Key>> {
     context.read(|store| {
         let lists = [
             keys_with_anchors(store, &moved_into, ALL)?,
-            store.linked(Link::Anchor(path), ALL)?,
-            store.linked(Link::File(path), ALL)?,
-            store.linked_below(Link::Anchor(&below))?,
-            store.linked_below(Link::File(&below))?,
+            store.anchored_at(path, ALL)?,
+            store.naming_file(path, ALL)?,
+            store.anchored_under(&below)?,
+            store.naming_files_under(&below)?,
         ];
         Ok(lists.into_iter().flatten().collect())
     })

@@ -13,7 +13,7 @@ use crate::anchor::Within;
 use crate::base::{RepoPath, Result, Time, words};
 use crate::map::Role;
 use crate::map::search::Hit;
-use crate::store::{Key, Kind, Link, Record};
+use crate::store::{Key, Kind, Record};
 use crate::workspace::Context;
 
 // These four, `NO_FILE` and the weight of a strategy's text were fitted together to replayed commits.
@@ -54,10 +54,6 @@ pub struct Hint {
     pub why: Vec<Reason>,
     /// The score of the first file.
     pub signals: Scores,
-    // TEMPORARY: use `render::reason::{texts, joined}` on `why`.
-    pub reasons: Vec<String>,
-    // TEMPORARY: use `signals`.
-    pub parts: Vec<(&'static str, f32)>,
 }
 
 /// A strategy that is close to the new task. Its files become candidates.
@@ -111,9 +107,6 @@ pub fn hint(context: &Context, task: &NewTask) -> Result<Option<Hint>> {
     let files = leaders.iter().map(|file| file.path.clone());
     let why = reasons(first, &best.fit);
     Ok(Some(Hint {
-        // TEMPORARY: these two.
-        reasons: why.iter().map(Reason::to_string).collect(),
-        parts: first.signals.by_name(),
         files: files.chain(files_today(context, &strategy)).unique().collect(),
         strategy,
         why,
@@ -129,7 +122,7 @@ fn nearest_strategies(context: &Context, task: &NewTask) -> Result<Vec<Record>> 
     context.read(|store| {
         let mut keys = keys_with_anchors(store, &moved_into, SEEDS)?;
         for path in opened {
-            keys.extend(store.linked_of(Link::File(path), Kind::Strategy, SEEDS_OF_A_FILE)?);
+            keys.extend(store.strategies_naming_file(path, SEEDS_OF_A_FILE)?);
         }
         // The evidence comes first and takes few places, so that neither crowds out the other.
         for (text, most) in [(evidence.as_str(), SEEDS / 4), (task.text, SEEDS)] {
@@ -156,7 +149,7 @@ fn score_files<'a>(
         let mut loaded: FxHashMap<Key, PastTask> = FxHashMap::default();
         let mut candidates = Vec::new();
         for &path in paths {
-            let linked = store.linked_of(Link::File(path), Kind::Strategy, TASKS_OF_A_FILE)?;
+            let linked = store.strategies_naming_file(path, TASKS_OF_A_FILE)?;
             // A link has the path of its time, and a seed's code may have moved here since.
             let moved = seeds.iter().filter(|seed| seed.files.contains(path)).map(|seed| seed.key);
             let keys: Vec<Key> = linked.into_iter().chain(moved).unique().collect();

@@ -4,7 +4,8 @@ use super::relevance::Fit;
 use super::{Scores, Signal};
 use crate::base::words::Word;
 use crate::base::{RepoPath, Time, words};
-use crate::store::{Record, area_of};
+use crate::store::Record;
+use crate::store::python::area_of;
 
 const TEXT: f32 = 2.9;
 /// The gain for a task that is asked again in nearly the same words, and so needs no help from the map.

@@ -45,17 +45,3 @@ pub use rank::{Asked, Match, related};
 pub use recalled::{CodeState, Recalled};
 pub use search::search;
 pub use signal::{Reason, Scores, Signal};
-
-// TEMPORARY: use `NewTask`.
-pub type Task<'a> = NewTask<'a>;
-
-// TEMPORARY: use `render::hit`.
-pub mod hit;
-
-// TEMPORARY: use the same names in `recall`, `recall::at_place` for `at` and `recall::load` for `recalled`.
-#[allow(unused_imports)]
-pub mod listing {
-    pub use super::{
-        Filter, at_place as at, filtered, find, last_handoff, load as recalled, search,
-    };
-}

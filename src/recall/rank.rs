@@ -9,7 +9,7 @@ use super::{Reason, Recalled, Scores, Signal};
 use crate::anchor::Within;
 use crate::base::{RepoPath, Result, hash, words};
 use crate::map::search::Hit;
-use crate::store::{Anchor, Kind, Link, Reader, Record, Status};
+use crate::store::{Anchor, Kind, Reader, Record, Status};
 use crate::workspace::Context;
 
 /// A record that scores less is not mentioned.
@@ -45,10 +45,6 @@ pub struct Match {
     pub score: f32,
     pub why: Vec<Reason>,
     pub signals: Scores,
-    // TEMPORARY: use `render::reason::{texts, joined}` on `why`.
-    pub reasons: Vec<String>,
-    // TEMPORARY: use `signals`.
-    pub parts: Vec<(&'static str, f32)>,
 }
 
 /// A record that may become a `Match`.
@@ -116,7 +112,7 @@ fn candidates(
         keys.extend(by_words.iter().take(CANDIDATES_OF_A_KIND).map(|candidate| candidate.key));
     }
     for path in paths {
-        keys.extend(store.linked(Link::Anchor(path), CANDIDATES_OF_A_FILE)?);
+        keys.extend(store.anchored_at(path, CANDIDATES_OF_A_FILE)?);
     }
     keys.extend(keys_with_anchors(store, moved_into, DEPTH)?);
     let mut candidates = Vec::new();
@@ -201,15 +197,7 @@ impl Candidate {
         }
         why.extend(self.nearness.map(|nearness| nearness.reason));
         let recalled = recall(self.record);
-        Match {
-            // TEMPORARY: these two.
-            reasons: why.iter().map(Reason::to_string).collect(),
-            parts: signals.by_name(),
-            score: score * status_factor(&recalled),
-            recalled,
-            why,
-            signals,
-        }
+        Match { score: score * status_factor(&recalled), recalled, why, signals }
     }
 }
 

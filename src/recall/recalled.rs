@@ -146,7 +146,7 @@ impl Serialize for Recalled {
             summary: &latest.summary,
             detail: &latest.detail,
             task: &latest.goal,
-            source: &latest.source,
+            source: latest.source.name(),
             timestamp: record.last_seen,
             commands: self.commands(),
             files: &latest.files,

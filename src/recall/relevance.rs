@@ -109,7 +109,7 @@ impl<'a> Scorer<'a> {
         let mut found: FxHashMap<Key, Candidate> = FxHashMap::default();
         let mut lookups = 0;
         for (word, weight) in &self.asked {
-            let keys = store.holding(word.term, kind, depth)?;
+            let keys = store.with_term(word.term, kind, depth)?;
             lookups += usize::from(!keys.is_empty());
             for (newer, key) in keys.into_iter().enumerate() {
                 found.entry(key).or_insert(Candidate { key, weight: 0.0, newer }).weight += weight;

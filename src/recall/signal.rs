@@ -42,11 +42,6 @@ impl Scores {
     pub fn positive(&self) -> impl Iterator<Item = (Signal, f32)> {
         self.0.iter().copied().filter(|(_, score)| *score > 0.0)
     }
-
-    // TEMPORARY: for the `parts` fields.
-    pub(super) fn by_name(&self) -> Vec<(&'static str, f32)> {
-        self.0.iter().map(|(signal, score)| (signal.into(), *score)).collect()
-    }
 }
 
 impl Serialize for Scores {

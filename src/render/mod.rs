@@ -30,6 +30,3 @@ pub mod record;
 pub mod report;
 pub mod run_hint;
 pub mod task;
-
-// TEMPORARY: the old methods of `Recalled` and `Quality`.
-mod temporary;

@@ -59,7 +59,7 @@ pub fn viewer_facts(recalled: &Recalled) -> Vec<Fact> {
     facts.extend([
         ("first seen", record.first_seen.date()),
         ("branch", record.latest.origin.branch.clone()),
-        ("source", record.latest.source.to_string()),
+        ("source", record.latest.source.name().to_owned()),
         ("id", record.id.clone()),
     ]);
     facts

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::base::{RepoPath, Result};
 use crate::store::python::area::fragile_areas;
-use crate::store::{Link, area_of, tag};
+use crate::store::python::area_of;
 use crate::workspace::Context;
 
 /// An area is judged by this many of its latest handoffs.
@@ -28,8 +28,7 @@ impl Area {
     /// This reads the records, which a team shares, and not the files of counts, which it does not.
     pub fn around(context: &Context, file: &RepoPath) -> Result<Option<Self>> {
         let id = area_of(file);
-        let records =
-            context.read(|store| store.records(store.linked(Link::Tag(&tag::area(id)), DEPTH)?))?;
+        let records = context.read(|store| store.records(store.handoffs_in_area(id, DEPTH)?))?;
         let handoffs = || records.iter().map(|record| &record.latest);
         let files = handoffs().flat_map(|handoff| &handoff.files);
         let tests = handoffs().filter(|handoff| handoff.finished).flat_map(|done| &done.tests);

@@ -8,8 +8,8 @@ use crate::commands::test_command::TestCommand;
 use crate::map::Role;
 use crate::map::search::Hit;
 use crate::recall::Match;
+use crate::store::Kind;
 use crate::store::task::Task;
-use crate::store::{Kind, Link};
 use crate::work::contract::Contract;
 use crate::workspace::Context;
 
@@ -79,7 +79,7 @@ pub fn choose_test_command(
     file: Option<&RepoPath>,
 ) -> Result<Option<TestCommand>> {
     let in_file = match file {
-        Some(file) => context.read(|store| store.records(store.linked(Link::File(file), 12)?))?,
+        Some(file) => context.read(|store| store.records(store.naming_file(file, 12)?))?,
         None => Vec::new(),
     };
     let past = (records.iter().map(|found| &found.recalled.record).chain(&in_file))

@@ -52,10 +52,10 @@ impl RunRecorder {
         let capsule = capsule::begin_implied(&context, task)?;
         let baseline = Baseline::take(&context)?;
         Conversation::update(&context, &context.owner(), |conversation| {
-            conversation.traces.begin_turn();
+            conversation.edit_log.begin_turn();
             conversation.lose_context();
             conversation.has_hooks = false;
-            conversation.said = String::new();
+            conversation.last_message = String::new();
             if conversation.task.goal != capsule.task {
                 conversation.task =
                     TaskActivity { goal: capsule.task.clone(), ..TaskActivity::default() };
@@ -102,7 +102,7 @@ impl RunRecorder {
 
     /// The agent's last message, as its hooks reported it.
     pub fn last_message(&self) -> String {
-        self.conversation().map(|conversation| conversation.said).unwrap_or_default()
+        self.conversation().map(|conversation| conversation.last_message).unwrap_or_default()
     }
 
     /// The edits since the task began, for a turn that was never finished.

@@ -25,10 +25,6 @@ pub struct LogContext<'a> {
     pub is_users: bool,
 }
 
-// TEMPORARY: use `LogContext`.
-#[cfg(any(test, fuzzing))]
-pub type Reading<'a> = LogContext<'a>;
-
 /// Returns `Ok(None)` for a valid object that is not part of a record. An error says what the
 /// object lacks.
 pub fn row(mut object: Value, context: LogContext) -> Result<Option<Row>, String> {

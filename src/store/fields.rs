@@ -44,13 +44,6 @@ pub fn parse_line(line: &[u8]) -> ParsedLine {
     }
 }
 
-// TEMPORARY: use `parse_line`.
-#[allow(dead_code)]
-pub fn objects(line: &[u8]) -> (Vec<Value>, Option<String>) {
-    let ParsedLine { objects, problem } = parse_line(line);
-    (objects, problem)
-}
-
 fn parse_values(text: &str) -> serde_json::Result<Vec<Value>> {
     serde_json::Deserializer::from_str(text).into_iter().collect()
 }

@@ -87,12 +87,6 @@ impl<'a> Occurrences<'a> {
         Self { all, resolved, flaky, reports: reports.collect() }
     }
 
-    // TEMPORARY: use `new`.
-    #[allow(dead_code)]
-    pub fn of(rows: &'a [Row], worktree: &str) -> Self {
-        Self::new(rows, worktree)
-    }
-
     /// Those that are open or flaky.
     pub fn unresolved(&self) -> impl Iterator<Item = (&'a Row, &'a Occurrence)> {
         self.all.iter().copied().filter(|(row, _)| !self.resolved.contains(row.id.as_str()))

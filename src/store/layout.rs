@@ -1,7 +1,8 @@
 //! The paths under `.aictx/` that several parts of the store need, and which of them git tracks.
 
 use super::record::{Body, Kind, Row};
-use crate::base::root::{INIT_MARKER, STORE_FOLDER};
+use crate::base::root::INIT_MARKER;
+use crate::base::store_dir::STORE_FOLDER;
 
 /// Holds the version of the store's format.
 pub const FORMAT_FILE: &str = "records/format.json";

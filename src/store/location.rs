@@ -9,7 +9,8 @@ use super::fields::{Fields, parse_line};
 use super::layout::{FORMAT_FILE, Log};
 use crate::base::fs::Lock;
 use crate::base::platform::Stamp;
-use crate::base::root::{INIT_MARKER, Root, STORE_FOLDER};
+use crate::base::root::{INIT_MARKER, Root};
+use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{Error, ErrorKind, IoContext, Result, fs, hash, json, redact, store_dir};
 
 const FORMAT_VERSION: u64 = 1;
@@ -162,7 +163,7 @@ impl StoreLocation {
     /// Takes the lock that every writer holds, and creates what a new store needs.
     pub fn open_for_writing(&self) -> Result<Lock> {
         self.check_format()?;
-        let lock = Lock::take(&self.create_parents("local/lock")?, Lock::PATIENCE)?;
+        let lock = Lock::take(&self.create_parents("local/lock")?, Lock::TIMEOUT)?;
         self.update_gitignore()?;
         if self.worktree_id().is_none() {
             fs::replace(&self.path(WORKTREE_FILE), (hash::random_id() + "\n").as_bytes())?;

@@ -36,7 +36,7 @@ fn append_then(path: &Path, lines: &str, finish: fn(&File) -> io::Result<()>) ->
     let write = || {
         let mut file =
             platform::open_regular(OpenOptions::new().create(true).read(true).append(true), path)?;
-        let before = Stamp::of_open(&file)?;
+        let before = Stamp::from_file(&file)?;
         let separator = if before.size == 0 { "" } else { missing_line_ending(&mut file)? };
         let written = file.write_all([separator, lines].concat().as_bytes());
         if let Err(cause) = written.and_then(|()| finish(&file)) {
@@ -44,7 +44,7 @@ fn append_then(path: &Path, lines: &str, finish: fn(&File) -> io::Result<()>) ->
             let _ = file.set_len(before.size);
             return Err(cause);
         }
-        io::Result::Ok(Appended { before, after: Stamp::of_open(&file)? })
+        io::Result::Ok(Appended { before, after: Stamp::from_file(&file)? })
     };
     write().cannot("write", path)
 }
@@ -93,7 +93,7 @@ pub fn read_after(path: &Path, cursor: &Cursor, appended: &[Appended]) -> Result
         known == 0 || bytes.get(..known).is_some_and(|old| hash_lines(0, old) == cursor.hash);
     let has_same_tail = bytes
         .get(known..known + cursor.tail_length)
-        .is_some_and(|tail| tail.is_empty() || hash::of(tail) == cursor.tail_hash);
+        .is_some_and(|tail| tail.is_empty() || hash::digest(tail) == cursor.tail_hash);
     if !has_same_lines || !has_same_tail {
         return Ok(None);
     }
@@ -105,7 +105,7 @@ pub fn read_after(path: &Path, cursor: &Cursor, appended: &[Appended]) -> Result
         lines: cursor.lines + memchr::memchr_iter(b'\n', whole).count(),
         hash: hash_lines(cursor.hash, whole),
         tail_length: tail.len(),
-        tail_hash: hash::of(tail),
+        tail_hash: hash::digest(tail),
     };
     Ok(Some(Unread { bytes, cursor }))
 }
@@ -125,7 +125,7 @@ fn read_content(path: &Path, cursor: &Cursor, appended: &[Appended]) -> io::Resu
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Content::default()),
         opened => opened?,
     };
-    let stamp = Stamp::of_open(&file)?;
+    let stamp = Stamp::from_file(&file)?;
     let only_ours = appended.iter().any(|ours| ours.before == cursor.stamp && ours.after == stamp);
     let start = if only_ours { file.seek(SeekFrom::Start(cursor.offset))? } else { 0 };
     let mut bytes = Vec::with_capacity((stamp.size - start) as usize);

@@ -39,14 +39,10 @@ pub mod sharing;
 pub mod task;
 mod write;
 
-pub use self::cache::{ALL, Reader};
-// TEMPORARY: use the named queries of `Reader`.
-pub use self::cache::{Link, tag};
+pub use self::cache::{ALL, Problem, Reader};
 pub use self::compact::Compaction;
 pub use self::files::{COMPLIANCE_LOG, EXECUTION_LOG, USAGE_LOG};
 pub use self::fold::Occurrences;
 pub use self::handle::Store;
 pub use self::layout::Log;
-// TEMPORARY: use `python::{LatestHandoff, area_of}`.
-pub use self::python::{area_of, latest_handoff};
 pub use self::record::*;

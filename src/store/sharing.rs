@@ -9,11 +9,10 @@ use super::handle::Store;
 use super::layout::{Log, TASK_JOURNAL, TASKS, WAS_PORTABLE};
 use super::python::PortabilityState;
 use super::python::secrets::hide_slugged_secrets;
-// TEMPORARY: use `python::untrack_command`.
-pub use super::python::untrack_command;
 use super::{encode, layout, log};
 use crate::base::managed_block::{Edit, Markers};
-use crate::base::root::{INIT_MARKER, STORE_FOLDER};
+use crate::base::root::INIT_MARKER;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{Result, fs, json};
 
 /// The lines around our block in `.gitignore`.
@@ -22,12 +21,6 @@ pub const IGNORE: Markers =
 /// The lines around our block in `.gitattributes`.
 pub const ATTRIBUTES: Markers =
     Markers { start: "# AICTX:START gitattributes", end: "# AICTX:END gitattributes" };
-
-// TEMPORARY: use `python::PortabilityState`.
-#[allow(dead_code)]
-pub fn state(portable: bool) -> serde_json::Value {
-    json::value(PortabilityState::new(portable))
-}
 
 impl Store {
     pub fn is_portable(&self) -> bool {

@@ -10,7 +10,7 @@ use crate::base::lines::Lines;
 use crate::base::{RepoPath, redact, words};
 use crate::map::syntax::language::Language;
 use crate::map::{Source, Symbol};
-use crate::recall::listing;
+use crate::recall;
 use crate::runner::jobs::Job;
 use crate::store::{Anchor, Kind, Record};
 use crate::work::test_runs::TestRuns;
@@ -101,7 +101,7 @@ impl Citation {
             return None;
         }
         let id = Claim::parse(&self.reference).record_id()?;
-        Some(listing::find(context, id).ok()?.record)
+        Some(recall::find(context, id).ok()?.record)
     }
 }
 
@@ -152,7 +152,7 @@ fn check_job(context: &Context, reference: &str) -> Option<Checked> {
 fn check_run(context: &Context, reference: &str) -> Option<Checked> {
     let claim = Claim::parse(reference);
     let command = redact::text(claim.subject.strip_prefix("run:")?.trim());
-    Some(match TestRuns::everyones(context).into_iter().find(|run| run.command == command) {
+    Some(match TestRuns::by_all_callers(context).into_iter().find(|run| run.command == command) {
         Some(run) => claim.compare_with(if run.passed { "passed" } else { "failed" }),
         None => Err("no such test run is on record; run it with `aictx run`".to_owned()),
     })
@@ -161,7 +161,7 @@ fn check_run(context: &Context, reference: &str) -> Option<Checked> {
 /// Checks `RECORD_ID[=STATUS]`.
 fn check_record(context: &Context, reference: &str) -> Option<Checked> {
     let claim = Claim::parse(reference);
-    Some(match listing::find(context, claim.record_id()?) {
+    Some(match recall::find(context, claim.record_id()?) {
         Ok(found) => {
             let kind = found.record.latest.kind.name();
             claim.compare_with(found.status.map_or(kind, |status| status.name()))

@@ -280,16 +280,6 @@ impl Move {
         let needed = self.completion.still_needed(steps, verified)?;
         Some(format!("{} needs {needed}", self.name))
     }
-
-    // TEMPORARY: use `parse_inputs`.
-    pub fn read(&self, work_product: Value) -> Result<Inputs> {
-        self.parse_inputs(work_product)
-    }
-
-    // TEMPORARY: use `still_needed`.
-    pub fn lack(&self, steps: &[&Inputs], verified: usize) -> Option<String> {
-        self.still_needed(steps, verified)
-    }
 }
 
 /// Turns `domainName` into `domain_name`, so that a caller may use either.

@@ -6,7 +6,7 @@ use strum::IntoStaticStr;
 use super::cite::{Citation, CitationStatus};
 use super::step::Step;
 use crate::base::{Result, hash, limits, text};
-use crate::recall::{Recalled, listing};
+use crate::recall::{self, Recalled};
 use crate::store::{Kind, Status};
 use crate::workspace::Context;
 
@@ -110,7 +110,7 @@ fn is_answered(context: &Context, steps: &[Step], id: &str) -> bool {
 fn open_failures(context: &Context, citation: &Citation) -> Result<Vec<Objection>> {
     let Some(anchor) = &citation.anchor else { return Ok(Vec::new()) };
     let place = context.place(anchor);
-    let keys = listing::at(context, &place.path, place.symbol.as_ref().map(|_| place.line))?;
+    let keys = recall::at_place(context, &place.path, place.symbol.as_ref().map(|_| place.line))?;
     let records =
         context.read(|store| store.records(keys.iter().copied().take(MOST_RECORDS_READ)))?;
     let open = records

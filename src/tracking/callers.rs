@@ -45,7 +45,7 @@ impl Callers {
     pub fn current(context: &Context, word: &str) -> Option<String> {
         let Self(mut callers) = context.store.load_local(CALLERS)?;
         callers.retain(|caller| {
-            Time::real().0 - caller.time.0 < CALL_MS && caller.calls.contains(&hash::of(word))
+            Time::real().0 - caller.time.0 < CALL_MS && caller.calls.contains(&hash::digest(word))
         });
         let named = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"]
             .map(|name| std::env::var(name).ok().map(|id| crate::workspace::owner_of(&id)));

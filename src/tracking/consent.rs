@@ -9,6 +9,6 @@ use crate::workspace::Context;
 pub fn needs_consent(context: &Context, line: &str, is_high_risk: bool) -> Option<String> {
     let step = shell::steps(line).into_iter().find(Step::is_destructive)?;
     (is_high_risk
-        || !Settings::of(context.root).is_ok_and(|settings| settings.mode == Mode::Standard))
+        || !Settings::load(context.root).is_ok_and(|settings| settings.mode == Mode::Standard))
     .then_some(step.program)
 }

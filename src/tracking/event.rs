@@ -36,7 +36,7 @@ pub enum Event {
     Edit(Vec<(String, Vec<(String, String)>)>),
     Read(Vec<String>),
     /// A message from the model to its user.
-    Said(String),
+    Message(String),
     /// With the model's last message, if the agent gives that here.
     TurnEnd(String),
 }
@@ -57,37 +57,41 @@ impl Event {
             Self::Start { has_lost_context: true, .. } | Self::Compact => {
                 conversation.lose_context()
             }
-            Self::Start { .. } => conversation.traces.begin_turn(),
+            Self::Start { .. } => conversation.edit_log.begin_turn(),
             Self::Prompt(_) => {
-                conversation.traces.begin_turn();
+                conversation.edit_log.begin_turn();
                 conversation.is_in_turn = true;
                 conversation.calls.clear();
-                conversation.said.clear();
+                conversation.last_message.clear();
             }
-            Self::BeforeOurTool(word) => conversation.calls.push(hash::of(word)),
+            Self::BeforeOurTool(word) => conversation.calls.push(hash::digest(word)),
             Self::BeforeCommand(command) => {
-                conversation.calls.extend(shell::aictx_words(command).iter().map(hash::of));
-                conversation.command_folder = Some((hash::of(command), context.folder()));
+                conversation.calls.extend(shell::aictx_words(command).iter().map(hash::digest));
+                conversation.command_folder = Some((hash::digest(command), context.folder()));
             }
-            Self::AfterOurTool(word) => conversation.calls.retain(|call| *call != hash::of(word)),
+            Self::AfterOurTool(word) => {
+                conversation.calls.retain(|call| *call != hash::digest(word))
+            }
             Self::Command { command, .. } => {
-                let ended = Vec::from_iter(shell::aictx_words(command).iter().map(hash::of));
+                let ended = Vec::from_iter(shell::aictx_words(command).iter().map(hash::digest));
                 conversation.calls.retain(|call| !ended.contains(call));
-                let began = conversation.traces.end_command();
+                let began = conversation.edit_log.end_command();
                 track_named_files(context, conversation, command, began);
             }
             Self::Edit(_) => edits.iter().for_each(|edit| conversation.add_edit(edit.clone())),
             Self::Read(paths) => {
                 context.locate_all(paths).into_iter().for_each(|path| conversation.task.read(path))
             }
-            Self::Said(message) => conversation.said = text::cut(&redact::text(message), 1000),
+            Self::Message(message) => {
+                conversation.last_message = text::cut(&redact::text(message), 1000)
+            }
             Self::TurnEnd(_) => {
                 conversation.is_in_turn = false;
                 conversation.calls.clear();
             }
         }
         conversation.has_hooks = true;
-        conversation.traces.note_event();
+        conversation.edit_log.note_event();
     }
 }
 

@@ -7,6 +7,7 @@ use super::{consent, prompt, turn};
 use crate::base::{Result, hash, limits, text};
 use crate::commands::shell;
 use crate::failures::record::{CommandRun, record_run};
+use crate::render::agent_note;
 use crate::resume::capsule;
 use crate::work::conversation::{Conversation, Delivery, TaskActivity};
 use crate::work::edit_log::Edit;
@@ -52,7 +53,7 @@ pub fn handle_event(
         }
         Event::Edit(_) => on_edit(context, &conversation, &edits)?,
         Event::TurnEnd(message) => {
-            let message = if message.is_empty() { &conversation.said } else { &message };
+            let message = if message.is_empty() { &conversation.last_message } else { &message };
             turn::close(context, &conversation, message)?;
             Response::default()
         }
@@ -74,7 +75,7 @@ pub fn handle_event(
             conversation.task.failed(id);
         }
         (reaches_model && !conversation.waiting.is_empty())
-            .then(|| notes::page(&std::mem::take(&mut conversation.waiting)))
+            .then(|| agent_note::page(&std::mem::take(&mut conversation.waiting)))
     })
 }
 
@@ -125,7 +126,7 @@ fn on_command(
     if shell::only_looks(command) {
         return Ok(Response::default());
     }
-    let folder = conversation.command_folder.clone().filter(|(id, _)| *id == hash::of(command));
+    let folder = conversation.command_folder.clone().filter(|(id, _)| *id == hash::digest(command));
     let run = CommandRun {
         command: &text::cut(command, limits::TEXT),
         output,

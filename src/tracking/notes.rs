@@ -4,8 +4,6 @@ use crate::base::{RepoPath, Result};
 use crate::recall;
 use crate::recall::Recalled;
 use crate::render::agent_note;
-// TEMPORARY: use `render::agent_note`.
-pub use crate::render::agent_note::{page, quoted, quoted_within};
 use crate::resume::capsule::Capsule;
 use crate::store::task::Task;
 use crate::store::{Kind, Record, Status, UNKNOWN_CAUSE};

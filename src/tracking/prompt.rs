@@ -1,8 +1,6 @@
 //! What a prompt does: if it states a new goal, it begins a task as `resume` would.
 
-// TEMPORARY: use `goal::goal_of`.
-use super::goal::Goal;
-pub use super::goal::goal_of;
+use super::goal::{Goal, goal_of};
 use super::turn;
 use crate::base::{Result, redact};
 use crate::changes::Baseline;

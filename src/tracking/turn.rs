@@ -7,7 +7,7 @@ use crate::base::{RepoPath, Result, Time, redact, text};
 use crate::changes::Changes;
 use crate::finalize::record::{Ending, Lesson, record_outcome};
 use crate::finalize::{Report, handoff, side_effects};
-use crate::store::{Record, Status};
+use crate::store::{OccurrenceSource, Record, Status};
 use crate::work::authorship::{self, Unclaimed};
 use crate::work::conversation::{Conversation, Draft, TaskActivity};
 use crate::work::edit_log::Edit;
@@ -75,7 +75,7 @@ fn record_draft(
     report.metrics.used_strategy = work.is_some_and(|work| work.was_hinted);
     let goal = goal(context, work, message, &changes.paths);
     let mut handoff = handoff::build(context, &report, goal, changes)?;
-    handoff.source = "hook".into();
+    handoff.source = OccurrenceSource::Hook;
     handoff.finished = failures.is_empty() && !conversation.task.has_broken_off;
     // That some other test passes does not make up for one that this task has seen fail.
     handoff.verified &= handoff.finished;
@@ -124,7 +124,7 @@ fn record_draft(
             conversation.mark_shown(&row.record);
         }
         for path in &handoff.edited {
-            conversation.traces.add(Edit::new(context, path.clone(), &[]));
+            conversation.edit_log.add(Edit::new(context, path.clone(), &[]));
         }
     })?;
     side_effects::log_execution(context, &handoff, &report.metrics, true)

@@ -20,9 +20,5 @@ mod runs;
 mod treemap;
 mod visit;
 
-// TEMPORARY: `runs.rs` should import these from `parts` and `visit`, and `nothing` as `remark`.
-use self::parts::{diff, facts, remark as nothing};
 pub use self::routes::{STYLE, job_file};
 pub use self::visit::Visit;
-// TEMPORARY: as above.
-use self::visit::{PAGE_SIZE, Page};

@@ -29,15 +29,15 @@ pub fn keep_own(
 ) {
     let mut others = Conversation::all(context);
     others.retain(|other| other.owner != own.owner && other.touched >= began);
-    let own_edit = |path: &RepoPath| own.traces.edit_since(path, began);
+    let own_edit = |path: &RepoPath| own.edit_log.edit_since(path, began);
     let their_edits = |path: &RepoPath| {
-        others.iter().filter_map(|other| other.traces.edit_since(path, began)).collect_vec()
+        others.iter().filter_map(|other| other.edit_log.edit_since(path, began)).collect_vec()
     };
     let change_time = |path: &RepoPath| {
         Stamp::read(&context.root.path.join(&**path)).map_or_else(Time::real, Stamp::changed)
     };
     let predates_turn =
-        |changed: Time| unclaimed == Unclaimed::KeepIfInTurn && !own.traces.is_in_turn(changed);
+        |changed: Time| unclaimed == Unclaimed::KeepIfInTurn && !own.edit_log.is_in_turn(changed);
 
     let is_own_file = |path: &RepoPath| {
         if own_edit(path).is_some() {
@@ -45,9 +45,9 @@ pub fn keep_own(
         }
         let changed = change_time(path);
         // Of the commands that were running, the shortest is the likeliest to have written it.
-        let ours = own.traces.shortest_command_at(changed).unwrap_or(i64::MAX);
+        let ours = own.edit_log.shortest_command_at(changed).unwrap_or(i64::MAX);
         let mut theirs =
-            others.iter().filter_map(|other| other.traces.shortest_command_at(changed));
+            others.iter().filter_map(|other| other.edit_log.shortest_command_at(changed));
         their_edits(path).is_empty() && !predates_turn(changed) && theirs.all(|span| span >= ours)
     };
     let is_own_symbol = |source: &Source, symbol: &Symbol| {

@@ -65,6 +65,8 @@ impl Contract {
     /// Whether an edit of this file leaves the scope. A test is in every scope.
     pub fn is_outside(&self, path: &RepoPath) -> bool {
         let is_listed = self.primary.contains(path) || self.secondary.contains(path);
-        self.strength() != Strength::Exploratory && !is_listed && Role::of(path) != Role::Test
+        self.strength() != Strength::Exploratory
+            && !is_listed
+            && Role::from_path(path) != Role::Test
     }
 }

@@ -40,11 +40,11 @@ pub struct Conversation {
     /// The hash of the first word of each aictx command or tool that it is about to call.
     pub calls: Vec<u64>,
     /// The agent's last message, where that comes apart from the turn's end.
-    pub said: String,
+    pub last_message: String,
     /// The hash of the command that is about to run, and its folder. After a `cd`, the event that
     /// follows names another.
     pub command_folder: Option<(u64, RepoPath)>,
-    pub traces: EditLog,
+    pub edit_log: EditLog,
     pub task: TaskActivity,
 }
 
@@ -170,18 +170,18 @@ impl Conversation {
 
     /// Notes that the model is shown an item, and returns whether this is the first time.
     pub fn mark_shown(&mut self, key: &str) -> bool {
-        push_new(&mut self.shown, hash::of(key), MOST_SHOWN)
+        push_new(&mut self.shown, hash::digest(key), MOST_SHOWN)
     }
 
     pub fn was_shown(&self, key: &str) -> bool {
-        self.shown.contains(&hash::of(key))
+        self.shown.contains(&hash::digest(key))
     }
 
     pub fn add_edit(&mut self, edit: Edit) {
         // Reading a file again is expected once it has been edited.
         self.task.reopened.retain(|path| *path != edit.path);
         push_new(&mut self.task.edited, edit.path.clone(), MOST_READ);
-        self.traces.add(edit);
+        self.edit_log.add(edit);
     }
 
     /// The conversation as it was before its present task, with that task's open work.

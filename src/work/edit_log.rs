@@ -63,7 +63,7 @@ fn written_lines<'a>(text: &'a str, old: &str, new: &str) -> Vec<&'a str> {
 }
 
 fn line_hash(line: &str) -> u64 {
-    hash::of(line.trim())
+    hash::digest(line.trim())
 }
 
 impl EditLog {

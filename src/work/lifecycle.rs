@@ -98,16 +98,6 @@ impl Lifecycle {
             },
         }
     }
-
-    // TEMPORARY: use `load`.
-    pub fn of(context: &Context) -> Self {
-        Self::load(context)
-    }
-
-    // TEMPORARY: `Lifecycle` is `Serialize`.
-    pub fn to_json(&self) -> serde_json::Value {
-        crate::base::json::value(self)
-    }
 }
 
 impl Gap {

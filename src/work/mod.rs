@@ -20,6 +20,5 @@ pub mod edit_log;
 pub mod lifecycle;
 pub mod open_work;
 mod recent;
-pub mod task_type;
 pub mod tasks;
 pub mod test_runs;

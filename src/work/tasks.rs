@@ -4,7 +4,8 @@ use crate::base::git::object_id;
 use crate::base::{Error, RepoPath, Result, hash, redact, words};
 use crate::store::goal_key;
 use crate::store::task::{
-    Change, EventKind, Field, GitContext, Patch, SLUG_BYTES, Task, TaskStatus, is_id, slug,
+    Change, EventKind, Field, GitContext, Patch, Revision, SLUG_BYTES, Task, TaskStatus, is_id,
+    slug,
 };
 use crate::workspace::Context;
 
@@ -58,7 +59,7 @@ fn is_on_branch(context: &Context, task: &Task) -> bool {
 pub fn are_alike(one: &str, other: &str) -> bool {
     let [a, b] = [one, other].map(words::normalise);
     let [ours, theirs] = [one, other]
-        .map(|goal| words::of_query(goal).into_iter().map(|word| word.term).collect::<Vec<_>>());
+        .map(|goal| words::query_words(goal).into_iter().map(|word| word.term).collect::<Vec<_>>());
     let shared = ours.iter().filter(|term| theirs.contains(term)).count();
     let holds = |long: &str, short: &str| short.len() >= 16 && long.contains(short);
     a == b
@@ -169,7 +170,7 @@ pub fn change_with_dirty_files(
         }
     };
     let change = Change { event, patch, git_context, time: context.now };
-    let (before, task) = context.store.change_task(id, change)?;
+    let Revision { before, after: task } = context.store.write_task_change(id, change)?;
     Ok(Changed { fields: task.changed_since(before.as_ref()), task })
 }
 

@@ -54,13 +54,13 @@ impl TestRuns {
     }
 
     /// The runs of every session, the latest first.
-    pub fn everyones(context: &Context) -> Vec<TestRun> {
+    pub fn by_all_callers(context: &Context) -> Vec<TestRun> {
         context.store.load_local::<Self>(FILE).unwrap_or_default().0
     }
 
     /// Those that no other session ran.
     fn own(context: &Context) -> Vec<TestRun> {
-        let mut runs = Self::everyones(context);
+        let mut runs = Self::by_all_callers(context);
         runs.retain(|run| {
             context.is_anonymous() || run.owner.is_empty() || run.owner == context.owner()
         });
@@ -78,7 +78,7 @@ impl TestRuns {
         let changed =
             |path: &RepoPath| Stamp::read(&context.root.path.join(&**path)).map(Stamp::changed);
         // A run writes reports and caches of its own, so only code counts.
-        let code = edited.iter().filter(|path| crate::map::Role::of(path).is_code());
+        let code = edited.iter().filter(|path| crate::map::Role::from_path(path).is_code());
         let last_edit = code.filter_map(changed).max().unwrap_or_default();
         runs.retain(|run| {
             run.started >= last_edit && edited.iter().any(|path| path.is_in(&run.folder))

@@ -11,10 +11,11 @@ use crate::recall::quality::Quality;
 use crate::render::hit::{HitJson, HitKind};
 use crate::render::{quality, reason};
 use crate::resume::capsule::Capsule;
+use crate::store::python::area_of;
 use crate::store::python::compliance_log::LoggedGap;
 use crate::store::python::task_type;
 use crate::store::task::Task;
-use crate::store::{Kind, Occurrence, Status, area_of};
+use crate::store::{Kind, Occurrence, Status};
 use crate::work::contract::Confidence;
 use crate::work::tasks;
 

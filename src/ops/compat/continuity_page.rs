@@ -64,11 +64,6 @@ impl Report {
         let diagram = contents.diagram();
         Ok(Self { page: contents.page(&diagram), diagram, summary })
     }
-
-    // TEMPORARY: use `Report::load`.
-    pub fn of(context: &Context) -> Result<Self> {
-        Self::load(context)
-    }
 }
 
 fn load_section(context: &Context, kind: Kind, status: Option<Status>) -> Result<Section> {

@@ -20,13 +20,14 @@ use crate::resume::capsule;
 use crate::resume::reply::ResumeReply;
 use crate::resume::size::Size;
 use crate::store::fields::Fields;
+use crate::store::python::area_of;
 use crate::store::python::{area, task_type};
 use crate::store::task::Patch;
 use crate::store::{EXECUTION_LOG, Kind, Occurrence};
 use crate::work::tasks;
 use crate::workspace::Context;
 
-/// Give the preferences and the state of the store; prints JSON
+/// Give the preferences and the state of the store
 #[derive(Deserialize, JsonSchema)]
 pub struct Boot {}
 
@@ -168,7 +169,7 @@ impl Request for Prepare {
             "task_type": kind,
             "used_strategy": capsule.has_strategy(),
         });
-        let area = capsule.contract.first_file.as_ref().map_or("unknown", crate::store::area_of);
+        let area = capsule.contract.first_file.as_ref().map_or("unknown", area_of);
         let mut reply = merged(
             json!(Preferences::load(context)),
             json!({
@@ -234,7 +235,7 @@ impl Request for Prepare {
     }
 }
 
-/// End an execution that `internal execution prepare` began; prints JSON
+/// End an execution that `internal execution prepare` began
 #[derive(Deserialize, JsonSchema)]
 pub struct Finalize {
     /// The file with what `prepare` printed

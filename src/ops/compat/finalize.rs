@@ -12,8 +12,9 @@ use crate::finalize::Outcome;
 use crate::finalize::reply::{FinalizeReply, Limits};
 use crate::ops::finalize::Finalize;
 use crate::ops::{Reply, Request};
+use crate::store::python::LatestHandoff;
 use crate::store::python::compliance_log::LoggedGap;
-use crate::store::{ALL, Kind, latest_handoff};
+use crate::store::{ALL, Kind};
 use crate::workspace::Context;
 
 impl Request for WithExtraKeys<Finalize> {
@@ -83,7 +84,7 @@ pub fn full_reply(context: &Context, own: &FinalizeReply, state: Value) -> Value
                 "path": body.handoff_persisted.history.path,
                 "count": handoffs.map_or(0, |keys| keys.len()),
             },
-            "handoff": latest_handoff(handoff, context.now),
+            "handoff": LatestHandoff::new(handoff, context.now),
         },
         "contract_compliance": compliance.report(&handoff.goal),
         "public_json_contract": stable_keys(&reply),

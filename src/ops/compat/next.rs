@@ -67,7 +67,7 @@ fn quiet(capsule: capsule::Capsule) -> String {
         .to_text()
 }
 
-/// Say how fresh the records on a task are; prints JSON
+/// Say how fresh the records on a task are
 #[derive(Deserialize, JsonSchema)]
 pub struct Quality {
     /// The task [default: the one that `next` goes on with]

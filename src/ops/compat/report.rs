@@ -10,7 +10,7 @@ use crate::ops::reply::{Output, Reply};
 use crate::work::lifecycle::Lifecycle;
 use crate::workspace::Context;
 
-/// Say whether the latest execution went in circles; prints JSON
+/// Say whether the latest execution went in circles
 #[derive(Deserialize, JsonSchema)]
 pub struct Reflect {}
 
@@ -20,17 +20,17 @@ impl Request for Reflect {
     }
 }
 
-/// List the work that was begun and never ended; prints JSON
+/// List the work that was begun and never ended
 #[derive(Deserialize, JsonSchema)]
 pub struct ReportLifecycle {}
 
 impl Request for ReportLifecycle {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(Output::as_json(Lifecycle::of(context).to_json()))
+        Ok(Output::as_json(Lifecycle::load(context)))
     }
 }
 
-/// Give figures on how aictx has been used here; prints JSON
+/// Give figures on how aictx has been used here
 #[derive(Deserialize, JsonSchema)]
 pub struct RealUsage {}
 

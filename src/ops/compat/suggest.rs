@@ -13,14 +13,14 @@ use crate::recall::{LEADERS, NewTask, Signal};
 use crate::render::reason;
 use crate::workspace::Context;
 
-/// Suggest the files of a past task like this one; prints JSON
+/// Suggest the files of a past task like this one
 #[derive(Deserialize, JsonSchema)]
 pub struct Suggest {
     #[serde(flatten)]
     work: Work,
 }
 
-/// Give the past success that best fits this task; prints JSON
+/// Give the past success that best fits this task
 #[derive(Deserialize, JsonSchema)]
 pub struct Reuse {
     #[serde(flatten)]

@@ -48,7 +48,7 @@ impl Request for Install {
     }
 }
 
-/// Take out what `install` put in, and keep every record; prints JSON
+/// Take out what `install` put in, and keep every record
 #[derive(Deserialize, JsonSchema)]
 pub struct Uninstall {
     /// Say what would change, and change nothing

@@ -12,7 +12,8 @@ use crate::base::store_dir::STORE_FOLDER;
 use crate::doctor::{Severity, SharingFile, SharingStatus};
 use crate::ops::reply::Output;
 use crate::ops::{Reply, Request};
-use crate::store::{Compaction, sharing};
+use crate::store::Compaction;
+use crate::store::python::{MergePolicy, Mode, PortabilityState};
 use crate::workspace::Context;
 
 /// Say whether records are shared through git, and what stands in the way
@@ -23,16 +24,16 @@ pub struct Portability {}
 struct StatusReply {
     status: Severity,
     enabled: bool,
-    mode: Value,
-    policy_version: Value,
+    mode: Mode,
+    policy_version: u8,
     profile: Profile,
     state_path: String,
     gitattributes_path: &'static str,
     gitattributes_present: bool,
     /// This and the two lists of patterns describe portable mode, even while that is off.
-    merge_policy: Value,
-    portable_patterns: Value,
-    local_only_patterns: Value,
+    merge_policy: MergePolicy,
+    portable_patterns: Vec<String>,
+    local_only_patterns: Vec<String>,
     /// The same list under two names.
     legacy_snapshot_risks: Vec<String>,
     tracked_snapshot_risks: Vec<String>,
@@ -91,20 +92,20 @@ impl Request for Portability {
         for finding in &findings {
             text += &format!("warning: {}; {}\n", finding.problem, finding.fix);
         }
-        let state = sharing::state(status.portable);
-        let policy = sharing::state(true);
+        let state = PortabilityState::new(status.portable);
+        let policy = PortabilityState::portable_policy();
         let reply = StatusReply {
             status: warning_if(!findings.is_empty()),
             enabled: status.portable,
-            mode: state["mode"].clone(),
-            policy_version: state["policy_version"].clone(),
+            mode: state.mode,
+            policy_version: state.policy_version,
             profile: if status.portable { Profile::TeamSafe } else { Profile::LocalOnly },
             state_path: format!("{STORE_FOLDER}/{INIT_MARKER}"),
             gitattributes_path: ".gitattributes",
             gitattributes_present: status.has_gitattributes,
-            merge_policy: policy["merge_policy"].clone(),
-            portable_patterns: policy["portable_patterns"].clone(),
-            local_only_patterns: policy["local_only_patterns"].clone(),
+            merge_policy: policy.merge_policy,
+            portable_patterns: policy.portable_patterns,
+            local_only_patterns: policy.local_only_patterns,
             legacy_snapshot_risks: status.tracked_snapshots.clone(),
             tracked_snapshot_risks: status.tracked_snapshots,
             secret_scan: SecretScan::new(&status.files),

@@ -9,7 +9,7 @@ use super::worker::{TEXT_BYTES, Worker, unreadable_answer};
 use crate::base::text::counted;
 use crate::base::{Result, hash, redact, text, words};
 use crate::runner::provider::{ProviderRequest, Schema};
-use crate::store::{Anchor, Body, Kind, Occurrence, Row};
+use crate::store::{Anchor, Body, Kind, Occurrence, OccurrenceSource, Row};
 use crate::workspace::Context;
 
 /// One call to the provider, which looks for one kind of fault.
@@ -142,7 +142,7 @@ fn record_findings(worker: &mut Worker) -> Result<()> {
             kind: Kind::Finding,
             summary: finding.body.clone(),
             detail: format!("{}, from the {} pass of {job_id}", finding.severity, finding.pass),
-            source: "review".into(),
+            source: OccurrenceSource::Review,
             origin: worker.origin.origin()?,
             execution: job_id.clone(),
             files: anchor.iter().map(|anchor| anchor.path.clone()).collect(),

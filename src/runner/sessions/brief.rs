@@ -15,7 +15,6 @@ use crate::recall::Recalled;
 use crate::render::agent_note;
 use crate::render::agent_note::{quoted, quoted_within};
 use crate::resume::capsule::Capsule;
-use crate::store::{Link, tag};
 use crate::tracking::notes;
 use crate::workspace::Context;
 
@@ -151,8 +150,7 @@ fn checklist_lines(items: &[ChecklistItem]) -> Vec<String> {
 }
 
 fn session_notes(context: &Context) -> Result<Vec<String>> {
-    let records =
-        context.read(|store| store.records(store.linked(Link::Tag(tag::SESSION), 200)?))?;
+    let records = context.read(|store| store.records(store.of_session_scope(200)?))?;
     let line = |record| agent_note::record(&Recalled::new(context, record));
     Ok(records.into_iter().map(line).collect())
 }

@@ -158,11 +158,6 @@ impl Session {
         let _ = session.files(context).append_event(None, event);
     }
 
-    // TEMPORARY: use `log_lookup`.
-    pub fn note_lookup(context: &Context, command: &str, query: &str) {
-        Self::log_lookup(context, command, query);
-    }
-
     /// Marks the processes of a launch, so that they can be found after aictx itself was killed.
     pub(super) fn process_mark(&self, launch: &Launch) -> String {
         format!("{}-{}", self.session_id, launch.run_id)

@@ -45,7 +45,7 @@ pub struct Sources<'a> {
 impl Sources<'_> {
     /// The hash of everything besides the logs that decides how rows are read.
     fn context(&self) -> u64 {
-        hash::chain(hash::of(self.worktree), self.root.as_os_str().as_encoded_bytes())
+        hash::chain(hash::digest(self.worktree), self.root.as_os_str().as_encoded_bytes())
     }
 }
 
@@ -95,7 +95,7 @@ pub struct CacheFiles {
 impl CacheFiles {
     pub fn lock(root: &Path) -> Result<Self> {
         let folder = store_dir::make_folder(root, "cache/records")?;
-        let _lock = Lock::take(&folder.join("lock"), Lock::PATIENCE)?;
+        let _lock = Lock::take(&folder.join("lock"), Lock::TIMEOUT)?;
         Ok(Self { database: folder.join("index.sqlite"), manifest: folder.join("seal"), _lock })
     }
 
@@ -181,7 +181,7 @@ impl Cache {
         }
         manifest.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         manifest.problems.truncate(MOST_PROBLEMS);
-        manifest.generation = hash::of(hash::random_id());
+        manifest.generation = hash::digest(hash::random_id());
         self.commit(files, rows, manifest, sources.worktree)?;
         Ok(true)
     }

@@ -11,8 +11,7 @@ mod database;
 mod link;
 mod reader;
 mod tables;
-pub mod tag;
+mod tag;
 
 pub use self::database::{Cache, CacheFiles, Problem, Sources};
-pub use self::link::Link;
 pub use self::reader::{ALL, Reader};

@@ -104,8 +104,6 @@ impl Reader<'_> {
 }
 
 /// Finding records by file, task and failure.
-// TEMPORARY: remove the attribute when the callers of `linked` use these.
-#[allow(dead_code)]
 impl Reader<'_> {
     /// The records with an anchor that was stored under this path.
     pub fn anchored_at(&self, path: &RepoPath, limit: usize) -> Result<Vec<Key>> {
@@ -189,11 +187,6 @@ impl Reader<'_> {
     fn tagged(&self, tag: &str, limit: usize) -> Result<Vec<Key>> {
         self.linked(Link::Tag(tag), limit)
     }
-
-    // TEMPORARY: use `with_term`.
-    pub fn holding(&self, term: Term, kind: Kind, limit: usize) -> Result<Vec<Key>> {
-        self.with_term(term, kind, limit)
-    }
 }
 
 /// The stored anchors.
@@ -220,16 +213,15 @@ impl Reader<'_> {
     }
 }
 
-// TEMPORARY: make the three `linked` methods private.
 impl Reader<'_> {
-    pub fn linked(&self, link: Link, limit: usize) -> Result<Vec<Key>> {
+    fn linked(&self, link: Link, limit: usize) -> Result<Vec<Key>> {
         let sql = "SELECT record FROM links WHERE name = ? ORDER BY time DESC, record DESC LIMIT ?";
         self.keys(sql, params![link.name(), sql_limit(limit)])
     }
 
     /// The records of one kind with a link. A task leaves a handoff and perhaps failures beside its
     /// strategy, so the search looks at a few times `limit` records, and no more.
-    pub fn linked_of(&self, link: Link, kind: Kind, limit: usize) -> Result<Vec<Key>> {
+    fn linked_of(&self, link: Link, kind: Kind, limit: usize) -> Result<Vec<Key>> {
         let sql = "SELECT record FROM (
                        SELECT record, time AS seen FROM links WHERE name = ?
                        ORDER BY time DESC, record DESC LIMIT ?
@@ -240,7 +232,7 @@ impl Reader<'_> {
     }
 
     /// The records with a link whose name starts with this one's.
-    pub fn linked_below(&self, link: Link) -> Result<Vec<Key>> {
+    fn linked_below(&self, link: Link) -> Result<Vec<Key>> {
         // 1114111 is the highest code point.
         let sql = "SELECT record FROM links WHERE name >= ?1 AND name < ?1 || char(1114111)";
         self.keys(sql, [link.name()])

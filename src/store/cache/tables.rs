@@ -86,7 +86,7 @@ fn insert_rows(db: &Connection, mut rows: Vec<Row>) -> Result<Affected> {
         let known = group.len();
         while let Some(row) = rows.next_if(|row| key_of(&row.record) == key) {
             let body = encode(&row);
-            if insert.execute(params![key, hash::of(&body) as i64, body])? > 0 {
+            if insert.execute(params![key, hash::digest(&body) as i64, body])? > 0 {
                 group.push(row);
             }
         }

@@ -47,11 +47,6 @@ impl<'a> LatestHandoff<'a> {
     }
 }
 
-// TEMPORARY: use `LatestHandoff::new`.
-pub fn latest_handoff(handoff: &Occurrence, time: Time) -> Value {
-    crate::base::json::value(LatestHandoff::new(handoff, time))
-}
-
 /// Replaces the export with the handoff in a row.
 pub fn export(location: &StoreLocation, row: &Row) -> Result<()> {
     let Some(handoff) = row.occurrence() else { return Ok(()) };

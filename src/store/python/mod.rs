@@ -11,21 +11,28 @@
 //! - `task_files.rs`: a task's id, the lines of a task's log, and `active.json`.
 //! - `git_context.rs`: the state of git that is saved with a task.
 //! - `portability.rs`: `portability.json`, and the exports that git should not track.
+//! - `task_type.rs`: its guess at the sort of work that a task is.
+//! - `area.rs`: its files about areas and subsystems.
+//! - `compliance_log.rs` and `execution_log.rs`: its logs of how each piece of work ended.
+//! - `preferences.rs`: its file of preferences.
 
+pub mod area;
 mod area_id;
+pub mod compliance_log;
 pub(super) mod decode;
 pub(super) mod encode;
+pub mod execution_log;
 pub(super) mod git_context;
 pub(super) mod handoff;
 pub(super) mod json_text;
 mod portability;
+pub mod preferences;
 pub(super) mod secrets;
 pub(super) mod task_files;
+pub mod task_type;
 pub(super) mod thread;
 
 pub use self::area_id::area_of;
-// TEMPORARY: remove the attribute when `LatestHandoff` has replaced `latest_handoff`.
-#[allow(unused_imports)]
-pub use self::handoff::{LatestHandoff, latest_handoff};
-pub use self::portability::{PortabilityState, untrack_command};
+pub use self::handoff::LatestHandoff;
+pub use self::portability::{MergePolicy, Mode, PortabilityState, untrack_command};
 pub use self::thread::Thread;

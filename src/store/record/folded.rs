@@ -70,10 +70,10 @@ impl Record {
 pub type Key = i64;
 
 pub fn key_of(id: &str) -> Key {
-    hash::of(id) as i64
+    hash::digest(id) as i64
 }
 
 /// A hash that is equal for two goals that differ only in case, spacing and punctuation.
 pub fn goal_key(goal: &str) -> String {
-    hash::hex(hash::of(words::normalise(&redact::text(goal))))
+    hash::hex(hash::digest(words::normalise(&redact::text(goal))))
 }

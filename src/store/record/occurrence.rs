@@ -85,30 +85,6 @@ impl<'de> Deserialize<'de> for OccurrenceSource {
     }
 }
 
-// TEMPORARY: use `name()`.
-impl std::ops::Deref for OccurrenceSource {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        self.name()
-    }
-}
-
-// TEMPORARY: compare with a variant.
-impl PartialEq<&str> for OccurrenceSource {
-    fn eq(&self, name: &&str) -> bool {
-        self.name() == *name
-    }
-}
-
-// TEMPORARY: use `name().to_owned()`.
-impl OccurrenceSource {
-    #[allow(dead_code, clippy::should_implement_trait)]
-    pub fn clone(&self) -> String {
-        self.name().to_owned()
-    }
-}
-
 /// The branch, commit and work tree in which a row was written.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

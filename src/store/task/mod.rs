@@ -15,6 +15,6 @@ mod storage;
 pub use self::patch::{Field, Patch};
 pub use self::state::{Event, EventKind, Task};
 pub use self::status::TaskStatus;
-pub use self::storage::{Change, is_id};
+pub use self::storage::{Change, Revision, is_id};
 pub use super::python::git_context::GitContext;
 pub use super::python::task_files::{SLUG_BYTES, slug};

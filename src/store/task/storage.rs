@@ -69,8 +69,8 @@ impl Store {
     /// A number that changes whenever a task, or the choice of the active one, may have changed.
     pub fn tasks_generation(&self) -> u64 {
         let stamps = self.task_files().filter_map(|file| Stamp::read(&file.path()));
-        let active = hash::of(self.active_task_id().unwrap_or_default());
-        stamps.fold(active, |sum, stamp| sum.wrapping_add(hash::mix(stamp.inode, stamp.size)))
+        let active = hash::digest(self.active_task_id().unwrap_or_default());
+        stamps.fold(active, |sum, stamp| sum.wrapping_add(stamp.identity_and_size()))
     }
 
     /// The id of this work tree's active task. It is empty after a close, and `None` if no task has
@@ -110,11 +110,6 @@ impl Store {
             Task::fold(id, &events).ok_or_else(|| Error::internal("a task with no event"))?;
         self.save_task(location, &lock, &after, &lines)?;
         Ok(Revision { before, after })
-    }
-
-    // TEMPORARY: use `write_task_change`.
-    pub fn change_task(&self, id: &str, change: Change) -> Result<(Option<Task>, Task)> {
-        self.write_task_change(id, change).map(|Revision { before, after }| (before, after))
     }
 
     /// Appends lines to a task's log and exports its new state. With a journal, the lines go to the
