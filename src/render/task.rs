@@ -10,14 +10,13 @@ use crate::store::task::{Task, TaskStatus};
 pub struct Detail<'a> {
     /// Shortens one text.
     pub cut: &'a dyn Fn(&str) -> String,
-    pub is_brief: bool,
     /// How many items of any one list are shown.
     pub most: usize,
 }
 
 impl Detail<'static> {
     /// Shows everything.
-    pub const FULL: Self = Self { cut: &str::to_owned, is_brief: false, most: usize::MAX };
+    pub const FULL: Self = Self { cut: &str::to_owned, most: usize::MAX };
 }
 
 impl Detail<'_> {

@@ -68,7 +68,7 @@ impl Fit {
 
     pub fn with_detail<T>(&self, show: impl FnOnce(&Detail) -> T) -> T {
         let cut = |text: &str| self.cut(text);
-        show(&Detail { cut: &cut, is_brief: self.is_brief(), most: self.list_items })
+        show(&Detail { cut: &cut, most: self.list_items })
     }
 
     /// The warning that items were left out, if any were.
