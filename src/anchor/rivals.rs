@@ -11,9 +11,10 @@ use crate::map::{Outline, Source, Symbol};
 use crate::store::Anchor;
 
 const DIGITS: usize = 6;
-/// For the anchor's own file and for the others each, the closest first. It bounds a row's size.
-const MOST: usize = 24;
-/// Ends the marks of code that has more rivals than `MOST`.
+/// How many rivals an anchor keeps from its own file, and how many from the others. It bounds a
+/// row's size.
+const MOST_RIVALS: usize = 24;
+/// Ends the marks of code that has more rivals than `MOST_RIVALS`.
 const TRUNCATED: char = '+';
 
 fn mark(place: &str, parts: &[u32]) -> String {
@@ -35,7 +36,7 @@ fn rival_mark(place: &str, outline: &Outline, symbol: Option<&Symbol>, rival: &P
 
 fn closest(mut marks: Vec<(f32, String)>) -> String {
     marks.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-    marks.into_iter().take(MOST).map(|(_, mark)| mark).collect()
+    marks.into_iter().take(MOST_RIVALS).map(|(_, mark)| mark).collect()
 }
 
 /// The marks of the rivals in a symbol's own file.
@@ -45,7 +46,7 @@ pub fn in_own_file(source: &Source, symbol: &Symbol) -> String {
     let marks =
         outline.symbols.iter().filter(|other| other.range != symbol.range).filter_map(|other| {
             let rival = Profile::from_outline(path, outline, Some(other));
-            // Below what `may_become` asks of another name in the same file.
+            // This is less than `may_become` asks, so no symbol that it would accept is missed.
             let is_close = ours.similarity(other.body, &other.sketch).share >= 0.4;
             let mut marks = match rival.is_declared_like(&ours) {
                 true => mark("body", &[other.body as u32]),
@@ -80,7 +81,7 @@ pub fn in_other_files<'a>(
             ));
         }
     }
-    let truncated = (marks.len() > MOST).then_some(TRUNCATED);
+    let truncated = (marks.len() > MOST_RIVALS).then_some(TRUNCATED);
     closest(marks).chars().chain(truncated).collect()
 }
 

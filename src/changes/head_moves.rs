@@ -5,7 +5,7 @@ use super::Baseline;
 use crate::base::git::{Git, object_id};
 use crate::base::{Result, fs};
 
-/// How far back the reflog is read. A baseline older than that has lost its meaning.
+/// How far back the reflog is read. Commits before that are not counted as the caller's.
 const MOST_ENTRIES: &str = "--max-count=200";
 const OWN_ACTIONS: [&str; 5] =
     ["commit:", "commit (amend)", "commit (initial)", "cherry-pick", "revert"];
@@ -60,11 +60,11 @@ impl HeadMoves {
         let log = fs::read_whole(&git.folder.join("logs/HEAD")).unwrap_or_default();
         let added =
             baseline.reflog_bytes.and_then(|size| log.get(size as usize..)).unwrap_or_default();
-        let later = memchr::memchr_iter(b'\n', added).count();
+        let entries_since_baseline = memchr::memchr_iter(b'\n', added).count();
         for (index, &ReflogEntry { commit, seconds, action }) in entries.iter().enumerate() {
             let was_there = baseline.commit.as_deref() == Some(commit);
             // Work on a branch often ends with a return to where it began, and a merge.
-            if was_there && action.starts_with("checkout:") && index < later {
+            if was_there && action.starts_with("checkout:") && index < entries_since_baseline {
                 continue;
             }
             if was_there || seconds < baseline.time.seconds() {

@@ -19,7 +19,9 @@ pub enum Signal {
     Opened,
     /// The record contains the task's words.
     Text,
+    /// The record's task was of the same type, such as a bug fix.
     TaskType,
+    /// The record is from the same top folders as the task's files.
     Area,
     /// The record is in one of the task's files.
     Files,

@@ -1,4 +1,4 @@
-//! The state that an edit should leave a part in.
+//! What to do with one of our entries (a `Part`) in an agent's settings: add it or remove it.
 
 use super::profile::Profile;
 

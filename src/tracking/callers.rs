@@ -7,8 +7,8 @@ use crate::base::{Result, Time, hash};
 use crate::workspace::Context;
 
 const CALLERS: &str = "callers";
-/// Long enough for a person to approve the call.
-const CALL_MS: i64 = 10 * 60_000;
+/// How long after its hook a call may come. It is long enough for a person to approve the call.
+const ANNOUNCEMENT_LASTS_MS: i64 = 10 * 60_000;
 
 /// The conversations that are about to call aictx themselves. Such a call names no session, so this
 /// is how it comes to share the baseline and the task of the hooks.
@@ -33,7 +33,9 @@ impl Callers {
         let owner = context.owner();
         let now = Time::real();
         context.store.update_local(CALLERS, |Self(callers): &mut Self| {
-            callers.retain(|known| known.owner != owner && now.0 - known.time.0 < CALL_MS);
+            callers.retain(|known| {
+                known.owner != owner && now.0 - known.time.0 < ANNOUNCEMENT_LASTS_MS
+            });
             if !calls.is_empty() {
                 callers.push(Announcement { owner, time: now, calls: calls.into() });
             }
@@ -45,7 +47,8 @@ impl Callers {
     pub fn current(context: &Context, word: &str) -> Option<String> {
         let Self(mut callers) = context.store.load_local(CALLERS)?;
         callers.retain(|caller| {
-            Time::real().0 - caller.time.0 < CALL_MS && caller.calls.contains(&hash::digest(word))
+            Time::real().0 - caller.time.0 < ANNOUNCEMENT_LASTS_MS
+                && caller.calls.contains(&hash::digest(word))
         });
         let named = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"]
             .map(|name| std::env::var(name).ok().map(|id| crate::workspace::owner_of(&id)));

@@ -33,7 +33,7 @@ pub fn close(context: &Context, conversation: &Conversation, message: &str) -> R
         return Ok(());
     };
     let changes = own_changes(context, &conversation, Some(&work))?;
-    if changes.digest() == draft.code {
+    if changes.digest() == draft.digest {
         record_draft(context, &conversation, Some(&work), &changes, message)?;
     }
     Ok(())
@@ -81,15 +81,15 @@ fn record_draft(
     handoff.verified &= handoff.finished;
 
     let mut draft = conversation.task.draft.clone().unwrap_or_default();
-    let code = changes.digest();
-    if !adds_to(&draft, code, handoff.verified) {
+    let digest = changes.digest();
+    if !adds_to(&draft, digest, handoff.verified) {
         return Ok(());
     }
     let strategy = Lesson::Strategy { even_without_edits: false };
     let ending = Ending {
         handoff: &handoff,
         // A turn that only ran the tests completes the handoff of the one before.
-        handoff_id: (draft.code == code).then(|| draft.handoff.clone()),
+        handoff_id: (draft.digest == digest).then(|| draft.handoff.clone()),
         changes,
         lesson: if handoff.verified { strategy } else { Lesson::Nothing },
         replaces: Some(&draft),
@@ -102,7 +102,7 @@ fn record_draft(
     let symbols = symbols.map(|found| (found.source.path.clone(), found.symbol.qualified.clone()));
     let draft = Draft {
         handoff: recorded.handoff_id,
-        code,
+        digest,
         is_verified: handoff.verified,
         symbols: symbols.collect(),
         ..draft
@@ -131,8 +131,8 @@ fn record_draft(
 }
 
 /// Whether a turn has anything to add to the last draft: other code, or a first pass of its tests.
-fn adds_to(draft: &Draft, code: u64, is_verified: bool) -> bool {
-    draft.code != code || (is_verified && !draft.is_verified)
+fn adds_to(draft: &Draft, digest: u64, is_verified: bool) -> bool {
+    draft.digest != digest || (is_verified && !draft.is_verified)
 }
 
 /// The failures that the task's commands showed, and that no run has settled since.
@@ -172,7 +172,7 @@ mod tests {
 
     #[test]
     fn a_turn_is_recorded_for_new_code_or_a_first_pass() {
-        let draft = |is_verified| Draft { code: 1, is_verified, ..Draft::default() };
+        let draft = |is_verified| Draft { digest: 1, is_verified, ..Draft::default() };
         assert!(adds_to(&draft(true), 2, false));
         assert!(adds_to(&draft(false), 1, true));
         assert!(!adds_to(&draft(false), 1, false));

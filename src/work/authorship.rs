@@ -51,7 +51,7 @@ pub fn keep_own(
         their_edits(path).is_empty() && !predates_turn(changed) && theirs.all(|span| span >= ours)
     };
     let is_own_symbol = |source: &Source, symbol: &Symbol| {
-        // In a file that this turn has left alone, what the last turn did not change is a person's.
+        // This turn has not touched the file, so only the symbols in the last draft are the agent's.
         if let Some(draft) = &own.task.draft
             && predates_turn(change_time(&source.path))
         {

@@ -73,7 +73,7 @@ pub struct Draft {
     /// The id of a strategy, with the id of one of its rows.
     pub strategies: Vec<(String, String)>,
     /// A hash of the edited files as they were.
-    pub code: u64,
+    pub digest: u64,
     /// Whether a test had passed on that code.
     pub is_verified: bool,
     /// Each changed symbol, as its file and name.

@@ -11,6 +11,7 @@
 //! - `authorship`: tells a conversation's changes from those of others in the same work tree.
 //! - `test_runs`: which test commands ran, when, and whether they passed.
 //! - `lifecycle`: work that was begun and never ended.
+//! - `recent`: a list that keeps only its latest items.
 
 pub mod authorship;
 pub mod compliance;

@@ -2,6 +2,8 @@
 //! extra keys in the replies of `resume` and `finalize`. Only the table in `ops/mod.rs` imports it.
 //! The shapes here are fixed by that tool, so they are written as JSON and have no types of their own.
 //!
+//! Start at `extra_keys`.
+//!
 //! - `extra_keys`: the wrapper through which the table reaches `resume` and `finalize`.
 //! - `resume`, `finalize`: the keys that it adds to their replies.
 //! - `execution`: `internal boot` and `internal execution`.
