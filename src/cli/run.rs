@@ -60,7 +60,8 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
         }
     };
     ended.pass_on_interrupt();
-    if !ended.was_interrupted {
+    // A command whose pipe was closed did not run its course, however it ended.
+    if !ended.was_interrupted && !ended.lost_output {
         let output = std::mem::take(&mut ended.output).into_text();
         let run = CommandRun {
             folder: None,

@@ -36,6 +36,8 @@ pub struct Ended {
     status: ExitStatus,
     /// Whether we received Ctrl-C or another signal to stop while it ran.
     pub was_interrupted: bool,
+    /// Whether its output could not be passed on, as when our reader has closed the pipe.
+    pub lost_output: bool,
     pub output: Capture,
 }
 
@@ -82,11 +84,12 @@ pub fn run(mut command: Command) -> io::Result<Ended> {
     let handle = signals.handle();
     let pid = Pid::from_child(&child);
     let capture = Mutex::new(Capture::default());
-    let (status, was_interrupted) = std::thread::scope(|scope| {
+    let (status, was_interrupted, lost_output) = std::thread::scope(|scope| {
+        let mut copies = Vec::new();
         for (from, to) in streams {
             let ended = ended.as_fd();
             let capture = &capture;
-            scope.spawn(move || copy(from, to, ended, capture));
+            copies.push(scope.spawn(move || copy(from, to, ended, capture)));
         }
         let forwarding = scope.spawn(|| {
             let requests = signals.forever().map(|origin| {
@@ -106,9 +109,11 @@ pub fn run(mut command: Command) -> io::Result<Ended> {
         let status = child.wait();
         handle.close();
         drop(running);
-        (status, forwarding.join().unwrap_or(false))
+        let lost_output = copies.into_iter().any(|copy| !matches!(copy.join(), Ok(Ok(()))));
+        (status, forwarding.join().unwrap_or(false), lost_output)
     });
-    Ok(Ended { status: status?, was_interrupted, output: std::mem::take(&mut locked(&capture)) })
+    let output = std::mem::take(&mut *locked(&capture));
+    Ok(Ended { status: status?, was_interrupted, lost_output, output })
 }
 
 /// The read and write ends of a pseudo-terminal if `ours` is a terminal, and else of a pipe.
@@ -136,8 +141,13 @@ fn copy_size(from: BorrowedFd, to: BorrowedFd) {
 }
 
 /// Copies until either side closes. Closing ours in turn gives the child the broken pipe that it
-/// would have met without us.
-fn copy(mut from: File, to: BorrowedFd, ended: BorrowedFd, capture: &Mutex<Capture>) {
+/// would have met without us. An error is that of a write.
+fn copy(
+    mut from: File,
+    to: BorrowedFd,
+    ended: BorrowedFd,
+    capture: &Mutex<Capture>,
+) -> io::Result<()> {
     let mut buffer = vec![0; CHUNK];
     // The copy takes whole lines, so that those of two streams do not cut into each other.
     let mut unfinished = Vec::new();
@@ -160,15 +170,14 @@ fn copy(mut from: File, to: BorrowedFd, ended: BorrowedFd, capture: &Mutex<Captu
             Ok(0) | Err(_) => break,
             Ok(length) => &buffer[..length],
         };
-        if BlockingWriter(to).write_all(bytes).is_err() {
-            break;
-        }
+        BlockingWriter(to).write_all(bytes)?;
         unfinished.extend_from_slice(bytes);
         let whole = memchr::memrchr(b'\n', &unfinished).map(|at| at + 1);
         let whole = whole.unwrap_or(if unfinished.len() > CHUNK { unfinished.len() } else { 0 });
         locked(capture).push(unfinished.drain(..whole).as_slice());
     }
     locked(capture).push(&unfinished);
+    Ok(())
 }
 
 /// Writes without buffering, and waits where another program has made the stream non-blocking.
