@@ -11,6 +11,8 @@ const TAIL_BYTES: usize = 2 << 20;
 /// Lines are limited too, because parsing takes memory for each line, however short.
 const HEAD_LINES: usize = 40_000;
 const TAIL_LINES: usize = 20_000;
+/// Stands for what is left out, so that no reader takes the lines around it for one report.
+const NOTICE: &[u8] = b"\n[... truncated ...]\n";
 
 /// A program's output, without its middle once it exceeds the limits.
 #[derive(Default)]
@@ -32,9 +34,10 @@ impl Capture {
 
     /// Binary output is read as far as it is text.
     pub fn into_text(mut self) -> String {
+        let notice = if text::is_wide(&self.head[..self.head.len().min(8)]) { &[] } else { NOTICE };
         if self.is_cut {
             // Two bytes, so that UTF-16 stays aligned.
-            self.head.extend(b"\n\n");
+            self.head.extend(b"\n\n".iter().chain(notice));
         }
         self.head.extend(self.tail);
         let is_report =
@@ -44,7 +47,7 @@ impl Capture {
         if let Some((first, last)) =
             first.zip(last).filter(|(first, last)| first < last && (self.is_cut || !is_report))
         {
-            self.head.drain(first..last);
+            self.head.splice(first..last, notice.iter().copied());
         }
         match text::decode(&self.head) {
             Some(text) => text.into_owned(),
@@ -76,6 +79,6 @@ mod tests {
         capture.push(b"last");
         let text = capture.into_text();
         assert!(text.starts_with("first") && text.ends_with("last"));
-        assert_eq!(text.len(), HEAD_BYTES + TAIL_BYTES + 2);
+        assert_eq!(text.len(), HEAD_BYTES + TAIL_BYTES + 2 + NOTICE.len());
     }
 }
