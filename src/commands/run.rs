@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::output::{Class, Reading};
+use super::pipeline::{self, Operator, Part};
 use super::shell;
 use super::shell::Step;
 use crate::base::{RepoPath, Time};
@@ -26,6 +27,8 @@ pub struct Run {
     pub command: String,
     pub folder: RepoPath,
     pub steps: Vec<Step>,
+    /// The same with their pipes and redirections.
+    pub parts: Vec<Part>,
     pub exit_code: Option<i32>,
     pub reading: Reading,
     /// The folder that its output says it worked in.
@@ -67,6 +70,7 @@ impl Run {
             command: command.into(),
             folder,
             steps,
+            parts: pipeline::parts(command),
             exit_code: None,
             reading,
             entered: None,
@@ -91,10 +95,8 @@ impl Run {
             // A program that ends well may have logged a traceback on its way.
             Some(0) if only_logged && self.steps.len() == 1 => Outcome::Passed,
             // `pytest | tail` hides the status, while `cat old.log` tests nothing.
-            Some(0)
-                if says_failed
-                    && self.steps.iter().any(|step| step.is_test() || step.is_build_tool()) =>
-            {
+            Some(0) if says_failed && self.steps.iter().any(builds_or_tests) => Outcome::Failed,
+            Some(0) if says_failed && self.has_linter() && !self.has_own_status() => {
                 Outcome::Failed
             }
             Some(0) if says_failed => Outcome::Unclear,
@@ -108,13 +110,36 @@ impl Run {
         }
     }
 
-    /// Whether the line's status may be that of a step after its tests or its build, as in `pytest; echo done`.
+    /// Whether status 0 and the lack of any complaint still leave it open how the run ended. A test
+    /// or a build has to say that it passed; another program only has to be seen whole.
     fn hides_status(&self) -> bool {
-        let matters = |step: &Step| step.is_test() || step.is_build_tool();
-        let is_piped = self.command.contains('|') && self.steps.iter().any(Step::is_test);
-        let goes_on =
-            self.command.contains([';', '\n', '|']) && !self.steps.last().is_some_and(matters);
-        is_piped || (self.steps.iter().any(matters) && (goes_on || self.command.ends_with('&')))
+        !self.has_own_status() && (self.reading.is_cut || self.steps.iter().any(builds_or_tests))
+    }
+
+    /// Whether a failure would have been the line's status, unlike in `pytest; echo done`.
+    pub fn has_own_status(&self) -> bool {
+        let has_pipefail = self.command.contains("pipefail");
+        let Some((last, earlier)) = self.main_parts().split_last() else { return true };
+        last.operator() != Operator::Background
+            && earlier.iter().all(|part| match part.operator() {
+                Operator::And => true,
+                Operator::Pipe => has_pipefail,
+                Operator::Or | Operator::Background | Operator::Then => false,
+            })
+    }
+
+    /// The parts from the first test on; with no test, from the last build or the last that works.
+    pub(super) fn main_parts(&self) -> &[Part] {
+        let last = |test: fn(&Step) -> bool| self.parts.iter().rposition(|part| test(&part.step));
+        let start = self.parts.iter().position(|part| part.step.is_test());
+        let start = start
+            .or_else(|| last(Step::is_known_tool))
+            .or_else(|| last(|step| !step.is_viewer() && !is_query(step)));
+        &self.parts[start.unwrap_or(0)..]
+    }
+
+    fn has_linter(&self) -> bool {
+        self.steps.iter().any(Step::is_linter)
     }
 
     /// The step that the run is about: its test runner, else its build tool, else its last.
@@ -122,7 +147,8 @@ impl Run {
         let find = |test: fn(&Step) -> bool| self.steps.iter().rfind(|step| test(step));
         find(Step::is_test)
             .or_else(|| find(Step::is_build_tool))
-            .or(self.steps.iter().rfind(|step| !is_query(step)))
+            .or_else(|| find(|step| !is_query(step) && !step.is_viewer()))
+            .or_else(|| find(|step| !is_query(step)))
     }
 
     /// The folder that it worked in, which a flag or an inner `cd` may have moved.
@@ -161,6 +187,10 @@ pub fn entered(
     };
     let lines = output.lines().filter(|_| run.steps.iter().any(Step::runs_project_script));
     lines.filter_map(target).unique().exactly_one().ok()
+}
+
+fn builds_or_tests(step: &Step) -> bool {
+    step.is_test() || step.is_build_tool()
 }
 
 fn is_query(step: &Step) -> bool {

@@ -73,6 +73,38 @@ pub fn has_filter(step: &Step) -> bool {
     step.arguments.iter().any(|word| FILTERS.iter().any(|flag| is_filter(word, flag)))
 }
 
+/// Whether a flag ends the run at a failure, which not every runner says in its output.
+pub fn stops_at_failure(step: &Step) -> bool {
+    let flags = [
+        "--exitfirst",
+        "--maxfail",
+        "--stepwise",
+        "--failfast",
+        "-failfast",
+        "--fail-fast",
+        "--bail",
+    ];
+    let has_letter = |word: &str, letter: char, others: &str| {
+        let letters = word.strip_prefix('-').unwrap_or_default();
+        letters.contains(letter) && letters.chars().all(|c| c == letter || others.contains(c))
+    };
+    step.arguments.iter().any(|word| {
+        flags.iter().any(|flag| word.starts_with(flag))
+            || (step.program == "pytest" && has_letter(word, 'x', "qvsl"))
+            || (step.program == "unittest" && has_letter(word, 'f', "qvbc"))
+    })
+}
+
+/// Whether cargo is told to run one test binary, so that its tally is that of the run.
+pub fn has_one_cargo_target(step: &Step) -> bool {
+    let count = |flags: &[&str]| {
+        let names = step.arguments.iter().filter_map(|word| word.split('=').next());
+        names.filter(|name| flags.contains(name)).count()
+    };
+    let wider = ["--workspace", "--all", "--tests", "--bins", "--all-targets", "--no-fail-fast"];
+    step.program == "cargo" && count(&["--test", "--lib", "--bin"]) == 1 && count(&wider) == 0
+}
+
 /// Whether a run selects a file, and the test in it if `details` names one.
 pub fn picks(context: &Context, run: &Run, file: &RepoPath, details: &FailureDetails) -> Picks {
     let place = run.place();

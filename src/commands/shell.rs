@@ -54,6 +54,36 @@ const BUILD_TOOLS: &[&str] = &[
     "manage.py",
 ];
 
+const LINTERS: &[&str] = &["ruff", "mypy", "eslint", "tsc", "golangci-lint"];
+/// Programs that show or filter the output of others.
+const VIEWERS: &[&str] = &[
+    "tail", "head", "grep", "egrep", "fgrep", "rg", "tee", "less", "more", "cat", "bat", "sed",
+    "awk", "cut", "sort", "uniq", "wc", "tr", "nl",
+];
+/// Flags of build tools whose next word is a value, and no target or subcommand.
+const FLAGS_WITH_VALUES: &[&str] = &[
+    "-C",
+    "-f",
+    "-p",
+    "-P",
+    "-pl",
+    "-x",
+    "-F",
+    "--cwd",
+    "--dir",
+    "--directory",
+    "--filter",
+    "--import",
+    "--loader",
+    "--manifest-path",
+    "--prefix",
+    "--projects",
+    "--require",
+    "--test-reporter",
+    "--tests",
+    "--workspace",
+];
+
 /// Programs whose arguments name a script of the project's, which may run anything.
 const SCRIPT_RUNNERS: &[&str] =
     &["make", "just", "task", "npm", "pnpm", "yarn", "bun", "tox", "nox", "rake", "docker"];
@@ -70,19 +100,12 @@ pub struct Step {
 pub fn steps(line: &str) -> Vec<Step> {
     let mut steps = Vec::new();
     for part in split_at_operators(&without_heredocs(line)) {
-        let words =
-            shlex::split(part).unwrap_or_else(|| part.split_whitespace().map(Into::into).collect());
+        let words = words(part);
         let words = without_launchers(&words);
-        match words {
-            [shell, flag, script, ..]
-                if is_shell(name(shell)) && flag.starts_with('-') && flag.ends_with('c') =>
-            {
-                steps.extend(self::steps(script));
-            }
-            [program, arguments @ ..] => {
-                steps.push(Step { program: name(program).into(), arguments: arguments.to_vec() })
-            }
-            [] => {}
+        if let Some(script) = inline_script(words) {
+            steps.extend(self::steps(script));
+        } else if let [program, arguments @ ..] = words {
+            steps.push(Step::new(program, arguments));
         }
     }
     steps
@@ -123,14 +146,43 @@ pub fn is_ours(line: &str) -> bool {
 /// Whether a line runs tests and does nothing else, so that it is safe to offer again.
 pub fn only_tests(line: &str) -> bool {
     let steps = steps(line);
-    let plain = line.replace("2>&1", "");
-    !plain.contains(['`', '>'])
-        && !plain.contains("$(")
+    !line.replace("2>&1", "").contains('>')
+        && !has_hidden_effects(line)
         && steps.iter().any(Step::is_test)
-        && steps.iter().all(|step| step.is_test() || step.program == "cd")
+        && steps.iter().all(|step| step.only_tests() || step.program == "cd")
+}
+
+/// Whether a line does more than its steps show: it substitutes a command, or runs as another user.
+pub(super) fn has_hidden_effects(line: &str) -> bool {
+    let mut words = line.split(|c: char| c.is_whitespace() || ";|&('\"".contains(c));
+    ["`", "$(", "<(", ">("].iter().any(|opening| line.contains(opening))
+        || words.any(|word| name(word) == "sudo")
 }
 
 impl Step {
+    pub(super) fn new(path: &str, arguments: &[String]) -> Self {
+        Self { program: name(path).into(), arguments: arguments.to_vec() }
+    }
+
+    /// Whether it shows or filters text, and does no work of its own.
+    pub fn is_viewer(&self) -> bool {
+        self.only_prints() || VIEWERS.contains(&self.program.as_str())
+    }
+
+    /// Whether it prints no more than its own arguments.
+    pub(super) fn only_prints(&self) -> bool {
+        ["echo", "printf", "true", ":", "clear"].contains(&self.program.as_str())
+    }
+
+    pub fn is_linter(&self) -> bool {
+        LINTERS.contains(&self.program.as_str())
+    }
+
+    /// Whether it is a test runner, a build tool or a linter.
+    pub fn is_known_tool(&self) -> bool {
+        self.is_test() || self.is_build_tool() || self.is_linter()
+    }
+
     pub fn is_build_tool(&self) -> bool {
         BUILD_TOOLS.contains(&self.program.as_str())
     }
@@ -198,17 +250,61 @@ impl Step {
         }
     }
 
+    /// Whether it tests, and names no other target, script or subcommand.
+    fn only_tests(&self) -> bool {
+        let program = self.program.as_str();
+        let operands = self.operands();
+        let all_test = |besides: &[&str]| {
+            let is_harmless =
+                |word: &str| word.rsplit(':').next().is_some_and(|it| besides.contains(&it));
+            operands.iter().all(|word| says_test(word) || is_harmless(word))
+        };
+        let is_plain = match (program, &operands[..]) {
+            ("make", _) if self.arguments.iter().any(|it| it.starts_with("--eval")) => false,
+            ("make" | "just" | "task" | "rake", _) => all_test(&["check"]),
+            ("mvn" | "mvnw" | "gradle" | "gradlew", _) => all_test(&["clean", "compile", "check"]),
+            ("tox" | "nox", _) => {
+                let chosen = self.arguments.windows(2).filter(|it| it[0] == "-e" || it[0] == "-s");
+                let mut names = chosen.flat_map(|pair| pair[1].split(','));
+                names.all(|name| name.starts_with("py") || name.contains("test"))
+            }
+            ("node", _) => {
+                let mut flags =
+                    self.arguments.iter().take_while(|word| !operands.contains(&word.as_str()));
+                flags.any(|flag| flag == "--test")
+                    || operands.first().is_some_and(|it| says_test(it))
+            }
+            (
+                "npm" | "pnpm" | "yarn" | "bun" | "composer",
+                ["run" | "run-script" | "exec", job, ..],
+            )
+            | ("yarn", ["workspace", _, job, ..])
+            | ("zig", ["build", job, ..])
+            | ("deno", ["task", job, ..]) => says_test(job),
+            (_, [job, ..]) if self.is_build_tool() => says_test(job),
+            _ => true,
+        };
+        self.is_test() && is_plain
+    }
+
+    /// A build tool's arguments before `--`, without flags, their values and settings.
+    fn operands(&self) -> Vec<&str> {
+        let mut operands = Vec::new();
+        let mut words = self.arguments.iter().map(String::as_str).take_while(|word| *word != "--");
+        while let Some(word) = words.next() {
+            if FLAGS_WITH_VALUES.contains(&word) {
+                words.next();
+            } else if !word.starts_with(|c: char| "-+".contains(c) || c.is_ascii_digit())
+                && !word.contains('=')
+            {
+                operands.push(word);
+            }
+        }
+        operands
+    }
+
     pub fn is_test(&self) -> bool {
         let program = self.program.as_str();
-        let says_test = |word: &String| {
-            let last = word
-                .trim_start_matches('-')
-                .split(':')
-                .any(|part| part == "test" || part == "tests");
-            last || word.starts_with("test-")
-                || ["nextest", "verify"].contains(&word.as_str())
-                || TEST_RUNNERS.contains(&word.as_str())
-        };
         let installs = self.arguments.first().is_some_and(|first| {
             ["install", "add", "i", "remove", "new"].contains(&first.as_str())
         });
@@ -219,9 +315,30 @@ impl Step {
             });
         TEST_RUNNERS.contains(&program)
             || is_script
-            || (self.is_build_tool() && !installs && self.arguments.iter().any(says_test))
+            || (self.is_build_tool() && !installs && self.arguments.iter().any(|it| says_test(it)))
             || (program == "make" && self.arguments == ["check"])
     }
+}
+
+fn says_test(word: &str) -> bool {
+    word.trim_start_matches('-').split(':').any(|part| part == "test" || part == "tests")
+        || word.starts_with("test-")
+        || ["nextest", "verify"].contains(&word)
+        || TEST_RUNNERS.contains(&word)
+}
+
+pub(super) fn words(text: &str) -> Vec<String> {
+    shlex::split(text).unwrap_or_else(|| text.split_whitespace().map(Into::into).collect())
+}
+
+/// The script in `sh -c SCRIPT`.
+pub(super) fn inline_script(words: &[String]) -> Option<&str> {
+    let [shell, flag, script, ..] = words else { return None };
+    (is_shell(name(shell)) && flag.starts_with('-') && flag.ends_with('c')).then_some(script)
+}
+
+pub(super) fn is_variable(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '-']))
 }
 
 fn name(path: &str) -> &str {
@@ -232,13 +349,12 @@ fn is_shell(program: &str) -> bool {
     ["sh", "bash", "zsh", "dash"].contains(&program)
 }
 
-fn without_launchers(mut words: &[String]) -> &[String] {
+pub(super) fn without_launchers(mut words: &[String]) -> &[String] {
     let mut launched = false;
     while let [first, rest @ ..] = words {
         let program = name(first);
         let next = rest.first().map_or("", String::as_str);
         let is_python = program.starts_with("python");
-        let is_variable = first.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '-']));
         let is_option = launched && first.starts_with(|c: char| c == '-' || c.is_ascii_digit());
         let runs_script =
             (is_python || is_shell(program)) && !next.is_empty() && !next.starts_with('-');
@@ -246,7 +362,7 @@ fn without_launchers(mut words: &[String]) -> &[String] {
             || (is_python && next == "-m")
         {
             &rest[1..]
-        } else if is_variable || is_option || runs_script || LAUNCHERS.contains(&program) {
+        } else if is_variable(first) || is_option || runs_script || LAUNCHERS.contains(&program) {
             rest
         } else if let Some(module) =
             rest.iter().take(4).position(|word| word == "-m").filter(|_| is_python)
@@ -261,7 +377,7 @@ fn without_launchers(mut words: &[String]) -> &[String] {
 }
 
 /// Leaves out the text of here-documents, which is data.
-fn without_heredocs(script: &str) -> String {
+pub(super) fn without_heredocs(script: &str) -> String {
     let mut end: Option<&str> = None;
     let is_code = |line: &&str| match end {
         Some(word) => {
@@ -289,24 +405,36 @@ fn heredoc_delimiter(line: &str) -> Option<&str> {
 }
 
 /// Splits at `;`, `|`, `&`, line ends and the brackets of a subshell, outside quotes.
-fn split_at_operators(line: &str) -> Vec<&str> {
-    let mut quote = None;
-    let mut escaped = false;
+pub(super) fn split_at_operators(line: &str) -> Vec<&str> {
+    let mut quotes = Quotes::default();
     let mut last = ' ';
     let is_operator = |c: char| {
-        let redirects = c == '&' && std::mem::replace(&mut last, c) == '>';
-        last = c;
-        match quote {
-            _ if std::mem::take(&mut escaped) => {}
-            Some('\'') | Some('"') if quote == Some(c) => quote = None,
-            Some('"') | None if c == '\\' => escaped = true,
-            None if c == '\'' || c == '"' => quote = Some(c),
-            None => return ";|&\n()`".contains(c) && !redirects,
+        let redirects = std::mem::replace(&mut last, c) == '>' && c == '&';
+        quotes.is_outside(c) && ";|&\n()`".contains(c) && !redirects
+    };
+    line.split(is_operator).collect()
+}
+
+/// Follows the quotes and backslashes of a line, one character after the other.
+#[derive(Default)]
+pub(super) struct Quotes {
+    open: Option<char>,
+    escaped: bool,
+}
+
+impl Quotes {
+    /// Takes the next character, and returns whether it is neither quoted nor a quote.
+    pub(super) fn is_outside(&mut self, c: char) -> bool {
+        match self.open {
+            _ if std::mem::take(&mut self.escaped) => {}
+            Some(quote) if quote == c => self.open = None,
+            Some('"') | None if c == '\\' => self.escaped = true,
+            None if c == '\'' || c == '"' => self.open = Some(c),
+            None => return true,
             Some(_) => {}
         }
         false
-    };
-    line.split(is_operator).collect()
+    }
 }
 
 #[cfg(test)]
@@ -337,6 +465,12 @@ mod tests {
             "./gradlew :app:test",
             "bash -lc 'cargo nextest run'",
             "node --test",
+            "make -C api -j 4 test V=1",
+            "mvn -pl core clean test -Dtest=CartTest",
+            "./gradlew test --tests CartTest",
+            "pnpm --filter web run test:unit cart",
+            "cargo +nightly test parse",
+            "tox -e py311",
         ] {
             assert!(only_tests(line), "{line}");
         }
@@ -351,6 +485,17 @@ mod tests {
             "pytest \"$(touch z)\"",
             "pytest > ship.py",
             "sh deploy_latest.sh",
+            "sudo make test",
+            "sudo sh -c pytest",
+            "make deploy test",
+            "mvn test deploy",
+            "./gradlew test publish",
+            "npm run deploy test",
+            "yarn release --test",
+            "cargo run test",
+            "node wipe.js --test",
+            "python3 manage.py flush test",
+            "tox -e py311,release",
         ] {
             assert!(!only_tests(line), "{line}");
         }

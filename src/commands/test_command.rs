@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::shell;
+use super::identity::rerunnable;
 use crate::base::{RepoPath, fs};
 use crate::map::syntax::language::Language;
 use crate::store::Occurrence;
@@ -108,12 +108,8 @@ const CONVENTIONS: &[(&[&str], Convention)] = &[
 /// The command that a past success ran, if it was a test. Anything else that a record holds, which
 /// may have come from a stranger, is never offered to be run.
 pub fn from_past(occurrence: &Occurrence) -> Option<TestCommand> {
-    let command = occurrence
-        .tests
-        .iter()
-        .chain(&occurrence.commands)
-        .find(|line| shell::only_tests(line))?
-        .clone();
+    let command =
+        occurrence.tests.iter().chain(&occurrence.commands).find_map(|line| rerunnable(line))?;
     Some(TestCommand {
         command,
         folder: occurrence.folder.shown().to_owned(),
@@ -122,12 +118,8 @@ pub fn from_past(occurrence: &Occurrence) -> Option<TestCommand> {
 }
 
 pub fn from_task(task: &crate::store::task::Task) -> Option<TestCommand> {
-    let command = task.recommended_commands.iter().rfind(|line| shell::only_tests(line))?;
-    Some(TestCommand {
-        command: command.into(),
-        folder: ".".into(),
-        source: Source::ActiveWorkState,
-    })
+    let command = task.recommended_commands.iter().rev().find_map(|line| rerunnable(line))?;
+    Some(TestCommand { command, folder: ".".into(), source: Source::ActiveWorkState })
 }
 
 /// The command of the nearest manifest above a file, or of the root's if there is no file.

@@ -1,46 +1,31 @@
 //! Whether a run shows that a known failure no longer happens. A run that skipped the test, or
-//! may not have reached it, shows nothing.
+//! may not have reached it, shows nothing; one whose output was cut shows only what is left.
 
 use super::signature::message_key;
+use super::skips;
 use crate::anchor::Place;
 use crate::base::{RepoPath, redact};
 use crate::commands::output::{Frame, Problem, Test};
 use crate::commands::run::{Outcome, Run};
 use crate::commands::selection::Picks;
-use crate::commands::{output, selection, shell};
+use crate::commands::{identity, output, rerunnable, selection, shell};
 use crate::store::{Class, FailureDetails, Record};
 use crate::workspace::Context;
-
-/// How the usual frameworks write that a test is not to run, or not to pass.
-const SKIP_MARKS: &[&str] = &[
-    "@skip",
-    ".skip",
-    "skipTest(",
-    "SkipTest",
-    "xfail",
-    "expectedFailure",
-    "#[ignore",
-    ".Skip",
-    ".todo",
-    "skip:",
-    "@Disabled",
-    "@Ignore",
-    "assume",
-];
 
 pub fn shows_gone(context: &Context, run: &Run, record: &Record) -> bool {
     let occurrence = &record.latest;
     let command = redact::text(&run.command);
+    let own = identity(&command);
     let same_command = occurrence.folder == run.folder
-        && occurrence.commands.iter().chain(&occurrence.tests).any(|known| *known == command);
+        && occurrence.commands.iter().chain(&occurrence.tests).any(|known| identity(known) == own);
     let passed = run.outcome() == Outcome::Passed;
     let Some(details) = &occurrence.failure else {
         // A failure that was reported lists all that its task ran, so only its tests count.
         return same_command
-            && passed
+            && has_passed_whole(run)
             && run.tested()
             && run.reading.left_out == 0
-            && shell::only_tests(&command);
+            && rerunnable(&command).is_some();
     };
     let reading = &run.reading;
     let file = || occurrence.anchors.first().map(|anchor| context.place(anchor).path);
@@ -51,8 +36,17 @@ pub fn shows_gone(context: &Context, run: &Run, record: &Record) -> bool {
         let known = occurrence.commands.iter().flat_map(|line| shell::steps(line));
         step.is_some_and(|step| known.into_iter().any(|known| known.job() == step.job()))
     };
-    let got_to_tests =
-        reading.ran > Some(0) && reading.problems.iter().all(|p| p.class != output::Class::Compile);
+    // An error may lie in what was cut, but cargo runs no test until all is compiled.
+    let shows_errors = details.tool == "rustc" || !reading.is_cut || reading.names_every_failure();
+    let got_to_tests = reading.ran > Some(0)
+        && shows_errors
+        && reading.problems.iter().all(|p| p.class != output::Class::Compile);
+    // Without the status, only a whole output or the tool's own word shows that it passed.
+    let passed = passed
+        && (run.has_own_status()
+            || reading.tools.contains(&details.tool.as_str())
+            || (!reading.is_cut && details.tool != output::UNKNOWN_TOOL)
+            || (details.class != Class::Lint && reading.names_every_failure()));
     match details.class {
         Class::Test => test_passed(context, run, record, details, same_command),
         Class::Compile if same_command => passed || got_to_tests,
@@ -63,9 +57,22 @@ pub fn shows_gone(context: &Context, run: &Run, record: &Record) -> bool {
         Class::Lint => passed && same_job() && takes_in_file(),
         Class::Crash => passed && same_command,
         Class::Outside => {
-            passed && same_command && run.tested() && reading.left_out <= details.left_out
+            has_passed_whole(run)
+                && same_command
+                && run.tested()
+                && reading.left_out <= details.left_out
         }
     }
+}
+
+/// Whether the exit status itself says that all passed, whatever became of the output.
+fn has_passing_status(run: &Run) -> bool {
+    run.exit_code == Some(0) && run.has_own_status() && run.outcome() == Outcome::Passed
+}
+
+fn has_passed_whole(run: &Run) -> bool {
+    has_passing_status(run)
+        || (run.outcome() == Outcome::Passed && run.reading.names_every_failure())
 }
 
 /// A linter lists all that it finds, so if it has run, what it no longer lists is gone.
@@ -78,8 +85,15 @@ fn is_no_longer_listed(run: &Run, record: &Record, details: &FailureDetails) -> 
     let is_it = |problem: &Problem| {
         problem.frames.iter().all(in_its_file) && message_key(&problem.message) == details.message
     };
-    listed.peek().is_some()
-        && listed.all(|problem| problem.class == output::Class::Lint && !is_it(problem))
+    let reading = &run.reading;
+    // Some linters have no tally, and then only an output that was not cut lists all.
+    let lists_all = reading.names_every_failure() || (!reading.is_cut && !reading.has_unread);
+    // A message that was shortened cannot be compared with a stored key.
+    lists_all
+        && listed.peek().is_some()
+        && listed.all(|problem| {
+            problem.class == output::Class::Lint && !problem.is_cut && !is_it(problem)
+        })
 }
 
 /// Whether another file of the same name has the same test, so that a pass may be that one's.
@@ -89,6 +103,10 @@ fn has_twin(context: &Context, file: &RepoPath, test: &Test) -> bool {
         test.file.as_ref().map_or(other.name() == file.name(), |printed| other.ends_with(printed))
     };
     others.iter().any(|other| other != file && fits(other))
+}
+
+fn has_namesake(context: &Context, test: &Test) -> bool {
+    context.code.files_defining(&test.name).unwrap_or_default().len() > 1
 }
 
 fn test_passed(
@@ -111,12 +129,23 @@ fn test_passed(
     };
     let reading = &run.reading;
     let same_tool = reading.tools.contains(&details.tool.as_str());
-    let is_it = |test: &Test| is_same_test(test, details, place.as_ref(), same_tool);
-    let failing = reading.problems.iter().filter_map(|problem| problem.test.as_ref());
-    if picks == Picks::No || failing.chain(&reading.skipped).any(is_it) {
+    let is_its_function = |test: &Test| is_same_test(test, details, place.as_ref(), same_tool);
+    let is_it = |test: &Test| {
+        is_its_function(test) && (test.case.is_empty() || redact::text(&test.case) == details.case)
+    };
+    let overlaps = |test: &Test| {
+        let case = redact::text(&test.case);
+        is_its_function(test) && (holds(&case, &details.case) || holds(&details.case, &case))
+    };
+    let mut failing = reading.problems.iter().filter_map(|problem| problem.test.as_ref());
+    if picks == Picks::No || failing.any(overlaps) || reading.skipped.iter().any(is_it) {
         return false;
     }
     if let Some(test) = reading.passed.iter().find(|test| is_it(test)) {
+        // The pass may be that of a namesake, while this test's failure is among the unread.
+        if reading.has_unread && test.file.is_none() && has_namesake(context, test) {
+            return false;
+        }
         return picks == Picks::Yes
             || file.is_none_or(|file| {
                 file.is_in(&run.place()) && !run.place().is_empty()
@@ -128,13 +157,15 @@ fn test_passed(
         .as_ref()
         .is_some_and(|place| place.symbol.as_deref().unwrap_or("") != details.test_symbol);
     if same_command
-        && reading.ran.is_some_and(|ran| ran < details.ran)
+        && reading.ran.is_some_and(|ran| ran + reading.left_out < details.ran + details.left_out)
         && (is_renamed || reading.groups.is_empty())
     {
         return false;
     }
-    let ran_to_the_end = run.outcome() == Outcome::Passed
-        || (reading.ran.is_some() || !reading.groups.is_empty())
+    // Where something failed, the runner of this test may not have had its turn.
+    let ran_to_the_end = has_passed_whole(run)
+        || reading.names_every_failure()
+            && same_tool
             && !reading.stopped_early
             && failed_in_tests_only(run);
     if reading.lists_passes
@@ -144,21 +175,22 @@ fn test_passed(
     {
         return false;
     }
-    // Tests were left out without being named, and it may be one of them.
-    let unnamed = reading.left_out.saturating_sub(reading.skipped.len());
-    let may_hide_skips = unnamed > 0 || reading.ran.is_none();
-    if (unnamed > 0 && reading.left_out > details.left_out)
-        || (may_hide_skips && place.as_ref().is_some_and(|p| has_skip_mark(context, p)))
-    {
+    if may_be_skipped(context, run, record, details, place.as_ref(), same_command) {
         return false;
     }
-    match file.filter(|_| !reading.groups.is_empty()) {
+    // A cut takes the names of files too. Only Go has no tally that would speak for them.
+    let needs_group = !reading.is_cut || (details.tool == "go test" && !has_passing_status(run));
+    let is_in_group = |file| reading.groups.iter().any(|group| is_group_of(group, file, details));
+    if file.is_none() && reading.is_cut && needs_group && !reading.groups.is_empty() {
+        return false;
+    }
+    match file.filter(|file| !reading.groups.is_empty() && (needs_group || is_in_group(*file))) {
         Some(file) => {
             let unfiltered = picks == Picks::Yes
                 || run
                     .main_step()
                     .is_some_and(|step| step.runs_project_script() && !selection::has_filter(step));
-            unfiltered && reading.groups.iter().any(|group| is_group_of(group, file, details))
+            unfiltered && is_in_group(file)
         }
         None => {
             picks == Picks::Yes
@@ -169,6 +201,33 @@ fn test_passed(
                         .is_some_and(|step| step.is_test() && step.program == details.program))
         }
     }
+}
+
+/// Whether tests were left out without being named, and this may be one of them.
+fn may_be_skipped(
+    context: &Context,
+    run: &Run,
+    record: &Record,
+    details: &FailureDetails,
+    place: Option<&Place>,
+    same_command: bool,
+) -> bool {
+    let reading = &run.reading;
+    let has_unnamed = reading.left_out > reading.skipped.len();
+    if !has_unnamed && reading.ran.is_some() {
+        return false;
+    }
+    let has_risen = has_unnamed && reading.left_out > details.left_out;
+    let Some((anchor, place)) = record.test_anchor().zip(place) else { return has_risen };
+    let has_changed = || skips::has_changed(context, anchor, place);
+    if has_risen {
+        return skips::has_mark(context, place)
+            || skips::has_outer_mark(context, place)
+            || has_changed();
+    }
+    // A mark that the test had when it failed did not skip it then, and no more are skipped now.
+    let is_comparable = same_command && reading.ran.is_some();
+    skips::has_mark(context, place) && (!is_comparable || has_changed())
 }
 
 fn has_moved_file(details: &FailureDetails, file: Option<&RepoPath>) -> bool {
@@ -205,7 +264,13 @@ fn is_same_test(
     let scopes = test.scope.iter().rev().zip(details.scope.iter().rev());
     let scope =
         moved.is_some() || scopes.take(if same_tool { usize::MAX } else { 1 }).all(|(a, b)| a == b);
-    name && file && scope && (test.case.is_empty() || redact::text(&test.case) == details.case)
+    name && file && scope
+}
+
+/// Whether a case is another or takes it in, as a whole test and a Go subtest do their subtests.
+fn holds(outer: &str, inner: &str) -> bool {
+    outer.is_empty()
+        || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// A group is a file, a Go package or a Java class.
@@ -216,21 +281,4 @@ fn is_group_of(group: &str, file: &RepoPath, details: &FailureDetails) -> bool {
         || group.ends_with(&**file)
         || details.scope.iter().any(|scope| scope == group)
         || file.contains(&as_path)
-}
-
-/// Looks in the test, above the names of what it lies in, and for a mark on the whole file.
-fn has_skip_mark(context: &Context, place: &Place) -> bool {
-    let Some(source) = context.code.saved_source(&place.path) else { return true };
-    let symbols = &source.outline.symbols;
-    let test = place.symbol.as_ref().and_then(|name| source.outline.named(name).next());
-    let owners =
-        std::iter::successors(test.and_then(|test| test.parent), |inner| symbols[*inner].parent);
-    let heads = owners.map(|owner| symbols[owner].range.start..symbols[owner].name_range.end);
-    let whole_file = source.outline.named("pytestmark").map(|mark| mark.range.clone());
-    let mut ranges = heads
-        .chain(whole_file)
-        .chain([test.map_or(0..source.text.len(), |test| test.range.clone())]);
-    ranges.any(|range| {
-        source.text.get(range).is_some_and(|text| SKIP_MARKS.iter().any(|mark| text.contains(mark)))
-    })
 }

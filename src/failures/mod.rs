@@ -8,6 +8,7 @@
 //! - `locate`, `calls`, `tested_code`: find the test and the function to blame.
 //! - `settle`: marks known failures as resolved or flaky after a run that passes.
 //! - `coverage`: whether a run proves that a known failure is gone.
+//! - `skips`: whether a test may have been skipped without being named.
 //! - `fix`: which of the changes since the failure fixed it.
 //! - `verdict`: the rows that say so. `finalize` and `memory` use these too.
 
@@ -19,5 +20,6 @@ mod locate;
 pub mod record;
 mod settle;
 pub mod signature;
+mod skips;
 mod tested_code;
 pub mod verdict;

@@ -50,17 +50,11 @@ pub fn record_run(context: &Context, finished: CommandRun) -> Result<RecordedRun
         RepoPath::within(&context.root.path, &context.root.path.join(&**from).join(to))
     };
     let folder = folder.unwrap_or_else(|| context.folder());
-    let mut run = Run {
-        exit_code,
-        reading: output::read(output),
-        commit,
-        started,
-        ..Run::new(command, folder, locate)
-    };
+    let mut run = Run { exit_code, commit, started, ..Run::new(command, folder, locate) };
+    run.read(output);
     run.entered = crate::commands::entered(output, &run, locate);
     // A hook or an editor sees every command, so it records only what a reader knows.
-    let is_unread = run.outcome() == Outcome::Failed && run.reading.problems.is_empty();
-    let guess = exit_code.filter(|_| is_unread && !context.is_automatic).map(|code| {
+    let guess = exit_code.filter(|_| run.needs_guess() && !context.is_automatic).map(|code| {
         let mut guess = output::guess(output);
         if guess.message.is_empty() {
             guess.message = format!("{} exited with status {code}", run.command);

@@ -9,7 +9,7 @@ use crate::base::git::{Git, object_id};
 use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Result, redact};
 use crate::changes::{Baseline, Changes};
-use crate::commands::Run;
+use crate::commands::{Run, identity, rerunnable};
 use crate::projects;
 use crate::store::{Class, Origin, Record, Row, Status, Verdict, VerdictKind};
 use crate::work::test_runs;
@@ -24,6 +24,10 @@ pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Vec<Ro
     let program = run.main_step().map(|step| step.program.as_str());
     let mut records = context.read(|store| {
         let mut keys = store.unresolved_of_command(&run.folder, &command, MOST_CANDIDATES)?;
+        // A reported failure names no program, and is found by the plainer forms of the line.
+        for plain in rerunnable(&command).into_iter().chain([identity(&command)]) {
+            keys.extend(store.unresolved_of_command(&run.folder, &plain, MOST_CANDIDATES)?);
+        }
         for tool in run.reading.tools.iter().map(AsRef::as_ref).chain(program) {
             keys.extend(store.unresolved_of_tool(tool, MOST_CANDIDATES)?);
         }

@@ -5,6 +5,7 @@ mod support;
 mod anchors;
 mod bad_input;
 mod compat;
+mod cut_output;
 mod diffs;
 mod docs;
 mod durability;

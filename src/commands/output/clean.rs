@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::gap;
 use super::scan::{number, starts_with_any};
 
 /// Plain lines without prefixes. Where a wrapper interleaves several programs, the lines of each
@@ -18,6 +19,9 @@ pub fn clean(output: &str) -> String {
     let shown = shown_lines(&output);
     let mut streams = vec![String::with_capacity(output.len())];
     let mut labels: FxHashMap<&str, usize> = FxHashMap::default();
+    // A cut takes lines from every stream, so each that goes on after a notice gets a copy of it.
+    let mut notice = "";
+    let mut notified = FxHashSet::default();
     for line in &shown {
         let line = without_time(line.trim_start_matches('\u{feff}'));
         let announced = announced_package(line);
@@ -31,6 +35,12 @@ pub fn clean(output: &str) -> String {
         };
         if stream == streams.len() {
             streams.push(String::new());
+        }
+        if stream == 0 && gap::is_notice(line) {
+            notice = line;
+            notified = FxHashSet::from_iter([0]);
+        } else if !notice.is_empty() && notified.insert(stream) {
+            streams[stream].extend([notice, "\n"]);
         }
         // A progress display writes over itself, so the last version is what was seen.
         let line = line.rsplit('\r').find(|part| !part.is_empty()).unwrap_or("");

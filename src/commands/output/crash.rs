@@ -1,5 +1,6 @@
 //! Programs that die outside any test.
 
+use super::scan::Block;
 use super::{Class, Problem, Reading, go_test, java, javascript, libtest, python};
 
 pub fn python(lines: &[&str]) -> Option<Reading> {
@@ -14,7 +15,7 @@ pub fn python(lines: &[&str]) -> Option<Reading> {
 }
 
 pub fn rust(lines: &[&str]) -> Option<Reading> {
-    Reading::from_problems(vec![libtest::panic(lines)?])
+    Reading::from_problems(vec![libtest::panic(Block { lines, is_cut: false })?])
 }
 
 pub fn go(lines: &[&str]) -> Option<Reading> {
@@ -29,5 +30,8 @@ pub fn java(lines: &[&str]) -> Option<Reading> {
     let (at, heading) = lines.iter().enumerate().find_map(|(at, line)| {
         Some((at, line.strip_prefix("Exception in thread \"")?.split_once("\" ")?.1))
     })?;
-    Reading::from_problems(vec![java::exception(heading, &lines[at + 1..])])
+    Reading::from_problems(vec![java::exception(
+        heading,
+        Block { lines: &lines[at + 1..], is_cut: false },
+    )])
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scan::{indent, place, starts_with_any, until};
+use super::scan::{GAP, block, indent, place, starts_with_any, until};
 use super::{Class, Frame, Problem, Reading, Test};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
@@ -14,7 +14,8 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
         };
         // A package is named only after its tests.
         let package = rest.split(['\t', ' ']).next().unwrap_or(rest);
-        let tests = &lines[std::mem::replace(&mut start, at)..at];
+        let tests = &lines[std::mem::replace(&mut start, at + 1)..=at];
+        let known = reading.problems.len();
         reading.add_verdict(line.starts_with("ok"));
         if rest.ends_with(" failed]") {
             reading.stopped_early = true;
@@ -23,9 +24,18 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
             reading.lists_passes &= tests.iter().any(|line| line.starts_with("=== RUN "));
             read_package(Some(package), tests, &mut reading);
         }
+        // Go counts nothing, but a package that failed has at least one failure.
+        let named = reading.problems.len() - known;
+        reading.add_tally(if line.starts_with("ok") { 0 } else { named.max(1) }, named);
+    }
+    // This is the last line if any package failed.
+    if reading.succeeded == Some(true) && lines[start..].contains(&"FAIL") {
+        reading.add_verdict(false);
+        reading.add_tally(1, 0);
     }
     if lines[start..].iter().any(|line| starts_with_any(line, &["=== RUN ", "--- FAIL: "])) {
         read_package(None, &lines[start..], &mut reading);
+        reading.has_unread = true;
         reading.stopped_early = true;
     } else if reading.succeeded? && reading.groups.is_empty() {
         reading.ran = Some(0);
@@ -36,6 +46,18 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
 }
 
 fn read_package(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
+    let mut pieces = lines.split(|line| *line == GAP);
+    let last = pieces.next_back().unwrap_or_default();
+    // What comes before a gap may be of another package, where tests may have the same names.
+    let passed = reading.passed.len();
+    for piece in pieces {
+        read_tests(None, piece, reading);
+    }
+    reading.passed.truncate(passed);
+    read_tests(package, last, reading);
+}
+
+fn read_tests(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
     let test = |title: &str| {
         let (name, case) = title.split_at(title.find('/').unwrap_or(title.len()));
         Test::new(None, package.into_iter().chain([name]), case)
@@ -60,19 +82,21 @@ fn read_package(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
             }
         } else if let Some((frame, first)) = logged(line) {
             let ends = |next: &str| indent(next) <= indent(line) || logged(next).is_some();
-            last_errors.insert(
-                current,
-                Problem::new(Class::Test, fold(first, until(&lines[at + 1..], ends)), vec![frame]),
-            );
+            let more = block(&lines[at + 1..], ends);
+            let mut error = Problem::new(Class::Test, fold(first, more.lines), vec![frame]);
+            if more.is_cut {
+                error.forget_message();
+            }
+            reading.is_cut |= current.is_empty();
+            last_errors.insert(current, error);
         }
     }
     let mut crash = panic(lines);
     reading.stopped_early |= crash.is_some();
     // The harness recovers a panic on a test's own goroutine, to name the test before it dies.
-    if lines.iter().any(|line| line.starts_with("panic: ") && line.contains(" [recovered"))
-        && let Some(title) = failed.last()
-    {
-        last_errors.extend(crash.take().map(|problem| (*title, problem)));
+    if lines.iter().any(|line| line.starts_with("panic: ") && line.contains(" [recovered")) {
+        reading.is_cut |= failed.is_empty();
+        last_errors.extend(failed.last().copied().zip(crash.take()));
     }
     let parents: FxHashSet<&str> =
         failed.iter().filter_map(|it| Some(it.rsplit_once('/')?.0)).collect();
@@ -98,7 +122,8 @@ fn fold(first: &str, more: &[&str]) -> String {
 
 pub fn panic(lines: &[&str]) -> Option<Problem> {
     let at = lines.iter().position(|line| starts_with_any(line, &["panic: ", "fatal error: "]))?;
-    let stack = at + lines[at..].iter().position(|line| line.starts_with("goroutine "))?;
+    let stack = at
+        + until(&lines[at..], |_| false).iter().position(|line| line.starts_with("goroutine "))?;
     let called = |pair: &[&str]| {
         let function = pair[0].rsplit_once('(')?.0;
         let in_harness = function == "panic"

@@ -1,17 +1,20 @@
 //! Java's exceptions and JUnit's test names, wherever they are printed.
 
-use super::scan::{place, until};
+use super::scan::{Block, GAP, place, until};
 use super::{Class, Frame, Problem, Test};
 
 /// An exception's first line, with the rest of its message and its stack `below`.
-pub fn exception(heading: &str, below: &[&str]) -> Problem {
+pub fn exception(heading: &str, Block { lines: below, is_cut }: Block) -> Problem {
     let is_call = |line: &str| line.trim_start().starts_with("at ");
     let text = until(below, is_call);
     let calls = until(&below[text.len()..], |line| !is_call(line));
+    let is_cut = calls.is_empty() && (is_cut || below.get(text.len()) == Some(&GAP));
     // With no stack to end it, what follows the heading is not known to be its message.
     let text = if calls.is_empty() { &[] } else { text };
     let message = format!("{} {}", heading.trim(), text.join(" "));
-    Problem::new(Class::Crash, message, calls.iter().rev().filter_map(|it| frame(it)).collect())
+    let frames = calls.iter().rev().filter_map(|it| frame(it)).collect();
+    let problem = Problem::new(Class::Crash, message, frames);
+    if is_cut { problem.shortened() } else { problem }
 }
 
 /// From `at app//com.shop.Cart.share(Cart.java:4)`, unless it is in the JDK or the harness.

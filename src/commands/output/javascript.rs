@@ -1,6 +1,6 @@
 //! JavaScript's errors and stacks, as node and its test runners print them.
 
-use super::scan::{number, place, starts_with_any, until};
+use super::scan::{Block, GAP, number, place, starts_with_any, until};
 use super::{Class, Frame, Problem};
 
 /// An error's text with the stack below it.
@@ -12,12 +12,20 @@ pub fn error(lines: &[&str]) -> Problem {
     Problem::new(Class::Crash, message(text), frames.collect())
 }
 
+/// The same for a block, which a cut may have ended before the text did.
+pub fn error_in(block: Block) -> Problem {
+    let error = error(block.lines);
+    let is_whole = !block.is_cut || block.lines.iter().any(|line| is_call(line) || is_source(line));
+    if is_whole { error } else { error.shortened() }
+}
+
 /// The error with which node ended.
 pub fn uncaught(lines: &[&str]) -> Option<Problem> {
     let end = lines.iter().rposition(|line| line.starts_with("Node.js v"))?;
     // Above it are its place, a line of source and a caret.
     let caret = lines[..end].iter().rposition(|line| line.trim_start().starts_with('^'))?;
-    let mut problem = error(&lines[caret + 1..end]);
+    let text = Some(&lines[caret + 1..end]).filter(|text| !text.contains(&GAP))?;
+    let mut problem = error(text);
     if problem.frames.is_empty() {
         problem.frames.extend(caret.checked_sub(2).and_then(|at| frame(lines[at])));
     }

@@ -1,6 +1,8 @@
 //! Jest.
 
-use super::scan::{count, indent, starts_with_any, until};
+use rustc_hash::FxHashSet;
+
+use super::scan::{Block, GAP, block, count, indent, starts_with_any};
 use super::{Class, Problem, Reading, Test, javascript};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
@@ -9,24 +11,37 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut passes = 0;
     // The `describe` titles above this line, while the list below a file's name lasts.
     let mut titles: Option<Vec<&str>> = None;
+    // Where the problems of the current run start, and how many files its summary says failed.
+    let mut start = 0;
+    let mut failed_files = None;
     for (at, line) in lines.iter().enumerate() {
-        if let Some(path) = suite(line) {
+        if *line == GAP {
+            (file, titles) = (None, None);
+        } else if let Some(path) = suite(line) {
             reading.groups.push(path.to_owned());
             (file, titles) = (Some(path), Some(Vec::new()));
         } else if line.starts_with("Test Suites: ") && line.ends_with(" total") {
             reading.add_verdict(count(line, &["failed"]) == 0);
+            failed_files = Some(count(line, &["failed"]));
             reading.stopped_early |= line.contains(" of ") && !line.contains("skipped");
         } else if line.starts_with("Tests: ") && line.ends_with(" total") {
             passes += count(line, &["passed"]);
             reading
                 .add_counts(count(line, &["passed", "failed"]), count(line, &["skipped", "todo"]));
+            let problems =
+                &reading.problems[std::mem::replace(&mut start, reading.problems.len())..];
+            let (tests, files) = count_named(problems);
+            reading.add_tally(count(line, &["failed"]), tests);
+            // A file that did not load has no tests to count.
+            reading.has_unread |= failed_files.take().is_none_or(|failed| files < failed);
+            file = None;
         } else if let Some(title) = line.strip_prefix("  ● ") {
             titles = None;
             let ends = |line: &str| {
-                starts_with_any(line, &["  ● ", "Test Suites: ", "Summary of all"])
+                starts_with_any(line, &["  ● ", "Test Suites: ", "Tests: ", "Summary of all"])
                     || suite(line).is_some()
             };
-            reading.problems.extend(failure(file, title, until(&lines[at + 1..], ends)));
+            reading.problems.extend(failure(file, title, block(&lines[at + 1..], ends)));
         } else if line.is_empty() {
             titles = None;
         } else if let Some(titles) = &mut titles {
@@ -43,7 +58,23 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
         }
     }
     reading.lists_passes = !reading.passed.is_empty() && reading.passed.len() >= passes;
-    reading.succeeded.is_some().then_some(reading)
+    reading.has_unread |= start < reading.problems.len() || failed_files.is_some();
+    let has_failing_file = !reading.groups.is_empty() && !reading.problems.is_empty();
+    (reading.succeeded.is_some() || has_failing_file).then_some(reading)
+}
+
+/// How many different tests and files have failed. A long run repeats its failures at the end, and
+/// where a file's name was cut off, its failures may be those that are repeated under that name.
+fn count_named(problems: &[Problem]) -> (usize, usize) {
+    let tests: FxHashSet<&Test> = problems.iter().flat_map(|problem| &problem.test).collect();
+    let (placed, unplaced): (Vec<&Test>, Vec<&Test>) =
+        tests.into_iter().partition(|test| test.file.is_some());
+    let titles: FxHashSet<_> = placed.iter().map(|test| (&test.scope, &test.name)).collect();
+    let others =
+        unplaced.iter().filter(|test| !titles.contains(&(&test.scope, &test.name))).count();
+    let files: FxHashSet<_> = placed.iter().map(|test| &test.file).collect();
+    let unloaded = problems.iter().filter(|problem| problem.test.is_none()).count();
+    (placed.len() + others, files.len().max(others.min(1)) + unloaded)
 }
 
 /// The path in `FAIL project src/cart.test.js (5.1 s)`.
@@ -53,11 +84,11 @@ fn suite(line: &str) -> Option<&str> {
     rest.split(" (").next()?.rsplit(' ').next()
 }
 
-fn failure(file: Option<&str>, title: &str, block: &[&str]) -> Option<Problem> {
+fn failure(file: Option<&str>, title: &str, block: Block) -> Option<Problem> {
     if title == "Console" || title.starts_with("Cannot log after tests") {
         return None;
     }
-    let mut problem = javascript::error(block);
+    let mut problem = javascript::error_in(block);
     // Source maps make Jest name what a line calls, not the function that it is in.
     problem.frames.iter_mut().for_each(|frame| frame.function = None);
     Some(match title {

@@ -2,6 +2,7 @@
 
 use roxmltree::{Document, Node};
 
+use super::scan::{Block, GAP};
 use super::{Class, Problem, Reading, Test, java, javascript, pytest};
 
 /// The parser recurses, and no real report nests its suites this deep.
@@ -14,14 +15,32 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading { lists_passes: true, ..Reading::default() };
     // Java's runners write a file for each class, and `cat` joins them.
     for report in text.split("<?xml") {
-        let Some(xml) = root(report) else { continue };
-        let Ok(document) = Document::parse(xml) else { continue };
+        let xml = root(report).filter(|xml| !xml.contains(GAP));
+        let Some(document) = xml.and_then(|xml| Document::parse(xml).ok()) else {
+            reading.has_unread |= report.contains("<testcase");
+            continue;
+        };
         reading.add_counts(0, 0);
+        let known = reading.problems.len();
         for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
             read_case(case, &mut reading);
         }
+        let named = reading.problems.len() - known;
+        reading.add_tally(counted(&document).max(named), named);
     }
+    // A report without its start or its end may hold failures.
+    reading.has_unread |= lines[..start].iter().any(|line| line.contains("</testsuite"));
+    reading.stopped_early = reading.has_unread;
     reading.ran.is_some().then_some(reading)
+}
+
+/// The failures and errors that the outermost suites say they hold.
+fn counted(document: &Document) -> usize {
+    let is_suite = |node: &Node| node.has_tag_name("testsuite");
+    let suites = document.descendants().filter(is_suite);
+    let outermost = suites.filter(|suite| !suite.parent().is_some_and(|outer| is_suite(&outer)));
+    let counts = outermost.flat_map(|suite| ["failures", "errors"].map(|key| suite.attribute(key)));
+    counts.filter_map(|count| count?.parse::<u32>().ok()).map(|count| count as usize).sum()
 }
 
 fn root(report: &str) -> Option<&str> {
@@ -84,7 +103,7 @@ fn failure(fault: Node) -> Problem {
     let body: Vec<&str> = fault.text().unwrap_or("").trim().lines().collect();
     let mut problem = match body.as_slice() {
         [heading, below @ ..] if below.iter().any(|it| it.starts_with("\tat ")) => {
-            java::exception(heading, below)
+            java::exception(heading, Block { lines: below, is_cut: false })
         }
         _ => pytest::report(&body),
     };

@@ -2,50 +2,75 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scan::{between, count, number, place, starts_with_any, until};
+use super::scan::{Block, GAP, between, block, count, number, place, starts_with_any, until};
 use super::{Class, Frame, Problem, Reading, Test, nextest_bounds};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading::default();
-    let mut start = None;
+    // Where the current binary's lines start, and how many tests it announced.
+    let mut start = 0;
+    let mut announced = None;
     let mut passes = 0;
+    // The binaries that failed by their own tally, and those that cargo says did.
+    let mut tallied_binaries = 0;
+    let mut failed_binaries = 0;
     let mut in_nextest = false;
     for (at, line) in lines.iter().enumerate() {
         in_nextest =
             (in_nextest || nextest_bounds::is_start(line)) && !nextest_bounds::is_summary(line);
         if in_nextest {
-            continue;
-        }
-        if let Some((_, " test" | " tests")) = line.strip_prefix("running ").and_then(number) {
-            if let Some(unfinished) = start.replace(at) {
-                read_binary(&lines[unfinished..at], &mut reading);
+            start = at + 1;
+        } else if let Some(tests) = announcement(line) {
+            if announced.replace(tests).is_some() {
+                read_binary(&lines[start..=at], &mut reading);
                 reading.stopped_early = true;
+                reading.has_unread = true;
             }
+            start = at;
         } else if starts_with_any(line, &["test result: ok. ", "test result: FAILED. "]) {
-            read_binary(&lines[start.take().unwrap_or(at)..at], &mut reading);
+            let named = read_binary(&lines[start..=at], &mut reading);
+            start = at + 1;
             passes += count(line, &["passed"]);
             let ran = count(line, &["passed", "failed"]);
             reading.add_counts(ran, count(line, &["ignored", "filtered"]));
             reading.add_verdict(line.starts_with("test result: ok"));
+            reading.add_tally(count(line, &["failed"]), named);
+            tallied_binaries += usize::from(line.starts_with("test result: FAILED"));
+            reading.is_cut |= announced.take() != Some(ran + count(line, &["ignored", "measured"]));
         } else if line.starts_with("error: test failed, to rerun") {
             // Without `--no-fail-fast`, which counts the targets at the end, later ones never run.
             reading.stopped_early = true;
+            failed_binaries += 1;
         } else if line.starts_with("error: ") && line.ends_with(" failed:") {
             reading.stopped_early = false;
+            failed_binaries = failed_binaries.max(count(line, &["target", "targets"]));
         }
     }
-    if let Some(start) = start {
+    let is_failure = |line: &&str| line.starts_with("test ") && line.ends_with(" ... FAILED");
+    if announced.is_some() || lines[start..].iter().any(is_failure) {
         read_binary(&lines[start..], &mut reading);
         reading.stopped_early = true;
+        reading.has_unread = true;
+    }
+    if failed_binaries > tallied_binaries {
+        reading.add_verdict(false);
+        reading.has_unread = true;
     }
     reading.lists_passes = reading.passed.len() >= passes;
     let named = !reading.passed.is_empty() || !reading.problems.is_empty();
     (reading.ran.is_some() || named).then_some(reading)
 }
 
-fn read_binary(lines: &[&str], reading: &mut Reading) {
+/// The number in `running 6 tests`.
+fn announcement(line: &str) -> Option<usize> {
+    let (tests, rest) = number(line.strip_prefix("running ")?)?;
+    matches!(rest, " test" | " tests").then_some(tests as usize)
+}
+
+/// Returns how many failures it names.
+fn read_binary(lines: &[&str], reading: &mut Reading) -> usize {
     let mut failed = Vec::new();
-    let mut printed: FxHashMap<&str, &[&str]> = FxHashMap::default();
+    let mut printed: FxHashMap<&str, Block> = FxHashMap::default();
     // With `--nocapture`, a test's own output comes between its title and its result.
     let mut running = None;
     let mut in_list = false;
@@ -60,13 +85,15 @@ fn read_binary(lines: &[&str], reading: &mut Reading) {
             (Some("ok"), Some(title)) => reading.passed.push(test(title)),
             (Some("ignored"), Some(title)) => reading.skipped.push(test(title)),
             (Some("FAILED"), Some(title)) => failed.push(title),
+            _ if *line == GAP => in_list = false,
             _ => {
                 if let Some(title) = between(line, "---- ", " stdout ----") {
                     let ends = |line: &str| line == "failures:" || line.starts_with("---- ");
-                    printed.insert(title, until(below, ends));
+                    printed.insert(title, block(below, ends));
                 } else if let Some(thread) = thread(line) {
-                    let rest = until(below, |line| self::thread(line).is_some());
-                    printed.entry(thread).or_insert(&lines[at..=at + rest.len()]);
+                    let rest = block(below, |line| self::thread(line).is_some());
+                    let lines = &lines[at..=at + rest.lines.len()];
+                    printed.entry(thread).or_insert(Block { lines, ..rest });
                 } else if in_list && let Some(title) = line.strip_prefix("    ") {
                     failed.push(title);
                     continue;
@@ -79,13 +106,14 @@ fn read_binary(lines: &[&str], reading: &mut Reading) {
     }
     let mut seen = FxHashSet::default();
     for title in failed.into_iter().filter(|title| seen.insert(*title)) {
-        let mut problem = failure(printed.get(title).unwrap_or(&&[][..]));
+        let mut problem = failure(printed.get(title).copied().unwrap_or_default());
         // A doc test is compiled from generated code, so only its title gives a true line.
         if let Some((file, _, line)) = doc_test(title) {
             problem.frames = vec![Frame::new(file, line)];
         }
         reading.problems.push(problem.in_test(test(title)));
     }
+    seen.len()
 }
 
 pub fn test(title: &str) -> Test {
@@ -104,8 +132,10 @@ fn doc_test(title: &str) -> Option<(&str, &str, u32)> {
 }
 
 /// Why a test failed, from what it printed.
-pub fn failure(lines: &[&str]) -> Problem {
-    panic(lines).unwrap_or_else(|| {
+pub fn failure(printed: Block) -> Problem {
+    panic(printed).unwrap_or_else(|| {
+        // A panic may have followed the cut, and then an error before it was only logged.
+        let lines = if printed.is_cut { &[] } else { printed.lines };
         let starts = ["Error: ", "error[", "error: ", "note: test did not panic"];
         let mut trimmed = lines.iter().map(|line| line.trim_start());
         let line = trimmed.find(|line| starts_with_any(line, &starts)).unwrap_or("");
@@ -123,7 +153,7 @@ fn thread(line: &str) -> Option<&str> {
 }
 
 /// The first panic, since those of other threads usually follow from it.
-pub fn panic(lines: &[&str]) -> Option<Problem> {
+pub fn panic(Block { lines, is_cut }: Block) -> Option<Problem> {
     let at = lines.iter().position(|line| thread(line).is_some())?;
     let site = place(lines[at].split_once(" panicked at ")?.1)?.0;
     let below = until(&lines[at + 1..], |line| thread(line).is_some());
@@ -139,5 +169,7 @@ pub fn panic(lines: &[&str]) -> Option<Problem> {
     if frames.is_empty() {
         frames.push(site);
     }
-    Some(Problem::new(Class::Crash, text.join(" "), frames))
+    let problem = Problem::new(Class::Crash, text.join(" "), frames);
+    let next = lines.get(at + 1 + text.len());
+    Some(if next.map_or(is_cut, |next| *next == GAP) { problem.shortened() } else { problem })
 }

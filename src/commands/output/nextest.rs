@@ -1,21 +1,32 @@
 //! cargo-nextest.
 
+use rustc_hash::FxHashSet;
+
 use super::nextest_bounds::{is_start, is_summary};
-use super::scan::{count, starts_with_any, until};
-use super::{Reading, libtest};
+use super::scan::{block, count, starts_with_any};
+use super::{Problem, Reading, libtest};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading::default();
     let mut running = false;
     let mut passes = 0;
+    // The failures that the summary counts. They are listed again below it, without their output.
+    let mut counted = None;
+    let mut named = FxHashSet::default();
     for (at, line) in lines.iter().enumerate() {
+        if (is_start(line) || is_summary(line))
+            && let Some(counted) = counted.take()
+        {
+            reading.add_tally(counted, std::mem::take(&mut named).len());
+        }
         if is_start(line) {
+            reading.has_unread |= running;
             running = true;
         } else if is_summary(line) {
-            // The failures are listed again below it, without their output.
             running = false;
             passes += count(line, &["passed"]);
             let failed = count(line, &["failed", "timed"]);
+            counted = Some(failed);
             reading.add_counts(count(line, &["passed"]) + failed, count(line, &["skipped"]));
             reading.add_verdict(failed == 0);
             reading.stopped_early |= line.contains('/');
@@ -24,26 +35,41 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
             &["Cancelling due to int", "Canceling due to int"],
         ) {
             reading.interrupted = true;
-        } else if running && let Some((status, title)) = result(line) {
+        } else if let Some((status, title)) = result(line) {
             let test = libtest::test(title);
-            match status {
-                "PASS" | "LEAK" => reading.passed.push(test),
-                "SKIP" => reading.skipped.push(test),
-                _ if starts_with_any(status, &["FAIL", "SIG", "TIMEOUT", "ABORT"]) => {
-                    let printed = until(&lines[at + 1..], |line| result(line).is_some());
-                    let mut problem = libtest::failure(printed).in_test(test);
-                    if problem.message.is_empty() {
-                        problem.message = status.to_owned();
-                    }
-                    reading.problems.push(problem);
+            if starts_with_any(status, &["FAIL", "SIG", "TIMEOUT", "ABORT"]) {
+                let binary = line.rsplit(' ').nth(1);
+                let is_new = named.insert((binary, title));
+                if counted.is_none() {
+                    reading.problems.push(failure(status, &lines[at + 1..]).in_test(test));
+                } else if is_new {
+                    reading.problems.push(Problem::default().in_test(test));
                 }
-                _ => {}
+            } else if counted.is_none() && matches!(status, "PASS" | "LEAK") {
+                reading.passed.push(test);
+            } else if counted.is_none() && status == "SKIP" {
+                reading.skipped.push(test);
             }
         }
     }
+    if let Some(counted) = counted {
+        reading.add_tally(counted, named.len());
+    }
     reading.stopped_early |= running;
+    reading.has_unread |= running;
     reading.lists_passes = reading.passed.len() >= passes;
-    (running || reading.ran.is_some()).then_some(reading)
+    (running || reading.ran.is_some() || !reading.problems.is_empty()).then_some(reading)
+}
+
+fn failure(status: &str, below: &[&str]) -> Problem {
+    let printed = block(below, |line| result(line).is_some());
+    let mut problem = libtest::failure(printed);
+    // A signal or a timeout is a reason in itself.
+    if problem.message.is_empty() && !problem.is_cut && (status != "FAIL" || !printed.is_cut) {
+        problem.message = status.to_owned();
+        problem.is_cut = status == "FAIL";
+    }
+    problem
 }
 
 /// The status and the test of `FAIL [   0.023s] (2/5) shop tests::parses`.

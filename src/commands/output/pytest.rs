@@ -4,10 +4,12 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scan::{between, count, indent, number, place, starts_with_any, until};
+use super::scan::{GAP, between, block, count, indent, number, place, starts_with_any};
 use super::{Class, Problem, Reading, Test, python};
 
+const FAILING: [&str; 2] = ["FAILED", "ERROR"];
 const RAN: &[&str] = &["passed", "failed", "error", "errors", "xpassed"];
+const FAILED: &[&str] = &["failed", "error", "errors"];
 const LEFT_OUT: &[&str] = &["skipped", "deselected", "xfailed"];
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
@@ -16,21 +18,33 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut passes = 0;
     for (at, line) in lines.iter().enumerate() {
         let Some(summary) = summary(line) else { continue };
-        read_session(&lines[std::mem::replace(&mut start, at)..at], &mut reading);
+        let named = read_session(&lines[std::mem::replace(&mut start, at + 1)..=at], &mut reading);
+        reading.add_tally(count(summary, FAILED), named);
         passes += count(summary, &["passed"]);
         reading.add_counts(count(summary, RAN), count(summary, LEFT_OUT));
         if count(summary, RAN) + count(summary, &["skipped", "xfailed"]) > 0 {
-            reading.add_verdict(count(summary, &["failed", "error", "errors"]) == 0);
+            reading.add_verdict(count(summary, FAILED) == 0);
         }
     }
-    if lines[start..].iter().any(|line| banner(line, '=') == Some("test session starts")) {
+    if lines[start..].iter().any(|line| is_of_session(line)) {
         read_session(&lines[start..], &mut reading);
+        reading.has_unread = true;
         reading.stopped_early = true;
     } else {
         reading.ran?;
     }
     reading.lists_passes = !reading.passed.is_empty() && reading.passed.len() >= passes;
     Some(reading)
+}
+
+/// Whether a line shows a session, though its summary is missing.
+fn is_of_session(line: &str) -> bool {
+    let is_failure = |(status, id, _): (&str, &str, &str)| {
+        // A colon before the file is grep's.
+        FAILING.contains(&status) && id.split_once(".py::").is_some_and(|it| !it.0.contains(':'))
+    };
+    matches!(banner(line, '='), Some("test session starts" | "FAILURES" | "ERRORS"))
+        || result(line).is_some_and(is_failure)
 }
 
 /// The counts of `== 3 failed, 2 passed in 0.07s ==`, which `-q` prints without the rule.
@@ -49,25 +63,67 @@ fn banner(line: &str, mark: char) -> Option<&str> {
     between(inner, " ", " ").filter(|title| !title.starts_with("_ "))
 }
 
-fn read_session(lines: &[&str], reading: &mut Reading) {
-    // Reports come first, under a short heading; the full ids come in the summary or with `-v`.
-    let mut reports: Vec<(&str, Problem)> = Vec::new();
-    let mut listed = Vec::new();
+/// What one session says of its failures. Reports come first, under a short heading; the full ids
+/// come in the summary or with `-v`.
+#[derive(Default)]
+struct Failures<'a> {
+    /// The status, id and message of each.
+    listed: Vec<(&'a str, &'a str, &'a str)>,
+    reports: Vec<Report<'a>>,
+    /// `--tb=line` has no headings, but keeps the order.
+    one_liners: VecDeque<Problem>,
+    /// Whether reports may be missing, so that their order says nothing.
+    is_partial: bool,
+}
+
+struct Report<'a> {
+    heading: &'a str,
+    problem: Problem,
+    is_cut: bool,
+    /// Without the title of its section, it may as well be the report of a test that passed.
+    has_section: bool,
+}
+
+/// Returns how many failures the session names.
+fn read_session(lines: &[&str], reading: &mut Reading) -> usize {
+    let mut failures = Failures::default();
     let mut shown = Vec::new();
+    // Empty at the start and after a gap, where it is not known.
     let mut section = "";
-    let mut one_liners = VecDeque::new();
     for (at, line) in lines.iter().enumerate() {
-        if let Some(title) = banner(line, '=') {
+        let has_reports = matches!(section, "FAILURES" | "ERRORS");
+        // A filter such as `grep FAIL` keeps the summary's lines without its title.
+        let is_listed = starts_with_any(line, &["FAILED ", "ERROR "])
+            && (section.is_empty() || (has_reports && failures.reports.is_empty()));
+        if *line == GAP {
+            section = "";
+            failures.is_partial = true;
+        } else if let Some(title) = banner(line, '=') {
             section = title;
         } else if let Some(title) = banner(line, '!') {
             reading.stopped_early = true;
             reading.interrupted |= title.contains("KeyboardInterrupt");
-        } else if !matches!(section, "FAILURES" | "ERRORS") {
+        } else if let Some(heading) = banner(line, '_')
+            && (has_reports || section.is_empty())
+        {
+            let ends = |line: &str| {
+                ['_', '=', '-'].iter().any(|mark| banner(line, *mark).is_some())
+                    || summary(line).is_some()
+            };
+            let body = block(&lines[at + 1..], ends);
+            let problem = report(body.lines);
+            failures.is_partial |= !has_reports;
+            let is_cut = body.is_cut;
+            failures.reports.push(Report { heading, problem, is_cut, has_section: has_reports });
+        } else if is_listed && let Some(listed) = result(line) {
+            failures.is_partial = true;
+            failures.listed.push(listed);
+        } else if !has_reports {
             match result(line) {
                 Some(("PASSED" | "XPASS", id, _)) => reading.passed.push(test(id)),
                 Some(("SKIPPED" | "XFAIL", id, _)) => reading.skipped.push(test(id)),
-                Some((status, id, text)) if section == "short test summary info" => {
-                    listed.push((status, id, text))
+                Some(listed) if section == "short test summary info" => {
+                    failures.listed.push(listed)
                 }
                 Some((status, id, _)) => shown.push((status, id, "")),
                 None => {}
@@ -78,52 +134,68 @@ fn read_session(lines: &[&str], reading: &mut Reading) {
             {
                 reading.groups.push(file.to_owned());
             }
-        } else if let Some(heading) = banner(line, '_') {
-            let ends =
-                |line: &str| ['_', '=', '-'].iter().any(|mark| banner(line, *mark).is_some());
-            reports.push((heading, report(until(&lines[at + 1..], ends))));
         } else if section == "FAILURES"
             && let Some((frame, text)) = place(line)
         {
-            one_liners.push_back(Problem::new(
-                Class::Test,
-                message(text.trim_start_matches(": ")),
-                vec![frame],
-            ));
+            let message = message(text.trim_start_matches(": "));
+            failures.one_liners.push_back(Problem::new(Class::Test, message, vec![frame]));
         }
     }
-    let failed = if listed.is_empty() { shown } else { listed };
-    if reports.iter().any(|(heading, _)| !heading.starts_with("ERROR ")) {
-        one_liners.clear();
+    if failures.listed.is_empty() || failures.is_partial {
+        let listed: FxHashSet<_> = failures.listed.iter().map(|it| (it.0, it.1)).collect();
+        failures.listed.extend(shown.into_iter().filter(|it| !listed.contains(&(it.0, it.1))));
     }
-    pair(failed, reports, one_liners, reading);
+    if failures.is_partial || failures.reports.iter().any(|it| !it.heading.starts_with("ERROR ")) {
+        failures.one_liners.clear();
+    }
+    pair(failures, reading)
 }
 
-/// Gives each failed id its report. `--tb=line` has no headings, but keeps the order.
-fn pair(
-    failed: Vec<(&str, &str, &str)>,
-    reports: Vec<(&str, Problem)>,
-    mut one_liners: VecDeque<Problem>,
-    reading: &mut Reading,
-) {
+/// Gives each failed id its report, and returns how many failures are named.
+fn pair(failures: Failures, reading: &mut Reading) -> usize {
+    let Failures { listed, reports, mut one_liners, is_partial } = failures;
     let mut by_title: FxHashMap<&str, VecDeque<usize>> = FxHashMap::default();
-    for (index, (heading, _)) in reports.iter().enumerate() {
-        by_title.entry(title(heading)).or_default().push_back(index);
+    for (index, report) in reports.iter().enumerate() {
+        by_title.entry(title(report.heading)).or_default().push_back(index);
     }
     let mut reports: Vec<_> = reports.into_iter().map(Some).collect();
+    let is_in_step = one_liners.len() == listed.iter().filter(|it| it.0 == "FAILED").count();
+    let mut reported = 0;
     let mut seen = FxHashSet::default();
-    for (status, id, text) in failed {
+    for (status, id, text) in &listed {
         let test = id.contains("::").then(|| test(id));
-        let title = test.as_ref().map_or(id.to_owned(), |test| {
+        let title = test.as_ref().map_or((*id).to_owned(), |test| {
             test.scope.iter().map(|class| format!("{class}.")).collect::<String>()
                 + &test.name
                 + &test.case
         });
-        let index = by_title.get_mut(title.as_str()).and_then(VecDeque::pop_front);
-        let found = index.and_then(|index| reports[index].take()).map(|(_, problem)| problem);
-        let found =
-            found.or_else(|| if status == "FAILED" { one_liners.pop_front() } else { None });
-        let problem = found.unwrap_or_else(|| Problem::new(Class::Test, message(text), Vec::new()));
+        // Tests in several files may share a heading.
+        let is_own = |index: &usize| {
+            let file = test.as_ref().and_then(|test| test.file.as_deref()).filter(|_| is_partial);
+            let mut frames = reports[*index].iter().flat_map(|report| &report.problem.frames);
+            file.is_none_or(|file| frames.any(|frame| frame.path.ends_with(file)))
+        };
+        let queue = by_title.get_mut(title.as_str());
+        let index = queue.filter(|it| it.front().is_some_and(is_own)).and_then(VecDeque::pop_front);
+        reported += usize::from(index.is_some());
+        let summarised = Problem {
+            is_cut: text.is_empty() || text.ends_with("..."),
+            ..Problem::new(Class::Test, message(text), Vec::new())
+        };
+        let problem = match index.and_then(|index| reports[index].take()) {
+            // What is left of a report may end before its last exception.
+            Some(Report { problem, is_cut: true, .. })
+                if problem.message.is_empty() || !summarised.may_be(&problem.message) =>
+            {
+                Problem { frames: problem.frames, ..summarised }
+            }
+            Some(report) => report.problem,
+            None if *status == "FAILED" => {
+                let fits = |own: &Problem| is_in_step || summarised.may_be(&own.message);
+                one_liners.pop_front().filter(fits).unwrap_or(summarised)
+            }
+            None => summarised,
+        };
         // A test that fails may also fail to tear down.
         if seen.insert(id) {
             reading.problems.push(match test {
@@ -132,15 +204,20 @@ fn pair(
             });
         }
     }
-    for (heading, problem) in reports.into_iter().flatten() {
+    for report in reports.into_iter().flatten().filter(|report| report.has_section) {
+        let Report { heading, problem, is_cut, .. } = report;
         if heading.starts_with("ERROR collecting ") {
             reading.problems.push(Problem { class: Class::Compile, ..problem });
-        } else if !problem.message.is_empty() {
+        } else if !problem.message.is_empty() || (is_cut && listed.is_empty()) {
             let title = title(heading);
             let (path, case) = title.split_at(title.find(['[', ' ']).unwrap_or(title.len()));
             reading.problems.push(problem.in_test(Test::new(None, path.split('.'), case.trim())));
+        } else {
+            continue;
         }
+        reported += 1;
     }
+    listed.len().max(reported)
 }
 
 fn title(heading: &str) -> &str {

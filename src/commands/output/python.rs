@@ -1,6 +1,6 @@
 //! Python's tracebacks, wherever they are printed.
 
-use super::scan::{indent, number};
+use super::scan::{GAP, indent, number};
 use super::{Class, Frame, Problem};
 
 /// The last traceback, which in a chain is the exception that nothing caught.
@@ -11,7 +11,9 @@ pub fn traceback(lines: &[&str]) -> Option<Problem> {
     for line in lines {
         // An exception group draws a margin.
         let line = line.trim_start().strip_prefix("| ").unwrap_or(line);
-        if line.ends_with("Traceback (most recent call last):") {
+        if line == GAP {
+            (frames, depth, last) = (Vec::new(), None, None);
+        } else if line.ends_with("Traceback (most recent call last):") {
             frames.clear();
         } else if let Some(frame) = frame(line).filter(|_| indent(line) == 2) {
             depth = Some(indent(line));

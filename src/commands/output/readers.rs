@@ -1,12 +1,13 @@
 //! The table of readers, and combining what they find in one output.
 
 use memchr::memmem;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reading::{Problem, Reading, Test};
+use super::scan::GAP;
 use super::{
-    clean, crash, eslint, gcc, go_build, go_test, gradle, javac, jest, junit, libtest, maven, mypy,
-    nextest, node_spec, node_tap, pytest, ruff, rustc, sarif, tsc, unittest, vitest,
+    clean, crash, eslint, gap, gcc, go_build, go_test, gradle, javac, jest, junit, libtest, maven,
+    mypy, nextest, node_spec, node_tap, pytest, ruff, rustc, sarif, tsc, unittest, vitest,
 };
 
 /// The tool's name, clues of which one must be in the output, and the function that reads its
@@ -23,17 +24,21 @@ const READERS: &[Reader] = &[
     ("mypy", &[": error: ", "Success: no issues"], mypy::read),
     ("ruff", &["Found ", "All checks passed!"], ruff::read),
     ("eslint", &[" problem"], eslint::read),
-    ("cargo test", &["running ", "test result: "], libtest::read),
-    ("nextest", &[" across ", "Summary ["], nextest::read),
-    ("pytest", &[" in ", "test session starts"], pytest::read),
-    ("unittest", &["Ran "], unittest::read),
-    ("jest", &["Test Suites: "], jest::read),
-    ("vitest", &["Test Files "], vitest::read),
-    ("node:test", &["ℹ tests "], node_spec::read),
-    ("node:test", &["# duration_ms "], node_tap::read),
+    ("cargo test", &["running ", "test result: ", " ... FAILED"], libtest::read),
+    ("nextest", &[" across ", "Summary [", " FAIL ["], nextest::read),
+    (
+        "pytest",
+        &[" in ", "test session starts", ".py::", "= FAILURES =", "= ERRORS ="],
+        pytest::read,
+    ),
+    ("unittest", &["Ran ", "FAIL: ", "ERROR: "], unittest::read),
+    ("jest", &["Test Suites: ", "  ● "], jest::read),
+    ("vitest", &["Test Files ", "⎯⎯"], vitest::read),
+    ("node:test", &["ℹ fail ", "✖ "], node_spec::read),
+    ("node:test", &["duration_ms"], node_tap::read),
     ("go test", &["ok  \t", "FAIL\t", "--- FAIL: ", "=== RUN "], go_test::read),
-    ("maven", &["] BUILD ", "Tests run: "], maven::read),
-    ("gradle", &["BUILD SUCCESSFUL in ", "BUILD FAILED in "], gradle::read),
+    ("maven", &["] BUILD ", "Tests run: ", " <<< "], maven::read),
+    ("gradle", &["BUILD SUCCESSFUL in ", "BUILD FAILED in ", "> Task :"], gradle::read),
     ("junit", &["<testsuite"], junit::read),
     ("sarif", &["\"runs\""], sarif::read),
 ];
@@ -50,7 +55,7 @@ const CRASH_READERS: &[Reader] = &[
 /// Runs every reader whose clue is in the output, and adds up what they find.
 pub fn read(output: &str) -> Reading {
     let text = clean::clean(output);
-    let lines: Vec<&str> = text.lines().collect();
+    let lines = gap::lines(&text);
     let mut total = Reading::default();
     if is_markdown(&lines) {
         return total;
@@ -67,6 +72,11 @@ pub fn read(output: &str) -> Reading {
     } else if total.stopped_early || lines.iter().any(|line| clean::is_wrapper_failure(line)) {
         // One step passed, which says nothing for the step that did not finish.
         total.succeeded = total.succeeded.filter(|succeeded| !succeeded);
+    }
+    if total.is_cut || lines.contains(&GAP) {
+        total.mark_cut();
+    } else if total.has_unread {
+        total.drop_fragments();
     }
     total
 }
@@ -94,6 +104,7 @@ fn add(total: &mut Reading, tool: &'static str, part: Reading) {
     if has_tests(&part) {
         total.lists_passes = part.lists_passes && (total.lists_passes || !has_tests(total));
     }
+    total.has_unread |= part.has_unread || (part.tallies == 0 && has_failing_test(&part));
     if !total.tools.contains(&tool) {
         total.tools.push(tool);
     }
@@ -107,11 +118,18 @@ fn add(total: &mut Reading, tool: &'static str, part: Reading) {
         total.add_counts(ran, 0);
     }
     total.left_out += part.left_out;
+    total.failed += part.failed;
+    total.tallies += part.tallies;
+    total.is_cut |= part.is_cut;
     total.stopped_early |= part.stopped_early;
     total.interrupted |= part.interrupted;
     if let Some(succeeded) = part.succeeded {
         total.add_verdict(succeeded);
     }
+}
+
+fn has_failing_test(reading: &Reading) -> bool {
+    reading.problems.iter().any(|problem| problem.test.is_some())
 }
 
 /// Tools repeat their failures in a summary, and compile one file for several targets.
@@ -120,6 +138,15 @@ fn drop_repeats(total: &mut Reading) {
     total.problems.retain(|problem| {
         let place = problem.frames.last().map(|frame| (frame.path.clone(), frame.line));
         seen.insert((problem.test.clone(), problem.message.clone(), place))
+    });
+    // A cut may have shortened one report of a test, and left its repetition whole.
+    let whole = total.problems.iter().filter(|problem| !problem.is_cut);
+    let whole: FxHashMap<Test, String> = whole
+        .filter_map(|problem| Some((problem.test.clone()?, problem.message.clone())))
+        .collect();
+    total.problems.retain(|problem| {
+        let fuller = problem.test.as_ref().and_then(|test| whole.get(test));
+        !problem.is_cut || !fuller.is_some_and(|message| problem.may_be(message))
     });
     let mut seen = FxHashSet::default();
     total.groups.retain(|group| seen.insert(group.clone()));

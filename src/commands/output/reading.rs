@@ -6,6 +6,10 @@ use crate::base::text;
 const MESSAGE_BYTES: usize = 400;
 /// Kept at each end of a deep stack: the test lies near one, and the fault near the other.
 const END_FRAMES: usize = 32;
+/// The message of a problem for which the output gives none.
+const NO_MESSAGE: &str = "failed";
+/// These runners have a tally for each binary, package or module, and none for the whole run.
+const TALLY_BY_PART: &[&str] = &["cargo test", "go test", "maven", "gradle"];
 
 /// The sum of what every reader found in one output.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -22,13 +26,22 @@ pub struct Reading {
     pub groups: Vec<String>,
     /// How many tests passed or failed, where a summary says.
     pub ran: Option<usize>,
+    /// How many failures or diagnostics the summaries count, named or not.
+    pub failed: usize,
+    /// How many summaries there are that either count the failures or say that there were none.
+    pub tallies: usize,
+    /// Whether there are failures that `problems` lacks, or may be: a summary counts more than
+    /// were read, or part of the run has no summary.
+    pub has_unread: bool,
+    /// Whether lines of the output are known to be missing.
+    pub is_cut: bool,
     /// How many tests a summary says were skipped, ignored, deselected or filtered out, named or not.
     pub left_out: usize,
     /// Whether every test that passed is in `passed`, so that one which is not there did not pass.
     pub lists_passes: bool,
     /// Whether the run ended before its last test: at a first failure, a crash or a broken build.
     pub stopped_early: bool,
-    /// Whether the tool says that it was interrupted, as by Ctrl-C.
+    /// Whether the tool could not do its work, as after Ctrl-C or with its pipe closed.
     pub interrupted: bool,
     /// Whether the output itself says that the run succeeded. `None` if it is unclear.
     pub succeeded: Option<bool>,
@@ -44,6 +57,9 @@ pub struct Problem {
     /// One line that says what is wrong, with its code or exception type and the values compared,
     /// and without its position: `AssertionError: 150 != -150`, `E0308: mismatched types`.
     pub message: String,
+    /// Whether the message is missing, or may be only part of the real one. One that is known to
+    /// be the start of the real one ends in an ellipsis.
+    pub is_cut: bool,
     /// The outermost first, so the last is where it went wrong. A diagnostic has one.
     pub frames: Vec<Frame>,
 }
@@ -86,6 +102,45 @@ pub struct Frame {
 }
 
 impl Reading {
+    /// Whether the output has a tally, and names each failure that it counts. Only then can a test
+    /// that is named nowhere have been shown to pass.
+    pub fn names_every_failure(&self) -> bool {
+        self.tallies > 0 && !self.has_unread
+    }
+
+    /// Takes back what only the whole output could have shown.
+    pub(in crate::commands) fn mark_cut(&mut self) {
+        self.is_cut = true;
+        self.lists_passes = false;
+        if self.tools.iter().any(|tool| TALLY_BY_PART.contains(tool)) {
+            self.has_unread |= self.succeeded != Some(true);
+        }
+        // Their last line speaks for the whole build, while their counts are those of one module.
+        if self.tools.iter().any(|tool| ["maven", "gradle"].contains(tool)) {
+            self.ran = self.ran.filter(|ran| *ran == 0 || self.succeeded != Some(true));
+        }
+        self.drop_fragments();
+    }
+
+    /// A problem with neither a test nor a whole message cannot be told from any other.
+    pub(super) fn drop_fragments(&mut self) {
+        self.drop_problems(|problem| problem.is_cut && problem.test.is_none());
+    }
+
+    /// Leaves out problems, which then count as unread.
+    pub(in crate::commands) fn drop_problems(&mut self, unwanted: impl Fn(&Problem) -> bool) {
+        let before = self.problems.len();
+        self.problems.retain(|problem| !unwanted(problem));
+        self.has_unread |= self.problems.len() < before;
+    }
+
+    /// Compares the failures that one summary counts with those that were read for it.
+    pub(super) fn add_tally(&mut self, counted: usize, read: usize) {
+        self.failed += counted;
+        self.tallies += 1;
+        self.has_unread |= read < counted;
+    }
+
     /// Adds a summary's numbers; one output may hold several runs.
     pub(super) fn add_counts(&mut self, ran: usize, left_out: usize) {
         self.ran = Some(self.ran.unwrap_or(0) + ran);
@@ -109,6 +164,41 @@ impl Problem {
         Self { class, message: message.into(), frames, ..Self::default() }
     }
 
+    /// Whether a message from a fuller output could be this problem's.
+    pub fn may_be(&self, full_message: &str) -> bool {
+        // pytest names the type of a failed `assert` in some places only.
+        let untyped = |text| str::strip_prefix(text, "AssertionError: ").unwrap_or(text);
+        let own = self.message.as_str();
+        if !self.is_cut {
+            return untyped(own) == untyped(full_message);
+        }
+        let Some(start) = own.strip_suffix("...").or_else(|| own.strip_suffix('…')) else {
+            // It is missing, or a filter may have dropped any of its lines.
+            return true;
+        };
+        // Addresses and paths differ from one run to the next.
+        let start = start.split("0x").next().unwrap_or(start);
+        let start = start.split('/').next().unwrap_or(start).trim_end();
+        let full = untyped(full_message);
+        let typed = full.starts_with("assert ").then(|| format!("AssertionError: {full}"));
+        [full_message, full].into_iter().chain(typed.as_deref()).any(|it| it.starts_with(start))
+    }
+
+    /// For a message whose end was cut off.
+    pub(super) fn shortened(mut self) -> Self {
+        self.message.truncate(self.message.trim_end().len());
+        if !self.message.is_empty() {
+            self.message.push('…');
+        }
+        Self { is_cut: true, ..self }
+    }
+
+    /// For a message that may be another test's, or a line that the test only logged.
+    pub(in crate::commands) fn forget_message(&mut self) {
+        self.message = NO_MESSAGE.to_owned();
+        self.is_cut = true;
+    }
+
     pub(super) fn in_test(self, test: Test) -> Self {
         Self { class: Class::Test, test: Some(test), ..self }
     }
@@ -117,7 +207,7 @@ impl Problem {
     pub(super) fn truncated(mut self) -> Self {
         self.message = text::line(&self.message, MESSAGE_BYTES);
         if self.message.is_empty() {
-            self.message = "failed".to_owned();
+            self.forget_message();
         }
         if self.frames.len() > 2 * END_FRAMES {
             self.frames.drain(END_FRAMES..self.frames.len() - END_FRAMES);

@@ -1,6 +1,6 @@
 //! `ruff check`, in the full and the concise format.
 
-use super::scan::{has_extension, number, place};
+use super::scan::{count, has_extension, number, place};
 use super::{Class, Problem, Reading};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
@@ -18,7 +18,17 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
         problems.extend(lines.windows(2).filter_map(|pair| diagnostic(pair[0], pair[1])));
     }
     let clean = Reading { succeeded: Some(true), ..Reading::default() };
-    Reading::from_problems(problems).or(lines.iter().any(passed).then_some(clean))
+    let mut reading =
+        Reading::from_problems(problems).or(lines.iter().any(passed).then_some(clean))?;
+    let unfixed = |line: &&str| {
+        count(
+            line,
+            if line.ends_with(" remaining).") { &["remaining"] } else { &["error", "errors"] },
+        )
+    };
+    let counted = lines.iter().filter(|line| is_summary(line)).map(unfixed).sum();
+    reading.add_tally(counted, reading.problems.len());
+    Some(reading)
 }
 
 fn diagnostic(line: &str, next: &str) -> Option<Problem> {

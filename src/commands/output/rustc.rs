@@ -1,13 +1,17 @@
 //! rustc and clippy, alone or under cargo, in the long and the short format.
 
-use super::scan::{has_extension, place, starts_with_any, until};
+use rustc_hash::FxHashMap;
+
+use super::scan::{GAP, count, has_extension, place, starts_with_any, until};
 use super::{Class, Problem, Reading};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut problems = Vec::new();
     let mut finished = false;
     let mut runs_on = false;
-    let mut in_tests = false;
+    let mut in_tests = starts_in_tests(lines);
+    // The errors of each crate. Cargo counts them for each target, and prints shared ones once.
+    let mut counted: FxHashMap<&str, usize> = FxHashMap::default();
     for (at, line) in lines.iter().enumerate() {
         let status = line.trim_start();
         if line.starts_with("    Finished ") && line.contains(" target(s) in ") {
@@ -17,12 +21,27 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
         } else if starts_with_any(line, &["failures:", "test result: "]) {
             // An error in a doc test is that test's failure.
             in_tests = line.starts_with('f');
+        } else if *line == GAP {
+            in_tests = starts_in_tests(&lines[at + 1..]);
+        } else if let Some(rest) = line.strip_prefix("error: could not compile `") {
+            let errors = counted.entry(rest.split('`').next().unwrap_or(rest)).or_default();
+            *errors = count(rest, &["previous"]).max(*errors);
         } else if !in_tests {
             problems.extend(diagnostic(line, &lines[at + 1..]));
         }
     }
     let built = Reading { succeeded: (!runs_on).then_some(true), ..Reading::default() };
-    Reading::from_problems(problems).or(finished.then_some(built))
+    let mut reading = Reading::from_problems(problems).or(finished.then_some(built))?;
+    if !counted.is_empty() {
+        reading.add_tally(counted.values().sum(), reading.problems.len());
+    }
+    Some(reading)
+}
+
+/// Whether the lines start among the reports of failed tests, whose title was cut off.
+fn starts_in_tests(lines: &[&str]) -> bool {
+    let before = until(lines, |line| starts_with_any(line, &["running ", "failures:"]));
+    lines.get(before.len()) == Some(&"failures:")
 }
 
 fn diagnostic(line: &str, below: &[&str]) -> Option<Problem> {

@@ -10,7 +10,7 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     let log: Value = serde_json::Deserializer::from_str(&text).into_iter().next()?.ok()?;
     let runs = log["runs"].as_array().filter(|_| log["version"] == "2.1.0")?;
     let mut reading = Reading { succeeded: Some(true), ..Reading::default() };
-    for run in runs {
+    for run in runs.iter().filter(|run| has_scanned(run)) {
         let rules = run["tool"]["driver"]["rules"].as_array().into_iter().flatten();
         let rules = rules.filter(|rule| rule["defaultConfiguration"]["level"] == "error");
         let strict: rustc_hash::FxHashSet<_> = rules.map(|rule| rule["id"].as_str()).collect();
@@ -24,7 +24,16 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
             }
         }
     }
+    reading.add_tally(reading.problems.len(), reading.problems.len());
+    reading.has_unread = runs.is_empty() || !runs.iter().all(has_scanned);
+    reading.interrupted = reading.has_unread && reading.problems.is_empty();
     Some(reading)
+}
+
+/// An empty list of results means that nothing was found, and no list that nothing was looked at.
+fn has_scanned(run: &Value) -> bool {
+    let mut invocations = run["invocations"].as_array().into_iter().flatten();
+    run["results"].is_array() && invocations.all(|it| it["executionSuccessful"] != false)
 }
 
 fn problem(result: &Value) -> Problem {

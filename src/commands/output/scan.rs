@@ -3,6 +3,9 @@
 
 use super::Frame;
 
+/// The line that stands where part of the output was left out.
+pub const GAP: &str = "\0";
+
 /// Splits `path:line[:column]` from the start of `text`, and gives what follows it.
 pub fn place(text: &str) -> Option<(Frame, &str)> {
     let head = &text[..text.floor_char_boundary(PATH_BYTES)];
@@ -56,8 +59,22 @@ pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
 }
 
-/// The lines before the first that `ends`. To stay linear, a caller makes the line that opens a
-/// block end one too.
+/// The lines before the first that `ends`, or before a gap. To stay linear, a caller makes the line
+/// that opens a block end one too.
 pub fn until<'a, 'b>(lines: &'a [&'b str], ends: impl Fn(&str) -> bool) -> &'a [&'b str] {
-    &lines[..lines.iter().position(|line| ends(line)).unwrap_or(lines.len())]
+    &lines[..lines.iter().position(|line| *line == GAP || ends(line)).unwrap_or(lines.len())]
+}
+
+/// Lines that belong together, such as the report of one failure.
+#[derive(Clone, Copy, Default)]
+pub struct Block<'a, 'b> {
+    pub lines: &'a [&'b str],
+    /// Whether a gap or the end of the output came before the line that would have ended it.
+    pub is_cut: bool,
+}
+
+/// The same lines as `until` gives, and whether they are all there.
+pub fn block<'a, 'b>(below: &'a [&'b str], ends: impl Fn(&str) -> bool) -> Block<'a, 'b> {
+    let lines = until(below, ends);
+    Block { lines, is_cut: below.get(lines.len()).is_none_or(|next| *next == GAP) }
 }

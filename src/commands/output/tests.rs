@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::*;
 
 /// Each tool's real output, which has its expected reading in a file beside it.
-fn fixtures() -> Vec<(PathBuf, String)> {
+pub fn fixtures() -> Vec<(PathBuf, String)> {
     let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/output");
     let files = entries(&root).filter(|path| path.is_dir()).flat_map(|folder| entries(&folder));
@@ -24,12 +24,16 @@ fn render(reading: &Reading) -> String {
     };
     let Reading { tools, ran, left_out, succeeded, .. } = reading;
     let mut text = format!("{tools:?} ran={ran:?} left_out={left_out} succeeded={succeeded:?}");
+    text.extend((reading.failed > 0).then(|| format!(" failed={}", reading.failed)));
+    text.extend(reading.names_every_failure().then_some(" names_every_failure"));
+    text.extend(reading.is_cut.then_some(" is_cut"));
     text.extend(reading.lists_passes.then_some(" lists_passes"));
     text.extend(reading.stopped_early.then_some(" stopped_early"));
     text.extend(reading.interrupted.then_some(" interrupted"));
     for problem in &reading.problems {
         let what = problem.test.as_ref().map_or(format!("{:?}", problem.class), title);
         write!(text, "\n{}: {what}\n  {}", problem.tool, problem.message).unwrap();
+        text.extend(problem.is_cut.then_some(" (cut)"));
         for Frame { path, line, function } in &problem.frames {
             write!(text, "\n  at {path}:{line}").unwrap();
             text.extend(function.iter().map(|name| format!(" in {name}")));

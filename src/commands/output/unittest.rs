@@ -1,6 +1,6 @@
 //! Python's unittest, and runners built on it such as Django's.
 
-use super::scan::{labelled, number, starts_with_any, until};
+use super::scan::{GAP, labelled, number, starts_with_any, until};
 use super::{Class, Problem, Reading, Test, python};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
@@ -8,13 +8,16 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     // A docstring, or what the test prints, comes between its title and its result.
     let mut running = None;
     let mut verbose = false;
+    // The failures since the last tally. Each failing subtest has a heading, and counts as one.
+    let mut headings = 0;
     for (at, line) in lines.iter().enumerate() {
         let below = &lines[at + 1..];
         let after_rule = at > 0 && lines[at - 1].starts_with("==========");
-        if let Some(total) = total(line) {
-            let Some(verdict) = below
+        if *line == GAP {
+            running = None;
+        } else if let Some(total) = total(line) {
+            let Some(verdict) = until(&below[..below.len().min(3)], |_| false)
                 .iter()
-                .take(3)
                 .find(|it| starts_with_any(it, &["OK", "FAILED (", "NO TESTS"]))
             else {
                 continue;
@@ -22,9 +25,15 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
             let left_out = labelled(verdict, "skipped=") + labelled(verdict, "expected failures=");
             reading.add_counts(total.saturating_sub(left_out), left_out);
             reading.add_verdict(verdict.starts_with("OK"));
-        } else if after_rule && let Some(("FAIL" | "ERROR", title)) = line.split_once(": ") {
-            let block =
-                until(below, |line| line.starts_with("==========") || total(line).is_some());
+            let failed = labelled(verdict, "(failures=") + labelled(verdict, "errors=");
+            reading.add_tally(failed, std::mem::take(&mut headings));
+        } else if let Some(title) = heading(line, after_rule) {
+            let block = until(below, |line| {
+                line.starts_with("==========")
+                    || total(line).is_some()
+                    || heading(line, false).is_some()
+            });
+            headings += 1;
             reading.problems.extend(failure(title, block));
         } else {
             let (title, result) = line.split_once(" ...").unwrap_or((line, line));
@@ -42,7 +51,14 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
         }
     }
     reading.lists_passes = verbose;
-    reading.ran.is_some().then_some(reading)
+    reading.has_unread |= headings > 0;
+    (reading.ran.is_some() || !reading.problems.is_empty()).then_some(reading)
+}
+
+/// The title in `FAIL: title`. Where a cut or a filter took the rule above it, it must name a test.
+fn heading(line: &str, after_rule: bool) -> Option<&str> {
+    let title = line.strip_prefix("FAIL: ").or_else(|| line.strip_prefix("ERROR: "))?;
+    (after_rule || (title.starts_with("test") && test(title).is_some())).then_some(title)
 }
 
 fn total(line: &str) -> Option<usize> {

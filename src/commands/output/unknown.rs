@@ -1,8 +1,10 @@
 //! A guess at the problem in output that no reader recognises.
 
 use super::scan::{place, starts_with_any};
-use super::{Class, Frame, Problem, clean};
+use super::{Class, Frame, Problem, clean, gap};
 
+/// The tool of a problem that was guessed.
+pub const UNKNOWN_TOOL: &str = "command";
 /// A failure is explained near the end; what comes earlier is progress.
 const LAST_LINES: usize = 200;
 
@@ -25,12 +27,13 @@ pub fn guess(output: &str) -> Problem {
     let words = from_end.iter().flat_map(|line| line.rsplit(|c| " \t()[]'\"`,".contains(c)));
     let mut frames: Vec<Frame> = words.filter_map(place).map(|it| it.0).filter(is_file).collect();
     frames.dedup();
-    Problem { tool: "command", ..Problem::new(Class::Crash, message, frames) }.truncated()
+    Problem { tool: UNKNOWN_TOOL, ..Problem::new(Class::Crash, message, frames) }.truncated()
 }
 
 fn is_meaningful(line: &str) -> bool {
     line.contains(char::is_alphabetic)
         && !clean::is_wrapper_failure(line)
+        && !gap::is_notice(line)
         && !starts_with_any(line, &["make[", "make: Leaving", "exit status "])
 }
 
