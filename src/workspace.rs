@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use crate::anchor;
 use crate::anchor::{Follower, Place, Tracker, Within};
+use crate::base::ancestry::Ancestry;
 use crate::base::control::Control;
 use crate::base::git::Head;
 use crate::base::root::Root;
@@ -67,6 +68,7 @@ impl Workspace {
             is_automatic,
             now: Time::now(),
             head: OnceLock::new(),
+            ancestry: OnceLock::new(),
         })
     }
 }
@@ -121,6 +123,7 @@ pub struct Context<'a> {
     /// When the request began.
     pub now: Time,
     head: OnceLock<Head>,
+    ancestry: OnceLock<Ancestry>,
 }
 
 impl Context<'_> {
@@ -155,6 +158,21 @@ impl Context<'_> {
     /// The current branch and commit, which are read once for each request.
     pub fn head(&self) -> &Head {
         self.head.get_or_init(|| self.root.git.as_ref().map(|git| git.head()).unwrap_or_default())
+    }
+
+    /// The newest commits of `HEAD`. This runs git once for each `HEAD`.
+    pub fn ancestry(&self) -> &Ancestry {
+        self.ancestry.get_or_init(|| {
+            match self.root.git.as_ref().zip(self.head().commit.as_ref()) {
+                Some((git, head)) => Ancestry::load(&self.root.path, git, head),
+                None => Ancestry::default(),
+            }
+        })
+    }
+
+    /// Whether a commit is `HEAD` or one of its newest ancestors.
+    pub fn has_commit(&self, commit: &str) -> bool {
+        self.head().commit.as_deref() == Some(commit) || self.ancestry().has(commit)
     }
 
     /// The origin of a new row. This creates the store if it is new.

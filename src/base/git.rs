@@ -87,14 +87,7 @@ impl Git {
             return Head { branch: None, commit: object_id(&content) };
         };
         let branch = name.strip_prefix("refs/heads/").map(str::to_owned);
-        let packed = || {
-            let refs = std::fs::read(self.common.join("packed-refs")).ok()?;
-            let before = &refs[..memchr::memmem::find(&refs, format!(" {name}\n").as_bytes())?];
-            String::from_utf8(before.rsplit(|byte| *byte == b'\n').next()?.to_vec()).ok()
-        };
-        if let Some(commit) =
-            fs::read_text(&self.common.join(name)).or_else(packed).and_then(|id| object_id(&id))
-        {
+        if let Some(commit) = self.read_reference(name) {
             return Head { branch, commit: Some(commit) };
         }
         // The branch is unborn, or in a reftable, where `HEAD` is a placeholder.
@@ -103,6 +96,30 @@ impl Git {
             _ => branch,
         };
         Head { branch, commit: self.commit("HEAD") }
+    }
+
+    /// The commit of a full name such as `refs/heads/main`, read from git's files.
+    fn read_reference(&self, name: &str) -> Option<String> {
+        let packed = || {
+            let refs = std::fs::read(self.common.join("packed-refs")).ok()?;
+            let before = &refs[..memchr::memmem::find(&refs, format!(" {name}\n").as_bytes())?];
+            String::from_utf8(before.rsplit(|byte| *byte == b'\n').next()?.to_vec()).ok()
+        };
+        fs::read_text(&self.common.join(name)).or_else(packed).and_then(|id| object_id(&id))
+    }
+
+    /// Whether there is a local branch of this name, which may come from a record.
+    pub fn has_branch(&self, name: &str) -> bool {
+        let Some(name) = RepoPath::new(name) else { return false };
+        let name = format!("refs/heads/{name}");
+        self.read_reference(&name).is_some()
+            || (self.common.join("reftable").exists() && self.commit(&name).is_some())
+    }
+
+    /// Whether a rebase, a merge, a bisection or the like has stopped half way.
+    pub fn is_in_operation(&self) -> bool {
+        let marks = "rebase-merge rebase-apply MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD BISECT_LOG";
+        marks.split(' ').any(|mark| self.folder.join(mark).exists())
     }
 
     /// The full id of a revision, if it names a commit that this clone has.
@@ -144,7 +161,10 @@ impl Git {
             "--no-renames",
             "--relative",
         ];
-        self.paths(&[&options[..], &[old.unwrap_or("--root"), new]].concat())
+        // An id may come from a file under `local/`, and must not be read as an option.
+        let range =
+            old.map_or(["--root", "--end-of-options", new], |old| ["--end-of-options", old, new]);
+        self.paths(&[&options[..], &range].concat())
     }
 
     /// The path from the top level to our root, with a final `/`. A few git commands print it

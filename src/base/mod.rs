@@ -3,6 +3,7 @@
 //!
 //! - `agent` lists the coding agents that we know.
 //! - `allocator` returns freed memory to the system.
+//! - `ancestry` says whether `HEAD` descends from a commit.
 //! - `capture` keeps the start and the end of a long output.
 //! - `control` has cancellation and progress for a long operation.
 //! - `error` is the one error type.
@@ -27,6 +28,7 @@
 
 pub mod agent;
 mod allocator;
+pub mod ancestry;
 pub mod capture;
 pub mod control;
 pub mod error;

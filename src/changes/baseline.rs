@@ -13,7 +13,7 @@ use crate::workspace::Context;
 
 /// Copies are only used to measure and quote a change; the shapes are enough to find it. A tree
 /// with more dirty code than this, such as one without git, keeps only shapes.
-const COPY_BYTES: u64 = 1 << 20;
+pub(super) const COPY_BYTES: u64 = 1 << 20;
 
 /// The state that later changes are measured from.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -40,13 +40,24 @@ impl Baseline {
     /// The work tree as it is now.
     pub fn take(context: &Context) -> Result<Self> {
         let map = context.code.map()?;
-        Ok(Self::with_dirty(context, map, dirty::paths(context, map)?))
+        Ok(Self::with_dirty(context, map, dirty::paths(context, map)?, COPY_BYTES))
     }
 
-    pub(super) fn with_dirty(context: &Context, map: &Map, dirty: Vec<RepoPath>) -> Self {
+    /// The same with no copies of files, for a caller that asks only which symbols changed.
+    pub fn take_shapes(context: &Context) -> Result<Self> {
+        let map = context.code.map()?;
+        Ok(Self::with_dirty(context, map, dirty::paths(context, map)?, 0))
+    }
+
+    pub(super) fn with_dirty(
+        context: &Context,
+        map: &Map,
+        dirty: Vec<RepoPath>,
+        copy_bytes: u64,
+    ) -> Self {
         let is_code = |path: &RepoPath| Language::from_path(path).is_some();
         let code = dirty.iter().filter(|path| is_code(path)).filter_map(|path| map.file(path));
-        let with_copies = code.map(|file| file.stamp.size).sum::<u64>() <= COPY_BYTES;
+        let with_copies = code.map(|file| file.stamp.size).sum::<u64>() <= copy_bytes;
         let keep = |path: RepoPath| {
             let kept = map.file(&path).map(|file| {
                 let read = || fs::read_text(&context.root.path.join(&*path));

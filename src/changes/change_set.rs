@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::baseline::Baseline;
 use super::compare::{FileChange, Nature};
+use super::excerpt::excerpt;
 use crate::base::words::Splitter;
 use crate::base::{RepoPath, hash, words};
 use crate::map::{Role, Source, Symbol};
@@ -73,6 +74,18 @@ impl Changes {
             .fold(self.paths.iter().fold(1, |sum, path| hash::chain(sum, &**path)), of_file)
     }
 
+    /// Whether the symbols of every changed file of code were compared.
+    pub fn is_fully_compared(&self) -> bool {
+        self.paths.iter().skip(self.files.len()).all(|path| !Role::from_path(path).is_code())
+    }
+
+    /// A file as it was before, if its text was kept.
+    pub fn old_source(&self, path: &RepoPath) -> Option<Arc<Source>> {
+        let file = self.files.iter().find(|file| file.path == *path)?;
+        let text = file.old_text.clone()?;
+        Some(file.old_source.get_or_init(|| Source::parse(path.clone(), text).into()).clone())
+    }
+
     /// The files with a change that lies in no symbol.
     pub fn outside_symbols(&self) -> impl Iterator<Item = &RepoPath> {
         self.files.iter().filter(|file| file.rest).map(|file| &file.path)
@@ -92,7 +105,7 @@ impl Changes {
         let file = self.files.iter().find(|file| file.path == *path);
         let texts = file.and_then(|file| file.old_text.as_ref().zip(file.new.as_ref()));
         let lines = symbol.map_or(0..u32::MAX, |symbol| symbol.first_line - 1..symbol.last_line);
-        texts.map(|(old, new)| super::excerpt::excerpt(old, &new.text, lines)).unwrap_or_default()
+        texts.map(|(old, new)| excerpt(path, old, &new.text, lines)).unwrap_or_default()
     }
 
     /// These changes, made since a failed attempt, without those that only reverted the attempt. If
@@ -142,8 +155,18 @@ impl Changes {
     }
 
     /// Anchors for the symbols that changed, else for the files that did or that were named.
-    pub fn anchors(&self, context: &Context, subject: &str, named: &[RepoPath]) -> Vec<Anchor> {
-        let symbols = self.symbols(subject).into_iter().take(MOST_ANCHORS);
+    /// The symbols whose `Anchor::address` is in `first` come before the others.
+    pub fn anchors(
+        &self,
+        context: &Context,
+        subject: &str,
+        named: &[RepoPath],
+        first: &[String],
+    ) -> Vec<Anchor> {
+        let is_first =
+            |it: &Touched| first.contains(&format!("{}#{}", it.source.path, it.symbol.qualified));
+        let symbols =
+            self.symbols(subject).into_iter().sorted_by_key(|it| !is_first(it)).take(MOST_ANCHORS);
         let anchors: Vec<Anchor> =
             symbols.map(|t| context.anchor(t.source, Some(t.symbol))).collect();
         if !anchors.is_empty() {

@@ -1,7 +1,7 @@
 //! Comparing two versions of some files, symbol by symbol. This does no IO.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,6 +37,8 @@ pub struct Pair {
     pub path: RepoPath,
     pub old: Shape,
     pub old_text: Option<Arc<str>>,
+    /// The old version, if it had to be parsed anyway.
+    pub old_source: Option<Arc<Source>>,
     /// `None` if it has been deleted.
     pub new: Option<Arc<Source>>,
 }
@@ -45,6 +47,8 @@ pub struct Pair {
 pub struct FileChange {
     pub path: RepoPath,
     pub old_text: Option<Arc<str>>,
+    /// The old text is parsed at most once.
+    pub old_source: OnceLock<Arc<Source>>,
     pub new: Option<Arc<Source>>,
     pub symbols: Vec<SymbolChange>,
     /// Whether code outside the symbols changed, or a symbol was deleted.
@@ -99,6 +103,7 @@ pub fn compare(pairs: Vec<Pair>) -> Vec<FileChange> {
         let mut change = FileChange {
             path: pair.path.clone(),
             old_text: pair.old_text.clone(),
+            old_source: pair.old_source.clone().map(OnceLock::from).unwrap_or_default(),
             new: pair.new.clone(),
             symbols: Vec::new(),
             rest: deleted,

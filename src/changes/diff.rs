@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::baseline::COPY_BYTES;
 use super::compare::{Pair, Shape, compare};
 use super::head_moves::{HeadMoves, OwnCommit};
 use super::{Baseline, Changes, dirty};
@@ -32,7 +33,7 @@ impl Changes {
     pub fn since(context: &Context, baseline: Option<&Baseline>) -> Result<Self> {
         let map = context.code.map()?;
         let dirty = dirty::paths(context, map)?;
-        let next = Baseline::with_dirty(context, map, dirty.clone());
+        let next = Baseline::with_dirty(context, map, dirty.clone(), COPY_BYTES);
         let at_head = Baseline::at_head(context);
         let Some(baseline) = baseline.or(at_head.as_ref()) else {
             return Ok(Self { paths: Vec::new(), differing: Vec::new(), files: Vec::new(), next });
@@ -88,6 +89,25 @@ impl Changes {
         Ok(Self { paths, differing, files, next })
     }
 
+    /// What differs between a baseline and the work tree, whoever made it.
+    pub fn by_anyone_since(context: &Context, baseline: &Baseline) -> Result<Self> {
+        let map = context.code.map()?;
+        let next = Baseline::take_shapes(context)?;
+        let mut paths = [baseline.dirty_paths(), next.dirty_paths()].concat();
+        if let Some((git, head)) = context.root.git.as_ref().zip(next.commit.as_deref())
+            && baseline.commit.as_deref() != Some(head)
+        {
+            paths.extend(git.changed_between(baseline.commit.as_deref(), head)?);
+        }
+        paths.retain(|path| is_candidate(baseline, map, path));
+        paths.sort_by_cached_key(|path| (Role::from_path(path), path.clone()));
+        paths.dedup();
+        let beyond = paths.split_off(paths.len().min(MOST_COMPARED));
+        let files = compare(pairs(context, map, baseline, &paths)?);
+        let paths = files.iter().map(|file| file.path.clone()).chain(beyond).collect_vec();
+        Ok(Self { differing: paths.clone(), paths, files, next })
+    }
+
     /// What differs between two commits, whoever made it.
     pub fn between(context: &Context, git: &Git, old: &str, new: &str) -> Result<Self> {
         let mut paths = git.changed_between(Some(old), new)?;
@@ -107,6 +127,7 @@ impl Changes {
                 path: path.clone(),
                 old: shape_of(before.as_ref()),
                 old_text,
+                old_source: before.map(Arc::new),
                 new: after.map(Arc::new),
             }
         };
@@ -154,18 +175,22 @@ fn pairs(
             return None;
         }
         let old = || match (baseline.dirty_file(path).flatten(), blob) {
-            (Some(kept), _) => (kept.shape.clone(), kept.copy.as_deref().map(Arc::from)),
+            (Some(kept), _) => (kept.shape.clone(), kept.copy.as_deref().map(Arc::from), None),
             (None, Some(blob)) => {
                 let old = Source::from_bytes(path.clone(), blob);
-                (Some(Shape::from_outline(&old.outline)), Some(old.text))
+                (
+                    Some(Shape::from_outline(&old.outline)),
+                    Some(old.text.clone()),
+                    Some(Arc::new(old)),
+                )
             }
-            (None, None) => (Some(Shape::default()), Some("".into())),
+            (None, None) => (Some(Shape::default()), Some("".into()), None),
         };
-        let ((old, old_text), new) =
+        let ((old, old_text, old_source), new) =
             rayon::join(old, || now.and_then(|_| context.code.saved_source(path)));
         // Where the old symbols are not known, none is said to have changed.
         let old = old.unwrap_or_else(|| shape_of(new.as_deref()));
-        Some(Pair { path: path.clone(), old, old_text, new })
+        Some(Pair { path: path.clone(), old, old_text, old_source, new })
     };
     Ok(paths.par_iter().filter_map(pair).collect())
 }

@@ -2,6 +2,7 @@
 //! else, such as a pull, moved it too.
 
 use super::Baseline;
+use super::history::Commit;
 use crate::base::git::{Git, object_id};
 use crate::base::{Result, fs};
 
@@ -43,16 +44,7 @@ impl HeadMoves {
         if baseline.commit.as_deref() == Some(head) {
             return Ok(moves);
         }
-        let format = "--format=%H%x00%gd%x00%gs";
-        let reflog = git.text(&[
-            "log",
-            "--walk-reflogs",
-            MOST_ENTRIES,
-            "--date=unix",
-            format,
-            "HEAD",
-            "--",
-        ])?;
+        let reflog = reflog(git)?;
         let entries: Vec<ReflogEntry> = reflog.lines().filter_map(entry).collect();
         if entries.is_empty() {
             return Self::by_author(git, baseline, head);
@@ -71,8 +63,7 @@ impl HeadMoves {
                 moves.foreign |= !was_there;
                 break;
             }
-            let is_squash = action.starts_with("commit: Squashed commit of");
-            if !is_squash && OWN_ACTIONS.iter().any(|own| action.starts_with(own)) {
+            if is_own(action) {
                 let before = entries.get(index + 1).map(|before| before.commit.to_owned());
                 moves.own.push(OwnCommit { before, id: commit.to_owned() });
             } else {
@@ -106,6 +97,40 @@ impl HeadMoves {
         };
         Ok(Self { own: log.lines().filter_map(own).collect(), foreign: true, merging: None })
     }
+}
+
+/// The commit at which a merge or a pull brought back a commit that the caller had made, on another
+/// branch, since the baseline.
+pub fn merge_of_own_work(git: &Git, baseline: &Baseline) -> Option<String> {
+    let reflog = reflog(git).ok()?;
+    let entries = reflog.lines().filter_map(entry);
+    let entries = Vec::from_iter(entries.take_while(|it| it.seconds >= baseline.time.seconds()));
+    entries.iter().enumerate().find_map(|(index, merge)| {
+        let earlier = &entries[index + 1..];
+        let own = earlier.iter().find(|entry| is_own(entry.action))?.commit;
+        let brings_it = (merge.action.starts_with("merge") || merge.action.starts_with("pull"))
+            && baseline.commit.as_deref().is_none_or(|start| !git.is_ancestor(own, start))
+            && !git.is_ancestor(own, earlier[0].commit)
+            && git.is_ancestor(own, merge.commit);
+        brings_it.then(|| merge.commit.to_owned())
+    })
+}
+
+/// The subjects of the latest commits that were made in this work tree, as a `Commit` has them.
+pub fn own_subjects(git: &Git) -> Vec<String> {
+    let reflog = reflog(git).unwrap_or_default();
+    let own = reflog.lines().filter_map(entry).filter(|entry| is_own(entry.action));
+    own.filter_map(|entry| Some(Commit::summarise(entry.action.split_once(": ")?.1))).collect()
+}
+
+fn is_own(action: &str) -> bool {
+    let is_squash = action.starts_with("commit: Squashed commit of");
+    !is_squash && OWN_ACTIONS.iter().any(|own| action.starts_with(own))
+}
+
+fn reflog(git: &Git) -> Result<String> {
+    let format = "--format=%H%x00%gd%x00%gs";
+    git.text(&["log", "--walk-reflogs", MOST_ENTRIES, "--date=unix", format, "HEAD", "--"])
 }
 
 /// Reads a line such as `abc␀HEAD@{1700000000}␀commit: Fix`.

@@ -8,16 +8,23 @@
 //! - `compare` compares those versions symbol by symbol.
 //! - `change_set` is the result, and ranks its symbols.
 //! - `excerpt` quotes a few lines of a diff.
+//! - `lines` hashes lines of code, and makes a patch of two versions.
+//! - `committed` is a file as `HEAD` has it.
+//! - `submodules` tells whether any submodule has changed.
 //! - `history` finds the past commits of each symbol.
 
 mod baseline;
 mod change_set;
+pub mod committed;
 pub mod compare;
 mod diff;
 mod dirty;
-mod excerpt;
+pub mod excerpt;
 mod head_moves;
 pub mod history;
+pub mod lines;
+pub mod submodules;
 
 pub use self::baseline::Baseline;
 pub use self::change_set::{Changes, Touched};
+pub use self::head_moves::{merge_of_own_work, own_subjects};

@@ -15,7 +15,6 @@ use crate::base::platform::tee;
 use crate::base::root::Root;
 use crate::base::{Error, Time};
 use crate::failures::record::{CommandRun, record_run};
-use crate::render::run_hint;
 
 pub fn grammar() -> Command {
     Command::new("run")
@@ -82,7 +81,7 @@ fn record(matches: &ArgMatches, run: CommandRun) -> String {
         super::with_context("run", matches, None, Default::default(), |context| {
             record_run(context, run)
         })
-        .map(|recorded| run_hint::text(&recorded.seen_before))
+        .map(|recorded| recorded.hint())
     };
     catch_unwind(AssertUnwindSafe(record_and_hint))
         .unwrap_or_else(|_| Err(Error::internal("a panic")))

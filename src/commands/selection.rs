@@ -1,8 +1,10 @@
 //! Which tests or files a command line picks.
 
+use itertools::Itertools;
+
 use super::run::Run;
 use super::shell::Step;
-use crate::base::RepoPath;
+use crate::base::{RepoPath, words};
 use crate::projects;
 use crate::store::FailureDetails;
 use crate::workspace::Context;
@@ -49,6 +51,8 @@ const FILTERS: &[&str] = &[
     "--help",
     "--version",
 ];
+/// Those of them whose value is a part of the names of the tests to run.
+const NAME_FILTERS: &[&str] = &["-k", "-t", "-run", "--testNamePattern", "--test-name-pattern"];
 const SUBCOMMANDS: &[&str] = &[
     "test", "run", "discover", "check", "build", "vet", "clippy", "nextest", "clean", "verify",
     "compile",
@@ -64,13 +68,48 @@ pub enum Picks {
 
 /// Whether a flag narrows the tests, as `-k` does.
 pub fn has_filter(step: &Step) -> bool {
-    let is_filter = |word: &String, flag: &&str| {
+    step.arguments.iter().any(|word| is_filter(word))
+}
+
+fn is_filter(word: &str) -> bool {
+    FILTERS.iter().any(|flag| {
         word.starts_with(flag)
             && (flag.len() > 4
                 || *flag == "-k"
                 || !word[flag.len()..].starts_with(char::is_alphabetic))
+    })
+}
+
+/// Whether any of a step's filters may leave a test out. Only a plain name is understood, or
+/// several such joined by "or".
+fn may_filter_out(step: &Step, file: &RepoPath, details: &FailureDetails) -> bool {
+    let title = details.scope.iter().chain([&details.name]).join(" ");
+    let is_in_title = |pattern: &str| {
+        let name = pattern.trim_start_matches('^').trim_end_matches('$');
+        let is_plain = !name.is_empty() && name.chars().all(|c| words::is_name_char(c) || c == ' ');
+        match step.program.as_str() {
+            _ if !is_plain => false,
+            _ if name != pattern => name == details.name && step.program == "go",
+            "pytest" => !name.contains(' ') && name != "not" && details.name.contains(name),
+            "go" | "unittest" => details.name.contains(name),
+            _ => title.contains(name),
+        }
     };
-    step.arguments.iter().any(|word| FILTERS.iter().any(|flag| is_filter(word, flag)))
+    let separator = if step.program == "pytest" { " or " } else { "|" };
+    let leaves_out = |(at, word): (usize, &String)| {
+        let next = step.arguments.get(at + 1).map(String::as_str);
+        let (flag, value) =
+            word.split_once('=').map_or((word.as_str(), next), |(flag, it)| (flag, Some(it)));
+        match flag {
+            "--lib" if step.program == "cargo" => {
+                !file.split('/').any(|part| part == "src") || details.case == "(doc)"
+            }
+            _ if NAME_FILTERS.contains(&flag) => !value
+                .is_some_and(|it| !it.contains(['(', '/']) && it.split(separator).any(is_in_title)),
+            _ => is_filter(word),
+        }
+    };
+    step.arguments.iter().enumerate().any(leaves_out)
 }
 
 /// Whether a flag ends the run at a failure, which not every runner says in its output.
@@ -141,7 +180,7 @@ pub fn picks(context: &Context, run: &Run, file: &RepoPath, details: &FailureDet
         place.join(path_of(selector)).and_then(|path| context.on_disk(&path)).is_some()
     };
     if selected {
-        return if has_filter(step) { Picks::Unknown } else { Picks::Yes };
+        return if may_filter_out(step, file, details) { Picks::Unknown } else { Picks::Yes };
     }
     let is_same_project = || projects::containing(context, &place) == owner;
     // Cargo and a project's scripts reach the whole project from any folder in it.
@@ -152,7 +191,7 @@ pub fn picks(context: &Context, run: &Run, file: &RepoPath, details: &FailureDet
     if !is_script && selectors.iter().any(names_a_place) {
         return Picks::No;
     }
-    if is_script || has_filter(step) || !selectors.is_empty() {
+    if is_script || may_filter_out(step, file, details) || !selectors.is_empty() {
         return Picks::Unknown;
     }
     if step.program == "go" && file.folder() != &*place {
@@ -195,4 +234,38 @@ fn selects(
     let module = file.strip_suffix(".py").unwrap_or("").replace('/', ".");
     let dotted = format!(".{module}.{}.", details.test_symbol);
     !module.is_empty() && file.is_in(place) && dotted.contains(&format!(".{selector}."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::commands::shell;
+
+    #[test]
+    fn a_filter_that_plainly_names_a_test_keeps_it() {
+        let keeps = |line: &str, name: &str| {
+            let details = FailureDetails {
+                name: name.into(),
+                scope: vec!["money".into()],
+                ..Default::default()
+            };
+            !may_filter_out(&shell::steps(line)[0], &RepoPath::new("src/a.rs").unwrap(), &details)
+        };
+        assert!(
+            keeps("pytest -q -k sign", "test_sign") && keeps("pytest -k 'x or sign'", "test_sign")
+        );
+        assert!(
+            keeps("go test -run ^TestHalf$ .", "TestHalf")
+                && keeps("vitest run -t money", "rounds")
+        );
+        assert!(keeps("cargo test --lib", "rounds"));
+        for line in [
+            "pytest -k total",
+            "pytest -k 'sign and not neg'",
+            "pytest -k sign -m slow",
+            "go test -run sign/x",
+        ] {
+            assert!(!keeps(line, "test_sign"), "{line}");
+        }
+    }
 }

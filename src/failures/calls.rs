@@ -1,66 +1,50 @@
-//! Which of the repository's functions a piece of code calls, judged by names alone.
+//! Which of the repository's functions a test itself calls, judged by names alone.
 
 use itertools::Itertools;
-use std::collections::VecDeque;
-
 use rustc_hash::FxHashSet;
 
 use super::tested_code::{Site, TestedCode, clear_best};
 use crate::base::lines::Lines;
 use crate::base::words;
-use crate::map::Symbol;
 use crate::map::syntax::language::Language;
 use crate::map::syntax::tokens;
 use crate::map::syntax::tokens::TokenKind;
 
 /// A name that more files than this define says nothing of which is meant.
 const MOST_DEFINERS: usize = 12;
-/// These bound the search for what a test can reach.
-const MOST_VISITED: usize = 48;
-const DEEPEST: usize = 5;
-/// The longest statement that is read whole.
-const STATEMENT_LINES: usize = 12;
 
-/// The product's functions that the statement on a one-based line of a test calls. If it calls
-/// none, it checks a value from further up, so the nearest line above that calls one is taken.
+/// The product's functions that a test calls up to the end of the statement on a one-based line,
+/// the last call first.
 pub fn made_by(tree: &TestedCode, test: &Site, line: u32) -> Vec<Site> {
-    let (text, lines) = (&*test.source.text, Lines::new(&test.source.text));
-    let first = test.symbol().map_or(line, |symbol| symbol.line);
-    let statement = |line: u32| {
-        let start = lines.span(line as usize - 1, text).start;
-        let mut ends =
-            (0..STATEMENT_LINES).map(|more| lines.span(line as usize - 1 + more, text).end);
-        let is_closed = |end: &usize| {
-            text[start..*end].matches('(').count() <= text[start..*end].matches(')').count()
-        };
-        start..ends.find(is_closed).unwrap_or(start)
+    let Some(symbol) = test.symbol() else { return Vec::new() };
+    let text = &*test.source.text;
+    let lines = Lines::new(text);
+    let line = line.clamp(symbol.line, symbol.last_line) as usize - 1;
+    let start = lines.span(line, text).start;
+    let is_closed = |end: &usize| {
+        text[start..*end].matches('(').count() <= text[start..*end].matches(')').count()
     };
-    for line in (first.max(1)..=line).rev() {
-        // The test's own line opens a bracket around all of it.
-        let range =
-            if line == first { lines.span(line as usize - 1, text) } else { statement(line) };
-        let tokens = tokens::tokenize(text, &[range], test.source.lexis());
-        let called = tokens.iter().enumerate().filter(|(at, token)| {
-            let is_property = at.checked_sub(1).is_some_and(|before| tokens[before].text == ".");
-            token.kind == TokenKind::Word
-                && (is_property || tokens.get(at + 1).is_some_and(|next| next.text == "("))
-        });
-        let mut sites: Vec<Site> = called
-            .map(|(_, token)| token.text)
-            .unique()
-            .collect_vec()
-            .into_iter()
-            .filter_map(|name| meant(tree, test, name))
-            .collect();
-        // In `Report(rows).to_csv()` the subject is the method.
-        if sites.iter().any(|site| site.symbol().is_some_and(|symbol| symbol.kind.is_callable())) {
-            sites.retain(|site| site.symbol().is_some_and(|symbol| symbol.kind.is_callable()));
-        }
-        if !sites.is_empty() {
-            return sites;
-        }
+    let mut ends = (line..symbol.last_line as usize).map(|line| lines.span(line, text).end);
+    let end = ends.find(is_closed).unwrap_or(symbol.range.end).max(symbol.name_range.end);
+    let part = symbol.name_range.end..end;
+    let tokens = tokens::tokenize(text, std::slice::from_ref(&part), test.source.lexis());
+    let called = tokens.iter().enumerate().rev().filter(|(at, token)| {
+        let is_property = at.checked_sub(1).is_some_and(|before| tokens[before].text == ".");
+        token.kind == TokenKind::Word
+            && (is_property || tokens.get(at + 1).is_some_and(|next| next.text == "("))
+    });
+    let names = called.map(|(_, token)| token.text).unique();
+    let mut sites = names.filter_map(|name| meant(tree, test, name)).collect_vec();
+    // In `Report(rows).to_csv()` the subject is the method.
+    let is_method = |site: &Site| {
+        site.symbol().is_some_and(|it| {
+            it.kind.is_callable() && !it.name().starts_with("New") && it.name() != "new"
+        })
+    };
+    if sites.iter().any(is_method) {
+        sites.retain(is_method);
     }
-    Vec::new()
+    sites
 }
 
 /// The definition that a name stands for in the caller's file. That file must give some sign of
@@ -103,69 +87,4 @@ fn meant(tree: &TestedCode, caller: &Site, name: &str) -> Option<Site> {
         (is_known && is_first).then(|| ((signs, nearness, folders), site.clone()))
     };
     clear_best(tree.definitions(name, MOST_DEFINERS).into_iter().filter_map(weigh).collect())
-}
-
-/// For each symbol of `wanted`, in how few steps the code at `from` comes to name it.
-pub fn distances(
-    tree: &TestedCode,
-    from: Vec<Site>,
-    wanted: &[(&str, &Symbol)],
-) -> Vec<Option<usize>> {
-    let mut found: Vec<Option<usize>> = vec![None; wanted.len()];
-    let mut followed: FxHashSet<String> = FxHashSet::default();
-    let mut pending: VecDeque<(usize, Site)> = from.into_iter().map(|site| (0, site)).collect();
-    for _ in 0..MOST_VISITED {
-        let Some((depth, site)) = pending.pop_front() else { break };
-        // Naming a type leads to its constructor, and not to every method that it has.
-        let of_type = site.symbol().filter(|symbol| symbol.kind.is_type());
-        let names = words::names(of_type.map_or(site.text(), |symbol| &symbol.signature))
-            .unique()
-            .collect_vec();
-        for (distance, (path, symbol)) in found.iter_mut().zip(wanted) {
-            let is_here = **path == **site.path()
-                && site.symbol().is_some_and(|here| {
-                    here.range.contains(&symbol.name_range.start)
-                        && (of_type.is_none() || here.range == symbol.range)
-                });
-            let is_named = names.contains(&called_as(symbol))
-                && !is_other_definition(tree, &site, path, symbol);
-            let steps = if is_here { Some(depth) } else { is_named.then_some(depth + 1) };
-            *distance = [*distance, steps].into_iter().flatten().min();
-        }
-        if found.iter().all(Option::is_some) {
-            break;
-        }
-        let is_call = |name: &&str| depth < DEEPEST && site.text().contains(&format!("{name}("));
-        for name in
-            names.into_iter().filter(is_call).filter(|name| followed.insert((*name).to_owned()))
-        {
-            let callable = |site: &Site| site.symbol().is_some_and(|symbol| !symbol.kind.is_type());
-            pending.extend(
-                tree.definitions(name, 2)
-                    .into_iter()
-                    .filter(callable)
-                    .map(|site| (depth + 1, site)),
-            );
-        }
-    }
-    found
-}
-
-/// Constructors and operators are called by the name of their type.
-fn called_as(symbol: &Symbol) -> &str {
-    let name = symbol.name();
-    let is_implicit = name.starts_with("__")
-        || ["constructor", "fmt", "eq", "toString", "equals", "String"].contains(&name);
-    symbol
-        .owner()
-        .rsplit('.')
-        .next()
-        .filter(|owner| is_implicit && !owner.is_empty())
-        .unwrap_or(name)
-}
-
-/// Whether the name, where `caller` uses it, plainly means a function in another file.
-fn is_other_definition(tree: &TestedCode, caller: &Site, path: &str, symbol: &Symbol) -> bool {
-    meant(tree, caller, symbol.name())
-        .is_some_and(|meant| **meant.path() != *path && symbol.owner().is_empty())
 }

@@ -70,7 +70,8 @@ fn has_passing_status(run: &Run) -> bool {
     run.exit_code == Some(0) && run.has_own_status() && run.outcome() == Outcome::Passed
 }
 
-fn has_passed_whole(run: &Run) -> bool {
+/// Whether the tests that a run does not name have passed too.
+pub fn has_passed_whole(run: &Run) -> bool {
     has_passing_status(run)
         || (run.outcome() == Outcome::Passed && run.reading.names_every_failure())
 }
@@ -158,7 +159,7 @@ fn test_passed(
         .is_some_and(|place| place.symbol.as_deref().unwrap_or("") != details.test_symbol);
     if same_command
         && reading.ran.is_some_and(|ran| ran + reading.left_out < details.ran + details.left_out)
-        && (is_renamed || reading.groups.is_empty())
+        && (is_renamed || reading.groups.is_empty() || place.as_ref().is_some_and(|it| it.edited))
     {
         return false;
     }

@@ -4,13 +4,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::locate::{Located, locate};
-use super::signature;
+use super::suspects::Blame;
 use super::tested_code::{Site, TestedCode, source_at};
+use super::{calls, signature};
 use crate::base::{redact, text};
 use crate::commands::output;
-use crate::commands::output::Problem;
+use crate::commands::output::{Problem, Test};
 use crate::commands::run::Run;
-use crate::store::{Class, FailureDetails, Kind, MOST_ANCHORS, Occurrence};
+use crate::store::{Class, FailureDetails, Kind, MOST_ANCHORS, Occurrence, Record};
 
 /// Past this, a run says "much is broken" and no more.
 const MOST_FAILURES: usize = 20;
@@ -45,20 +46,49 @@ const PERHAPS_OUTSIDE: &[&str] = &["is not running", "is down", "is unavailable"
 /// So many tests with one error that is no assertion, and none of it in the product, share a cause.
 const CROWD: usize = 5;
 
-/// Each failure's id and occurrence. `dirty` says whether the code differed from its commit.
-pub fn occurrences(
-    tree: &TestedCode,
-    run: &Run,
-    problems: &[Problem],
-    dirty: bool,
-) -> Vec<(String, Occurrence)> {
+/// One failure of a run, with all that has been found out about it.
+pub struct Failure<'a> {
+    pub problem: &'a Problem,
+    /// Its message as it is stored.
+    pub summary: String,
+    pub located: Located,
+    /// How many tests it stands for, if they all failed for one cause outside the repository.
+    crowd: Option<usize>,
+    pub blame: Blame,
+    /// The records of the same test.
+    pub known: Vec<Record>,
+    /// The record that it is another occurrence of, if that was found by its test.
+    pub joins: Option<Record>,
+    pub incident: String,
+    pub is_side_effect: bool,
+}
+
+impl Failure<'_> {
+    pub fn test(&self) -> Option<&Test> {
+        self.problem.test.as_ref().filter(|_| self.crowd.is_none())
+    }
+
+    pub fn class(&self) -> Class {
+        match self.problem.class {
+            _ if self.crowd.is_some() => Class::Outside,
+            output::Class::Test => Class::Test,
+            output::Class::Compile => Class::Compile,
+            output::Class::Lint => Class::Lint,
+            output::Class::Crash => Class::Crash,
+        }
+    }
+}
+
+/// Locates the problems of a run, and makes one failure of those with one outside cause.
+pub fn failures<'a>(tree: &TestedCode, run: &Run, problems: &'a [Problem]) -> Vec<Failure<'a>> {
     let folder = run.place();
+    let root = format!("{}/", tree.context.root.path.display());
     let keys: Vec<String> = problems.iter().map(|problem| cause_key(&problem.message)).collect();
     let mut crowds: FxHashMap<&str, usize> = FxHashMap::default();
     for (key, _) in keys.iter().zip(problems).filter(|(_, problem)| problem.test.is_some()) {
         *crowds.entry(key).or_default() += 1;
     }
-    let mut found: Vec<(String, Occurrence)> = Vec::new();
+    let mut found = Vec::new();
     let mut merged = Vec::new();
     for (problem, key) in problems.iter().zip(&keys) {
         if found.len() == MOST_FAILURES || merged.contains(&key) {
@@ -66,8 +96,7 @@ pub fn occurrences(
         }
         let mut located = locate(tree, &folder, problem);
         let crowd = crowds.get(key.as_str()).copied().unwrap_or(0);
-        let is_shared_fault =
-            crowd >= CROWD && !located.in_product && is_from_set_up(problem, &located);
+        let is_shared_fault = crowd >= CROWD && is_from_set_up(tree, problem, &located);
         let is_perhaps = !is_assertion(&problem.message)
             && PERHAPS_OUTSIDE.iter().any(|phrase| problem.message.contains(phrase));
         let outside = (crowd >= 2 && (outside_cause(&problem.message).is_some() || is_perhaps))
@@ -76,15 +105,17 @@ pub fn occurrences(
             merged.push(key);
             located = Located::default();
         }
-        let (id, mut occurrence) = describe(tree, run, problem, &located, outside.then_some(crowd));
-        if let Some(details) = &mut occurrence.failure {
-            details.uncommitted = dirty;
-            details.committed_test =
-                located.test.as_ref().is_some_and(|test| was_committed(tree, test, dirty));
-        }
-        if found.iter().all(|(seen, _)| *seen != id) {
-            found.push((id, occurrence));
-        }
+        found.push(Failure {
+            problem,
+            summary: text::line(&redact::text(&problem.message).replace(&root, ""), SUMMARY_BYTES),
+            located,
+            crowd: outside.then_some(crowd),
+            blame: Blame::default(),
+            known: Vec::new(),
+            joins: None,
+            incident: String::new(),
+            is_side_effect: false,
+        });
     }
     found
 }
@@ -106,82 +137,109 @@ fn cause_key(message: &str) -> String {
     outside_cause(message).map_or_else(|| signature::message_key(message), Into::into)
 }
 
-fn is_from_set_up(problem: &Problem, located: &Located) -> bool {
+/// Whether an exception came before any of the product's code ran.
+fn is_from_set_up(tree: &TestedCode, problem: &Problem, located: &Located) -> bool {
     let message = problem.message.to_lowercase();
     let is_exception = message
         .split(':')
         .next()
         .is_some_and(|kind| kind.ends_with("error") || kind.ends_with("exception"));
-    is_exception && !is_assertion(&message) && located.culprits.iter().all(Site::is_test_code)
+    let calls_product = |test: &Site| !calls::made_by(tree, test, located.line).is_empty();
+    is_exception
+        && !is_assertion(&message)
+        && !problem.is_cut
+        && !located.in_product
+        && !located.test.as_ref().is_some_and(calls_product)
 }
 
-fn describe(
+/// A failure's id and occurrence. `dirty` says whether the code differed from its commit.
+pub fn occurrence(
     tree: &TestedCode,
     run: &Run,
-    problem: &Problem,
-    located: &Located,
-    crowd: Option<usize>,
+    failure: &Failure,
+    dirty: bool,
 ) -> (String, Occurrence) {
-    let class = match problem.class {
-        _ if crowd.is_some() => Class::Outside,
-        output::Class::Test => Class::Test,
-        output::Class::Compile => Class::Compile,
-        output::Class::Lint => Class::Lint,
-        output::Class::Crash => Class::Crash,
-    };
-    let test = problem.test.clone().filter(|_| crowd.is_none()).unwrap_or_default();
-    let (first, others) = located.culprits.split_at(located.culprits.len().min(1));
-    let sites: Vec<&Site> =
-        first.iter().chain(&located.test).chain(others).take(MOST_ANCHORS).collect();
-    let name_of =
-        |site: &Site| site.symbol().map(|symbol| symbol.qualified.clone()).unwrap_or_default();
-    let root = format!("{}/", tree.context.root.path.display());
-    let summary = text::line(&redact::text(&problem.message).replace(&root, ""), SUMMARY_BYTES);
-
-    // A test is itself wherever the fault lies; any other failure is known by where it lies.
-    let (place, subject) = match (located.test.as_ref().or(first.first()), class) {
-        (Some(site), _) if site.index.is_some() || class != Class::Test => {
-            (site.path().to_string(), name_of(site))
-        }
-        (Some(site), _) => (site.path().to_string(), test.scope.join(" ")),
-        (None, Class::Test) => (run.place().to_string(), test.scope.join(" ")),
-        (None, Class::Outside) => (run.place().to_string(), String::new()),
-        (None, _) => (run.folder.to_string(), run.command.clone()),
-    };
-    let cause = outside_cause(&summary).filter(|_| crowd.is_some()).unwrap_or(&summary);
-    let id = signature::failure_id_of(&[&place, &subject, &test.name, &test.case], cause);
+    let Failure { problem, located, blame, crowd, joins, .. } = failure;
+    let class = failure.class();
+    let test = failure.test().cloned().unwrap_or_default();
+    // With no candidate, what the test calls is where people will look for the failure.
+    let unblamed =
+        located.test.as_ref().filter(|_| blame.candidates.is_empty() && !located.in_product);
+    let called = unblamed.map(|test| calls::made_by(tree, test, located.line)).unwrap_or_default();
+    let sites = blame.suspect.iter().chain(&located.test).chain(&blame.candidates);
+    let sites = sites.chain(located.trace.last()).chain(&called).unique_by(|site| site.address());
+    let sites = sites.take(MOST_ANCHORS).collect_vec();
+    let fuller = joins.as_ref().filter(|_| problem.is_cut).map(|record| &record.latest);
+    let summary = fuller.map_or(&failure.summary, |known| &known.summary).clone();
     let detail = match (crowd, &located.test) {
         (Some(crowd), _) => format!("{crowd} tests failed this way"),
         (None, Some(site)) => format!("in {}{} ({})", test.name, test.case, site.path()),
         (None, None) if class == Class::Test => format!("in {}{}", test.name, test.case),
         (None, None) => String::new(),
     };
+    let reading = &run.reading;
     let details = FailureDetails {
         class,
         tool: problem.tool.into(),
         program: run.main_step().map(|step| step.program.clone()).unwrap_or_default(),
         message: signature::message_key(&summary),
         test_file: located.test.as_ref().map(|site| site.path().clone()),
-        test_symbol: located.test.as_ref().map(name_of).unwrap_or_default(),
+        test_symbol: located.test.as_ref().map(Site::name).unwrap_or_default(),
         name: test.name,
         case: test.case,
         scope: test.scope,
-        ran: run.reading.ran.unwrap_or(0),
-        left_out: run.reading.left_out,
-        ..FailureDetails::default()
+        ran: reading.ran.unwrap_or(0),
+        left_out: reading.left_out,
+        uncommitted: dirty,
+        committed_test: located.test.as_ref().is_some_and(|test| was_committed(tree, test, dirty)),
+        incident: failure.incident.clone(),
+        suspect: blame.suspect.as_ref().map(Site::address).unwrap_or_default(),
+        candidates: blame.candidates.iter().map(Site::address).collect(),
+        basis: blame.basis,
+        watched: blame.callees.clone(),
+        is_side_effect: failure.is_side_effect && dirty,
+        is_cut: fuller.map_or(problem.is_cut, |it| it.failure.as_ref().is_some_and(|it| it.is_cut)),
+        is_partial: class == Class::Test
+            && (reading.problems.len() > MOST_FAILURES
+                || reading.failed > reading.problems.len()
+                || (reading.failed == 0 && reading.is_cut)),
+        submodules: String::new(),
     };
     let occurrence = Occurrence {
         kind: Kind::Failure,
         summary,
         detail,
-        files: sites.iter().map(|site| site.path().clone()).unique().collect_vec(),
+        files: sites
+            .iter()
+            .sorted_by_key(|site| site.is_test_code())
+            .map(|site| site.path().clone())
+            .unique()
+            .collect_vec(),
         folder: run.folder.clone(),
         commands: vec![run.command.clone()],
         anchors: sites.iter().map(|site| tree.anchor(site)).collect(),
         failure: Some(details),
         ..Occurrence::default()
     };
-    (id, occurrence)
+    (joins.as_ref().map_or_else(|| id_of(run, failure), |known| known.id.clone()), occurrence)
+}
+
+/// A test is itself wherever the fault lies. Any other failure is known by where it lies.
+fn id_of(run: &Run, failure: &Failure) -> String {
+    let Failure { located, summary, crowd, .. } = failure;
+    let class = failure.class();
+    let test = failure.test().cloned().unwrap_or_default();
+    let (place, subject) = match (located.test.as_ref().or(located.trace.last()), class) {
+        (Some(site), _) if site.index.is_some() || class != Class::Test => {
+            (site.path().to_string(), site.name())
+        }
+        (Some(site), _) => (site.path().to_string(), test.scope.join(" ")),
+        (None, Class::Test) => (run.place().to_string(), test.scope.join(" ")),
+        (None, Class::Outside) => (run.place().to_string(), String::new()),
+        (None, _) => (run.folder.to_string(), run.command.clone()),
+    };
+    let cause = outside_cause(summary).filter(|_| crowd.is_some()).unwrap_or(summary);
+    signature::failure_id_of(&[&place, &subject, &test.name, &test.case], cause)
 }
 
 /// Whether the test stood as it is before the code that failed it: in `HEAD` under edits, or in the

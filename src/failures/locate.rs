@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::calls;
 use super::tested_code::{Site, TestedCode, clear_best, named};
 use crate::base::{RepoPath, words};
 use crate::commands::output::{Frame, Problem, Test};
@@ -10,15 +9,16 @@ use crate::map::Source;
 
 /// A test name that more files than this share is not searched for.
 const MOST_NAMESAKES: usize = 40;
-const MOST_CULPRITS: usize = 3;
 
 /// The test and the code that a problem is about.
 #[derive(Default)]
 pub struct Located {
     pub test: Option<Site>,
-    /// Where it went wrong, the likeliest first.
-    pub culprits: Vec<Site>,
-    /// Whether a frame lies in the product's own code.
+    /// The one-based line at which the test failed, or `u32::MAX` if that is not known.
+    pub line: u32,
+    /// The frames that are in the repository and not in the test, the deepest last.
+    pub trace: Vec<Site>,
+    /// Whether the deepest lies in the product's own code.
     pub in_product: bool,
 }
 
@@ -49,22 +49,11 @@ pub fn locate(tree: &TestedCode, folder: &RepoPath, problem: &Problem) -> Locate
         whole_file => problem.test.as_ref().and_then(|_| in_tests()).or(whole_file),
     };
 
-    let beyond_test = |site: &&Site| test.as_ref().is_none_or(|test| !test.holds(site));
-    let deepest = frames.iter().map(|(site, _)| site).rfind(beyond_test);
-    let in_product = deepest.is_some_and(|site| !site.is_test_code());
-    let mut culprits = Vec::new();
-    if let Some((test, symbol)) =
-        test.as_ref().filter(|_| !in_product).and_then(|test| Some((test, test.symbol()?)))
-    {
-        let line = frames
-            .iter()
-            .rfind(|(site, _)| test.holds(site))
-            .map_or(symbol.last_line, |(_, line)| *line);
-        culprits = calls::made_by(tree, test, line.clamp(symbol.line, symbol.last_line));
-        culprits.truncate(MOST_CULPRITS);
-    }
-    culprits.extend(deepest.cloned());
-    Located { test, culprits, in_product }
+    let is_in_test = |(site, _): &(Site, u32)| test.as_ref().is_some_and(|test| test.holds(site));
+    let (own, beyond): (Vec<_>, Vec<_>) = frames.into_iter().partition(is_in_test);
+    let trace = Vec::from_iter(beyond.into_iter().map(|(site, _)| site));
+    let in_product = trace.last().is_some_and(|site| !site.is_test_code());
+    Located { line: own.last().map_or(u32::MAX, |(_, line)| *line), test, trace, in_product }
 }
 
 /// A log may be older than the code, so the function's name counts for more than its line.

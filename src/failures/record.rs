@@ -2,28 +2,40 @@
 
 use itertools::Itertools;
 
+use super::passes::PassingRun;
+use super::pending::{self, PendingChange};
+use super::seen_before::{self, SeenBefore};
 use super::tested_code::TestedCode;
-use super::{describe, settle};
-use crate::base::{RepoPath, Result, Time, hash, words};
-use crate::changes::Baseline;
+use super::{describe, fix, incident, settle, suspects, verdict};
+use crate::base::{RepoPath, Result, Time, hash};
+use crate::changes::{Baseline, submodules};
 use crate::commands::output::Problem;
 use crate::commands::{Outcome, Run, output, shell};
-use crate::recall::Recalled;
-use crate::store::{Body, Occurrence, OccurrenceSource, Origin, Record, Row};
-use crate::work::test_runs;
+use crate::recall::{Recalled, Undone};
+use crate::render::run_hint;
+use crate::store::{ALL, Body, OccurrenceSource, Origin, Record, Row, Status, VerdictKind};
+use crate::work::open_work::OpenWork;
 use crate::work::test_runs::TestRuns;
+use crate::work::{local_commands, test_runs};
 use crate::workspace::Context;
-
-/// How many failures with the same error or test are looked at for an earlier fix.
-const MOST_LOOKALIKES: usize = 20;
 
 /// What a run added to the records.
 #[derive(Default, serde::Serialize)]
 pub struct RecordedRun {
     pub recorded: Vec<Recalled>,
     pub resolved: Vec<Recalled>,
-    /// As they stood before this run, those with a fix first.
+    /// As they stood before this run, the best match first.
     pub seen_before: Vec<Recalled>,
+    /// A fix from git's history that the failing code undoes.
+    #[serde(skip)]
+    pub undone: Option<Undone>,
+}
+
+impl RecordedRun {
+    /// The lines to print after the command's own output.
+    pub fn hint(&self) -> String {
+        run_hint::text(&self.seen_before, self.undone.as_ref())
+    }
 }
 
 /// A command that has ended.
@@ -79,27 +91,32 @@ fn observe(
     }
     let problems =
         if run.reading.problems.is_empty() { guess.as_slice() } else { &run.reading.problems };
-    let (mut recorded, mut seen_before) = (Vec::new(), Vec::new());
-    let mut rows = Vec::new();
-    if outcome == Outcome::Failed && !problems.is_empty() {
-        for (id, occurrence) in failures(context, run, source, problems)? {
-            seen_before.extend(earlier(context, &id, &occurrence)?);
-            recorded.push(id.clone());
-            rows.push(Row::new(id, context.now, Body::Occurrence(occurrence.into())));
-        }
+    let is_test_run = run.tested() || run.steps.iter().any(|step| step.is_test());
+    if is_test_run || !problems.is_empty() {
+        OpenWork::touch(context)?;
+        pending::follow(context);
     }
+    let found = match outcome == Outcome::Failed && !problems.is_empty() {
+        true => failures(context, run, source, problems)?,
+        false => Found::default(),
+    };
+    let Found { mut rows, recorded, seen_before, mut changes } = found;
     let settled = settle::settle(context, run, &recorded)?;
     let resolutions =
-        settled.iter().filter(|row| row.verdict().is_some_and(|verdict| verdict.fix.is_some()));
+        settled.rows.iter().filter(|row| row.verdict().is_some_and(|it| it.fix.is_some()));
     let resolved = resolutions.map(|row| row.record.clone()).unique().collect_vec();
-    rows.extend(settled);
+    rows.extend(settled.rows);
+    changes.extend(settled.fixes);
     context.control.check()?;
     context.store.append_unshared(&rows)?;
-    if run.commit.is_none() && (run.tested() || run.steps.iter().any(|step| step.is_test())) {
+    if !rows.is_empty() {
+        pending::add(context, changes)?;
+    }
+    if run.commit.is_none() && is_test_run {
         TestRuns::save_run(context, run, outcome == Outcome::Passed && run.tested())?;
     }
-    seen_before.sort_by(|a, b| (a.fix.is_none(), &a.id).cmp(&(b.fix.is_none(), &b.id)));
-    seen_before.dedup_by(|a, b| a.id == b.id);
+    PassingRun::save(context, run)?;
+
     let recall = |record: Record| Recalled::new(context, record);
     let current = |ids: &[String]| -> Result<Vec<Recalled>> {
         let records = ids.iter().map(|id| context.read(|store| store.by_id(id)));
@@ -108,8 +125,20 @@ fn observe(
     Ok(RecordedRun {
         recorded: current(&recorded)?,
         resolved: current(&resolved)?,
-        seen_before: seen_before.into_iter().map(recall).collect(),
+        seen_before: seen_before.records.into_iter().map(recall).collect(),
+        undone: seen_before.undone,
     })
+}
+
+/// What the failures of a run lead to.
+#[derive(Default)]
+struct Found {
+    rows: Vec<Row>,
+    /// The ids of their records.
+    recorded: Vec<String>,
+    seen_before: SeenBefore,
+    /// What has been tried against the incidents that go on.
+    changes: Vec<PendingChange>,
 }
 
 fn failures(
@@ -117,7 +146,7 @@ fn failures(
     run: &Run,
     source: OccurrenceSource,
     problems: &[Problem],
-) -> Result<Vec<(String, Occurrence)>> {
+) -> Result<Found> {
     let tree = TestedCode::new(context, run.commit.as_deref())?;
     let execution = hash::random_id();
     let mut origin = context.origin()?;
@@ -128,54 +157,48 @@ fn failures(
         }
         None => {
             let baseline = Baseline::take(context)?;
+            local_commands::add(context, &run.folder, &run.command)?;
             test_runs::save_baseline(context, &execution, &baseline)?;
             !baseline.is_clean()
         }
     };
-    let mut found = describe::occurrences(&tree, run, problems, dirty);
-    for (_, occurrence) in &mut found {
-        (occurrence.source, occurrence.origin, occurrence.execution) =
-            (source.clone(), origin.clone(), execution.clone());
+    let mut failures = describe::failures(&tree, run, problems);
+    let located = failures.iter().map(|failure| (failure.test(), &failure.located)).collect_vec();
+    let blames = suspects::blame(&tree, run, &located)?;
+    for (failure, blame) in failures.iter_mut().zip(blames) {
+        failure.blame = blame;
+    }
+    incident::assign(&tree, &execution, &mut failures)?;
+
+    let submodules = if run.commit.is_none() { submodules::state(context) } else { String::new() };
+    let describe = |failure| {
+        let (id, mut occurrence) = describe::occurrence(&tree, run, failure, dirty);
+        occurrence.source = source.clone();
+        occurrence.origin = origin.clone();
+        occurrence.execution = execution.clone();
+        if let Some(details) = &mut occurrence.failure {
+            details.submodules = submodules.clone();
+        }
+        (id, occurrence)
+    };
+    let occurrences = failures.iter().map(describe).collect_vec();
+    let mut found = Found {
+        seen_before: seen_before::find(&tree, &failures, &occurrences)?,
+        ..Found::default()
+    };
+    for incident in failures.iter().map(|failure| &failure.incident).unique() {
+        let mut earlier = context.read(|store| store.records(store.of_incident(incident, ALL)?))?;
+        earlier.retain(|record| record.status == Some(Status::Open));
+        for record in earlier.iter().filter(|record| record.untested_fix.is_some()) {
+            found.rows.extend(verdict::withdraw_all(context, record, VerdictKind::Changed)?);
+        }
+        if run.commit.is_none() {
+            found.changes.extend(fix::tried(&tree, &earlier)?);
+        }
+    }
+    for (id, occurrence) in occurrences.into_iter().unique_by(|(id, _)| id.clone()) {
+        found.recorded.push(id.clone());
+        found.rows.push(Row::new(id, context.now, Body::Occurrence(occurrence.into())));
     }
     Ok(found)
-}
-
-/// The record of this failure, and failing a fix there, one that is the same failure under other
-/// names: the same error in the same code, or the same test with an error that only follows a rename.
-fn earlier(context: &Context, id: &str, occurrence: &Occurrence) -> Result<Vec<Record>> {
-    let Some(details) = &occurrence.failure else { return Ok(Vec::new()) };
-    let (own, lookalikes) = context.read(|store| {
-        let mut keys = store.failures_with_message(&details.message, MOST_LOOKALIKES)?;
-        keys.extend(store.failures_of_test(&details.name, MOST_LOOKALIKES)?);
-        Ok((store.by_id(id)?, store.records(keys.into_iter().unique().collect_vec())?))
-    })?;
-    if own.as_ref().is_some_and(|own| own.fix.is_some()) {
-        return Ok(Vec::from_iter(own));
-    }
-    let is_the_same = |other: &Record| {
-        let mut summary = other.latest.summary.clone();
-        let mut shares_code = false;
-        for anchor in &other.latest.anchors {
-            let place = context.place(anchor);
-            shares_code |= !place.is_lost()
-                && occurrence
-                    .anchors
-                    .iter()
-                    .any(|new| (&new.path, &new.symbol) == (&place.path, &place.symbol));
-            let [old, new] = [&anchor.symbol, &place.symbol]
-                .map(|name| words::names(name.as_deref().unwrap_or("")).last());
-            if let Some((old, new)) = old.zip(new) {
-                summary = summary.replace(old, new);
-            }
-        }
-        shares_code
-            && [&summary, &other.latest.summary]
-                .iter()
-                .any(|text| super::signature::message_key(text) == details.message)
-    };
-    let fixed = lookalikes
-        .into_iter()
-        .filter(|other| other.id != id && other.fix.is_some())
-        .find(is_the_same);
-    Ok(fixed.into_iter().chain(own).collect())
 }

@@ -1,17 +1,22 @@
 //! Ending the failures that a run shows to be gone: as resolved, with their fix, or as flaky.
 
+use std::cmp::Reverse;
+use std::rc::Rc;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::fix::Explained;
+use super::pending::PendingChange;
 use super::tested_code::TestedCode;
 use super::{coverage, fix, verdict};
 use crate::base::git::{Git, object_id};
 use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Result, redact};
-use crate::changes::{Baseline, Changes};
+use crate::changes::{Baseline, Changes, submodules};
 use crate::commands::{Run, identity, rerunnable};
 use crate::projects;
-use crate::store::{Class, Origin, Record, Row, Status, Verdict, VerdictKind};
+use crate::store::{Class, Occurrence, Origin, Record, Row, Status, Verdict, VerdictKind};
 use crate::work::test_runs;
 use crate::workspace::Context;
 
@@ -19,7 +24,7 @@ use crate::workspace::Context;
 const MOST_CANDIDATES: usize = 200;
 
 /// The verdicts that a run gives. `failing` holds the ids of what it has just recorded.
-pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Vec<Row>> {
+pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Settled> {
     let command = redact::text(&run.command);
     let program = run.main_step().map(|step| step.program.as_str());
     let mut records = context.read(|store| {
@@ -40,35 +45,101 @@ pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Vec<Ro
     records.retain(|record| {
         !failing.contains(&record.id) && coverage::shows_gone(context, run, record)
     });
+    let mut settled = Settled::default();
     if records.is_empty() {
-        return Ok(Vec::new());
+        return Ok(settled);
     }
 
     let tree = TestedCode::new(context, run.commit.as_deref())?;
-    let mut by_execution: FxHashMap<String, Since> = FxHashMap::default();
-    let mut rows = Vec::new();
-    for record in &records {
-        let execution = &record.latest.execution;
-        if !by_execution.contains_key(execution) {
-            by_execution.insert(execution.clone(), Since::compare(context, run, record)?);
+    let mut comparisons = Comparisons { run, known: FxHashMap::default() };
+    // What an attempt broke was mended by taking the attempt back, and not by the fix.
+    let cause = |record: &Record| {
+        (record.incident(), record.latest.failure.as_ref().map(|it| it.is_side_effect))
+    };
+    records.sort_by_cached_key(cause);
+    for incident in records.chunk_by(|a, b| cause(a) == cause(b)) {
+        settle_incident(&tree, &mut comparisons, incident, &mut settled)?;
+    }
+    Ok(settled)
+}
+
+/// The failures of one incident share one fix.
+fn settle_incident(
+    tree: &TestedCode,
+    comparisons: &mut Comparisons,
+    records: &[Record],
+    settled: &mut Settled,
+) -> Result<()> {
+    let context = tree.context;
+    let run = comparisons.run;
+    let mut fixed = Vec::new();
+    for record in records {
+        match &*comparisons.since(context, &record.latest)? {
+            Since::NotLater => {}
+            Since::Changed(changes) if is_flaky(context, run, record, changes) => {
+                settled.add(context, record, &Verdict::new(VerdictKind::Flaky))?;
+            }
+            _ => fixed.push(record.clone()),
         }
-        let kind = match &by_execution[execution] {
-            Since::NotLater => continue,
-            Since::Unknown if record.status == Some(Status::Flaky) => continue,
-            Since::Unknown => Verdict::resolved(fix::unknown(), Vec::new()),
-            Since::Changed(changes) => match judge(&tree, run, record, changes) {
-                Some(kind) => kind,
-                None => continue,
-            },
-        };
+    }
+    fixed.sort_by_key(|record| Reverse(record.last_seen));
+    let Some(first) = fix::first_occurrence(context, &fixed)? else { return Ok(()) };
+    let since_first = comparisons.since(context, &first)?;
+    let since_last = comparisons.since(context, &fixed[0].latest)?;
+    let explained = match (fix::already_committed(tree, &fixed), &*since_first, &*since_last) {
+        (Some(committed), ..) => committed,
+        (_, Since::Changed(whole), Since::Changed(last)) => {
+            fix::explain(tree, &fixed, &first, whole, last)?
+        }
+        (_, _, Since::Changed(last)) => fix::explain(tree, &fixed, &fixed[0].latest, last, last)?,
+        _ => Explained::unknown(),
+    };
+    let start = settled.rows.len();
+    for record in &fixed {
+        // That a flaky test passes once more says nothing, unless its own code has changed.
+        if record.status != Some(Status::Flaky) || !explained.verdict.anchors.is_empty() {
+            settled.add(context, record, &explained.verdict)?;
+        }
+    }
+    settled.fixes.extend(explained.pending(context, &first, &settled.rows[start..]));
+    Ok(())
+}
+
+/// What a run has settled.
+#[derive(Default)]
+pub struct Settled {
+    pub rows: Vec<Row>,
+    /// The fixes, which are provisional until they are committed.
+    pub fixes: Vec<PendingChange>,
+}
+
+impl Settled {
+    fn add(&mut self, context: &Context, record: &Record, ruling: &Verdict) -> Result<()> {
         let mut covers =
             verdict::row_ids(context, record, |occurrences| occurrences.unresolved().collect())?;
-        if record.status == Some(Status::Flaky) && kind.kind == VerdictKind::Flaky {
+        if record.status == Some(Status::Flaky) && ruling.kind == VerdictKind::Flaky {
             covers.truncate(1);
         }
-        rows.extend(verdict::rows(context, record, covers, &kind));
+        self.rows.extend(verdict::rows(context, record, covers, ruling));
+        Ok(())
     }
-    Ok(rows)
+}
+
+/// The code that a run tested, compared once with that of each failing run.
+struct Comparisons<'a> {
+    run: &'a Run,
+    /// By the failing run's execution.
+    known: FxHashMap<String, Rc<Since>>,
+}
+
+impl Comparisons<'_> {
+    fn since(&mut self, context: &Context, failed: &Occurrence) -> Result<Rc<Since>> {
+        if !self.known.contains_key(&failed.execution) {
+            let since = Since::compare(context, self.run, failed)?;
+            self.known.insert(failed.execution.clone(), since.into());
+        }
+        Ok(self.known[&failed.execution].clone())
+    }
 }
 
 /// How the code that passed stands to the code that failed.
@@ -81,8 +152,7 @@ enum Since {
 }
 
 impl Since {
-    fn compare(context: &Context, run: &Run, record: &Record) -> Result<Self> {
-        let occurrence = &record.latest;
+    fn compare(context: &Context, run: &Run, occurrence: &Occurrence) -> Result<Self> {
         let git = context.root.git.as_ref();
         let failed =
             git.zip(object_id(&occurrence.origin.commit)).and_then(|(git, id)| git.commit(&id));
@@ -120,8 +190,8 @@ fn is_later(context: &Context, git: &Git, failed: &str, origin: &Origin) -> bool
     passed == failed || git.is_ancestor(failed, passed) || same_line()
 }
 
-fn judge(tree: &TestedCode, run: &Run, record: &Record, changes: &Changes) -> Option<Verdict> {
-    let context = tree.context;
+/// Whether a test has passed with no change that could matter to it.
+fn is_flaky(context: &Context, run: &Run, record: &Record, changes: &Changes) -> bool {
     let details = record.latest.failure.as_ref();
     let subject =
         details.and_then(|details| details.test_file.as_ref()).unwrap_or(&record.latest.folder);
@@ -134,14 +204,9 @@ fn judge(tree: &TestedCode, run: &Run, record: &Record, changes: &Changes) -> Op
     };
     let differing: Vec<RepoPath> = changes.differing.iter().filter(predates_run).cloned().collect();
     // A compiler is never flaky: it passes on the same code once its environment is mended.
-    let can_be_flaky = details.is_some_and(|details| details.class == Class::Test);
-    if can_be_flaky
-        && !projects::is_affected(context, &projects::containing(context, subject), &differing)
-    {
-        return Some(Verdict::new(VerdictKind::Flaky));
-    }
-    let (fix, anchors) = fix::explain(tree, record, changes);
-    // That a flaky test passes once more says nothing, unless its own code has changed.
-    (record.status != Some(Status::Flaky) || !anchors.is_empty())
-        .then(|| Verdict::resolved(fix, anchors))
+    details.is_some_and(|details| {
+        details.class == Class::Test
+            && !projects::is_affected(context, &projects::containing(context, subject), &differing)
+            && (details.submodules.is_empty() || details.submodules == submodules::state(context))
+    })
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::base::{hash, redact, text};
+use crate::base::{hash, redact, text, words};
 use crate::store::Kind;
 
 /// Addresses, ids, temporary paths, positions, dates and durations. Other numbers stay, since
@@ -24,6 +24,12 @@ const NOISE: &[&str] = &[
     r"\b[0-9]+(?:\.[0-9]+)? ?(?:ns|us|ms|s|secs?|seconds?|milliseconds?)\b",
 ];
 
+/// The words that assertions of every kind use.
+const BLAND_WORDS: &str = "assert assertion assertionerror assertionfailederror err_assertion error failed \
+    expect expected received actual got want but was left right true false none null nil undefined \
+    not the object equality equal equals tobe toequal tostrictequal tobetruthy tobefalsy values \
+    strictly should differ lists did raise raised org opentest4j java lang";
+
 /// The id of the failure with these parts. They are redacted first, so no id derives from a secret.
 pub fn failure_id(parts: &[&str]) -> String {
     let parts: Vec<String> = parts.iter().map(|part| normalise(part)).collect();
@@ -39,6 +45,14 @@ pub fn failure_id_of(place: &[&str], error: &str) -> String {
 /// Equal for one error wherever it happens.
 pub fn message_key(error: &str) -> String {
     hash::id_of(&[&normalise(error)])
+}
+
+/// Whether an error could as well come from any other code, as `assert False` or `1 != 2` could.
+pub fn is_bland(error: &str) -> bool {
+    let is_telling = |word: &&str| {
+        word.len() > 2 && !BLAND_WORDS.split(' ').any(|bland| word.eq_ignore_ascii_case(bland))
+    };
+    !words::names(error).any(|word| is_telling(&word))
 }
 
 fn normalise(error: &str) -> String {
@@ -58,7 +72,15 @@ fn normalise(error: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::failure_id;
+    use super::{failure_id, is_bland};
+
+    #[test]
+    fn a_message_is_bland_if_it_names_nothing_and_has_no_long_value() {
+        assert!(is_bland("AssertionError: False is not true"));
+        assert!(is_bland("assertion `left == right` failed left: 1 right: 2"));
+        assert!(!is_bland("AssertionError: 150 != -150"));
+        assert!(!is_bland("KeyError: 'currency'"));
+    }
 
     #[test]
     fn noise_does_not_make_a_new_failure() {

@@ -9,8 +9,10 @@ use rustc_hash::FxHashMap;
 use crate::anchor;
 use crate::base::git::Git;
 use crate::base::{RepoPath, Result, fs};
+use crate::changes::lines;
 use crate::map::{Role, Source, Symbol};
 use crate::store::Anchor;
+use crate::store::patch::LineHash;
 use crate::workspace::Context;
 
 /// Where dependencies and toolchains live. A file there may share its name with one of ours.
@@ -62,6 +64,24 @@ impl Site {
         Self { source, index }
     }
 
+    /// The first symbol with this qualified name, or with `None` the whole file.
+    pub fn named(source: Arc<Source>, name: Option<&str>) -> Option<Self> {
+        let mut symbols = source.outline.symbols.iter();
+        let index = symbols.position(|symbol| Some(symbol.qualified.as_str()) == name);
+        (index.is_some() || name.is_none()).then_some(Self { source, index })
+    }
+
+    /// Where an anchor's code is on the disk now.
+    pub fn of_anchor(context: &Context, anchor: &Anchor) -> Option<Self> {
+        let place = Some(context.place(anchor)).filter(|place| !place.is_lost())?;
+        let source = context.code.saved_source(&place.path)?;
+        let on_its_line = Self::at_line(source.clone(), place.line);
+        match Some(on_its_line.name()) == place.symbol {
+            true => Some(on_its_line),
+            false => Self::named(source, place.symbol.as_deref()),
+        }
+    }
+
     pub fn symbol(&self) -> Option<&Symbol> {
         self.source.outline.symbols.get(self.index?)
     }
@@ -70,8 +90,32 @@ impl Site {
         &self.source.path
     }
 
+    /// The symbol's qualified name, which is empty for a whole file.
+    pub fn name(&self) -> String {
+        self.symbol().map(|symbol| symbol.qualified.clone()).unwrap_or_default()
+    }
+
+    /// The `Anchor::address` that its anchor would have.
+    pub fn address(&self) -> String {
+        format!("{}#{}", self.path(), self.name())
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.path() == other.path() && self.index == other.index
+    }
+
+    /// The hash of all its code.
+    pub fn body(&self) -> u64 {
+        self.symbol().map_or(self.source.outline.body, |symbol| symbol.body)
+    }
+
+    pub fn line_hashes(&self) -> Vec<LineHash> {
+        lines::hashes(self.path(), self.text())
+    }
+
+    /// Its whole lines.
     pub fn text(&self) -> &str {
-        self.symbol().map_or(&self.source.text, |symbol| &self.source.text[symbol.range.clone()])
+        self.source.lines_of(self.symbol())
     }
 
     pub fn is_test_code(&self) -> bool {
@@ -105,6 +149,21 @@ impl<'a> TestedCode<'a> {
         };
         self.paths.binary_search(path).ok()?;
         self.sources.borrow_mut().entry(path.clone()).or_insert_with(read).clone()
+    }
+
+    pub fn site(&self, path: &RepoPath, name: Option<&str>) -> Option<Site> {
+        Site::named(self.source(path)?, name)
+    }
+
+    /// An anchor's code in the tested version.
+    pub fn site_of(&self, anchor: &Anchor) -> Option<Site> {
+        let today = Site::of_anchor(self.context, anchor);
+        if self.commit.is_none() {
+            return today;
+        }
+        let by_new_name =
+            today.and_then(|it| self.site(it.path(), it.symbol().map(|s| &*s.qualified)));
+        by_new_name.or_else(|| self.site(&anchor.path, anchor.symbol.as_deref()))
     }
 
     pub fn anchor(&self, site: &Site) -> Anchor {

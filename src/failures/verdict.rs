@@ -1,7 +1,8 @@
 //! Making the rows of a verdict, which resolves, forgets or otherwise rules on a record's occurrences.
 
 use crate::base::Result;
-use crate::store::{Body, Occurrence, Occurrences, Record, Row, Verdict};
+use crate::store::fold::verdicts_of_kind;
+use crate::store::{Body, Occurrence, Occurrences, Record, Row, Verdict, VerdictKind};
 use crate::workspace::Context;
 
 /// A verdict on more rows than this is split, to stay under the size limit of a row.
@@ -32,4 +33,11 @@ pub fn row_ids(
     let rows = context.read(|store| store.rows(&record.id))?;
     let chosen = choose(&Occurrences::new(&rows, &context.store.known_worktree_id()));
     Ok(chosen.into_iter().map(|(row, _)| row.id.clone()).collect())
+}
+
+/// The rows that withdraw every verdict of one kind on a record.
+pub fn withdraw_all(context: &Context, record: &Record, kind: VerdictKind) -> Result<Vec<Row>> {
+    let stored = context.read(|store| store.rows(&record.id))?;
+    let covers = verdicts_of_kind(&stored, kind).map(|(row, _)| row.id.clone()).collect();
+    Ok(rows(context, record, covers, &Verdict::new(VerdictKind::Withdrawn)))
 }

@@ -4,7 +4,7 @@ use super::record::{Ending, Lesson, Recorded, record_outcome};
 use super::report::{Outcome, Report};
 use super::{handoff, side_effects};
 use crate::base::{Result, Time};
-use crate::changes::{Baseline, Changes};
+use crate::changes::{Baseline, Changes, merge_of_own_work};
 use crate::store::{Occurrence, Row};
 use crate::work::authorship::{self, Unclaimed};
 use crate::work::compliance::{Compliance, ObservedWork};
@@ -17,6 +17,8 @@ use crate::workspace::Context;
 pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
     context.root.require_repository()?;
     let (work, conversation) = find_work(context, report.goal.as_deref())?;
+    let work =
+        work.map(|work| if report.goal.is_none() { unless_merged(context, work) } else { work });
     let work = work.as_ref();
     let ongoing = work.filter(|work| !work.finished);
     let goal = goal(context, &report, ongoing);
@@ -39,7 +41,8 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
     }
 
     let handoff = handoff::build(context, &report, goal, &changes)?;
-    let draft = conversation.as_ref().and_then(|conversation| conversation.task.draft.as_ref());
+    let has_lapsed = work.is_some_and(|work| work.lapsed_goal.is_some());
+    let draft = conversation.as_ref().and_then(|it| it.task.draft.as_ref()).filter(|_| !has_lapsed);
     let lesson = if report.succeeded {
         Lesson::Strategy { even_without_edits: report.is_validated }
     } else {
@@ -50,6 +53,7 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
         handoff_id: draft.map(|draft| draft.handoff.clone()),
         changes: &changes,
         lesson,
+        baseline: start.or(baseline),
         replaces: draft,
         is_draft: false,
     };
@@ -103,6 +107,21 @@ fn find_work(
         return Ok((Some(earlier), Some(then)));
     }
     Ok((work, conversation))
+}
+
+/// Work lapses once it has been merged and something else has been changed since.
+fn unless_merged(context: &Context, work: OpenWork) -> OpenWork {
+    let has_moved = work.baseline.commit != context.head().commit;
+    let git = context.root.git.as_ref().filter(|_| has_moved);
+    let merged =
+        git.and_then(|git| Baseline::at_commit(git, merge_of_own_work(git, &work.baseline)?));
+    let has_later_work = |merged: &Baseline| {
+        Changes::since(context, Some(merged)).is_ok_and(|changes| !changes.symbols("").is_empty())
+    };
+    match merged.filter(has_later_work) {
+        Some(merged) => work.lapsed(Some(merged)),
+        None => work,
+    }
 }
 
 /// The goal that the caller states, else that of its open work, else that of the active task, else

@@ -4,10 +4,13 @@ use itertools::Itertools;
 
 use super::{failure, success};
 use crate::base::{Result, Time, hash};
-use crate::changes::Changes;
+use crate::changes::{Baseline, Changes};
+use crate::failures::pending::{self, FunctionEdit, PendingChange};
 use crate::failures::verdict;
-use crate::store::{Body, Kind, Occurrence, Row, Verdict, VerdictKind};
+use crate::recall;
+use crate::store::{Anchor, Body, Kind, Occurrence, Row, Verdict, VerdictKind};
 use crate::work::conversation::Draft;
+use crate::work::open_work::LAPSE_MS;
 use crate::workspace::Context;
 
 /// A piece of work that has ended, and how it is to be recorded.
@@ -17,6 +20,8 @@ pub struct Ending<'a> {
     pub handoff_id: Option<String>,
     pub changes: &'a Changes,
     pub lesson: Lesson,
+    /// Where the work began, if that is known.
+    pub baseline: Option<&'a Baseline>,
     /// What the end of an earlier turn recorded of the same work.
     pub replaces: Option<&'a Draft>,
     /// Whether a hook records it. A draft stays in this work tree until a `finalize` shares it.
@@ -50,11 +55,18 @@ pub struct Recorded {
 
 /// Writes the handoff, the strategy or the failure, and the verdicts that follow, in one append.
 pub fn record_outcome(context: &Context, ending: Ending) -> Result<Recorded> {
-    let Ending { handoff, handoff_id, changes, lesson, replaces, is_draft } = ending;
+    let Ending { handoff, handoff_id, changes, lesson, baseline, replaces, is_draft } = ending;
     let row =
         |id, occurrence: Occurrence| Row::new(id, context.now, Body::Occurrence(occurrence.into()));
     let subject = [handoff.goal.as_str(), &handoff.summary, &handoff.errors.join(" ")].join(" ");
-    let at_its_code = || anchored(context, handoff, changes, &subject);
+    // With no baseline, the work is taken to be as old as any can be.
+    let began = baseline.map_or(Time(context.now.0 - LAPSE_MS), |baseline| baseline.time);
+    let mut work = anchored(context, handoff, changes, &subject, began);
+    let edited = work.anchors.iter().filter(|anchor| changes.paths.contains(&anchor.path));
+    let edits = edited.filter_map(|it| FunctionEdit::at_anchor(context, changes, it)).collect_vec();
+    let main = recall::main_anchor(&work.anchors).map(Anchor::address);
+    work.patch = edits.iter().find(|it| Some(it.anchor.address()) == main).map(FunctionEdit::patch);
+    let has_failed = matches!(lesson, Lesson::Failure { .. });
 
     let mut rows = Vec::new();
     let mut stored = None;
@@ -62,19 +74,17 @@ pub fn record_outcome(context: &Context, ending: Ending) -> Result<Recorded> {
     match lesson {
         Lesson::Nothing => {}
         Lesson::Strategy { even_without_edits } => {
-            let work = at_its_code();
             rows = success::resolve_failures(context, &work, || changes.excerpt(&subject))?;
             if even_without_edits || !work.edited.is_empty() {
                 added = Some(success::strategy(work));
             }
         }
         Lesson::Failure { began } => {
-            let work = at_its_code();
             let observed = failure::observed_since(context, &work, began)?;
             rows = failure::link_to_goal(context, &observed, &work.goal)?;
             stored = failure::find_reported(&observed, &work).map(|record| record.id.clone());
             if stored.is_none() {
-                added = Some(failure::new_failure(work));
+                added = Some(failure::new_failure(Occurrence { patch: None, ..work }));
             }
         }
     }
@@ -102,19 +112,49 @@ pub fn record_outcome(context: &Context, ending: Ending) -> Result<Recorded> {
         context.control.check()?;
         context.store.append(&rows)?;
     }
+
+    let change = match stored.clone().filter(|_| has_failed) {
+        Some(failure) => PendingChange::tried(context, edits, vec![failure]),
+        None => {
+            let base = baseline.map_or(&context.head().commit, |baseline| &baseline.commit).clone();
+            let strategy = rows.iter().filter(|row| Some(&row.id) == stored_row.as_ref()).cloned();
+            PendingChange::work(context, edits, &handoff.goal, base, &strategy.collect_vec())
+        }
+    };
+    let words = (handoff.finished && !is_draft).then_some(handoff.summary.as_str());
+    // The records are safe by now, so this must not report the work as failed.
+    if let Err(error) = follow(context, change, words, began) {
+        tracing::warn!("the change is not followed: {error}");
+    }
     Ok(Recorded { rows, handoff_id, stored, stored_row, resolved })
 }
 
-/// The handoff with anchors at the code that changed, as the base of a strategy or a failure.
+/// Follows the work's change from now on, and gives the fixes that it made its `words`.
+fn follow(
+    context: &Context,
+    change: PendingChange,
+    words: Option<&str>,
+    began: Time,
+) -> Result<()> {
+    if change.has_edits() {
+        pending::add(context, vec![change])?;
+    }
+    words.map_or(Ok(()), |words| pending::word_fixes(context, words, began))
+}
+
+/// The handoff with anchors at the code that changed, as the base of a strategy or a failure. A
+/// function in which the work fixed a failure comes first.
 fn anchored(
     context: &Context,
     handoff: &Occurrence,
     changes: &Changes,
     subject: &str,
+    began: Time,
 ) -> Occurrence {
     let has_fix = handoff.finished && !handoff.edited.is_empty();
     let named = if has_fix { &handoff.edited } else { &handoff.files };
-    let anchors = changes.anchors(context, subject, named);
+    let fixed = pending::fixed_since(context, began).iter().map(Anchor::address).collect_vec();
+    let anchors = changes.anchors(context, subject, named, &fixed);
     Occurrence { detail: handoff.summary.clone(), anchors, finished: false, ..handoff.clone() }
 }
 

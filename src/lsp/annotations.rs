@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use tower_lsp::lsp_types::*;
 
 use super::convert::Positions;
@@ -10,9 +11,11 @@ use super::extensions::{CommandArgument, FORGET, RESOLVE, SHOW, Subject};
 use super::project::Project;
 use super::settings::Severity;
 use crate::base::{Error, RepoPath, json};
-use crate::changes::history::History;
-use crate::map::{Buffers, Source};
-use crate::recall::{Lens, LensSettings, LensSubject, Recalled, Revert, Spot};
+use crate::changes::history::{FixCommits, History};
+use crate::map::{Buffers, Role, Source, Symbol};
+use crate::recall::{
+    AtSpot, Checker, FileFacts, Lens, LensSettings, LensSubject, Recalled, Revert, Spot, Undone,
+};
 use crate::render::code_action;
 use crate::render::hover::Details;
 use crate::store::Status;
@@ -30,6 +33,7 @@ pub struct AnnotatedFile<'a> {
     context: &'a Context<'a>,
     source: &'a Source,
     spots: Vec<Spot<'a>>,
+    undone: Vec<Undone>,
     history: Option<Arc<History>>,
     positions: Positions<'a>,
 }
@@ -68,15 +72,21 @@ impl AnnotatedFile<'_> {
     ) -> Option<T> {
         let log = |error: Error| tracing::debug!("{error}");
         let context = &project.cached_context(buffers).map_err(log).ok()?;
+        project.follow_commits(context);
         let memory = project.memory(context, path).map_err(log).ok()??;
         let history = history(context).filter(|history| !history.notable(None).is_empty());
         let spots = memory.spots(context);
-        if spots.is_empty() && history.is_none() {
+        let fix_commits = match project.editor.settings().history {
+            true => FixCommits::cached(context, path),
+            false => FixCommits::default(),
+        };
+        if spots.is_empty() && history.is_none() && fix_commits.fixes.is_empty() {
             return None;
         }
         let source = &context.code.source(path)?;
+        let undone = recall::undone(context, source, memory.records(), &fix_commits);
         let positions = Positions::new(&source.text, project.editor.capabilities.encoding);
-        Some(answer(&AnnotatedFile { project, context, source, spots, history, positions }))
+        Some(answer(&AnnotatedFile { project, context, source, spots, undone, history, positions }))
     }
 
     fn command(&self, title: String, id: &str, subject: Subject) -> Command {
@@ -86,7 +96,12 @@ impl AnnotatedFile<'_> {
 
     pub fn lenses(&self) -> Vec<CodeLens> {
         let reverts = self.history.iter().flat_map(|history| history.reverts(&self.source.outline));
+        let is_in_product = |symbol: Option<&Symbol>| {
+            !matches!(Role::from_path(&self.source.path), Role::Test | Role::Doc)
+                && !symbol.is_some_and(|it| it.is_test)
+        };
         let reverts: Vec<Revert> = reverts
+            .filter(|(symbol, _)| is_in_product(*symbol))
             .map(|(symbol, commit)| Revert {
                 name_range: symbol.map_or(0..0, |symbol| symbol.name_range.clone()),
                 line: symbol.map_or(1, |symbol| symbol.line),
@@ -95,17 +110,25 @@ impl AnnotatedFile<'_> {
             })
             .collect();
         let settings = self.project.editor.settings().lens;
-        let lenses = recall::lenses(&self.spots, &reverts, &settings, self.context.now);
-        lenses.iter().map(|lens| self.code_lens(lens)).collect()
+        self.choose(&reverts, &settings).iter().map(|lens| self.code_lens(lens)).collect()
+    }
+
+    fn choose<'a>(&'a self, reverts: &'a [Revert], settings: &LensSettings) -> Vec<Lens<'a>> {
+        let checker = Checker::new(self.context, self.source);
+        let claims = self.spots.iter().map(|spot| checker.claims(spot)).collect();
+        let facts = FileFacts { spots: &self.spots, claims, undone: &self.undone, reverts };
+        recall::lenses(&facts, settings, self.context.now)
     }
 
     fn code_lens(&self, lens: &Lens) -> CodeLens {
-        let history = match &lens.subject {
+        let line = match &lens.subject {
             LensSubject::Records(_) => None,
-            LensSubject::Revert(revert) => Some(format!("{}:{}", self.source.path, revert.line)),
+            LensSubject::Undone(undone) => undone.record.is_none().then_some(undone.line),
+            LensSubject::Revert(revert) => Some(revert.line),
         };
+        let history = line.map(|line| format!("{}:{line}", self.source.path));
         let title = render::lens::title(lens, self.context.now);
-        let command = self.command(title, SHOW, Subject::Lens { ids: lens.ids(), history });
+        let command = self.command(title, SHOW, Subject::Lens { ids: &lens.ids(), history });
         CodeLens {
             range: self.positions.range(&lens.name_range),
             command: Some(command),
@@ -123,15 +146,17 @@ impl AnnotatedFile<'_> {
             Some(_) => symbol.is_some_and(|symbol| symbol.name_range == spot.name_range),
             None => position.line == 0,
         };
-        let records: Vec<_> =
-            self.spots.iter().rev().filter(is_here).flat_map(|spot| &spot.records).collect();
-        let shown = records.iter().take(MOST_SHOWN);
+        let records = self.spots.iter().rev().filter(is_here).flat_map(items).collect_vec();
+        let shown = records
+            .iter()
+            .take(MOST_SHOWN)
+            .map(|at| Recalled::new(self.context, at.record.clone()));
         let commits = match (&self.history, symbol) {
             (Some(history), Some(symbol)) => history.notable(Some(symbol)),
             _ => Vec::new(),
         };
         let details = Details {
-            records: shown.map(|at| Recalled::new(self.context, at.record.clone())).collect(),
+            records: recall::one_per_incident(self.context, shown.collect()).unwrap_or_default(),
             left_out: records.len().saturating_sub(MOST_SHOWN),
             commits,
             now: self.context.now,
@@ -148,10 +173,10 @@ impl AnnotatedFile<'_> {
         Some(Hover { contents: HoverContents::Markup(contents), range })
     }
 
-    /// One for each lens of an open problem, whatever the settings for lenses are.
+    /// One for each lens of an open problem or an undone fix, whatever the settings for lenses are.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let all = LensSettings { limit: usize::MAX, ..LensSettings::default() };
-        let lenses = recall::lenses(&self.spots, &[], &all, self.context.now);
+        let lenses = self.choose(&[], &all);
         let severity = match self.project.editor.settings().severity {
             Severity::Hint => DiagnosticSeverity::HINT,
             Severity::Information => DiagnosticSeverity::INFORMATION,
@@ -163,10 +188,10 @@ impl AnnotatedFile<'_> {
             severity: Some(severity),
             source: Some("aictx".into()),
             message: render::lens::title(&lens, self.context.now),
-            data: Some(json::value(Subject::Records { ids: lens.ids() })),
+            data: Some(json::value(Subject::Records { ids: &lens.ids() })),
             ..Diagnostic::default()
         };
-        lenses.into_iter().filter(Lens::is_open).map(diagnostic).collect()
+        lenses.into_iter().filter(Lens::is_warning).map(diagnostic).collect()
     }
 
     /// Actions are offered only on the line of a symbol's name, or the editor would show its light
@@ -185,19 +210,25 @@ impl AnnotatedFile<'_> {
     }
 
     fn commands_at(&self, spot: &Spot) -> Vec<Command> {
-        let shown = spot.records.iter().take(MOST_SHOWN);
-        let ids: Vec<&str> = shown.map(|at| at.record.id.as_str()).collect();
+        let ids = items(spot).take(MOST_SHOWN).map(|at| at.record.id.as_str()).collect_vec();
         let title = code_action::show(spot.symbol.as_deref());
         let mut commands = vec![self.command(title, SHOW, Subject::Records { ids: &ids })];
-        for at in spot.records.iter().take(MOST_WITH_ACTIONS) {
-            let id = &at.record.id;
-            if at.status.is_some_and(|status| status != Status::Resolved) {
-                let title = code_action::resolve(at.record);
+        for at in items(spot).take(MOST_WITH_ACTIONS) {
+            let incident = at.record.incident_or_id();
+            let size = recall::of_incident(self.context, &incident).map_or(0, |all| all.len());
+            let id = if size > 1 { &incident } else { &at.record.id };
+            if at.today.status.is_some_and(|status| status != Status::Resolved) {
+                let title = code_action::resolve(at.record, size);
                 commands.push(self.command(title, RESOLVE, Subject::Record { id }));
             }
-            let title = code_action::forget(at.record);
+            let title = code_action::forget(at.record, size);
             commands.push(self.command(title, FORGET, Subject::Record { id }));
         }
         commands
     }
+}
+
+/// A spot's records, with one for each incident.
+fn items<'s, 'a>(spot: &'s Spot<'a>) -> impl Iterator<Item = &'s AtSpot<'a>> {
+    spot.records.iter().unique_by(|at| at.record.item_key())
 }

@@ -14,6 +14,7 @@ use super::extensions::Activity;
 use super::project::Project;
 use super::publish;
 use super::watch::{FolderWatch, QUIET, Wake, Watchers, wait};
+use crate::base::git::Git;
 use crate::base::limits;
 use crate::base::store_dir::STORE_FOLDER;
 use crate::map::{Map, Refresh};
@@ -85,7 +86,7 @@ fn follow_store(
             publish::records(&project);
         } else {
             if woken == Wake::Edited {
-                publish::diagnostics(&project);
+                publish::edits(&project);
             }
             if tasks_changed {
                 publish::change_notice(&project);
@@ -121,6 +122,7 @@ fn follow_files(
     let mut poll = None;
     let mut pause = Duration::ZERO;
     let mut last_map: Option<Arc<Map>> = None;
+    let mut last_head = None;
     loop {
         wait(wakes, poll)?;
         let project = project.upgrade()?;
@@ -129,7 +131,12 @@ fn follow_files(
         if store.is_enabled() && store.check_format().is_ok() {
             refresh_map(&project, &watch);
             let map = project.workspace.mapper.last();
-            if last_map.replace(map.clone()).is_some_and(|last| last.files == map.files) {
+            // A commit changes no file, but it ends a warning and words a fix.
+            let head = project.workspace.root.git.as_ref().map(Git::head);
+            let has_same_head = std::mem::replace(&mut last_head, head.clone()) == head;
+            if last_map.replace(map.clone()).is_some_and(|last| last.files == map.files)
+                && has_same_head
+            {
                 pause = (pause * 2 + QUIET).min(LONGEST_PAUSE);
             } else {
                 pause = Duration::ZERO;
@@ -154,7 +161,10 @@ fn refresh_map(project: &Project, watch: &FolderWatch) {
         Refresh { control: project.progress_control(is_first_scan), ..Refresh::default() };
     let was_all_watched = |map: &Map| {
         let folders = map.folders().map(|folder| root.path.join(&**folder));
-        let git = root.git.iter().flat_map(|git| [git.folder.clone(), git.common.join("info")]);
+        let git = root
+            .git
+            .iter()
+            .flat_map(|git| [git.folder.clone(), git.folder.join("logs"), git.common.join("info")]);
         !watch.add(folders.chain(git)) && !watch.is_polling()
     };
     loop {

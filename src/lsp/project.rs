@@ -13,9 +13,11 @@ use super::extensions::Status;
 use super::histories::Histories;
 use super::watch::Watchers;
 use crate::base::control::Control;
+use crate::base::git::Head;
 use crate::base::root::Root;
 use crate::base::{RepoPath, Result, hash, locked};
-use crate::changes::history::History;
+use crate::changes::history::{FixCommits, History};
+use crate::failures::pending;
 use crate::map::{Buffer, Buffers, Freshness};
 use crate::recall::FileMemory;
 use crate::store::Anchor;
@@ -34,6 +36,7 @@ pub struct Project {
     /// Set when the project's threads are started.
     pub watchers: OnceLock<Watchers>,
     pub published: Published,
+    followed_head: Mutex<Option<Head>>,
     histories: Histories,
     memories: Mutex<LruCache<RepoPath, CachedMemory>>,
 }
@@ -69,6 +72,7 @@ impl Project {
             documents: DashMap::new(),
             watchers: OnceLock::new(),
             published: Published::default(),
+            followed_head: Mutex::default(),
             histories: Histories::default(),
             memories: Mutex::new(LruCache::new(CACHED_FILES)),
         }
@@ -88,6 +92,19 @@ impl Project {
     pub fn cached_context(&self, buffers: Buffers) -> Result<Context<'_>> {
         let caller = Caller { buffers, freshness: Freshness::Instant, ..Caller::default() };
         self.workspace.context(caller)
+    }
+
+    /// Brings the records up to date with `HEAD`, if that has moved.
+    pub fn follow_commits(&self, context: &Context) {
+        // The lock is held throughout, so that no lens is drawn from records that are behind.
+        let mut followed = locked(&self.followed_head);
+        if followed.as_ref() == Some(context.head()) || !self.workspace.store.is_enabled() {
+            return;
+        }
+        if let Ok(saved_files) = self.workspace.context(Caller::default()) {
+            pending::follow_commits(&saved_files);
+        }
+        *followed = Some(context.head().clone());
     }
 
     /// A file's records, or `None` in a repository that is not enabled.
@@ -124,13 +141,15 @@ impl Project {
         })
     }
 
-    /// A revert gets a lens, so the editor is asked to refresh its lenses if there is one.
+    /// A revert or an undone fix gets a lens, so the editor is asked to refresh if there may be one.
     fn read_history_from_git(&self, path: RepoPath) {
         let context = self.cached_context(Buffers::default()).ok();
+        let has_fixes =
+            context.as_ref().is_some_and(|it| !FixCommits::load(it, &path).fixes.is_empty());
         let history = context.map(|context| History::for_file(&context, &path));
         let has_revert = history.as_ref().is_some_and(History::has_revert);
         self.histories.insert(path, history);
-        if has_revert {
+        if has_revert || has_fixes {
             self.editor.send(Message::RefreshLenses);
         }
     }

@@ -22,11 +22,26 @@ pub fn records(project: &Project) {
     change_notice(project);
 }
 
+/// An edit changes no record, but may make an open failure unconfirmed, or confirm it again.
+pub fn edits(project: &Project) {
+    diagnostics(project);
+    let Ok(count) = count_open_failures(project) else { return };
+    let mut has_changed = false;
+    status(project, |status| {
+        has_changed = std::mem::replace(&mut status.open_failures, count) != count
+    });
+    if has_changed {
+        project.editor.send(Message::RefreshLenses);
+        change_notice(project);
+    }
+}
+
 fn count_open_failures(project: &Project) -> Result<usize> {
     if !project.workspace.store.is_enabled() {
         return Ok(0);
     }
     let context = project.cached_context(project.buffers())?;
+    project.follow_commits(&context);
     Ok(recall::filtered(&context, &Filter::open_failures())?.len())
 }
 

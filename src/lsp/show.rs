@@ -1,5 +1,6 @@
 //! `aictx/show` and the command behind a lens, which give some records in full.
 
+use itertools::Itertools;
 use serde_json::{Map, Value};
 use tower_lsp::lsp_types::Url;
 
@@ -7,9 +8,13 @@ use super::editor::{Editor, Message};
 use super::extensions::ShowReply;
 use crate::base::{Error, RepoPath, Result};
 use crate::changes::history::History;
+use crate::commands::rerunnable;
 use crate::recall;
+use crate::recall::Recalled;
 use crate::render::hover;
-use crate::render::hover::Details;
+use crate::render::hover::{Details, Rerun};
+use crate::store::Status;
+use crate::work::local_commands;
 use crate::workspace::Context;
 
 /// The records in the parameter `ids` that have not been forgotten since, and the fixes and
@@ -18,7 +23,9 @@ pub fn reply(context: &Context, parameters: &Map<String, Value>) -> Result<ShowR
     let ids = parameters.get("ids").and_then(Value::as_array).ok_or_else(|| {
         Error::usage("`ids` must be a list of record ids", "pass the argument of a lens")
     })?;
-    let records = ids.iter().filter_map(|id| recall::find(context, id.as_str()?).ok()).collect();
+    let ids = ids.iter().filter_map(Value::as_str);
+    let records = ids.flat_map(|id| recall::find_all(context, &[id.into()]).unwrap_or_default());
+    let records = records.collect_vec();
     let place = parameters.get("history").and_then(Value::as_str).and_then(|at| {
         let (path, line) = at.rsplit_once(':')?;
         Some((context.code.source(&RepoPath::new(path)?)?, line.parse().ok()?))
@@ -29,13 +36,38 @@ pub fn reply(context: &Context, parameters: &Map<String, Value>) -> Result<ShowR
         }
         None => (History::default(), None),
     };
-    let details =
-        Details { records, left_out: 0, commits: history.notable(symbol), now: context.now };
+    let details = Details {
+        records: recall::one_per_incident(context, records.clone())?,
+        left_out: 0,
+        commits: history.notable(symbol),
+        now: context.now,
+    };
     Ok(ShowReply {
-        cards: details.cards(&context.root.path),
+        cards: details.cards(&context.root.path, |recalled| rerun(context, recalled)),
         markdown: details.markdown(),
         text: details.plain_text(),
-        records: details.records,
+        records,
+    })
+}
+
+/// A record could claim any work tree, so only the list of local runs shows that a command ran here.
+fn rerun(context: &Context, recalled: &Recalled) -> Option<Rerun> {
+    let latest = &recalled.record.latest;
+    let is_unsettled = matches!(recalled.status, Some(Status::Open | Status::Flaky));
+    let line = recalled.commands().into_iter().next().filter(|_| is_unsettled)?;
+    let is_visible =
+        |text: &str| text.chars().all(|c| c.is_alphanumeric() || c == ' ' || c.is_ascii_graphic());
+    let command = rerunnable(line).filter(|it| !it.contains("[redacted:"))?;
+    (is_visible(&command) && is_visible(&latest.folder)).then_some(())?;
+    Some(Rerun {
+        command,
+        folder: context
+            .on_disk(&latest.folder)?
+            .components()
+            .as_path()
+            .to_string_lossy()
+            .into_owned(),
+        ran_here: local_commands::has(context, &latest.folder, line),
     })
 }
 

@@ -181,9 +181,7 @@ impl State {
 
     fn put_document(&self, project: &Project, document: Document) {
         project.documents.insert(document_key(&document.uri), document);
-        if let Some(watchers) = project.watchers.get()
-            && self.editor.wants_diagnostics()
-        {
+        if let Some(watchers) = project.watchers.get() {
             watchers.document_changed();
         }
     }
@@ -195,6 +193,7 @@ impl State {
             let uri = document.uri;
             self.editor.send(Message::Diagnostics { uri, diagnostics: Vec::new(), version: None });
         }
+        project.watchers.get().inspect(|watchers| watchers.document_changed());
         self.drop_unused();
     }
 }

@@ -1,13 +1,37 @@
-//! Resolves or forgets a record, by storing a verdict on its occurrences.
+//! Resolves or forgets records, by storing a verdict on the occurrences of each.
 
 use crate::base::{Error, Result};
 use crate::failures::verdict;
-use crate::store::{Fix, Record, UNKNOWN_CAUSE, Verdict, VerdictKind};
+use crate::store::{Fix, FixDetails, Record, Row, UNKNOWN_CAUSE, Verdict, VerdictKind};
 use crate::workspace::Context;
 
-/// Marks a failure or a finding as resolved. If it is resolved already, a `summary` replaces that
-/// of its fix, and without one nothing changes.
-pub fn resolve(context: &Context, record: &Record, summary: Option<String>) -> Result<()> {
+/// Marks failures or findings as resolved. If one is resolved already, a `summary` replaces that of
+/// its fix, and without one nothing changes.
+pub fn resolve(context: &Context, records: &[&Record], summary: Option<String>) -> Result<()> {
+    append(context, records, |record| resolution(context, record, summary.clone()))
+}
+
+/// Takes records out of every answer.
+pub fn forget(context: &Context, records: &[&Record]) -> Result<()> {
+    append(context, records, |record| {
+        let covers = verdict::row_ids(context, record, |occurrences| occurrences.all.clone())?;
+        Ok(verdict::rows(context, record, covers, &Verdict::new(VerdictKind::Forgotten)))
+    })
+}
+
+/// Nothing is written unless the rows of every record could be made.
+fn append(
+    context: &Context,
+    records: &[&Record],
+    rows_of: impl Fn(&Record) -> Result<Vec<Row>>,
+) -> Result<()> {
+    let rows: Vec<Vec<Row>> =
+        records.iter().map(|record| rows_of(record)).collect::<Result<_>>()?;
+    let rows = rows.concat();
+    rows.chunk_by(|a, b| a.scope() == b.scope()).try_for_each(|rows| context.store.append(rows))
+}
+
+fn resolution(context: &Context, record: &Record, summary: Option<String>) -> Result<Vec<Row>> {
     let Record { id, latest, .. } = record;
     if !latest.kind.is_problem() {
         let kind = latest.kind.name();
@@ -21,28 +45,20 @@ pub fn resolve(context: &Context, record: &Record, summary: Option<String>) -> R
     let mut fix =
         Fix { summary: format!("Resolved by hand; the {UNKNOWN_CAUSE}"), ..Fix::default() };
     let mut anchors = Vec::new();
+    let mut fix_details = FixDetails::default();
     if covers.is_empty() && summary.is_some() {
         // A verdict must cover some row. This one repeats the earlier fix with the new summary.
         covers = verdict::row_ids(context, record, |occurrences| {
             occurrences.all.iter().copied().take(1).collect()
         })?;
         fix = record.fix.clone().unwrap_or(fix);
+        fix_details = record.fix_details.clone();
         anchors = latest.anchors.clone();
         anchors.retain(|anchor| fix.is_at(&anchor.path, anchor.symbol.as_deref()));
     }
     if let Some(summary) = summary {
         fix.summary = summary;
     }
-    context.store.append(&verdict::rows(context, record, covers, &Verdict::resolved(fix, anchors)))
-}
-
-/// Takes a record out of every answer.
-pub fn forget(context: &Context, record: &Record) -> Result<()> {
-    let covers = verdict::row_ids(context, record, |occurrences| occurrences.all.clone())?;
-    context.store.append(&verdict::rows(
-        context,
-        record,
-        covers,
-        &Verdict::new(VerdictKind::Forgotten),
-    ))
+    let resolved = Verdict { fix_details, ..Verdict::resolved(fix, anchors) };
+    Ok(verdict::rows(context, record, covers, &resolved))
 }

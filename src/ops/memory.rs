@@ -1,5 +1,6 @@
 //! `memory add`, `list`, `search`, `show`, `resolve` and `forget`.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use super::{Choices, Reply, Request};
 use crate::base::{Error, Result};
 use crate::recall::{Filter, Recalled};
 use crate::render::record::Change;
-use crate::store::{Kind, Occurrence, Record, Scope, Status};
+use crate::store::{INCIDENT_PREFIX, Kind, Occurrence, Record, Scope, Status};
 use crate::workspace::Context;
 use crate::{memory, recall, render};
 
@@ -137,8 +138,10 @@ pub struct List {
 impl Request for List {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let path = self.path.map(|path| context.locate(&path)).transpose()?;
-        let keys =
-            recall::filtered(context, &Filter { kind: self.kind, status: self.status, path })?;
+        let keys = recall::filtered(
+            context,
+            &Filter { kind: self.kind, status: self.status, path, only_confirmed: false },
+        )?;
         self.paging.load_page(context, &keys)
     }
 }
@@ -179,40 +182,112 @@ impl Request for Show {
     }
 }
 
-/// Mark a failure or a finding as resolved
+/// Mark failures or findings as resolved
 #[derive(Deserialize, JsonSchema)]
 pub struct Resolve {
-    /// The record's id, or the start of it
-    id: String,
+    /// The record's id, or the start of it, or an incident's id
+    id: Option<String>,
+    /// More such ids
+    #[serde(default)]
+    ids: Vec<String>,
     /// What fixed it
     summary: Option<String>,
 }
 
 impl Request for Resolve {
     const POSITIONAL: Option<&'static str> = Some("id");
+    const TRAILING: Option<&'static str> = Some("ids");
     const CHOICES: Option<Choices> = Some(|context| choices(context, Some(Status::Open)));
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let record = recall::find(context, &self.id)?.record;
-        memory::resolve(context, &record, self.summary)?;
-        Ok(OneRecord::changed(Change::Resolved, recall::find(context, &record.id)?))
+        let mut chosen = Chosen::find(context, self.id, self.ids)?;
+        // Those of an incident that were resolved before keep their own fix.
+        let is_unresolved = |recalled: &Recalled| recalled.status != Some(Status::Resolved);
+        if chosen.has_incident && chosen.records.iter().any(is_unresolved) {
+            chosen.records.retain(is_unresolved);
+        }
+        let records = chosen.records.iter().map(|recalled| &recalled.record).collect_vec();
+        memory::resolve(context, &records, self.summary)?;
+        let ids = records.iter().map(|record| record.id.clone()).collect_vec();
+        Ok(Chosen { records: recall::find_all(context, &ids)?, ..chosen }.reply(Change::Resolved))
     }
 }
 
-/// Take a record out of every answer
+/// Take records out of every answer
 #[derive(Deserialize, JsonSchema)]
 pub struct Forget {
-    /// The record's id, or the start of it
-    id: String,
+    /// The record's id, or the start of it, or an incident's id
+    id: Option<String>,
+    /// More such ids
+    #[serde(default)]
+    ids: Vec<String>,
 }
 
 impl Request for Forget {
     const POSITIONAL: Option<&'static str> = Some("id");
+    const TRAILING: Option<&'static str> = Some("ids");
     const CHOICES: Option<Choices> = Some(|context| choices(context, None));
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let recalled = recall::find(context, &self.id)?;
-        memory::forget(context, &recalled.record)?;
-        Ok(OneRecord::changed(Change::Forgotten, recalled))
+        let chosen = Chosen::find(context, self.id, self.ids)?;
+        memory::forget(context, &chosen.records.iter().map(|it| &it.record).collect_vec())?;
+        Ok(chosen.reply(Change::Forgotten))
+    }
+}
+
+/// The records that a request names. If one id is wrong, none is changed.
+struct Chosen {
+    records: Vec<Recalled>,
+    /// Whether the request gave one record's id and nothing else, so that its reply is that record.
+    is_single: bool,
+    has_incident: bool,
+}
+
+impl Chosen {
+    fn find(context: &Context, id: Option<String>, ids: Vec<String>) -> Result<Self> {
+        let is_single =
+            ids.is_empty() && id.as_ref().is_some_and(|id| !id.starts_with(INCIDENT_PREFIX));
+        let ids = id.into_iter().chain(ids).collect_vec();
+        if ids.is_empty() {
+            return Err(Error::usage("`id` is missing", "run `aictx memory list` to see the ids"));
+        }
+        let has_incident = ids.iter().any(|id| id.starts_with(INCIDENT_PREFIX));
+        Ok(Self { records: recall::find_all(context, &ids)?, is_single, has_incident })
+    }
+
+    fn reply(self, change: Change) -> Changed {
+        let mut records =
+            self.records.into_iter().map(|it| OneRecord::changed(change, it)).collect_vec();
+        match records.pop_if(|_| self.is_single) {
+            Some(record) => Changed::One(record.into()),
+            None => Changed::Several { records },
+        }
+    }
+}
+
+/// The reply of `memory resolve` and `memory forget`.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Changed {
+    One(Box<OneRecord>),
+    Several { records: Vec<OneRecord> },
+}
+
+impl Changed {
+    fn records(&self) -> &[OneRecord] {
+        match self {
+            Self::One(record) => std::slice::from_ref(record),
+            Self::Several { records } => records,
+        }
+    }
+}
+
+impl Reply for Changed {
+    fn text(&self) -> String {
+        self.records().iter().map(Reply::text).collect()
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        self.records().iter().flat_map(Reply::blocks).collect()
     }
 }

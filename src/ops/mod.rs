@@ -67,9 +67,9 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<memory::Show>("memory show", Read),
     Operation::new::<memory::Resolve>("memory resolve", Write),
     Operation::new::<memory::Forget>("memory forget", Write).destructive(),
-    Operation::new::<map::Query>("map query", Read),
-    Operation::new::<map::Status>("map status", Read),
-    Operation::new::<map::Refresh>("map refresh", Read),
+    Operation::new::<map::Query>("map query", Read).without_records(),
+    Operation::new::<map::Status>("map status", Read).without_records(),
+    Operation::new::<map::Refresh>("map refresh", Read).without_records(),
     Operation::new::<task::Start>("task start", Write),
     Operation::new::<task::Status>("task status", Read),
     Operation::new::<task::List>("task list", Read),
@@ -103,14 +103,14 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<think::Step>("think step", Write).rejecting(THOUGHT),
     Operation::new::<think::Finalize>("think finalize", Write).rejecting(THOUGHT),
     Operation::new::<think::Moves>("think moves", Read).rejecting(THOUGHT),
-    Operation::new::<init::Init>("init", Write),
-    Operation::new::<install::Install>("install", Write),
-    Operation::new::<doctor::Doctor>("doctor", Read),
-    Operation::new::<config::Show>("config show", Read),
-    Operation::new::<config::Schema>("config schema", Read),
+    Operation::new::<init::Init>("init", Write).without_records(),
+    Operation::new::<install::Install>("install", Write).without_records(),
+    Operation::new::<doctor::Doctor>("doctor", Read).without_records(),
+    Operation::new::<config::Show>("config show", Read).without_records(),
+    Operation::new::<config::Schema>("config schema", Read).without_records(),
     Operation::new::<overview::Overview>("overview", Read).advanced().warning_of_settings(),
-    Operation::new::<upgrade::Check>("upgrade check", Exec).advanced(),
-    Operation::new::<upgrade::Apply>("upgrade apply", Exec).advanced(),
+    Operation::new::<upgrade::Check>("upgrade check", Exec).without_records().advanced(),
+    Operation::new::<upgrade::Apply>("upgrade apply", Exec).without_records().advanced(),
     Operation::new::<compat::suggest::Suggest>("suggest", Read).advanced().printing_json(),
     Operation::new::<compat::suggest::Reuse>("reuse", Read).advanced().printing_json(),
     Operation::new::<compat::next::Next>("next", Read).advanced(),
@@ -129,13 +129,22 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<compat::messages::Mute>("messages mute", Write).advanced(),
     Operation::new::<compat::messages::Unmute>("messages unmute", Write).advanced(),
     Operation::new::<compat::messages::Status>("messages status", Read).advanced(),
-    Operation::new::<portability::Portability>("portability status", Read).advanced(),
-    Operation::new::<portability::Compact>("portability compact", Write).advanced().destructive(),
-    Operation::new::<clean::Clean>("clean", Write).advanced(),
-    Operation::new::<install::Uninstall>("uninstall", Write).advanced().printing_json(),
-    Operation::new::<install::McpInstall>("mcp install", Write).advanced(),
-    Operation::new::<install::McpStatus>("mcp status", Read).advanced(),
+    Operation::new::<portability::Portability>("portability status", Read)
+        .without_records()
+        .advanced(),
+    Operation::new::<portability::Compact>("portability compact", Write)
+        .without_records()
+        .advanced()
+        .destructive(),
+    Operation::new::<clean::Clean>("clean", Write).without_records().advanced(),
+    Operation::new::<install::Uninstall>("uninstall", Write)
+        .without_records()
+        .advanced()
+        .printing_json(),
+    Operation::new::<install::McpInstall>("mcp install", Write).without_records().advanced(),
+    Operation::new::<install::McpStatus>("mcp status", Read).without_records().advanced(),
     Operation::new::<job::Supervise>("internal supervise", Exec).advanced(),
+    Operation::new::<observe::Pass>("internal pass", Exec).advanced().without_records(),
     Operation::new::<compat::execution::Boot>("internal boot", Read).advanced().printing_json(),
     Operation::new::<compat::execution::Prepare>("internal execution prepare", Read).advanced(),
     Operation::new::<compat::execution::Finalize>("internal execution finalize", Write)

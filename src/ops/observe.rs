@@ -1,10 +1,12 @@
 //! `observe`: records the output of a command that ran elsewhere.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+use super::reply::Output;
 use super::{Reply, Request};
 use crate::base::{Error, Result};
+use crate::failures::passes::PassingRun;
 use crate::failures::record;
 use crate::failures::record::{CommandRun, RecordedRun};
 use crate::render::run_hint;
@@ -52,6 +54,26 @@ fn resolve_commit(context: &Context, revision: &str) -> Result<String> {
 
 impl Reply for RecordedRun {
     fn text(&self) -> String {
-        run_hint::observed(&self.recorded, &self.resolved, &self.seen_before)
+        run_hint::observed(&self.recorded, &self.resolved, &self.hint())
+    }
+}
+
+/// Note what the code was when tests passed; a hook starts this in a large repository
+#[derive(Deserialize, JsonSchema)]
+pub struct Pass {
+    /// The run's id
+    id: String,
+}
+
+#[derive(Serialize)]
+struct Noted {
+    noted: bool,
+}
+
+impl Request for Pass {
+    const POSITIONAL: Option<&'static str> = Some("id");
+
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        Ok(Output::as_json(Noted { noted: PassingRun::complete(context, &self.id)? }))
     }
 }

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::parameters::Signature;
 use super::reply::Reply;
 use crate::base::{Error, Result};
+use crate::failures::pending;
 use crate::workspace::Context;
 
 /// The parameters of one operation, and its function.
@@ -34,7 +35,8 @@ pub type Choices = fn(&Context) -> Vec<(String, String)>;
 /// What an operation may do. Front doors use it to decide which operations they offer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
-    /// Changes no record. It may write the cache, and this work tree's own state.
+    /// Changes no record, beyond noting what git shows to have become of one. It may write the
+    /// cache, and this work tree's own state.
     Read,
     Write,
     /// Runs a program.
@@ -70,6 +72,8 @@ pub struct Operation {
     /// Whether `aictx run` does the same for a command that it runs itself. The help lists the two
     /// together.
     pub has_run_command: bool,
+    /// Whether the records are first brought up to date with the commits and edits since the last call.
+    reads_records: bool,
     pub retired_parameter: Option<RetiredParameter>,
     /// See `Request::CHOICES`.
     pub choices: Option<Choices>,
@@ -92,6 +96,7 @@ impl Operation {
             warns_of_settings: matches!(access, Access::Exec),
             has_viewer: false,
             has_run_command: false,
+            reads_records: true,
             retired_parameter: None,
             choices: R::CHOICES,
             repo_in: R::REPO_IN,
@@ -130,6 +135,10 @@ impl Operation {
 
     pub(super) const fn with_run_command(self) -> Self {
         Self { has_run_command: true, ..self }
+    }
+
+    pub(super) const fn without_records(self) -> Self {
+        Self { reads_records: false, ..self }
     }
 
     pub(super) const fn rejecting(self, parameter: RetiredParameter) -> Self {
@@ -173,7 +182,11 @@ impl Operation {
         {
             return Err((retired.error)());
         }
-        (self.call)(context, self.signature().check(self.name, parameters)?.into())
+        let parameters = self.signature().check(self.name, parameters)?;
+        if self.reads_records {
+            pending::follow(context);
+        }
+        (self.call)(context, parameters.into())
     }
 }
 

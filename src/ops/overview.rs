@@ -16,7 +16,9 @@ use crate::work::tasks;
 use crate::workspace::Context;
 use crate::{recall, render};
 
+/// How many incidents are shown, and how many of the newest failures are read to find them.
 const FAILURES_SHOWN: usize = 3;
+const FAILURES_READ: usize = 60;
 
 /// Show the repository at a glance, as `aictx` alone does
 #[derive(Deserialize, JsonSchema)]
@@ -53,7 +55,7 @@ struct Contents {
     #[serde(serialize_with = "task_as_json")]
     active_task: Option<Task>,
     open_failures: usize,
-    /// The newest few of them.
+    /// One of each of the newest few incidents.
     failures: Vec<Recalled>,
     last_handoff: Option<Recalled>,
 }
@@ -98,11 +100,14 @@ impl Request for Overview {
 impl Contents {
     fn load(context: &Context) -> Result<Self> {
         let open = recall::filtered(context, &Filter::open_failures())?;
+        let newest = recall::load(context, open.iter().take(FAILURES_READ))?;
+        let mut failures = recall::one_per_incident(context, newest)?;
+        failures.truncate(FAILURES_SHOWN);
         Ok(Self {
             records: context.read(|store| store.count())?,
             active_task: tasks::active(context, None),
             open_failures: open.len(),
-            failures: recall::load(context, open.iter().take(FAILURES_SHOWN))?,
+            failures,
             last_handoff: recall::last_handoff(context)?
                 .map(|record| Recalled::new(context, record)),
         })

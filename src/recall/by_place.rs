@@ -23,7 +23,7 @@ pub fn at_place(context: &Context, path: &RepoPath, line: Option<u32>) -> Result
         let placed = spots
             .iter()
             .flat_map(|spot| &spot.records)
-            .sorted_by_key(|at| (at.status != Some(Status::Open), Reverse(at.record.last_seen)));
+            .sorted_by_key(|at| (!at.today.is_open(), Reverse(at.record.last_seen)));
         let all = placed.map(|at| at.record).chain(memory.lost(context));
         return Ok(all.map(Record::key).unique().collect());
     };

@@ -6,10 +6,10 @@ use std::ops::Range;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::recalled::current_status;
+use super::standing::Today;
 use crate::anchor::Within;
 use crate::base::{RepoPath, Result};
-use crate::store::{ALL, Anchor, Key, Reader, Record, Status};
+use crate::store::{ALL, Anchor, Key, Reader, Record};
 use crate::workspace::Context;
 
 /// The records of a file. It is valid until the store changes or more code moves into the file.
@@ -40,7 +40,9 @@ pub struct Spot<'a> {
 /// One record of a `Spot`.
 pub struct AtSpot<'a> {
     pub record: &'a Record,
-    pub status: Option<Status>,
+    /// Its anchor that is here.
+    pub anchor: &'a Anchor,
+    pub today: Today,
     /// Whether the code here has changed since the record was made.
     pub edited: bool,
     /// Its index in `FileMemory::records`.
@@ -96,17 +98,21 @@ impl FileMemory {
             });
             spot.records.extend(shared.records.iter().map(|&index| {
                 let record = &self.records[index];
-                let status = current_status(context, record);
-                AtSpot { record, status, edited: place.edited, index }
+                let today = Today::of(context, record);
+                AtSpot { record, anchor: &shared.anchor, today, edited: place.edited, index }
             }));
         }
         let mut spots: Vec<Spot> = spots.into_values().collect();
         for Spot { records, .. } in &mut spots {
-            records.sort_by_key(|at| (at.status != Some(Status::Open), at.index, at.edited));
+            records.sort_by_key(|at| (!at.today.is_open(), at.index, at.edited));
             records.dedup_by_key(|at| at.index);
         }
         spots.sort_by_key(|spot| (spot.name_range.start, spot.name_range.end));
         spots
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.records.iter()
     }
 
     /// The records whose code in this file can no longer be found.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashSet;
 
 use super::file::keys_with_anchors;
-use super::recalled::current_status;
+use super::standing::Today;
 use crate::anchor::Within;
 use crate::base::{RepoPath, Result};
 use crate::store::{ALL, Key, Kind, Record, Status};
@@ -18,11 +18,19 @@ pub struct Filter {
     pub status: Option<Status>,
     /// A file, or a folder with everything below it.
     pub path: Option<RepoPath>,
+    /// Whether an open failure is left out unless today's code confirms it.
+    pub only_confirmed: bool,
 }
 
 impl Filter {
+    /// The failures that are counted as open.
     pub fn open_failures() -> Self {
-        Self { kind: Some(Kind::Failure), status: Some(Status::Open), path: None }
+        Self {
+            kind: Some(Kind::Failure),
+            status: Some(Status::Open),
+            path: None,
+            only_confirmed: true,
+        }
     }
 }
 
@@ -44,7 +52,10 @@ pub fn filtered(context: &Context, filter: &Filter) -> Result<Vec<Key>> {
     if filter.status.is_some_and(|status| status != Status::Resolved) {
         let mut records = context.read(|store| store.records(keys.iter().copied()))?;
         records.sort_by_key(|record| Reverse(record.last_seen));
-        records.retain(|record| current_status(context, record) == filter.status);
+        records.retain(|record| {
+            let today = Today::of(context, record);
+            today.status == filter.status && !(filter.only_confirmed && today.is_unconfirmed())
+        });
         keys = records.iter().map(Record::key).collect();
     }
     Ok(keys)

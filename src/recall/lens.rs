@@ -3,16 +3,21 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use itertools::Itertools;
+
+use super::claim::Claim;
 use super::file::{AtSpot, Spot};
+use super::test_count::TestCount;
+use super::undo::Undone;
 use crate::base::Time;
-use crate::store::{Class, Kind, Record, Status};
+use crate::store::{Kind, Record};
 
 /// With more than this in one file, people stop reading them.
 const MOST_LENSES: usize = 8;
 /// How many records a click on one lens shows.
-const MOST_RECORDS: usize = 10;
-/// How long the failure of a committed test keeps its lens once it is fixed.
-const FIXED_DAYS: i64 = 30;
+const MOST_RECORDS: usize = 20;
+/// A strategy that is stored within this long of a fix to the same function is the same work.
+const SAME_WORK_MS: u64 = 12 * 3_600_000;
 /// How long a revert has a lens.
 const REVERT_DAYS: i64 = 365;
 
@@ -39,6 +44,7 @@ pub struct Lens<'a> {
 /// What a lens is about.
 pub enum LensSubject<'a> {
     Records(RecordGroup<'a>),
+    Undone(&'a Undone),
     Revert(&'a Revert<'a>),
 }
 
@@ -46,14 +52,13 @@ pub enum LensSubject<'a> {
 pub struct RecordGroup<'a> {
     /// The most relevant record, which the title quotes.
     pub first: &'a Record,
-    /// The status of `first` today.
-    pub status: Option<Status>,
+    pub claim: Claim,
     /// Whether the code has changed since `first` was made.
     pub edited: bool,
-    /// How many records the group has.
+    /// How many records make that claim. The failures of one incident count as one.
     pub count: usize,
-    /// The occurrences of all its records that have the same status as `first`.
-    pub occurrences: usize,
+    /// The tests among them.
+    pub tests: TestCount,
     /// The records that a click shows, the most relevant first.
     pub ids: Vec<&'a str>,
 }
@@ -70,8 +75,9 @@ pub struct Revert<'a> {
 /// When a file has too many lenses, those that come first here are kept.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
+    Undone,
     OpenProblem,
-    /// A flaky test, a decision or a note.
+    /// An unconfirmed failure, a flaky test, a decision or a note.
     StillApplies,
     /// A fixed problem or a strategy.
     PastWork,
@@ -79,54 +85,87 @@ enum Priority {
 }
 
 impl Lens<'_> {
-    /// Whether it is about an open failure or finding.
-    pub fn is_open(&self) -> bool {
-        self.priority() == Priority::OpenProblem
-    }
-
-    /// The records that a click shows. A revert has none.
-    pub fn ids(&self) -> &[&str] {
+    /// The records that a click shows. A lens that comes from git has none.
+    pub fn ids(&self) -> Vec<&str> {
         match &self.subject {
-            LensSubject::Records(group) => &group.ids,
-            LensSubject::Revert(_) => &[],
+            LensSubject::Records(group) => group.ids.clone(),
+            LensSubject::Undone(undone) => undone.record.iter().map(|record| &*record.id).collect(),
+            LensSubject::Revert(_) => Vec::new(),
         }
     }
 
+    /// Whether it warns of something that is wrong now.
+    pub fn is_warning(&self) -> bool {
+        self.priority() <= Priority::OpenProblem
+    }
+
     fn priority(&self) -> Priority {
-        let LensSubject::Records(group) = &self.subject else { return Priority::Revert };
-        match group.status {
-            Some(Status::Open) => Priority::OpenProblem,
-            Some(Status::Flaky) => Priority::StillApplies,
-            None if group.first.latest.kind != Kind::Strategy => Priority::StillApplies,
-            _ => Priority::PastWork,
+        let group = match &self.subject {
+            LensSubject::Records(group) => group,
+            LensSubject::Undone(_) => return Priority::Undone,
+            LensSubject::Revert(_) => return Priority::Revert,
+        };
+        match group.claim {
+            Claim::Open => Priority::OpenProblem,
+            Claim::Unconfirmed | Claim::Flaky => Priority::StillApplies,
+            Claim::Stated if group.first.latest.kind != Kind::Strategy => Priority::StillApplies,
+            Claim::Stated | Claim::Fixed | Claim::UntestedFix => Priority::PastWork,
         }
     }
 
     fn time(&self) -> Time {
         match &self.subject {
             LensSubject::Records(group) => group.first.last_seen,
+            LensSubject::Undone(undone) => undone.time,
             LensSubject::Revert(revert) => revert.time,
         }
     }
 }
 
-/// One lens for each kind of record at each spot and for each recent revert, in order of their lines.
-pub fn lenses<'a>(
-    spots: &[Spot<'a>],
-    reverts: &'a [Revert<'a>],
-    settings: &LensSettings,
-    now: Time,
-) -> Vec<Lens<'a>> {
+/// What there is to say about one file.
+pub struct FileFacts<'a, 's> {
+    pub spots: &'s [Spot<'a>],
+    /// The claims of each spot's records; see `Checker::claims`.
+    pub claims: Vec<Vec<Option<Claim>>>,
+    pub undone: &'a [Undone],
+    pub reverts: &'a [Revert<'a>],
+}
+
+/// One lens for each kind of record at each spot, for each undone fix and for each recent revert,
+/// in order of their lines.
+pub fn lenses<'a>(found: &FileFacts<'a, '_>, settings: &LensSettings, now: Time) -> Vec<Lens<'a>> {
     let mut lenses = Vec::new();
-    for spot in spots {
-        for kind in Kind::ALL.into_iter().filter(|kind| settings.kinds.contains(kind)) {
-            if let Some(group) = group(spot, kind, now) {
+    let undone = if settings.kinds.contains(&Kind::Failure) { found.undone } else { &[] };
+    for (spot, claims) in found.spots.iter().zip(&found.claims) {
+        let claimed =
+            spot.records.iter().zip(claims).filter_map(|(at, claim)| Some((at, (*claim)?)));
+        let mut claimed =
+            claimed.filter(|(at, _)| settings.kinds.contains(&at.record.latest.kind)).collect_vec();
+        let strategies = claimed
+            .iter()
+            .map(|(at, _)| *at)
+            .filter(|at| at.record.latest.kind == Kind::Strategy)
+            .collect_vec();
+        let is_undone = undone.iter().any(|undone| undone.name_range == spot.name_range);
+        claimed.retain(|(at, claim)| {
+            let is_past_fix = matches!(claim, Claim::Fixed | Claim::UntestedFix);
+            !is_past_fix
+                || !(is_undone || strategies.iter().any(|strategy| is_same_work(at, strategy)))
+        });
+        for kind in Kind::ALL {
+            if let Some(group) = group(&claimed, kind) {
                 let subject = LensSubject::Records(group);
                 lenses.push(Lens { name_range: spot.name_range.clone(), subject });
             }
         }
     }
-    for revert in reverts.iter().filter(|revert| revert.time.days_until(now) < REVERT_DAYS) {
+    for undone in undone {
+        lenses.push(Lens {
+            name_range: undone.name_range.clone(),
+            subject: LensSubject::Undone(undone),
+        });
+    }
+    for revert in found.reverts.iter().filter(|revert| revert.time.days_until(now) < REVERT_DAYS) {
         let subject = LensSubject::Revert(revert);
         lenses.push(Lens { name_range: revert.name_range.clone(), subject });
     }
@@ -136,134 +175,121 @@ pub fn lenses<'a>(
     lenses
 }
 
-/// The records of a kind that deserve a lens at a spot, if there are any.
-fn group<'a>(spot: &Spot<'a>, kind: Kind, now: Time) -> Option<RecordGroup<'a>> {
-    let of_kind = spot.records.iter().filter(|at| at.record.latest.kind == kind);
-    let mut shown: Vec<&AtSpot> = of_kind.filter(|at| deserves_lens(at, spot, now)).collect();
-    shown.sort_by_key(|at| at.status);
-    let first = shown.first()?;
-    let same_status = shown.iter().filter(|at| at.status == first.status);
-    Some(RecordGroup {
-        first: first.record,
-        status: first.status,
-        edited: first.edited,
-        count: shown.len(),
-        occurrences: same_status.map(|at| at.record.occurrences).sum(),
-        ids: shown.iter().take(MOST_RECORDS).map(|at| at.record.id.as_str()).collect(),
-    })
+/// Whether a strategy is that of the task which made a fix. Its lens then takes the fix's place.
+fn is_same_work(fix: &AtSpot, strategy: &AtSpot) -> bool {
+    let record = fix.record;
+    let fixed_at =
+        record.resolved_at.filter(|_| record.untested_fix.is_none()).unwrap_or(record.last_seen);
+    let fixed =
+        record.untested_fix.as_ref().and_then(|it| it.anchors.first()).unwrap_or(fix.anchor);
+    fixed.body == strategy.anchor.body
+        || fixed_at.0.abs_diff(strategy.record.last_seen.0) < SAME_WORK_MS
 }
 
-fn deserves_lens(at: &AtSpot, spot: &Spot, now: Time) -> bool {
-    let record = at.record;
-    match (at.status, &record.latest.failure) {
-        (Some(Status::Stale), _) => false,
-        // A flaky failure is shown at its test, and not at the code that the test calls.
-        (Some(Status::Flaky), Some(details)) => {
-            let test = record.test_anchor().and_then(|anchor| anchor.symbol.as_deref());
-            spot.symbol.as_deref() == test
-                || spot.symbol.as_ref().is_some_and(|name| name.ends_with(&details.name))
-        }
-        (Some(Status::Resolved), None) => record.latest.kind == Kind::Failure,
-        (Some(Status::Resolved), Some(details)) => match details.class {
-            Class::Compile | Class::Lint => false,
-            _ if record.came_back => true,
-            // A new test normally fails before its code is written, so that needs no warning.
-            Class::Test if !details.committed_test => false,
-            Class::Test => {
-                record.is_reported
-                    || record.resolved_at.is_some_and(|at| at.days_until(now) < FIXED_DAYS)
-            }
-            _ => record.is_reported,
-        },
-        _ => record.latest.kind != Kind::Handoff,
-    }
+/// The records of a kind that share a lens, if there are any.
+fn group<'a>(claimed: &[(&AtSpot<'a>, Claim)], kind: Kind) -> Option<RecordGroup<'a>> {
+    let of_kind = claimed.iter().filter(|(at, _)| at.record.latest.kind == kind);
+    let is_cut =
+        |at: &AtSpot| at.record.latest.failure.as_ref().is_some_and(|details| details.is_cut);
+    let shown = of_kind.sorted_by_key(|(at, claim)| (*claim, is_cut(at))).collect_vec();
+    let &&(first, claim) = shown.first()?;
+    let alike = || shown.iter().filter(|(_, other)| *other == claim).map(|(at, _)| at.record);
+    Some(RecordGroup {
+        first: first.record,
+        claim,
+        edited: first.edited,
+        count: alike().unique_by(|record| record.item_key()).count(),
+        tests: TestCount::of(alike()),
+        ids: shown.iter().take(MOST_RECORDS).map(|(at, _)| at.record.id.as_str()).collect(),
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::recall::samples::{NOW, days_ago, record};
-    use crate::store::FailureDetails;
+    use crate::recall::samples::{NOW, days_ago, observed, record};
+    use crate::recall::standing::{Standing, Today};
+    use crate::store::{Anchor, Basis};
 
-    fn spot<'a>(symbol: &str, start: usize, records: &'a [Record]) -> Spot<'a> {
-        let at = |(index, record): (usize, &'a Record)| AtSpot {
-            record,
-            status: record.status,
-            edited: false,
-            index,
-        };
-        let records = records.iter().enumerate().map(at).collect();
-        Spot { symbol: Some(symbol.into()), line: 1, name_range: start..start + 1, records }
+    type Claimed = (Record, Claim);
+
+    fn with_lenses<T>(
+        spots: &[&[Claimed]],
+        reverts: &[Revert],
+        limit: usize,
+        read: impl Fn(Lens) -> T,
+    ) -> Vec<T> {
+        let anchors =
+            Vec::from_iter((0..9).map(|n| Anchor { body: n.to_string(), ..Anchor::default() }));
+        let mut found = Vec::new();
+        for (start, records) in spots.iter().enumerate() {
+            let mut at = Vec::new();
+            for (index, (record, _)) in records.iter().enumerate() {
+                let today = Today { status: record.status, standing: Standing::Confirmed };
+                at.push(AtSpot { record, anchor: &anchors[index], today, edited: false, index });
+            }
+            found.push(Spot {
+                symbol: None,
+                line: 1,
+                name_range: start + 1..start + 2,
+                records: at,
+            });
+        }
+        let claims =
+            spots.iter().map(|records| records.iter().map(|it| Some(it.1)).collect()).collect();
+        let settings = LensSettings { limit, ..LensSettings::default() };
+        let findings = FileFacts { spots: &found, claims, undone: &[], reverts };
+        lenses(&findings, &settings, NOW).into_iter().map(read).collect()
     }
 
     /// The ids behind each lens, or a revert's summary.
-    fn shown(spots: &[Spot], reverts: &[Revert], limit: usize) -> Vec<String> {
-        let settings = LensSettings { limit, ..LensSettings::default() };
-        let name = |lens: Lens| match lens.subject {
-            LensSubject::Records(group) => group.ids.join(" "),
+    fn shown(spots: &[&[Claimed]], reverts: &[Revert], limit: usize) -> Vec<String> {
+        with_lenses(spots, reverts, limit, |lens| match lens.subject {
             LensSubject::Revert(revert) => revert.summary.to_owned(),
+            _ => lens.ids().join(" "),
+        })
+    }
+
+    #[test]
+    fn a_group_counts_each_failing_test_once_and_no_fixed_one() {
+        let failure = |test: &str, claim| {
+            let mut failure = Record { occurrences: 5, ..observed(Basis::Called, "parse") };
+            failure.latest.failure.as_mut().unwrap().name = test.into();
+            (failure, claim)
         };
-        lenses(spots, reverts, &settings, NOW).into_iter().map(name).collect()
-    }
-
-    fn has_lens(record: Record, symbol: &str) -> bool {
-        !shown(&[spot(symbol, 0, &[record])], &[], 8).is_empty()
-    }
-
-    fn observed(status: Status, class: Class, committed_test: bool) -> Record {
-        let mut failure = record(Kind::Failure, "a", "boom");
-        let name = "test_parse".into();
-        failure.latest.failure =
-            Some(FailureDetails { class, committed_test, name, ..FailureDetails::default() });
-        Record { status: Some(status), resolved_at: Some(days_ago(29)), ..failure }
+        let records =
+            [("old", Claim::Fixed), ("a", Claim::Open), ("a", Claim::Open), ("b", Claim::Open)];
+        let counts =
+            with_lenses(&[&records.map(|(test, claim)| failure(test, claim))], &[], 8, |lens| {
+                let LensSubject::Records(group) = lens.subject else { unreachable!() };
+                (group.claim, group.count, group.tests.tests)
+            });
+        assert_eq!(counts, [(Claim::Open, 1, 2)]);
     }
 
     #[test]
-    fn a_fixed_failure_keeps_its_lens_only_if_it_is_worth_a_warning() {
-        let fixed = |class, committed_test| observed(Status::Resolved, class, committed_test);
-        assert!(has_lens(fixed(Class::Test, true), "parse"));
-        assert!(!has_lens(fixed(Class::Test, false), "parse"));
-        assert!(has_lens(Record { came_back: true, ..fixed(Class::Test, false) }, "parse"));
-        assert!(!has_lens(Record { came_back: true, ..fixed(Class::Lint, true) }, "parse"));
-        let old = Record { resolved_at: Some(days_ago(30)), ..fixed(Class::Test, true) };
-        assert!(!has_lens(old.clone(), "parse"));
-        assert!(has_lens(Record { is_reported: true, ..old }, "parse"));
-    }
-
-    #[test]
-    fn a_flaky_failure_is_shown_at_its_test_and_a_stale_one_or_a_handoff_nowhere() {
-        assert!(has_lens(observed(Status::Flaky, Class::Test, true), "Suite.test_parse"));
-        assert!(!has_lens(observed(Status::Flaky, Class::Test, true), "parse"));
-        assert!(!has_lens(observed(Status::Stale, Class::Test, true), "parse"));
-        assert!(!has_lens(record(Kind::Handoff, "a", "done"), "parse"));
-    }
-
-    #[test]
-    fn a_group_counts_the_occurrences_of_its_first_status() {
-        let failure = |key, status, occurrences| Record {
-            status: Some(status),
-            occurrences,
-            ..record(Kind::Failure, key, "boom")
+    fn a_strategy_takes_the_place_of_its_own_fix_and_of_no_other() {
+        let strategy = (record(Kind::Strategy, "s", "done"), Claim::Stated);
+        let fixed = |days| {
+            (
+                Record { resolved_at: Some(days_ago(days)), ..record(Kind::Failure, "f", "boom") },
+                Claim::Fixed,
+            )
         };
-        let records = [
-            failure("fixed", Status::Resolved, 7),
-            failure("a", Status::Open, 2),
-            failure("b", Status::Open, 3),
-        ];
-        let group = group(&spot("parse", 0, &records), Kind::Failure, NOW).unwrap();
-        assert_eq!(group.ids, ["failure::a", "failure::b", "failure::fixed"]);
-        assert_eq!((group.status, group.count, group.occurrences), (Some(Status::Open), 3, 5));
+        assert_eq!(shown(&[&[strategy.clone(), fixed(2)]], &[], 8), ["strategy::s"]);
+        assert_eq!(shown(&[&[strategy, fixed(1)]], &[], 8).len(), 2);
     }
 
     #[test]
     fn the_limit_keeps_the_most_urgent_lenses_in_order_of_their_lines() {
         let above = [record(Kind::Strategy, "s", "done"), record(Kind::Note, "n", "careful")];
-        let below = [record(Kind::Failure, "f", "boom")];
-        let spots = [spot("above", 10, &above), spot("below", 20, &below)];
+        let above = above.map(|record| (record, Claim::Stated));
+        let below = [(record(Kind::Failure, "f", "boom"), Claim::Open)];
         let revert =
             |summary, days| Revert { name_range: 0..0, line: 1, summary, time: days_ago(days) };
         let reverts = [revert("recent", 364), revert("old", 365)];
-        assert_eq!(shown(&spots, &reverts, 8), ["recent", "note::n", "strategy::s", "failure::f"]);
-        assert_eq!(shown(&spots, &reverts, 2), ["note::n", "failure::f"]);
+        let all = shown(&[&above, &below], &reverts, 8);
+        assert_eq!(all, ["recent", "note::n", "strategy::s", "failure::f"]);
+        assert_eq!(shown(&[&above, &below], &reverts, 2), ["note::n", "failure::f"]);
     }
 }

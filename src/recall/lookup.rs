@@ -1,14 +1,17 @@
 //! Loads records by id or by key, and finds the last handoff.
 
+use itertools::Itertools;
+
 use super::Recalled;
+use super::incident::of_incident;
 use crate::base::{Error, Result};
-use crate::store::{Key, Kind, Record};
+use crate::store::{INCIDENT_PREFIX, Key, Record};
 use crate::workspace::Context;
 
 /// Fewer characters of an id would match a record by accident.
 const SHORTEST_ID_START: usize = 4;
-/// How many of the newest handoffs are searched for one of this branch.
-const RECENT_HANDOFFS: usize = 20;
+/// How many of a branch's newest handoffs are searched for one that the caller's session sees.
+const RECENT_HANDOFFS: usize = 8;
 
 /// The record with this id, or the only record whose id starts with it.
 pub fn find(context: &Context, id: &str) -> Result<Recalled> {
@@ -30,6 +33,20 @@ pub fn find(context: &Context, id: &str) -> Result<Recalled> {
     Ok(Recalled::new(context, record))
 }
 
+/// The records that some ids name. An incident's id names all its failures.
+pub fn find_all(context: &Context, ids: &[String]) -> Result<Vec<Recalled>> {
+    let mut found = Vec::new();
+    for id in ids {
+        let records =
+            if id.starts_with(INCIDENT_PREFIX) { of_incident(context, id)? } else { Vec::new() };
+        if records.is_empty() {
+            found.push(find(context, id)?);
+        }
+        found.extend(records.into_iter().map(|record| Recalled::new(context, record)));
+    }
+    Ok(found.into_iter().unique_by(|recalled| recalled.record.key()).collect())
+}
+
 /// The records of some keys, each with its places today.
 pub fn load<'a>(
     context: &Context,
@@ -41,10 +58,10 @@ pub fn load<'a>(
 
 /// The latest handoff that was made on this branch, or on no branch.
 pub fn last_handoff(context: &Context) -> Result<Option<Record>> {
-    let recent = context
-        .read(|store| store.records(store.newest(Some(Kind::Handoff), None, RECENT_HANDOFFS)?))?;
     let branch = context.head().branch.as_deref().unwrap_or_default();
-    Ok(recent
-        .into_iter()
-        .find(|record| ["", branch].contains(&record.latest.origin.branch.as_str())))
+    let recent = context.read(|store| {
+        let keys = [branch, ""].map(|name| store.handoffs_on_branch(name, RECENT_HANDOFFS));
+        store.records(keys.into_iter().collect::<Result<Vec<_>>>()?.concat())
+    })?;
+    Ok(recent.into_iter().max_by_key(|record| (record.last_seen, record.key())))
 }

@@ -4,11 +4,16 @@
 //! then read `rank.rs` for how a task finds its records, or `lens.rs` for what an editor shows.
 //!
 //! - `recalled.rs`: a record with its status and its places today, and its JSON form.
+//! - `standing.rs`: whether an open failure is confirmed by today's code.
+//! - `incident.rs`: the failures of one incident as one item.
+//! - `test_count.rs`: how many tests they stand for.
 //! - `lookup.rs`: records by id or key, and the last handoff.
 //! - `filter.rs`: records by kind, status and path.
 //! - `search.rs`: records by their words, for `memory search`.
 //! - `file.rs`: the records of one file, grouped by symbol.
 //! - `by_place.rs`: the records at a line, and those that a hook mentions after an edit.
+//! - `claim.rs`: what a lens may say of one record.
+//! - `undo.rs`: edits that undo a fix, or repeat an attempt.
 //! - `lens.rs`: which code lenses a file gets.
 //! - `relevance.rs`: how well a record's words fit those of a request.
 //! - `rank.rs`: the records that are related to a task, for `resume`.
@@ -19,9 +24,11 @@
 //! - `samples.rs`: records for unit tests.
 
 mod by_place;
+mod claim;
 mod file;
 mod filter;
 mod hint;
+mod incident;
 mod lens;
 mod likeness;
 mod lookup;
@@ -33,15 +40,23 @@ mod relevance;
 pub mod samples;
 mod search;
 mod signal;
+mod standing;
+mod test_count;
+mod undo;
 
 pub use by_place::{at_place, problems_and_decisions_near};
-pub use file::{FileMemory, Spot};
+pub use claim::{Checker, Claim, main_anchor};
+pub use file::{AtSpot, FileMemory, Spot};
 pub use filter::{Filter, filtered};
 pub use hint::{LEADERS, hint};
-pub use lens::{Lens, LensSettings, LensSubject, RecordGroup, Revert, lenses};
+pub use incident::{of_incident, one_per_incident};
+pub use lens::{FileFacts, Lens, LensSettings, LensSubject, RecordGroup, Revert, lenses};
 pub use likeness::NewTask;
-pub use lookup::{find, last_handoff, load};
+pub use lookup::{find, find_all, last_handoff, load};
 pub use rank::{Asked, Match, related};
 pub use recalled::{CodeState, Recalled};
 pub use search::search;
 pub use signal::{Reason, Scores, Signal};
+pub use standing::{Standing, has_callee_changed, standing};
+pub use test_count::TestCount;
+pub use undo::{Undone, repeated_attempts, undone, undone_on_disk};

@@ -3,13 +3,16 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::claim::is_being_edited;
 use super::file::keys_with_anchors;
+use super::incident::with_test_count;
 use super::relevance::{Fit, Scorer};
+use super::standing::Standing;
 use super::{Reason, Recalled, Scores, Signal};
 use crate::anchor::Within;
 use crate::base::{RepoPath, Result, hash, words};
 use crate::map::search::Hit;
-use crate::store::{Anchor, Kind, Reader, Record, Status};
+use crate::store::{Anchor, Class, FixKind, Kind, Reader, Record, Status};
 use crate::workspace::Context;
 
 /// A record that scores less is not mentioned.
@@ -89,7 +92,49 @@ pub fn related(context: &Context, asked: &Asked) -> Result<Vec<Match>> {
         let locations = candidate.record.latest.anchors.iter().map(locate);
         candidate.nearness = nearness(&candidate.record, locations, asked.files, &hits);
     }
-    Ok(rank(candidates, |record| Recalled::new(context, record)))
+    candidates.retain(|candidate| !is_of_no_use(&candidate.record, asked.text));
+    let mut matches = rank(candidates, |record| Recalled::new(context, record));
+    matches.retain(|found| is_here(context, &found.recalled, asked.text));
+    let firsts = matches.into_iter().unique_by(|found| found.recalled.record.item_key());
+    firsts.map(|it| Ok(Match { recalled: with_test_count(context, it.recalled)?, ..it })).collect()
+}
+
+/// A slip, a first failure or a compiler's error that was fixed matters only if its error is back.
+fn is_of_no_use(record: &Record, asked: &str) -> bool {
+    // A row that does not say whether it was a slip is given the benefit of the doubt.
+    let is_guess = record.fix_details.kind == FixKind::Unstated
+        && record
+            .latest
+            .failure
+            .as_ref()
+            .is_some_and(|it| it.class == Class::Test && it.committed_test);
+    if record.status != Some(Status::Resolved) || !record.has_minor_fix() || is_guess {
+        return false;
+    }
+    !is_quoted(record, asked)
+}
+
+/// An observed failure whose code is no longer here is left out, unless it has something to teach.
+fn is_here(context: &Context, recalled: &Recalled, asked: &str) -> bool {
+    let record = &recalled.record;
+    match recalled.standing {
+        Standing::Confirmed => true,
+        _ if is_quoted(record, asked) => true,
+        Standing::Elsewhere => false,
+        Standing::Changed => {
+            record.is_reported
+                || record.untested_fix.is_some()
+                || !record.attempts.is_empty()
+                || is_being_edited(context, record)
+        }
+    }
+}
+
+/// Whether a request holds most of the words of a failure's message.
+fn is_quoted(record: &Record, asked: &str) -> bool {
+    let asked: FxHashSet<_> = words::query_words(asked).into_iter().map(|word| word.term).collect();
+    let error = words::query_words(&record.latest.summary);
+    error.iter().filter(|word| asked.contains(&word.term)).count() * 3 >= error.len() * 2
 }
 
 fn strong_hits(hits: &[Hit]) -> Vec<&Hit> {
@@ -204,7 +249,7 @@ impl Candidate {
 /// An open problem counts for more. A stale one, or a record whose code is gone, counts for less.
 fn status_factor(recalled: &Recalled) -> f32 {
     let factor = match recalled.status {
-        Some(Status::Open) => 1.15,
+        _ if recalled.is_open() => 1.15,
         Some(Status::Stale) => 0.7,
         _ => 1.0,
     };

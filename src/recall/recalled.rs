@@ -3,13 +3,12 @@
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
+use super::standing::{Standing, Today};
+use super::test_count::TestCount;
 use crate::anchor::Place;
 use crate::base::{RepoPath, Time, time};
-use crate::store::{Anchor, Fix, Kind, Record, Scope, Status};
+use crate::store::{Attempt, Fix, Kind, Record, Scope, Status};
 use crate::workspace::Context;
-
-/// An open failure whose code has changed is stale once it has not been seen for this long.
-const STALE_DAYS: i64 = 14;
 
 /// A record as it stands today. It serializes in the shape that `docs/records.md` gives.
 #[derive(Debug, Clone)]
@@ -19,6 +18,9 @@ pub struct Recalled {
     pub places: Vec<Place>,
     /// Unlike the stored status, this one can be `Stale`.
     pub status: Option<Status>,
+    pub standing: Standing,
+    /// The tests of its incident, where it is shown for them all.
+    pub incident_tests: TestCount,
     pub now: Time,
 }
 
@@ -40,7 +42,18 @@ impl Recalled {
                 places.push(place);
             }
         }
-        Self { status: current_status(context, &record), record, places, now: context.now }
+        let Today { status, standing } = Today::of(context, &record);
+        let incident_tests = TestCount::default();
+        Self { record, places, status, standing, incident_tests, now: context.now }
+    }
+
+    pub fn today(&self) -> Today {
+        Today { status: self.status, standing: self.standing }
+    }
+
+    /// Whether it is a problem that is known to be there now.
+    pub fn is_open(&self) -> bool {
+        self.today().is_open()
     }
 
     /// Whether it has anchors and every one is lost.
@@ -73,27 +86,6 @@ impl Recalled {
     }
 }
 
-/// A record's status today.
-pub(super) fn current_status(context: &Context, record: &Record) -> Option<Status> {
-    status_at(record, context.now, |anchor| context.place(anchor))
-}
-
-/// An unresolved problem is stale if its test is gone, or if it is old and its code has changed.
-/// `place` is costly, so it is called only where the answer depends on it.
-fn status_at(record: &Record, now: Time, place: impl Fn(&Anchor) -> Place) -> Option<Status> {
-    if !matches!(record.status, Some(Status::Open | Status::Flaky)) {
-        return record.status;
-    }
-    if record.test_anchor().is_some_and(|test| place(test).is_lost()) {
-        return Some(Status::Stale);
-    }
-    let is_old = record.last_seen.days_until(now) >= STALE_DAYS;
-    if is_old && record.latest.anchors.iter().any(|anchor| place(anchor).edited) {
-        return Some(Status::Stale);
-    }
-    record.status
-}
-
 /// The JSON form of a `Recalled`.
 #[derive(Serialize)]
 struct RecordJson<'a> {
@@ -102,6 +94,8 @@ struct RecordJson<'a> {
     scope: Scope,
     #[serde(flatten)]
     problem: Option<ProblemJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attempts: Option<Vec<AttemptJson<'a>>>,
     summary: &'a str,
     detail: &'a str,
     task: &'a str,
@@ -124,6 +118,30 @@ struct ProblemJson<'a> {
     fix: Option<&'a Fix>,
     passes: usize,
     test: Option<String>,
+    incident: Option<String>,
+    confirmed: bool,
+}
+
+#[derive(Serialize)]
+struct AttemptJson<'a> {
+    #[serde(serialize_with = "time::as_text")]
+    timestamp: Time,
+    files: Vec<&'a RepoPath>,
+    symbols: Vec<&'a String>,
+    excerpt: &'a str,
+    reason: &'a str,
+}
+
+impl<'a> From<&'a Attempt> for AttemptJson<'a> {
+    fn from(attempt: &'a Attempt) -> Self {
+        Self {
+            timestamp: attempt.time,
+            files: attempt.patches.iter().map(|patch| &patch.path).unique().collect(),
+            symbols: attempt.patches.iter().filter_map(|patch| patch.symbol.as_ref()).collect(),
+            excerpt: &attempt.excerpt,
+            reason: &attempt.reason,
+        }
+    }
 }
 
 impl Serialize for Recalled {
@@ -137,12 +155,16 @@ impl Serialize for Recalled {
             fix: record.fix.as_ref(),
             passes: record.passes,
             test: failed_test.map(|details| format!("{}{}", details.name, details.case)),
+            incident: record.incident(),
+            confirmed: self.standing == Standing::Confirmed && status != Status::Stale,
         });
+        let has_attempts = problem.is_some() || !record.attempts.is_empty();
         let json = RecordJson {
             id: &record.id,
             kind: latest.kind,
             scope: latest.scope,
             problem,
+            attempts: has_attempts.then(|| record.attempts.iter().map_into().collect()),
             summary: &latest.summary,
             detail: &latest.detail,
             task: &latest.goal,
@@ -163,38 +185,16 @@ impl Serialize for Recalled {
 mod tests {
     use super::*;
     use crate::anchor::State;
-    use crate::recall::samples::{NOW, days_ago, path, place, recalled, record};
-    use crate::store::FailureDetails;
-
-    fn failure(days_unseen: i64) -> Record {
-        let mut failure = record(Kind::Failure, "a", "boom");
-        failure.last_seen = days_ago(days_unseen);
-        failure.latest.anchors.push(Anchor { path: path("test_money.py"), ..Anchor::default() });
-        failure
-    }
-
-    #[test]
-    fn a_failure_goes_stale_when_it_is_old_and_its_code_has_changed() {
-        let status = |days, state| status_at(&failure(days), NOW, |_| place(state));
-        assert_eq!(status(13, State::Changed), Some(Status::Open));
-        assert_eq!(status(14, State::Fresh), Some(Status::Open));
-        assert_eq!(status(14, State::Changed), Some(Status::Stale));
-    }
-
-    #[test]
-    fn a_failure_is_stale_at_once_when_its_test_is_gone_unless_it_is_resolved() {
-        let mut failure = failure(0);
-        let test_file = Some(path("test_money.py"));
-        failure.latest.failure = Some(FailureDetails { test_file, ..FailureDetails::default() });
-        assert_eq!(status_at(&failure, NOW, |_| place(State::Lost)), Some(Status::Stale));
-        failure.status = Some(Status::Resolved);
-        assert_eq!(status_at(&failure, NOW, |_| place(State::Lost)), Some(Status::Resolved));
-    }
+    use crate::recall::samples::{place, recalled, record};
 
     #[test]
     fn code_is_gone_only_when_every_place_is_lost() {
         let state = |states: &[State]| {
-            recalled(failure(0), states.iter().copied().map(place).collect()).code_state()
+            recalled(
+                record(Kind::Failure, "a", "boom"),
+                states.iter().copied().map(place).collect(),
+            )
+            .code_state()
         };
         assert_eq!(state(&[]), None);
         assert_eq!(state(&[State::Moved]), Some(CodeState::Unchanged));

@@ -1,6 +1,7 @@
 //! The titles of an editor's code actions.
 
 use crate::base::text;
+use crate::base::text::counted;
 use crate::store::Record;
 
 const SYMBOL_BYTES: usize = 60;
@@ -12,15 +13,18 @@ pub fn show(symbol: Option<&str>) -> String {
     format!("aictx: Show the records of {subject}")
 }
 
-pub fn resolve(record: &Record) -> String {
-    on_record("Resolve", record)
+/// `failures` is how many records the action is for: those of the record's incident.
+pub fn resolve(record: &Record, failures: usize) -> String {
+    on_record("Resolve", record, failures)
 }
 
-pub fn forget(record: &Record) -> String {
-    on_record("Forget", record)
+pub fn forget(record: &Record, failures: usize) -> String {
+    on_record("Forget", record, failures)
 }
 
-fn on_record(verb: &str, record: &Record) -> String {
+fn on_record(verb: &str, record: &Record, failures: usize) -> String {
     let summary = text::line(&record.latest.summary, SUMMARY_BYTES);
-    format!("aictx: {verb} {} “{summary}”", record.latest.kind.name())
+    let subject =
+        if failures > 1 { counted(failures, "failure") } else { record.latest.kind.name().into() };
+    format!("aictx: {verb} {subject} “{summary}”")
 }

@@ -45,6 +45,9 @@ pub enum Card {
         places: Vec<CardPlace>,
         diff: String,
         can_resolve: bool,
+        /// The id that resolves or forgets all the failures that the card stands for.
+        incident: Option<String>,
+        rerun: Option<Rerun>,
     },
     Commits {
         title: &'static str,
@@ -52,6 +55,16 @@ pub enum Card {
         facts: Vec<Fact>,
         places: [CardPlace; 0],
     },
+}
+
+/// The command that runs a failure's tests again.
+#[derive(Serialize)]
+pub struct Rerun {
+    pub command: String,
+    /// An absolute path.
+    pub folder: String,
+    /// Whether it was run in this work tree. Any other came with a record, and must be shown first.
+    pub ran_here: bool,
 }
 
 /// A place that a plugin can jump to, unless `file` is `None`.
@@ -87,9 +100,9 @@ impl Details<'_> {
     }
 
     /// One card for each record, and one for all the commits. `root` is the repository's folder.
-    pub fn cards(&self, root: &Path) -> Vec<Card> {
-        let mut cards: Vec<Card> =
-            self.records.iter().map(|recalled| record_card(recalled, root)).collect();
+    pub fn cards(&self, root: &Path, rerun: impl Fn(&Recalled) -> Option<Rerun>) -> Vec<Card> {
+        let mut cards =
+            Vec::from_iter(self.records.iter().map(|it| record_card(it, root, rerun(it))));
         if !self.commits.is_empty() {
             let fact = |commit: &&Commit| {
                 (commit.kind.name(), line(&commit::without_kind(commit, self.now)))
@@ -109,7 +122,7 @@ impl Details<'_> {
     }
 }
 
-fn record_card(recalled: &Recalled, root: &Path) -> Card {
+fn record_card(recalled: &Recalled, root: &Path, rerun: Option<Rerun>) -> Card {
     let place = |place: &Place| {
         let file = place.path.on_disk(root).filter(|_| !place.is_lost());
         let file = file.map(|file| file.to_string_lossy().into_owned());
@@ -124,6 +137,8 @@ fn record_card(recalled: &Recalled, root: &Path) -> Card {
         places: recalled.places.iter().map(place).collect(),
         diff: printable_diff(recalled),
         can_resolve: recalled.status.is_some_and(|status| status != Status::Resolved),
+        incident: recalled.record.incident().filter(|_| recalled.record.latest.failure.is_some()),
+        rerun,
     }
 }
 

@@ -1,45 +1,100 @@
 //! The title of a code lens. It is also the message of the diagnostic for an open problem.
 
+use super::{difference, record};
 use crate::base::text::counted;
 use crate::base::{Time, text};
-use crate::recall::{Lens, LensSubject, RecordGroup, Revert};
-use crate::store::{Kind, Status};
+use crate::recall::{Claim, Lens, LensSubject, RecordGroup, Revert, Undone};
+use crate::store::{Kind, Record};
 
 /// How much of a summary a title quotes.
 const QUOTE_BYTES: usize = 72;
+/// Less than this of a cut message, such as `Asse...`, says nothing.
+const SHORTEST_CUT_MESSAGE: usize = 16;
 
-/// For example `✗ 2 failures: 150 != -150 · code changed since`.
+/// For example `✗ 2 tests fail: 150 != -150`.
 pub fn title(lens: &Lens, now: Time) -> String {
     match &lens.subject {
+        LensSubject::Records(group) if group.first.latest.kind == Kind::Failure => {
+            failure_title(group)
+        }
         LensSubject::Records(group) => records_title(group),
+        LensSubject::Undone(undone) => format!("⚠ undoes a fix: {}", quote(&undone_words(undone))),
         LensSubject::Revert(revert) => revert_title(revert, now),
     }
 }
 
-fn records_title(group: &RecordGroup) -> String {
-    let summary = text::line(&group.first.latest.summary, QUOTE_BYTES);
-    let changed = if group.edited { " · code changed since" } else { "" };
-    format!("{}: {summary}{changed}", label(group))
+fn quote(words: &str) -> String {
+    text::line(words, QUOTE_BYTES)
 }
 
-fn label(group: &RecordGroup) -> String {
-    let latest = &group.first.latest;
-    let failures = counted(group.occurrences, "failure");
-    let is_several = group.count > 1;
-    let records = |noun: &str| if is_several { counted(group.count, noun) } else { noun.into() };
-    let more = if is_several { format!(" (+{})", group.count - 1) } else { String::new() };
-    match (latest.kind, group.status) {
-        (Kind::Failure, Some(Status::Resolved)) => format!("↺ {failures}, fixed"),
-        (Kind::Failure, Some(Status::Flaky)) => {
-            format!("≈ flaky, {failures} and {}", counted(group.first.passes, "pass"))
+fn failure_title(group: &RecordGroup) -> String {
+    let record = group.first;
+    let error = quote(&error_of(record));
+    let failures = counted(group.count, "failure");
+    let subject = record::tests(group.tests);
+    match (group.claim, subject) {
+        (Claim::Fixed, _) => format!("↺ fixed here{}: {}", more(group), quote(&fix_words(record))),
+        (Claim::UntestedFix, _) => {
+            let fix = record.untested_fix.iter().flat_map(|verdict| &verdict.fix).next();
+            format!("✓ done before{}: {}", more(group), quote(fix.map_or("", |fix| &fix.summary)))
         }
-        (Kind::Failure, _) => format!("✗ {failures}"),
-        (Kind::Finding, _) => format!("⚑ {}", records("finding")),
-        (Kind::Decision, _) => format!("◆ {}", records("decision")),
-        (Kind::Strategy, _) if latest.verified => format!("✓ worked before{more}"),
-        (Kind::Strategy, _) => format!("✓ done before{more}"),
-        (Kind::Note | Kind::Handoff, _) => format!("✎ {}", records("note")),
+        (Claim::Flaky, _) => {
+            let failures = counted(record.occurrences, "failure");
+            format!("≈ flaky, {failures} and {}: {error}", counted(record.passes, "pass"))
+        }
+        (Claim::Unconfirmed, Some(tests)) => format!("? {tests} failed before this edit: {error}"),
+        (Claim::Unconfirmed, None) => format!("? {failures} before this edit: {error}"),
+        (_, Some(tests)) if tests == "1 test" => format!("✗ {tests} fails: {error}"),
+        (_, Some(tests)) => format!("✗ {tests} fail: {error}"),
+        (_, None) => format!("✗ {failures}: {error}"),
     }
+}
+
+/// Until a commit or a task has words for a fix, what it fixed says more than where it is.
+fn fix_words(record: &Record) -> String {
+    match record.fix.as_ref().filter(|fix| fix.is_worded()) {
+        Some(fix) => fix.summary.clone(),
+        None => match is_missing(record) {
+            true => format!("{} failed", error_of(record)),
+            false => format!("failed with {}", error_of(record)),
+        },
+    }
+}
+
+/// What differed, or the test's name if the output was cut before it said.
+fn error_of(record: &Record) -> String {
+    match record.latest.failure.as_ref().filter(|_| is_missing(record)) {
+        Some(details) => details.name.clone(),
+        None => difference::of(&record.latest.summary),
+    }
+}
+
+fn is_missing(record: &Record) -> bool {
+    let is_cut = record.latest.failure.as_ref().is_some_and(|it| it.is_cut && !it.name.is_empty());
+    is_cut && difference::of(&record.latest.summary).len() < SHORTEST_CUT_MESSAGE
+}
+
+fn undone_words(undone: &Undone) -> String {
+    undone.record.as_ref().map_or_else(|| undone.words.clone(), fix_words)
+}
+
+fn more(group: &RecordGroup) -> String {
+    if group.count > 1 { format!(" (+{})", group.count - 1) } else { String::new() }
+}
+
+fn records_title(group: &RecordGroup) -> String {
+    let latest = &group.first.latest;
+    let records =
+        |noun: &str| if group.count > 1 { counted(group.count, noun) } else { noun.into() };
+    let label = match latest.kind {
+        Kind::Finding => format!("⚑ {}", records("finding")),
+        Kind::Decision => format!("◆ {}", records("decision")),
+        Kind::Strategy if latest.verified => format!("✓ worked before{}", more(group)),
+        Kind::Strategy => format!("✓ done before{}", more(group)),
+        _ => format!("✎ {}", records("note")),
+    };
+    let changed = if group.edited { " · code changed since" } else { "" };
+    format!("{label}: {}{changed}", quote(&latest.summary))
 }
 
 /// Quotes the subject of the reverted commit where git's default message gives it.
@@ -52,23 +107,40 @@ fn revert_title(revert: &Revert, now: Time) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::recall::samples::{NOW, days_ago, record};
-    use crate::store::Record;
+    use crate::recall::TestCount;
+    use crate::recall::samples::{self, NOW, days_ago};
+    use crate::store::Fix;
 
-    fn title(kind: Kind, status: Option<Status>, count: usize, edited: bool) -> String {
-        let first = &Record { passes: 2, ..record(kind, "a", "keep the\nsign") };
-        records_title(&RecordGroup { first, status, edited, count, occurrences: 3, ids: vec![] })
+    fn group(first: &Record, claim: Claim, count: usize, tests: usize) -> RecordGroup<'_> {
+        let tests = TestCount { tests, is_partial: tests == 20 };
+        RecordGroup { first, claim, edited: false, count, tests, ids: vec![] }
     }
 
     #[test]
-    fn a_failure_counts_occurrences_and_other_kinds_count_records() {
-        let failure = |status| title(Kind::Failure, Some(status), 1, false);
-        assert_eq!(failure(Status::Open), "✗ 3 failures: keep the sign");
-        assert_eq!(failure(Status::Resolved), "↺ 3 failures, fixed: keep the sign");
-        assert_eq!(failure(Status::Flaky), "≈ flaky, 3 failures and 2 passes: keep the sign");
-        assert_eq!(title(Kind::Decision, None, 2, false), "◆ 2 decisions: keep the sign");
-        assert_eq!(title(Kind::Strategy, None, 2, false), "✓ done before (+1): keep the sign");
-        assert_eq!(title(Kind::Note, None, 1, true), "✎ note: keep the sign · code changed since");
+    fn a_failure_counts_its_tests_and_a_fix_is_in_its_own_words() {
+        let mut failure = samples::record(Kind::Failure, "a", "AssertionError: 150 != -150");
+        let title = |record: &Record, claim, tests| failure_title(&group(record, claim, 1, tests));
+        assert_eq!(title(&failure, Claim::Open, 1), "✗ 1 test fails: 150 != -150");
+        assert_eq!(title(&failure, Claim::Open, 20), "✗ 20+ tests fail: 150 != -150");
+        assert_eq!(title(&failure, Claim::Open, 0), "✗ 1 failure: 150 != -150");
+        assert_eq!(
+            title(&failure, Claim::Unconfirmed, 2),
+            "? 2 tests failed before this edit: 150 != -150"
+        );
+        assert_eq!(title(&failure, Claim::Fixed, 2), "↺ fixed here: failed with 150 != -150");
+        failure.fix = Some(Fix { summary: "Keep the sign".into(), ..Fix::default() });
+        assert_eq!(title(&failure, Claim::Fixed, 2), "↺ fixed here: Keep the sign");
+    }
+
+    #[test]
+    fn other_kinds_count_records() {
+        let title = |kind, count, edited| {
+            let first = samples::record(kind, "a", "keep the\nsign");
+            records_title(&RecordGroup { edited, ..group(&first, Claim::Stated, count, 0) })
+        };
+        assert_eq!(title(Kind::Decision, 2, false), "◆ 2 decisions: keep the sign");
+        assert_eq!(title(Kind::Strategy, 2, false), "✓ done before (+1): keep the sign");
+        assert_eq!(title(Kind::Note, 1, true), "✎ note: keep the sign · code changed since");
     }
 
     #[test]

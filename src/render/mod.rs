@@ -7,6 +7,7 @@
 //! - `task.rs`: the same for a task.
 //! - `commit.rs`: a commit in the history of a symbol.
 //! - `lens.rs`: the title of a code lens, which is also the message of a diagnostic.
+//! - `difference.rs`: the part of a failure's message that a title has room for.
 //! - `hover.rs`: records in full, for an editor's hover or window.
 //! - `code_action.rs`: the titles of an editor's code actions.
 //! - `agent_note.rs`: the notes that hooks, sessions and jobs give to an agent.
@@ -20,6 +21,7 @@
 pub mod agent_note;
 pub mod code_action;
 pub mod commit;
+mod difference;
 pub mod hit;
 pub mod hover;
 pub mod lens;

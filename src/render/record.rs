@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use crate::base::text::counted;
 use crate::base::{Time, text};
-use crate::recall::{CodeState, Recalled};
-use crate::store::{Record, Status};
+use crate::recall::{CodeState, Recalled, Standing, TestCount};
+use crate::store::{Attempt, Basis, Record, Status};
 
 /// A label and its text. It serializes as a list of the two.
 pub type Fact = (&'static str, String);
@@ -14,8 +14,9 @@ pub type Fact = (&'static str, String);
 pub fn caption(recalled: &Recalled) -> String {
     let record = &recalled.record;
     let mut parts = vec![record.latest.kind.name().to_owned()];
-    if let Some(status) = recalled.status {
-        parts.push(status.name().to_owned());
+    if let Some(status) = status(recalled) {
+        parts.push(status.to_owned());
+        parts.extend(tests(recalled.incident_tests).filter(|tests| tests != "1 test"));
         if record.occurrences > 1 {
             parts.push(format!("seen {}", counted(record.occurrences, "time")));
         }
@@ -25,6 +26,47 @@ pub fn caption(recalled: &Recalled) -> String {
     }
     parts.push(record.last_seen.ago(recalled.now));
     parts.join(", ")
+}
+
+/// A problem's status. An open failure is called so only if today's code confirms it.
+pub fn status(recalled: &Recalled) -> Option<&'static str> {
+    Some(match (recalled.status?, recalled.standing) {
+        (Status::Open, Standing::Changed) => "unconfirmed",
+        (Status::Open, Standing::Elsewhere) => "on another branch",
+        (status, _) => status.name(),
+    })
+}
+
+/// `2 tests`, or `20+ tests` where more failed than were recorded. `None` if there are none.
+pub fn tests(count: TestCount) -> Option<String> {
+    let TestCount { tests, is_partial } = count;
+    (tests > 0).then(|| if is_partial { format!("{tests}+ tests") } else { counted(tests, "test") })
+}
+
+/// What was tried, where, and why it was taken back.
+pub fn attempt(attempt: &Attempt) -> String {
+    let place = attempt.patches.first().map(|patch| patch.symbol.as_deref().unwrap_or(&patch.path));
+    let mut out = format!("{} in {}", tried_code(attempt), place.unwrap_or_default());
+    if attempt.still_failed {
+        out += ", which still failed";
+    }
+    if attempt.reason.is_empty() { out } else { format!("“{}”: {out}", attempt.reason) }
+}
+
+/// An attempt's code. It has no diff's sign, so that it is never mistaken for a fix to apply.
+pub fn tried_code(attempt: &Attempt) -> String {
+    match key_line(&attempt.excerpt).split_at_checked(2) {
+        Some(("- ", code)) => format!("removing `{code}`"),
+        Some((_, code)) => format!("`{code}`"),
+        None => "an edit".into(),
+    }
+}
+
+/// The first line that a diff adds, or else the first that it removes.
+pub fn key_line(excerpt: &str) -> String {
+    let line =
+        ['+', '-'].iter().find_map(|sign| excerpt.lines().find(|line| line.starts_with(*sign)));
+    line.map(|line| format!("{} {}", &line[..1], line[1..].trim_start())).unwrap_or_default()
 }
 
 /// The caption for an editor, which always says what has happened to the code.
@@ -73,7 +115,39 @@ fn facts_with(recalled: &Recalled, fix: Option<(&'static str, &str)>) -> Vec<Fac
     facts.extend(latest.next_steps.iter().map(|step| ("next", step.as_str())));
     facts.extend(recalled.commands().first().copied().map(|command| ("command", command.as_str())));
     facts.retain(|(_, value)| !value.is_empty() && *value != latest.summary);
-    facts.into_iter().map(|(label, value)| (label, value.to_owned())).collect()
+    let facts = facts.into_iter().map(|(label, value)| (label, value.to_owned()));
+    let record = &recalled.record;
+    let untested = record.untested_fix.iter().flat_map(|verdict| &verdict.fix);
+    let untested = untested.map(|fix| ("changed since, with no run", fix.summary.clone()));
+    let attempts = record.attempts.iter().map(|it| ("tried and taken back", attempt(it)));
+    facts.chain(candidates(recalled)).chain(untested).chain(attempts).collect()
+}
+
+/// Why a failure is blamed on its suspect, or which code it may be in if none stood out.
+fn candidates(recalled: &Recalled) -> Option<Fact> {
+    let details = recalled.record.latest.failure.as_ref().filter(|_| recalled.is_open())?;
+    let name = |address: &String| match address.rsplit_once('#') {
+        Some((path, "")) => path.to_owned(),
+        Some((_, symbol)) => symbol.to_owned(),
+        None => address.clone(),
+    };
+    let why = match details.basis {
+        Basis::SincePass => "changed since the test last passed",
+        Basis::Uncommitted => "edited and not committed",
+        Basis::RecentCommit => "changed in a recent commit",
+        Basis::Called => "called by the test",
+        Basis::Trace | Basis::Unstated => return None,
+    };
+    let names = Vec::from_iter(details.candidates.iter().map(name));
+    match names.split_first()? {
+        _ if details.suspect.is_empty() => {
+            Some(("candidates", format!("{}; {why}", names.join(", "))))
+        }
+        (suspect, []) => Some(("suspect", format!("{suspect}, {why}"))),
+        (suspect, others) => {
+            Some(("suspect", format!("{suspect}, {why}; or else {}", others.join(", "))))
+        }
+    }
 }
 
 /// The heading above a record's facts in the viewer.

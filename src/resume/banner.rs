@@ -66,7 +66,10 @@ impl Line {
         });
         let last = match capsule.last.as_ref().map(|last| &last.latest) {
             None => {
-                let message = cut("No earlier work is on record.");
+                let message = cut(match capsule.has_records {
+                    true => "No handoff is on record for this branch.",
+                    false => "No earlier work is on record.",
+                });
                 Self::NoPreviousHandoff { canonical_text: message.clone(), message }
             }
             Some(last) if last.finished => {

@@ -1,5 +1,6 @@
 //! The JSON of a `resume` reply. A field named `more` holds the keys that the brief form leaves out.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::area::Area;
@@ -11,9 +12,10 @@ use crate::base::RepoPath;
 use crate::map::search::Hit;
 use crate::recall::Match;
 use crate::render::hit::{HitJson, HitKind};
+use crate::render::record;
+use crate::store::Kind;
 use crate::store::python::compliance_log::LoggedResult;
 use crate::store::task::{Task, TaskStatus};
-use crate::store::{Kind, Status};
 use crate::work::contract::{Confidence, Contract, Strength};
 
 /// A handoff that matches this well is taken to be about the same task.
@@ -157,6 +159,8 @@ impl<'a> Summary<'a> {
             hits.iter().map(|hit| Point { path: &hit.path, reason: reason(hit) }).collect()
         };
         let (primary, secondary) = capsule.hits.split_at(capsule.hits.len().min(PRIMARY_HITS));
+        let attempts =
+            capsule.records.iter().flat_map(|found| found.recalled.record.attempts.first());
         let more = || MoreSummary {
             current_request: fit.cut(&capsule.task),
             resuming: of_task_or_handoff(&task.goal, handoff.map(|handoff| &handoff.goal)),
@@ -170,10 +174,14 @@ impl<'a> Summary<'a> {
                 summaries(|found| found.recalled.record.latest.verified),
             ]
             .concat(),
-            failures: summaries(|found| found.recalled.status == Some(Status::Open)),
+            failures: summaries(|found| found.recalled.is_open()),
             decisions: of_kind(Kind::Decision).collect(),
-            avoid: [fit.latest(&task.discarded_paths), fit.latest(&task.discarded_hypotheses)]
-                .concat(),
+            avoid: [
+                fit.latest(&task.discarded_paths),
+                fit.latest(&task.discarded_hypotheses),
+                attempts.map(|attempt| fit.cut(&record::attempt(attempt))).unique().collect(),
+            ]
+            .concat(),
             area_memory: capsule.area.as_ref().map(|area| Area {
                 related_tests: fit.cut_all(&area.related_tests),
                 fragile_areas: fit.cut_all(&area.fragile_areas),
@@ -200,7 +208,7 @@ enum EntryPoint {
     },
     Whole {
         #[serde(flatten)]
-        hit: HitJson,
+        hit: Box<HitJson>,
         source: &'static str,
     },
 }
@@ -217,7 +225,7 @@ impl EntryPoint {
             let metadata = Line { line: hit.metadata.line };
             return Self::Brief { path: hit.path, title: hit.title, metadata };
         }
-        Self::Whole { hit, source: "repo_map" }
+        Self::Whole { hit: hit.into(), source: "repo_map" }
     }
 }
 

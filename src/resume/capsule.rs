@@ -14,7 +14,7 @@ use crate::recall::{Asked, Match, last_handoff};
 use crate::store::python::compliance_log::{self, LoggedResult};
 use crate::store::python::preferences::MessageMode;
 use crate::store::task::Task;
-use crate::store::{Kind, Occurrence, Problem, Record, Status};
+use crate::store::{Kind, Occurrence, Problem, Record};
 use crate::work::contract::Contract;
 use crate::work::open_work::OpenWork;
 use crate::work::tasks;
@@ -46,6 +46,8 @@ pub struct Capsule {
     pub hits: Vec<Hit>,
     /// The latest handoff on this branch, whatever it was about.
     pub last: Option<Record>,
+    /// Whether the store has any record at all.
+    pub has_records: bool,
     pub area: Option<Area>,
     pub contract: Contract,
     /// The last contract that was judged.
@@ -137,6 +139,7 @@ pub fn gather(context: &Context, task: &str) -> Result<Capsule> {
         now: context.now,
         continues_work: continued.is_some(),
         last: last?,
+        has_records: context.read(|store| store.count())? > 0,
         area: area.transpose()?.flatten(),
         previous: compliance_log::last(context.store),
         files_indexed: map.files.len() - map.pending(),
@@ -164,8 +167,8 @@ fn warnings(pending: usize, problems: &[Problem]) -> Vec<String> {
     warnings
 }
 
-/// Keeps a few records of each kind, and the newest handoff. Open problems come first and the rest
-/// stay in order of score, but a handoff goes last if its strategy or failure is there too.
+/// Keeps a few records of each kind, and the newest handoff. Open problems and attempts come first
+/// and the rest stay in order of score, but a handoff goes last if its strategy or failure is there too.
 fn choose(mut matches: Vec<Match>) -> Vec<Match> {
     let records = matches.iter().map(|found| &found.recalled.record);
     let (handoffs, others): (Vec<_>, Vec<_>) =
@@ -176,7 +179,7 @@ fn choose(mut matches: Vec<Match>) -> Vec<Match> {
     matches.sort_by_key(|found| {
         let latest = &found.recalled.record.latest;
         let is_repeat = latest.kind == Kind::Handoff && executions.contains(&latest.execution);
-        (found.recalled.status != Some(Status::Open), is_repeat)
+        (!found.recalled.is_open(), !found.recalled.record.is_attempt(), is_repeat)
     });
     let mut kept = Vec::new();
     matches.retain(|found| {

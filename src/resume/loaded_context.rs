@@ -8,7 +8,7 @@ use super::size::Fit;
 use crate::base::{RepoPath, Time};
 use crate::recall::quality::{Staleness, staleness};
 use crate::recall::{CodeState, Match};
-use crate::render::reason;
+use crate::render::{self, reason};
 use crate::store::task::Task;
 use crate::store::{Kind, Log, Status};
 use crate::work::contract::Confidence;
@@ -54,6 +54,16 @@ pub struct RecordItem<'a> {
     summary: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<Status>,
+    /// Given only where it is false.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confirmed: Option<bool>,
+    /// Given where the item stands for several tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    incident: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tests: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    attempts: Vec<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     fix: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -86,7 +96,7 @@ struct Provenance {
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Role {
-    /// A failure that may still happen.
+    /// A failure that may still happen, or a change that was taken back.
     Caution,
     /// Work that is not finished.
     Carryover,
@@ -143,11 +153,21 @@ fn record_item<'a>(found: &'a Match, rank: usize, fit: &Fit) -> RecordItem<'a> {
     let unanchored = latest.files.iter().filter(|_| recalled.places.is_empty());
     let paths = recalled.living_places().map(|place| &place.path).chain(unanchored);
     let symbols = recalled.living_places().filter_map(|place| place.symbol.as_ref());
+    let tests = Some(recalled.incident_tests.tests).filter(|tests| *tests > 1);
     RecordItem {
         kind: latest.kind,
         id: &record.id,
         summary: fit.cut(&latest.summary),
         status: recalled.status,
+        confirmed: recalled.today().is_unconfirmed().then_some(false),
+        incident: tests.and(record.incident()),
+        tests,
+        attempts: record
+            .attempts
+            .iter()
+            .take(fit.list_items.max(1))
+            .map(|it| fit.cut(&render::record::attempt(it)))
+            .collect(),
         fix: record.fix.as_ref().map(|fix| fit.cut(&fix.summary)).unwrap_or_default(),
         symbols: symbols.unique().take(fit.list_items.max(2)).collect(),
         age: record.last_seen.ago(recalled.now),
@@ -164,6 +184,7 @@ fn provenance(found: &Match, rank: usize) -> Provenance {
     let latest = &record.latest;
     let role = match (latest.kind, found.recalled.status) {
         (_, Some(Status::Open | Status::Flaky)) => Role::Caution,
+        _ if record.is_attempt() => Role::Caution,
         (Kind::Handoff, _) if !latest.finished => Role::Carryover,
         (Kind::Strategy, _) => Role::Primary,
         _ => Role::Background,

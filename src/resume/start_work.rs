@@ -2,6 +2,7 @@
 
 use crate::base::Result;
 use crate::changes::Baseline;
+use crate::store::goal_key;
 use crate::work::conversation::{Conversation, TaskActivity};
 use crate::work::open_work::OpenWork;
 use crate::workspace::Context;
@@ -11,7 +12,16 @@ use crate::workspace::Context;
 pub fn continue_or_begin(context: &Context, goal: &str) -> Result<OpenWork> {
     let conversation = Conversation::load(context);
     let has_passed = conversation.as_ref().is_some_and(|known| known.task.has_passed());
-    let (work, is_new) = match OpenWork::load(context) {
+    let current = OpenWork::load(context);
+    OpenWork::touch(context)?;
+    let (work, is_new) = match current {
+        // What was left uncommitted is part of the same task.
+        Some(OpenWork { lapsed_goal: Some((old, began)), mut baseline, number, .. })
+            if goal_key(&old) == goal_key(goal) =>
+        {
+            baseline.time = began;
+            (OpenWork { number, ..OpenWork::next(None, goal, baseline) }, true)
+        }
         Some(current) if current.is_for(goal) && !current.finished => return Ok(current),
         Some(current) if current.is_for(goal) => {
             return Ok(OpenWork { finished: false, contract: None, ..current });

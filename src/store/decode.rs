@@ -72,6 +72,8 @@ fn verdict(kind: VerdictKind, fields: Fields, scope: Scope) -> Verdict {
         covers: fields.texts("covers"),
         scope,
         fix: own.parsed("fix"),
+        fix_details: own.parsed("fix_details").unwrap_or_default(),
+        attempt: own.parsed("attempt"),
         anchors: anchors(own),
         goal: own.text("goal"),
     }
@@ -106,6 +108,7 @@ fn read_own_fields(occurrence: &mut Occurrence, own: Fields) {
     occurrence.verified = own.flag("verified").unwrap_or(false);
     occurrence.anchors = anchors(own);
     occurrence.failure = own.parsed("check");
+    occurrence.patch = own.parsed("patch");
     match occurrence.kind {
         Kind::Failure => {
             occurrence.goal = own.text("goal");

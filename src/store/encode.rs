@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::python::encode::{DecisionRow, FailureRow, HandoffRow, StrategyRow};
 use super::python::json_text;
 use super::record::{
-    Anchor, Body, FailureDetails, Fix, Kind, Occurrence, OccurrenceSource, Origin, Row, Scope,
-    Verdict, VerdictKind,
+    Anchor, Attempt, Body, FailureDetails, Fix, FixDetails, Kind, Occurrence, OccurrenceSource,
+    Origin, Patch, Row, Scope, Verdict, VerdictKind,
 };
 use crate::base::time::as_text;
 use crate::base::{RepoPath, Result, Time, json, limits, redact};
@@ -49,8 +49,15 @@ fn occurrence_line(row: &Row, occurrence: &Occurrence) -> String {
 }
 
 fn verdict_line(row: &Row, verdict: &Verdict) -> String {
-    let Verdict { kind, covers, scope, fix, anchors, goal } = verdict;
-    let own = VerdictFields { scope: *scope, fix: fix.as_ref(), anchors, goal };
+    let Verdict { kind, covers, scope, fix, fix_details, attempt, anchors, goal } = verdict;
+    let own = VerdictFields {
+        scope: *scope,
+        fix: fix.as_ref(),
+        fix_details: Some(fix_details).filter(|details| **details != FixDetails::default()),
+        attempt: attempt.as_ref(),
+        anchors,
+        goal,
+    };
     assemble(row, VerdictRow { event: *kind, covers }, own)
 }
 
@@ -110,6 +117,7 @@ struct OccurrenceFields<'a> {
     verified: bool,
     anchors: &'a [Anchor],
     check: Option<&'a FailureDetails>,
+    patch: Option<&'a Patch>,
     task: &'a str,
     goal: Option<&'a str>,
     tests: Option<&'a [String]>,
@@ -129,6 +137,7 @@ impl<'a> OccurrenceFields<'a> {
             verified: occurrence.verified,
             anchors: &occurrence.anchors,
             check: occurrence.failure.as_ref(),
+            patch: occurrence.patch.as_ref(),
             task: &occurrence.task_id,
             goal: is_failure.then_some(occurrence.goal.as_str()),
             tests: is_failure.then_some(occurrence.tests.as_slice()),
@@ -141,6 +150,8 @@ impl<'a> OccurrenceFields<'a> {
 struct VerdictFields<'a> {
     scope: Scope,
     fix: Option<&'a Fix>,
+    fix_details: Option<&'a FixDetails>,
+    attempt: Option<&'a Attempt>,
     anchors: &'a [Anchor],
     goal: &'a str,
 }

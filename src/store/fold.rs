@@ -7,11 +7,13 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::record::{
-    Anchor, Fix, MOST_ANCHORS, Occurrence, Record, Row, Status, Verdict, VerdictKind, goal_key,
+    Anchor, Attempt, Fix, MOST_ANCHORS, Occurrence, Record, Row, Status, Verdict, VerdictKind,
+    goal_key,
 };
 
 /// How many of the latest occurrences contribute their files and anchors to the record.
 const MERGED_OCCURRENCES: usize = 8;
+const MOST_ATTEMPTS: usize = 5;
 
 /// Folds the rows of one record. Returns `None` if this work tree sees none of its occurrences.
 pub fn fold(rows: &[Row], worktree: &str) -> Option<Record> {
@@ -24,7 +26,8 @@ pub fn fold(rows: &[Row], worktree: &str) -> Option<Record> {
 
     let resolution = best_resolution(verdicts(VerdictKind::Resolved));
     let resolved_times = || verdicts(VerdictKind::Resolved).map(|(row, _)| row.time);
-    let latest = occurrences.merged(resolution.map_or(&[], |verdict| &verdict.anchors));
+    let untested_fix = occurrences.untested_fix(verdicts(VerdictKind::Changed));
+    let latest = occurrences.merged(untested_fix.or(resolution).map_or(&[], |it| &it.anchors));
     Some(Record {
         id: newest.record.clone(),
         first_seen: oldest.time,
@@ -32,6 +35,9 @@ pub fn fold(rows: &[Row], worktree: &str) -> Option<Record> {
         occurrences: occurrences.all.len(),
         status: latest.kind.is_problem().then(|| occurrences.status()),
         fix: resolution.and_then(|verdict| verdict.fix.clone()),
+        fix_details: resolution.map(|verdict| verdict.fix_details.clone()).unwrap_or_default(),
+        untested_fix: untested_fix.map(|verdict| verdict.clone().into()),
+        attempts: attempts(verdicts(VerdictKind::Attempted), resolution),
         resolved_at: resolved_times().max(),
         passes: verdicts(VerdictKind::Flaky).map(|(row, _)| &row.id).unique().count(),
         is_reported: verdicts(VerdictKind::Reported).next().is_some()
@@ -109,6 +115,16 @@ impl<'a> Occurrences<'a> {
         goals.sorted_unstable().dedup().map(goal_key).unique().collect()
     }
 
+    /// The latest of these verdicts, if the failure has not been seen since.
+    fn untested_fix(
+        &self,
+        changes: impl Iterator<Item = (&'a Row, &'a Verdict)>,
+    ) -> Option<&'a Verdict> {
+        let (_, verdict) = changes.max_by(|(a, _), (b, _)| compare_rows(a, b))?;
+        let (last_seen, _) = self.open().next()?;
+        verdict.covers.contains(&last_seen.id).then_some(verdict)
+    }
+
     fn status(&self) -> Status {
         if self.open().next().is_some() {
             Status::Open
@@ -131,6 +147,10 @@ impl<'a> Occurrences<'a> {
         let mut merged = chosen.clone();
         merged.anchors = if !chosen.kind.is_problem() {
             first_distinct_anchors(recent().flat_map(|occurrence| &occurrence.anchors))
+        } else if unresolved.is_some() && chosen.failure.is_some() {
+            // A later run has weighed the suspects again. Room is left for the earlier fix.
+            let own = chosen.anchors.iter().take(MOST_ANCHORS - fix_anchors.len().min(1));
+            first_distinct_anchors(own.chain(fix_anchors))
         } else if unresolved.is_some() {
             self.unresolved_anchors(fix_anchors)
         } else {
@@ -156,9 +176,17 @@ impl<'a> Occurrences<'a> {
     }
 }
 
-fn verdicts_of_kind(rows: &[Row], kind: VerdictKind) -> impl Iterator<Item = (&Row, &Verdict)> {
-    let verdicts = rows.iter().filter_map(|row| Some((row, row.verdict()?)));
-    verdicts.filter(move |(_, verdict)| verdict.kind == kind)
+/// The verdicts of one kind among a record's rows, without those that were withdrawn.
+pub fn verdicts_of_kind(rows: &[Row], kind: VerdictKind) -> impl Iterator<Item = (&Row, &Verdict)> {
+    let of_kind = move |kind| {
+        let verdicts = rows.iter().filter_map(|row| Some((row, row.verdict()?)));
+        verdicts.filter(move |(_, verdict)| verdict.kind == kind)
+    };
+    // Nothing brings back what was forgotten.
+    let withdrawals = of_kind(VerdictKind::Withdrawn).filter(|_| kind != VerdictKind::Forgotten);
+    let withdrawn: FxHashSet<&String> =
+        withdrawals.flat_map(|(_, verdict)| &verdict.covers).collect();
+    of_kind(kind).filter(move |(row, _)| !withdrawn.contains(&row.id))
 }
 
 /// The ids of the rows that verdicts of one kind cover.
@@ -167,15 +195,34 @@ fn covered_ids(rows: &[Row], kind: VerdictKind) -> FxHashSet<&str> {
     ids.map(String::as_str).collect()
 }
 
-/// The latest verdict whose fix has a known cause, or else the latest.
+/// The latest verdict whose fix has a known cause, or else the latest. A fix stays when its bug
+/// returns as a slip.
 fn best_resolution<'a>(
     resolutions: impl Iterator<Item = (&'a Row, &'a Verdict)>,
 ) -> Option<&'a Verdict> {
     let has_cause = |verdict: &Verdict| verdict.fix.as_ref().is_some_and(Fix::has_known_cause);
+    let worth = |verdict: &Verdict| (has_cause(verdict), !verdict.fix_details.kind.is_minor());
     let best = resolutions.max_by(|(row_a, a), (row_b, b)| {
-        has_cause(a).cmp(&has_cause(b)).then_with(|| compare_rows(row_a, row_b))
+        worth(a).cmp(&worth(b)).then_with(|| compare_rows(row_a, row_b))
     });
     best.map(|(_, verdict)| verdict)
+}
+
+/// The latest distinct attempts. One that came back as part of the fix is left out, unless a person
+/// had rejected it.
+fn attempts<'a>(
+    verdicts: impl Iterator<Item = (&'a Row, &'a Verdict)>,
+    resolution: Option<&Verdict>,
+) -> Vec<Attempt> {
+    let fix = resolution.map_or(&[][..], |verdict| &verdict.fix_details.patches);
+    let is_in_fix = |attempt: &Attempt| {
+        attempt.patches.iter().all(|tried| fix.iter().any(|patch| patch.includes(tried)))
+    };
+    let latest_first = verdicts.sorted_by(|(a, _), (b, _)| compare_rows(b, a));
+    let attempts = latest_first.filter_map(|(_, verdict)| verdict.attempt.as_ref());
+    let attempts = attempts.filter(|attempt| !attempt.reason.is_empty() || !is_in_fix(attempt));
+    let with_reasons_first = attempts.sorted_by_key(|attempt| attempt.reason.is_empty());
+    with_reasons_first.unique_by(|attempt| &attempt.excerpt).take(MOST_ATTEMPTS).cloned().collect()
 }
 
 /// Orders by time. The order is total, so two different rows with one id fold the same everywhere.

@@ -7,7 +7,7 @@ use super::cite::{Citation, CitationStatus};
 use super::step::Step;
 use crate::base::{Result, hash, limits, text};
 use crate::recall::{self, Recalled};
-use crate::store::{Kind, Status};
+use crate::store::Kind;
 use crate::workspace::Context;
 
 /// How many records are read at one cited place, and how many of them may become objections.
@@ -117,7 +117,7 @@ fn open_failures(context: &Context, citation: &Citation) -> Result<Vec<Objection
         .into_iter()
         .filter(|record| record.latest.kind == Kind::Failure)
         .map(|record| Recalled::new(context, record))
-        .filter(|recalled| recalled.status == Some(Status::Open));
+        .filter(|recalled| recalled.is_open());
     let objection = |Recalled { record, .. }| Objection {
         message: format!(
             "{} has an open failure: {}",

@@ -13,6 +13,8 @@ const FILLERS: &str = "a an the i you we me my our your is are was be do does di
     work works working run rerun test tests fix finish commit push apply implement make change changes \
     suggested said proposed like want just too more up out off if when they pass passes see get agreed approved \
     much very well job idea weiter continúa continua sigue";
+/// Words that may come before a correction.
+const HESITATIONS: &str = "hmm hm wait oh actually stop sorry please ok okay";
 const OPENERS: [&str; 8] = ["ok", "okay", "thanks", "great", "now", "next", "then", "please"];
 
 /// What a prompt asks for.
@@ -51,6 +53,37 @@ pub fn goal_of(prompt: &str) -> Option<Goal> {
     Some(Goal { title, follows_up })
 }
 
+/// Whether a prompt rejects what the agent has just done.
+pub fn is_correction(prompt: &str) -> bool {
+    let words = Vec::from_iter(words(prompt).take(60));
+    let start = Vec::from_iter(
+        words.iter().map(String::as_str).skip_while(|word| is_in(HESITATIONS, word)).take(3),
+    );
+    let rejects = match start[..] {
+        ["no", next, ..] => !is_in("problem worries need matter", next),
+        ["no" | "nope" | "wrong" | "nein" | "non" | "нет", ..] => true,
+        ["not", "that" | "this" | "like" | "what" | "quite", ..] => true,
+        ["that" | "this" | "it", "s" | "is", "wrong" | "not"]
+        | ["that" | "this" | "it", "isn", "t"] => true,
+        _ => false,
+    };
+    let is_about_the_edit = |word: &String| is_in("it that this those these your them", word);
+    let undoes =
+        words.windows(3).chain(words.len().checked_sub(2).map(|at| &words[at..])).any(|part| {
+            match part {
+                [verb, object, ..] if is_in("revert undo", verb) => is_about_the_edit(object),
+                [verb, object, last] if is_in("take put roll change", verb) => {
+                    is_about_the_edit(object) && last == "back"
+                }
+                [first, second, last] if is_in("don dont", first) && second == "t" => {
+                    start.first() == Some(&"don") && is_in("do use", last)
+                }
+                _ => false,
+            }
+        });
+    !prompt.trim_start().starts_with('<') && (rejects || undoes)
+}
+
 fn names_work(text: &str) -> bool {
     let all = Vec::from_iter(words(text).take(200));
     let content =
@@ -76,6 +109,27 @@ fn is_in(list: &str, word: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::goal_of;
+
+    #[test]
+    fn a_correction_rejects_the_agent_s_edit_and_a_new_task_does_not() {
+        for prompt in [
+            "No, never use the length there.",
+            "wait, that's wrong",
+            "Please revert that",
+            "Take it back and fix the parser",
+            "Don't use a regex",
+        ] {
+            assert!(super::is_correction(prompt), "{prompt}");
+        }
+        for prompt in [
+            "No problem, now add a footer",
+            "Add an undo button",
+            "Revert commit abc123",
+            "Nothing is shown on the page",
+        ] {
+            assert!(!super::is_correction(prompt), "{prompt}");
+        }
+    }
 
     #[test]
     fn only_a_prompt_that_names_work_has_a_goal() {

@@ -6,11 +6,15 @@ use super::notes::{self, Note};
 use super::{consent, prompt, turn};
 use crate::base::{Result, hash, limits, text};
 use crate::commands::shell;
+use crate::failures::pending;
 use crate::failures::record::{CommandRun, record_run};
+use crate::recall;
 use crate::render::agent_note;
 use crate::resume::capsule;
+use crate::store::Record;
 use crate::work::conversation::{Conversation, Delivery, TaskActivity};
 use crate::work::edit_log::Edit;
+use crate::work::open_work::OpenWork;
 use crate::workspace::Context;
 
 /// Why the user should be asked before a command runs, if that is so.
@@ -30,8 +34,13 @@ pub fn handle_event(
 ) -> Result<Option<String>> {
     let owner = context.owner();
     let edits = event.edits(context);
+    let has_lapsed = OpenWork::touch(context)?;
     // Most events end with this one write.
     let admitted = Conversation::update(context, &owner, |conversation| {
+        if has_lapsed {
+            conversation.task = TaskActivity::default();
+            conversation.is_in_turn = false;
+        }
         conversation.admit(delivery).then(|| {
             let before = conversation.clone();
             event.apply_to(context, conversation, &edits);
@@ -69,10 +78,10 @@ pub fn handle_event(
         }
         let lines = notes::choose(conversation, notes);
         conversation.waiting.extend(lines);
-        for id in failures {
+        for failure in failures {
             // The agent has just seen it.
-            conversation.mark_shown(&id);
-            conversation.task.failed(id);
+            conversation.mark_shown(&failure.incident_or_id());
+            conversation.task.failed(failure.id);
         }
         (reaches_model && !conversation.waiting.is_empty())
             .then(|| agent_note::page(&std::mem::take(&mut conversation.waiting)))
@@ -83,8 +92,8 @@ pub fn handle_event(
 #[derive(Default)]
 struct Response {
     notes: Vec<Note>,
-    /// The ids of the failures that a command showed.
-    failures: Vec<String>,
+    /// The failures that a command showed.
+    failures: Vec<Record>,
     new_task: Option<TaskActivity>,
 }
 
@@ -96,6 +105,7 @@ fn on_start(
     prompt: &str,
 ) -> Result<Response> {
     Conversation::drop_old(context);
+    pending::follow(context);
     let mut response = Response { notes: notes::at_start(context)?, ..Response::default() };
     let goal = &conversation.task.goal;
     if has_lost_context && !goal.is_empty() {
@@ -135,17 +145,21 @@ fn on_command(
         ..CommandRun::default()
     };
     let run = record_run(context, run)?;
+    let known = recall::one_per_incident(context, run.seen_before)?;
+    let known = known.iter().filter_map(notes::of_known_failure);
     Ok(Response {
-        notes: run.seen_before.iter().filter_map(notes::of_known_failure).collect(),
-        failures: run.recorded.into_iter().map(|recalled| recalled.record.id).collect(),
+        notes: known.chain(run.undone.iter().map(notes::of_undone)).collect(),
+        failures: run.recorded.into_iter().map(|recalled| recalled.record).collect(),
         new_task: None,
     })
 }
 
-/// Shows the records of each edited file.
+/// Shows the records of each edited file, and warns of an edit that undoes a fix.
 fn on_edit(context: &Context, conversation: &Conversation, edits: &[Edit]) -> Result<Response> {
     let mut response = Response::default();
+    pending::follow_commits(context);
     for edit in edits.iter().take(MOST_FILES) {
+        response.notes.extend(notes::of_edit(context, &edit.path)?);
         response.notes.extend(notes::of_file(context, conversation, &edit.path)?);
     }
     Ok(response)

@@ -1,12 +1,14 @@
 //! Chooses the notes that a hook gives to an agent. `render::agent_note` words them.
 
+use itertools::Itertools;
+
 use crate::base::{RepoPath, Result};
 use crate::recall;
-use crate::recall::Recalled;
+use crate::recall::{Recalled, Undone};
 use crate::render::agent_note;
 use crate::resume::capsule::Capsule;
 use crate::store::task::Task;
-use crate::store::{Kind, Record, Status, UNKNOWN_CAUSE};
+use crate::store::{Anchor, Kind, Record, Status, UNKNOWN_CAUSE, attempt_note_id};
 use crate::work::conversation::Conversation;
 use crate::work::tasks;
 use crate::workspace::Context;
@@ -15,7 +17,8 @@ use crate::workspace::Context;
 const MOST_BYTES: usize = 2000;
 /// Anything that was left open longer ago is not mentioned at the start of a conversation.
 const START_DAYS: i64 = 14;
-const MOST_FAILURES_AT_START: usize = 3;
+const MOST_INCIDENTS_AT_START: usize = 3;
+const FAILURES_READ_AT_START: usize = 60;
 const MOST_OF_A_FILE: usize = 12;
 const MOST_MATCHING_FILES: usize = 3;
 
@@ -51,27 +54,23 @@ pub fn choose(conversation: &mut Conversation, mut notes: Vec<Note>) -> Vec<Stri
 
 /// What was left open: the active task, open failures, and a handoff with work still to do.
 pub fn at_start(context: &Context) -> Result<Vec<Note>> {
-    let mut records = context.read(|store| {
-        let open = store.newest(Some(Kind::Failure), Some(Status::Open), MOST_FAILURES_AT_START)?;
-        store.records(open)
+    let is_recent = |record: &Record| record.last_seen.days_until(context.now) < START_DAYS;
+    let open = context.read(|store| {
+        store.records(store.newest(
+            Some(Kind::Failure),
+            Some(Status::Open),
+            FAILURES_READ_AT_START,
+        )?)
     })?;
-    let handoff = recall::last_handoff(context)?;
-    records.extend(handoff.filter(|it| !it.latest.finished || !it.latest.next_steps.is_empty()));
-    let branch = context.head().branch.as_deref().unwrap_or_default();
-    records.retain(|record| {
-        record.last_seen.days_until(context.now) < START_DAYS
-            && ["", branch].contains(&record.latest.origin.branch.as_str())
-    });
+    let open = open.into_iter().filter(is_recent).map(|record| Recalled::new(context, record));
+    let mut records = recall::one_per_incident(context, open.filter(Recalled::is_open).collect())?;
+    records.truncate(MOST_INCIDENTS_AT_START);
+    let handoff = recall::last_handoff(context)?.filter(is_recent);
+    let handoff = handoff.filter(|it| !it.latest.finished || !it.latest.next_steps.is_empty());
+    records.extend(handoff.map(|record| Recalled::new(context, record)));
     let task = tasks::active(context, None)
         .filter(|task| task.updated.days_until(context.now) < START_DAYS);
-    let mut notes: Vec<Note> = task.iter().map(of_task).collect();
-    for record in records {
-        let recalled = Recalled::new(context, record);
-        if recalled.status != Some(Status::Stale) {
-            notes.push(of_record(&recalled));
-        }
-    }
-    Ok(notes)
+    Ok(task.iter().map(of_task).chain(records.iter().map(of_record)).collect())
 }
 
 /// What `resume` would say about a task. The matching files and the test command are asides.
@@ -97,12 +96,16 @@ pub fn of_capsule(capsule: &Capsule) -> Vec<Note> {
     notes
 }
 
-/// A handoff with no next steps only repeats the strategy or the failure that has the same goal.
+/// A handoff with no next steps only repeats the strategy, the failure or the attempt that has the
+/// same goal.
 fn is_redundant_handoff<'a>(record: &Record, mut all: impl Iterator<Item = &'a Record>) -> bool {
     let latest = &record.latest;
     latest.kind == Kind::Handoff
         && latest.next_steps.is_empty()
-        && all.any(|other| other.latest.kind != Kind::Handoff && other.latest.goal == latest.goal)
+        && all.any(|other| {
+            (other.latest.kind != Kind::Handoff && other.latest.goal == latest.goal)
+                || other.id == attempt_note_id(&latest.goal)
+        })
 }
 
 /// The open problems in a file, then its decisions.
@@ -112,15 +115,36 @@ pub fn of_file(
     path: &RepoPath,
 ) -> Result<Vec<Note>> {
     let near = recall::problems_and_decisions_near(context, path)?;
-    let unseen = near.into_iter().filter(|record| !conversation.was_shown(&record.id));
-    let mut records: Vec<Recalled> =
-        unseen.take(MOST_OF_A_FILE).map(|record| Recalled::new(context, record)).collect();
+    let unseen =
+        near.into_iter().filter(|record| !conversation.was_shown(&record.incident_or_id()));
+    let unseen = unseen.unique_by(Record::incident_or_id).take(MOST_OF_A_FILE);
+    let mut records = unseen.map(|record| Recalled::new(context, record)).collect_vec();
     records.retain(|recalled| {
-        recalled.status != Some(Status::Stale)
-            && recalled.living_places().any(|place| place.path == *path)
+        let is_here = |anchor: &Anchor| context.place(anchor).path == *path;
+        let record = &recalled.record;
+        match record.latest.failure.is_some() {
+            _ if recalled.status.is_some() && !recalled.is_open() => false,
+            true => record.suspect_anchor().into_iter().chain(record.test_anchor()).any(is_here),
+            false => recalled.living_places().any(|place| place.path == *path),
+        }
     });
     records.sort_by_key(|recalled| recalled.status.is_none());
-    Ok(records.iter().map(of_record).collect())
+    Ok(recall::one_per_incident(context, records)?.iter().map(of_record).collect())
+}
+
+/// Warnings on a file that has just been edited: it undoes a fix, or repeats an attempt.
+pub fn of_edit(context: &Context, path: &RepoPath) -> Result<Vec<Note>> {
+    let mut notes = recall::undone_on_disk(context, path)?.iter().map(of_undone).collect_vec();
+    for (record, attempt) in recall::repeated_attempts(context, path)? {
+        let line = agent_note::repeated_attempt(&record, &attempt);
+        notes.push(Note { key: format!("again {}", attempt.excerpt), line, is_aside: false });
+    }
+    Ok(notes)
+}
+
+pub fn of_undone(undone: &Undone) -> Note {
+    let key = format!("undone {} {} {}", undone.path, undone.symbol, undone.words);
+    Note { key, line: agent_note::undone(undone), is_aside: false }
 }
 
 /// A note on a failure that has come back, if it is flaky or its fix is known. It is shown again
@@ -131,7 +155,7 @@ pub fn of_known_failure(known: &Recalled) -> Option<Note> {
     if known.status != Some(Status::Flaky) && !has_known_fix {
         return None;
     }
-    let key = format!("{} after {:?}", record.id, record.resolved_at);
+    let key = format!("{} after {:?}", record.incident_or_id(), record.resolved_at);
     Some(Note { key, line: agent_note::known_failure(known), is_aside: false })
 }
 
@@ -140,7 +164,11 @@ fn of_task(task: &Task) -> Note {
 }
 
 pub fn of_record(recalled: &Recalled) -> Note {
-    Note { key: recalled.record.id.clone(), line: agent_note::record(recalled), is_aside: false }
+    Note {
+        key: recalled.record.incident_or_id(),
+        line: agent_note::record(recalled),
+        is_aside: false,
+    }
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
 //! What a prompt does: if it states a new goal, it begins a task as `resume` would.
 
-use super::goal::{Goal, goal_of};
+use super::goal::{Goal, goal_of, is_correction};
 use super::turn;
 use crate::base::{Result, redact};
 use crate::changes::Baseline;
+use crate::failures::pending;
 use crate::resume::capsule::{self, Capsule};
 use crate::work::conversation::{Conversation, TaskActivity};
 use crate::work::open_work::OpenWork;
@@ -20,16 +21,31 @@ pub struct Prompted {
 }
 
 /// Gathers the capsule of a prompt that states a goal. If the goal is new, this also ends the turn
-/// before, takes a baseline, and saves the open work.
+/// before, takes a baseline, and saves the open work. A correction continues the work that it
+/// corrects, and is kept as the reason if that work is taken back.
 pub fn handle(context: &Context, conversation: &Conversation, prompt: &str) -> Result<Prompted> {
     let work = OpenWork::load(context);
+    let corrected = work.as_ref().filter(|_| is_correction(prompt));
+    if let Some(work) = corrected {
+        // After an interrupted turn, its edits are not on record yet.
+        if conversation.is_in_turn {
+            turn::close(context, conversation, "")?;
+        }
+        let earlier =
+            conversation.task.earlier.as_ref().filter(|_| conversation.task.draft.is_none());
+        let began = earlier.map_or(work, |earlier| &earlier.0).baseline.time;
+        pending::note_correction(context, prompt, began)?;
+    }
+    pending::follow(context);
     let Some(goal) = goal_of(prompt) else {
         if work.is_none() {
             OpenWork::next_implied(None, "", Baseline::take(context)?).save(context)?;
         }
         return Ok(Prompted::default());
     };
-    if work.as_ref().is_some_and(|work| continues(&goal, work, &conversation.task)) {
+    let corrects_work = corrected.is_some_and(|work| !work.goal.is_empty() && !work.finished);
+    if corrects_work || work.as_ref().is_some_and(|work| continues(&goal, work, &conversation.task))
+    {
         return Ok(Prompted { capsule: Some(capsule::gather(context, prompt)?), new_task: None });
     }
 

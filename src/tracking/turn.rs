@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::goal::goal_of;
 use crate::base::{RepoPath, Result, Time, redact, text};
 use crate::changes::Changes;
+use crate::failures::pending;
 use crate::finalize::record::{Ending, Lesson, record_outcome};
 use crate::finalize::{Report, handoff, side_effects};
 use crate::store::{OccurrenceSource, Record, Status};
@@ -13,6 +14,7 @@ use crate::work::conversation::{Conversation, Draft, TaskActivity};
 use crate::work::edit_log::Edit;
 use crate::work::open_work::OpenWork;
 use crate::work::tasks;
+use crate::work::test_runs::TestRuns;
 use crate::workspace::Context;
 
 const SUMMARY_BYTES: usize = 500;
@@ -22,10 +24,15 @@ const MOST_NAMED: usize = 3;
 /// Leaves a handoff if the turn changed something, and the task's strategy once its tests have
 /// passed. The baseline stays, so that each of these covers the whole task.
 pub fn close(context: &Context, conversation: &Conversation, message: &str) -> Result<()> {
+    pending::follow(context);
     let work = OpenWork::load(context);
     let changes = own_changes(context, conversation, work.as_ref())?;
     if !changes.paths.is_empty() {
         return record_draft(context, conversation, work.as_ref(), &changes, message);
+    }
+    // The task has taken its edits back, so the same edits would be news again.
+    if conversation.task.draft.is_some() {
+        Conversation::update(context, &conversation.owner, |it| it.task.draft = None)?;
     }
     // The tests of the task before may have passed by now.
     let Some((work, conversation)) = conversation.at_earlier_task() else { return Ok(()) };
@@ -79,6 +86,10 @@ fn record_draft(
     handoff.finished = failures.is_empty() && !conversation.task.has_broken_off;
     // That some other test passes does not make up for one that this task has seen fail.
     handoff.verified &= handoff.finished;
+    // Nor does a pass from before some of the task's edits were taken back.
+    let ever_edited = [&handoff.edited[..], &conversation.task.edited].concat();
+    handoff.verified &=
+        TestRuns::after_edits(context, &ever_edited).first().is_some_and(|run| run.passed);
 
     let mut draft = conversation.task.draft.clone().unwrap_or_default();
     let digest = changes.digest();
@@ -92,6 +103,7 @@ fn record_draft(
         handoff_id: (draft.digest == digest).then(|| draft.handoff.clone()),
         changes,
         lesson: if handoff.verified { strategy } else { Lesson::Nothing },
+        baseline: work.map(|work| &work.baseline),
         replaces: Some(&draft),
         is_draft: true,
     };
@@ -140,6 +152,7 @@ fn open_failures(context: &Context, task: &TaskActivity) -> Result<Vec<Record>> 
     let mut failures: Vec<Record> = context.read(|store| {
         task.failures.iter().filter_map(|id| store.by_id(id).transpose()).collect()
     })?;
+    // One that is only unconfirmed has not been seen to pass either.
     failures.retain(|record| record.status == Some(Status::Open));
     Ok(failures)
 }

@@ -61,7 +61,10 @@ pub fn overview(visit: &Visit) -> Page {
 pub fn timeline(visit: &Visit) -> Page {
     let kind = Kind::ALL.into_iter().find(|kind| kind.name() == visit.get("kind"));
     let status = (visit.get("status") == "open").then_some(Status::Open);
-    let keys = recall::filtered(visit.context, &Filter { kind, status, path: None })?;
+    let keys = recall::filtered(
+        visit.context,
+        &Filter { kind, status, path: None, only_confirmed: true },
+    )?;
     let (keys, pages) = visit.paged("/timeline", &keys);
     let records = recall::load(visit.context, keys)?;
     let days = records.chunk_by(|a, b| a.record.last_seen.day() == b.record.last_seen.day());

@@ -10,6 +10,7 @@
 //! - `edit_log`: the edits that a conversation is known to have made, and when it ran commands.
 //! - `authorship`: tells a conversation's changes from those of others in the same work tree.
 //! - `test_runs`: which test commands ran, when, and whether they passed.
+//! - `local_commands`: which commands have run here, and did not only come with a record.
 //! - `lifecycle`: work that was begun and never ended.
 //! - `recent`: a list that keeps only its latest items.
 
@@ -19,6 +20,7 @@ pub mod contract;
 pub mod conversation;
 pub mod edit_log;
 pub mod lifecycle;
+pub mod local_commands;
 pub mod open_work;
 mod recent;
 pub mod tasks;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contract::Contract;
 use crate::base::fs::ChecksummedFile;
-use crate::base::{Result, redact};
+use crate::base::{Result, Time, redact};
 use crate::changes::Baseline;
 use crate::store::goal_key;
 use crate::workspace::Context;
@@ -12,6 +12,28 @@ use crate::workspace::Context;
 const FOLDER: &str = "baselines";
 /// Each conversation of an agent is a caller.
 const MOST_CALLERS: usize = 200;
+
+const ACTIVITY: &str = "activity";
+/// Work that is left for this long has lapsed.
+pub const LAPSE_MS: i64 = 12 * 3_600_000;
+/// How exactly a caller's last activity is kept.
+const ACTIVITY_STEP_MS: i64 = 10 * 60_000;
+
+/// When each caller last did anything, the latest first.
+#[derive(Default, Serialize, Deserialize)]
+struct Activity(Vec<(String, Time)>);
+
+impl ChecksummedFile for Activity {
+    const LAYOUT: u64 = 1;
+    const SURVIVES_COPYING: bool = true;
+}
+
+impl Activity {
+    fn last(context: &Context, owner: &str) -> Time {
+        let all = context.store.load_local::<Self>(ACTIVITY).unwrap_or_default().0;
+        all.into_iter().find(|(known, _)| known == owner).map(|(_, time)| time).unwrap_or_default()
+    }
+}
 
 /// A caller's current goal. `resume` or a prompt begins it, and `finalize` ends it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,6 +52,9 @@ pub struct OpenWork {
     pub was_hinted: bool,
     /// Whether a prompt began it, and no `resume`, so that no `finalize` is owed.
     pub is_implied: bool,
+    /// The goal that it had and when that began, if it has just been found to have lapsed.
+    #[serde(skip)]
+    pub lapsed_goal: Option<(String, Time)>,
 }
 
 impl ChecksummedFile for OpenWork {
@@ -42,8 +67,38 @@ impl OpenWork {
         Self::load_for(context, &context.owner())
     }
 
+    /// Work that has been left for too long comes back with no goal, and with `HEAD` as its baseline.
     pub fn load_for(context: &Context, owner: &str) -> Option<Self> {
-        context.store.load_local(&format!("{FOLDER}/{owner}"))
+        let work: Self = context.store.load_local(&format!("{FOLDER}/{owner}"))?;
+        let last = Activity::last(context, owner).max(work.baseline.time);
+        let has_lapsed = context.now.0 - last.0 >= LAPSE_MS;
+        Some(if has_lapsed { work.lapsed(Baseline::at_head(context)) } else { work })
+    }
+
+    /// The work with its goal and its baseline gone. With no other baseline, it keeps its own.
+    pub fn lapsed(self, baseline: Option<Baseline>) -> Self {
+        Self {
+            number: self.number,
+            finished: true,
+            lapsed_goal: Some((self.goal, self.baseline.time)),
+            ..Self::next(None, "", baseline.unwrap_or(self.baseline))
+        }
+    }
+
+    /// Notes that the caller is at work, and returns whether its work had lapsed before that.
+    pub fn touch(context: &Context) -> Result<bool> {
+        let owner = context.owner();
+        if (context.now.0 - Activity::last(context, &owner).0).abs() < ACTIVITY_STEP_MS {
+            return Ok(false);
+        }
+        let lapsed = Self::load(context).filter(|work| work.lapsed_goal.is_some());
+        lapsed.as_ref().map(|work| work.save(context)).transpose()?;
+        context.store.update_local(ACTIVITY, |Activity(all): &mut Activity| {
+            all.retain(|(known, _)| *known != owner);
+            all.insert(0, (owner.clone(), context.now));
+            all.truncate(MOST_CALLERS);
+        })?;
+        Ok(lapsed.is_some())
     }
 
     pub fn drop_old(context: &Context) {
@@ -81,6 +136,7 @@ impl OpenWork {
             contract: None,
             was_hinted: false,
             is_implied: false,
+            lapsed_goal: None,
         }
     }
 

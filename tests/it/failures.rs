@@ -1,50 +1,9 @@
 //! Failures from first sight to fix, with a real `cargo test`.
 
-use std::path::Path;
-
 use serde_json::json;
 
+use crate::support::shop::{FAULT, LIB, TEST, TESTS, add_crate, mend, red, shop};
 use crate::support::{Client, Repo, places};
-
-const LIB: &str = "src/money.rs";
-const TESTS: &str = "tests/money.rs";
-const PARSE: &str = "pub fn parse(text: &str) -> i64 {
-    let sign = if text.starts_with('-') { -1 } else { 1 };
-    sign * text.trim_start_matches('-').parse::<i64>().unwrap()
-}
-";
-const OTHER: &str = "\npub fn unrelated() -> u8 {\n    1\n}\n";
-const FAULT: (&str, &str) = ("{ -1 }", "{ 1 }");
-const TEST: &str = "cargo test --test money";
-
-fn add_crate(repo: &Repo, folder: &str) {
-    let manifest =
-        "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[workspace]\n";
-    repo.write(&format!("{folder}Cargo.toml"), manifest);
-    repo.write(&format!("{folder}src/lib.rs"), "mod money;\npub use money::*;\n");
-    repo.write(&format!("{folder}{LIB}"), format!("{PARSE}{OTHER}"));
-    repo.write(
-        &format!("{folder}{TESTS}"),
-        "use shop::parse;\n\n#[test]\nfn negative() {\n    assert_eq!(parse(\"-150\"), -150);\n}\n",
-    );
-}
-
-fn shop() -> Repo {
-    let repo = Repo::with(&[(".gitignore", "target\nCargo.lock\n")]);
-    add_crate(&repo, "");
-    repo.commit("Add the crate");
-    let toolchain = Path::new(env!("CARGO")).parent().unwrap().display();
-    repo.env("PATH", &format!("{toolchain}:{}", std::env::var("PATH").unwrap()))
-}
-
-fn red(repo: &Repo) {
-    repo.replace(LIB, FAULT.0, FAULT.1);
-    assert!(!repo.run(TEST).0);
-}
-
-fn mend(repo: &Repo) {
-    repo.replace(LIB, "'-') { 1 }", "'-') { -1 }");
-}
 
 pub struct Story<'a> {
     pub command: &'a str,
@@ -63,10 +22,11 @@ pub fn tell(repo: &Repo, story: &Story) {
     let sound = repo.read(file);
     let mut client = Client::start(repo);
     repo.replace(file, fault.0, fault.1);
+    repo.commit("Simplify");
     assert_eq!(repo.run(command), (false, String::new()));
     let lenses = client.lenses(file);
     assert!(
-        lenses.len() == 1 && lenses[0].contains(" ✗ 1 failure: "),
+        lenses.len() == 1 && lenses[0].contains(" ✗ 1 test fails: "),
         "{lenses:?} {:#?}",
         repo.records("")
     );
@@ -79,7 +39,9 @@ pub fn tell(repo: &Repo, story: &Story) {
         (&json!("resolved"), &json!([name]))
     );
     assert!(failure["fix"]["excerpt"].as_str().unwrap().contains(fault.0));
-    assert!(client.lenses(file)[0].contains("↺ 1 failure, fixed"));
+    assert!(client.lenses(file)[0].contains("↺ fixed here: "));
+    repo.commit("Keep the sign");
+    assert!(client.lenses(file)[0].ends_with("↺ fixed here: Keep the sign"));
 
     repo.remove(file);
     repo.write(moved.0, sound.replacen(name, moved.1, 1));
@@ -94,7 +56,7 @@ pub fn tell(repo: &Repo, story: &Story) {
     let (passed, hint) = repo.run(command);
     assert!(!passed && hint.lines().count() <= 3 && hint.contains("seen before"), "{hint}");
     assert!(
-        hint.contains(&format!("fix: Changed {name} in {file}, now {} in {}", moved.1, moved.0)),
+        hint.contains(&format!("fix: Keep the sign, now {} in {}", moved.1, moved.0)),
         "{hint}"
     );
 }
@@ -113,7 +75,7 @@ fn the_same_failure_on_other_lines_is_one_record_that_its_text_finds() {
     let repo = shop();
     red(&repo);
     repo.replace(TESTS, "#[test]", "\n\n#[test]");
-    assert!(repo.run(TEST).1.contains("seen before (1 time"));
+    assert_eq!(repo.run(TEST), (false, String::new()));
     let records = repo.records("");
     assert_eq!(
         (records.len(), &records[0]["occurrences"], &records[0]["source"]),
@@ -245,9 +207,13 @@ fn a_lens_outlasts_its_fix_by_a_month_unless_it_comes_back() {
     let repo = shop();
     let on = |day: &str| repo.at_time(&format!("2026-{day}T12:00:00Z"));
     let cycle = |day: &str| {
-        red(&on(day));
+        repo.replace(LIB, FAULT.0, FAULT.1);
+        repo.commit("Simplify");
+        assert!(!on(day).run(TEST).0);
         mend(&repo);
         assert!(on(day).run(TEST).0);
+        on(day).commit("Keep the sign");
+        on(day).text("memory list");
     };
     let lenses = |day: &str| Client::start(&on(day)).lenses(LIB).len();
     cycle("01-01");

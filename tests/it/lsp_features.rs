@@ -12,7 +12,7 @@ fn with_failure() -> Repo {
     repo
 }
 
-const FAILURE: &str = "✗ 1 failure: AssertionError: 150 != -150";
+const FAILURE: &str = "✗ 1 failure: 150 != -150";
 
 fn titles(client: &mut Client, query: &str) -> Vec<String> {
     strings(&client.request("aictx/mapQuery", json!({"query": query, "limit": 5})), "title")
@@ -59,7 +59,7 @@ fn a_lens_stays_on_its_function_while_lines_are_typed_above() {
         assert_eq!(client.lenses(MONEY), [format!("{} {FAILURE}", line + 2)]);
     }
     client.edit(MONEY, (8, 11), (8, 13), "-2");
-    assert_eq!(client.lenses(MONEY), [format!("8 {FAILURE} · code changed since")]);
+    assert_eq!(client.lenses(MONEY), ["8 ? 1 failure before this edit: 150 != -150"]);
     client.edit(MONEY, (7, 0), (11, 0), "");
     assert!(client.lenses(MONEY).is_empty());
     client.close(MONEY);

@@ -1,10 +1,10 @@
 //! Finding programs: one on `PATH`, this one, and the user's browser.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::base::{Error, Result};
+use crate::base::{Error, IoContext, Result};
 
 /// The file that starting a program by this name would run.
 pub fn find_program(name: &str) -> Option<PathBuf> {
@@ -22,6 +22,15 @@ pub fn own_program() -> Result<PathBuf> {
     let path = env::current_exe().map_err(Error::internal)?;
     let replaced = path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(Into::into);
     Ok(replaced.unwrap_or(path))
+}
+
+/// Starts this program again, to finish some work after this process has ended.
+pub fn start_own_program(arguments: &[&str], folder: &Path) -> Result<()> {
+    let program = own_program()?;
+    let mut command = Command::new(&program);
+    command.args(arguments).current_dir(folder);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    super::process::isolate(&mut command).spawn().map(drop).cannot("run", &program)
 }
 
 /// Starts the program in `BROWSER`, or else the system's default, and does not wait for it.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Time, words};
+use crate::base::{Time, limits, redact, text, words};
 
 const FIX_WORDS: &[&str] = &[
     "fix",
@@ -22,6 +22,18 @@ const COSMETIC_WORDS: &[&str] = &[
     "typo",
     "typos",
     "lint",
+    "lints",
+    "linter",
+    "linting",
+    "clippy",
+    "rustfmt",
+    "gofmt",
+    "eslint",
+    "prettier",
+    "flake8",
+    "pylint",
+    "mypy",
+    "ruff",
     "formatting",
     "whitespace",
     "spelling",
@@ -40,6 +52,28 @@ pub struct Commit {
     pub kind: CommitKind,
 }
 
+impl Commit {
+    /// The placeholders of `git log --format` that `parse` reads.
+    pub const FORMAT: &str = "%H %ct %s";
+
+    pub fn parse(line: &str) -> Option<Self> {
+        let mut fields = line.splitn(3, ' ');
+        let id = fields.next()?;
+        let seconds = fields.next()?.parse::<i64>().ok()?;
+        let subject = fields.next().unwrap_or("");
+        Some(Self {
+            id: id.into(),
+            time: Time(seconds.saturating_mul(1000)),
+            kind: classify(subject),
+            summary: Self::summarise(subject),
+        })
+    }
+
+    pub fn summarise(subject: &str) -> String {
+        text::line(&redact::text(subject), limits::ECHO)
+    }
+}
+
 /// What a commit did, going by its subject.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -56,7 +90,7 @@ impl CommitKind {
     }
 }
 
-pub(super) fn classify(subject: &str) -> CommitKind {
+fn classify(subject: &str) -> CommitKind {
     let subject = subject.to_lowercase();
     let words: Vec<&str> = words::names(&subject).collect();
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::commit::{Commit, classify};
+use super::commit::Commit;
 use crate::base::git::Git;
-use crate::base::{RepoPath, Result, Time, limits, redact, text};
+use crate::base::{RepoPath, Result};
 
 const MOST_COMMITS: &str = "--max-count=2000";
 
@@ -43,6 +43,7 @@ impl Hunk {
 
 /// Runs `git log` for one file. The newest commit is first.
 pub fn patches(git: &Git, head: &str, path: &RepoPath) -> Result<Vec<Patch>> {
+    let format = format!("--format=%x00{}", Commit::FORMAT);
     let options = [
         "log",
         "--follow",
@@ -55,7 +56,7 @@ pub fn patches(git: &Git, head: &str, path: &RepoPath) -> Result<Vec<Patch>> {
         "--no-textconv",
         "--no-notes",
         "--root",
-        "--format=%x00%H %ct %s",
+        &format,
         MOST_COMMITS,
     ];
     let log = git.text(&[&options[..], &[head, "--", path]].concat())?;
@@ -64,17 +65,7 @@ pub fn patches(git: &Git, head: &str, path: &RepoPath) -> Result<Vec<Patch>> {
 
 fn patch(entry: &str) -> Option<Patch> {
     let mut lines = entry.trim_start_matches('\0').split('\n').peekable();
-    let mut header = lines.next()?.splitn(3, ' ');
-    let id = header.next()?;
-    let seconds = header.next()?.parse::<i64>().ok()?;
-    let subject = header.next().unwrap_or("");
-    let summary = text::line(&redact::text(subject), limits::ECHO);
-    let commit = Commit {
-        id: id.into(),
-        time: Time(seconds.saturating_mul(1000)),
-        kind: classify(subject),
-        summary,
-    };
+    let commit = Commit::parse(lines.next()?)?;
     let mut patch =
         Patch { commit, old_blob: String::new(), new_blob: String::new(), hunks: Vec::new() };
     while let Some(line) = lines.next() {

@@ -2,12 +2,15 @@
 //! stored as records.
 //!
 //! - `symbols` assigns the commits to symbols. Start at its `History::for_file`.
+//! - `fixes` reads the lines that each fix commit replaced.
 //! - `log` runs `git log` and reads the patches.
 //! - `commit` tells a fix or a revert by its subject.
 
 mod commit;
+mod fixes;
 mod log;
 mod symbols;
 
 pub use self::commit::{Commit, CommitKind};
+pub use self::fixes::FixCommits;
 pub use self::symbols::History;

@@ -7,12 +7,13 @@ use tree_sitter::Tree;
 
 use super::definition::Definition;
 use super::language::Language;
-use super::outline::{FingerprintCache, Outline};
+use super::outline::{FingerprintCache, Outline, Symbol};
 use super::readable::is_readable;
 use super::tokens::Lexis;
 use super::{extract, parse, tokens};
 use crate::base::lines::Lines;
 use crate::base::{RepoPath, fs, limits, text};
+use crate::map::role::Role;
 
 /// A file's text with its outline.
 pub struct Source {
@@ -122,6 +123,23 @@ impl Source {
         let [first_span, last_span] =
             [symbol.first_line, last].map(|line| lines.span(line as usize - 1, &self.text));
         Some((symbol.first_line, self.text.get(first_span.start..last_span.end)?))
+    }
+
+    /// The whole lines of a symbol, or all the text.
+    pub fn lines_of(&self, symbol: Option<&Symbol>) -> &str {
+        let Some(symbol) = symbol else { return &self.text };
+        let bytes = self.text.as_bytes();
+        let start = memchr::memrchr2(b'\n', b'\r', &bytes[..symbol.range.start]);
+        let last = symbol.range.end.saturating_sub(1).max(symbol.range.start);
+        let end = memchr::memchr2(b'\n', b'\r', &bytes[last..]).map_or(bytes.len(), |at| last + at);
+        &self.text[start.map_or(0, |at| at + 1)..end]
+    }
+
+    /// Whether a symbol is a function of the product, and not one of its tests or documents.
+    pub fn is_product_function(&self, symbol: &Symbol) -> bool {
+        symbol.kind.is_callable()
+            && !symbol.is_test
+            && matches!(Role::from_path(&self.path), Role::Code | Role::Example)
     }
 
     pub fn language(&self) -> Option<&'static Language> {

@@ -15,7 +15,7 @@ use crate::store::python::area_of;
 use crate::store::python::compliance_log::LoggedGap;
 use crate::store::python::task_type;
 use crate::store::task::Task;
-use crate::store::{Kind, Occurrence, Status};
+use crate::store::{Kind, Occurrence};
 use crate::work::contract::Confidence;
 use crate::work::tasks;
 
@@ -203,7 +203,7 @@ impl Capsule {
             merged(json!(HitJson::new(hit, HitKind::RepoMap)), json!({"paths": [hit.path]}))
         });
         let items: Vec<Value> = self.records.iter().map(item).chain(hits).collect();
-        let open = self.records.iter().filter(|found| found.recalled.status == Some(Status::Open));
+        let open = self.records.iter().filter(|found| found.recalled.is_open());
         let risks = self
             .work
             .iter()

@@ -67,7 +67,10 @@ impl Report {
 }
 
 fn load_section(context: &Context, kind: Kind, status: Option<Status>) -> Result<Section> {
-    let keys = recall::filtered(context, &Filter { kind: Some(kind), status, path: None })?;
+    let keys = recall::filtered(
+        context,
+        &Filter { kind: Some(kind), status, path: None, only_confirmed: true },
+    )?;
     let newest = recall::load(context, keys.iter().take(MOST_OF_A_KIND))?;
     Ok(Section { kind, newest, total: keys.len() })
 }

@@ -149,6 +149,16 @@ impl Reader<'_> {
         self.tagged(&tag::area(area), limit)
     }
 
+    /// The handoffs that were made on a branch, or on none if its name is empty.
+    pub fn handoffs_on_branch(&self, branch: &str, limit: usize) -> Result<Vec<Key>> {
+        self.tagged(&tag::handoff(branch), limit)
+    }
+
+    /// The failures whose latest occurrence belongs to this incident.
+    pub fn of_incident(&self, incident: &str, limit: usize) -> Result<Vec<Key>> {
+        self.tagged(&tag::incident(incident), limit)
+    }
+
     /// The failures and findings whose latest occurrence is from this execution.
     pub fn problems_of_execution(&self, execution: &str, limit: usize) -> Result<Vec<Key>> {
         self.tagged(&tag::execution(execution), limit)

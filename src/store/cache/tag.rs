@@ -11,6 +11,15 @@ pub fn execution(id: &str) -> String {
     format!("execution {id}")
 }
 
+pub fn incident(id: &str) -> String {
+    format!("incident {id}")
+}
+
+/// `branch` is empty for a handoff that was made on none.
+pub fn handoff(branch: &str) -> String {
+    format!("handoff {branch}")
+}
+
 pub fn area(id: &str) -> String {
     format!("area {id}")
 }
@@ -43,8 +52,9 @@ pub(super) fn all_of(record: &Record) -> Vec<String> {
         tags.push(execution(&latest.execution));
     }
     if latest.kind == Kind::Handoff {
-        tags.push(area(&latest.area()));
+        tags.extend([area(&latest.area()), handoff(&latest.origin.branch)]);
     }
+    tags.extend(record.incident().map(|id| incident(&id)));
     if !latest.task_id.is_empty() {
         tags.push(task(&latest.task_id));
     }

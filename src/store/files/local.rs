@@ -1,7 +1,9 @@
 //! This work tree's own binary state under `local/`. It is not redacted when it is written, so the
 //! caller must redact any text in it.
 
-use crate::base::fs::ChecksummedFile;
+use std::time::Duration;
+
+use crate::base::fs::{ChecksummedFile, Lock};
 use crate::base::{Result, fs};
 use crate::store::handle::Store;
 
@@ -29,6 +31,12 @@ impl Store {
         let result = change(&mut value);
         self.save_local(name, &value)?;
         Ok(result)
+    }
+
+    /// Takes a lock of its own for a file under `local/`, for a change that also appends rows.
+    pub fn lock_local(&self, name: &str, timeout: Duration) -> Result<Lock> {
+        self.worktree_id()?;
+        Lock::take(&self.locations.own.create_parents(&format!("local/{name}.lock"))?, timeout)
     }
 
     /// Removes all but the newest `keep` files of a folder under `local/`.

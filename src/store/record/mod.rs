@@ -4,20 +4,28 @@
 //! - `occurrence.rs`: an [`Occurrence`], one report of a failure, a decision, a note and so on.
 //! - `folded.rs`: a [`Record`], the result of folding all the rows of one id.
 //! - `anchor.rs`: an [`Anchor`], the code that a record is about.
+//! - `fix.rs`: a [`Fix`], and an [`Attempt`] that did not last.
+//! - `patch.rs`: a [`Patch`], by which either is recognised in today's code.
 //! - `kind.rs`: a record's [`Kind`], [`Scope`] and [`Status`].
 //!
 //! The record cache stores these types with postcard, which depends on the order of their fields
 //! and variants. Raise `Manifest::LAYOUT` when one of them changes.
 
 mod anchor;
+mod fix;
 mod folded;
 mod kind;
 mod occurrence;
+pub mod patch;
 mod row;
 
 pub use self::anchor::{Anchor, MOST_ANCHORS};
+pub use self::fix::{Attempt, Fix, FixDetails, FixKind, UNKNOWN_CAUSE};
 pub(super) use self::folded::key_of;
-pub use self::folded::{Key, Record, goal_key};
+pub use self::folded::{INCIDENT_PREFIX, Key, Record, attempt_note_id, goal_key, incident_id};
 pub use self::kind::{Kind, Scope, Status};
-pub use self::occurrence::{Class, FailureDetails, Occurrence, OccurrenceSource, Origin};
-pub use self::row::{Body, Fix, Row, UNKNOWN_CAUSE, Verdict, VerdictKind};
+pub use self::occurrence::{
+    Basis, Class, FailureDetails, Occurrence, OccurrenceSource, Origin, Watched,
+};
+pub use self::patch::Patch;
+pub use self::row::{Body, Row, Verdict, VerdictKind};

@@ -4,6 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::anchor::Anchor;
 use super::kind::{Kind, Scope};
+use super::patch::Patch;
 use crate::base::RepoPath;
 
 /// One occurrence of a record. A field that does not apply to its kind is empty.
@@ -39,6 +40,8 @@ pub struct Occurrence {
     pub anchors: Vec<Anchor>,
     /// Set on a failure that was observed in a run, and `None` on one that was only reported.
     pub failure: Option<FailureDetails>,
+    /// For a strategy, its change to the function of its first anchor.
+    pub patch: Option<Patch>,
 }
 
 /// What wrote an occurrence. It is stored as its name, in the logs and in the cache.
@@ -121,6 +124,59 @@ pub struct FailureDetails {
     pub uncommitted: bool,
     /// Whether the test was committed before the code that failed it.
     pub committed_test: bool,
+    /// The id that it shares with the other failures of one cause.
+    pub incident: String,
+    /// The address of the anchor that is blamed. It is empty if no candidate stood out.
+    pub suspect: String,
+    /// The addresses of the code that was weighed, the likeliest first.
+    pub candidates: Vec<String>,
+    pub basis: Basis,
+    /// More code in which the bug may be. A change to it leaves the failure unconfirmed.
+    pub watched: Vec<Watched>,
+    /// Whether it first came with an edit that was made against its incident, or in the midst of it.
+    pub is_side_effect: bool,
+    /// Whether the output gave only the start of the message, or none of it.
+    pub is_cut: bool,
+    /// Whether the run had more failures than were recorded.
+    pub is_partial: bool,
+    /// A hash of the state of the repository's submodules, if it has any.
+    pub submodules: String,
+}
+
+/// A function as it was when a failure was seen. Unlike an anchor, it is not followed if it moves.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Watched {
+    pub path: RepoPath,
+    pub symbol: String,
+    /// The hash of its code, as in an anchor.
+    pub body: String,
+}
+
+/// Where the candidates for a failure's suspect came from. An unknown name is read as `Unstated`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    /// They changed since the test last passed.
+    SincePass,
+    /// They have uncommitted edits.
+    Uncommitted,
+    /// One of the latest commits changed them.
+    RecentCommit,
+    /// The output names the place.
+    Trace,
+    /// The test calls them.
+    Called,
+    #[default]
+    #[serde(other)]
+    Unstated,
+}
+
+impl Basis {
+    /// Whether the candidates were chosen because they changed.
+    pub fn is_change(self) -> bool {
+        matches!(self, Self::SincePass | Self::Uncommitted | Self::RecentCommit)
+    }
 }
 
 /// The sort of an observed failure. An unknown name is read as `Crash`.

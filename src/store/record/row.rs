@@ -3,12 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::anchor::Anchor;
+use super::fix::{Attempt, Fix, FixDetails};
 use super::kind::Scope;
 use super::occurrence::Occurrence;
-use crate::base::{RepoPath, Time, hash};
-
-/// The summary of a fix contains this text when no change could be tied to the failure.
-pub const UNKNOWN_CAUSE: &str = "cause is unknown";
+use crate::base::{Time, hash};
 
 /// One line of a log.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -60,10 +58,12 @@ impl Row {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     pub kind: VerdictKind,
-    /// The row ids of the occurrences.
+    /// The row ids of the occurrences, or for `Withdrawn` those of other verdicts.
     pub covers: Vec<String>,
     pub scope: Scope,
     pub fix: Option<Fix>,
+    pub fix_details: FixDetails,
+    pub attempt: Option<Attempt>,
     /// Where the fix was made.
     pub anchors: Vec<Anchor>,
     /// For `Reported`, the goal of the task that reported the occurrences.
@@ -78,6 +78,8 @@ impl Verdict {
             covers: Vec::new(),
             scope: Scope::Repo,
             fix: None,
+            fix_details: FixDetails::default(),
+            attempt: None,
             anchors: Vec::new(),
             goal: String::new(),
         }
@@ -98,26 +100,10 @@ pub enum VerdictKind {
     /// A `finalize` has made an observed failure visible to other work trees.
     Reported,
     Forgotten,
-}
-
-/// The change that resolved a failure or a finding.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Fix {
-    pub summary: String,
-    pub files: Vec<RepoPath>,
-    pub symbols: Vec<String>,
-    /// A few lines of the diff.
-    pub excerpt: String,
-}
-
-impl Fix {
-    /// Whether the fix lists both this file and this symbol.
-    pub fn is_at(&self, path: &RepoPath, symbol: Option<&str>) -> bool {
-        self.files.contains(path) && self.symbols.iter().any(|name| Some(name.as_str()) == symbol)
-    }
-
-    pub fn has_known_cause(&self) -> bool {
-        !self.summary.contains(UNKNOWN_CAUSE)
-    }
+    /// A commit has changed the failure's suspect, and no run has shown whether that fixed it.
+    Changed,
+    /// A change was made for the record's sake, and taken back.
+    Attempted,
+    /// The verdicts that it covers no longer hold.
+    Withdrawn,
 }

@@ -27,6 +27,7 @@ fn jobs_that_write() {
     snapshot_commands("jobs", |s| {
         set_providers(s, &[("edits", EDITS), ("breaks", BREAKS), ("fails", "echo No >&2; exit 3")]);
         s.run(&["job list", "job health", "job gc", "job show job_none", "internal supervise x"]);
+        s.run(&["internal pass x"]);
         let solo = run_job(s, "job run --wait Add zero");
         let broken = run_job(s, "job run --wait --provider breaks Simplify");
         run_job(s, "job run --wait --provider fails Try");

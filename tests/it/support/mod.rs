@@ -4,6 +4,7 @@ mod chat;
 mod client;
 mod mcp;
 mod providers;
+pub mod shop;
 mod terminal;
 
 use std::ffi::OsStr;
