@@ -49,7 +49,7 @@
   :set #'aictx--set)
 
 (defcustom aictx-diagnostics 'auto
-  "Whether open failures show as diagnostics.
+  "Whether open failures and undone fixes show as diagnostics.
 With `auto' they do only while `lsp-lens-enable' is nil."
   :type '(choice (const auto) (const on) (const off))
   :set #'aictx--set)
@@ -60,7 +60,8 @@ With `auto' they do only while `lsp-lens-enable' is nil."
   :set #'aictx--set)
 
 (defcustom aictx-history t
-  "Whether to show fixes and reverts from git's history."
+  "Whether to show fixes and reverts from git's history.
+It also governs the warning that an edit undoes a fix commit."
   :type 'boolean
   :set #'aictx--set)
 
@@ -187,10 +188,47 @@ With `auto' they do only while `lsp-lens-enable' is nil."
   (goto-char (point-min))
   (forward-line (1- line)))
 
+(defun aictx--rerun (rerun)
+  "Run the command of RERUN with `compile', and learn from it.
+Ask first if it came with a record and has not been run here."
+  (let ((command (lsp-get rerun :command))
+        (folder (lsp-get rerun :folder)))
+    (when (or (eq (lsp-get rerun :ran_here) t)
+              (yes-or-no-p (format "%s\nin %s\nThis command came with a record, and has not been run here.  \
+Run it? " command folder)))
+      (let ((default-directory (file-name-as-directory folder))
+            (compile-command command))
+        (with-current-buffer (compile command)
+          (setq-local aictx-observe-compilation t))))))
+
+(defun aictx--change (method verb card &rest parameters)
+  "Send METHOD with PARAMETERS for all the records of CARD.
+Return a message that starts with VERB and counts them."
+  (let* ((ids (vector (or (lsp-get card :incident) (lsp-get card :id))))
+         (count (length (lsp-get (apply #'aictx--request method :ids ids parameters) :records))))
+    (format "%s %d record%s" verb count (if (= count 1) "" "s"))))
+
+(defun aictx--insert-actions (card again)
+  "Insert the buttons of CARD.  Call AGAIN once its records have changed."
+  (let ((report (lambda (text) (funcall again) (message "%s" text))))
+    (when-let* ((rerun (lsp-get card :rerun)))
+      (aictx--button "Run the failing tests again" (lambda () (aictx--rerun rerun)))
+      (insert "  "))
+    (when (eq (lsp-get card :can_resolve) t)
+      (aictx--button "Resolve" (lambda ()
+                                 (funcall report (aictx--change "aictx/memoryResolve" "Resolved" card
+                                                                :summary (read-string "What fixed it? ")))))
+      (insert "  "))
+    (aictx--button "Forget" (lambda ()
+                              (when (y-or-n-p (if (lsp-get card :incident)
+                                                  "Forget this failure and any others with the same cause? "
+                                                "Forget this record? "))
+                                (funcall report (aictx--change "aictx/memoryForget" "Forgot" card)))))
+    (insert "\n")))
+
 (defun aictx--insert-card (card again)
-  "Insert CARD.  Call AGAIN once its record has changed."
-  (let ((label (lambda (text) (insert (propertize (format "%-11s " text) 'face 'shadow))))
-        (id (lsp-get card :id)))
+  "Insert CARD.  Call AGAIN once its records have changed."
+  (let ((label (lambda (text) (insert (propertize (format "%-11s " text) 'face 'shadow)))))
     (insert (propertize (lsp-get card :title) 'face 'bold) "\n"
             (propertize (lsp-get card :caption) 'face 'shadow) "\n")
     (seq-doseq (fact (lsp-get card :facts))
@@ -205,18 +243,8 @@ With `auto' they do only while `lsp-lens-enable' is nil."
     (dolist (line (split-string (or (lsp-get card :diff) "") "\n" t))
       (funcall label "")
       (insert (propertize line 'face (pcase (aref line 0) (?+ 'success) (?- 'error))) "\n"))
-    (when (eq (lsp-get card :can_resolve) t)
-      (aictx--button "Resolve" (lambda ()
-                                 (aictx--request "aictx/memoryResolve" :id id
-                                                 :summary (read-string "What fixed it? "))
-                                 (funcall again)))
-      (insert "  "))
-    (when id
-      (aictx--button "Forget" (lambda ()
-                                (when (y-or-n-p "Forget this record? ")
-                                  (aictx--request "aictx/memoryForget" :id id)
-                                  (funcall again))))
-      (insert "\n"))
+    (when (lsp-get card :id)
+      (aictx--insert-actions card again))
     (insert "\n")))
 
 (defun aictx--show (ids &optional history)
@@ -227,9 +255,9 @@ With `auto' they do only while `lsp-lens-enable' is nil."
       (seq-doseq (card cards)
         (aictx--insert-card card (lambda () (aictx--show ids history)))))))
 
-(defun aictx--show-records (reply)
-  "Tell the records that REPLY lists."
-  (aictx--show (seq-map (lambda (record) (lsp-get record :id)) (lsp-get reply :records))))
+(defun aictx--show-records (records)
+  "Tell RECORDS, with one card for each incident."
+  (aictx--show (seq-map (lambda (record) (lsp-get record :id)) records)))
 
 (defun aictx--on-lens (command)
   "Tell the story behind COMMAND, that of a lens or a code action."
@@ -246,13 +274,15 @@ With `auto' they do only while `lsp-lens-enable' is nil."
 (defun aictx-why ()
   "Tell what is on record about the symbol at point."
   (interactive)
-  (aictx--show-records (aictx--request "aictx/why" :at (aictx--here) :limit 10)))
+  (aictx--show-records (lsp-get (aictx--request "aictx/why" :at (aictx--here) :limit 10) :records)))
 
 ;;;###autoload
 (defun aictx-failures ()
-  "Tell the open failures."
+  "Tell the open failures, without the unconfirmed ones."
   (interactive)
-  (aictx--show-records (aictx--request "aictx/memoryList" :kind "failure" :status "open")))
+  (let ((reply (aictx--request "aictx/memoryList" :kind "failure" :status "open" :limit 500)))
+    (aictx--show-records (seq-filter (lambda (record) (eq (lsp-get record :confirmed) t))
+                                     (lsp-get reply :records)))))
 
 ;;;###autoload
 (defun aictx-resume (task)
@@ -310,7 +340,9 @@ With a prefix argument, or DECISION, it is a decision."
       (with-lsp-workspace workspace
         (lsp-request-async
          "aictx/observe"
-         (list :repo (expand-file-name default-directory) :command (car compilation-arguments) :exit_code code
+         ;; A command that starts with `cd' has already moved `default-directory'.
+         (list :repo (expand-file-name (or compilation-directory default-directory))
+               :command (car compilation-arguments) :exit_code code
                :output (buffer-substring-no-properties (max (point-min) (- (point-max) 4000000)) (point-max)))
          #'ignore :error-handler #'ignore)))))
 

@@ -127,6 +127,17 @@ class Window {
     await this.page.keyboard.type(`${line}\n`);
   }
 
+  /** Opens the page on which a restricted folder can be trusted, and returns the button that does it. */
+  async trustButton() {
+    await this.page.locator(".statusbar").getByText("Restricted Mode").click();
+    const button = this.page
+      .locator(".workspace-trust-editor")
+      .getByRole("button", { name: /^Trust/ })
+      .first();
+    await button.waitFor();
+    return button;
+  }
+
   lens(text) {
     return this.page.locator(".codelens-decoration a:visible", { hasText: text });
   }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { FAILURE, HOSTILE, MONEY, PROJECT, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { HOSTILE, MONEY, PROJECT, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { DIFFERENCE, INCIDENT, bothAre, pullFailure } from "./incident.js";
 import { emacs } from "./terminal.js";
 
 const scratch = new Scratch();
@@ -8,12 +9,12 @@ scratch.loseSign();
 const editor = emacs(scratch, { columns: 140 });
 after(() => scratch.remove());
 
-const LENS = new RegExp(`def parse_amount\\(text\\): +✗ \\d failures?: ${FAILURE}`);
+const LENS = new RegExp(`def parse_amount\\(text\\): +✗ 1 test fails: ${DIFFERENCE}`);
 const hasStatus = (status) => until(status, () => scratch.records("--kind", "failure")[0]?.status === status);
 
-function evaluate(form) {
-  editor.press("M-:");
-  editor.enter(form);
+function evaluate(form, terminal = editor) {
+  terminal.press("M-:");
+  terminal.enter(form);
 }
 
 test("the client compiles with no warning", () => {
@@ -37,7 +38,7 @@ test("a lens opens the story, which resolves the failure", async () => {
   await editor.shows("What fixed it?");
   editor.enter("Put the sign back");
   await hasStatus("resolved");
-  await editor.shows("failure, resolved");
+  await editor.shows(/failure, resolved[^]*Resolved 1 record/);
   await editor.lacks("✗");
   editor.press("q");
 });
@@ -72,4 +73,45 @@ test("settings apply at once, and a crashed server comes back", async () => {
   await editor.shows(/def format_amount\(cents\): +◆ decision: \[x\]\(command/);
   evaluate("(aictx-why)");
   await editor.shows("<img src=i.png> $(bug) %f");
+});
+
+test("a pulled incident's tests run again once allowed, and it is forgotten as a whole", async (t) => {
+  const clone = new Scratch();
+  t.after(() => clone.remove());
+  pullFailure(clone);
+  const other = emacs(clone, { columns: 140, rows: 50 });
+  const push = (label) => {
+    evaluate(
+      `(progn (pop-to-buffer "*aictx*") (goto-char 1) (search-forward "${label}") (backward-char))`,
+      other,
+    );
+    other.press("Enter");
+  };
+  await other.shows(INCIDENT);
+  evaluate("(progn (setq aictx-observe-compilation nil) (aictx-failures))", other);
+  await other.shows("failure, open, 2 tests");
+  assert.equal(other.screen().match(/failure, open/g).length, 1);
+
+  push("Run the failing tests again");
+  await other.shows(new RegExp(`${TESTS}\\s+in ${clone.repo}\\s+This command came with a record`));
+  other.enter("no");
+  evaluate(`(message "compiled: %s." (get-buffer "*compilation*"))`, other);
+  await other.shows("compiled: nil.");
+  push("Run the failing tests again");
+  await other.shows("Run it?");
+  other.enter("yes");
+  await bothAre(clone, "open", 2);
+
+  // It has run here now, so nothing is asked.
+  evaluate("(aictx-failures)", other);
+  await other.shows("seen 2 times");
+  clone.restoreSign();
+  push("Run the failing tests again");
+  await bothAre(clone, "resolved", 2);
+
+  push("Forget");
+  await other.shows("with the same cause?");
+  other.press("y");
+  await other.shows("Forgot 2 records");
+  assert.deepEqual(clone.records("--kind", "failure"), []);
 });

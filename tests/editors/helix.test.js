@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { FAILURE, Scratch } from "../shared/scratch.mjs";
+import { DIFFERENCE } from "./incident.js";
 import { helix } from "./terminal.js";
 
 const scratch = new Scratch();
@@ -11,7 +12,7 @@ after(() => scratch.remove());
 test("a failure from the command line shows on its function, beside ty", async () => {
   await hx.shows("def parse_amount");
   scratch.fail();
-  await hx.shows(new RegExp(`def parse_amount\\(text\\): +✗ 1 failure: ${FAILURE}`));
+  await hx.shows(new RegExp(`def parse_amount\\(text\\): +✗ 1 test fails: ${DIFFERENCE}`));
   hx.press("4gg", "w", "l", "Space", "k");
   await hx.shows("[1/2] ty");
   hx.press("M-n");

@@ -1,19 +1,22 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { FAILURE, HOSTILE, MONEY, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { DIFFERENCE, INCIDENT, SHELL_TESTS, bothAre, failHere, pullFailure } from "./incident.js";
 import { neovim } from "./terminal.js";
 
 const scratch = new Scratch();
 const nvim = neovim(scratch);
 after(() => scratch.remove());
 
-const LENS = new RegExp(`✗ \\d failures?: ${FAILURE}.*\\n *def parse_amount`);
+const LENS = new RegExp(`✗ 1 test fails: ${DIFFERENCE}.*\\n *def parse_amount`);
 const hasStatus = (status) => until(status, () => scratch.records("--kind", "failure")[0]?.status === status);
 
 test("a failure from the command line shows on its function, beside ty", async () => {
   await nvim.shows("def parse_amount");
-  scratch.fail();
+  scratch.loseSign();
   nvim.enter(":edit");
+  await nvim.lacks("sign * (");
+  scratch.fail();
   await nvim.shows(LENS);
   await nvim.shows(/✗ 1 *$/m);
   nvim.press("4G", "w", "K");
@@ -83,10 +86,98 @@ test("there is completion, a list, help and a health check", async () => {
   nvim.enter(":Aictx list note");
   await nvim.shows(`${MONEY}|11| Cents only`);
   nvim.enter(":help aictx-story");
-  await nvim.shows("resolve the record under the cursor");
+  await nvim.shows("run the failing tests again");
   nvim.enter(":checkhealth aictx");
   await nvim.shows("The server runs in");
   assert.doesNotMatch(nvim.screen(), /ERROR/);
+});
+
+/** Starts another Neovim on a repository with an incident. */
+async function withIncident(t, arrange) {
+  const own = new Scratch();
+  t.after(() => own.remove());
+  arrange(own);
+  const editor = neovim(own, { rows: 40 });
+  await editor.shows(INCIDENT);
+  return [own, editor];
+}
+
+async function openStory(editor) {
+  editor.press("4G", "grx");
+  await editor.shows("q close");
+}
+
+test("tests that ran here run again unasked, in their folder, and are recorded once", async (t) => {
+  const [own, editor] = await withIncident(t, (it) => failHere(it, SHELL_TESTS));
+  editor.enter(":cd src/ledger");
+  await openStory(editor);
+  await editor.shows("t run the failing tests again");
+  editor.press("t");
+  await editor.shows("FAILED (failures=2)");
+  await bothAre(own, "open", 2);
+
+  editor.enter(":call setline(7, substitute(getline(7), 'return ', 'return sign * ', '')) | write");
+  await editor.shows(`? 2 tests failed before this edit: ${DIFFERENCE}`);
+  editor.enter(":Aictx failures");
+  await editor.shows("aictx open failures: none");
+  await openStory(editor);
+  editor.press("t");
+  await editor.shows(`↺ fixed here: failed with ${DIFFERENCE}`);
+  await bothAre(own, "resolved", 2);
+  editor.enter(
+    ":echo 'windows:' winnr('$') 'terminals:' len(filter(getbufinfo(), 'v:val.name =~ \"^term\"'))",
+  );
+  await editor.shows("windows: 2 terminals: 1");
+});
+
+test("a command that came with a record is shown, and runs only once it is allowed", async (t) => {
+  const [own, editor] = await withIncident(t, pullFailure);
+  // The other tests skip the pauses after messages, which would also hide a question's first lines.
+  editor.enter(":set messagesopt&");
+  const question = new RegExp(`^${TESTS}\\s+in ${own.repo}\\s+This command came with a record`, "m");
+  await openStory(editor);
+  editor.press("t");
+  await editor.shows(question);
+  editor.press("Enter", "q");
+  editor.enter(":echo 'windows:' winnr('$')");
+  await editor.shows("windows: 1");
+  await bothAre(own, "open", 1);
+
+  await openStory(editor);
+  editor.press("t");
+  await editor.shows(question);
+  editor.press("y");
+  await editor.shows("FAILED (failures=2)");
+  await bothAre(own, "open", 2);
+});
+
+test("the count of open failures follows the buffer's edits", async (t) => {
+  const [, editor] = await withIncident(t, failHere);
+  await editor.shows(/✗ 2 *$/m);
+  editor.enter(":call setline(7, '    return 0') | write");
+  await editor.shows("? 2 tests failed before this edit");
+  await editor.lacks("✗");
+  editor.press("u");
+  await editor.shows(/✗ 2 *$/m);
+});
+
+test("an incident is listed, resolved and forgotten as one", async (t) => {
+  const [own, editor] = await withIncident(t, failHere);
+  editor.enter(":Aictx failures");
+  await editor.shows(`${MONEY}|4| ${FAILURE} (failure, open, 2 tests`);
+  assert.equal(editor.screen().match(/\(failure, /g).length, 1);
+  editor.enter(":cclose");
+  await openStory(editor);
+  editor.press("r");
+  editor.enter("Put the sign back");
+  await editor.shows("Resolved 2 records.");
+  await bothAre(own, "resolved", 1);
+
+  editor.enter(":Aictx");
+  await editor.shows("failure, resolved, 2 tests");
+  editor.press("d", "y");
+  await editor.shows("Forgot 2 records.");
+  assert.deepEqual(own.records("--kind", "failure"), []);
 });
 
 test("a missing program gets one message", async (t) => {

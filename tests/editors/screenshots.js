@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { Code, launchChromium } from "./code.js";
 import { FAILURE, MONEY, PROJECT, Scratch, TESTS } from "../shared/scratch.mjs";
+import { DIFFERENCE } from "./incident.js";
 import { Terminal, emacs, helix, neovim } from "./terminal.js";
 import { serve } from "./viewer.js";
 
@@ -48,7 +49,7 @@ async function shootTerminal(name, start, size, arrange) {
   try {
     scratch.fail();
     const terminal = start(scratch, size);
-    await terminal.shows(FAILURE);
+    await terminal.shows(DIFFERENCE);
     await arrange(terminal);
     const page = await browser.newPage({ deviceScaleFactor: 1.5 });
     await page.setContent(

@@ -81,7 +81,7 @@ export function emacs(scratch, size) {
      (setq lsp-auto-guess-root t lsp-lens-enable t lsp-enable-snippet nil lsp-client-packages nil
            lsp-headerline-breadcrumb-enable nil lsp-completion-provider :none lsp-modeline-code-actions-enable nil
            native-comp-deferred-compilation nil inhibit-startup-screen t make-backup-files nil
-           frame-background-mode 'dark warning-minimum-level :error)
+           auto-revert-verbose nil frame-background-mode 'dark warning-minimum-level :error)
      (menu-bar-mode -1)
      (global-auto-revert-mode)
      (mapc #'require '(lsp-mode lsp-lens lsp-diagnostics lsp-modeline lsp-completion lsp-headerline))

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Code } from "./code.js";
+import { DIFFERENCE, INCIDENT, SHELL_TESTS, bothAre, failHere, pullFailure } from "./incident.js";
 import { FAILURE, HOSTILE, MONEY, Scratch, TESTS, until } from "../shared/scratch.mjs";
 
 const GONE = { state: "detached" };
@@ -48,19 +49,21 @@ describe("in a trusted folder", () => {
 
   test("a test that fails in the terminal becomes a lens, and passing it resolves the failure", async () => {
     scratch.loseSign();
+    // The fix of an edit that was never committed leaves no lens.
+    scratch.shell("git commit --quiet --all --message 'Simplify parsing'");
     await window.run(TESTS);
-    await window.showsLens(`✗ 1 failure: ${FAILURE}`, "def parse_amount");
+    await window.showsLens(`✗ 1 test fails: ${DIFFERENCE}`, "def parse_amount");
     await window.status.getByText("1 open failure").waitFor();
     scratch.restoreSign();
     await window.run(TESTS);
-    await window.showsLens("↺ 1 failure, fixed", "def parse_amount");
+    await window.showsLens(`↺ fixed here: failed with ${DIFFERENCE}`, "def parse_amount");
     assert.deepEqual(scratch.records("--kind", "failure")[0].fix.symbols, ["parse_amount"]);
     await window.command("View: Toggle Panel Visibility");
   });
 
   test("a failure from the command line shows, and its story links to the code and resolves it", async () => {
     scratch.fail();
-    await window.showsLens(`✗ 2 failures: ${FAILURE}`, "def parse_amount");
+    await window.showsLens(`✗ 1 test fails: ${DIFFERENCE}`, "def parse_amount");
     await window.lens("✗").click();
     await window.story.getByRole("heading", { name: FAILURE }).waitFor();
     await window.story.getByRole("link", { name: "test_negative" }).click();
@@ -154,6 +157,116 @@ describe("in a trusted folder", () => {
   });
 });
 
+describe("with an incident", () => {
+  const scratch = new Scratch();
+  const code = new Code(scratch);
+  let window, dialog;
+  const runAgain = () => window.story.getByRole("link", { name: "Run the failing tests again" }).click();
+  const terminals = () => scratch.processes().filter(({ words }) => words[0] === "/bin/bash").length;
+  const says = (text) => window.page.locator(".statusbar").getByText(text).waitFor();
+  before(async () => {
+    pullFailure(scratch, SHELL_TESTS);
+    window = await (await code.start()).open(scratch.repo, { viewport: { width: 1400, height: 900 } });
+    dialog = window.page.getByRole("dialog");
+    await window.edit(MONEY);
+    await window.command("aictx: Focus on Memory View");
+    await window.lens(INCIDENT).click();
+  });
+  after(() => code.stop());
+
+  test("the side view has one item for it, which counts its tests", async () => {
+    await window.row(FAILURE).getByText("2 tests · money.py:4").waitFor();
+    assert.equal(await window.row(FAILURE).count(), 1);
+  });
+
+  test("a command that came with a record is shown as text, and does not run when declined", async () => {
+    await runAgain();
+    const detail = dialog.locator(".dialog-message-detail", { hasText: "came with a record" });
+    assert.deepEqual((await detail.innerText()).split("\n\n").slice(0, 2), [
+      SHELL_TESTS,
+      `in ${scratch.repo}`,
+    ]);
+    assert.equal(await detail.locator("a").count(), 0);
+    await dialog.getByRole("button", { name: "Cancel" }).click();
+    await dialog.waitFor(GONE);
+    assert.equal(await window.page.locator(".xterm").count(), 0);
+    await bothAre(scratch, "open", 1);
+  });
+
+  test("it runs when confirmed", async () => {
+    await runAgain();
+    await dialog.getByRole("button", { name: "Run" }).click();
+    await window.page.locator(".xterm-rows").getByText("FAILED (failures=2)").waitFor();
+    await bothAre(scratch, "open", 2);
+  });
+
+  test("it then runs unasked, in the same terminal, even from another folder", async () => {
+    await window.story.getByText("seen 2 times").waitFor();
+    await runAgain();
+    await window.story.getByText("seen 3 times").waitFor();
+    await window.run("cd src");
+    await window.page.locator(".terminal-command-decoration.codicon-terminal-decoration-success").waitFor();
+    await runAgain();
+    await window.story.getByText("seen 4 times").waitFor();
+    assert.equal(terminals(), 1);
+  });
+
+  test("an edit makes it unconfirmed, and the tests settle it, with each run recorded once", async () => {
+    scratch.restoreSign();
+    await window.lens(`? 2 tests failed before this edit: ${DIFFERENCE}`).waitFor();
+    await window.row("Unconfirmed failures").waitFor();
+    assert.equal(await window.row(/^Open failures/).count(), 0);
+    await window.row(FAILURE).hover();
+    await window.row(FAILURE).getByRole("button", { name: "Run the failing tests again" }).click();
+    await bothAre(scratch, "resolved", 4);
+  });
+
+  test("it is resolved and forgotten as a whole", async () => {
+    scratch.fail();
+    await bothAre(scratch, "open", 5);
+    await window.story.getByText("seen 5 times").waitFor();
+    await window.story.getByRole("link", { name: "Resolve" }).click();
+    await window.answer("What fixed it?", "Put the sign back");
+    await says("Resolved 2 records.");
+    await bothAre(scratch, "resolved", 5);
+    await window.story.getByText("Put the sign back").waitFor();
+    await window.story.getByRole("link", { name: "Forget" }).click();
+    await dialog.getByRole("button", { name: "Forget" }).click();
+    await says("Forgot 2 records.");
+    assert.deepEqual(scratch.records("--kind", "failure"), []);
+  });
+});
+
+test("tests run again only in a trusted folder, and are recorded once without shell integration", async (t) => {
+  const scratch = new Scratch();
+  const code = new Code(scratch);
+  t.after(() => code.stop());
+  failHere(scratch, SHELL_TESTS);
+  code.configure({
+    "terminal.integrated.shellIntegration.enabled": false,
+    "extensions.supportUntrustedWorkspaces": { "aictx.aictx": { supported: true } },
+  });
+  const window = await (await code.start({ asksTrust: true })).open(scratch.repo);
+  const link = window.story.getByRole("link", { name: "Run the failing tests again" });
+  await window.edit(MONEY);
+  await window.lens(INCIDENT).click();
+  await link.click();
+  await window.page.locator(".notification-toast", { hasText: "Trust this workspace before" }).waitFor();
+  await window.command("Notifications: Clear All Notifications");
+  await (await window.trustButton()).click();
+  await window.page.locator(".statusbar").getByText("Restricted Mode").waitFor(GONE);
+  await window.page.reload();
+  await window.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
+  await window.edit(MONEY);
+  await window.lens(INCIDENT).click();
+  await link.click();
+  await window.story.getByText("seen 2 times").waitFor();
+  scratch.restoreSign();
+  await window.lens("? 2 tests failed").waitFor();
+  await link.click();
+  await bothAre(scratch, "resolved", 2);
+});
+
 test("nothing runs until the folder is trusted, and a missing program then gets one message", async (t) => {
   const scratch = new Scratch();
   const code = new Code(scratch);
@@ -162,12 +275,7 @@ test("nothing runs until the folder is trusted, and a missing program then gets 
   scratch.put("code/Machine/settings.json", JSON.stringify({ "aictx.path": "nowhere" }));
   const window = await (await code.start({ asksTrust: true })).open(scratch.repo);
   const { page } = window;
-  await page.locator(".statusbar").getByText("Restricted Mode").click();
-  const trust = page
-    .locator(".workspace-trust-editor")
-    .getByRole("button", { name: /^Trust/ })
-    .first();
-  await trust.waitFor();
+  const trust = await window.trustButton();
   assert.equal(await page.locator('.activitybar [aria-label="aictx"]').count(), 0);
   await trust.click();
   const message = page.locator(".notification-toast", {

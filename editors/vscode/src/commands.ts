@@ -3,15 +3,15 @@
 
 import { basename, join } from "node:path";
 import * as vscode from "vscode";
-import type { Capsule, Card, Hit, Link, Task } from "./protocol";
+import type { Capsule, Card, Chosen, Hit, Link, Task } from "./protocol";
+import type { TestTerminal } from "./rerun";
 import type { Server } from "./server";
 import type { Story } from "./story";
 import * as text from "./text";
-import type { Chosen } from "./tree";
 
 const { window } = vscode;
 
-export function registerCommands(server: Server, story: Story): vscode.Disposable {
+export function registerCommands(server: Server, story: Story, tests: TestTerminal): vscode.Disposable {
   const inRepo = (run: (repo: string) => Promise<void>) => async (): Promise<void> => {
     const repo = await chooseRepo(server);
     if (repo) await run(repo);
@@ -29,21 +29,9 @@ export function registerCommands(server: Server, story: Story): vscode.Disposabl
     open: (place: Link) => story.open(place),
     story: ({ repo, id }: Chosen) => story.show({ repo, ids: [id] }),
     task: (repo: string, id: string) => showTask(server, story, repo, id),
-    resolve: async ({ repo, id }: Chosen) => {
-      const summary = await window.showInputBox({
-        title: "Resolve",
-        prompt: "What fixed it? This may stay empty.",
-      });
-      if (summary !== undefined) await server.request("aictx/memoryResolve", { repo, id, summary });
-    },
-    forget: async ({ repo, id, title }: Chosen) => {
-      const agreed = await window.showWarningMessage(
-        "Forget this record?",
-        { modal: true, detail: text.message(title) },
-        "Forget",
-      );
-      if (agreed) await server.request("aictx/memoryForget", { repo, id });
-    },
+    rerun: ({ repo, id }: Chosen) => tests.rerun(repo, id),
+    resolve: (chosen: Chosen) => resolve(server, chosen),
+    forget: (chosen: Chosen) => forget(server, chosen),
   };
   const register = ([name, run]: [string, (...given: never[]) => unknown]): vscode.Disposable =>
     vscode.commands.registerCommand(`aictx.ui.${name}`, async (...given: never[]) => {
@@ -67,6 +55,33 @@ async function chooseRepo(server: Server): Promise<string | undefined> {
     throw new Error(server.trouble ? "aictx is not running; see the aictx view." : "Open a folder first.");
   const known = repos.length === 1 ? repos[0] : server.repoOf(window.activeTextEditor?.document.uri.fsPath);
   return known ?? window.showQuickPick(repos, { title: "Which repository?" });
+}
+
+async function resolve(server: Server, { repo, id, incident }: Chosen): Promise<void> {
+  const summary = await window.showInputBox({
+    title: "Resolve",
+    prompt: "What fixed it? This may stay empty.",
+  });
+  if (summary === undefined) return;
+  const ids = [incident ?? id];
+  const { records } = await server.request<{ records: unknown[] }>("aictx/memoryResolve", {
+    repo,
+    ids,
+    summary,
+  });
+  tell(`Resolved ${text.counted(records.length, "record")}.`);
+}
+
+async function forget(server: Server, { repo, id, incident, title }: Chosen): Promise<void> {
+  const agreed = await window.showWarningMessage(
+    incident ? "Forget this failure and any others with the same cause?" : "Forget this record?",
+    { modal: true, detail: text.message(title) },
+    "Forget",
+  );
+  if (!agreed) return;
+  const ids = [incident ?? id];
+  const { records } = await server.request<{ records: unknown[] }>("aictx/memoryForget", { repo, ids });
+  tell(`Forgot ${text.counted(records.length, "record")}.`);
 }
 
 function linkOf(repo: string, { path, title, metadata: { line } }: Hit): Link {

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { registerCommands } from "./commands";
 import type { Status } from "./protocol";
+import { TestTerminal } from "./rerun";
 import { Server } from "./server";
 import { showStatus } from "./status";
 import { Story } from "./story";
@@ -19,10 +20,12 @@ let running: Server | undefined;
 export function activate(context: vscode.ExtensionContext): Api {
   const server: Server = new Server((subject) => story.show(subject));
   const story = new Story(server, context.extensionUri);
+  const tests = new TestTerminal(server);
   context.subscriptions.push(
     server,
     story,
-    registerCommands(server, story),
+    tests,
+    registerCommands(server, story, tests),
     showStatus(server),
     observeTerminals(server),
     vscode.window.registerTreeDataProvider("aictx.memory", new Tree(server)),

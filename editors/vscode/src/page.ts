@@ -1,9 +1,9 @@
 // Cards as HTML. The page has no script: its links are commands from a fixed list.
 
-import type { Card, Link } from "./protocol";
+import type { Card, Chosen, Link } from "./protocol";
 import { html } from "./text";
 
-export const PAGE_COMMANDS = ["aictx.ui.open", "aictx.ui.resolve", "aictx.ui.forget"];
+export const PAGE_COMMANDS = ["aictx.ui.open", "aictx.ui.rerun", "aictx.ui.resolve", "aictx.ui.forget"];
 
 export function page(repo: string, cards: Card[], styles: string, source: string): string {
   const body = cards.map((card) => section(repo, card)).join("");
@@ -17,8 +17,9 @@ function section(repo: string, card: Card): string {
     ...card.facts.map(([label, text]) => `<dt>${html(label)}</dt><dd>${html(text)}</dd>`),
     ...card.places.map((place, index) => `<dt>${index === 0 ? "code" : ""}</dt><dd>${placeLink(place)}</dd>`),
   ];
-  const record = { repo, id: card.id, title: card.title };
+  const record: Chosen = { repo, id: card.id ?? "", incident: card.incident, title: card.title };
   const actions = [
+    card.rerun ? link("Run the failing tests again", "aictx.ui.rerun", record) : "",
     card.can_resolve ? link("Resolve", "aictx.ui.resolve", record) : "",
     link("Forget", "aictx.ui.forget", record),
   ];

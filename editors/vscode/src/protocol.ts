@@ -24,6 +24,33 @@ export interface Card {
   places: Link[];
   diff?: string;
   can_resolve?: boolean;
+  /** The id that resolves or forgets all the failures that the card stands for. */
+  incident?: string | null;
+  rerun?: Rerun | null;
+}
+
+/** The command that runs a failure's tests again. */
+export interface Rerun {
+  command: string;
+  folder: string;
+  /** False for a command that came with a record, which the user must see before it runs. */
+  ran_here: boolean;
+}
+
+/** A record in the reply of `aictx/memoryList`. */
+export interface Listed {
+  id: string;
+  test?: string | null;
+  incident?: string | null;
+  confirmed?: boolean | null;
+}
+
+/** What the commands on a card take. */
+export interface Chosen {
+  repo: string;
+  id: string;
+  incident?: string | null;
+  title: string;
 }
 
 /** The argument of a lens. */

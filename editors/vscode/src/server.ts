@@ -56,11 +56,7 @@ export class Server implements vscode.Disposable {
   }
 
   private async start(): Promise<LanguageClient | undefined> {
-    const command =
-      vscode.workspace
-        .getConfiguration("aictx")
-        .get("path", "")
-        .replace(/^~(?=\/)/, homedir()) || "aictx";
+    const command = program();
     const fault = await faultOf(command);
     this.trouble = fault ? "missing" : undefined;
     this.changed.fire();
@@ -116,6 +112,12 @@ export class Server implements vscode.Disposable {
     });
     return client;
   }
+}
+
+/** The aictx program: a name on `PATH`, or a full path. */
+export function program(): string {
+  const path = vscode.workspace.getConfiguration("aictx").get("path", "");
+  return path.replace(/^~(?=\/)/, homedir()) || "aictx";
 }
 
 function settings(): object {

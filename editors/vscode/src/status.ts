@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Server } from "./server";
-import { label } from "./text";
+import { counted, label } from "./text";
 
 const TASK_CHARACTERS = 40;
 
@@ -22,7 +22,7 @@ export function showStatus(server: Server): vscode.Disposable {
     const failures = shown.reduce((sum, status) => sum + status.open_failures, 0);
     const parts = [
       task.length > TASK_CHARACTERS ? `${task.slice(0, TASK_CHARACTERS)}…` : task,
-      failures > 0 ? `${failures} open failure${failures === 1 ? "" : "s"}` : "",
+      failures > 0 ? counted(failures, "open failure") : "",
     ].filter(Boolean);
     item.text = `$(bookmark) ${label(parts.join(" · "))}`;
     item.tooltip = task ? `aictx: the active task is "${task}"` : "aictx";

@@ -8,6 +8,8 @@ import type { Server } from "./server";
 export class Story implements vscode.Disposable {
   private panel?: vscode.WebviewPanel;
   private told?: { subject: Subject; lead: Card[] };
+  /** Counts requests, because the server may answer them out of order. */
+  private generation = 0;
   private readonly media: vscode.Uri;
 
   constructor(
@@ -38,8 +40,9 @@ export class Story implements vscode.Disposable {
   async refresh(): Promise<void> {
     const { told, panel } = this;
     if (!told || !panel) return;
+    const generation = ++this.generation;
     const story = await this.server.request<{ cards: Card[] }>("aictx/show", told.subject);
-    if (told !== this.told || panel !== this.panel) return;
+    if (generation !== this.generation || panel !== this.panel) return;
     const cards = [...told.lead, ...story.cards];
     if (cards.length === 0) {
       this.dispose();

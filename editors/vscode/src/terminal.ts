@@ -6,16 +6,20 @@ import type { Server } from "./server";
 /** How much of each end of a long output is kept. */
 const END_CHARACTERS = 2 << 20;
 
+export function isObserving(server: Server): boolean {
+  return (
+    vscode.workspace.getConfiguration("aictx").get<boolean>("terminal.observe", true) &&
+    [...server.statuses.values()].some((status) => status.enabled)
+  );
+}
+
 export function observeTerminals(server: Server): vscode.Disposable {
   const outputs = new WeakMap<vscode.TerminalShellExecution, Promise<string>>();
-  const isWanted = (): boolean =>
-    vscode.workspace.getConfiguration("aictx").get<boolean>("terminal.observe", true) &&
-    [...server.statuses.values()].some((status) => status.enabled);
   // In order, so that a pass is never learnt before the failure that it ends.
   let sent: Promise<unknown> = Promise.resolve();
   return vscode.Disposable.from(
     vscode.window.onDidStartTerminalShellExecution(({ execution }) => {
-      if (isWanted()) outputs.set(execution, read(execution));
+      if (isObserving(server)) outputs.set(execution, read(execution));
     }),
     vscode.window.onDidEndTerminalShellExecution(({ execution, exitCode }) => {
       const [output, repo, command] = [

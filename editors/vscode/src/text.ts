@@ -13,3 +13,8 @@ export function label(text: string): string {
 export function message(text: string): string {
   return text.replaceAll("](", "] (");
 }
+
+/** For example `1 test` or `2 tests`. */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -5,6 +5,8 @@ local story = require('aictx.story')
 local M = {}
 
 local ENDINGS = { 'success', 'failure' }
+--- More than the server's default, so that one large incident does not crowd out the rest.
+local MOST_OPEN_FAILURES = 500
 
 ---@param text string
 ---@param prompt string
@@ -53,20 +55,27 @@ local function list(title, items)
   vim.cmd('botright copen')
 end
 
+--- Lists one item for each incident or other record. Its caption has its status and its count of tests.
 ---@param title string
 ---@param filter table
-local function list_records(title, filter)
+---@param keep? fun(record: table): boolean
+local function list_records(title, filter, keep)
   local repo = server.repo()
   server.request('aictx/memoryList', filter, function(reply)
+    if reply.total > #reply.records then
+      title = ('%s (latest %d of %d records)'):format(title, #reply.records, reply.total)
+    end
+    reply.records = keep and vim.tbl_filter(keep, reply.records) or reply.records
     server.request('aictx/show', { repo = repo, ids = ids_of(reply) }, function(told)
       local items = vim.tbl_map(function(card)
         local place = story.place_of(card) or {}
-        return { filename = place.file, lnum = place.line, text = card.title }
+        return {
+          filename = place.file,
+          lnum = place.line,
+          text = ('%s (%s)'):format(card.title, card.caption),
+        }
       end, told.cards)
-      list(
-        reply.total > #items and ('%s (latest %d of %d)'):format(title, #items, reply.total) or title,
-        items
-      )
+      list(title, items)
     end)
   end)
 end
@@ -140,7 +149,10 @@ function subcommands.search(given)
 end
 
 function subcommands.failures()
-  list_records('aictx open failures', { kind = 'failure', status = 'open' })
+  local filter = { kind = 'failure', status = 'open', limit = MOST_OPEN_FAILURES }
+  list_records('aictx open failures', filter, function(record)
+    return record.confirmed ~= false
+  end)
 end
 
 function subcommands.list(kind)

@@ -82,21 +82,41 @@ function M.watch_make(is_wanted)
   })
 end
 
+--- The terminal buffer of the last command that ended.
+---@type integer?
+local finished
+
+--- Enters an empty buffer below. It replaces the last command's output, if that is still shown.
+local function open_split()
+  local window = finished and vim.fn.bufwinid(finished) or -1
+  if window == -1 then
+    return vim.cmd('botright 12new')
+  end
+  vim.api.nvim_set_current_win(window)
+  vim.bo.bufhidden = 'wipe'
+  vim.cmd.enew()
+end
+
 --- Runs a shell command in a terminal below.
 ---@param command string
-function M.run(command)
-  local status, folder, chunks = server.status(), vim.fn.getcwd(), {}
+---@param folder? string The default is the current folder.
+function M.run(command, folder)
+  folder = folder or vim.fn.getcwd()
+  local status, chunks = server.status(), {}
   if status and not status.enabled then
     server.warn('nothing is recorded until you run :Aictx enable')
   end
   local origin = vim.api.nvim_get_current_win()
-  vim.cmd('botright 12new')
+  open_split()
+  local buffer = vim.api.nvim_get_current_buf()
   vim.fn.jobstart(command, {
+    cwd = folder,
     term = true,
     on_stdout = function(_, lines)
       table.insert(chunks, table.concat(lines, '\n'))
     end,
     on_exit = function(_, code)
+      finished = buffer
       send({ repo = folder, command = command, output = table.concat(chunks), exit_code = code })
     end,
   })

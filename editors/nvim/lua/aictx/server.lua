@@ -65,8 +65,21 @@ local function announce(pattern, data)
   vim.api.nvim_exec_autocmds('User', { pattern = pattern, data = data, modeline = false })
 end
 
+--- Neovim 0.12 keeps the timer of a buffer's last edit after it has fired, and ignores requests to refresh
+--- that buffer's lenses while it has one. No public function clears it without making the lenses flicker.
+local function clear_lens_timers()
+  for _, provider in pairs(require('vim.lsp._capability').all.codelens.active) do
+    provider.timer = nil
+  end
+end
+
 ---@type table<string, lsp.Handler>
 local handlers = {
+  ['workspace/codeLens/refresh'] = function(...)
+    -- These internals may be gone in a later version.
+    pcall(clear_lens_timers)
+    return vim.lsp.handlers['workspace/codeLens/refresh'](...)
+  end,
   ['aictx/status'] = function(_, status, context)
     status.active_task = status.active_task ~= vim.NIL and status.active_task or nil
     statuses[context.client_id] = status

@@ -1,4 +1,5 @@
 --- The floating window that tells records in full. It holds plain text, so nothing in it is markup.
+local observe = require('aictx.observe')
 local server = require('aictx.server')
 
 local M = {}
@@ -157,6 +158,71 @@ local function visit(line)
   end
 end
 
+--- A command that came with a record, and has not been run here, needs the user's consent.
+---@param rerun { command: string, folder: string, ran_here: boolean }
+local function run_again(rerun)
+  local question = ('%s\nin %s\nThis command came with a record, and has not been run here. Run it?'):format(
+    vim.fn.strtrans(rerun.command),
+    vim.fn.strtrans(rerun.folder)
+  )
+  if rerun.ran_here or vim.fn.confirm(question, '&Yes\n&No', 2) == 1 then
+    close()
+    observe.run(rerun.command, rerun.folder)
+  end
+end
+
+--- The ids that name all of a card's records.
+---@param card table
+---@return string[]
+local function ids_of(card)
+  return { given(card.incident) or card.id }
+end
+
+---@param verb string
+---@return fun(reply: { records: table[] })
+local function close_and_report(verb)
+  return function(reply)
+    close()
+    vim.notify(('%s %d record%s.'):format(verb, #reply.records, #reply.records == 1 and '' or 's'))
+  end
+end
+
+---@param repo string
+---@param card table
+local function resolve(repo, card)
+  vim.ui.input({ prompt = 'What fixed it? ' }, function(summary)
+    if summary then
+      local parameters = { repo = repo, ids = ids_of(card), summary = summary }
+      server.request('aictx/memoryResolve', parameters, close_and_report('Resolved'))
+    end
+  end)
+end
+
+---@param repo string
+---@param card table
+local function forget(repo, card)
+  local what = given(card.incident) and 'failure and any others with the same cause' or 'record'
+  if vim.fn.confirm(('Forget this %s?'):format(what), '&Yes\n&No', 2) == 1 then
+    server.request('aictx/memoryForget', { repo = repo, ids = ids_of(card) }, close_and_report('Forgot'))
+  end
+end
+
+--- Names only the keys that apply to some card.
+---@param cards table[]
+---@return string
+local function footer_of(cards)
+  local function offer(key, hint)
+    return vim.iter(cards):any(function(card)
+      return given(card[key])
+    end) and hint or ''
+  end
+  return '<CR> go to code  '
+    .. offer('rerun', 't run the failing tests again  ')
+    .. offer('can_resolve', 'r resolve  ')
+    .. offer('id', 'd forget  ')
+    .. 'q close'
+end
+
 ---@param subject aictx.Subject
 function M.show(subject)
   server.request('aictx/show', subject, function(story)
@@ -164,28 +230,21 @@ function M.show(subject)
       close()
       return vim.notify('Nothing is on record here.')
     end
-    local can_resolve = vim.iter(story.cards):any(function(card)
-      return card.can_resolve == true
-    end)
-    local footer = ('<CR> go to code  %sd forget  q close'):format(can_resolve and 'r resolve  ' or '')
-    local map = open(lines_of(story.cards), footer)
+    local map = open(lines_of(story.cards), footer_of(story.cards))
     map('<CR>', visit)
+    map('t', function(line)
+      if given(line.card.rerun) then
+        run_again(line.card.rerun)
+      end
+    end)
     map('r', function(line)
       if line.card.can_resolve == true then
-        vim.ui.input({ prompt = 'What fixed it? ' }, function(summary)
-          if summary then
-            server.request(
-              'aictx/memoryResolve',
-              { repo = subject.repo, id = line.card.id, summary = summary },
-              close
-            )
-          end
-        end)
+        resolve(subject.repo, line.card)
       end
     end)
     map('d', function(line)
-      if given(line.card.id) and vim.fn.confirm('Forget this record?', '&Yes\n&No', 2) == 1 then
-        server.request('aictx/memoryForget', { repo = subject.repo, id = line.card.id }, close)
+      if given(line.card.id) then
+        forget(subject.repo, line.card)
       end
     end)
   end)

@@ -1,0 +1,122 @@
+// Runs a failure's tests again in an integrated terminal, so that the run is recorded exactly once.
+
+import { existsSync, realpathSync } from "node:fs";
+import * as vscode from "vscode";
+import type { Card, Rerun } from "./protocol";
+import { program, type Server } from "./server";
+import { isObserving } from "./terminal";
+
+const { window, workspace } = vscode;
+
+/** No event says that a shell has no integration. One that starts slower than this uses `aictx run`. */
+const INTEGRATION_MS = 5000;
+
+export class TestTerminal implements vscode.Disposable {
+  private terminal?: vscode.Terminal;
+  private isBusy = false;
+  /** One at a time, so that two quick clicks do not both wait for a new terminal's shell. */
+  private queue: Promise<unknown> = Promise.resolve();
+  private readonly listeners = vscode.Disposable.from(
+    window.onDidStartTerminalShellExecution(({ terminal }) => {
+      if (terminal === this.terminal) this.isBusy = true;
+    }),
+    window.onDidEndTerminalShellExecution(({ terminal }) => {
+      if (terminal === this.terminal) this.isBusy = false;
+    }),
+    window.onDidCloseTerminal((terminal) => {
+      if (terminal === this.terminal) this.terminal = undefined;
+    }),
+  );
+
+  constructor(private readonly server: Server) {}
+
+  /** The command is asked of the server, so that a command link cannot supply one. */
+  async rerun(repo: string, id: string): Promise<void> {
+    if (!workspace.isTrusted) throw new Error("Trust this workspace before running its tests.");
+    const { cards } = await this.server.request<{ cards: Card[] }>("aictx/show", { repo, ids: [id] });
+    const rerun = cards[0]?.rerun;
+    if (!rerun) throw new Error("This record has no tests to run again.");
+    // A shell would take these as keys, and a dialog would hide them.
+    if (/[\p{Cc}\p{Cf}]/u.test(rerun.command + rerun.folder))
+      throw new Error("The command or its folder has invisible characters, so it was not run.");
+    if (!(await isAllowed(repo, rerun))) return;
+    if (workspace.getConfiguration("testing").get<boolean>("saveBeforeTest", true)) await workspace.saveAll();
+    const started = this.queue.then(() => this.run(rerun));
+    this.queue = started.catch(() => undefined);
+    await started;
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+
+  private async run({ command, folder }: Rerun): Promise<void> {
+    // A terminal that is running something is left alone.
+    const terminal = this.terminal && !this.isBusy ? this.terminal : await this.create(folder);
+    terminal.show(true);
+    const shell = terminal.shellIntegration;
+    const isObserved = shell?.cwd?.fsPath === folder && isObserving(this.server);
+    const line = isObserved ? command : throughAictx(command, folder);
+    if (shell) shell.executeCommand(line);
+    else terminal.sendText(line);
+  }
+
+  private async create(cwd: string): Promise<vscode.Terminal> {
+    const terminal = window.createTerminal({ name: "aictx tests", cwd });
+    this.terminal = terminal;
+    this.isBusy = false;
+    terminal.show(true);
+    if (workspace.getConfiguration("terminal.integrated").get<boolean>("shellIntegration.enabled", true))
+      await waitForIntegration(terminal);
+    return terminal;
+  }
+}
+
+/** Asks first, unless the command has run in this work tree and the workspace's trust covers it. */
+async function isAllowed(repo: string, { command, folder, ran_here }: Rerun): Promise<boolean> {
+  if (ran_here && isInWorkspace(repo)) return true;
+  const why = ran_here
+    ? "Its repository is outside this workspace."
+    : "It came with a record, and has not been run here.";
+  const detail = `${command}\n\nin ${folder}\n\n${why}`;
+  return (await window.showWarningMessage("Run this command?", { modal: true, detail }, "Run")) === "Run";
+}
+
+function isInWorkspace(repo: string): boolean {
+  const holds = (outer: string, inner: string): boolean => `${inner}/`.startsWith(`${outer}/`);
+  return (workspace.workspaceFolders ?? [])
+    .filter(({ uri }) => existsSync(uri.fsPath))
+    .map(({ uri }) => realpathSync(uri.fsPath))
+    .some((folder) => holds(folder, repo) || holds(repo, folder));
+}
+
+function waitForIntegration(terminal: vscode.Terminal): Promise<void> {
+  return new Promise((done) => {
+    const finish = (): void => {
+      clearTimeout(timer);
+      listener.dispose();
+      done();
+    };
+    const timer = setTimeout(finish, INTEGRATION_MS);
+    const listener = window.onDidChangeTerminalShellIntegration((change) => {
+      if (change.terminal === terminal && change.shellIntegration.cwd) finish();
+    });
+  });
+}
+
+/** A line that records itself, from any folder. The server ignores it if shell integration reports it as well. */
+function throughAictx(command: string, folder: string): string {
+  const words = command.split(" ");
+  const needsShell = !words.every(isPlain) || words[0]?.includes("=");
+  const line = [program(), "run", "--repo", folder, "--", ...(needsShell ? ["sh", "-c", command] : words)];
+  return line.map(quote).join(" ");
+}
+
+function isPlain(word: string): boolean {
+  return /^[\w./:,@+-][\w./:=,@+-]*$/.test(word);
+}
+
+/** Backslashes go outside the quotes too, because fish reads them inside. */
+function quote(word: string): string {
+  return isPlain(word) ? word : `'${word.replace(/['\\]/g, "'\\$&'")}'`;
+}
