@@ -91,6 +91,21 @@ impl Changes {
         self.files.iter().filter(|file| file.rest).map(|file| &file.path)
     }
 
+    /// Whether a file of the product has lost a symbol.
+    pub fn deletes_code(&self) -> bool {
+        let has_lost_one = |file: &FileChange| {
+            let is_gone = |old: &Symbol| {
+                file.new
+                    .as_ref()
+                    .is_none_or(|new| new.outline.named(&old.qualified).next().is_none())
+            };
+            self.old_source(&file.path).is_some_and(|old| old.outline.symbols.iter().any(is_gone))
+        };
+        let of_product =
+            |file: &&FileChange| file.rest && Role::from_path(&file.path) == Role::Code;
+        self.files.iter().filter(of_product).any(has_lost_one)
+    }
+
     /// Some of the diff of the symbol that is most relevant to `subject`.
     pub fn excerpt(&self, subject: &str) -> String {
         let symbols = self.symbols(subject);

@@ -9,7 +9,7 @@ use crate::base::fs::ChecksummedFile;
 use crate::base::git::Git;
 use crate::base::{RepoPath, hash};
 use crate::map::syntax::language;
-use crate::map::{Source, Symbol};
+use crate::map::{Role, Source, Symbol};
 use crate::store::patch::LineHash;
 use crate::workspace::Context;
 
@@ -31,13 +31,14 @@ pub struct CommittedSymbol {
     pub qualified: String,
     signature: u64,
     body: u64,
-    pub is_product_function: bool,
+    /// Whether it is a function or a value of the product.
+    pub can_hold_fix: bool,
     /// Its part of `CommittedFile::lines`.
     pub lines: Range<usize>,
 }
 
 impl ChecksummedFile for CommittedFile {
-    const LAYOUT: u64 = language::cache_layout(1);
+    const LAYOUT: u64 = language::cache_layout(2);
 }
 
 impl CommittedFile {
@@ -71,7 +72,9 @@ impl CommittedFile {
             qualified: symbol.qualified.clone(),
             signature: hash::digest(&symbol.signature),
             body: symbol.body,
-            is_product_function: source.is_product_function(symbol),
+            can_hold_fix: symbol.kind.is_function_or_value()
+                && !symbol.is_test
+                && matches!(Role::from_path(&source.path), Role::Code | Role::Example),
             lines: before(symbol.first_line - 1)..before(symbol.last_line),
         };
         Self {

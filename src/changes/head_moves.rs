@@ -99,8 +99,8 @@ impl HeadMoves {
     }
 }
 
-/// The commit at which a merge or a pull brought back a commit that the caller had made, on another
-/// branch, since the baseline.
+/// The commit at which a merge, a pull or a squash brought back a commit that the caller had made,
+/// on another branch, since the baseline.
 pub fn merge_of_own_work(git: &Git, baseline: &Baseline) -> Option<String> {
     let reflog = reflog(git).ok()?;
     let entries = reflog.lines().filter_map(entry);
@@ -108,11 +108,22 @@ pub fn merge_of_own_work(git: &Git, baseline: &Baseline) -> Option<String> {
     entries.iter().enumerate().find_map(|(index, merge)| {
         let earlier = &entries[index + 1..];
         let own = earlier.iter().find(|entry| is_own(entry.action))?.commit;
-        let brings_it = (merge.action.starts_with("merge") || merge.action.starts_with("pull"))
+        let is_merge = merge.action.starts_with("merge") || merge.action.starts_with("pull");
+        let may_be_squash = merge.action.starts_with("commit:") && !is_own(earlier[0].action);
+        let brings_it = (is_merge || may_be_squash)
             && baseline.commit.as_deref().is_none_or(|start| !git.is_ancestor(own, start))
             && !git.is_ancestor(own, earlier[0].commit)
-            && git.is_ancestor(own, merge.commit);
+            && (git.is_ancestor(own, merge.commit) || has_files_of(git, merge.commit, own));
         brings_it.then(|| merge.commit.to_owned())
+    })
+}
+
+/// Whether one commit has each file that another changed, exactly as that one left it.
+fn has_files_of(git: &Git, commit: &str, other: &str) -> bool {
+    let parent = git.commit(&format!("{other}^"));
+    let changed = git.changed_between(parent.as_deref(), other).unwrap_or_default();
+    git.changed_between(Some(other), commit).is_ok_and(|differing| {
+        !changed.is_empty() && !changed.iter().any(|path| differing.contains(path))
     })
 }
 

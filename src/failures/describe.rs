@@ -7,12 +7,15 @@ use super::locate::{Located, locate};
 use super::suspects::Blame;
 use super::tested_code::{Site, TestedCode, source_at};
 use super::{calls, signature};
-use crate::base::{redact, text};
+use crate::base::{hash, redact, text};
 use crate::commands::output;
 use crate::commands::output::{Problem, Test};
 use crate::commands::run::Run;
-use crate::store::{Class, FailureDetails, Kind, MOST_ANCHORS, Occurrence, Record};
+use crate::store::{Class, FailureDetails, Kind, MOST_ANCHORS, Occurrence, Record, Watched};
 
+/// How tools say that a name is not in scope.
+const UNKNOWN_NAME: &[&str] =
+    &["not defined", "undefined", "undeclared", "cannot find", "unresolved", "not declared"];
 /// Past this, a run says "much is broken" and no more.
 const MOST_FAILURES: usize = 20;
 const SUMMARY_BYTES: usize = 500;
@@ -196,8 +199,12 @@ pub fn occurrence(
         suspect: blame.suspect.as_ref().map(Site::address).unwrap_or_default(),
         candidates: blame.candidates.iter().map(Site::address).collect(),
         basis: blame.basis,
-        watched: blame.callees.clone(),
+        watched: watched(failure),
         is_side_effect: failure.is_side_effect && dirty,
+        predates_fix: failure.joins.as_ref().is_some_and(|known| {
+            let commit = &known.fix_details.commit;
+            tree.commit.is_none() && !commit.is_empty() && !tree.context.has_commit(commit)
+        }),
         is_cut: fuller.map_or(problem.is_cut, |it| it.failure.as_ref().is_some_and(|it| it.is_cut)),
         is_partial: class == Class::Test
             && (reading.problems.len() > MOST_FAILURES
@@ -240,6 +247,18 @@ fn id_of(run: &Run, failure: &Failure) -> String {
     };
     let cause = outside_cause(summary).filter(|_| crowd.is_some()).unwrap_or(summary);
     signature::failure_id_of(&[&place, &subject, &test.name, &test.case], cause)
+}
+
+/// What the suspect uses. A name that is not found may also be mended by an import in its file.
+fn watched(failure: &Failure) -> Vec<Watched> {
+    let summary = failure.summary.to_lowercase();
+    let is_unknown_name = UNKNOWN_NAME.iter().any(|words| summary.contains(words));
+    let file = failure.blame.suspect.as_ref().filter(|_| is_unknown_name).map(|site| Watched {
+        path: site.path().clone(),
+        symbol: String::new(),
+        body: hash::hex(site.source.outline.rest.code),
+    });
+    failure.blame.callees.iter().cloned().chain(file).collect()
 }
 
 /// Whether the test stood as it is before the code that failed it: in `HEAD` under edits, or in the

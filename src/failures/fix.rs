@@ -177,7 +177,9 @@ fn tied_symbols(
         .filter(|(site, _)| is_imported(site) && is_last(site))
         .exactly_one()
         .ok()
-        .filter(|(_, nature)| *nature == Nature::Edited);
+        .filter(|(site, nature)| {
+            *nature == Nature::Edited && !has_other_explanation(tree, records, last, site)
+        });
     let details = first.failure.as_ref();
     let was_candidate =
         |site: &Site| details.is_some_and(|it| it.candidates.contains(&site.address()));
@@ -214,6 +216,28 @@ fn tied_symbols(
     }
     tied.truncate(MOST_ANCHORS);
     Ok(tied)
+}
+
+/// Whether something besides an edit that no test reaches may have made the tests pass: chance, a
+/// pull, a deletion, or a change to a test or to the code that was blamed.
+fn has_other_explanation(
+    tree: &TestedCode,
+    records: &[Record],
+    last: &Changes,
+    edited: &Site,
+) -> bool {
+    let has_changed = |anchor: &Anchor| {
+        anchor.symbol.is_some()
+            && tree
+                .site_of(anchor)
+                .is_none_or(|site| !site.holds(edited) && !site.has_code_of(anchor))
+    };
+    let is_explained = |record: &Record| {
+        let mut blamed = record.suspect_anchor().into_iter().chain(record.test_anchor());
+        record.passes > 0 || blamed.any(has_changed)
+    };
+    let is_pulled = |path: &RepoPath| Role::from_path(path).is_code() && !last.paths.contains(path);
+    records.iter().any(is_explained) || last.differing.iter().any(is_pulled) || last.deletes_code()
 }
 
 fn kind_of(

@@ -61,14 +61,12 @@ pub fn assign(tree: &TestedCode, execution: &str, failures: &mut [Failure]) -> R
     Ok(())
 }
 
-/// Whether a failure is new to an incident whose code has been edited since its first run. One that
+/// Whether a test is new to an incident whose code has been edited since its first run. One that
 /// an earlier run may have cut off is given the benefit of the doubt.
 fn is_side_effect(tree: &TestedCode, failure: &Failure, open: &[Record]) -> bool {
     let members =
         open.iter().filter(|it| it.incident().as_ref() == Some(&failure.incident)).collect_vec();
-    if let Some(own) =
-        members.iter().find(|it| failure.joins.as_ref().is_some_and(|own| own.id == it.id))
-    {
+    if let Some(own) = members.iter().find(|it| failure.known.iter().any(|own| own.id == it.id)) {
         return own.latest.failure.as_ref().is_some_and(|details| details.is_side_effect);
     }
     let is_edited = |record: &&Record| {

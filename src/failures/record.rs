@@ -86,7 +86,7 @@ fn observe(
 ) -> Result<RecordedRun> {
     context.root.require_repository()?;
     let outcome = run.outcome();
-    if outcome == Outcome::Unclear {
+    if outcome == Outcome::Unclear || (run.commit.is_none() && run.leaves_other_code()) {
         return Ok(RecordedRun::default());
     }
     let problems =

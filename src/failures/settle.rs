@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::fix::Explained;
-use super::pending::PendingChange;
-use super::tested_code::TestedCode;
+use super::pending::{PendingChange, Versions};
+use super::tested_code::{Site, TestedCode};
 use super::{coverage, fix, verdict};
 use crate::base::git::{Git, object_id};
 use crate::base::platform::Stamp;
@@ -16,7 +16,7 @@ use crate::base::{RepoPath, Result, redact};
 use crate::changes::{Baseline, Changes, submodules};
 use crate::commands::{Run, identity, rerunnable};
 use crate::projects;
-use crate::store::{Class, Occurrence, Origin, Record, Row, Status, Verdict, VerdictKind};
+use crate::store::{Anchor, Class, Occurrence, Record, Row, Status, Verdict, VerdictKind};
 use crate::work::test_runs;
 use crate::workspace::Context;
 
@@ -164,7 +164,7 @@ impl Since {
                     false => Self::NotLater,
                 });
             }
-            if !is_later(context, git, failed, &occurrence.origin) {
+            if !is_later(context, git, failed, occurrence) || is_stashed(context, git, occurrence) {
                 return Ok(Self::NotLater);
             }
         }
@@ -179,15 +179,46 @@ impl Since {
     }
 }
 
-/// A rebase or an amend leaves the branch's name, and a squash merge leaves no branch at all.
-fn is_later(context: &Context, git: &Git, failed: &str, origin: &Origin) -> bool {
-    let head = context.head();
+/// Whether `HEAD` comes after the commit that failed, or after a rewrite of it. A rebase or an amend
+/// leaves the branch's name, a squash merge may leave no branch, and any rewrite keeps the code.
+fn is_later(context: &Context, git: &Git, failed: &str, occurrence: &Occurrence) -> bool {
+    let (head, branch) = (context.head(), &occurrence.origin.branch);
     let Some(passed) = head.commit.as_deref() else { return true };
-    let is_gone =
-        || head.branch.is_some() && git.commit(&format!("refs/heads/{}", origin.branch)).is_none();
-    let same_line =
-        || head.branch.as_ref() == Some(&origin.branch) || (!origin.branch.is_empty() && is_gone());
-    passed == failed || git.is_ancestor(failed, passed) || same_line()
+    let same_line = || match &head.branch {
+        Some(current) => current == branch || (!branch.is_empty() && !git.has_branch(branch)),
+        None => branch.is_empty() && !git.is_ancestor(passed, failed),
+    };
+    let had_its_change = |suspect: &Anchor| {
+        let versions = Versions::new(git, passed);
+        versions.since(Some(failed), &suspect.path).iter().any(|commit| {
+            let version = versions.at(&commit.id, &suspect.path, suspect.symbol.as_deref());
+            version.is_some_and(|site| site.has_code_of(suspect))
+        })
+    };
+    passed == failed
+        || git.is_ancestor(failed, passed)
+        || same_line()
+        || changed_suspect(occurrence).is_some_and(had_its_change)
+}
+
+/// Whether the edit that failed is in a stash, and its function is as `HEAD` has it. Nothing has
+/// been fixed then.
+fn is_stashed(context: &Context, git: &Git, occurrence: &Occurrence) -> bool {
+    let is_own_edit = occurrence.failure.as_ref().is_some_and(|details| details.uncommitted);
+    let suspect = changed_suspect(occurrence).filter(|_| is_own_edit);
+    let Some((suspect, head)) = suspect.zip(context.head().commit.as_deref()) else { return false };
+    let versions = Versions::new(git, head);
+    let (path, symbol) = (&suspect.path, suspect.symbol.as_deref());
+    let now = Site::of_anchor(context, suspect);
+    now.as_ref().is_none_or(|site| !site.has_code_of(suspect))
+        && versions.stashed(path, symbol).iter().any(|site| site.has_code_of(suspect))
+        && versions.at(head, path, symbol).map(|it| it.body()) == now.map(|it| it.body())
+}
+
+/// The suspect, if it is blamed because it had changed.
+fn changed_suspect(occurrence: &Occurrence) -> Option<&Anchor> {
+    let details = occurrence.failure.as_ref().filter(|details| details.basis.is_change())?;
+    occurrence.anchors.iter().find(|anchor| anchor.address() == details.suspect)
 }
 
 /// Whether a test has passed with no change that could matter to it.

@@ -167,6 +167,16 @@ impl Search<'_> {
             let others = changed.files.iter().filter(is_near).cloned().collect();
             return found(Basis::SincePass, within_reach(changed), others);
         }
+        // With no pass on record the bug may be an old one, so there is less reason to blame an
+        // edit that the test plainly does not use.
+        let within_reach = |changed: &Changed| {
+            let mut sites = within_reach(changed);
+            sites.retain(|candidate| {
+                let evidence = weigh(candidate);
+                evidence.steps.is_some() || evidence.depth_in_trace.is_some() || !reach.is_closed()
+            });
+            sites
+        };
         let uncommitted = self.uncommitted();
         if let Some(sites) = uncommitted.map(within_reach).filter(|sites| !sites.is_empty()) {
             return found(Basis::Uncommitted, sites, Vec::new());

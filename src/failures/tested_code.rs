@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::anchor;
 use crate::base::git::Git;
-use crate::base::{RepoPath, Result, fs};
+use crate::base::{RepoPath, Result, fs, hash};
 use crate::changes::lines;
 use crate::map::{Role, Source, Symbol};
 use crate::store::Anchor;
@@ -107,6 +107,11 @@ impl Site {
     /// The hash of all its code.
     pub fn body(&self) -> u64 {
         self.symbol().map_or(self.source.outline.body, |symbol| symbol.body)
+    }
+
+    /// Whether its code is what an anchor was made on.
+    pub fn has_code_of(&self, anchor: &Anchor) -> bool {
+        hash::hex(self.body()) == anchor.body
     }
 
     pub fn line_hashes(&self) -> Vec<LineHash> {

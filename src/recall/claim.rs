@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::file::{AtSpot, Spot};
 use super::standing::{Standing, is_on_other_branch};
-use crate::base::hash;
+use crate::base::{hash, redact};
 use crate::changes::committed::CommittedFile;
 use crate::changes::lines;
 use crate::map::{Role, Source, Symbol, SymbolKind};
@@ -93,7 +93,7 @@ impl Here<'_> {
         let is_suspect = is_here(record.suspect_anchor());
         let is_test = is_here(record.test_anchor());
         if let Some(untested) =
-            record.untested_fix.as_ref().filter(|_| record.status == Some(Status::Open))
+            record.untested_fix.as_ref().filter(|_| at.today.standing != Standing::Confirmed)
         {
             let details = &untested.fix_details;
             let is_there = is_here(untested.anchors.first())
@@ -155,8 +155,9 @@ impl Here<'_> {
     /// Whether the code here has a change. If its lines have been rewritten since, history decides.
     fn holds(&self, patch: Option<&Patch>, is_in_history: impl FnOnce() -> bool) -> bool {
         let source = self.checker.source;
-        let lines =
-            || self.lines.get_or_init(|| lines::hashes(&source.path, source.lines_of(self.symbol)));
+        // A record's patch is made from redacted text.
+        let text = || redact::text(source.lines_of(self.symbol));
+        let lines = || self.lines.get_or_init(|| lines::hashes(&source.path, &text()));
         match patch {
             Some(patch) if patch.is_applied(lines()) => true,
             Some(patch) if patch.is_reverted(lines()) => false,

@@ -99,6 +99,14 @@ impl Lens<'_> {
         self.priority() <= Priority::OpenProblem
     }
 
+    /// Whether it is the lens of a fix that this revert made.
+    fn tells_of(&self, revert: &Revert) -> bool {
+        let LensSubject::Records(group) = &self.subject else { return false };
+        let fix = group.first.fix.as_ref().filter(|_| group.claim == Claim::Fixed);
+        self.name_range == revert.name_range
+            && fix.is_some_and(|fix| fix.summary.contains(revert.summary))
+    }
+
     fn priority(&self) -> Priority {
         let group = match &self.subject {
             LensSubject::Records(group) => group,
@@ -166,6 +174,9 @@ pub fn lenses<'a>(found: &FileFacts<'a, '_>, settings: &LensSettings, now: Time)
         });
     }
     for revert in found.reverts.iter().filter(|revert| revert.time.days_until(now) < REVERT_DAYS) {
+        if lenses.iter().any(|lens| lens.tells_of(revert)) {
+            continue;
+        }
         let subject = LensSubject::Revert(revert);
         lenses.push(Lens { name_range: revert.name_range.clone(), subject });
     }

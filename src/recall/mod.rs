@@ -57,6 +57,6 @@ pub use rank::{Asked, Match, related};
 pub use recalled::{CodeState, Recalled};
 pub use search::search;
 pub use signal::{Reason, Scores, Signal};
-pub use standing::{Standing, has_callee_changed, standing};
+pub use standing::{Standing, Today, has_callee_changed, standing};
 pub use test_count::TestCount;
 pub use undo::{Undone, repeated_attempts, undone, undone_on_disk};

@@ -30,6 +30,7 @@ pub fn record(kind: Kind, key: &str, summary: &str) -> Record {
         fix: None,
         fix_details: FixDetails::default(),
         untested_fix: None,
+        open_since: None,
         attempts: Vec::new(),
         resolved_at: None,
         passes: 0,

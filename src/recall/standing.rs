@@ -29,7 +29,15 @@ pub struct Today {
 
 impl Today {
     pub fn of(context: &Context, record: &Record) -> Self {
-        let is_elsewhere = || is_on_other_branch(context, &record.latest.origin);
+        let predates_fix = record.latest.failure.as_ref().is_some_and(|it| it.predates_fix);
+        if predates_fix && context.has_commit(&record.fix_details.commit) {
+            return Self { status: Some(Status::Resolved), standing: Standing::Confirmed };
+        }
+        let is_elsewhere = || {
+            let mut origins =
+                [&record.latest.origin].into_iter().chain(record.open_since.as_deref());
+            origins.all(|origin| is_on_other_branch(context, origin))
+        };
         let today = Self::judge(record, context.now, |anchor| context.place(anchor), is_elsewhere);
         let details = record.latest.failure.as_ref().filter(|_| today.is_open());
         match details.is_some_and(|details| has_callee_changed(context, details)) {
@@ -81,6 +89,9 @@ pub fn standing(context: &Context, record: &Record) -> Standing {
 pub fn has_callee_changed(context: &Context, details: &FailureDetails) -> bool {
     details.watched.iter().any(|known| {
         let outline = context.code.outline(&known.path).unwrap_or_default();
+        if known.symbol.is_empty() {
+            return hash::hex(outline.rest.code) != known.body;
+        }
         let mut versions = outline.named(&known.symbol).peekable();
         versions.peek().is_some() && versions.all(|symbol| hash::hex(symbol.body) != known.body)
     })
@@ -103,8 +114,7 @@ fn standing_of(
     let test = record.test_anchor().filter(|test| test.symbol.is_some());
     if !has_its_change && is_elsewhere() {
         Standing::Elsewhere
-    } else if is_changed || record.untested_fix.is_some() || test.is_some_and(|it| place(it).edited)
-    {
+    } else if is_changed || test.is_some_and(|it| place(it).edited) {
         Standing::Changed
     } else {
         Standing::Confirmed

@@ -57,7 +57,7 @@ pub fn undone<'a>(
     }
     let committed = CommittedFile::load(context, &source.path);
     let edited = source.outline.symbols.iter().filter_map(|symbol| {
-        let before = committed.symbol(symbol).filter(|it| it.is_product_function)?;
+        let before = committed.symbol(symbol).filter(|it| it.can_hold_fix)?;
         (committed.body(Some(symbol)) != Some(symbol.body)).then_some((symbol, before))
     });
     let mut found = Vec::new();

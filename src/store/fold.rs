@@ -34,6 +34,7 @@ pub fn fold(rows: &[Row], worktree: &str) -> Option<Record> {
         last_seen: newest.time,
         occurrences: occurrences.all.len(),
         status: latest.kind.is_problem().then(|| occurrences.status()),
+        open_since: occurrences.open().skip(1).last().map(|(_, it)| it.origin.clone().into()),
         fix: resolution.and_then(|verdict| verdict.fix.clone()),
         fix_details: resolution.map(|verdict| verdict.fix_details.clone()).unwrap_or_default(),
         untested_fix: untested_fix.map(|verdict| verdict.clone().into()),

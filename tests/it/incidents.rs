@@ -215,3 +215,76 @@ fn in_a_large_repository_a_hook_leaves_the_baseline_of_a_pass_to_another_process
     repo.commit("Simplify");
     assert_eq!(repo.json(&format!("internal pass {id}"))["noted"], false);
 }
+
+#[test]
+fn an_edit_that_the_test_plainly_does_not_use_is_not_blamed_for_an_old_bug() {
+    let repo = shop();
+    repo.replace(LIB, FAULT.0, FAULT.1);
+    repo.git("commit -qa --amend -m Start");
+    repo.replace(LIB, "    1\n", "    2\n");
+    assert!(!repo.run(TEST).0);
+    assert_eq!(lenses(&repo, LIB), [FAILS]);
+}
+
+#[test]
+fn a_failure_stays_on_the_branch_that_has_no_fix() {
+    let repo = committed_bug();
+    repo.git("switch -qc work");
+    repo.git("commit -q --allow-empty -m Later");
+    assert!(!repo.run(TEST).0);
+    repo.git("switch -q main");
+    assert_eq!(lenses(&repo, LIB), [FAILS]);
+    repo.git("switch -q work");
+    mend(&repo);
+    repo.commit("Keep the sign");
+    assert_eq!(lenses(&repo, LIB), ["1 ✓ done before: Keep the sign"]);
+    repo.git("switch -q main");
+    assert_eq!(lenses(&repo, LIB), [FAILS]);
+}
+
+#[test]
+fn a_pass_settles_a_failure_whose_commit_was_squashed() {
+    let repo = shop();
+    repo.git("switch -qc work");
+    repo.replace(LIB, FAULT.0, FAULT.1);
+    repo.commit("Simplify");
+    assert!(!repo.run(TEST).0);
+    repo.git("switch -q main");
+    repo.git("merge -q --squash work");
+    repo.commit("Squashed");
+    mend(&repo);
+    assert!(repo.run(TEST).0);
+    assert_eq!(repo.statuses(), ["resolved"]);
+}
+
+#[test]
+fn a_pass_on_stashed_code_is_neither_a_fix_nor_flakiness() {
+    let repo = shop();
+    red(&repo);
+    repo.git("stash -q");
+    assert!(repo.run(TEST).0);
+    repo.git("stash pop -q");
+    assert_eq!(lenses(&repo, LIB), [FAILS]);
+    let passed = "test negative ... ok\n\ntest result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out";
+    repo.chat("a").ran(&format!("git stash -q && {TEST}; git stash pop -q"), passed);
+    assert_eq!(lenses(&repo, LIB), [FAILS]);
+}
+
+#[test]
+fn a_change_to_a_constant_or_an_import_ends_the_red_lens() {
+    let repo = shop();
+    repo.replace(LIB, FAULT.0, "{ MINUS }");
+    repo.append(LIB, "\nconst MINUS: i64 = 1;\n");
+    repo.git("commit -qa --amend -m Start");
+    (0..3).for_each(|_| drop(repo.git("commit -q --allow-empty -m Later")));
+    assert!(!repo.run(TEST).0);
+    assert_eq!(lenses(&repo, LIB), [FAILS]);
+    repo.replace(LIB, "i64 = 1", "i64 = -1");
+    assert_eq!(lenses(&repo, LIB), [""; 0]);
+
+    repo.replace(LIB, "    1\n", "    max(1, 2)\n");
+    assert!(!repo.run(TEST).0);
+    assert_eq!(lenses(&repo, LIB).len(), 1);
+    repo.write(LIB, format!("use std::cmp::max;\n{}", repo.read(LIB)));
+    assert_eq!(lenses(&repo, LIB), [""; 0]);
+}

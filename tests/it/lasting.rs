@@ -90,7 +90,7 @@ fn what_was_taken_back_is_an_attempt_and_never_the_fix() {
         assert_eq!(repo.run(TEST).0, passes);
     }
     repo.write(LIB, &bug);
-    assert_eq!(repo.records("--status open --kind failure").len(), 1);
+    assert_eq!(repo.json("overview")["open_failures"], 1);
     assert_eq!(lenses(&repo), ["1 ✗ 1 test fails: 150 != -150"]);
     repo.replace(LIB, "    let sign", "    dbg!(text);\n    let sign");
     repo.run(TEST);
@@ -237,15 +237,17 @@ fn a_goal_lapses_when_it_is_left_or_merged_and_not_while_it_is_worked_on() {
     at("04T08").run("cargo test --no-run");
     assert_eq!(goal_of(&at("04T09"), "Second"), "Second");
 
-    let repo = shop();
-    repo.text("resume --task Merged");
-    repo.git("switch -qc work");
-    repo.replace(LIB, FAULT.0, "{ -2 }");
-    repo.commit("Work");
-    repo.git("switch -q main");
-    repo.git("merge -q work");
-    assert_eq!(goal_of(&repo, "Third"), "Third");
-    assert_eq!(lenses(&repo), ["6 ✓ done before: Third"]);
+    for steps in [&["merge -q work"][..], &["merge -q --squash work", "commit -qm Squashed"]] {
+        let repo = shop();
+        repo.text("resume --task Merged");
+        repo.git("switch -qc work");
+        repo.replace(LIB, FAULT.0, "{ -2 }");
+        repo.commit("Work");
+        repo.git("switch -q main");
+        steps.iter().for_each(|step| drop(repo.git(step)));
+        assert_eq!(goal_of(&repo, "Third"), "Third");
+        assert_eq!(lenses(&repo), ["6 ✓ done before: Third"]);
+    }
 }
 
 #[test]
@@ -256,4 +258,49 @@ fn a_branch_keeps_its_handoff_behind_many_of_another() {
     (0..22).for_each(|n| drop(repo.text(&format!("memory add --kind handoff --text Other{n}"))));
     repo.git("switch -q main");
     assert_eq!(repo.json("overview")["last_handoff"]["summary"], "Half done");
+}
+
+#[test]
+fn an_unrelated_edit_is_not_the_fix_if_the_test_was_changed_too() {
+    let repo = committed_bug();
+    repo.replace(TESTS, "), -150)", "), 150)");
+    repo.replace(LIB, "    1\n", "    2\n");
+    assert!(repo.run(TEST).0);
+    repo.commit("Drop the sign");
+    assert_eq!((&failure(&repo)["fix"]["symbols"], lenses(&repo).len()), (&json!(["negative"]), 0));
+}
+
+#[test]
+fn a_run_on_a_commit_before_the_fix_does_not_reopen_the_failure() {
+    let repo = fixed();
+    assert_eq!(lenses(&repo), [FIXED]);
+    repo.git("switch -q --detach HEAD~");
+    assert!(!repo.run(TEST).0);
+    assert_eq!(lenses(&repo), ["1 ✗ 1 test fails: 150 != -150"]);
+    repo.git("switch -q main");
+    assert_eq!(lenses(&repo), [FIXED]);
+    assert_eq!(repo.statuses(), ["resolved"]);
+}
+
+#[test]
+fn undoing_a_fix_to_a_constant_warns() {
+    let repo = shop();
+    repo.append(LIB, "\nconst RATE: u8 = 3;\n");
+    repo.commit("Add a rate");
+    repo.replace(LIB, "u8 = 3", "u8 = 1");
+    repo.commit("Fix the rate");
+    repo.text("init --agent none");
+    let told = repo.chat("a").edit(LIB, "u8 = 1", "u8 = 3");
+    assert!(told.contains("undoes a fix") && told.contains("Fix the rate"), "{told}");
+}
+
+#[test]
+fn forgotten_work_leaves_no_attempt() {
+    let repo = shop();
+    repo.text("resume --task 'Count from two'");
+    repo.replace(LIB, "    1\n", "    2\n");
+    repo.text("finalize --status success --summary Done");
+    repo.text(&format!("memory forget {}", strings(&json!(repo.records("")), "id").join(" ")));
+    repo.git("checkout -q src");
+    assert_eq!(repo.records(""), [Value::Null; 0]);
 }

@@ -112,7 +112,7 @@ fn by_function(path: &RepoPath, hunks: Vec<Hunk>, file: &CommittedFile) -> Vec<P
         let first = symbol.lines.start;
         let (above, below) =
             neighbours(&file.lines[symbol.lines.clone()], start - first..end - first);
-        symbol.is_product_function.then(|| (&symbol.qualified, Hunk { above, below, ..hunk }))
+        symbol.can_hold_fix.then_some((&symbol.qualified, Hunk { above, below, ..hunk }))
     };
     let located = hunks.into_iter().filter_map(locate).chunk_by(|(symbol, _)| *symbol);
     let patches = located.into_iter().map(|(symbol, hunks)| Patch {

@@ -17,11 +17,13 @@ const MOST_COMMITS: &str = "--max-count=30";
 /// How many of the latest stashes are searched.
 const MOST_STASHES: usize = 5;
 
+type FileAtRevision = (String, RepoPath);
+
 /// Reads files from git, each version once.
 pub struct Versions<'a> {
     git: &'a Git,
     pub head: &'a str,
-    sources: RefCell<FxHashMap<(String, RepoPath), Option<Arc<Source>>>>,
+    sources: RefCell<FxHashMap<FileAtRevision, Option<Arc<Source>>>>,
     own_subjects: OnceCell<Vec<String>>,
 }
 

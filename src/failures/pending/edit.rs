@@ -106,7 +106,7 @@ impl FunctionEdit {
 
     /// Whether a version has the code from after the change, however it is laid out.
     pub(super) fn ends_in(&self, version: &Site) -> bool {
-        self.anchor.body == crate::base::hash::hex(version.body())
+        version.has_code_of(&self.anchor)
     }
 
     /// Whether a version has the code from before the change.

@@ -22,6 +22,7 @@ const MOST_CHANGES: usize = 64;
 const DAY_MS: i64 = 86_400_000;
 /// How long a change is followed. With no commits, any later edit would seem to take it back.
 const FOLLOWED_MS: i64 = 30 * DAY_MS;
+const FOLLOWED_IN_HEAD_MS: i64 = 365 * DAY_MS;
 const FOLLOWED_WITHOUT_GIT_MS: i64 = DAY_MS / 2;
 /// A reader does not wait longer for another process that is doing the same.
 const READERS_WAIT: Duration = Duration::from_millis(500);
@@ -162,7 +163,12 @@ impl Pending {
         };
         let lifetime = if head.is_some() { FOLLOWED_MS } else { FOLLOWED_WITHOUT_GIT_MS };
         // An old change is looked at once more, since it may have been committed long ago.
-        let is_old = |change: &PendingChange| context.now.0 - change.time.0 > lifetime;
+        let is_old = |change: &PendingChange| {
+            let age = context.now.0 - change.time.0;
+            let is_in_head =
+                || matches!(&change.state, State::Committed(commit) if context.has_commit(commit));
+            age > lifetime && (age > FOLLOWED_IN_HEAD_MS || !is_in_head())
+        };
 
         let mut kept = Vec::new();
         for mut change in std::mem::take(&mut self.changes) {

@@ -23,6 +23,7 @@ mod rows;
 mod untested;
 
 pub use self::change::PendingChange;
+pub use self::commits::Versions;
 pub use self::edit::FunctionEdit;
 pub use self::list::{add, fixed_since, follow, follow_commits, note_correction, word_fixes};
 pub use self::rows::fix_verdict;

@@ -102,8 +102,10 @@ impl Batch<'_> {
 
     /// Withdraws what was claimed of a change, and records it as an attempt.
     pub fn take_back(&mut self, change: &mut PendingChange, reason: &str) -> Result<()> {
-        let attempts = self.add_attempt(change, reason)?;
-        let claims = self.standing(&std::mem::take(&mut change.claims))?;
+        let claims = self.standing(&change.claims)?;
+        let is_forgotten = claims.is_empty() && !change.claims.is_empty();
+        let attempts = if is_forgotten { Vec::new() } else { self.add_attempt(change, reason)? };
+        change.claims.clear();
         claims.iter().for_each(|claim| self.cancel(claim));
         change.state = State::TakenBack { claims, attempts };
         Ok(())

@@ -9,9 +9,9 @@ use super::edit::FunctionEdit;
 use super::rows::{Batch, fix_of, words_of};
 use crate::base::git::object_id;
 use crate::base::{RepoPath, Result, hash};
-use crate::changes::history::Commit;
+use crate::changes::history::{Commit, CommitKind};
 use crate::failures::verdict;
-use crate::recall::{Standing, standing};
+use crate::recall::{Standing, Today};
 use crate::store::{
     Anchor, Class, FixKind, Occurrence, Occurrences, Record, Status, VerdictKind, Watched,
 };
@@ -32,7 +32,7 @@ pub fn find(batch: &mut Batch, git: &Versions, moved: &[RepoPath]) -> Result<Vec
             && record.untested_fix.is_none()
             && matches!(class, Some(Class::Test | Class::Crash))
             && blamed(record).iter().any(|function| moved.contains(&function.path))
-            && standing(context, record) != Standing::Elsewhere
+            && is_unfixed_here(Today::of(context, record))
             && record.test_anchor().is_none_or(|test| !context.place(test).is_lost())
     });
     open.sort_by_cached_key(Record::incident);
@@ -63,6 +63,10 @@ pub fn find(batch: &mut Batch, git: &Versions, moved: &[RepoPath]) -> Result<Vec
         changes.push(PendingChange { state: State::Committed(commit.id), ..change });
     }
     Ok(changes)
+}
+
+fn is_unfixed_here(today: Today) -> bool {
+    today.standing != Standing::Elsewhere && today.status != Some(Status::Resolved)
 }
 
 /// The functions that a failure is blamed on: its suspect with what that calls, or else its candidates.
@@ -122,8 +126,9 @@ fn changed_by(
             before = Some(version);
         } else if let Some(before) = &before {
             let edit = || FunctionEdit::between(batch.context, Some(before), &version);
-            // A revert of a wrong fix only returns to where the failure began.
-            let is_return = at(&base).is_some_and(|first| first.body() == version.body());
+            // A revert has a lens of its own, and may only return to where the failure began.
+            let is_return = commit.kind == CommitKind::Revert
+                || at(&base).is_some_and(|first| first.body() == version.body());
             return (git.is_own(&commit) && !is_return).then(|| (commit, edit()));
         }
     }

@@ -42,6 +42,26 @@ const IMPLICIT_METHODS: &[&str] = &[
     "setup_method",
 ];
 
+/// With these, code can run a function that it does not name.
+const REFLECTIVE_NAMES: &[&str] = &[
+    "getattr",
+    "globals",
+    "locals",
+    "vars",
+    "eval",
+    "exec",
+    "send",
+    "reflect",
+    "importlib",
+    "subprocess",
+    "runpy",
+    "doctest",
+    "inspect",
+    "Command",
+];
+/// A test that reaches more than this is never taken to be fully understood.
+const MOST_IN_CLOSED_REACH: usize = 8;
+
 /// The code of the work tree, read as far as the searches of one request need it.
 pub struct Graph<'a> {
     context: &'a Context<'a>,
@@ -82,7 +102,20 @@ impl Reach {
         self.scope.by_path.contains_key(path)
     }
 
-    /// The nearest functions that are reached, as they are now, without the start.
+    /// Whether all that is reached is a few plain functions, with no table, object or reflection
+    /// through which they could come to other code.
+    pub fn is_closed(&self) -> bool {
+        let reflective = Vec::from_iter(REFLECTIVE_NAMES.iter().map(hash::digest));
+        let is_plain = |(&(file, index), &steps): (&Node, &usize)| {
+            let file = &self.scope.files[file];
+            (steps == 0 || file.outline.symbols[index].kind == SymbolKind::Function)
+                && !file.uses()[index].iter().any(|name| reflective.contains(name))
+        };
+        let reached = self.steps.values().filter(|steps| **steps > 0).count();
+        (1..=MOST_IN_CLOSED_REACH).contains(&reached) && self.steps.iter().all(is_plain)
+    }
+
+    /// The nearest functions and constants that are reached, as they are now, without the start.
     pub fn nearest(&self, most: usize) -> Vec<Watched> {
         let reached = self
             .steps
@@ -92,7 +125,7 @@ impl Reach {
         let functions = reached.filter_map(|(&(file, index), _)| {
             let file = &self.scope.files[file];
             let symbol = Some(&file.outline.symbols[index])
-                .filter(|it| it.kind.is_callable() && !it.is_test)?;
+                .filter(|it| it.kind.is_function_or_value() && !it.is_test)?;
             Some(Watched {
                 path: file.path.clone(),
                 symbol: symbol.qualified.clone(),

@@ -53,6 +53,11 @@ impl SymbolKind {
         name.parse().ok()
     }
 
+    /// Whether it is code in its own right, as opposed to something that holds other symbols.
+    pub fn is_function_or_value(self) -> bool {
+        self.is_callable() || matches!(self, Self::Constant | Self::Variable)
+    }
+
     pub fn name(self) -> &'static str {
         self.into()
     }

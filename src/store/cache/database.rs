@@ -82,7 +82,7 @@ struct KnownLog {
 }
 
 impl ChecksummedFile for Manifest {
-    const LAYOUT: u64 = 5;
+    const LAYOUT: u64 = 6;
 }
 
 /// The cache's files, locked against other processes for as long as this lives.

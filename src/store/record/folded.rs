@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::anchor::Anchor;
 use super::fix::{Attempt, Fix, FixDetails, FixKind};
 use super::kind::{Kind, Status};
-use super::occurrence::{Basis, Class, Occurrence};
+use super::occurrence::{Basis, Class, Occurrence, Origin};
 use super::row::Verdict;
 use crate::base::{Time, hash, redact, words};
 
@@ -24,6 +24,8 @@ pub struct Record {
     pub occurrences: usize,
     /// `None` unless it is a failure or a finding.
     pub status: Option<Status>,
+    /// Where its earliest open occurrence was seen, if that is not `latest`.
+    pub open_since: Option<Box<Origin>>,
     /// The latest fix. It stays when the record reopens.
     pub fix: Option<Fix>,
     pub fix_details: FixDetails,

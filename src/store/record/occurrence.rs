@@ -135,6 +135,8 @@ pub struct FailureDetails {
     pub watched: Vec<Watched>,
     /// Whether it first came with an edit that was made against its incident, or in the midst of it.
     pub is_side_effect: bool,
+    /// Whether its record had a committed fix that the tested code did not have yet.
+    pub predates_fix: bool,
     /// Whether the output gave only the start of the message, or none of it.
     pub is_cut: bool,
     /// Whether the run had more failures than were recorded.
@@ -148,6 +150,7 @@ pub struct FailureDetails {
 #[serde(default)]
 pub struct Watched {
     pub path: RepoPath,
+    /// It is empty for the file's code outside every symbol, such as its imports.
     pub symbol: String,
     /// The hash of its code, as in an anchor.
     pub body: String,

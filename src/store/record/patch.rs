@@ -76,11 +76,9 @@ impl Hunk {
 
     /// Lines are counted, because a function may hold the same line twice.
     fn is_undone(&self, committed: &[LineHash], now: &[LineHash]) -> bool {
-        let is_back = |above, old: &[LineHash], below| {
-            count_between(now, above, old, below) > count_between(committed, above, old, below)
-        };
         if self.added.is_empty() {
-            return self.is_applied(committed) && is_back(self.above, &self.removed, self.below);
+            let old = |lines| count_between(lines, self.above, &self.removed, self.below);
+            return self.is_applied(committed) && old(now) > old(committed);
         }
         if count(now, &self.added) >= count(committed, &self.added) {
             return false;
@@ -89,10 +87,8 @@ impl Hunk {
             return count(now, &self.removed) > count(committed, &self.removed);
         }
         // Later commits may have changed the lines around an insertion.
-        positions(committed, &self.added).any(|at| {
-            let (above, below) = neighbours(committed, at..at + self.added.len());
-            is_back(above, &[], below)
-        })
+        positions(committed, &self.added)
+            .any(|at| is_deleted(committed, at..at + self.added.len(), now))
     }
 
     /// A quick test on two versions of a whole file. If it is false, no function undoes this hunk.
@@ -103,6 +99,20 @@ impl Hunk {
             || count(now, &self.removed) > count(committed, &self.removed)
             || count(now, &in_context) < count(committed, &in_context)
     }
+}
+
+/// Whether the lines around a range of `before` have met in `after`. A block often ends like the one
+/// above it, so the context grows until it tells the two versions apart.
+fn is_deleted(before: &[LineHash], range: std::ops::Range<usize>, after: &[LineHash]) -> bool {
+    let padded = |lines: &[LineHash]| [&[NO_LINE], lines, &[NO_LINE]].concat();
+    let (before, after) = (padded(before), padded(after));
+    let (above, below) = (&before[..=range.start], &before[range.end + 1..]);
+    let without = [above, below].concat();
+    let joins = (1..=range.len() + 1).map(|lines| {
+        [&above[above.len().saturating_sub(lines)..], &below[..lines.min(below.len())]].concat()
+    });
+    let mut telling = joins.filter(|join| count(&without, join) > count(&before, join));
+    telling.next().is_some_and(|join| count(&after, &join) > count(&before, &join))
 }
 
 /// Each index at which `part` begins in `lines`. An empty part occurs nowhere.
@@ -153,6 +163,13 @@ mod tests {
         assert!(fix.is_undone(&[9, 5, 6, 8], &[9, 8]));
         assert!(!fix.is_undone(&[1, 5, 6, 2, 3], &[1, 2, 5, 6, 3]));
         assert!(!fix.is_undone(&[1, 5, 6, 2, 3], &[1, 4, 6, 2, 3]));
+    }
+
+    #[test]
+    fn a_guard_that_ends_like_the_one_above_it_is_undone_by_deleting_it() {
+        let (fix, committed) = (patch(9, &[], &[5, 8, 9], 2), [1, 8, 9, 5, 8, 9, 2]);
+        assert!(fix.is_undone(&committed, &[1, 8, 9, 2]));
+        assert!(!fix.is_undone(&committed, &[1, 8, 9, 6, 8, 9, 2]));
     }
 
     #[test]
