@@ -65,6 +65,8 @@ for (const [name, agent] of Object.entries(AGENTS)) {
     assert.deepEqual([failure.summary, failure.status, failure.occurrences], [FAILURE, "resolved", 1]);
     if (process.env.UPDATE_FIXTURES) scratch.put(`${PROJECT}/tests/fixtures/hooks/${name}.jsonl`, events());
 
+    scratch.shell("git commit --quiet --all --message 'Keep the sign'");
+
     // This time the agent ends the task itself, through MCP.
     scratch.loseSign();
     const finalize = agent.mcp("aictx_finalize", { status: "success", summary: "Restored the sign" });

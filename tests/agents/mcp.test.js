@@ -42,6 +42,8 @@ for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
       const ids = { task: task_id, memory: id, recipe: "mine", session: "parse_amount" };
       const more = {
         aictx_task_update: { json_patch: { next_action: "Test it" } },
+        aictx_memory_resolve: { id },
+        aictx_memory_forget: { ids: [id] },
         aictx_job_run: { mode: "diff", wait: true },
         aictx_recipe_add: { prompt: "Tidy up" },
         aictx_recipe_run: { wait: true },
