@@ -1,6 +1,7 @@
 //! What the code was when each test last passed. It is kept for each run, and not for each test.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,7 @@ const MOST_RUNS: usize = 32;
 /// Runs whose baseline another process is taking.
 const WAITING: &str = "passes-waiting";
 const MOST_WAITING: usize = 8;
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// That of some 400 files.
 const LARGE_INDEX_BYTES: u64 = 40_000;
 /// With no commit, a baseline describes every file.
@@ -96,9 +98,13 @@ impl PassingRun {
     /// did. It does not if the code has changed since the run.
     pub fn complete(context: &Context, name: &str) -> Result<bool> {
         let name = name.replace(|c: char| !c.is_ascii_hexdigit(), "");
-        let Some(run) = context.store.load_local::<Self>(&format!("{WAITING}/{name}")) else {
-            return Ok(false);
-        };
+        // Runs that come in quick succession share one scan.
+        let _lock = context.store.lock_local(WAITING, LONGEST_WAIT)?;
+        let load = |folder| context.store.load_local::<Self>(&format!("{folder}/{name}"));
+        let Some(run) = load(WAITING) else { return Ok(false) };
+        if load(FOLDER).is_some_and(|kept| kept.ended >= run.ended) {
+            return Ok(true);
+        }
         let code = Baseline::take_shapes(context)?;
         let is_newer = |path: &RepoPath| {
             let stamp = Stamp::read(&context.root.path.join(&**path));

@@ -213,6 +213,7 @@ fn in_a_large_repository_a_hook_leaves_the_baseline_of_a_pass_to_another_process
     repo.chat("a").fail();
     assert!(repo.text("memory list").contains("parse_amount, changed since the test last passed"));
     repo.commit("Simplify");
+    std::fs::remove_dir_all(waiting[0].0.parent().unwrap().with_file_name("passes")).unwrap();
     assert_eq!(repo.json(&format!("internal pass {id}"))["noted"], false);
 }
 

@@ -4,6 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use rustix::process::{Pid, setpriority_process};
+
 use crate::base::{Error, IoContext, Result};
 
 /// The file that starting a program by this name would run.
@@ -24,13 +26,18 @@ pub fn own_program() -> Result<PathBuf> {
     Ok(replaced.unwrap_or(path))
 }
 
-/// Starts this program again, to finish some work after this process has ended.
+const LOWEST_PRIORITY: i32 = 19;
+
+/// Starts this program again at low priority, to finish some work after this process has ended.
 pub fn start_own_program(arguments: &[&str], folder: &Path) -> Result<()> {
     let program = own_program()?;
     let mut command = Command::new(&program);
     command.args(arguments).current_dir(folder);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    super::process::isolate(&mut command).spawn().map(drop).cannot("run", &program)
+    let child = super::process::isolate(&mut command).spawn().cannot("run", &program)?;
+    // This fails only if the work is already done.
+    let _ = setpriority_process(Some(Pid::from_child(&child)), LOWEST_PRIORITY);
+    Ok(())
 }
 
 /// Starts the program in `BROWSER`, or else the system's default, and does not wait for it.
