@@ -208,7 +208,8 @@ describe("with an incident", () => {
     await window.page.locator(".terminal-command-decoration.codicon-terminal-decoration-success").waitFor();
     await runAgain();
     await window.story.getByText("seen 4 times").waitFor();
-    assert.equal(terminals(), 1);
+    // The shell forks for a moment while it draws its prompt.
+    await until("one terminal", () => terminals() === 1);
   });
 
   test("an edit makes it unconfirmed, and the tests settle it, with each run recorded once", async () => {
