@@ -242,7 +242,8 @@ impl Scenario {
         let mut changes = Vec::new();
         for (name, content) in &after {
             let old = before.get(name);
-            let text = str::from_utf8(content).ok().filter(|text| !text.contains('\0'));
+            let is_binary = content.contains(&0) || is_binary_state(name);
+            let text = str::from_utf8(content).ok().filter(|_| !is_binary);
             let change = match (old, text) {
                 (Some(old), _) if old == content => continue,
                 (Some(_), None) => continue,
@@ -320,4 +321,11 @@ fn ended(text: &str) -> String {
     } else {
         format!("{text}\n(no line break)\n")
     }
+}
+
+/// These files are short and hold hashes, so by chance one can be valid text.
+fn is_binary_state(name: &str) -> bool {
+    let binary = "activity commands pending test-runs baselines conversations failures passes";
+    let state = name.split_once(".aictx/local/").and_then(|(_, rest)| rest.split('/').next());
+    binary.split(' ').any(|known| Some(known) == state)
 }
