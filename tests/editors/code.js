@@ -78,7 +78,10 @@ export class Code {
     const page = await this.browser.newPage(looks);
     page.setDefaultTimeout(PATIENCE);
     await page.goto(`${this.address}/?${path.endsWith("workspace") ? "workspace" : "folder"}=${path}`);
-    await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
+    const firstFile = page.locator(".explorer-folders-view .monaco-list-row").first();
+    // Now and then code-server's first load shows no files.
+    await firstFile.waitFor({ timeout: PATIENCE / 2 }).catch(() => page.reload());
+    await firstFile.waitFor();
     return new Window(page);
   }
 
