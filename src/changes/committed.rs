@@ -9,7 +9,7 @@ use crate::base::fs::ChecksummedFile;
 use crate::base::git::Git;
 use crate::base::{RepoPath, hash};
 use crate::map::syntax::language;
-use crate::map::{Role, Source, Symbol};
+use crate::map::{Source, Symbol};
 use crate::store::patch::LineHash;
 use crate::workspace::Context;
 
@@ -72,9 +72,7 @@ impl CommittedFile {
             qualified: symbol.qualified.clone(),
             signature: hash::digest(&symbol.signature),
             body: symbol.body,
-            can_hold_fix: symbol.kind.is_function_or_value()
-                && !symbol.is_test
-                && matches!(Role::from_path(&source.path), Role::Code | Role::Example),
+            can_hold_fix: symbol.kind.is_function_or_value() && source.is_of_product(symbol),
             lines: before(symbol.first_line - 1)..before(symbol.last_line),
         };
         Self {

@@ -137,9 +137,12 @@ impl Source {
 
     /// Whether a symbol is a function of the product, and not one of its tests or documents.
     pub fn is_product_function(&self, symbol: &Symbol) -> bool {
-        symbol.kind.is_callable()
-            && !symbol.is_test
-            && matches!(Role::from_path(&self.path), Role::Code | Role::Example)
+        symbol.kind.is_callable() && self.is_of_product(symbol)
+    }
+
+    /// The same for a symbol of any kind.
+    pub fn is_of_product(&self, symbol: &Symbol) -> bool {
+        !symbol.is_test && matches!(Role::from_path(&self.path), Role::Code | Role::Example)
     }
 
     pub fn language(&self) -> Option<&'static Language> {
