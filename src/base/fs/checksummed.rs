@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::replace::write_and_rename;
 use crate::base::platform::Stamp;
+use crate::base::redact::Redacted;
 use crate::base::{Error, Result, hash, platform, store_dir};
 
 /// A value in a binary file with a checksum. A damaged file, or one of another `LAYOUT`, reads as
@@ -43,12 +44,20 @@ pub trait ChecksummedFile: Serialize + DeserializeOwned {
     }
 
     fn save(&self, path: &Path) -> Result<()> {
-        let body = postcard::to_stdvec(self).map_err(Error::internal)?;
-        write_and_rename(path, |file| {
-            file.write_all(&checksum::<Self>(file, &body)?.to_le_bytes())?;
-            file.write_all(&body)
-        })
+        write::<Self>(path, self)
     }
+
+    fn save_redacted(&self, path: &Path) -> Result<()> {
+        write::<Self>(path, &Redacted(self))
+    }
+}
+
+fn write<T: ChecksummedFile>(path: &Path, content: &impl Serialize) -> Result<()> {
+    let body = postcard::to_stdvec(content).map_err(Error::internal)?;
+    write_and_rename(path, |file| {
+        file.write_all(&checksum::<T>(file, &body)?.to_le_bytes())?;
+        file.write_all(&body)
+    })
 }
 
 fn checksum<T: ChecksummedFile>(file: &File, body: &[u8]) -> io::Result<u64> {

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::rules::{MARKER, is_placeholder, names_a_secret};
+use super::named::names_a_secret;
 use super::text::text;
+use super::value::{MARKER, is_placeholder};
 
 /// Redacts every string in a JSON value, and says whether any changed.
 pub fn json(value: &mut Value) -> bool {

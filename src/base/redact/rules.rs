@@ -1,11 +1,10 @@
-//! The patterns of secrets, and the checks that tell a secret from ordinary text.
+//! Secrets that are known by their own shape, or by the few characters around them.
+//!
+//! So that redaction takes linear time, a pattern must not search far past the start of its next match.
 
 use regex::Captures;
 
-use crate::base::words;
-
-/// The start of what replaces a secret.
-pub const MARKER: &str = "[redacted:";
+use super::value::looks_random;
 
 /// How to find one kind of secret.
 pub struct Rule {
@@ -13,35 +12,18 @@ pub struct Rule {
     /// Literal substrings. The pattern is compiled only once one of them occurs, so most commands
     /// never pay for that.
     pub clues: &'static [&'static str],
-    /// The group `secret` is replaced. `VALUE` stands for a quoted or bare value.
+    /// The group `secret` is replaced, or else the group `alone`.
     pub pattern: &'static str,
     /// Whether a match really is a secret.
     pub applies: fn(&Captures) -> bool,
 }
-
-pub const VALUE: &str =
-    r#"(?P<secret>\\"[^"\n]+\\"|"[^"\n]+"|'[^'\n]+'|[^ \t\r\n"'`;&=][^ \t\r\n"'`;&]*)"#;
-const NAME_CLUES: &[&str] = &[
-    "pass",
-    "pwd",
-    "secret",
-    "token",
-    "_key",
-    "-key",
-    "apikey",
-    "accesskey",
-    "accountkey",
-    "privatekey",
-    "credential",
-    "_auth",
-];
 
 pub const RULES: &[Rule] = &[
     Rule {
         kind: "private_key",
         clues: &["private key"],
         // A key that was cut short has no end line; then its lines of base64 go.
-        pattern: r"(?P<secret>-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:(?s:.)*?-----END [A-Z0-9 ]+-----|(?:(?:[ \t\r\n]|\\n)*[A-Za-z0-9+/=]{16,})*))",
+        pattern: r"(?P<secret>-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:(?:-{0,4}[^-])*?-{5,6}END [A-Z0-9 ]+-----|(?:(?:[ \t\r\n]|\\n)*[A-Za-z0-9+/=]{16,})*))",
         applies: |_| true,
     },
     Rule {
@@ -95,13 +77,18 @@ pub const RULES: &[Rule] = &[
     Rule {
         kind: "bearer",
         clues: &["bearer", "authorization"],
-        pattern: r#"(?i-u:(?P<header>authorization["']?[:=] *["']?(?:basic|token|bearer))|\bbearer)[ \t]+(?P<secret>[A-Za-z0-9._~+/=-]{4,})"#,
-        applies: |found| found.name("header").is_some() || looks_random(&found["secret"]),
+        pattern: r#"(?i-u:(?P<header>authorization["']?\]? *(?:=>|[:=,]) *["']?(?:basic|token|bearer|apikey|bot|negotiate|ntlm))|\bbearer)[ \t]+(?P<secret>[A-Za-z0-9._~+/=-]{4,})"#,
+        // A hint says `Authorization: Bearer TOKEN`.
+        applies: |found| {
+            let secret = &found["secret"];
+            let is_example = secret.ends_with("TOKEN") && !secret.contains(char::is_lowercase);
+            (found.name("header").is_some() && !is_example) || looks_random(secret)
+        },
     },
     Rule {
         kind: "url_credentials",
         clues: &["://"],
-        pattern: r#"://(?:[^/ \t\r\n:@"']*:(?P<secret>[^ \t\r\n"']+)|(?P<alone>[A-Za-z0-9_-]{20,}))@"#,
+        pattern: r#"://(?:[^/ \t\r\n:@"']*:(?P<secret>(?:[^ \t\r\n"':]|:[^ \t\r\n"'/])+)|(?P<alone>[A-Za-z0-9_-]{20,}))@"#,
         // Not the port and path of `localhost:8000/@me`.
         applies: |found| {
             let port = found.name("secret").and_then(|secret| secret.as_str().split_once('/'));
@@ -110,91 +97,21 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         kind: "cookie",
-        clues: &["cookie:"],
-        pattern: r#"(?i-u:cookie): *(?P<secret>[A-Za-z0-9_.-]+=[^\r\n"']+)"#,
+        clues: &["cookie:", "cookie'", "cookie\""],
+        pattern: r#"(?i-u:cookie)["']?\]? *[:=,] *["']?(?P<secret>[A-Za-z0-9_.-]+=[^\r\n"']+)"#,
+        applies: |_| true,
+    },
+    // The connection strings of Go's MySQL driver and of Oracle, and SQL that sets a password.
+    Rule {
+        kind: "url_credentials",
+        clues: &["@tcp(", "@unix(", "thin:", "sqlplus "],
+        pattern: r#"[A-Za-z0-9_]:(?P<secret>[^ \t\r\n"':]+)@(?:tcp|unix)\(|(?:thin:|sqlplus )[A-Za-z0-9_]+/(?P<alone>[^ \t\r\n"'@:]+)@"#,
         applies: |_| true,
     },
     Rule {
         kind: "password",
-        clues: &["curl ", "http ", "https ", "xh ", "mysql", "mariadb", "sshpass", " login "],
-        pattern: r"(?:(?:curl [^\n|;]*?(?:-u|--user)|(?:https?|xh) (?:[^\n|;]*? )?(?:-a|--auth))[ =]?[^ \n:]+:|(?:mysql|mariadb)[a-z]* (?:[^\n|;]*? )?-p|(?:sshpass|(?:docker|podman) login) (?:[^\n|;]*? )?-p ?)VALUE",
-        applies: |_| true,
-    },
-    Rule {
-        kind: "secret",
-        clues: NAME_CLUES,
-        pattern: r"(?:^|[^A-Za-z0-9_-])--(?P<name>[A-Za-z-]+)[ \t]+VALUE",
-        applies: |found| {
-            let value = &found["secret"];
-            let prose = ["flag", "option", "is", "and", "or", "to", "for", "in"].contains(&value);
-            names_a_secret(&found["name"]) && !value.starts_with('-') && !prose
-        },
-    },
-    Rule {
-        kind: "secret",
-        clues: NAME_CLUES,
-        pattern: r#"(?P<name>[A-Za-z0-9_.-]*(?i-u:pass|password|passwd|passphrase|pwd|secret|token|key|key_base|credentials?|_auth))(?P<sign>(?:\\?["'])?[ \t]*(?::=|=>|=|:)[ \t]*)VALUE"#,
-        applies: is_secret_pair,
+        clues: &["identified "],
+        pattern: r#"(?i-u:identified (?:with \w+ )?by) ['"](?P<secret>[^\n'"]+)['"]"#,
+        applies: |found| found[0].starts_with("IDENTIFIED") || looks_random(&found["secret"]),
     },
 ];
-
-/// A value without its quotes, or without the punctuation of the sentence or call around it.
-pub fn bare(value: &str) -> &str {
-    let quoted = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
-    let unquoted = ["\\\"", "\"", "'"].into_iter().find_map(quoted);
-    unquoted.unwrap_or_else(|| value.trim_end_matches([',', ')', '}']))
-}
-
-/// Whether a value only stands for a secret, as `$TOKEN`, `<key>` and `***` do.
-pub fn is_placeholder(value: &str) -> bool {
-    let variable = value.strip_prefix('$').is_some_and(|name| {
-        name.starts_with(['{', '(']) || name.bytes().all(|b| b.is_ascii_uppercase() || b == b'_')
-    });
-    variable
-        || value.starts_with(MARKER)
-        || value.starts_with(['<', '{'])
-        || value.bytes().all(|byte| matches!(byte, b'*' | b'.' | b'\\'))
-        || ["none", "null", "nil", "true", "false", "undefined"]
-            .iter()
-            .any(|word| value.eq_ignore_ascii_case(word))
-}
-
-/// Whether a name such as `DB_PASSWORD` or `apiKey` ends in a word for a secret. `max_tokens`,
-/// `primary_key` and the shell's `PWD` do not.
-pub fn names_a_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace(['-', '.'], "_");
-    let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    let key_of = |owner: &str| {
-        let owners = ["api", "access", "secret", "private", "account", "signing", "encryption"];
-        let more = ["master", "license", "auth", "app", "service", "stripe", "openai", "deploy"];
-        owners.iter().chain(&more).any(|word| owner.trim_end_matches('_').ends_with(word))
-    };
-    ends(&["password", "passwd", "passphrase", "secret", "token", "credential", "credentials"])
-        || ends(&["_pass", "_pwd", "_auth", "secret_key_base"])
-        || name.strip_suffix("key").is_some_and(key_of)
-}
-
-fn is_secret_pair(found: &Captures) -> bool {
-    let name = &found["name"];
-    let sign = &found["sign"];
-    let value = &found["secret"];
-    let is_variable = !name.contains(|c: char| c.is_ascii_lowercase());
-    if !names_a_secret(name) {
-        return is_variable && name.ends_with("_KEY") && looks_random(bare(value));
-    }
-    let quoted = value.starts_with(['"', '\'', '\\']);
-    match sign {
-        "=" => true,
-        // `Unexpected token: '}'` and `invalid password: too short` are ordinary errors.
-        ": " | ":" if name.eq_ignore_ascii_case("token") => looks_random(bare(value)),
-        _ => quoted || looks_random(bare(value)) || (is_variable && sign.contains(':')),
-    }
-}
-
-/// Whether a value is unlike a word or a piece of code.
-fn looks_random(value: &str) -> bool {
-    let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
-    let mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic) && value.len() >= 6;
-    let long = words::names(value).any(|name| name.len() >= 20 && !name.contains('_'));
-    (mixed || long) && !value.contains(['(', '[', '<']) && !value.starts_with(':')
-}

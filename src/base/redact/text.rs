@@ -1,64 +1,76 @@
 //! Replacing the secrets in a text.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use regex::Regex;
 
-use super::rules::{MARKER, RULES, Rule, VALUE, bare, is_placeholder};
+use super::rules::RULES;
+use super::value::{MARKER, is_placeholder};
+use super::{flags, named};
+
+/// A text goes through each of the `RULES`, and then through these two passes.
+const FLAGS: usize = RULES.len();
+const NAMED: usize = RULES.len() + 1;
 
 /// The text with its secrets replaced.
 pub fn text(text: &str) -> Cow<'_, str> {
     static CLUES: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
-        let owners =
-            RULES.iter().enumerate().flat_map(|(n, rule)| rule.clues.iter().map(move |_| n));
+        let clues = || RULES.iter().map(|rule| rule.clues).chain([flags::CLUES, named::CLUES]);
+        let passes = clues().enumerate().flat_map(|(pass, clues)| clues.iter().map(move |_| pass));
         // Building the default automaton would take a third of a hook's time.
         let searcher = AhoCorasick::builder()
             .kind(Some(aho_corasick::AhoCorasickKind::ContiguousNFA))
             .ascii_case_insensitive(true)
-            .build(RULES.iter().flat_map(|rule| rule.clues));
-        (searcher.expect("the clues are valid"), owners.collect())
+            .build(clues().flatten());
+        (searcher.expect("the clues are valid"), passes.collect())
     });
-    static PATTERNS: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
 
-    let (searcher, rule_of_clue) = &*CLUES;
-    let mut suspected = [false; RULES.len()];
+    let (searcher, pass_of_clue) = &*CLUES;
+    let mut is_needed = [false; NAMED + 1];
     for clue in searcher.find_overlapping_iter(text) {
-        suspected[rule_of_clue[clue.pattern().as_usize()]] = true;
+        is_needed[pass_of_clue[clue.pattern().as_usize()]] = true;
     }
     let mut text = Cow::Borrowed(text);
-    for (index, rule) in RULES.iter().enumerate().filter(|(index, _)| suspected[*index]) {
-        let pattern = PATTERNS[index].get_or_init(|| {
-            Regex::new(&rule.pattern.replace("VALUE", VALUE)).expect("the pattern is valid")
-        });
-        if let Some(redacted) = apply(rule, pattern, &text) {
-            text = Cow::Owned(redacted);
+    for pass in (0..=NAMED).filter(|pass| is_needed[*pass]) {
+        let (kind, secrets) = match pass {
+            FLAGS => ("password", flags::find(&text)),
+            NAMED => ("secret", named::find(&text)),
+            rule => (RULES[rule].kind, find_by_rule(rule, &text)),
+        };
+        if !secrets.is_empty() {
+            text = Cow::Owned(replace(&text, &secrets, kind));
         }
     }
     text
 }
 
-fn apply(rule: &Rule, pattern: &Regex, text: &str) -> Option<String> {
-    let mut redacted = String::new();
-    let mut copied = 0;
-    let mut from = 0;
-    while let Some(found) = pattern.captures_at(text, from) {
+fn find_by_rule(index: usize, text: &str) -> Vec<Range<usize>> {
+    static PATTERNS: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
+
+    let rule = &RULES[index];
+    let pattern =
+        PATTERNS[index].get_or_init(|| Regex::new(rule.pattern).expect("the pattern is valid"));
+    let secrets = pattern.captures_iter(text).filter_map(|found| {
         let secret = found.name("secret").or_else(|| found.name("alone"))?;
-        let value = bare(secret.as_str());
-        if is_placeholder(value) || !(rule.applies)(&found) {
-            // What was taken for a value may hold the next pair.
-            from = secret.start().max(text.ceil_char_boundary(from + 1));
-            continue;
-        }
-        let start = secret.start() + secret.as_str().find(value).unwrap_or(0);
-        redacted.push_str(&text[copied..start]);
-        redacted.push_str(&format!("{MARKER}{}]", rule.kind));
-        redacted.extend(value.matches('\n'));
-        copied = start + value.len();
-        from = secret.end();
+        let is_replaced = text[..secret.start()].ends_with(MARKER);
+        (!is_replaced && !is_placeholder(secret.as_str()) && (rule.applies)(&found))
+            .then(|| secret.range())
+    });
+    secrets.collect()
+}
+
+fn replace(text: &str, secrets: &[Range<usize>], kind: &str) -> String {
+    let mut redacted = String::with_capacity(text.len());
+    let mut copied = 0;
+    for secret in secrets {
+        redacted.extend([&text[copied..secret.start], MARKER, kind, "]"]);
+        redacted.extend(text[secret.clone()].matches('\n'));
+        copied = secret.end;
     }
-    (copied > 0).then(|| redacted + &text[copied..])
+    redacted + &text[copied..]
 }
 
 #[cfg(test)]
@@ -99,6 +111,27 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_goes_in_every_syntax() {
+        for shape in include_str!("../../../tests/fixtures/secret-shapes.txt").lines() {
+            let shape = shape.replace('⏎', "\n");
+            let redacted = text(&shape.replace('§', "Zq8f3a91c7be")).into_owned();
+            let (before, after) = shape.split_once('§').unwrap();
+            let kind = redacted.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
+            let kind = kind.and_then(|rest| rest.strip_prefix(MARKER)?.strip_suffix(']'));
+            assert!(kind.is_some_and(|kind| !kind.contains(']')), "{redacted}");
+            assert_eq!(text(&redacted), redacted);
+        }
+    }
+
+    #[test]
+    fn a_long_secret_goes_whole() {
+        let secret = "Zq8f".repeat(500);
+        assert_eq!(text(&format!("token: {secret} ok")), "token: [redacted:secret] ok");
+        assert_eq!(text(&format!("token: '{secret}' ok")), "token: '[redacted:secret]' ok");
+        assert_eq!(text(r#"password = "a\"b" ok"#), r#"password = "[redacted:secret]" ok"#);
+    }
+
+    #[test]
     fn a_private_key_keeps_its_lines() {
         let key =
             format!("a\n-----BEGIN RSA {0}-----\nMIIE\n-----END RSA {0}-----\nb", "PRIVATE KEY");
@@ -121,6 +154,19 @@ mod tests {
             "add a --password flag",
             "tests/test_token.py::test_token: 12 passed",
             "token::tests::case1 failed",
+            "--- PASS: TestCase1234 (0.00s)",
+            "❯ refreshToken src/auth2.ts:12:3",
+            "Token token1234; Vec<Token> tokens; token = Token::new(\"plus\")",
+            "password = os.getenv(\"S3_PASSWORD\")",
+            "fields = ('password', 'email'); env = [\"API_TOKEN\", \"DB_HOST\"]",
+            "assert token == 'identifier'",
+            "<label for=\"password\">Password</label> <password>${env.PASSWORD}</password>",
+            "{id:1,sort_key:123456abc}",
+            "PWD=/home/build123/app",
+            "docker run --name mongo -p 27017:27017 mongo",
+            "mysql -p shop",
+            "Authorization: failed",
+            "send it as `Authorization: Bearer TOKEN`",
         ] {
             assert_eq!(text(plain), plain);
         }

@@ -1,5 +1,4 @@
-//! This work tree's own binary state under `local/`. It is not redacted when it is written, so the
-//! caller must redact any text in it.
+//! This work tree's own binary state under `local/`. It is redacted when it is written.
 
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ impl Store {
     pub fn save_local<T: ChecksummedFile>(&self, name: &str, value: &T) -> Result<()> {
         // This creates the store if it is new.
         self.worktree_id()?;
-        value.save(&self.locations.own.create_parents(&format!("local/{name}"))?)
+        value.save_redacted(&self.locations.own.create_parents(&format!("local/{name}"))?)
     }
 
     /// Changes a file under `local/` while holding the lock, so that parallel callers lose nothing.
