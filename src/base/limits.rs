@@ -11,6 +11,8 @@ pub const TEXT: usize = 64 * KIB;
 pub const ROW: usize = MIB;
 /// A larger file is generated or is data, and is indexed by its path alone.
 pub const SOURCE_FILE: usize = 2 * MIB;
+/// Files in folders that are nested deeper are not mapped, unless git tracks them.
+pub const FOLDER_DEPTH: usize = 64;
 /// One message from an editor or an agent.
 pub const MESSAGE: usize = 64 * MIB;
 /// An archive of a release, and the program in it.

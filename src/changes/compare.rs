@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::base::RepoPath;
+use crate::map::syntax::outline::Renames;
 use crate::map::{Fingerprint, Outline, Source, Symbol};
 
 /// The name and fingerprint of each of a file's symbols, which is enough to tell later which of
@@ -96,7 +97,7 @@ pub fn compare(pairs: Vec<Pair>) -> Vec<FileChange> {
     }
     let short = |name: &str| name.rsplit('.').next().unwrap_or(name).to_owned();
     let moved = arrived.iter().filter_map(|(code, new)| Some((short(new), short(left.get(code)?))));
-    let renames: Vec<(String, String)> = moved.filter(|(new, old)| new != old).collect();
+    let renames: Renames = moved.filter(|(new, old)| new != old).collect();
 
     let change = |(pair, shape): (&Pair, &Shape)| {
         let deleted = only_in(&pair.old, shape).any(|(code, _)| !arrived.contains_key(&code));
@@ -112,6 +113,7 @@ pub fn compare(pairs: Vec<Pair>) -> Vec<FileChange> {
         let mut old: FxHashMap<&str, Vec<Fingerprint>> = FxHashMap::default();
         pair.old.parts.iter().for_each(|(name, print)| old.entry(name).or_default().push(*print));
         let hunks = pair.old_text.as_deref().map(|old| hunks(old, &new.text)).unwrap_or_default();
+        let code_renamed = new.code_renamed(&renames);
         for (part, (name, print)) in shape.parts.iter().enumerate() {
             let index = part.checked_sub(1);
             let before = old.get(name.as_str()).map_or(&[][..], Vec::as_slice);
@@ -121,7 +123,7 @@ pub fn compare(pairs: Vec<Pair>) -> Vec<FileChange> {
                 true if before.contains(print) => continue,
                 true => Nature::Commented,
                 false if had(print.code) => continue,
-                false if !renames.is_empty() && had(new.code_renamed(index, &renames)) => continue,
+                false if !renames.is_empty() && had(code_renamed(index)) => continue,
                 false if before.is_empty() => Nature::Added,
                 false => Nature::Edited,
             };
@@ -159,7 +161,8 @@ pub fn hunks(old: &str, new: &str) -> Vec<(Range<u32>, Range<u32>)> {
 
 fn lines_in(symbol: &Symbol, hunks: &[(Range<u32>, Range<u32>)]) -> usize {
     let span = symbol.first_line - 1..symbol.last_line;
-    let touching = hunks.iter().filter(|(_, new)| new.start <= span.end && new.end >= span.start);
+    let later = &hunks[hunks.partition_point(|(_, new)| new.end < span.start)..];
+    let touching = later.iter().take_while(|(_, new)| new.start <= span.end);
     let sizes = touching.map(|(old, new)| (old.len() + new.len()).min(2 * span.len()));
     sizes.sum::<usize>().max(1)
 }

@@ -8,6 +8,7 @@ use crate::base::root::{INIT_MARKER, Root};
 use crate::base::settings::Layered;
 use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{Result, fs};
+use crate::map::syntax::stalled;
 use crate::store::Store;
 use crate::workspace::Context;
 
@@ -63,6 +64,18 @@ fn is_stray(store: &Path) -> bool {
     store.is_dir()
         && !store.join(INIT_MARKER).exists()
         && !fs::folder_of(store).join(".git").exists()
+}
+
+/// The files on which a grammar has hung.
+pub fn stalled_files(root: &Root) -> Check {
+    let finding = |path| {
+        Finding::new(
+            format!("the parser hangs on {path}, so its symbols are not mapped"),
+            "it is tried again when it changes; please report it with the smallest text that does this",
+        )
+    };
+    let findings = stalled::files(&root.path).into_iter().map(finding);
+    Check::new("stalled_files", Severity::Warning, "no file has made a parser hang", findings)
 }
 
 pub fn portability(sharing: &SharingStatus) -> Check {

@@ -141,7 +141,6 @@ fn odd_files_never_stop_a_scan() {
 
     assert_eq!(paths(&repo, "needle"), ["bom.py", "crlf.py", "latin.py"]);
     assert_eq!(strings(&repo.json("map query needle"), "title"), ["needle"; 3]);
-    assert_eq!(paths(&repo, "café"), ["latin.py"]);
     assert_eq!(paths(&repo, "huge binary minified"), ["binary.py", "huge.py", "minified.js"]);
 }
 

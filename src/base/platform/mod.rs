@@ -8,6 +8,7 @@
 //! - `programs` finds a program on `PATH`, and opens the browser.
 //! - `random` makes access tokens.
 //! - `tee` runs a program on our terminal while keeping a copy of its output.
+//! - `threads` measures processor time, and stops a thread that is stuck.
 
 mod files;
 mod process;
@@ -16,6 +17,7 @@ mod programs;
 mod random;
 mod stamp;
 pub mod tee;
+pub mod threads;
 
 pub use self::files::{SQLITE_WITHOUT_LOCKS, default_permissions, is_standard_input, open_regular};
 pub use self::process::{exit_code, isolate, kill_isolated, process_exists, set_on_interrupt};

@@ -16,7 +16,7 @@ mod printable;
 mod spelling;
 mod truncate;
 
-pub use self::charset::{decode, is_wide};
+pub use self::charset::{decode, decode_any, is_wide};
 pub use self::json_escapes::mend_json_escapes;
 pub use self::markdown::markdown;
 pub use self::plural::counted;

@@ -14,6 +14,7 @@ use crate::base::platform::Stamp;
 use crate::base::root::Root;
 use crate::base::{RepoPath, Result, locked};
 use crate::map::Source;
+use crate::map::syntax::stalled;
 
 /// A tree takes some twenty times the memory of its text, so only a few are kept.
 const CLOSED_FILES: NonZeroUsize = NonZeroUsize::new(16).unwrap();
@@ -36,6 +37,7 @@ pub struct Mapper {
 
 impl Mapper {
     pub fn new(root: Root, long_lived: bool) -> Self {
+        stalled::track(&root.path);
         Self {
             cache: Cache::new(&root, long_lived),
             root,

@@ -14,7 +14,7 @@ use super::ignores::{RULES_FILE, Rules, RulesFile};
 use crate::base::platform::{Node, Stamp};
 use crate::base::root::Root;
 use crate::base::store_dir::STORE_FOLDER;
-use crate::base::{IoContext, RepoPath, Result, platform};
+use crate::base::{IoContext, RepoPath, Result, limits, platform};
 
 /// Never part of a project, whatever the ignore rules say, except for files that git tracks.
 const SKIPPED_NAMES: &[&str] =
@@ -138,7 +138,7 @@ impl Scan<'_> {
         }
     }
 
-    /// Passes over symbolic links, names that are not UTF-8, and whatever cannot be read.
+    /// Passes over symbolic links, names that are not UTF-8, folders that lie too deep, and whatever cannot be read.
     fn list(&self, path: &RepoPath, rules: &Rules) -> Children {
         let mut children = Children::default();
         for entry in self.root.path.join(&**path).read_dir().into_iter().flatten().flatten() {
@@ -150,7 +150,7 @@ impl Scan<'_> {
             if SKIPPED_NAMES.contains(&name) || rules.ignore(&entry.path(), kind.is_dir()) {
                 continue;
             }
-            if kind.is_dir() {
+            if kind.is_dir() && path.split('/').count() < limits::FOLDER_DEPTH {
                 children.folders.push(path.child(name));
             } else if kind.is_file() {
                 children.files.push(path.child(name));

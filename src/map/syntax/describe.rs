@@ -103,27 +103,53 @@ pub fn is_preamble(node: Node) -> bool {
 
 /// Where the comments and attributes directly above a node start, and the text of the comments.
 fn preamble(text: &str, node: Node) -> (usize, String) {
-    let mut first = node;
+    let mut start = node.start_byte();
     let mut comments = Vec::new();
-    loop {
-        let before = &text[..first.start_byte()];
-        let gap = &before[before.trim_end().len()..];
-        // Looking for a sibling is slow, and after an empty line there is no need.
-        let above = (gap.matches('\n').count() < 2).then(|| previous(first)).flatten();
-        let Some(above) = above.filter(|above| is_preamble(*above)) else { break };
+    let follows_empty_line = |start: usize| {
+        let before = &text[..start];
+        before[before.trim_end().len()..].matches('\n').nth(1).is_some()
+    };
+    // Looking for a sibling is slow, and after an empty line there is no need.
+    if follows_empty_line(start) {
+        return (start, String::new());
+    }
+    for above in nodes_above(node) {
         let written = &text[above.byte_range()];
         let indent = text[..above.start_byte()].trim_end_matches([' ', '\t']);
         let own_line = indent.is_empty() || indent.ends_with(['\n', '\r']);
-        if !own_line || written.starts_with("//!") || written.starts_with("#!") {
+        if !is_preamble(above)
+            || !own_line
+            || written.starts_with("//!")
+            || written.starts_with("#!")
+        {
             break;
         }
         if above.kind().ends_with("comment") {
             comments.push(written.trim_end());
         }
-        first = above;
+        start = above.start_byte();
+        if follows_empty_line(start) {
+            break;
+        }
     }
     comments.reverse();
-    (first.start_byte(), comments.join("\n"))
+    (start, comments.join("\n"))
+}
+
+/// The nodes before one, the nearest first. Finding a sibling passes over all those before it, so
+/// beyond the first few they are listed in one go.
+fn nodes_above(node: Node) -> impl Iterator<Item = Node> {
+    const FOUND_SINGLY: usize = 32;
+    let mut last = Some(node);
+    let mut listed = Vec::new();
+    (0..).map_while(move |count| {
+        if count >= FOUND_SINGLY && listed.is_empty() {
+            let (last, parent) = (last?, last?.parent()?);
+            listed.extend(parent.children(&mut parent.walk()).take_while(|child| *child != last));
+        }
+        last = listed.pop().or_else(|| previous(last?));
+        last
+    })
 }
 
 /// Ruby's grammar leaves the comments above a body's first statement outside the body.

@@ -1,4 +1,4 @@
-//! Text on which a grammar's scanner, which is written in C, would crash the process. Each function
+//! Text on which a grammar's scanner, which is written in C, would crash or hang. Each function
 //! returns the byte ranges to overwrite before parsing, and is named in its language's row.
 
 use std::ops::Range;
@@ -50,6 +50,24 @@ pub fn python(text: &str) -> Vec<Range<usize>> {
         } else {
             0
         };
+    }
+    found
+}
+
+/// The scanner skips an annotation up to the next space, or within brackets up to the next line end,
+/// and does not stop at the end of the text.
+pub fn kotlin(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    // Whether skipping from here reaches the end, when outside brackets and when inside them.
+    let (mut outside, mut inside) = (true, true);
+    for (at, byte) in text.bytes().enumerate().rev().take_while(|(_, byte)| *byte != b'\n') {
+        match byte {
+            b'(' => outside = inside,
+            b')' => inside = outside,
+            b' ' | b'\t' => outside = false,
+            b'@' if outside && text[..at].ends_with(char::is_whitespace) => found.push(at..at + 1),
+            _ => {}
+        }
     }
     found
 }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use tree_sitter_highlight::{HighlightConfiguration, HighlightEvent, Highlighter};
 
 use super::language::Language;
+use super::parse::parse;
 use crate::base::locked;
 
 /// What a span can be. A grammar's finer names, such as `function.method`, fall under these.
@@ -43,8 +44,10 @@ fn configuration(language: &Language) -> Option<Arc<HighlightConfiguration>> {
 /// Text that cannot be highlighted comes back plain.
 pub fn lines<'a>(language: Option<&Language>, text: &'a str) -> Vec<Vec<Span<'a>>> {
     let highlight = || {
-        let configuration =
-            configuration(language.filter(|language| language.hazards_in(text).is_empty())?)?;
+        let language = language.filter(|language| language.hazards_in(text).is_empty())?;
+        let configuration = configuration(language)?;
+        // The highlighter has a parser of its own, which nothing would stop.
+        parse(language, text, None)?;
         let mut highlighter = Highlighter::new();
         let mut open = Vec::new();
         let mut spans = Vec::new();

@@ -5,6 +5,7 @@
 //! - `language` is the table of languages, with their queries. It says how to add one.
 //! - `readable` tells written code from minified code.
 //! - `parse` runs tree-sitter, after `hazards` has found the text that would crash it.
+//! - `watchdog` gives up on a parse that hangs, and `stalled` remembers its text.
 //! - `skim` makes Python faster to parse.
 //! - `extract` runs a language's query, and gives a list of `definition`s.
 //! - `describe` reads a definition's name, signature and documentation from its nodes.
@@ -12,6 +13,7 @@
 //! - `outline` nests the definitions into symbols, and hashes their code.
 //! - `tokens` splits code into the tokens that are hashed.
 //! - `sketch` estimates how similar two bodies are.
+//! - `shell` reads a command line.
 //! - `highlight` colours code for the terminal and the viewer.
 
 mod declarator;
@@ -24,9 +26,12 @@ pub mod language;
 pub mod outline;
 pub(super) mod parse;
 pub(super) mod readable;
+pub mod shell;
 pub mod sketch;
 mod skim;
 pub mod source;
+pub mod stalled;
 #[cfg(test)]
 mod tests;
 pub mod tokens;
+mod watchdog;

@@ -92,7 +92,7 @@ impl Outline {
         let mut read = |parts: &[Range<usize>], name: &str| {
             let afresh = || {
                 let tokens = tokens::tokenize(text, parts, lexis);
-                (fingerprint(&tokens, name, &[]), Bins::from_tokens(&tokens, name))
+                (fingerprint(&tokens, name, &Renames::default()), Bins::from_tokens(&tokens, name))
             };
             let (print, own_bins) = cache.as_deref_mut().map_or_else(afresh, |cache| {
                 // Tokens also depend on what stands before a part on its line.
@@ -158,6 +158,9 @@ impl Outline {
         self.symbols.iter().filter(move |symbol| symbol.qualified == qualified)
     }
 }
+
+/// The old name of each symbol that was renamed, by its new name.
+pub type Renames = FxHashMap<String, String>;
 
 fn nest(definitions: &[Definition], text: &str) -> Vec<Symbol> {
     struct Open {
@@ -239,11 +242,7 @@ fn section_end(heading: &Definition, later: &[Definition], text: &str) -> usize 
 }
 
 /// Each pair in `renames` is a name and the name to hash in its place.
-pub(in crate::map) fn fingerprint(
-    tokens: &[Token],
-    name: &str,
-    renames: &[(String, String)],
-) -> Fingerprint {
+pub(in crate::map) fn fingerprint(tokens: &[Token], name: &str, renames: &Renames) -> Fingerprint {
     let size = tokens.iter().map(|token| token.text.len() + 2).sum();
     let mut code = Vec::with_capacity(size);
     let mut comments = Vec::new();
@@ -276,6 +275,6 @@ pub(in crate::map) fn fingerprint(
     Fingerprint { code: hash::digest(code), comments: hash::digest(comments) as u32 }
 }
 
-fn renamed<'a>(name: &'a str, renames: &'a [(String, String)]) -> &'a str {
-    renames.iter().find(|(new, _)| new == name).map_or(name, |(_, old)| old)
+fn renamed<'a>(name: &'a str, renames: &'a Renames) -> &'a str {
+    if renames.is_empty() { name } else { renames.get(name).map_or(name, String::as_str) }
 }

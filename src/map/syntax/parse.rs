@@ -1,11 +1,10 @@
 //! Running the tree-sitter parser, with a bound on its work.
 
-use std::cell::RefCell;
-use std::ops::ControlFlow;
-
-use tree_sitter::{ParseOptions, Parser, Tree};
+use tree_sitter::Tree;
 
 use super::language::Language;
+use super::stalled;
+use super::watchdog::{self, Hung, Job};
 
 /// Parses a text, reusing `old` if it has been told of the edits since. Error recovery can take
 /// minutes on text that is not the language at all, so the parser gets a number of steps in
@@ -21,7 +20,9 @@ pub fn parse_within(
     old: Option<&Tree>,
     steps: Option<usize>,
 ) -> Option<Tree> {
-    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
+    if stalled::contains(text) {
+        return None;
+    }
     let bytes = text.as_bytes();
     // Grammars end lines at LF alone.
     let mut patched: Option<Vec<u8>> = has_lone_carriage_return(text).then(|| {
@@ -31,19 +32,16 @@ pub fn parse_within(
     for hazard in language.hazards_in(text) {
         patched.get_or_insert_with(|| bytes.to_vec())[hazard].fill(b'_');
     }
-    let (bytes, old) = patched.as_deref().map_or((bytes, old), |patched| (patched, None));
-    // The callback runs once in a hundred steps; ordinary code takes under two steps a byte.
-    let mut budget = steps.unwrap_or(200 + bytes.len() / 16);
-    let mut spend = |_: &tree_sitter::ParseState| {
-        budget = budget.saturating_sub(1);
-        if budget == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    PARSER.with_borrow_mut(|parser| {
-        parser.set_language(&(language.grammar)()).ok()?;
-        parser.reset();
-        let options = ParseOptions::new().progress_callback(&mut spend);
-        parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or(&[]), old, Some(options))
-    })
+    let old = old.filter(|_| patched.is_none()).cloned();
+    // Ordinary code takes under two steps a byte.
+    let budget = steps.unwrap_or(200 + bytes.len() / 16);
+    let bytes = patched.unwrap_or_else(|| bytes.to_vec());
+    watchdog::run(Job { grammar: (language.grammar)(), bytes, old, budget }).unwrap_or_else(
+        |Hung| {
+            stalled::add(text);
+            None
+        },
+    )
 }
 
 pub fn has_lone_carriage_return(text: &str) -> bool {

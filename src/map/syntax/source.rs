@@ -1,5 +1,6 @@
 //! One version of a file, parsed.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -7,10 +8,10 @@ use tree_sitter::Tree;
 
 use super::definition::Definition;
 use super::language::Language;
-use super::outline::{FingerprintCache, Outline, Symbol};
+use super::outline::{FingerprintCache, Outline, Renames, Symbol};
 use super::readable::is_readable;
 use super::tokens::Lexis;
-use super::{extract, parse, tokens};
+use super::{extract, parse, stalled, tokens};
 use crate::base::lines::Lines;
 use crate::base::{RepoPath, fs, limits, text};
 use crate::map::role::Role;
@@ -39,6 +40,9 @@ impl Source {
             let tree = parse::parse(language, &text, None)?;
             Some(Syntax { language, definitions: extract::all(language, &text, &tree), tree })
         });
+        if syntax.is_none() && stalled::contains(&text) {
+            stalled::save(&path, &text);
+        }
         Self::new(path, text, syntax, None)
     }
 
@@ -102,17 +106,16 @@ impl Source {
         Self { path, text, outline: Arc::new(outline), syntax, fingerprints }
     }
 
-    /// The hash that a symbol's own code, or that outside every symbol, would have if each name in
-    /// `renames` were the one paired with it.
-    pub fn code_renamed(&self, symbol: Option<usize>, renames: &[(String, String)]) -> u64 {
-        let parts = &self.outline.own_parts(self.text.len())[symbol.map_or(0, |index| index + 1)];
-        let name = symbol.map_or("", |index| self.outline.symbols[index].name());
-        super::outline::fingerprint(
-            &tokens::tokenize(&self.text, parts, self.lexis()),
-            name,
-            renames,
-        )
-        .code
+    /// Returns a function that gives the hash that a symbol's own code, or that outside every symbol,
+    /// would have under the old names.
+    pub fn code_renamed<'a>(&'a self, renames: &'a Renames) -> impl Fn(Option<usize>) -> u64 + 'a {
+        let parts = LazyCell::new(|| self.outline.own_parts(self.text.len()));
+        move |symbol| {
+            let name = symbol.map_or("", |index| self.outline.symbols[index].name());
+            let parts = &parts[symbol.map_or(0, |index| index + 1)];
+            let tokens = tokens::tokenize(&self.text, parts, self.lexis());
+            super::outline::fingerprint(&tokens, name, renames).code
+        }
     }
 
     /// The first lines of the symbol on a line, and the number of the first of them.

@@ -28,7 +28,7 @@ pub struct Language {
     /// Whether valid code often parses with errors, because macros hide its syntax, and is not
     /// indented within its namespace. Parsing it block by block would strip names of their owners.
     pub errors_are_usual: bool,
-    /// Finds the bytes on which the grammar's scanner would crash.
+    /// Finds the bytes on which the grammar's scanner would crash or hang.
     pub(super) hazards: Option<FindHazards>,
     /// Rewrites a text so that it has the same outline and parses faster.
     pub skim: Option<fn(&str) -> Option<String>>,
@@ -55,6 +55,11 @@ impl Language {
     /// The bytes of a text to overwrite before it is parsed.
     pub fn hazards_in(&self, text: &str) -> Vec<Range<usize>> {
         self.hazards.map_or(Vec::new(), |find| find(text))
+    }
+
+    #[cfg(test)]
+    pub fn without_hazards(&self) -> Self {
+        Self { hazards: None, grammar: self.grammar, ..Self::DEFAULTS }
     }
 
     /// Adds every field that decides a file's outline or role, as far as it is data.

@@ -182,6 +182,7 @@ pub static LANGUAGES: &[Language] = &[
         grammar: || tree_sitter_kotlin_ng::LANGUAGE.into(),
         queries: &[include_str!("queries/kotlin.scm")],
         lexis: C_LIKE,
+        hazards: Some(hazards::kotlin),
         ..Language::DEFAULTS
     },
     Language {

@@ -1,6 +1,7 @@
 //! Checks each row of the table against its sample in `tests/fixtures/languages/`.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::row::Language;
 use super::table::LANGUAGES;
@@ -36,6 +37,17 @@ fn each_sample_has_its_expected_outline() {
         });
         assert_eq!(outline(&text.replace('\n', "\r\n")), outline(&text), "{path}");
     }
+}
+
+#[test]
+fn no_truncation_of_a_sample_hangs_or_crashes_its_grammar() {
+    LANGUAGES.par_iter().for_each(|language| {
+        let (path, text) = sample(language);
+        for (end, _) in text.char_indices() {
+            let source = Source::parse(path.clone(), text[..end].into());
+            assert!(source.language().is_some(), "{path} is not parsed when cut at {end}");
+        }
+    });
 }
 
 #[test]

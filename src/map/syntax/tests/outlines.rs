@@ -73,3 +73,32 @@ fn text_that_would_crash_a_scanner_is_read() {
         assert_eq!(names("a.rb", &text), ["f"]);
     }
 }
+
+#[test]
+fn kotlin_that_ends_in_an_annotation_is_read() {
+    for end in ["@Test", "@Named(\"a b\")", "@A @B(c d"] {
+        assert_eq!(
+            names("a.kt", &format!("fun rate() {{}}\nval tax = 1\n{end}"))[0],
+            "rate",
+            "{end}"
+        );
+    }
+    assert_eq!(names("a.kt", "val tax = 1\n@Test fun rate() {}"), ["tax", "rate"]);
+}
+
+#[test]
+fn a_long_comment_belongs_to_the_definition_below_it() {
+    let text = format!("package p\n\n// First.\n//\n{}func f() {{}}\n", "// more\n".repeat(50_000));
+    let outline = parse("a.go", &text).outline;
+    assert_eq!((outline.symbols[0].doc.as_str(), outline.symbols[0].first_line), ("First.", 3));
+}
+
+#[test]
+fn a_latin_1_file_gives_its_symbols() {
+    let bytes = b"# caf\xe9\ndef price():\n    return '\xa35'\n\ndef total():\n    pass\n";
+    let source = Source::from_bytes(RepoPath::new("a.py").unwrap(), bytes);
+    assert_eq!(
+        Vec::from_iter(source.outline.symbols.iter().map(|it| it.name())),
+        ["price", "total"]
+    );
+}
