@@ -80,13 +80,8 @@ pub fn identity(line: &str) -> String {
         words.map(|word| if word.contains(' ') { format!("{word:?}") } else { word }).join(" ")
     });
     // A here-document that a program reads, as in `python3 - <<END`, is what runs.
-    let redirections = || working.iter().flat_map(|(part, _)| &part.redirections);
-    if redirections().any(|word| word.starts_with("<<")) {
-        let code = shell::without_heredocs(line);
-        let mut code = code.lines().peekable();
-        let data = line.lines().filter(|line| code.next_if_eq(line).is_none()).collect_vec();
-        let strings = redirections().map(String::as_str);
-        let input = strings.filter(|word| word.starts_with("<<<")).chain(data).collect_vec();
+    let input = working.iter().flat_map(|(part, _)| part.input.lines()).collect_vec();
+    if !input.is_empty() {
         identity += &format!(" <<{}", hash::id_of(&input));
     }
     identity
@@ -94,7 +89,6 @@ pub fn identity(line: &str) -> String {
 
 /// The line without its pipes, redirections and set-up, if all that is left only runs tests.
 pub fn rerunnable(line: &str) -> Option<String> {
-    let code = shell::without_heredocs(line);
     let parts = pipeline::parts(line);
     let working = working_parts(&parts);
     // Without its brackets, a subshell's `cd` would reach the parts after it.
@@ -102,7 +96,8 @@ pub fn rerunnable(line: &str) -> Option<String> {
     let reads_input =
         working.iter().flat_map(|(part, _)| &part.redirections).any(|word| word.starts_with('<'));
     let plain = joined(&working, |part| part.text.clone());
-    let is_plain = !needs_brackets && !reads_input && !shell::has_hidden_effects(&code);
+    let is_plain =
+        !needs_brackets && !reads_input && !parts.iter().any(|part| part.has_hidden_effects);
     (is_plain && shell::only_tests(&plain)).then_some(plain)
 }
 
@@ -256,7 +251,7 @@ mod tests {
         for (line, expected) in [
             ("cd web && CI=1 npm test 2>&1 | tail -5", Some("cd web && CI=1 npm test")),
             (
-                "cat > a.py <<END\n$(x)\nEND\npytest -q 'a.py' > log || true",
+                "cat > a.py <<'END'\n$(x)\nEND\npytest -q 'a.py' > log || true",
                 Some("pytest -q 'a.py'"),
             ),
             ("pytest a | tail; pytest b | tail", Some("pytest a; pytest b")),

@@ -1,6 +1,11 @@
 //! The structure of a command line: its parts, their redirections, and the operators between them.
 
-use super::shell::{self, Step};
+use super::launchers::{self, Launch};
+use super::step::Step;
+use crate::map::syntax::shell::{self, Command};
+
+/// How deep `sh -c` and `eval` may nest.
+const DEEPEST_SCRIPT: usize = 8;
 
 /// What joins a part to the next.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,13 +28,45 @@ pub struct Part {
     /// The program with its folder.
     pub path: String,
     pub step: Step,
-    /// Each without spaces, as in `2>&1` or `>log`.
+    /// Each without spaces, as in `2>&1` or `>log`. A here-document or here-string is just `<<`.
     pub redirections: Vec<String>,
+    /// The text of its here-documents and here-strings.
+    pub input: String,
+    /// Whether it does more than its step shows: it substitutes a command, or runs as another user.
+    pub has_hidden_effects: bool,
     /// The operators and brackets that follow it.
     separator: String,
 }
 
 impl Part {
+    fn new(command: &Command, launch: &Launch) -> Self {
+        let path = launch.words.first().cloned().unwrap_or_default();
+        let step = Step::new(&path, launch.words.get(1..).unwrap_or_default());
+        let substitutes = ["`", "$(", "<(", ">("].iter().any(|mark| command.text.contains(mark));
+        Self {
+            text: command.text.clone(),
+            variables: launch.variables.clone(),
+            path,
+            step: Step { started_in: launch.folder.clone(), ..step },
+            redirections: command.redirections.clone(),
+            input: command.input.clone(),
+            has_hidden_effects: substitutes || launch.changes_user,
+            separator: command.separator.clone(),
+        }
+    }
+
+    /// This part of a script, with what it inherits from the shell that runs the script.
+    fn inside(mut self, shell: &Self) -> Self {
+        for variable in shell.variables.iter().rev() {
+            let (name, value) = variable.split_once('=').unwrap_or_default();
+            let value = shlex::try_quote(value).unwrap_or_default();
+            self.text = format!("{name}={value} {}", self.text);
+            self.variables.insert(0, variable.clone());
+        }
+        self.has_hidden_effects |= shell.has_hidden_effects;
+        self
+    }
+
     pub fn operator(&self) -> Operator {
         match self.separator.as_str() {
             text if text.contains("&&") => Operator::And,
@@ -50,69 +87,36 @@ impl Part {
     }
 }
 
-/// The parts of a line, in order. `sh -c` gives way to the parts of its script.
+/// The parts of a line, in order. `sh -c` and `eval` give way to the parts of their script. A line
+/// that is too complex to read has none.
 pub fn parts(line: &str) -> Vec<Part> {
-    let code = shell::without_heredocs(line);
-    let mut parts: Vec<Part> = Vec::new();
-    let mut end = 0;
-    for piece in shell::split_at_operators(&code) {
-        end += piece.len() + 1;
-        let (text, redirections) = split_redirections(piece);
-        let words = shell::words(&text);
-        let command = shell::without_launchers(&words);
-        let before = &words[..words.len() - command.len()];
-        let variables: Vec<String> =
-            before.iter().filter(|word| shell::is_variable(word)).cloned().collect();
-        if let Some(script) = shell::inline_script(command) {
-            parts.extend(self::parts(script).into_iter().map(|part| inherit(&variables, part)));
-        } else if !words.iter().all(|word| ["{", "}"].contains(&word.as_str())) {
-            let path = command.first().cloned().unwrap_or_default();
-            let step = Step::new(&path, command.get(1..).unwrap_or_default());
-            let (redirections, separator) = Default::default();
-            parts.push(Part { text, variables, path, step, redirections, separator });
+    try_parts(line).unwrap_or_default()
+}
+
+/// Like `parts`, but `None` for a line that is too complex to read.
+pub fn try_parts(line: &str) -> Option<Vec<Part>> {
+    parts_at_depth(line, 0)
+}
+
+fn parts_at_depth(line: &str, depth: usize) -> Option<Vec<Part>> {
+    if depth > DEEPEST_SCRIPT {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for command in shell::commands(line)? {
+        let launch = launchers::read(&command.words);
+        let outer = Part::new(&command, &launch);
+        let script = launchers::inline_script(launch.words, &command.input);
+        let inner = script.map_or(Some(Vec::new()), |script| parts_at_depth(&script, depth + 1))?;
+        let mut inner = Vec::from_iter(inner.into_iter().map(|part| part.inside(&outer)));
+        match inner.last_mut() {
+            Some(last) => {
+                last.redirections.extend(outer.redirections);
+                last.separator += &outer.separator;
+            }
+            None => inner.push(outer),
         }
-        // What follows a closing bracket belongs to the last part inside it.
-        if let Some(last) = parts.last_mut() {
-            last.redirections.extend(redirections);
-            let rest = code.get(end - 1..).filter(|rest| !rest.starts_with("&>"));
-            last.separator.extend(rest.and_then(|rest| rest.chars().next()));
-        }
+        parts.extend(inner);
     }
-    parts
-}
-
-fn inherit(variables: &[String], mut part: Part) -> Part {
-    for variable in variables.iter().rev() {
-        let (name, value) = variable.split_once('=').unwrap_or_default();
-        part.text = format!("{name}={} {}", shlex::try_quote(value).unwrap_or_default(), part.text);
-        part.variables.insert(0, variable.clone());
-    }
-    part
-}
-
-/// The text without its redirections, and those.
-fn split_redirections(piece: &str) -> (String, Vec<String>) {
-    let mut text = String::new();
-    let mut redirections = Vec::new();
-    let mut rest = piece;
-    while let Some(at) = find_unquoted(rest, |c| c == '<' || c == '>') {
-        // A number that is a word of its own names the stream.
-        let stem = rest[..at].trim_end_matches(|c: char| c.is_ascii_digit());
-        let start = if stem.is_empty() || stem.ends_with(' ') { stem.len() } else { at };
-        let target = rest[at..].trim_start_matches(['<', '>', '&', '-']);
-        let operator = &rest[start..rest.len() - target.len()];
-        let target = target.trim_start();
-        let end = find_unquoted(target, |c| c.is_whitespace() || c == '<' || c == '>');
-        let (target, after) = target.split_at(end.unwrap_or(target.len()));
-        text.push_str(rest[..start].trim_end());
-        redirections.push(format!("{operator}{target}"));
-        rest = after;
-    }
-    text.push_str(rest);
-    (text.trim().to_owned(), redirections)
-}
-
-fn find_unquoted(text: &str, wanted: impl Fn(char) -> bool) -> Option<usize> {
-    let mut quotes = shell::Quotes::default();
-    text.find(|c| quotes.is_outside(c) && wanted(c))
+    Some(parts)
 }

@@ -74,19 +74,19 @@ impl Run {
         let mut command = line.trim();
         let mut folder = folder;
         while let Some((first, rest)) = command.split_once("&&")
-            && let [Step { program, arguments }] = &shell::steps(first)[..]
+            && let [Step { program, arguments, .. }] = &shell::steps(first)[..]
             && let ("cd", [target]) = (program.as_str(), &arguments[..])
             && let Some(target) = locate(&folder, target)
         {
             (command, folder) = (rest.trim(), target);
         }
-        let steps = shell::steps(command);
+        let parts = pipeline::parts(command);
         let reading = Reading::default();
         Self {
             command: command.into(),
             folder,
-            steps,
-            parts: pipeline::parts(command),
+            steps: shell::steps_of(&parts),
+            parts,
             exit_code: None,
             reading,
             entered: None,

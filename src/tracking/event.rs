@@ -2,7 +2,7 @@
 
 use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Time, hash, redact, text};
-use crate::commands::shell;
+use crate::commands::{pipeline, shell};
 use crate::work::conversation::Conversation;
 use crate::work::edit_log::Edit;
 use crate::workspace::Context;
@@ -97,15 +97,23 @@ impl Event {
 
 /// A file that a command names was read if the command only shows it, and written if it changed meanwhile.
 fn track_named_files(context: &Context, conversation: &mut Conversation, line: &str, began: Time) {
-    for step in shell::steps(line).iter().filter(|step| !step.is_test()).take(MOST_FILES) {
-        let edits =
-            step.arguments.iter().any(|word| word.starts_with("-i") || word.starts_with('>'));
+    for part in pipeline::parts(line).iter().filter(|part| !part.step.is_test()).take(MOST_FILES) {
+        let step = &part.step;
+        let edits = part.redirections.iter().any(|word| word.starts_with('>'))
+            || step.arguments.iter().any(|word| word.starts_with("-i"));
         let shows = PAGERS.contains(&step.program.as_str()) && !edits;
         let writes =
             edits || ["tee", "mv", "cp", "touch", "patch"].contains(&step.program.as_str());
-        let named = step.arguments.iter().take(MOST_FILES).filter(|_| shows || writes);
+        let named = step
+            .arguments
+            .iter()
+            .chain(part.redirections.iter().filter(|word| *word != "<<"))
+            .take(MOST_FILES)
+            .filter(|_| shows || writes);
         let file = |word: &String| -> Option<(RepoPath, Stamp)> {
-            let path = context.locate(word.trim_start_matches('>')).ok()?;
+            let path = context
+                .locate(word.trim_start_matches(['>', '<']).trim_matches(['"', '\'']))
+                .ok()?;
             Stamp::read(&context.root.path.join(&*path)).map(|stamp| (path, stamp))
         };
         for (path, stamp) in named.filter_map(file) {

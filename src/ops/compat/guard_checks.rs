@@ -111,8 +111,7 @@ pub fn check(context: &Context, intent: &Intent) -> Result<Vec<Warning>> {
 }
 
 fn destructive_command(context: &Context, intent: &Intent) -> Option<Warning> {
-    let program = needs_consent(context, intent.command, intent.is_high_risk)?;
-    let message = format!("`{program}` here cannot be undone");
+    let message = needs_consent(context, intent.command, intent.is_high_risk)?.to_string();
     let warning =
         Warning::caution(Check::Command, "destructive_command", &message, "ask the user first");
     if intent.is_high_risk {

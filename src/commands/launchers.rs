@@ -1,0 +1,160 @@
+//! Finding the program that a command really runs, behind variables, launchers and interpreters.
+
+/// Programs that only start the program after them, each with its options that take a value.
+const LAUNCHERS: &[(&str, &str)] = &[
+    ("env", "-u --unset -C --chdir"),
+    ("sudo", "-u --user -g --group -h --host -p --prompt -C -D --chdir -R -T -U -r -t"),
+    ("doas", "-u -C"),
+    ("timeout", "-s --signal -k --kill-after"),
+    ("time", "-f --format -o --output"),
+    ("nice", "-n --adjustment"),
+    ("ionice", "-c --class -n --classdata"),
+    ("stdbuf", "-i -o -e"),
+    ("exec", "-a"),
+    ("npx", "-p --package"),
+    ("bunx", "-p --package"),
+    ("uvx", "--from --with -p --python"),
+    ("xvfb-run", "-s --server-args -n --server-num -f -e"),
+    ("nohup", ""),
+    ("setsid", ""),
+    ("unbuffer", ""),
+    ("caffeinate", "-t -w"),
+    ("busybox", ""),
+    ("command", ""),
+    ("builtin", ""),
+    // The grammar reads these as words after `time`.
+    ("{", ""),
+    ("!", ""),
+];
+/// The same for programs whose `run` or `exec` starts the program after it.
+const ENVIRONMENTS: &[(&str, &str)] = &[
+    (
+        "uv",
+        "--with --with-requirements -p --python --group --extra --package --env-file --project --directory",
+    ),
+    ("conda", "-n --name -p --prefix --cwd"),
+    ("coverage", "--source --rcfile --include --omit --data-file"),
+    ("poetry", ""),
+    ("pipenv", ""),
+    ("pdm", ""),
+    ("hatch", ""),
+    ("bundle", ""),
+];
+/// The options among those whose value is the folder to start in.
+const FOLDER_OPTIONS: &[&str] =
+    &["env -C", "env --chdir", "sudo -D", "sudo --chdir", "uv --directory", "conda --cwd"];
+const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh"];
+
+/// A command, divided into the program that it runs and how that is started.
+#[derive(Default)]
+pub struct Launch<'a> {
+    /// The program and its arguments; for `python -m x` or `sh x`, from `x` on.
+    pub words: &'a [String],
+    /// The `NAME=value` words before the program.
+    pub variables: Vec<String>,
+    pub folder: Option<String>,
+    pub changes_user: bool,
+}
+
+pub fn read(words: &[String]) -> Launch<'_> {
+    let mut launch = Launch { words, ..Launch::default() };
+    while let [first, rest @ ..] = launch.words {
+        let program = name(first);
+        let next = rest.first().map_or("", String::as_str);
+        let options_in = |table: &[(&str, &'static str)]| {
+            table.iter().find(|(known, _)| *known == program).map(|(_, options)| *options)
+        };
+        let is_python = program.starts_with("python");
+        let only_looks_up = program == "command" && ["-v", "-V"].contains(&next);
+        let runs_script =
+            (is_python || SHELLS.contains(&program)) && !next.is_empty() && !next.starts_with('-');
+        if is_variable(first) {
+            launch.variables.push(first.clone());
+            launch.words = rest;
+        } else if let Some(options) = options_in(LAUNCHERS).filter(|_| !only_looks_up) {
+            launch.changes_user |= ["sudo", "doas"].contains(&program);
+            launch.skip_options(program, options, rest);
+        } else if let Some(options) = options_in(ENVIRONMENTS)
+            && ["run", "exec"].contains(&next)
+        {
+            launch.skip_options(program, options, &rest[1..]);
+        } else if runs_script {
+            launch.words = rest;
+        } else if is_python && let Some(flag) = rest.iter().take(4).position(|word| word == "-m") {
+            launch.words = &rest[flag + 1..];
+        } else {
+            break;
+        }
+    }
+    launch
+}
+
+impl<'a> Launch<'a> {
+    /// Moves past a launcher's options, and past a number such as the duration of `timeout`.
+    fn skip_options(&mut self, launcher: &str, with_values: &str, mut words: &'a [String]) {
+        while let [word, rest @ ..] = words
+            && word.starts_with(|c: char| c == '-' || (launcher == "timeout" && c.is_ascii_digit()))
+        {
+            words = rest;
+            let (option, mut value) =
+                word.split_once('=').map_or((&**word, None), |(a, b)| (a, Some(b)));
+            if value.is_none() && takes_next_word(option, with_values) {
+                value = rest.first().map(String::as_str);
+                words = rest.get(1..).unwrap_or_default();
+            }
+            if FOLDER_OPTIONS.contains(&format!("{launcher} {option}").as_str()) {
+                self.folder = value.map(Into::into);
+            }
+        }
+        self.words = words;
+    }
+}
+
+/// In a group of letters such as `-Eu`, the first that takes a value takes the rest of the group,
+/// or the next word if it is the last.
+fn takes_next_word(option: &str, with_values: &str) -> bool {
+    let takes_value = |option: &str| with_values.split(' ').any(|known| known == option);
+    match option.strip_prefix('-').filter(|letters| !letters.starts_with('-')) {
+        Some(letters) => letters
+            .chars()
+            .position(|letter| takes_value(&format!("-{letter}")))
+            .is_some_and(|index| index + 1 == letters.len()),
+        None => takes_value(option),
+    }
+}
+
+/// The script that a command hands to a shell: by `sh -c`, by `eval`, or as the input of `sh`.
+pub fn inline_script(words: &[String], input: &str) -> Option<String> {
+    let (program, arguments) = words.split_first()?;
+    if program == "eval" {
+        return Some(arguments.join(" "));
+    }
+    if !is_shell(name(program)) {
+        return None;
+    }
+    let mut has_command_flag = false;
+    let mut arguments = arguments.iter();
+    while let Some(word) = arguments.next() {
+        let Some(letters) = word.strip_prefix('-') else {
+            return has_command_flag.then(|| word.clone());
+        };
+        has_command_flag |= !letters.starts_with('-') && letters.contains('c');
+        if !letters.starts_with('-') && letters.ends_with(['o', 'O']) {
+            arguments.next();
+        }
+    }
+    (!input.is_empty()).then(|| input.to_owned())
+}
+
+pub fn is_shell(program: &str) -> bool {
+    SHELLS.contains(&program)
+}
+
+/// A program's file name.
+pub fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_variable(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '-']))
+}
