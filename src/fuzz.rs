@@ -6,9 +6,11 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::base::agent::Agent;
-use crate::base::{json, redact, text};
-use crate::commands::{output, shell};
+use crate::base::{RepoPath, json, redact, text};
+use crate::commands::{self, destructive, output, shell};
 use crate::failures::signature;
+use crate::map::Source;
+use crate::map::syntax::stalled;
 use crate::store::decode::LogContext;
 use crate::store::task::{Event, Patch, Task};
 use crate::store::{Log, Row, decode, encode, fields, fold};
@@ -16,12 +18,15 @@ use crate::tracking::event::Event as HookEvent;
 
 type Target = (&'static str, fn(&[u8]));
 
-const TARGETS: [Target; 5] = [
+const TARGETS: [Target; 8] = [
     ("output", tool_output),
     ("rows", rows),
     ("frames", frames),
     ("hooks", hook),
     ("patches", patch),
+    ("shell", shell_line),
+    ("redact", redaction),
+    ("grammars", source),
 ];
 
 #[cfg(fuzzing)]
@@ -81,7 +86,7 @@ fn hook(bytes: &[u8]) {
         match event {
             HookEvent::BeforeCommand(line) | HookEvent::Command { command: line, .. } => {
                 let steps = shell::steps(&line);
-                steps.iter().for_each(|step| drop((step.is_destructive(), step.moves_to())));
+                steps.iter().for_each(|step| drop(step.moves_to()));
                 assert!(!shell::only_tests(&line) || steps.iter().any(shell::Step::is_test));
             }
             HookEvent::Prompt(prompt) => drop(crate::tracking::goal::goal_of(&prompt)),
@@ -106,6 +111,34 @@ fn patch(bytes: &[u8]) {
     };
     let again = Event { clock: 2, ..event.clone() };
     assert_eq!(Task::fold("id", std::slice::from_ref(&event)), Task::fold("id", &[event, again]));
+}
+
+fn shell_line(bytes: &[u8]) {
+    let line = text::decode_any(bytes);
+    drop((commands::identity(&line), destructive::find(&line), shell::aictx_words(&line)));
+    if let Some(again) = commands::rerunnable(&line) {
+        assert!(shell::only_tests(&again));
+    }
+    assert!(!stalled::contains(&line));
+}
+
+/// Redaction keeps the number of lines, and a second one changes nothing.
+fn redaction(bytes: &[u8]) {
+    let text = text::decode_any(bytes);
+    let redacted = redact::text(&text);
+    assert_eq!(redacted.matches('\n').count(), text.matches('\n').count());
+    assert_eq!(redact::text(&redacted), redacted);
+}
+
+/// The first line is the file's extension, unless `AICTX_FUZZ_EXTENSION` is set.
+fn source(bytes: &[u8]) {
+    let text = text::decode_any(bytes);
+    let (first, text) = text.split_once('\n').unwrap_or_default();
+    let extension = std::env::var("AICTX_FUZZ_EXTENSION").unwrap_or_else(|_| first.into());
+    let Some(path) = RepoPath::new(&format!("a.{extension}")) else { return };
+    let source = Source::parse(path, text.into());
+    assert!(source.outline.symbols.iter().all(|symbol| text.get(symbol.range.clone()).is_some()));
+    assert!(!stalled::contains(text));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! [`Workspace`], which holds one repository's store and map between requests, and [`Context`],
 //! which every operation gets for the length of one request.
 
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -20,10 +21,37 @@ pub const SESSION_VARIABLE: &str = "AICTX_SESSION_ID";
 /// The state of one repository that lasts between requests. Creating it reads almost nothing and
 /// writes nothing.
 pub struct Workspace {
+    first: Services,
+    /// These take over once a server's folder has become a git repository.
+    after_git_init: OnceLock<Services>,
+    is_long_lived: bool,
+}
+
+/// The parts of a workspace, which all depend on its root.
+pub struct Services {
     pub root: Root,
     pub mapper: Mapper,
     pub store: Store,
     tracker: Tracker,
+}
+
+impl Services {
+    fn new(root: Root, is_long_lived: bool) -> Self {
+        Self {
+            mapper: Mapper::new(root.clone(), is_long_lived),
+            store: Store::new(root.clone()),
+            tracker: Tracker::new(root.clone(), is_long_lived),
+            root,
+        }
+    }
+}
+
+impl Deref for Workspace {
+    type Target = Services;
+
+    fn deref(&self) -> &Services {
+        self.after_git_init.get().unwrap_or(&self.first)
+    }
 }
 
 impl Workspace {
@@ -37,17 +65,26 @@ impl Workspace {
         Self::new(root, true)
     }
 
-    fn new(root: Root, long_lived: bool) -> Self {
-        Self {
-            mapper: Mapper::new(root.clone(), long_lived),
-            store: Store::new(root.clone()),
-            tracker: Tracker::new(root.clone(), long_lived),
-            root,
+    fn new(root: Root, is_long_lived: bool) -> Self {
+        let first = Services::new(root, is_long_lived);
+        Self { first, after_git_init: OnceLock::new(), is_long_lived }
+    }
+
+    /// Starts to use git if `git init` has run here since the server started.
+    pub fn notice_git_init(&self) {
+        if self.is_long_lived
+            && self.root.git.is_none()
+            && let Ok(root) = Root::find(&self.root.path)
+            && root.git.is_some()
+            && root.path == self.root.path
+        {
+            self.after_git_init.get_or_init(|| Services::new(root, true));
         }
     }
 
     /// Begins a request. It fails if a later version of aictx has written the store.
     pub fn context(&self, caller: Caller) -> Result<Context<'_>> {
+        self.notice_git_init();
         self.store.check_format()?;
         let Caller { folder, session, buffers, freshness, control, is_automatic, has_terminal } =
             caller;

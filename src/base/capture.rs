@@ -12,7 +12,7 @@ const TAIL_BYTES: usize = 2 << 20;
 const HEAD_LINES: usize = 40_000;
 const TAIL_LINES: usize = 20_000;
 /// Stands for what is left out, so that no reader takes the lines around it for one report.
-const NOTICE: &[u8] = b"\n[... truncated ...]\n";
+const NOTICE: &str = "\n[... truncated ...]\n";
 
 /// A program's output, without its middle once it exceeds the limits.
 #[derive(Default)]
@@ -34,25 +34,23 @@ impl Capture {
 
     /// Binary output is read as far as it is text.
     pub fn into_text(mut self) -> String {
-        let notice = if text::is_wide(&self.head[..self.head.len().min(8)]) { &[] } else { NOTICE };
         if self.is_cut {
             // Two bytes, so that UTF-16 stays aligned.
-            self.head.extend(b"\n\n".iter().chain(notice));
+            let notice = if text::is_wide(&self.head) { "" } else { NOTICE };
+            self.head.extend("\n\n".bytes().chain(notice.bytes()));
         }
         self.head.extend(self.tail);
-        let is_report =
-            self.head.trim_ascii_start().starts_with(b"<") || self.head.starts_with(b"{\n");
-        let first = memchr::memchr_iter(b'\n', &self.head).nth(HEAD_LINES);
-        let last = memchr::memrchr_iter(b'\n', &self.head).nth(TAIL_LINES);
+        let mut text = text::decode_any(&self.head).replace('\0', "");
+        let first_line = text.trim_start().lines().next().unwrap_or_default();
+        let is_report = first_line.starts_with('<') || first_line.trim_end() == "{";
+        let first = memchr::memchr_iter(b'\n', text.as_bytes()).nth(HEAD_LINES);
+        let last = memchr::memrchr_iter(b'\n', text.as_bytes()).nth(TAIL_LINES);
         if let Some((first, last)) =
             first.zip(last).filter(|(first, last)| first < last && (self.is_cut || !is_report))
         {
-            self.head.splice(first..last, notice.iter().copied());
+            text.replace_range(first..last, NOTICE);
         }
-        match text::decode(&self.head) {
-            Some(text) => text.into_owned(),
-            None => self.head.utf8_chunks().flat_map(|chunk| chunk.valid().split('\0')).collect(),
-        }
+        text
     }
 }
 
@@ -70,6 +68,16 @@ impl io::Write for Capture {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_report_stays_whole_whatever_its_line_ends() {
+        for (start, end) in [("", "\n"), ("", "\r\n"), ("\u{feff}", "\r\n")] {
+            let report = format!("{{{end}{}}}", format!("1,{end}").repeat(100_000));
+            let mut capture = Capture::default();
+            capture.push(format!("{start}{report}").as_bytes());
+            assert!(capture.into_text() == report);
+        }
+    }
 
     #[test]
     fn the_middle_of_a_long_output_goes() {

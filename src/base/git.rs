@@ -113,7 +113,36 @@ impl Git {
         let Some(name) = RepoPath::new(name) else { return false };
         let name = format!("refs/heads/{name}");
         self.read_reference(&name).is_some()
-            || (self.common.join("reftable").exists() && self.commit(&name).is_some())
+            || (self.has_reftable() && self.commit(&name).is_some())
+    }
+
+    /// Whether the references and their logs are in a reftable, and not in plain files.
+    fn has_reftable(&self) -> bool {
+        self.common.join("reftable").exists()
+    }
+
+    /// The size of `HEAD`'s reflog: in bytes where it is a file, and in entries in a reftable.
+    pub fn reflog_size(&self) -> Option<u64> {
+        if self.has_reftable() {
+            let count = self.line(&["rev-list", "--walk-reflogs", "--count", "HEAD", "--"])?;
+            return count.parse().ok();
+        }
+        Some(self.folder.join("logs/HEAD").metadata().ok()?.len())
+    }
+
+    /// How many entries `HEAD`'s reflog has gained since it had this size.
+    pub fn reflog_entries_after(&self, size: u64) -> usize {
+        if self.has_reftable() {
+            return self.reflog_size().unwrap_or(0).saturating_sub(size) as usize;
+        }
+        let log = fs::read_whole(&self.folder.join("logs/HEAD")).unwrap_or_default();
+        memchr::memchr_iter(b'\n', log.get(size as usize..).unwrap_or_default()).count()
+    }
+
+    /// Whether this is a partial clone, which may lack any old object.
+    pub fn is_partial(&self) -> bool {
+        self.line(&["config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"])
+            .is_some()
     }
 
     /// Whether a rebase, a merge, a bisection or the like has stopped half way.
@@ -148,6 +177,19 @@ impl Git {
         let output = self.run(arguments, &[])?;
         let names = output.split(|byte| *byte == 0).filter(|name| !name.is_empty());
         Ok(names.filter_map(|name| RepoPath::new(std::str::from_utf8(name).ok()?)).collect())
+    }
+
+    /// The path and the commit of each submodule in the index.
+    pub fn submodules(&self) -> Vec<(RepoPath, String)> {
+        if !self.top.join(".gitmodules").exists() {
+            return Vec::new();
+        }
+        let listing = self.text(&["ls-files", "--stage", "-z"]).unwrap_or_default();
+        let submodule = |entry: &str| {
+            let (about, path) = entry.strip_prefix("160000 ")?.split_once('\t')?;
+            Some((RepoPath::new(path)?, object_id(about.split(' ').next()?)?))
+        };
+        listing.split('\0').filter_map(submodule).collect()
     }
 
     /// The files that differ between two commits, or all those of a first commit.

@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::compare::Shape;
 use super::dirty;
 use crate::base::git::Git;
-use crate::base::platform::Stamp;
-use crate::base::{RepoPath, Result, Time, fs, redact};
+use crate::base::{RepoPath, Result, Time, fs};
 use crate::map::syntax::language::Language;
 use crate::map::{Map, Version};
 use crate::workspace::Context;
@@ -21,7 +20,7 @@ pub struct Baseline {
     pub time: Time,
     pub commit: Option<String>,
     /// The size of `HEAD`'s reflog, whose own times are too coarse to say what came after.
-    pub(super) reflog_bytes: Option<u64>,
+    pub(super) reflog_size: Option<u64>,
     /// Sorted by path. A file that had been deleted has `None`.
     pub(super) dirty: Vec<(RepoPath, Option<DirtyFile>)>,
 }
@@ -32,7 +31,7 @@ pub(super) struct DirtyFile {
     pub version: Version,
     /// `None` for a file that the map had not reached.
     pub shape: Option<Shape>,
-    /// Its text, redacted.
+    /// Its text, which is redacted once it has been saved.
     pub copy: Option<String>,
 }
 
@@ -65,18 +64,16 @@ impl Baseline {
                 DirtyFile {
                     version: file.version(),
                     shape: map.outline(file).map(|outline| Shape::from_outline(&outline)),
-                    copy: text.map(|text| redact::text(&text).into_owned()),
+                    copy: text,
                 }
             });
             (path, kept)
         };
         let dirty = dirty.into_iter().map(keep).collect();
-        let reflog =
-            context.root.git.as_ref().and_then(|git| Stamp::read(&git.folder.join("logs/HEAD")));
         Self {
             time: context.now,
             commit: context.head().commit.clone(),
-            reflog_bytes: reflog.map(|stamp| stamp.size),
+            reflog_size: context.root.git.as_ref().and_then(Git::reflog_size),
             dirty,
         }
     }
@@ -86,7 +83,7 @@ impl Baseline {
         Some(Self {
             time: context.now,
             commit: Some(context.head().commit.clone()?),
-            reflog_bytes: None,
+            reflog_size: None,
             dirty: Vec::new(),
         })
     }
@@ -97,7 +94,7 @@ impl Baseline {
         Some(Self {
             time: Time(seconds * 1000),
             commit: Some(commit),
-            reflog_bytes: None,
+            reflog_size: None,
             dirty: Vec::new(),
         })
     }

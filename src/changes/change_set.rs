@@ -94,11 +94,9 @@ impl Changes {
     /// Whether a file of the product has lost a symbol.
     pub fn deletes_code(&self) -> bool {
         let has_lost_one = |file: &FileChange| {
-            let is_gone = |old: &Symbol| {
-                file.new
-                    .as_ref()
-                    .is_none_or(|new| new.outline.named(&old.qualified).next().is_none())
-            };
+            let symbols = file.new.iter().flat_map(|new| &new.outline.symbols);
+            let kept = FxHashSet::from_iter(symbols.map(|symbol| &symbol.qualified));
+            let is_gone = |old: &Symbol| !kept.contains(&old.qualified);
             self.old_source(&file.path).is_some_and(|old| old.outline.symbols.iter().any(is_gone))
         };
         let of_product =
@@ -127,13 +125,14 @@ impl Changes {
     /// that leaves nothing, the attempt was right after all, and the changes of the `whole` task
     /// are returned.
     pub fn without_reverted(mut self, whole: Self) -> Self {
-        self.paths.retain(|path| whole.paths.contains(path));
+        let lasting_paths = FxHashSet::from_iter(&whole.paths);
+        self.paths.retain(|path| lasting_paths.contains(path));
         self.files.retain_mut(|file| {
             let Some(lasting) = whole.files.iter().find(|other| other.path == file.path) else {
                 return false;
             };
-            file.symbols
-                .retain(|change| lasting.symbols.iter().any(|other| other.index == change.index));
+            let lasting = FxHashSet::from_iter(lasting.symbols.iter().map(|other| other.index));
+            file.symbols.retain(|change| lasting.contains(&change.index));
             true
         });
         if self.paths.is_empty() { whole } else { self }

@@ -135,7 +135,7 @@ impl Changes {
         let next = Baseline {
             time: context.now,
             commit: Some(new.into()),
-            reflog_bytes: None,
+            reflog_size: None,
             dirty: Vec::new(),
         };
         Ok(Self { differing: paths.clone(), paths, files, next })

@@ -49,10 +49,8 @@ impl HeadMoves {
         if entries.is_empty() {
             return Self::by_author(git, baseline, head);
         }
-        let log = fs::read_whole(&git.folder.join("logs/HEAD")).unwrap_or_default();
-        let added =
-            baseline.reflog_bytes.and_then(|size| log.get(size as usize..)).unwrap_or_default();
-        let entries_since_baseline = memchr::memchr_iter(b'\n', added).count();
+        let entries_since_baseline =
+            baseline.reflog_size.map_or(0, |size| git.reflog_entries_after(size));
         for (index, &ReflogEntry { commit, seconds, action }) in entries.iter().enumerate() {
             let was_there = baseline.commit.as_deref() == Some(commit);
             // Work on a branch often ends with a return to where it began, and a merge.

@@ -59,8 +59,18 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
         }
     };
     ended.pass_on_interrupt();
+    if let Some(cause) =
+        ended.lost_output.as_ref().filter(|it| it.kind() != io::ErrorKind::BrokenPipe)
+    {
+        let _ = writeln!(
+            io::stderr(),
+            "aictx: cannot write the output of {}: {cause}",
+            words[0].display()
+        );
+        return ExitCode::from((ended.code() as u8).max(1));
+    }
     // A command whose pipe was closed did not run its course, however it ended.
-    if !ended.was_interrupted && !ended.lost_output {
+    if !ended.was_interrupted && ended.lost_output.is_none() {
         let output = std::mem::take(&mut ended.output).into_text();
         let run = CommandRun {
             folder: None,

@@ -10,12 +10,15 @@ use crate::base::{Result, store_dir};
 use crate::store::{Log, Store};
 
 const MEND_LINE: &str = "mend or delete that line; nothing else is lost";
+const MEND_FOLDER: &str =
+    "make it a folder that you may read; its records are not shown until then";
 
 /// Whether every row of every log can be read.
 pub fn store_integrity(root: &Root, store: &Store, sharing: &SharingStatus) -> Result<Check> {
     let mut findings = Vec::new();
     for problem in store.problems()?.iter() {
-        findings.push(Finding::new(problem.to_string(), MEND_LINE));
+        let fix = if problem.line.is_some() { MEND_LINE } else { MEND_FOLDER };
+        findings.push(Finding::new(problem.to_string(), fix));
     }
     // The store's problems cover the logs of records, but not those of tasks.
     for file in &sharing.files {

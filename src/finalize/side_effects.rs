@@ -45,7 +45,7 @@ fn update_task(
     if let Some(test) = handoff.tests.first().filter(|_| handoff.verified) {
         patch = patch.with(Field::Verified(vec![format!("`{test}` passed")]));
     }
-    let patch = patch.overridden_by(asked.unwrap_or_default());
+    let patch = patch.followed_by(asked.unwrap_or_default());
     tasks::change_with_dirty_files(context, &id, EventKind::Updated, patch, dirty).map(Some)
 }
 

@@ -22,6 +22,8 @@ use crate::workspace::{Caller, SESSION_VARIABLE, Workspace};
 const TIME_LIMIT: Duration = Duration::from_millis(1900);
 /// A map that is not complete by then is used as it is, and the next hook continues it.
 const INDEXING_TIME: Duration = Duration::from_millis(900);
+/// The same for the record cache. Its last step must end before `TIME_LIMIT`, or all of it is lost.
+const CACHING_TIME: Duration = Duration::from_millis(1100);
 
 /// The work runs on a second thread, so that this one can give up on it.
 pub fn serve(agent: String, event: String) -> ExitCode {
@@ -60,7 +62,8 @@ pub fn serve(agent: String, event: String) -> ExitCode {
 /// Handles the event on the standard input, and returns the reply to print, if any. It sets `root`
 /// as soon as that is known, so that an error can be logged there.
 fn answer(agent: &str, event_name: &str, root: &OnceLock<Root>) -> Result<Option<Value>> {
-    let control = Control::indexing_until(Instant::now() + INDEXING_TIME);
+    let started = Instant::now();
+    let control = Control::indexing_until(started + INDEXING_TIME);
     let payload = read_payload()?;
     let agent = Agent::named(agent).ok_or_else(|| {
         let known = Agent::ALL.map(Agent::name).join(", ");
@@ -76,6 +79,7 @@ fn answer(agent: &str, event_name: &str, root: &OnceLock<Root>) -> Result<Option
     if !workspace.store.is_enabled() {
         return Ok(None);
     }
+    workspace.store.stop_building_cache_at(started + CACHING_TIME);
     let our_session = session_started_by_us();
     // If aictx has started the agent, it has briefed it already, and it records the end itself.
     let event = match event {

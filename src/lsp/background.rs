@@ -127,6 +127,7 @@ fn follow_files(
         wait(wakes, poll)?;
         let project = project.upgrade()?;
         let watch = watch.upgrade()?;
+        project.workspace.notice_git_init();
         let store = &project.workspace.store;
         if store.is_enabled() && store.check_format().is_ok() {
             refresh_map(&project, &watch);
@@ -161,10 +162,10 @@ fn refresh_map(project: &Project, watch: &FolderWatch) {
         Refresh { control: project.progress_control(is_first_scan), ..Refresh::default() };
     let was_all_watched = |map: &Map| {
         let folders = map.folders().map(|folder| root.path.join(&**folder));
-        let git = root
-            .git
-            .iter()
-            .flat_map(|git| [git.folder.clone(), git.folder.join("logs"), git.common.join("info")]);
+        let git = root.git.iter().flat_map(|git| {
+            let of_head = ["", "logs", "reftable"].map(|folder| git.folder.join(folder));
+            of_head.into_iter().chain([git.common.join("info")])
+        });
         !watch.add(folders.chain(git)) && !watch.is_polling()
     };
     loop {

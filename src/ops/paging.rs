@@ -28,11 +28,17 @@ pub struct Paging {
 pub struct Page {
     records: Vec<Recalled>,
     total: usize,
-    /// The lines of the store that could not be read.
+    /// What could not be read, such as lines of the store.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
     #[serde(skip)]
     offset: usize,
+}
+
+impl Page {
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
 }
 
 impl Paging {

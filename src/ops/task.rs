@@ -111,7 +111,7 @@ pub fn patch(context: &Context, sources: [Option<Value>; 2]) -> Result<(Patch, V
                 }
             }
         }
-        whole = whole.overridden_by(patch);
+        whole = whole.followed_by(patch);
         unknown.extend(keys);
     }
     Ok((whole, unknown))
@@ -208,7 +208,11 @@ fn list<T: Serialize>(context: &Context, paging: &Paging, reply: fn(TaskList) ->
         [task.task_id.clone(), status, task.updated_at.ago(context.now), task.goal.clone()]
     };
     let table = Table::new(["id", "status", "changed", "goal"], tasks.iter().map(row));
-    Output::table(reply(TaskList { tasks, total: all.len() }), table, "No tasks.")
+    let warnings = context.store.unreadable_folders().iter().map(ToString::to_string).collect();
+    Output {
+        warnings,
+        ..Output::table(reply(TaskList { tasks, total: all.len() }), table, "No tasks.")
+    }
 }
 
 /// Show one task

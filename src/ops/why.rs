@@ -65,14 +65,21 @@ impl Request for Why {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         Session::log_lookup(context, "why", &self.at);
         let target = Target::parse(context, &self.at)?;
-        let (keys, commits) = records_and_commits(context, &target)?;
+        let Found { keys, commits, lacks_versions } = find(context, &target)?;
+        let mut page = self.paging.load_page(context, &keys)?;
+        if lacks_versions {
+            page.warn(format!(
+                "this partial clone lacks old versions of {0}, so its commits are not known by function or across renames; `git log --follow -p -- {0}` fetches them",
+                target.path
+            ));
+        }
         let excerpt = target.line.map(|line| Block::Excerpt {
             path: target.path,
             line,
             most_lines: EXCERPT_LINES,
         });
         Ok(WhyReply {
-            page: self.paging.load_page(context, &keys)?,
+            page,
             history_total: commits.len(),
             history: self.paging.cut(commits.into_iter()).collect(),
             excerpt,
@@ -81,11 +88,20 @@ impl Request for Why {
     }
 }
 
+/// The records and the commits of a place.
+struct Found {
+    keys: Vec<Key>,
+    commits: Vec<Commit>,
+    /// See [`History::lacks_versions`].
+    lacks_versions: bool,
+}
+
 /// A folder has the records of everything in it, and no commits.
-fn records_and_commits(context: &Context, target: &Target) -> Result<(Vec<Key>, Vec<Commit>)> {
+fn find(context: &Context, target: &Target) -> Result<Found> {
     if context.on_disk(&target.path).is_some_and(|path| path.is_dir()) {
         let filter = Filter { path: Some(target.path.clone()), ..Filter::default() };
-        return Ok((recall::filtered(context, &filter)?, Vec::new()));
+        let keys = recall::filtered(context, &filter)?;
+        return Ok(Found { keys, commits: Vec::new(), lacks_versions: false });
     }
     let keys = recall::at_place(context, &target.path, target.line)?;
     // A file that has been deleted may still have its records.
@@ -93,7 +109,8 @@ fn records_and_commits(context: &Context, target: &Target) -> Result<(Vec<Key>, 
     let source = if must_exist { Some(target.source(context)?) } else { None };
     let symbol = source.as_ref().and_then(|source| source.outline.at_line(target.line?));
     let history = History::for_file(context, &target.path);
-    Ok((keys, history.commits(symbol).into_iter().cloned().collect()))
+    let commits = history.commits(symbol).into_iter().cloned().collect();
+    Ok(Found { keys, commits, lacks_versions: history.lacks_versions })
 }
 
 impl Reply for WhyReply {

@@ -1,14 +1,15 @@
 //! [`Store`], and reading records through its cache.
 
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
+use std::time::Instant;
 
 use super::cache::{Cache, CacheFiles, Problem, Reader, Sources};
-use super::layout::{Log, TASKS};
+use super::layout;
 use super::location::{StoreLocation, StoreLocations};
 use super::log::Appended;
 use crate::base::root::Root;
-use crate::base::{Result, locked};
+use crate::base::{ErrorKind, Result, locked};
 
 /// The records, tasks and other files that one work tree can read and write.
 pub struct Store {
@@ -16,6 +17,7 @@ pub struct Store {
     pub(super) locations: StoreLocations,
     cache: Mutex<Option<Cache>>,
     may_cache_on_disk: bool,
+    cache_deadline: OnceLock<Instant>,
 }
 
 impl Store {
@@ -25,12 +27,19 @@ impl Store {
             root,
             cache: Mutex::default(),
             may_cache_on_disk: true,
+            cache_deadline: OnceLock::new(),
         }
     }
 
     /// A store whose cache stays in memory, so that reading it writes nothing.
     pub fn without_cache(root: Root) -> Self {
         Self { may_cache_on_disk: false, ..Self::new(root) }
+    }
+
+    /// For a process that will be ended soon. A cache that is far behind is then built in steps, and
+    /// a read fails if it is not complete in time.
+    pub fn stop_building_cache_at(&self, deadline: Instant) {
+        let _ = self.cache_deadline.set(deadline);
     }
 
     /// Whether the repository's `.aictx/` holds more than a cache.
@@ -45,11 +54,9 @@ impl Store {
 
     /// The folders to watch for changes to this repository's records and tasks.
     pub fn folders(&self) -> Vec<PathBuf> {
-        let of_logs = Log::ALL.iter().filter_map(|log| log.path().split('/').next());
-        let inner = ["", "local", "local/journal", "tasks", TASKS].into_iter().chain(of_logs);
         self.locations
             .of_repository()
-            .flat_map(|location| inner.clone().map(|folder| location.path(folder)))
+            .flat_map(|location| layout::folders().map(|folder| location.path(folder)))
             .collect()
     }
 
@@ -59,9 +66,19 @@ impl Store {
         self.with_cache(&[], |cache| cache.read(session, &query))
     }
 
-    /// The lines of the logs that cannot be read.
+    /// The folders of the store, and the lines of its logs, that cannot be read.
     pub fn problems(&self) -> Result<Vec<Problem>> {
-        self.with_cache(&[], |cache| Ok(cache.problems().to_vec()))
+        let lines = self.with_cache(&[], |cache| Ok(cache.problems().to_vec()))?;
+        Ok([self.unreadable_folders(), lines].concat())
+    }
+
+    pub fn unreadable_folders(&self) -> Vec<Problem> {
+        let problem = |(path, cause): (PathBuf, std::io::Error)| Problem {
+            file: self.root.shown(&path),
+            line: None,
+            cause: cause.to_string(),
+        };
+        self.locations.unreadable_folders().into_iter().map(problem).collect()
     }
 
     /// A number that changes whenever the records may have changed.
@@ -81,14 +98,22 @@ impl Store {
         let files = if on_disk { CacheFiles::lock(&self.root.path).ok() } else { None };
         let logs = self.locations.logs();
         let worktree = self.known_worktree_id();
-        let sources = Sources { root: &self.root.path, worktree: &worktree, logs: &logs, appended };
+        let sources = Sources {
+            root: &self.root.path,
+            worktree: &worktree,
+            logs: &logs,
+            appended,
+            deadline: self.cache_deadline.get().copied(),
+        };
         let mut attempt = |files: Option<&CacheFiles>| {
             let cache = Cache::refresh(held.take(), files, &sources)?;
             query(held.insert(cache))
         };
         // A cache that fails, on a full disk for instance, must not keep the logs from being read.
         attempt(files.as_ref()).or_else(|error| {
-            let Some(files) = &files else { return Err(error) };
+            let Some(files) = files.as_ref().filter(|_| error.kind != ErrorKind::Limit) else {
+                return Err(error);
+            };
             tracing::debug!("reading without the cache: {error}");
             files.remove();
             attempt(None)

@@ -74,6 +74,12 @@ impl Log {
     }
 }
 
+/// The folders that hold records or tasks, each after the one around it.
+pub fn folders() -> impl Iterator<Item = &'static str> {
+    let of_logs = Log::ALL.iter().filter_map(|log| log.path().split('/').next());
+    ["", "local", "local/journal", "tasks", TASKS].into_iter().chain(of_logs)
+}
+
 /// The path of a task's log in `TASKS` or `TASK_JOURNAL`.
 pub fn task_log(folder: &str, id: &str) -> String {
     format!("{folder}/{id}.events.jsonl")

@@ -1,12 +1,13 @@
 //! Which `.aictx/` folders a work tree reads and writes, and how one is prepared for writing.
 
+use std::io;
 use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::fields::{Fields, parse_line};
-use super::layout::{FORMAT_FILE, Log};
+use super::layout::{self, FORMAT_FILE, Log};
 use crate::base::fs::Lock;
 use crate::base::platform::Stamp;
 use crate::base::root::{INIT_MARKER, Root};
@@ -57,6 +58,25 @@ impl StoreLocations {
 
     pub fn all(&self) -> impl Iterator<Item = &StoreLocation> {
         self.of_repository().chain(&self.user)
+    }
+
+    /// The folders of records and tasks that are there and cannot be listed, each with the cause.
+    pub fn unreadable_folders(&self) -> Vec<(PathBuf, io::Error)> {
+        let mut found: Vec<(PathBuf, io::Error)> = Vec::new();
+        for location in self.all() {
+            for path in layout::folders()
+                .map(|folder| location.path(folder).components().collect::<PathBuf>())
+            {
+                let is_inside_one = found.iter().any(|(outer, _)| path.starts_with(outer));
+                match path.read_dir() {
+                    Err(cause) if cause.kind() != io::ErrorKind::NotFound && !is_inside_one => {
+                        found.push((path, cause));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        found
     }
 
     /// Every log of records that exists, including those in journals.

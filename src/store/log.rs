@@ -55,7 +55,7 @@ fn missing_line_ending(file: &mut File) -> io::Result<&'static str> {
     file.take(8).read_to_end(&mut start)?;
     if text::is_wide(&start) {
         // Our UTF-8 line would be garbled when somebody converts the file.
-        return Err(io::Error::other("it was saved as UTF-16 or UTF-32, and must be UTF-8"));
+        return Err(io::Error::other("it was saved as UTF-16, and must be UTF-8"));
     }
     let mut last = [0];
     file.seek(SeekFrom::End(-1))?;
@@ -84,9 +84,22 @@ pub struct Unread {
     pub cursor: Cursor,
 }
 
-/// Reads what follows a cursor. Returns `None` if the log no longer starts with what was read.
-pub fn read_after(path: &Path, cursor: &Cursor, appended: &[Appended]) -> Result<Option<Unread>> {
-    let Content { stamp, mut bytes, start } =
+impl Cursor {
+    /// How many bytes follow it in a log of this size.
+    pub fn unread_bytes(&self, size: u64) -> u64 {
+        size.saturating_sub(self.offset)
+    }
+}
+
+/// Reads what follows a cursor, up to the first line end after `most` bytes. Returns `None` if the
+/// log no longer starts with what was read.
+pub fn read_after(
+    path: &Path,
+    cursor: &Cursor,
+    appended: &[Appended],
+    most: usize,
+) -> Result<Option<Unread>> {
+    let Content { mut stamp, mut bytes, start } =
         read_content(path, cursor, appended).cannot("read", path)?;
     let known = (cursor.offset - start) as usize;
     let has_same_lines =
@@ -98,6 +111,13 @@ pub fn read_after(path: &Path, cursor: &Cursor, appended: &[Appended]) -> Result
         return Ok(None);
     }
     bytes.drain(..known);
+    let end =
+        bytes.get(most..).and_then(|rest| memchr::memchr(b'\n', rest)).map(|at| most + at + 1);
+    if let Some(end) = end.filter(|end| *end < bytes.len()) {
+        bytes.truncate(end);
+        // The default stamp is that of no file, so the log is read on next time.
+        stamp = Stamp::default();
+    }
     let (whole, tail) = bytes.split_at(memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1));
     let cursor = Cursor {
         stamp,
@@ -148,20 +168,33 @@ mod tests {
     use super::*;
 
     #[test]
+    fn reading_in_steps_ends_where_reading_at_once_does() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log.jsonl");
+        std::fs::write(&path, "one\ntwo\nthree\ntorn").unwrap();
+        let read = |cursor: &Cursor, most| read_after(&path, cursor, &[], most).unwrap().unwrap();
+        let first = read(&Cursor::default(), 5);
+        assert_eq!((&first.bytes[..], first.cursor.stamp), (&b"one\ntwo\n"[..], Stamp::default()));
+        let second = read(&first.cursor, 8);
+        assert_eq!(second.bytes, b"three\ntorn");
+        assert_eq!(second.cursor, read(&Cursor::default(), usize::MAX).cursor);
+    }
+
+    #[test]
     fn reads_only_what_is_new_and_notices_a_rewrite() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("log.jsonl");
         std::fs::write(&path, "one\ntorn").unwrap();
-        let first = read_after(&path, &Cursor::default(), &[]).unwrap().unwrap();
+        let first = read_after(&path, &Cursor::default(), &[], usize::MAX).unwrap().unwrap();
         assert_eq!((&first.bytes[..], first.cursor.lines), (&b"one\ntorn"[..], 1));
 
         let appended = append_unsynced(&path, "two\n").unwrap();
         for appended in [&[appended][..], &[]] {
-            let second = read_after(&path, &first.cursor, appended).unwrap().unwrap();
+            let second = read_after(&path, &first.cursor, appended, usize::MAX).unwrap().unwrap();
             assert_eq!((&second.bytes[..], second.cursor.lines), (&b"torn\ntwo\n"[..], 3));
         }
 
         std::fs::write(&path, "uno\ntorn\ntwo\n").unwrap();
-        assert!(read_after(&path, &first.cursor, &[]).unwrap().is_none());
+        assert!(read_after(&path, &first.cursor, &[], usize::MAX).unwrap().is_none());
     }
 }

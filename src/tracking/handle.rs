@@ -3,8 +3,8 @@
 use super::callers::Callers;
 use super::event::{Event, MOST_FILES};
 use super::notes::{self, Note};
-use super::{consent, prompt, turn};
-use crate::base::{Result, hash, limits, text};
+use super::{consent, error_log, goal, prompt, turn};
+use crate::base::{ErrorKind, Result, hash, limits, text};
 use crate::commands::shell;
 use crate::failures::pending;
 use crate::failures::record::{CommandRun, record_run};
@@ -20,13 +20,45 @@ use crate::workspace::Context;
 /// Why the user should be asked before a command runs, if that is so.
 pub fn consent_reason(context: &Context, event: &Event) -> Option<String> {
     let Event::BeforeCommand(line) = event else { return None };
-    let program = consent::needs_consent(context, line, false)?;
-    Some(format!("aictx is in safe mode, and `{}` here cannot be undone", text::line(&program, 40)))
+    let danger = consent::needs_consent(context, line, false)?;
+    Some(format!("aictx is in safe mode, and {danger}"))
 }
 
 /// Handles an event, and returns the text for the model if there is any. Where the reply to this
 /// event cannot reach the model, the text waits for a later one.
 pub fn handle_event(
+    context: &Context,
+    event: Event,
+    delivery: &Delivery,
+    reaches_model: bool,
+) -> Result<Option<String>> {
+    let prompt = match &event {
+        Event::Prompt(prompt) | Event::Start { prompt, .. } if reaches_model => {
+            Some(text::cut(prompt, limits::TEXT))
+        }
+        _ => None,
+    };
+    match (respond(context, event, delivery, reaches_model), prompt) {
+        (Err(error), Some(prompt)) if error.kind == ErrorKind::Io => {
+            error_log::note(context.root, "prompt", &error.to_string());
+            answer_without_writing(context, &prompt)
+        }
+        (response, _) => response,
+    }
+}
+
+/// A store that cannot be written can still be read. Nothing then remembers what was shown.
+fn answer_without_writing(context: &Context, prompt: &str) -> Result<Option<String>> {
+    let notes = match goal::goal_of(prompt) {
+        Some(_) => notes::of_capsule(&capsule::gather(context, prompt)?),
+        None if prompt.is_empty() => notes::at_start(context)?,
+        None => Vec::new(),
+    };
+    let lines = notes::choose(&mut Conversation::default(), notes);
+    Ok((!lines.is_empty()).then(|| agent_note::page(&lines)))
+}
+
+fn respond(
     context: &Context,
     event: Event,
     delivery: &Delivery,

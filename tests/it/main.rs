@@ -10,6 +10,8 @@ mod diffs;
 mod docs;
 mod durability;
 mod failures;
+mod faults;
+mod git_setups;
 mod history;
 mod hooks;
 mod hooks_input;

@@ -36,8 +36,8 @@ pub struct Ended {
     status: ExitStatus,
     /// Whether we received Ctrl-C or another signal to stop while it ran.
     pub was_interrupted: bool,
-    /// Whether its output could not be passed on, as when our reader has closed the pipe.
-    pub lost_output: bool,
+    /// Why its output could not be passed on, as when our reader has closed the pipe.
+    pub lost_output: Option<io::Error>,
     pub output: Capture,
 }
 
@@ -109,7 +109,7 @@ pub fn run(mut command: Command) -> io::Result<Ended> {
         let status = child.wait();
         handle.close();
         drop(running);
-        let lost_output = copies.into_iter().any(|copy| !matches!(copy.join(), Ok(Ok(()))));
+        let lost_output = copies.into_iter().find_map(|copy| copy.join().ok()?.err());
         (status, forwarding.join().unwrap_or(false), lost_output)
     });
     let output = std::mem::take(&mut *locked(&capture));

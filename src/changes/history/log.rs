@@ -63,6 +63,14 @@ pub fn patches(git: &Git, head: &str, path: &RepoPath) -> Result<Vec<Patch>> {
     Ok(log.split("\n\0").filter_map(patch).collect())
 }
 
+/// The same commits without their patches. This needs no version of the file, so it ends at a rename.
+pub fn commits(git: &Git, head: &str, path: &RepoPath) -> Result<Vec<Commit>> {
+    let format = format!("--format={}", Commit::FORMAT);
+    let log =
+        git.text(&["log", "--no-merges", "--no-notes", &format, MOST_COMMITS, head, "--", path])?;
+    Ok(log.lines().filter_map(Commit::parse).collect())
+}
+
 fn patch(entry: &str) -> Option<Patch> {
     let mut lines = entry.trim_start_matches('\0').split('\n').peekable();
     let commit = Commit::parse(lines.next()?)?;

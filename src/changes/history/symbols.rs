@@ -26,6 +26,9 @@ pub struct History {
     commits: Vec<Commit>,
     /// Each symbol at `head`.
     symbols: Vec<SymbolCommits>,
+    /// Whether the clone lacks old versions of the file, so that its symbols have no commits.
+    #[serde(skip)]
+    pub lacks_versions: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,7 +65,14 @@ impl History {
         let read = Self::read(git, head, path)
             .inspect(|history| history.to_cache(&context.root.path, &name));
         read.inspect_err(|error| tracing::debug!("{error}"))
-            .unwrap_or_else(|_| Self { head: head.clone(), ..Self::default() })
+            .unwrap_or_else(|_| Self::without_versions(git, head, path))
+    }
+
+    /// A partial clone has the commits, and fetches a version of a file only when it is asked for.
+    /// We never ask, and this is not cached, since the user's next git command may.
+    fn without_versions(git: &Git, head: &str, path: &RepoPath) -> Self {
+        let commits = log::commits(git, head, path).unwrap_or_default();
+        Self { head: head.into(), commits, symbols: Vec::new(), lacks_versions: git.is_partial() }
     }
 
     /// The commits of a symbol, or of the whole file, the newest first.
@@ -176,6 +186,7 @@ impl History {
             head: head.into(),
             commits: patches.into_iter().map(|patch| patch.commit).collect(),
             symbols,
+            lacks_versions: false,
         })
     }
 }

@@ -1,16 +1,17 @@
 //! The git commands of jobs. Trees and commits are made through a temporary index, so only
 //! `apply_to_user_files` changes the user's files, and nothing changes their index or branch.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::job::Job;
+use super::run_git::{run_git, with_temporary_index};
 use super::spec::Target;
-use super::undo;
+use super::{submodules, undo};
 use crate::base::fs::{Lock, TEMPORARY_PREFIX};
 use crate::base::git::Git;
 use crate::base::root::Root;
 use crate::base::store_dir::STORE_FOLDER;
-use crate::base::{Error, IoContext, RepoPath, Result, text};
+use crate::base::{Error, RepoPath, Result, text};
 use crate::workspace::Context;
 
 /// Git's file modes, as `diff-tree` prints them.
@@ -124,7 +125,8 @@ impl JobGit {
 
     fn tree_without_store(&self, revision: &str) -> Result<String> {
         let store = self.store_path();
-        let remove = ["rm", "-rqf", "--cached", "--ignore-unmatch", "--", &store, STORE_FOLDER];
+        let options = ["-rqf", "--cached", "--ignore-unmatch", "--", &store, STORE_FOLDER];
+        let remove = [&["rm"], beyond_sparse_checkout(&self.git), &options].concat();
         with_temporary_index(None, |index| {
             run_git(&self.git, &["read-tree", revision], Some(index))?;
             run_git(&self.git, &remove, Some(index))?;
@@ -146,7 +148,8 @@ impl JobGit {
     fn write_tree(&self, git: &Git, base: &str) -> Result<String> {
         // Git gives up if a file that it has listed goes away, as our temporary files do.
         let not_temporary = format!(":(exclude,glob)**/{TEMPORARY_PREFIX}*");
-        let add = ["--no-literal-pathspecs", "add", "--all", "--", ".", &not_temporary];
+        let add = ["--no-literal-pathspecs", "add", "--all"];
+        let add = [&add, beyond_sparse_checkout(git), &["--", ".", &not_temporary]].concat();
         let store = self.store_path();
         with_temporary_index(Some(&git.folder.join("index")), |index| {
             run_git(git, &add, Some(index))?;
@@ -174,7 +177,8 @@ impl JobGit {
         let path = job.worktree_path.to_string_lossy();
         let branch = &job.worktree_branch;
         let add = ["worktree", "add", "-q", "--no-track", "-b", branch, &path, &job.worktree_base];
-        run_git(&self.git, &add, None).map(drop)
+        run_git(&self.git, &add, None)?;
+        submodules::check_out(&self.git, &open_worktree(job)?)
     }
 
     /// Deletes the job's worktree and branch. The lock is that of `files::lock_worktrees`.
@@ -188,6 +192,7 @@ impl JobGit {
 
     /// Puts all the job's edits so far in one commit, and sets `job.commit` and `job.files`.
     pub fn commit_edits(&self, job: &mut Job) -> Result<()> {
+        submodules::check_unchanged(&open_worktree(job)?)?;
         let message = text::line(&job.spec.task, 72);
         job.commit = self.commit_files(&open_worktree(job)?, &job.worktree_base, &message)?;
         let Some(commit) = &job.commit else {
@@ -286,6 +291,12 @@ impl JobGit {
     }
 }
 
+/// The flag without which `add` and `rm` refuse a path outside a sparse checkout. Only such a
+/// checkout gets it, since git has had it only since 2.34.
+fn beyond_sparse_checkout(git: &Git) -> &'static [&'static str] {
+    if git.folder.join("info/sparse-checkout").exists() { &["--sparse"] } else { &[] }
+}
+
 fn open_worktree(job: &Job) -> Result<Git> {
     Git::at(&job.worktree_path, &job.worktree_path).ok_or_else(|| {
         Error::not_found(
@@ -318,43 +329,6 @@ fn leaves_repository(path: &str) -> Error {
 
 fn tree_of_commit(git: &Git, commit: &str) -> Result<String> {
     run_git(git, &["rev-parse", &format!("{commit}^{{tree}}")], None)
-}
-
-/// Runs git with no hooks, and with an author for any commit that it makes. Returns its output, trimmed.
-fn run_git(git: &Git, arguments: &[&str], index: Option<&Path>) -> Result<String> {
-    let mut command = git.command();
-    for setting in [
-        "core.hooksPath=/dev/null",
-        "user.name=aictx",
-        "user.email=aictx@localhost",
-        "core.splitIndex=false",
-    ] {
-        command.args(["-c", setting]);
-    }
-    if let Some(index) = index {
-        command.env("GIT_INDEX_FILE", index);
-    }
-    Ok(String::from_utf8_lossy(&Git::finish(command, arguments, &[])?).trim().to_owned())
-}
-
-/// Starting from a copy of a real index spares git reading every file again.
-fn with_temporary_index<T>(
-    copy_of: Option<&Path>,
-    work: impl FnOnce(&Path) -> Result<T>,
-) -> Result<T> {
-    let folder = tempfile::tempdir().cannot("write in", &std::env::temp_dir())?;
-    let index = folder.path().join("index");
-    if let Some(original) = copy_of.filter(|original| original.exists()) {
-        copy_index(original, &index).cannot("copy", original)?;
-    }
-    work(&index)
-}
-
-/// Git reads a file again if it is no older than the index, so the copy keeps the original's time.
-fn copy_index(original: &Path, copy: &Path) -> std::io::Result<()> {
-    let modified = original.metadata()?.modified()?;
-    std::fs::copy(original, copy)?;
-    std::fs::File::options().write(true).open(copy)?.set_modified(modified)
 }
 
 #[cfg(test)]

@@ -15,7 +15,8 @@
 //! - `gate` runs the repository's build and tests on the job's edits.
 //!
 //! Around it:
-//! - `git` has the git commands of jobs, and `undo` restores files after a failed patch.
+//! - `git` has the git commands of jobs, `run_git` runs one, and `undo` restores files after a failed patch.
+//! - `submodules` checks out the submodules of a worktree.
 //! - `apply` puts a job's edits into the user's files, and `gc` deletes jobs.
 //! - `health` reports on the providers and counts the jobs.
 
@@ -31,9 +32,11 @@ pub mod modes;
 mod research;
 mod results;
 mod review;
+mod run_git;
 mod spec;
 mod state;
 mod submit;
+mod submodules;
 pub mod supervisor;
 mod undo;
 mod worker;

@@ -6,6 +6,7 @@
 //! journal of its own. Where `cache/` cannot be written, the database lives in memory.
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use rayon::prelude::*;
 use rusqlite::{Connection, OpenFlags};
@@ -25,6 +26,10 @@ use crate::store::{decode, log};
 
 /// Every command reads the manifest, so a log full of garbage must not make it large.
 const MOST_PROBLEMS: usize = 100;
+/// How much of each log is read in one step, where there is a deadline.
+const STEP_BYTES: usize = 2 << 20;
+/// Less than this is read even after the deadline, since it takes a few milliseconds.
+const LITTLE_BYTES: u64 = 128 << 10;
 
 /// An open record cache, on disk or in memory.
 pub struct Cache {
@@ -40,6 +45,8 @@ pub struct Sources<'a> {
     pub logs: &'a [LogFile],
     /// The appends that this process has just made to those logs.
     pub appended: &'a [Appended],
+    /// When to stop building a cache on disk. What has been built by then is kept.
+    pub deadline: Option<Instant>,
 }
 
 impl Sources<'_> {
@@ -49,17 +56,18 @@ impl Sources<'_> {
     }
 }
 
-/// A line of a log that is skipped. It stays in the log.
+/// A line of a log, or a whole folder, that is skipped. It stays where it is.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Problem {
     pub file: String,
-    pub line: usize,
+    pub line: Option<usize>,
     pub cause: String,
 }
 
 impl std::fmt::Display for Problem {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{} is skipped: {}", self.file, self.line, self.cause)
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        write!(f, "{}{line} is skipped: {}", self.file, self.cause)
     }
 }
 
@@ -82,7 +90,7 @@ struct KnownLog {
 }
 
 impl ChecksummedFile for Manifest {
-    const LAYOUT: u64 = 6;
+    const LAYOUT: u64 = 7;
 }
 
 /// The cache's files, locked against other processes for as long as this lives.
@@ -170,20 +178,37 @@ impl Cache {
         if !self.manifest.logs.iter().all(exists) {
             return Ok(false);
         }
-        let mut manifest = self.manifest.clone();
-        let mut rows = Vec::new();
-        for log in sources.logs {
-            let Some(new_rows) = manifest.advance(log, sources)? else { return Ok(false) };
-            rows.extend(new_rows);
+        let deadline = sources.deadline.filter(|_| files.is_some());
+        let step_bytes = if deadline.is_some() { STEP_BYTES } else { usize::MAX };
+        loop {
+            let is_late = deadline.is_some_and(|at| at < Instant::now());
+            if is_late && self.manifest.unread_bytes(sources.logs) > LITTLE_BYTES {
+                return Err(Error::new(
+                    ErrorKind::Limit,
+                    "the record cache is not complete yet",
+                    "later hooks carry on with it, and any command finishes it",
+                ));
+            }
+            let mut manifest = self.manifest.clone();
+            let mut rows = Vec::new();
+            for log in sources.logs {
+                let Some(new) = manifest.advance(log, sources, step_bytes)? else {
+                    return Ok(false);
+                };
+                rows.extend(new);
+            }
+            if manifest == self.manifest {
+                return Ok(true);
+            }
+            manifest.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+            manifest.problems.truncate(MOST_PROBLEMS);
+            manifest.generation = hash::digest(hash::random_id());
+            self.commit(files, rows, manifest, sources.worktree)?;
+            let is_read = |known: &KnownLog| known.cursor.stamp != Stamp::default();
+            if self.manifest.logs.iter().all(is_read) {
+                return Ok(true);
+            }
         }
-        if manifest == self.manifest {
-            return Ok(true);
-        }
-        manifest.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        manifest.problems.truncate(MOST_PROBLEMS);
-        manifest.generation = hash::digest(hash::random_id());
-        self.commit(files, rows, manifest, sources.worktree)?;
-        Ok(true)
     }
 
     /// The manifest is removed first, so that a kill during the update leads to a rebuild.
@@ -210,9 +235,22 @@ impl Cache {
 }
 
 impl Manifest {
+    fn unread_bytes(&self, logs: &[LogFile]) -> u64 {
+        let unread = |log: &LogFile| {
+            let known = self.logs.iter().find(|known| known.name == log.name);
+            known.map_or(log.stamp.size, |known| known.cursor.unread_bytes(log.stamp.size))
+        };
+        logs.iter().map(unread).sum()
+    }
+
     /// Reads the new rows of one log, moves its cursor past them, and notes their problems.
     /// Returns `None` if the log was rewritten.
-    fn advance(&mut self, log: &LogFile, sources: &Sources) -> Result<Option<Vec<Row>>> {
+    fn advance(
+        &mut self,
+        log: &LogFile,
+        sources: &Sources,
+        most_bytes: usize,
+    ) -> Result<Option<Vec<Row>>> {
         let cursor = match self.logs.iter().position(|known| known.name == log.name) {
             Some(index) if self.logs[index].cursor.stamp == log.stamp => {
                 return Ok(Some(Vec::new()));
@@ -220,12 +258,14 @@ impl Manifest {
             Some(index) => self.logs.remove(index).cursor,
             None => Cursor::default(),
         };
-        let Some(unread) = log::read_after(&log.path, &cursor, sources.appended)? else {
+        let Some(unread) = log::read_after(&log.path, &cursor, sources.appended, most_bytes)?
+        else {
             return Ok(None);
         };
         self.logs.push(KnownLog { name: log.name.clone(), cursor: unread.cursor });
         // An unfinished last line is read again, so its earlier problem is dropped.
-        self.problems.retain(|problem| problem.file != log.name || problem.line <= cursor.lines);
+        self.problems
+            .retain(|problem| problem.file != log.name || problem.line <= Some(cursor.lines));
 
         let context =
             LogContext { log: log.log, root: sources.root, is_users: log.is_in_user_store };
@@ -233,7 +273,7 @@ impl Manifest {
         for (decoded, line) in decode_lines(&unread.bytes, context).into_iter().zip(1..) {
             rows.extend(decoded.rows);
             if let Some(cause) = decoded.problem {
-                let line = cursor.lines + line;
+                let line = Some(cursor.lines + line);
                 self.problems.push(Problem { file: log.name.clone(), line, cause });
             }
         }

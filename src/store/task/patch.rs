@@ -92,9 +92,18 @@ impl Patch {
         self
     }
 
-    /// Sets every field of a later patch.
-    pub fn overridden_by(self, later: Self) -> Self {
-        later.0.into_iter().fold(self, Self::with)
+    /// The patch that does what this one and then a later one do: texts are replaced, and lists joined.
+    pub fn followed_by(self, later: Self) -> Self {
+        later.0.into_iter().fold(self, |patch, field| {
+            let earlier = patch.0.iter().find(|known| known.name() == field.name());
+            let joined = match (earlier.map(json::value), json::value(&field)) {
+                (Some(Value::Array(earlier)), Value::Array(items)) => {
+                    Field::parse(field.name(), [earlier, items].concat().into()).ok().flatten()
+                }
+                _ => None,
+            };
+            patch.with(joined.unwrap_or(field))
+        })
     }
 
     pub fn status(&self) -> Option<TaskStatus> {
