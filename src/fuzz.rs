@@ -53,14 +53,15 @@ fn rows(bytes: &[u8]) {
         fields::parse_line(line)
             .objects
             .into_iter()
-            .filter_map(move |object| decode::row(object, context).ok()?)
+            .flat_map(move |object| decode::rows(object, context).unwrap_or_default())
     };
     for log in Log::ALL {
         let mut rows: Vec<Row> =
             bytes.split(|byte| *byte == b'\n').flat_map(|line| read(line, log)).collect();
-        let folded = fold::fold(&rows, "tree");
+        let fold = |rows: &[Row]| fold::fold(&fold::expand_repeats(rows.into()), "tree");
+        let folded = fold(&rows);
         rows.reverse();
-        assert!(fold::fold(&rows, "tree") == folded);
+        assert!(fold(&rows) == folded);
         for line in rows.iter().filter_map(|row| encode::line(row).ok()) {
             assert!(
                 fields::parse_line(line.as_bytes()).problem.is_none() && line.lines().count() == 1

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::store_dir::STORE_FOLDER;
+use super::store_dir::{JOURNALS, STORE_FOLDER};
 use super::{Error, ErrorKind, RepoPath, Result, fs, process, text};
 
 /// A git work tree, in which commands can be run.
@@ -79,6 +79,24 @@ impl Git {
         }
         let root = self.common.parent()?.join(self.root.strip_prefix(&self.top).ok()?);
         root.canonicalize().ok()
+    }
+
+    /// The same root in each linked work tree, in the order of their paths.
+    pub fn linked_roots(&self) -> Vec<PathBuf> {
+        let root_of = |entry: std::fs::DirEntry| {
+            let link = entry.path().join(fs::read_text(&entry.path().join("gitdir"))?.trim());
+            link.parent()?.join(self.prefix()).canonicalize().ok()
+        };
+        let entries = self.common.join("worktrees").read_dir().into_iter().flatten().flatten();
+        let mut roots = Vec::from_iter(entries.filter_map(root_of));
+        roots.sort();
+        roots
+    }
+
+    /// The folder under one of git's own whose `.aictx/` belongs to a root in this work tree.
+    pub fn journal_root(&self, git_folder: &Path, root: &Path) -> PathBuf {
+        let below = root.strip_prefix(&self.top).unwrap_or(Path::new(""));
+        git_folder.join(JOURNALS).join(below).components().collect()
     }
 
     pub fn head(&self) -> Head {

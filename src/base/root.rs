@@ -36,17 +36,21 @@ impl Root {
         let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
         let candidates =
             || start.ancestors().filter(|folder| !is_or_contains_home(folder, home.as_deref()));
+        let nearest = candidates().find_map(|top| Git::at(top, top));
+        // `git clean` removes the marker, and leaves the journal.
+        let is_root_for = |git: &Git, folder: &Path| {
+            git.top == folder || git.journal_root(&git.common, folder).join(STORE_FOLDER).is_dir()
+        };
         let marked = |folder: &&Path| {
-            folder.join(STORE_FOLDER).join(INIT_MARKER).is_file()
-                || Git::at(folder, folder).is_some()
+            nearest.as_ref().is_some_and(|git| is_root_for(git, folder))
+                || folder.join(STORE_FOLDER).join(INIT_MARKER).is_file()
         };
         let path = candidates()
             .find(marked)
             .or_else(|| candidates().find(|folder| folder.join(STORE_FOLDER).is_dir()))
             .unwrap_or(&start)
             .to_owned();
-        let git =
-            candidates().filter(|top| path.starts_with(top)).find_map(|top| Git::at(top, &path));
+        let git = nearest.and_then(|git| Git::at(&git.top, &path));
         Ok(Self { path, git, home })
     }
 

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use super::{Error, IoContext, RepoPath, Result, fs};
 
 pub const STORE_FOLDER: &str = ".aictx";
+/// The folder under git's own that holds the journals.
+pub const JOURNALS: &str = "aictx";
 /// The folders that stay out of git in every mode.
 const PRIVATE: [&str; 2] = ["cache", "local"];
 pub const IGNORE_EVERYTHING: &str = "# Written by aictx, to keep this folder out of git.\n*\n";

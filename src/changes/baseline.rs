@@ -29,10 +29,20 @@ pub struct Baseline {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct DirtyFile {
     pub version: Version,
-    /// `None` for a file that the map had not reached.
-    pub shape: Option<Shape>,
-    /// Its text, which is redacted once it has been saved.
+    pub shape: KeptShape,
+    /// Its text, unless that is in a group or was not kept.
     pub copy: Option<String>,
+}
+
+/// Where a dirty file's shape is. The first two are stored as an `Option` is, which store format 1 had.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) enum KeptShape {
+    /// The map had not reached the file.
+    #[default]
+    Unknown,
+    Inline(Shape),
+    /// With the file's text, in the group that has this hash. See `copies.rs`.
+    InGroup(u64),
 }
 
 impl Baseline {
@@ -61,9 +71,10 @@ impl Baseline {
             let kept = map.file(&path).map(|file| {
                 let read = || fs::read_text(&context.root.path.join(&*path));
                 let text = (with_copies && is_code(&path)).then(read).flatten();
+                let shape = map.outline(file).map(|outline| Shape::from_outline(&outline));
                 DirtyFile {
                     version: file.version(),
-                    shape: map.outline(file).map(|outline| Shape::from_outline(&outline)),
+                    shape: shape.map_or(KeptShape::Unknown, KeptShape::Inline),
                     copy: text,
                 }
             });

@@ -175,7 +175,10 @@ fn pairs(
             return None;
         }
         let old = || match (baseline.dirty_file(path).flatten(), blob) {
-            (Some(kept), _) => (kept.shape.clone(), kept.copy.as_deref().map(Arc::from), None),
+            (Some(kept), _) => {
+                let (shape, text) = kept.load(context, path);
+                (shape, text.map(Arc::from), None)
+            }
             (None, Some(blob)) => {
                 let old = Source::from_bytes(path.clone(), blob);
                 (

@@ -2,6 +2,7 @@
 //! checkout brought in. Start at `Changes::since` in `diff`.
 //!
 //! - `baseline` is the work tree at one moment.
+//! - `copies` keeps one copy of each dirty file for all the baselines that are saved.
 //! - `dirty` lists the files that differ from `HEAD`.
 //! - `head_moves` tells the caller's commits from those of others.
 //! - `diff` finds the files that differ from a baseline, and both versions of each.
@@ -17,6 +18,7 @@ mod baseline;
 mod change_set;
 pub mod committed;
 pub mod compare;
+mod copies;
 mod diff;
 mod dirty;
 pub mod excerpt;

@@ -89,6 +89,7 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
 fn record(matches: &ArgMatches, run: CommandRun) -> String {
     let record_and_hint = || {
         super::with_context("run", matches, None, Default::default(), |context| {
+            context.store.sync();
             record_run(context, run)
         })
         .map(|recorded| recorded.hint())

@@ -7,7 +7,7 @@ use super::sharing::{RUN_COMPACT, SharingStatus, invalid_rows, secret_findings};
 use crate::base::root::Root;
 use crate::base::text::counted;
 use crate::base::{Result, store_dir};
-use crate::store::{Log, Store};
+use crate::store::{Compaction, Log, Store};
 
 const MEND_LINE: &str = "mend or delete that line; nothing else is lost";
 const MEND_FOLDER: &str =
@@ -54,8 +54,7 @@ pub fn secrets(sharing: &SharingStatus) -> Check {
 }
 
 pub fn stale_duplicate_memory(sharing: &SharingStatus) -> Check {
-    let rows: usize =
-        sharing.files.iter().map(|file| file.duplicates_removed + file.forgotten_removed).sum();
+    let rows = Compaction::total(&sharing.files, |it| it.duplicates_removed + it.forgotten_removed);
     let finding = (rows > 0).then(|| {
         Finding::new(format!("{} repeated or forgotten", counted(rows, "row")), RUN_COMPACT)
     });

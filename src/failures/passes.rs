@@ -15,7 +15,8 @@ use crate::commands::output::Test;
 use crate::commands::selection::{self, Picks};
 use crate::commands::{Run, identity};
 use crate::map::Role;
-use crate::store::FailureDetails;
+use crate::store::{FailureDetails, Limit};
+use crate::work::open_work::OpenWork;
 use crate::workspace::Context;
 
 const FOLDER: &str = "passes";
@@ -90,7 +91,7 @@ impl PassingRun {
             return saved.keep(context, &name);
         }
         context.store.save_local(&format!("{WAITING}/{name}"), &saved)?;
-        context.store.trim_local(WAITING, MOST_WAITING);
+        context.store.trim_local(WAITING, Limit::files(MOST_WAITING));
         platform::start_own_program(&["internal", "pass", &name], &context.root.path)
     }
 
@@ -116,10 +117,11 @@ impl PassingRun {
         Self { code, ..run }.keep(context, &name).map(|()| true)
     }
 
-    fn keep(&self, context: &Context, name: &str) -> Result<()> {
-        context.store.save_local(&format!("{FOLDER}/{name}"), self)?;
+    fn keep(mut self, context: &Context, name: &str) -> Result<()> {
+        self.code = OpenWork::share_files(context, &self.code)?;
+        context.store.save_local(&format!("{FOLDER}/{name}"), &self)?;
         let most = if self.code.commit.is_some() { MOST_RUNS } else { MOST_RUNS_WITHOUT_GIT };
-        context.store.trim_local(FOLDER, most);
+        context.store.trim_local(FOLDER, Limit::files(most));
         Ok(())
     }
 

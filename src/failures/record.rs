@@ -108,7 +108,7 @@ fn observe(
     rows.extend(settled.rows);
     changes.extend(settled.fixes);
     context.control.check()?;
-    context.store.append_unshared(&rows)?;
+    context.store.append_run(&rows)?;
     if !rows.is_empty() {
         pending::add(context, changes)?;
     }

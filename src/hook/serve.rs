@@ -101,6 +101,7 @@ fn answer(agent: &str, event_name: &str, root: &OnceLock<Root>) -> Result<Option
     {
         return Ok(Some(question));
     }
+    workspace.store.sync();
     let delivery = message.delivery(&event);
     let note = handle_event(&context, event, &delivery, message.reply_reaches_model())?;
     Ok(note.map(|note| message.reply(note)))

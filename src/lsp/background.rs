@@ -16,7 +16,7 @@ use super::publish;
 use super::watch::{FolderWatch, QUIET, Wake, Watchers, wait};
 use crate::base::git::Git;
 use crate::base::limits;
-use crate::base::store_dir::STORE_FOLDER;
+use crate::base::store_dir::{JOURNALS, STORE_FOLDER};
 use crate::map::{Map, Refresh};
 use crate::store::Store;
 
@@ -29,7 +29,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 /// Starts a project's watches and threads.
 pub fn start(project: &Arc<Project>) -> Watchers {
     let (store, store_wakes) = FolderWatch::new(|path| {
-        path.iter().any(|part| part == STORE_FOLDER) && !path.ends_with("cache")
+        let is_in_store = path.iter().any(|part| part == STORE_FOLDER);
+        (is_in_store && !path.ends_with("cache")) || path.ends_with(JOURNALS)
     });
     let weak = Arc::downgrade(project);
     let (files, file_wakes) = FolderWatch::new(move |path| {
@@ -68,7 +69,11 @@ fn follow_store(
         let project = project.upgrade()?;
         let watch = watch.upgrade()?;
         let store = &project.workspace.store;
-        let folders = store_folders(store);
+        if store.check_format().is_ok() {
+            store.sync();
+        }
+        let mut folders = store_folders(store);
+        folders.extend(project.workspace.root.git.iter().map(|git| git.common.clone()));
         while watch.add(folders.iter().cloned()) {}
 
         let is_enabled = store.is_enabled();

@@ -10,7 +10,7 @@ use crate::base::Result;
 use crate::setup::{CleanPlan, Plan, Scope};
 use crate::workspace::Context;
 
-/// Delete this repository's .aictx/, and take out what `init` put in; asks first
+/// Delete this repository's .aictx/ and its journal, and take out what `init` put in; asks first
 #[derive(Deserialize, JsonSchema)]
 pub struct Clean {
     /// Delete without asking
@@ -56,7 +56,7 @@ impl Request for Clean {
             return Ok(ask_for_yes(repo, removed, updated));
         }
 
-        plan.remove_store()?;
+        plan.remove_store(context)?;
         let outcome = Outcome::Done { refused: agent_files.refused };
         let reply = CleanReply { repo, removed, updated, outcome };
         let text = format!("{}\n", reply.json());

@@ -184,6 +184,7 @@ impl Operation {
         }
         let parameters = self.signature().check(self.name, parameters)?;
         if self.reads_records {
+            context.store.sync();
             pending::follow(context);
         }
         (self.call)(context, parameters.into())

@@ -18,7 +18,7 @@ use crate::workspace::Context;
 
 const CHOICES: Choices = |context| {
     let choice = |recipe: &Recipe| (recipe.name.clone(), row(recipe).join("  "));
-    Catalog::load(context.root).recipes.iter().map(choice).collect()
+    Catalog::load(context).recipes.iter().map(choice).collect()
 };
 
 /// The scopes that a caller can name.
@@ -87,7 +87,7 @@ impl Request for Add {
             policy: Vec::from_iter(self.read_only.then_some(Ability::ReadOnly)),
             ..Recipe::default()
         };
-        if recipe.path(context.root)?.exists() && !self.force {
+        if recipe.exists(context)? && !self.force {
             return Err(Error::invalid(
                 format!("there is a recipe {} already", recipe.name),
                 "--force replaces it",
@@ -110,7 +110,7 @@ impl Request for Add {
         }
         recipe.save(context)?;
         // The reply shows the recipe as it was saved, which is with secrets redacted.
-        Ok(recipe_reply(Recipe::find(context.root, &recipe.name, Some(recipe.scope))?))
+        Ok(recipe_reply(Recipe::find(context, &recipe.name, Some(recipe.scope))?))
     }
 }
 
@@ -130,7 +130,7 @@ struct RecipeList {
 
 impl Request for List {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let Catalog { recipes, warnings } = Catalog::load(context.root);
+        let Catalog { recipes, warnings } = Catalog::load(context);
         let total = recipes.len();
         let recipes = Vec::from_iter(self.paging.cut(recipes.into_iter()));
         let table = Table::new(["name", "scope", "about"], recipes.iter().map(row));
@@ -150,7 +150,7 @@ struct RecipeParameters {
 
 impl RecipeParameters {
     fn find(&self, context: &Context) -> Result<Recipe> {
-        Recipe::find(context.root, &self.id, self.scope.map(Scope::from))
+        Recipe::find(context, &self.id, self.scope.map(Scope::from))
     }
 }
 
@@ -183,7 +183,7 @@ impl Request for Delete {
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let recipe = self.which.find(context)?;
-        recipe.delete(context.root)?;
+        recipe.delete(context)?;
         let text = format!("Deleted {}.\n", recipe.name);
         Ok(Output::new(recipe, text))
     }

@@ -14,9 +14,9 @@ use crate::base::process::limited::RunLimits;
 use crate::base::root::Root;
 use crate::base::text::counted;
 use crate::base::{Error, IoContext, Result, fs, hash, json, redact, store_dir};
+use crate::store::RECIPES;
 use crate::workspace::Context;
 
-const FOLDER: &str = "recipes";
 const DRAFTING_TIME: Duration = Duration::from_secs(300);
 
 /// Where a recipe comes from.
@@ -69,10 +69,10 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn load(root: &Root) -> Self {
+    pub fn load(context: &Context) -> Self {
         let mut catalog = Self { recipes: built_in().into(), warnings: Vec::new() };
         for scope in [Scope::User, Scope::Repo] {
-            for path in files_of(root, scope) {
+            for path in files_of(context, scope) {
                 catalog.read_file(&path, scope);
             }
         }
@@ -119,20 +119,21 @@ fn built_in() -> [Recipe; 3] {
     ]
 }
 
-/// The folder whose `.aictx/` holds the recipes of a scope.
-fn base_folder(root: &Root, scope: Scope) -> Result<&Path> {
-    if scope == Scope::Repo {
-        root.require_repository()?;
-        return Ok(&root.path);
-    }
+fn home(root: &Root) -> Result<&Path> {
     root.home.as_deref().ok_or_else(|| {
         Error::invalid("there is no home folder for your recipes", "set HOME, or pass --scope repo")
     })
 }
 
 /// What a scope's folder of recipes holds, in order.
-fn files_of(root: &Root, scope: Scope) -> Vec<PathBuf> {
-    let folder = base_folder(root, scope).ok().and_then(|base| store_dir::existing(base, FOLDER));
+fn files_of(context: &Context, scope: Scope) -> Vec<PathBuf> {
+    if scope == Scope::Repo {
+        let names = context.store.names_in(RECIPES).into_iter().filter(|_| !context.root.is_home());
+        return names
+            .filter_map(|name| context.store.existing(&format!("{RECIPES}/{name}")))
+            .collect();
+    }
+    let folder = home(context.root).ok().and_then(|home| store_dir::existing(home, RECIPES));
     let Some(entries) = folder.and_then(|folder| folder.read_dir().ok()) else { return Vec::new() };
     entries.flatten().map(|entry| entry.path()).sorted().collect()
 }
@@ -142,8 +143,8 @@ fn check_name(name: &str) -> Result<&str> {
 }
 
 impl Recipe {
-    pub fn find(root: &Root, name: &str, scope: Option<Scope>) -> Result<Self> {
-        let Catalog { recipes, warnings } = Catalog::load(root);
+    pub fn find(context: &Context, name: &str, scope: Option<Scope>) -> Result<Self> {
+        let Catalog { recipes, warnings } = Catalog::load(context);
         let file = format!("/{}.json ", check_name(name)?);
         let is_wanted =
             |recipe: &&Self| recipe.name == name && scope.is_none_or(|scope| scope == recipe.scope);
@@ -157,37 +158,43 @@ impl Recipe {
         Err(Error::not_found(format!("there is no recipe `{name}`"), format!("there are {names}")))
     }
 
-    /// The path of its file. A built-in name has none, and gives an error.
-    pub fn path(&self, root: &Root) -> Result<PathBuf> {
+    /// The path of its file under `.aictx/`. A built-in name has none, and gives an error.
+    fn file(&self) -> Result<String> {
         if built_in().iter().any(|known| known.name == self.name) {
             return Err(Error::invalid(
                 format!("the recipe {} is built in", self.name),
                 "choose another name",
             ));
         }
-        let base = base_folder(root, self.scope)?;
-        Ok(store_dir::path(base, &format!("{FOLDER}/{}.json", check_name(&self.name)?)))
+        Ok(format!("{RECIPES}/{}.json", check_name(&self.name)?))
+    }
+
+    pub fn exists(&self, context: &Context) -> Result<bool> {
+        let file = self.file()?;
+        if self.scope == Scope::Repo {
+            context.root.require_repository()?;
+            return Ok(context.store.existing(&file).is_some());
+        }
+        Ok(store_dir::path(home(context.root)?, &file).exists())
     }
 
     pub fn save(&self, context: &Context) -> Result<()> {
-        let path = self.path(context.root)?;
+        let Self { description, prompt, mode, policy, .. } = self;
+        let mut content = json::value(RecipeFile { description, prompt, mode: *mode, policy });
         if self.scope == Scope::Repo {
-            // This creates the store if there is none yet.
-            context.store.worktree_id()?;
+            return context.store.save_json(&self.file()?, content);
         }
-        store_dir::make_folder(base_folder(context.root, self.scope)?, FOLDER)?;
-        let mut content = json::value(RecipeFile {
-            description: &self.description,
-            prompt: &self.prompt,
-            mode: self.mode,
-            policy: &self.policy,
-        });
         redact::json(&mut content);
+        let path = store_dir::make_room_for(home(context.root)?, &self.file()?)?;
         fs::replace(&path, format!("{content:#}\n").as_bytes())
     }
 
-    pub fn delete(&self, root: &Root) -> Result<()> {
-        let path = self.path(root)?;
+    pub fn delete(&self, context: &Context) -> Result<()> {
+        let file = self.file()?;
+        if self.scope == Scope::Repo {
+            return context.store.remove(&file);
+        }
+        let path = store_dir::path(home(context.root)?, &file);
         std::fs::remove_file(&path).cannot("remove", &path)
     }
 

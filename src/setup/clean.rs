@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::managed_block::Edit;
-use crate::base::store_dir::STORE_FOLDER;
-use crate::base::{Error, IoContext, RepoPath, Result};
+use crate::base::{Error, RepoPath, Result};
 use crate::runner::jobs::Job;
 use crate::store::sharing;
 use crate::workspace::Context;
 
 /// What `clean` removes, apart from the entries in agents' files.
 pub struct CleanPlan {
-    /// The `.aictx` folder, or whatever has that name.
-    store: Option<PathBuf>,
+    /// The `.aictx` folder, or whatever has that name, and its copies.
+    stores: Vec<PathBuf>,
     git_files: Vec<GitFile>,
     jobs: Vec<Job>,
 }
@@ -37,8 +36,6 @@ impl CleanPlan {
                 git_files.push(GitFile { edit: markers.plan(&path, None)?, path });
             }
         }
-        let store = root.join(STORE_FOLDER);
-        let store = store.symlink_metadata().is_ok().then_some(store);
         let jobs = Job::all(context);
         if let Some(job) = jobs.iter().find(|job| has_unsaved_work(context, job)) {
             let id = &job.job_id;
@@ -47,12 +44,12 @@ impl CleanPlan {
                 format!("apply or cancel it, or run `aictx job gc {id} --force`"),
             ));
         }
-        Ok(Self { store, git_files, jobs })
+        Ok(Self { stores: context.store.paths_to_erase(), git_files, jobs })
     }
 
     pub fn paths_to_remove(&self) -> impl Iterator<Item = &Path> {
         let emptied = self.git_files.iter().filter(|file| file.edit.new.is_none());
-        self.store.as_deref().into_iter().chain(emptied.map(|file| file.path.as_path()))
+        self.stores.iter().map(PathBuf::as_path).chain(emptied.map(|file| file.path.as_path()))
     }
 
     pub fn paths_to_update(&self) -> impl Iterator<Item = &Path> {
@@ -66,15 +63,11 @@ impl CleanPlan {
 
     /// Removes the blocks and the store. Call it last, since the store holds the jobs, and the
     /// receipts for agents' files.
-    pub fn remove_store(&self) -> Result<()> {
+    pub fn remove_store(&self, context: &Context) -> Result<()> {
         for GitFile { path, edit } in &self.git_files {
             edit.apply(path)?;
         }
-        let Some(store) = &self.store else { return Ok(()) };
-        // Neither call follows a symbolic link.
-        std::fs::remove_file(store)
-            .or_else(|_| std::fs::remove_dir_all(store))
-            .cannot("remove", store)
+        context.store.erase()
     }
 }
 

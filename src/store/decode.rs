@@ -1,6 +1,7 @@
 //! Reading a JSON object from a log as a row. This reverses `encode.rs`, and also accepts rows that
 //! have none of our own fields.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -11,9 +12,12 @@ use super::layout::Log;
 use super::python::decode::TopLevel;
 use super::python::secrets::hide_slugged_secrets;
 use super::record::{
-    Anchor, Body, Kind, MOST_ANCHORS, Occurrence, Row, Scope, Verdict, VerdictKind,
+    Anchor, Body, Kind, MOST_ANCHORS, Occurrence, Repeat, Row, SEEN, Scope, Verdict, VerdictKind,
 };
-use crate::base::{Time, redact};
+use crate::base::{Time, hash, redact};
+
+/// Each repeat gets a copy of its event's anchors, so a damaged event must not list without limit.
+const MOST_REPEATS: usize = 100;
 
 /// The log that an object was read from.
 #[derive(Clone, Copy)]
@@ -25,15 +29,39 @@ pub struct LogContext<'a> {
     pub is_users: bool,
 }
 
-/// Returns `Ok(None)` for a valid object that is not part of a record. An error says what the
-/// object lacks.
-pub fn row(mut object: Value, context: LogContext) -> Result<Option<Row>, String> {
+/// A `seen` event gives a row for each of its failures, and a valid object that is not part of a
+/// record gives none. An error says what the object lacks.
+pub fn rows(mut object: Value, context: LogContext) -> Result<Vec<Row>, String> {
     redact::json(&mut object);
     hide_slugged_secrets(&mut object);
     if let Some(Value::String(event)) = object.get_mut("event") {
         *event = event.trim().to_lowercase();
     }
-    let fields = Fields(&object);
+    if context.log == Log::Events && object["event"] == SEEN {
+        return Ok(repeats(Fields(&object)));
+    }
+    row(Fields(&object), context).map(Vec::from_iter)
+}
+
+fn repeats(fields: Fields) -> Vec<Row> {
+    let own = fields.inner("aictx");
+    let common = Repeat {
+        of: String::new(),
+        execution: own.text("execution"),
+        origin: own.parsed("origin").unwrap_or_default(),
+        anchors: own.parsed("anchors").unwrap_or_default(),
+        watched: own.parsed("watched").unwrap_or_default(),
+    };
+    let time = own.parsed("time_ms").unwrap_or_default();
+    let repeat = |(record, of): (String, String)| {
+        let id = hash::id_of(&[&own.text("row_id"), &of]);
+        Row { id, record, time, body: Body::Repeat(Repeat { of, ..common.clone() }.into()) }
+    };
+    let repeats: BTreeMap<String, String> = fields.parsed("repeats").unwrap_or_default();
+    repeats.into_iter().take(MOST_REPEATS).map(repeat).collect()
+}
+
+fn row(fields: Fields, context: LogContext) -> Result<Option<Row>, String> {
     let own = fields.inner("aictx");
     // Only the location makes a row the user's own, so that a pulled row cannot claim to be.
     let scope = match own.parsed("scope") {
@@ -134,7 +162,8 @@ mod tests {
     use crate::store::record::{FailureDetails, Fix, OccurrenceSource};
 
     fn decode(log: Log, object: Value) -> Result<Option<Row>, String> {
-        row(object, LogContext { log, root: Path::new("/repo"), is_users: false })
+        let context = LogContext { log, root: Path::new("/repo"), is_users: false };
+        rows(object, context).map(|mut rows| rows.pop())
     }
 
     fn path(text: &str) -> RepoPath {

@@ -4,6 +4,8 @@
 //! `aictx`. The top-level fields of strategies, failures, handoffs and decisions are defined in
 //! `python/encode.rs`.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -11,17 +13,36 @@ use super::python::encode::{DecisionRow, FailureRow, HandoffRow, StrategyRow};
 use super::python::json_text;
 use super::record::{
     Anchor, Attempt, Body, FailureDetails, Fix, FixDetails, Kind, Occurrence, OccurrenceSource,
-    Origin, Patch, Row, Scope, Verdict, VerdictKind,
+    Origin, Patch, Repeat, Row, SEEN, Scope, Verdict, VerdictKind, Watched,
 };
 use crate::base::time::as_text;
-use crate::base::{RepoPath, Result, Time, json, limits, redact};
+use crate::base::{Error, RepoPath, Result, Time, json, limits, redact};
 
 /// A row as one redacted line of a log, with its line ending.
 pub fn line(row: &Row) -> Result<String> {
     let line = match &row.body {
         Body::Occurrence(occurrence) => occurrence_line(row, occurrence),
         Body::Verdict(verdict) => verdict_line(row, verdict),
+        Body::Repeat(_) => return Err(Error::internal("a repeat has no line of its own")),
     };
+    limits::check("the record", line.len(), limits::ROW)?;
+    Ok(line)
+}
+
+/// The `seen` event that repeats some earlier rows, as one line.
+pub fn seen_line<'a>(
+    row_id: &str,
+    time: Time,
+    repeat: &Repeat,
+    earlier: impl Iterator<Item = &'a Row>,
+) -> Result<String> {
+    let Repeat { execution, origin, anchors, watched, .. } = repeat;
+    let own = SeenFields { execution, origin, anchors, watched };
+    let mut aictx = json::value(OwnFields { row_id, record_id: "", time_ms: time, own });
+    json::prune(&mut aictx);
+    let repeats = earlier.map(|row| (row.record.as_str(), row.id.as_str())).collect();
+    let line =
+        json_line(Line { top_level: SeenRow { event: SEEN, repeats }, timestamp: time, aictx });
     limits::check("the record", line.len(), limits::ROW)?;
     Ok(line)
 }
@@ -92,6 +113,22 @@ struct NoteRow<'a> {
 struct VerdictRow<'a> {
     event: VerdictKind,
     covers: &'a [String],
+}
+
+/// The top-level fields of a `seen` event.
+#[derive(Serialize)]
+struct SeenRow<'a> {
+    event: &'static str,
+    /// For the id of each failure, that of the row which it repeats.
+    repeats: BTreeMap<&'a str, &'a str>,
+}
+
+#[derive(Serialize)]
+struct SeenFields<'a> {
+    execution: &'a str,
+    origin: &'a Origin,
+    anchors: &'a [Anchor],
+    watched: &'a [Watched],
 }
 
 /// The object under `aictx`. No key in it may look like the name of a secret, because every tool

@@ -54,6 +54,16 @@ fn rows_after_torn_row(line: &str) -> Vec<Value> {
     starts.take(MOST_RESTARTS).find_map(|at| parse_values(&line[at..]).ok()).unwrap_or_default()
 }
 
+/// The value of each `row_id` in some lines of JSON, which are not parsed.
+pub fn row_ids(bytes: &[u8]) -> impl Iterator<Item = &str> {
+    const KEY: &[u8] = b"\"row_id\":";
+    memchr::memmem::find_iter(bytes, KEY).filter_map(|at| {
+        let value = bytes[at + KEY.len()..].trim_ascii_start().strip_prefix(b"\"")?;
+        let id = &value[..memchr::memchr(b'"', value)?];
+        std::str::from_utf8(id).ok().filter(|id| id.bytes().all(|b| b.is_ascii_alphanumeric()))
+    })
+}
+
 /// A lenient view of a JSON object.
 #[derive(Clone, Copy)]
 pub struct Fields<'a>(pub &'a Value);

@@ -4,11 +4,11 @@
 use std::cmp::Ordering;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::record::{
-    Anchor, Attempt, Fix, MOST_ANCHORS, Occurrence, Record, Row, Status, Verdict, VerdictKind,
-    goal_key,
+    Anchor, Attempt, Body, Fix, MOST_ANCHORS, Occurrence, Record, Row, Status, Verdict,
+    VerdictKind, goal_key,
 };
 
 /// How many of the latest occurrences contribute their files and anchors to the record.
@@ -47,6 +47,28 @@ pub fn fold(rows: &[Row], worktree: &str) -> Option<Record> {
         goals: occurrences.goal_keys(),
         latest,
     })
+}
+
+/// Replaces each repeat among a record's rows with the occurrence that it stands for. One whose
+/// earlier row is missing or forgotten is left out.
+pub fn expand_repeats(rows: Vec<Row>) -> Vec<Row> {
+    let (repeats, mut rows): (Vec<Row>, Vec<Row>) =
+        rows.into_iter().partition(|row| matches!(row.body, Body::Repeat(_)));
+    if repeats.is_empty() {
+        return rows;
+    }
+    let forgotten = covered_ids(&rows, VerdictKind::Forgotten);
+    let kept = rows.iter().filter(|row| !forgotten.contains(row.id.as_str()));
+    let earlier: FxHashMap<&str, &Row> =
+        kept.sorted_by(|a, b| compare_rows(a, b)).map(|row| (row.id.as_str(), row)).collect();
+    let expand = |row: Row| {
+        let Body::Repeat(repeat) = &row.body else { return None };
+        let occurrence = repeat.applied_to(earlier.get(repeat.of.as_str())?.occurrence()?);
+        Some(Row { body: Body::Occurrence(occurrence.into()), ..row })
+    };
+    let expanded = repeats.into_iter().filter_map(expand).collect_vec();
+    rows.extend(expanded);
+    rows
 }
 
 /// The occurrences of one record that a work tree sees. Forgotten ones are left out, and so are
@@ -190,6 +212,11 @@ pub fn verdicts_of_kind(rows: &[Row], kind: VerdictKind) -> impl Iterator<Item =
     of_kind(kind).filter(move |(row, _)| !withdrawn.contains(&row.id))
 }
 
+/// Whether a tombstone among a record's rows covers the row with this id.
+pub fn is_forgotten(rows: &[Row], id: &str) -> bool {
+    covered_ids(rows, VerdictKind::Forgotten).contains(id)
+}
+
 /// The ids of the rows that verdicts of one kind cover.
 fn covered_ids(rows: &[Row], kind: VerdictKind) -> FxHashSet<&str> {
     let ids = verdicts_of_kind(rows, kind).flat_map(|(_, verdict)| &verdict.covers);
@@ -245,7 +272,7 @@ fn first_distinct_anchors<'a>(anchors: impl Iterator<Item = &'a Anchor>) -> Vec<
 mod tests {
     use super::*;
     use crate::base::{RepoPath, Time};
-    use crate::store::record::{Body, FailureDetails, Kind, UNKNOWN_CAUSE};
+    use crate::store::record::{FailureDetails, Kind, UNKNOWN_CAUSE};
 
     const DAY: i64 = 86_400_000;
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
-use super::cache::{Cache, CacheFiles, Problem, Reader, Sources};
-use super::layout;
+use super::cache::{Cache, CacheFiles, Problem, Reader, Sources, Storage};
+use super::layout::{self, WORKTREE_FILE};
 use super::location::{StoreLocation, StoreLocations};
 use super::log::Appended;
 use crate::base::root::Root;
@@ -17,7 +17,7 @@ pub struct Store {
     pub(super) locations: StoreLocations,
     cache: Mutex<Option<Cache>>,
     may_cache_on_disk: bool,
-    cache_deadline: OnceLock<Instant>,
+    pub(super) deadline: OnceLock<Instant>,
 }
 
 impl Store {
@@ -27,22 +27,22 @@ impl Store {
             root,
             cache: Mutex::default(),
             may_cache_on_disk: true,
-            cache_deadline: OnceLock::new(),
+            deadline: OnceLock::new(),
         }
     }
 
-    /// A store whose cache stays in memory, so that reading it writes nothing.
+    /// A store whose cache is temporary, so that reading it writes nothing to the repository.
     pub fn without_cache(root: Root) -> Self {
         Self { may_cache_on_disk: false, ..Self::new(root) }
     }
 
     /// For a process that will be ended soon. A cache that is far behind is then built in steps, and
-    /// a read fails if it is not complete in time.
+    /// a read fails if it is not complete in time. The journal takes in a large log in steps too.
     pub fn stop_building_cache_at(&self, deadline: Instant) {
-        let _ = self.cache_deadline.set(deadline);
+        let _ = self.deadline.set(deadline);
     }
 
-    /// Whether the repository's `.aictx/` holds more than a cache.
+    /// Whether the repository has a journal, or its `.aictx/` holds more than a cache.
     pub fn is_enabled(&self) -> bool {
         self.locations.of_repository().any(StoreLocation::is_enabled)
     }
@@ -68,7 +68,10 @@ impl Store {
 
     /// The folders of the store, and the lines of its logs, that cannot be read.
     pub fn problems(&self) -> Result<Vec<Problem>> {
-        let lines = self.with_cache(&[], |cache| Ok(cache.problems().to_vec()))?;
+        let mut lines = self.with_cache(&[], |cache| Ok(cache.problems().to_vec()))?;
+        for problem in &mut lines {
+            problem.file = self.root.shown(problem.file.as_ref());
+        }
         Ok([self.unreadable_folders(), lines].concat())
     }
 
@@ -98,15 +101,19 @@ impl Store {
         let files = if on_disk { CacheFiles::lock(&self.root.path).ok() } else { None };
         let logs = self.locations.logs();
         let worktree = self.known_worktree_id();
-        let sources = Sources {
-            root: &self.root.path,
-            worktree: &worktree,
-            logs: &logs,
-            appended,
-            deadline: self.cache_deadline.get().copied(),
-        };
+        let root = self.locations.main.as_ref().unwrap_or(&self.locations.own).folder();
+        let sources = Sources { root, worktree: &worktree, logs: &logs, appended };
+        if let Some(files) = files.as_ref().filter(|files| files.is_empty()) {
+            let others = self.locations.of_other_worktrees();
+            others.iter().find_map(|other| files.copy_from(other.folder(), &sources));
+        }
         let mut attempt = |files: Option<&CacheFiles>| {
-            let cache = Cache::refresh(held.take(), files, &sources)?;
+            let storage = match files {
+                Some(files) => Storage::Files { files, deadline: self.deadline.get().copied() },
+                None if self.may_cache_on_disk => Storage::Memory,
+                None => Storage::Temporary,
+            };
+            let cache = Cache::refresh(held.take(), storage, &sources)?;
             query(held.insert(cache))
         };
         // A cache that fails, on a full disk for instance, must not keep the logs from being read.
@@ -128,13 +135,17 @@ impl Store {
     pub fn worktree_id(&self) -> Result<String> {
         if self.locations.own.worktree_id().is_none() {
             self.root.require_repository()?;
-            self.locations.own.open_for_writing()?;
+            self.refill_own(WORKTREE_FILE)?;
+            drop(self.locations.own.open_for_writing()?);
+            // The journal is what keeps the repository enabled after `git clean`.
+            self.open_journal()?;
         }
         Ok(self.known_worktree_id())
     }
 
     /// This work tree's id, or an empty string if it has written nothing yet.
     pub fn known_worktree_id(&self) -> String {
-        self.locations.own.worktree_id().unwrap_or_default()
+        let mut holders = self.locations.of_worktree.iter().chain([&self.locations.own]);
+        holders.find_map(StoreLocation::worktree_id).unwrap_or_default()
     }
 }

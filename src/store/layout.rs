@@ -8,12 +8,17 @@ use crate::base::store_dir::STORE_FOLDER;
 pub const FORMAT_FILE: &str = "records/format.json";
 /// The folder with each task's log, `ID.events.jsonl`, and its export, `ID.json`.
 pub const TASKS: &str = "tasks/threads";
-/// The journal's copy of each task's log.
+/// Each task's log where the journal cannot be written. See `Log::private_path`.
 pub const TASK_JOURNAL: &str = "local/journal/tasks";
-/// An empty file that marks a store that has been portable. A checkout can turn portable mode off
-/// and on again, and so overwrite logs that git ignored meanwhile. The journal is therefore kept
-/// for as long as this file exists.
-pub const WAS_PORTABLE: &str = "local/journal/kept";
+pub const SESSIONS: &str = "sessions";
+pub const RECIPES: &str = "recipes";
+pub const JOBS: &str = "local/jobs";
+pub const LOCK: &str = "local/lock";
+pub const WORKTREE_FILE: &str = "local/worktree-id";
+/// Each line starts with the id of a row that waits to be shared.
+pub const OUTBOX: &str = "local/outbox";
+/// Each line is the id of a row that has been shared. The file exists once sharing has been on.
+pub const SHARED_IDS: &str = "local/shared";
 
 /// Whole files that git tracks beside the logs. They rarely change, so they merge as usual.
 const PORTABLE_FILES: [&str; 6] = [
@@ -43,7 +48,7 @@ impl Log {
     pub fn of_row(row: &Row) -> Self {
         match &row.body {
             Body::Occurrence(occurrence) => Self::of_kind(occurrence.kind),
-            Body::Verdict(_) => Self::Events,
+            Body::Verdict(_) | Body::Repeat(_) => Self::Events,
         }
     }
 
@@ -68,8 +73,9 @@ impl Log {
         }
     }
 
-    /// The path of its copy in the journal, which git never touches.
-    pub fn journal_path(self) -> String {
+    /// The path of a log that git never tracks. It has the rows of session scope, and stands in for
+    /// the journal where that cannot be written.
+    pub fn private_path(self) -> String {
         format!("local/journal/{}", self.path().rsplit('/').next().unwrap_or_default())
     }
 }
@@ -83,6 +89,12 @@ pub fn folders() -> impl Iterator<Item = &'static str> {
 /// The path of a task's log in `TASKS` or `TASK_JOURNAL`.
 pub fn task_log(folder: &str, id: &str) -> String {
     format!("{folder}/{id}.events.jsonl")
+}
+
+/// The id of the task whose log or export has this path.
+pub fn task_id_in(path: &str) -> Option<&str> {
+    let (_, name) = path.rsplit_once('/').filter(|(it, _)| [TASKS, TASK_JOURNAL].contains(it))?;
+    name.strip_suffix(".events.jsonl").or(name.strip_suffix(".json"))
 }
 
 /// A path under `.aictx/` as a path from the repository's root.

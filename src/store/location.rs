@@ -1,21 +1,21 @@
 //! Which `.aictx/` folders a work tree reads and writes, and how one is prepared for writing.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::fields::{Fields, parse_line};
-use super::layout::{self, FORMAT_FILE, Log};
+use super::layout::{self, FORMAT_FILE, LOCK, Log, WORKTREE_FILE};
 use crate::base::fs::Lock;
+use crate::base::git::Git;
 use crate::base::platform::Stamp;
 use crate::base::root::{INIT_MARKER, Root};
 use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{Error, ErrorKind, IoContext, Result, fs, hash, json, redact, store_dir};
 
 const FORMAT_VERSION: u64 = 1;
-const WORKTREE_FILE: &str = "local/worktree-id";
 
 /// The folders whose stores one work tree uses.
 pub struct StoreLocations {
@@ -25,6 +25,11 @@ pub struct StoreLocations {
     pub main: Option<StoreLocation>,
     /// The home folder, which holds the records of user scope.
     pub user: Option<StoreLocation>,
+    /// The journal, in the git folder that all work trees share.
+    pub journal: Option<StoreLocation>,
+    /// What this work tree alone keeps in git's folder. For the main one that is the journal.
+    pub of_worktree: Option<StoreLocation>,
+    git: Option<Git>,
     has_repository: bool,
 }
 
@@ -32,9 +37,8 @@ pub struct StoreLocations {
 #[derive(Debug, Clone)]
 pub struct LogFile {
     pub path: PathBuf,
-    /// The path as it is shown to a person.
-    pub name: String,
     pub log: Log,
+    pub is_in_journal: bool,
     /// Whether it is in the home folder.
     pub is_in_user_store: bool,
     pub stamp: Stamp,
@@ -42,18 +46,35 @@ pub struct LogFile {
 
 impl StoreLocations {
     pub fn new(root: &Root) -> Self {
-        let at = |folder| StoreLocation { folder };
+        let at = StoreLocation::in_worktree;
+        let in_git = |folder| StoreLocation { folder, is_in_git_folder: true };
+        let git = root.git.as_ref();
         Self {
             own: at(root.path.clone()),
-            main: root.git.as_ref().and_then(|git| git.main_root()).map(at),
+            main: git.and_then(Git::main_root).map(at),
             user: root.home.clone().map(at),
+            journal: git.map(|git| in_git(git.journal_root(&git.common, &root.path))),
+            of_worktree: git.map(|git| in_git(git.journal_root(&git.folder, &root.path))),
+            git: git.cloned(),
             has_repository: !root.is_home(),
         }
     }
 
-    /// The locations of this repository's records, the main work tree first.
+    /// The locations of this repository's records, in the order in which their locks are taken.
     pub fn of_repository(&self) -> impl Iterator<Item = &StoreLocation> {
+        self.journal.iter().chain(self.in_worktrees())
+    }
+
+    /// The main work tree, and then this one.
+    pub fn in_worktrees(&self) -> impl Iterator<Item = &StoreLocation> {
         self.main.iter().chain([&self.own]).filter(|_| self.has_repository)
+    }
+
+    /// The stores of all the other work trees, the main one first.
+    pub fn of_other_worktrees(&self) -> Vec<StoreLocation> {
+        let linked = self.git.iter().flat_map(Git::linked_roots).map(StoreLocation::in_worktree);
+        let all = self.main.iter().cloned().chain(linked);
+        all.filter(|location| *location != self.own && location.is_enabled()).collect()
     }
 
     pub fn all(&self) -> impl Iterator<Item = &StoreLocation> {
@@ -85,12 +106,11 @@ impl StoreLocations {
         for location in self.all().filter(|location| location.path("").is_dir()) {
             let is_in_user_store = Some(location) == self.user.as_ref();
             for log in Log::ALL {
-                for relative in [log.path().to_owned(), log.journal_path()] {
+                for relative in [log.path().to_owned(), log.private_path()] {
                     let Some(stamp) = Stamp::read(&location.path(&relative)) else { continue };
                     let Some(path) = location.existing(&relative) else { continue };
-                    let name =
-                        path.strip_prefix(&self.own.folder).unwrap_or(&path).display().to_string();
-                    found.push(LogFile { path, name, log, is_in_user_store, stamp });
+                    let is_in_journal = location.is_in_git_folder;
+                    found.push(LogFile { path, log, is_in_journal, is_in_user_store, stamp });
                 }
             }
         }
@@ -102,9 +122,24 @@ impl StoreLocations {
 #[derive(Debug, Clone, PartialEq)]
 pub struct StoreLocation {
     folder: PathBuf,
+    is_in_git_folder: bool,
 }
 
 impl StoreLocation {
+    fn in_worktree(folder: PathBuf) -> Self {
+        Self { folder, is_in_git_folder: false }
+    }
+
+    /// The folder that holds the `.aictx/`.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The repository whose work tree holds it.
+    pub fn git(&self) -> Option<Git> {
+        self.folder.ancestors().find_map(|top| Git::at(top, &self.folder))
+    }
+
     pub fn path(&self, relative: &str) -> PathBuf {
         store_dir::path(&self.folder, relative)
     }
@@ -116,6 +151,9 @@ impl StoreLocation {
 
     /// Creates the folders above a file, and returns the file's path.
     pub fn create_parents(&self, relative: &str) -> Result<PathBuf> {
+        if self.is_in_git_folder && !self.folder.is_dir() {
+            std::fs::create_dir_all(&self.folder).cannot("create", &self.folder)?;
+        }
         store_dir::make_room_for(&self.folder, relative)
     }
 
@@ -161,8 +199,12 @@ impl StoreLocation {
     }
 
     pub fn is_portable(&self) -> bool {
-        self.read_json(INIT_MARKER)
-            .is_some_and(|state| Fields(&state).flag("enabled") == Some(true))
+        self.portability() == Some(true)
+    }
+
+    /// Whether it is portable, if it says.
+    pub fn portability(&self) -> Option<bool> {
+        Some(Fields(&self.read_json(INIT_MARKER)?).flag("enabled") == Some(true))
     }
 
     pub fn check_format(&self) -> Result<()> {
@@ -183,7 +225,10 @@ impl StoreLocation {
     /// Takes the lock that every writer holds, and creates what a new store needs.
     pub fn open_for_writing(&self) -> Result<Lock> {
         self.check_format()?;
-        let lock = Lock::take(&self.create_parents("local/lock")?, Lock::TIMEOUT)?;
+        let lock = Lock::take(&self.create_parents(LOCK)?, Lock::TIMEOUT)?;
+        if self.is_in_git_folder {
+            return Ok(lock);
+        }
         self.update_gitignore()?;
         if self.worktree_id().is_none() {
             fs::replace(&self.path(WORKTREE_FILE), (hash::random_id() + "\n").as_bytes())?;

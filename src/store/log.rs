@@ -2,7 +2,7 @@
 
 use std::fs::{File, OpenOptions};
 use std::io;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -14,8 +14,8 @@ use crate::base::{IoContext, Result, fs, hash, platform, text};
 /// last read and has the second now, nothing else in it has changed.
 #[derive(Debug, Clone, Copy)]
 pub struct Appended {
-    before: Stamp,
-    after: Stamp,
+    pub before: Stamp,
+    pub after: Stamp,
 }
 
 /// Appends whole lines and syncs them. The caller holds the store's lock.
@@ -87,7 +87,7 @@ pub struct Unread {
 impl Cursor {
     /// How many bytes follow it in a log of this size.
     pub fn unread_bytes(&self, size: u64) -> u64 {
-        size.saturating_sub(self.offset)
+        size.saturating_sub(self.offset + self.tail_length as u64)
     }
 }
 
@@ -97,27 +97,14 @@ pub fn read_after(
     path: &Path,
     cursor: &Cursor,
     appended: &[Appended],
-    most: usize,
+    most: u64,
 ) -> Result<Option<Unread>> {
-    let Content { mut stamp, mut bytes, start } =
-        read_content(path, cursor, appended).cannot("read", path)?;
-    let known = (cursor.offset - start) as usize;
-    let has_same_lines =
-        known == 0 || bytes.get(..known).is_some_and(|old| hash_lines(0, old) == cursor.hash);
-    let has_same_tail = bytes
-        .get(known..known + cursor.tail_length)
-        .is_some_and(|tail| tail.is_empty() || hash::digest(tail) == cursor.tail_hash);
-    if !has_same_lines || !has_same_tail {
-        return Ok(None);
-    }
-    bytes.drain(..known);
-    let end =
-        bytes.get(most..).and_then(|rest| memchr::memchr(b'\n', rest)).map(|at| most + at + 1);
-    if let Some(end) = end.filter(|end| *end < bytes.len()) {
-        bytes.truncate(end);
-        // The default stamp is that of no file, so the log is read on next time.
-        stamp = Stamp::default();
-    }
+    let read = read_bytes(path, cursor, appended, most).cannot("read", path)?;
+    let has_same_tail = |(_, bytes): &(Stamp, Vec<u8>)| {
+        let tail = bytes.get(..cursor.tail_length);
+        tail.is_some_and(|tail| tail.is_empty() || hash::digest(tail) == cursor.tail_hash)
+    };
+    let Some((stamp, bytes)) = read.filter(has_same_tail) else { return Ok(None) };
     let (whole, tail) = bytes.split_at(memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1));
     let cursor = Cursor {
         stamp,
@@ -130,27 +117,41 @@ pub fn read_after(
     Ok(Some(Unread { bytes, cursor }))
 }
 
-/// A log's bytes from `start` to its end.
-#[derive(Default)]
-struct Content {
-    stamp: Stamp,
-    bytes: Vec<u8>,
-    start: u64,
-}
-
-/// Reads from the cursor if only our own append has changed the log, and else from the start.
-fn read_content(path: &Path, cursor: &Cursor, appended: &[Appended]) -> io::Result<Content> {
-    let mut file = match platform::open_regular(OpenOptions::new().read(true), path) {
+/// The lines before the cursor are hashed again, unless only our own append has changed the log.
+fn read_bytes(
+    path: &Path,
+    cursor: &Cursor,
+    appended: &[Appended],
+    most: u64,
+) -> io::Result<Option<(Stamp, Vec<u8>)>> {
+    let file = match platform::open_regular(OpenOptions::new().read(true), path) {
         // A checkout has just removed the log, so it counts as empty for now.
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Content::default()),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+            return Ok((cursor.offset == 0).then(Default::default));
+        }
         opened => opened?,
     };
     let stamp = Stamp::from_file(&file)?;
     let only_ours = appended.iter().any(|ours| ours.before == cursor.stamp && ours.after == stamp);
-    let start = if only_ours { file.seek(SeekFrom::Start(cursor.offset))? } else { 0 };
-    let mut bytes = Vec::with_capacity((stamp.size - start) as usize);
-    file.take(stamp.size - start).read_to_end(&mut bytes)?;
-    Ok(Content { stamp, bytes, start })
+    let mut file = BufReader::with_capacity(1 << 16, file);
+    if only_ours || stamp == cursor.stamp {
+        file.seek(SeekFrom::Start(cursor.offset))?;
+    } else {
+        let mut known = file.by_ref().take(cursor.offset);
+        let (mut sum, mut line) = (0, Vec::new());
+        while known.read_until(b'\n', &mut line)? > 0 {
+            sum = hash_lines(sum, &line);
+            line.clear();
+        }
+        if sum != cursor.hash {
+            return Ok(None);
+        }
+    }
+    let mut rest = file.take(stamp.size.saturating_sub(cursor.offset));
+    let mut bytes = Vec::with_capacity(rest.limit().min(most) as usize);
+    rest.by_ref().take(most).read_to_end(&mut bytes)?;
+    rest.read_until(b'\n', &mut bytes)?;
+    Ok(Some((stamp, bytes)))
 }
 
 /// Hashes line by line, so that the hash of a longer log follows from that of a shorter one.
@@ -174,10 +175,10 @@ mod tests {
         std::fs::write(&path, "one\ntwo\nthree\ntorn").unwrap();
         let read = |cursor: &Cursor, most| read_after(&path, cursor, &[], most).unwrap().unwrap();
         let first = read(&Cursor::default(), 5);
-        assert_eq!((&first.bytes[..], first.cursor.stamp), (&b"one\ntwo\n"[..], Stamp::default()));
+        assert_eq!((&first.bytes[..], first.cursor.unread_bytes(18)), (&b"one\ntwo\n"[..], 10));
         let second = read(&first.cursor, 8);
         assert_eq!(second.bytes, b"three\ntorn");
-        assert_eq!(second.cursor, read(&Cursor::default(), usize::MAX).cursor);
+        assert_eq!(second.cursor, read(&Cursor::default(), u64::MAX).cursor);
     }
 
     #[test]
@@ -185,16 +186,16 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("log.jsonl");
         std::fs::write(&path, "one\ntorn").unwrap();
-        let first = read_after(&path, &Cursor::default(), &[], usize::MAX).unwrap().unwrap();
+        let first = read_after(&path, &Cursor::default(), &[], u64::MAX).unwrap().unwrap();
         assert_eq!((&first.bytes[..], first.cursor.lines), (&b"one\ntorn"[..], 1));
 
         let appended = append_unsynced(&path, "two\n").unwrap();
         for appended in [&[appended][..], &[]] {
-            let second = read_after(&path, &first.cursor, appended, usize::MAX).unwrap().unwrap();
+            let second = read_after(&path, &first.cursor, appended, u64::MAX).unwrap().unwrap();
             assert_eq!((&second.bytes[..], second.cursor.lines), (&b"torn\ntwo\n"[..], 3));
         }
 
         std::fs::write(&path, "uno\ntorn\ntwo\n").unwrap();
-        assert!(read_after(&path, &first.cursor, &[], usize::MAX).unwrap().is_none());
+        assert!(read_after(&path, &first.cursor, &[], u64::MAX).unwrap().is_none());
     }
 }

@@ -6,14 +6,13 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::handle::Store;
-use super::layout::{Log, TASK_JOURNAL, TASKS, WAS_PORTABLE};
+use super::layout::{Log, TASK_JOURNAL, TASKS, task_log};
 use super::python::PortabilityState;
-use super::python::secrets::hide_slugged_secrets;
-use super::{encode, layout, log};
+use super::{journal, layout};
 use crate::base::managed_block::{Edit, Markers};
 use crate::base::root::INIT_MARKER;
 use crate::base::store_dir::STORE_FOLDER;
-use crate::base::{Result, fs, json};
+use crate::base::{Result, json};
 
 /// The lines around our block in `.gitignore`.
 pub const IGNORE: Markers =
@@ -60,10 +59,17 @@ impl Store {
         self.root.require_repository()?;
         let edits = self.needed_edits(portable, edit_blocks)?;
         let own = &self.locations.own;
+        self.sync();
+        let journal = self.open_journal()?;
         let lock = own.open_for_writing()?;
         own.write_format_file(&lock)?;
         if portable && !own.is_portable() {
-            self.copy_logs_to_journal()?;
+            if journal.is_none() {
+                self.copy_logs_to_private_paths()?;
+            }
+            self.list_logs_as_shared(journal.as_ref().map_or(own, |(journal, _)| journal))?;
+        } else if !portable && own.is_portable() {
+            self.forget_shared_ids()?;
         }
         let mut changed = Vec::new();
         for (path, edit) in edits {
@@ -74,9 +80,10 @@ impl Store {
             own.write_json(INIT_MARKER, PortabilityState::new(portable))?;
             changed.push(own.path(INIT_MARKER));
         }
-        drop(lock);
+        drop((lock, journal));
         // Opening it again updates the store's own ignore file for the new mode.
         own.open_for_writing()?;
+        self.sync();
         Ok(changed)
     }
 
@@ -93,28 +100,15 @@ impl Store {
         self.locations.own.read_json(INIT_MARKER) == Some(expected)
     }
 
-    /// From now on git may rewrite the logs, so the existing rows need a copy in the journal too.
-    fn copy_logs_to_journal(&self) -> Result<()> {
-        let tasks = self.tasks();
-        for log in Log::ALL {
-            self.copy_rows(log.path(), &log.journal_path())?;
-        }
-        for task in tasks {
-            let journal = layout::task_log(TASK_JOURNAL, &task.id);
-            self.copy_rows(&layout::task_log(TASKS, &task.id), &journal)?;
-        }
-        fs::replace(&self.locations.own.create_parents(WAS_PORTABLE)?, b"")
-    }
-
-    fn copy_rows(&self, from: &str, to: &str) -> Result<()> {
+    /// From now on git may rewrite the logs, so with no journal their rows need another copy.
+    fn copy_logs_to_private_paths(&self) -> Result<()> {
         let own = &self.locations.own;
-        let mut lines = String::new();
-        for mut row in own.read_rows(from) {
-            hide_slugged_secrets(&mut row);
-            lines += &encode::json_line(row);
-        }
-        if !lines.is_empty() {
-            log::append(&own.create_parents(to)?, &lines)?;
+        let of_records = Log::ALL.map(|log| (log.path().to_owned(), log.private_path()));
+        let tasks = self.tasks();
+        let of_tasks =
+            tasks.iter().map(|it| (task_log(TASKS, &it.id), task_log(TASK_JOURNAL, &it.id)));
+        for (from, to) in of_records.into_iter().chain(of_tasks) {
+            journal::copy_file((own, &from), (own, &to), None)?;
         }
         Ok(())
     }

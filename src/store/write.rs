@@ -1,188 +1,193 @@
 //! Appending rows, and deciding which logs they go to.
 //!
-//! In portable mode git may rewrite the logs, so every row first goes to the journal, a private
-//! copy under `local/`. It goes to the work tree's own logs only when it is shared. Rows that were
-//! recorded automatically are listed in an outbox, and are shared by the next `finalize`.
+//! A row goes to the journal first, and then to the logs under `.aictx/`. Where git tracks those, a
+//! row that was recorded automatically is only listed in an outbox, for the next `finalize` to share.
 
-use itertools::Itertools;
+use std::collections::BTreeMap;
 
 use super::handle::Store;
-use super::layout::{Log, WAS_PORTABLE};
+use super::journal::{self, Mode};
+use super::layout::{Log, OUTBOX, SHARED_IDS};
 use super::location::StoreLocation;
 use super::log::Appended;
 use super::record::{Row, Scope};
 use super::{encode, log, python};
 use crate::base::fs::Lock;
-use crate::base::{Error, ErrorKind, Result, fs};
-
-/// Each line holds a row's id, a space and its record's id.
-const OUTBOX: &str = "local/outbox";
+use crate::base::{Error, ErrorKind, Result};
 
 /// When rows reach the logs that git tracks.
 #[derive(Clone, Copy, PartialEq)]
-enum Sharing {
+pub(super) enum Sharing {
     Now,
     AtNextFinalize,
+    /// For rows of session scope.
+    Never,
 }
 
-/// Which copy of the logs to append to.
-#[derive(Clone, Copy, PartialEq)]
-enum Target {
-    Logs,
-    Journal,
+/// A line on its way to a log of records or of a task.
+pub(super) struct Line {
+    pub row_id: String,
+    /// With its line ending.
+    pub text: String,
+    /// The log's path.
+    pub path: String,
+    /// Where the line goes in a store whose `path` must not have it.
+    pub private_path: String,
 }
 
-/// A row with its line of JSON.
-struct Encoded<'a> {
-    row: &'a Row,
-    line: String,
+impl Line {
+    pub fn in_log(log: Log, row_id: String, text: String) -> Self {
+        Self { row_id, text, path: log.path().into(), private_path: log.private_path() }
+    }
+
+    pub fn of_row(row: &Row) -> Result<Self> {
+        Ok(Self::in_log(Log::of_row(row), row.id.clone(), encode::line(row)?))
+    }
+}
+
+/// The repository's stores, locked for one write.
+pub(super) struct Writer<'a> {
+    store: &'a Store,
+    journal: Option<(&'a StoreLocation, Lock)>,
+    mode: Mode,
+    /// The work tree's store that gets the rows.
+    pub location: &'a StoreLocation,
+    lock: Lock,
+    appended: Vec<Appended>,
 }
 
 impl Store {
     /// Writes rows that all have one scope. When this returns they are on the disk.
     pub fn append(&self, rows: &[Row]) -> Result<()> {
-        self.write(rows, Sharing::Now)
+        self.write(rows, Vec::new(), Sharing::Now)
     }
 
     /// Writes rows that were recorded automatically, without changing a file that git tracks.
     pub fn append_unshared(&self, rows: &[Row]) -> Result<()> {
-        self.write(rows, Sharing::AtNextFinalize)
+        self.write(rows, Vec::new(), Sharing::AtNextFinalize)
     }
 
-    pub(super) fn keeps_journal(&self) -> bool {
-        self.locations
-            .of_repository()
-            .any(|location| location.is_portable() || location.path(WAS_PORTABLE).exists())
-    }
-
-    fn write(&self, rows: &[Row], sharing: Sharing) -> Result<()> {
-        let Some(scope) = rows.first().map(Row::scope) else { return Ok(()) };
-        let encoded = encode_all(rows)?;
-        let appended = match scope {
-            Scope::User => self.write_for_user(&encoded)?,
-            Scope::Session => self.write_for_repository(&encoded, Target::Journal)?,
-            Scope::Repo if self.keeps_journal() => {
-                let mut appended = self.write_for_repository(&encoded, Target::Journal)?;
-                appended.extend(self.share_or_queue(&encoded, sharing)?);
-                appended
-            }
-            Scope::Repo => self.write_for_repository(&encoded, Target::Logs)?,
-        };
-        self.refresh_cache(&appended);
-        Ok(())
-    }
-
-    fn write_for_user(&self, rows: &[Encoded]) -> Result<Vec<Appended>> {
-        let missing =
-            || Error::invalid("there is no home folder for records of user scope", "set HOME");
-        let user = self.locations.user.as_ref().ok_or_else(missing)?;
-        append_to(user, &user.open_for_writing()?, rows, Target::Logs)
-    }
-
-    fn write_for_repository(&self, rows: &[Encoded], target: Target) -> Result<Vec<Appended>> {
-        let (location, lock) = self.open_records()?;
-        append_to(location, &lock, rows, target)
-    }
-
-    /// Appends rows that are already in the journal to this work tree's logs, or lists them in the
-    /// outbox.
-    fn share_or_queue(&self, rows: &[Encoded], sharing: Sharing) -> Result<Vec<Appended>> {
-        let own = &self.locations.own;
-        let lock = own.open_for_writing()?;
-        if sharing == Sharing::Now || (!own.is_portable() && self.locations.main.is_none()) {
-            return append_to(own, &lock, rows, Target::Logs);
-        }
-        let lines: String =
-            rows.iter().map(|Encoded { row, .. }| format!("{} {}\n", row.id, row.record)).collect();
-        log::append(&own.path(OUTBOX), &lines)?;
-        Ok(Vec::new())
-    }
-
-    /// Copies the rows in the outbox to the logs that git tracks, except those of forgotten records.
-    pub fn share(&self) -> Result<()> {
-        let own = &self.locations.own;
-        let outbox = own.path(OUTBOX);
-        if !outbox.exists() || !own.is_portable() {
+    /// `events` are written with the rows, and have the repository's scope.
+    pub(super) fn write(&self, rows: &[Row], events: Vec<Line>, sharing: Sharing) -> Result<()> {
+        let lines: Vec<Line> = rows.iter().map(Line::of_row).collect::<Result<_>>()?;
+        let lines = Vec::from_iter(events.into_iter().chain(lines));
+        if lines.is_empty() {
             return Ok(());
         }
-        let lock = own.open_for_writing()?;
-        let listed = fs::read_whole(&outbox).unwrap_or_default();
-        let rows = self.rows_listed_in(&String::from_utf8_lossy(&listed))?;
-        let appended = append_to(own, &lock, &encode_all(&rows)?, Target::Logs)?;
-        let _ = std::fs::remove_file(outbox);
-        drop(lock);
+        let scope = rows.first().map_or(Scope::Repo, Row::scope);
+        let mut writer = if scope == Scope::User { self.user_writer()? } else { self.writer()? };
+        let sharing = if scope == Scope::Session { Sharing::Never } else { sharing };
+        let handoff = rows.iter().rfind(|row| Log::of_row(row) == Log::Handoffs);
+        if writer.append(&lines, sharing)?
+            && let Some(row) = handoff
+        {
+            python::handoff::export(writer.location, row)?;
+        }
+        let appended = writer.finish();
         self.refresh_cache(&appended);
         Ok(())
     }
 
-    /// The rows that the outbox lists and whose records still exist, the oldest first.
-    fn rows_listed_in(&self, outbox: &str) -> Result<Vec<Row>> {
-        let (row_ids, record_ids): (Vec<&str>, Vec<&str>) =
-            outbox.lines().filter_map(|line| line.split_once(' ')).unzip();
-        let mut rows = self.read("", |reader| {
-            let mut rows = Vec::new();
-            for id in record_ids.iter().unique() {
-                if reader.by_id(id)?.is_some() {
-                    rows.extend(reader.rows(id)?);
-                }
-            }
-            Ok(rows)
-        })?;
-        rows.retain(|row| row_ids.contains(&row.id.as_str()));
-        rows.sort_by_key(|row| row.time);
-        Ok(rows)
+    fn user_writer(&self) -> Result<Writer<'_>> {
+        let missing =
+            || Error::invalid("there is no home folder for records of user scope", "set HOME");
+        let location = self.locations.user.as_ref().ok_or_else(missing)?;
+        let lock = location.open_for_writing()?;
+        let mode = Mode::Local;
+        Ok(Writer { store: self, journal: None, mode, location, lock, appended: Vec::new() })
+    }
+
+    /// A store that git ignores is that of the main work tree, where the Python tool finds all the
+    /// rows, unless that one is read-only.
+    pub(super) fn writer(&self) -> Result<Writer<'_>> {
+        let journal = self.open_journal()?;
+        let own = &self.locations.own;
+        let mode = self.mode_of(own);
+        let is_local = |main: &&StoreLocation| mode == Mode::Local && self.mode_of(main) == mode;
+        let main = self.locations.main.as_ref().filter(is_local);
+        let (location, lock) = match main.map(|main| Ok((main, main.open_for_writing()?))) {
+            None | Some(Err(Error { kind: ErrorKind::Io, .. })) => (own, own.open_for_writing()?),
+            Some(opened) => opened?,
+        };
+        Ok(Writer { store: self, journal, mode, location, lock, appended: Vec::new() })
     }
 
     /// An error here loses no row. The next read would update the cache too, only more slowly.
-    fn refresh_cache(&self, appended: &[Appended]) {
+    pub(super) fn refresh_cache(&self, appended: &[Appended]) {
         if let Err(error) = self.with_cache(appended, |_| Ok(())) {
             tracing::debug!("the record cache is behind: {error}");
         }
     }
+}
 
-    /// Locks the location for new records and tasks. That is the main work tree, so that they
-    /// outlive a linked one, unless the main one is read-only.
-    pub(super) fn open_records(&self) -> Result<(&StoreLocation, Lock)> {
-        self.root.require_repository()?;
-        if let Some(main) = &self.locations.main {
-            match main.open_for_writing() {
-                Err(Error { kind: ErrorKind::Io, .. }) => {}
-                opened => return Ok((main, opened?)),
+impl Writer<'_> {
+    /// Returns whether the lines went to the logs of `location` too, and not only to a journal.
+    pub fn append(&mut self, lines: &[Line], sharing: Sharing) -> Result<bool> {
+        let is_logged = match self.mode {
+            Mode::Local => sharing != Sharing::Never,
+            Mode::Portable => sharing == Sharing::Now,
+            Mode::BeforeSharing => false,
+        };
+        let location = self.location;
+        let is_users = self.store.locations.user.as_ref() == Some(location);
+        if is_logged && self.mode == Mode::Local && !is_users {
+            for (path, _) in by_log(lines, |line| &line.path) {
+                self.store.refill_file(location, path)?;
             }
         }
-        Ok((&self.locations.own, self.locations.own.open_for_writing()?))
+        let journal = self.journal.as_ref().map(|(journal, _)| *journal);
+        match journal {
+            Some(journal) if sharing != Sharing::Never => {
+                self.add(journal, lines, |it| &it.path)?
+            }
+            _ if is_logged && self.mode == Mode::Local => {}
+            _ => self.add(journal.unwrap_or(location), lines, |line| &line.private_path)?,
+        }
+        let ids = lines.iter().map(|line| line.row_id.as_str());
+        match (self.mode, sharing) {
+            (Mode::Local, _) | (_, Sharing::Never) => {}
+            (_, Sharing::Now) => journal.unwrap_or(location).add_ids(SHARED_IDS, ids)?,
+            (_, Sharing::AtNextFinalize) => {
+                let kept = journal.and(self.store.locations.of_worktree.as_ref());
+                kept.unwrap_or(location).add_ids(OUTBOX, ids)?;
+            }
+        }
+        if is_logged {
+            self.add(location, lines, |line| &line.path)?;
+            location.write_format_file(&self.lock)?;
+        }
+        Ok(is_logged)
+    }
+
+    /// A copy of what the journal has needs no sync of its own.
+    fn add(
+        &mut self,
+        to: &StoreLocation,
+        lines: &[Line],
+        path: fn(&Line) -> &String,
+    ) -> Result<()> {
+        let is_copy = self.journal.as_ref().is_some_and(|(journal, _)| *journal != to);
+        let append = if is_copy { log::append_unsynced } else { log::append };
+        for (path, text) in by_log(lines, path) {
+            self.appended.push(append(&to.create_parents(path)?, &text)?);
+        }
+        Ok(())
+    }
+
+    /// Releases the locks, and returns the appends that were made.
+    pub fn finish(self) -> Vec<Appended> {
+        if self.journal.is_some() {
+            journal::note_appends(self.location, &self.appended);
+        }
+        self.appended
     }
 }
 
-fn encode_all(rows: &[Row]) -> Result<Vec<Encoded<'_>>> {
-    rows.iter().map(|row| Ok(Encoded { row, line: encode::line(row)? })).collect()
-}
-
-/// Appends each row to the log of its kind.
-fn append_to(
-    location: &StoreLocation,
-    lock: &Lock,
-    rows: &[Encoded],
-    target: Target,
-) -> Result<Vec<Appended>> {
-    let rows_of = |log: Log| rows.iter().filter(move |encoded| Log::of_row(encoded.row) == log);
-    let mut appended = Vec::new();
-    for log in Log::ALL {
-        let lines: String = rows_of(log).map(|encoded| encoded.line.as_str()).collect();
-        if lines.is_empty() {
-            continue;
-        }
-        let relative = match target {
-            Target::Logs => log.path().to_owned(),
-            Target::Journal => log.journal_path(),
-        };
-        appended.push(log::append(&location.create_parents(&relative)?, &lines)?);
+/// The text for each log, in the order of their paths.
+fn by_log(lines: &[Line], path: fn(&Line) -> &String) -> BTreeMap<&str, String> {
+    let mut logs = BTreeMap::<&str, String>::new();
+    for line in lines {
+        *logs.entry(path(line)).or_default() += &line.text;
     }
-    if target == Target::Logs {
-        location.write_format_file(lock)?;
-        if let Some(Encoded { row, .. }) = rows_of(Log::Handoffs).next_back() {
-            python::handoff::export(location, row)?;
-        }
-    }
-    Ok(appended)
+    logs
 }

@@ -9,6 +9,7 @@ use super::recent::push_new;
 use super::tasks;
 use crate::base::fs::ChecksummedFile;
 use crate::base::{RepoPath, Result, Time, hash};
+use crate::store::Limit;
 use crate::workspace::Context;
 
 const FOLDER: &str = "conversations";
@@ -117,10 +118,9 @@ impl Conversation {
         })
     }
 
-    /// Deletes the files of all but the latest conversations and callers.
+    /// Deletes the files of all but the latest conversations.
     pub fn drop_old(context: &Context) {
-        context.store.trim_local(FOLDER, MOST_CONVERSATIONS);
-        OpenWork::drop_old(context);
+        context.store.trim_local(FOLDER, Limit::files(MOST_CONVERSATIONS));
     }
 
     /// The conversation whose task a `finalize` ends, as far as its session and its goal tell.

@@ -1,17 +1,22 @@
 //! What one caller is working on, and the work tree as it was when that began.
 
+use std::cmp::Reverse;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::contract::Contract;
 use crate::base::fs::ChecksummedFile;
 use crate::base::{Result, Time, redact};
 use crate::changes::Baseline;
-use crate::store::goal_key;
+use crate::store::{Limit, goal_key};
 use crate::workspace::Context;
 
 const FOLDER: &str = "baselines";
 /// Each conversation of an agent is a caller.
 const MOST_CALLERS: usize = 200;
+/// How many callers' copies of dirty files are the last to be removed.
+const MOST_PROTECTED: usize = 8;
 
 const ACTIVITY: &str = "activity";
 /// Work that is left for this long has lapsed.
@@ -101,8 +106,14 @@ impl OpenWork {
         Ok(lapsed.is_some())
     }
 
-    pub fn drop_old(context: &Context) {
-        context.store.trim_local(FOLDER, MOST_CALLERS);
+    /// A baseline as it should be saved. The files that open work needs stay, whatever else goes.
+    pub fn share_files(context: &Context, baseline: &Baseline) -> Result<Baseline> {
+        baseline.with_shared_files(context, || {
+            let open = Self::all(context).into_iter().filter(|work| !work.finished);
+            let latest =
+                open.sorted_by_key(|work| Reverse(work.baseline.time)).take(MOST_PROTECTED);
+            latest.flat_map(|work| work.start.into_iter().chain([work.baseline])).collect()
+        })
     }
 
     /// Every caller's latest.
@@ -159,6 +170,15 @@ impl OpenWork {
     }
 
     pub fn save_for(&self, context: &Context, owner: &str) -> Result<()> {
-        context.store.save_local(&format!("{FOLDER}/{owner}"), self)
+        let share = |baseline| Self::share_files(context, baseline);
+        let start = self.start.as_ref().map(share).transpose()?;
+        let saved = Self { baseline: share(&self.baseline)?, start, ..self.clone() };
+        let name = format!("{FOLDER}/{owner}");
+        let is_new = !context.store.touch_local(&name);
+        context.store.save_local(&name, &saved)?;
+        if is_new {
+            context.store.trim_local(FOLDER, Limit::files(MOST_CALLERS));
+        }
+        Ok(())
     }
 }

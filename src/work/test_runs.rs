@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::open_work::OpenWork;
 use crate::base::fs::ChecksummedFile;
 use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Result, Time, hash, redact};
 use crate::changes::Baseline;
 use crate::commands::Run;
+use crate::store::Limit;
 use crate::workspace::Context;
 
 const FILE: &str = "test-runs";
@@ -93,8 +95,9 @@ impl ChecksummedFile for Baseline {
 }
 
 pub fn save_baseline(context: &Context, execution: &str, baseline: &Baseline) -> Result<()> {
-    context.store.save_local(&baseline_file(execution), baseline)?;
-    context.store.trim_local(BASELINES, MOST_BASELINES);
+    let baseline = OpenWork::share_files(context, baseline)?;
+    context.store.save_local(&baseline_file(execution), &baseline)?;
+    context.store.trim_local(BASELINES, Limit::files(MOST_BASELINES));
     Ok(())
 }
 

@@ -85,6 +85,8 @@ fn a_log_that_is_rewritten_is_read_again() {
     assert_eq!(repo.summaries("memory list"), ["other", "FIRST"]);
     let kept = repo.read(EVENTS).lines().next().unwrap().to_owned();
     repo.write(EVENTS, kept);
+    assert_eq!(repo.summaries("memory list"), ["other", "FIRST"], "the journal has both");
+    repo.remove(".git");
     assert_eq!(repo.summaries("memory list"), ["FIRST"]);
     repo.write(EVENTS, "");
     assert_eq!(repo.json("memory list")["total"], 0);

@@ -103,6 +103,8 @@ fn ids_tell_goals_apart_and_starting_again_wipes_nothing() {
 fn a_bad_patch_or_id_changes_nothing() {
     let repo = Repo::ledger();
     repo.text("task start Goal");
+    // This first notes that the journal has the task.
+    repo.text("task list");
     let before = repo.files_under(".aictx");
     for (line, cause) in [
         ("update --json-patch '{'", "not valid JSON"),

@@ -50,3 +50,9 @@ pub fn read_text(path: &Path) -> Option<String> {
 pub fn age(path: &Path) -> Option<Duration> {
     path.symlink_metadata().ok()?.modified().ok()?.elapsed().ok()
 }
+
+/// The lines of a regular file, without their `\n`, read as they are needed.
+pub fn read_lines(path: &Path) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>> + use<>> {
+    let file = platform::open_regular(OpenOptions::new().read(true), path)?;
+    Ok(io::BufRead::split(io::BufReader::with_capacity(1 << 16, file), b'\n'))
+}

@@ -33,3 +33,8 @@ pub fn is_standard_input(path: &Path) -> bool {
         .map(identity)
         .is_some_and(|own| rustix::fs::stat(path).ok().map(identity) == Some(own))
 }
+
+/// Makes `link` a symbolic link to a folder.
+pub fn link_folder(folder: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(folder, link)
+}

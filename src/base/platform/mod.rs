@@ -19,7 +19,9 @@ mod stamp;
 pub mod tee;
 pub mod threads;
 
-pub use self::files::{SQLITE_WITHOUT_LOCKS, default_permissions, is_standard_input, open_regular};
+pub use self::files::{
+    SQLITE_WITHOUT_LOCKS, default_permissions, is_standard_input, link_folder, open_regular,
+};
 pub use self::process::{exit_code, isolate, kill_isolated, process_exists, set_on_interrupt};
 pub use self::programs::{find_program, open_browser, own_program, start_own_program};
 pub use self::random::secret;

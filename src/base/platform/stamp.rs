@@ -38,6 +38,14 @@ impl Stamp {
         }
     }
 
+    /// The same for a file or a folder. A folder's changes when an entry is added or removed.
+    pub fn read_any(path: &Path) -> Option<Self> {
+        match node(&rustix::fs::lstat(path).ok()?) {
+            Node::File(stamp) | Node::Folder(stamp) => Some(stamp),
+            Node::Other => None,
+        }
+    }
+
     pub fn from_file(file: &File) -> io::Result<Self> {
         Ok(Self::from_stat(&rustix::fs::fstat(file)?))
     }

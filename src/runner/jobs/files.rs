@@ -1,4 +1,4 @@
-//! Every path, lock and delete under `.aictx/local/jobs/`.
+//! Every path, lock and delete of jobs. The store keeps these in git's folder, under `local/jobs/`:
 //!
 //! | Path | What it is |
 //! |---|---|
@@ -6,28 +6,32 @@
 //! | `ID/events.jsonl` | its events |
 //! | `ID/lock` | held by its supervisor |
 //! | `ID/cancel` | asks the supervisor to stop |
-//! | `ID/tree/` | its git worktree |
 //! | `N.slot` | held by a running job, which limits how many run at once |
 //! | `worktrees.lock` | held while a worktree is added or removed |
+//!
+//! A job's git worktree is `aictx/jobs/ID/tree` in the user's folder for state. In the repository
+//! `git clean` would reach it, and agents' sandboxes keep `.git` read-only. A job of store format 1
+//! has its worktree beside its state.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::event::JobEvent;
 use super::job::Job;
 use crate::base::fs::Lock;
 use crate::base::root::Root;
-use crate::base::{Error, ErrorKind, IoContext, Result, platform, store_dir};
+use crate::base::{Error, ErrorKind, Result, platform, store_dir};
 use crate::runner::event_log::{LoggedEvent, Timestamped};
-use crate::store::Store;
+use crate::store::{JOBS, Store};
 use crate::workspace::Context;
 
-const FOLDER: &str = "local/jobs";
+const FOLDER: &str = JOBS;
 const STATE: &str = "job.json";
 const EVENTS: &str = "events.jsonl";
 const LOCK: &str = "lock";
 const CANCEL: &str = "cancel";
 const WORKTREE: &str = "tree";
+const WORKTREES: &str = "aictx/jobs";
 
 /// The names in the jobs' folder. Those of slots and locks are among them, and load as no job.
 pub fn list_ids(context: &Context) -> Vec<String> {
@@ -35,8 +39,8 @@ pub fn list_ids(context: &Context) -> Vec<String> {
 }
 
 /// Takes a slot, unless another job holds it. A slot is an OS lock, so a crash frees it.
-pub fn try_lock_slot(root: &Root, slot: usize) -> Result<Option<Lock>> {
-    let path = store_dir::path(&root.path, &format!("{FOLDER}/{slot}.slot"));
+pub fn try_lock_slot(store: &Store, slot: usize) -> Result<Option<Lock>> {
+    let path = store.create_parents(&format!("{FOLDER}/{slot}.slot"))?;
     match Lock::take(&path, Duration::ZERO) {
         Err(error) if error.kind == ErrorKind::Locked => Ok(None),
         taken => taken.map(Some),
@@ -45,8 +49,8 @@ pub fn try_lock_slot(root: &Root, slot: usize) -> Result<Option<Lock>> {
 
 /// Git fails on a worktree that another git process is half way through adding, so worktrees are
 /// added and removed one at a time.
-pub fn lock_worktrees(root: &Root) -> Result<Lock> {
-    let path = store_dir::path(&root.path, &format!("{FOLDER}/worktrees.lock"));
+pub fn lock_worktrees(store: &Store) -> Result<Lock> {
+    let path = store.create_parents(&format!("{FOLDER}/worktrees.lock"))?;
     Lock::take(&path, 10 * Lock::TIMEOUT)
 }
 
@@ -67,11 +71,23 @@ impl<'a> JobFiles<'a> {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        store_dir::path(&self.root.path, &self.relative(name))
+        self.store.path_of(&self.relative(name))
     }
 
-    pub fn worktree_path(&self) -> PathBuf {
-        self.path(WORKTREE)
+    /// `stated` is what the job's state says, which counts if it has the form of this job's path. The
+    /// user's folder for state may be another by now.
+    pub fn worktree_path(&self, stated: Option<&Path>) -> PathBuf {
+        let ending = Path::new(WORKTREES).join(self.id).join(WORKTREE);
+        if self.path("").starts_with(store_dir::path(&self.root.path, FOLDER)) {
+            return self.path(WORKTREE);
+        }
+        if let Some(stated) = stated.filter(|path| path.is_absolute() && path.ends_with(&ending)) {
+            return stated.to_owned();
+        }
+        let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from);
+        let in_home = || Some(self.root.home.as_ref()?.join(".local/state"));
+        let state = state.filter(|path| path.is_absolute()).or_else(in_home);
+        state.unwrap_or_else(std::env::temp_dir).join(ending)
     }
 
     pub fn read_state(&self) -> Option<Job> {
@@ -94,7 +110,7 @@ impl<'a> JobFiles<'a> {
 
     /// Creates the job's folder, and takes the lock that its supervisor will hold.
     pub fn create_and_lock(&self) -> Result<Lock> {
-        let path = store_dir::make_room_for(&self.root.path, &self.relative(LOCK))?;
+        let path = self.store.create_parents(&self.relative(LOCK))?;
         Lock::take(&path, Lock::TIMEOUT)
     }
 
@@ -118,7 +134,6 @@ impl<'a> JobFiles<'a> {
     }
 
     pub fn delete(&self) -> Result<()> {
-        let folder = self.path("");
-        std::fs::remove_dir_all(&folder).cannot("remove", &folder)
+        self.store.remove(&format!("{FOLDER}/{}", self.id))
     }
 }

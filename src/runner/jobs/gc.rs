@@ -7,6 +7,7 @@ use super::git::JobGit;
 use super::job::{Job, Status};
 use super::spec::Mode;
 use crate::base::{Result, Time};
+use crate::store::Store;
 use crate::workspace::Context;
 
 /// Why a job is not deleted. It serializes as its sentence.
@@ -90,7 +91,11 @@ impl Job {
     /// Deletes the job's worktree, branch, state and events.
     pub fn remove(&self, context: &Context) -> Result<()> {
         let git = JobGit::open(context.root)?;
-        git.remove_worktree(self, files::lock_worktrees(context.root)?);
+        // A sandbox has kept what the agent recorded there from the journal.
+        if self.worktree_path.is_dir() {
+            Store::new(git.worktree_root(self, context.root)).sync();
+        }
+        git.remove_worktree(self, files::lock_worktrees(context.store)?);
         self.files(context).delete()
     }
 }

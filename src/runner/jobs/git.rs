@@ -11,13 +11,14 @@ use crate::base::fs::{Lock, TEMPORARY_PREFIX};
 use crate::base::git::Git;
 use crate::base::root::Root;
 use crate::base::store_dir::STORE_FOLDER;
-use crate::base::{Error, RepoPath, Result, text};
+use crate::base::{Error, RepoPath, Result, platform, text};
 use crate::workspace::Context;
 
 /// Git's file modes, as `diff-tree` prints them.
 const ABSENT_BEFORE: &str = ":000000";
 const SUBMODULE: &str = "160000";
 const SYMBOLIC_LINK: &str = "120000";
+const PACKAGES: &str = "node_modules";
 
 /// The user's git repository. Nearly every method runs git.
 pub struct JobGit {
@@ -178,6 +179,12 @@ impl JobGit {
         let branch = &job.worktree_branch;
         let add = ["worktree", "add", "-q", "--no-track", "-b", branch, &path, &job.worktree_base];
         run_git(&self.git, &add, None)?;
+        // Node looks for packages in each folder above a file, so the job can use the user's.
+        let root = self.git.top.join(&self.prefix);
+        if let Some(packages) = root.ancestors().map(|it| it.join(PACKAGES)).find(|it| it.is_dir())
+        {
+            let _ = platform::link_folder(&packages, &job.worktree_path.with_file_name(PACKAGES));
+        }
         submodules::check_out(&self.git, &open_worktree(job)?)
     }
 
@@ -188,6 +195,8 @@ impl JobGit {
         // Either may never have been made.
         let _ = run_git(&self.git, &["worktree", "remove", "--force", "--force", &path], None);
         let _ = run_git(&self.git, &["branch", "-qD", &job.worktree_branch], None);
+        let _ = std::fs::remove_file(job.worktree_path.with_file_name(PACKAGES));
+        let _ = job.worktree_path.parent().map(std::fs::remove_dir);
     }
 
     /// Puts all the job's edits so far in one commit, and sets `job.commit` and `job.files`.

@@ -50,7 +50,7 @@ impl Job {
     }
 
     /// The file says what to delete and what to apply. So its commits must be well formed, and its
-    /// worktree and branch are derived from the id, whatever it says.
+    /// worktree and branch are named after the id, whatever it says.
     fn read(context: &Context, id: &str) -> Option<Self> {
         let files = JobFiles::new(context, id);
         let job = files.read_state()?;
@@ -58,7 +58,8 @@ impl Job {
         if job.job_id != id || !is_hash(&job.worktree_base) || !job.commit.iter().all(is_hash) {
             return None;
         }
-        Some(Self { worktree_path: files.worktree_path(), worktree_branch: branch_name(id), ..job })
+        let worktree_path = files.worktree_path(Some(&job.worktree_path));
+        Some(Self { worktree_path, worktree_branch: branch_name(id), ..job })
     }
 
     pub(super) fn files<'a>(&'a self, context: &'a Context) -> JobFiles<'a> {

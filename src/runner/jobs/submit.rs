@@ -49,7 +49,7 @@ pub fn submit(
     let last_pending = earlier.iter().find(|job| job.status == Status::Pending);
     spec.task = redact::text(&spec.task).into_owned();
     let job = Job {
-        worktree_path: JobFiles::new(context, &job_id).worktree_path(),
+        worktree_path: JobFiles::new(context, &job_id).worktree_path(None),
         worktree_branch: branch_name(&job_id),
         worktree_base: target.commit.clone(),
         created_at: context.now.to_string(),

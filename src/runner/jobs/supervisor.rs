@@ -37,7 +37,7 @@ fn queue_and_run(origin: &Context, job: &mut Job, slot: &mut Option<Lock>) -> Re
     let settings = Settings::load(origin.root)?;
     let git = JobGit::open(origin.root)?;
     *slot = Some(wait_for_slot(origin, job, &settings)?);
-    git.add_worktree(job, files::lock_worktrees(origin.root)?)?;
+    git.add_worktree(job, files::lock_worktrees(origin.store)?)?;
     job.save_with_status(origin, Status::Running)?;
 
     let outcome = modes::run(&mut Worker::new(origin, job, &git, settings));
@@ -57,7 +57,7 @@ fn wait_for_slot(origin: &Context, job: &Job, settings: &Settings) -> Result<Loc
         let ahead = job.queued_behind.as_ref().and_then(|id| Job::find(origin, id).ok());
         if ahead.is_none_or(|ahead| ahead.status != Status::Pending) {
             for slot in 0..settings.job_concurrency.get() {
-                if let Some(lock) = files::try_lock_slot(origin.root, slot)? {
+                if let Some(lock) = files::try_lock_slot(origin.store, slot)? {
                     return Ok(lock);
                 }
             }

@@ -11,7 +11,7 @@
 //! | `local/sessions/ID.lock` | held during a launch |
 //! | `local/sessions/ID.cancel` | asks the launch to stop |
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -22,12 +22,12 @@ use super::event::{SessionEvent, SessionEventRow};
 use super::launch::Launch;
 use crate::base::fs::Lock;
 use crate::base::store_dir::STORE_FOLDER;
-use crate::base::{Error, ErrorKind, IoContext, Result, fs, json, redact, store_dir};
+use crate::base::{Error, ErrorKind, Result, fs, redact};
 use crate::runner::event_log::{LoggedEvent, Timestamped};
-use crate::store::Store;
+use crate::store::{SESSIONS, Store};
 use crate::workspace::Context;
 
-const FOLDER: &str = "sessions";
+const FOLDER: &str = SESSIONS;
 const MANIFEST: &str = "manifest.json";
 const LAUNCHES: &str = "launches.jsonl";
 const CHECKLIST: &str = "checklist.jsonl";
@@ -47,14 +47,13 @@ pub fn list_ids(context: &Context) -> Vec<String> {
 
 /// The files of one session.
 pub struct SessionFiles<'a> {
-    root: &'a Path,
     store: &'a Store,
     id: &'a str,
 }
 
 impl<'a> SessionFiles<'a> {
     pub fn new(context: &'a Context, id: &'a str) -> Self {
-        Self { root: &context.root.path, store: context.store, id }
+        Self { store: context.store, id }
     }
 
     fn shared(&self, name: &str) -> String {
@@ -66,7 +65,7 @@ impl<'a> SessionFiles<'a> {
     }
 
     fn local_path(&self, extension: &str) -> PathBuf {
-        store_dir::path(self.root, &self.local(extension))
+        self.store.path_of(&self.local(extension))
     }
 
     /// Creates the three logs. A fork's checklist and launches start as copies of its parent's rows.
@@ -93,7 +92,7 @@ impl<'a> SessionFiles<'a> {
     }
 
     fn replace_json(&self, name: &str, content: &impl Serialize) -> Result<()> {
-        self.store.update_json(&self.shared(name), |file| *file = json::value(content))
+        self.store.save_json(&self.shared(name), content)
     }
 
     /// A row that does not parse is passed over.
@@ -125,7 +124,7 @@ impl<'a> SessionFiles<'a> {
 
     /// The last bytes of the transcript, or none if it cannot be read.
     pub fn read_transcript_end(&self, most_bytes: u64) -> Vec<u8> {
-        let path = store_dir::existing(self.root, &self.shared(TRANSCRIPT));
+        let path = self.store.existing(&self.shared(TRANSCRIPT));
         path.and_then(|path| fs::read_end(&path, most_bytes)).unwrap_or_default()
     }
 
@@ -151,7 +150,7 @@ impl<'a> SessionFiles<'a> {
     /// Fails if a launch is running.
     pub fn lock(&self) -> Result<Lock> {
         let id = self.id;
-        match Lock::take(&store_dir::make_room_for(self.root, &self.local(LOCK))?, LOCK_WAIT) {
+        match Lock::take(&self.store.create_parents(&self.local(LOCK))?, LOCK_WAIT) {
             Err(error) if error.kind == ErrorKind::Locked => Err(Error::new(
                 ErrorKind::Locked,
                 format!("the session {id} is busy with another run"),
@@ -182,7 +181,11 @@ impl<'a> SessionFiles<'a> {
     /// Deletes the session's folder, unless a launch is running.
     pub fn delete(&self) -> Result<()> {
         let _lock = self.lock()?;
-        let folder = store_dir::path(self.root, &self.shared(""));
-        std::fs::remove_dir_all(&folder).cannot("remove", &folder)
+        self.store.remove(&format!("{FOLDER}/{}", self.id))
+    }
+
+    /// Puts back the files that git has removed, or that another work tree has added to.
+    pub fn restore(&self) -> Result<()> {
+        self.store.restore(&format!("{FOLDER}/{}", self.id))
     }
 }

@@ -61,6 +61,7 @@ pub fn launch(
 ) -> Result<LaunchOutcome> {
     let files = session.files(context);
     let _lock = files.lock()?;
+    files.restore()?;
     files.delete_cancel_request();
     let mut recorder = RunRecorder::new(context.root.clone(), &session.session_id);
     close_interrupted_launch(context, session, &recorder)?;

@@ -6,91 +6,49 @@
 //! journal of its own. Where `cache/` cannot be written, the database lives in memory.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
 use rusqlite::{Connection, OpenFlags};
-use serde::{Deserialize, Serialize};
 
+use super::manifest::{JournalLines, Manifest, Problem, Sources};
 use super::reader::Reader;
 use super::tables;
 use crate::base::fs::{ChecksummedFile, Lock};
 use crate::base::platform::{SQLITE_WITHOUT_LOCKS, Stamp};
 use crate::base::{Error, ErrorKind, Result, hash, store_dir};
-use crate::store::decode::LogContext;
-use crate::store::fields::{ParsedLine, parse_line};
-use crate::store::location::LogFile;
-use crate::store::log::{Appended, Cursor};
 use crate::store::record::Row;
-use crate::store::{decode, log};
 
-/// Every command reads the manifest, so a log full of garbage must not make it large.
-const MOST_PROBLEMS: usize = 100;
-/// How much of each log is read in one step, where there is a deadline.
-const STEP_BYTES: usize = 2 << 20;
+/// How much of each log is read in one step, where time or memory is short.
+const STEP_BYTES: u64 = 2 << 20;
 /// Less than this is read even after the deadline, since it takes a few milliseconds.
 const LITTLE_BYTES: u64 = 128 << 10;
+/// How long to wait for another work tree's cache.
+const COPY_WAIT: Duration = Duration::from_millis(200);
 
-/// An open record cache, on disk or in memory.
+/// An open record cache.
 pub struct Cache {
     db: Connection,
     manifest: Manifest,
-    in_memory: bool,
+    is_on_disk: bool,
 }
 
-/// What the cache is built from.
-pub struct Sources<'a> {
-    pub root: &'a Path,
-    pub worktree: &'a str,
-    pub logs: &'a [LogFile],
-    /// The appends that this process has just made to those logs.
-    pub appended: &'a [Appended],
-    /// When to stop building a cache on disk. What has been built by then is kept.
-    pub deadline: Option<Instant>,
+/// Where a cache is kept.
+#[derive(Clone, Copy)]
+pub enum Storage<'a> {
+    /// Under `cache/`. What has been built by the deadline is kept for the next process.
+    Files {
+        files: &'a CacheFiles,
+        deadline: Option<Instant>,
+    },
+    Memory,
+    /// A file of SQLite's own that ends with this process. It takes little memory.
+    Temporary,
 }
 
-impl Sources<'_> {
-    /// The hash of everything besides the logs that decides how rows are read.
-    fn context(&self) -> u64 {
-        hash::chain(hash::digest(self.worktree), self.root.as_os_str().as_encoded_bytes())
+impl<'a> Storage<'a> {
+    fn files(self) -> Option<&'a CacheFiles> {
+        if let Self::Files { files, .. } = self { Some(files) } else { None }
     }
-}
-
-/// A line of a log, or a whole folder, that is skipped. It stays where it is.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Problem {
-    pub file: String,
-    pub line: Option<usize>,
-    pub cause: String,
-}
-
-impl std::fmt::Display for Problem {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        write!(f, "{}{line} is skipped: {}", self.file, self.cause)
-    }
-}
-
-/// What the database holds.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Manifest {
-    database: Stamp,
-    /// Changes whenever the content may have changed.
-    generation: u64,
-    /// The value of `Sources::context` that the rows were read with.
-    context: u64,
-    logs: Vec<KnownLog>,
-    problems: Vec<Problem>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct KnownLog {
-    name: String,
-    cursor: Cursor,
-}
-
-impl ChecksummedFile for Manifest {
-    const LAYOUT: u64 = 7;
 }
 
 /// The cache's files, locked against other processes for as long as this lives.
@@ -101,9 +59,14 @@ pub struct CacheFiles {
 }
 
 impl CacheFiles {
+    const FOLDER: &str = "cache/records";
+
     pub fn lock(root: &Path) -> Result<Self> {
-        let folder = store_dir::make_folder(root, "cache/records")?;
-        let _lock = Lock::take(&folder.join("lock"), Lock::TIMEOUT)?;
+        Self::lock_in(&store_dir::make_folder(root, Self::FOLDER)?, Lock::TIMEOUT)
+    }
+
+    fn lock_in(folder: &Path, timeout: Duration) -> Result<Self> {
+        let _lock = Lock::take(&folder.join("lock"), timeout)?;
         Ok(Self { database: folder.join("index.sqlite"), manifest: folder.join("seal"), _lock })
     }
 
@@ -112,32 +75,47 @@ impl CacheFiles {
             let _ = std::fs::remove_file(file).or_else(|_| std::fs::remove_dir_all(file));
         }
     }
+
+    pub fn is_empty(&self) -> bool {
+        !self.manifest.exists()
+    }
+
+    /// Starts as a copy of another work tree's cache, if that fits.
+    pub fn copy_from(&self, other_root: &Path, sources: &Sources) -> Option<()> {
+        let other =
+            Self::lock_in(&store_dir::existing(other_root, Self::FOLDER)?, COPY_WAIT).ok()?;
+        let mut manifest = other.valid_manifest().filter(|manifest| manifest.fits(sources))?;
+        self.remove();
+        std::fs::copy(&other.database, &self.database).ok()?;
+        std::fs::File::open(&self.database).and_then(|copy| copy.sync_data()).ok()?;
+        manifest.database = Stamp::read(&self.database)?;
+        manifest.save(&self.manifest).ok()
+    }
+
+    fn valid_manifest(&self) -> Option<Manifest> {
+        Manifest::load(&self.manifest).filter(|it| Some(it.database) == Stamp::read(&self.database))
+    }
 }
 
 impl Cache {
-    /// Returns a cache that is up to date, reusing `held` if it is still valid. Without `files`
-    /// the cache is in memory.
-    pub fn refresh(
-        held: Option<Self>,
-        files: Option<&CacheFiles>,
-        sources: &Sources,
-    ) -> Result<Self> {
-        let known = match files {
-            None => held.filter(|held| held.in_memory),
+    /// Returns a cache that is up to date, reusing `held` if it is still valid.
+    pub fn refresh(held: Option<Self>, storage: Storage, sources: &Sources) -> Result<Self> {
+        let known = match storage.files() {
+            None => held.filter(|held| !held.is_on_disk),
             Some(files) => Self::reopen(held, files),
         };
-        if let Some(mut cache) = known.filter(|cache| cache.manifest.context == sources.context())
-            && cache.ingest_new_rows(files, sources)?
+        if let Some(mut cache) = known.filter(|cache| cache.manifest.fits(sources))
+            && cache.ingest_new_rows(storage, sources)?
         {
             return Ok(cache);
         }
-        let mut cache = Self::create(files, sources)?;
-        cache.ingest_new_rows(files, sources)?;
+        let mut cache = Self::create(storage, sources)?;
+        cache.ingest_new_rows(storage, sources)?;
         Ok(cache)
     }
 
     pub fn is_on_disk(&self) -> bool {
-        !self.in_memory
+        self.is_on_disk
     }
 
     pub fn generation(&self) -> u64 {
@@ -155,31 +133,31 @@ impl Cache {
     }
 
     fn reopen(held: Option<Self>, files: &CacheFiles) -> Option<Self> {
-        let manifest = Manifest::load(&files.manifest)
-            .filter(|manifest| Some(manifest.database) == Stamp::read(&files.database))?;
-        held.filter(|held| held.manifest == manifest)
-            .or_else(|| Some(Self { db: connect(Some(files)).ok()?, manifest, in_memory: false }))
+        let manifest = files.valid_manifest()?;
+        held.filter(|held| held.manifest == manifest).or_else(|| {
+            let db = connect(Storage::Files { files, deadline: None }).ok()?;
+            Some(Self { db, manifest, is_on_disk: true })
+        })
     }
 
-    fn create(files: Option<&CacheFiles>, sources: &Sources) -> Result<Self> {
-        if let Some(files) = files {
+    fn create(storage: Storage, sources: &Sources) -> Result<Self> {
+        if let Some(files) = storage.files() {
             files.remove();
         }
-        let db = connect(files)?;
+        let db = connect(storage)?;
         db.execute_batch(tables::SCHEMA)?;
-        let manifest = Manifest { context: sources.context(), ..Manifest::default() };
-        Ok(Self { db, manifest, in_memory: files.is_none() })
+        Ok(Self { db, manifest: Manifest::new(sources), is_on_disk: storage.files().is_some() })
     }
 
-    /// Adds what is new in the logs. Returns `false` if a log was rewritten or removed, in which
-    /// case the cache must be rebuilt.
-    fn ingest_new_rows(&mut self, files: Option<&CacheFiles>, sources: &Sources) -> Result<bool> {
-        let exists = |known: &KnownLog| sources.logs.iter().any(|log| log.name == known.name);
-        if !self.manifest.logs.iter().all(exists) {
-            return Ok(false);
-        }
-        let deadline = sources.deadline.filter(|_| files.is_some());
-        let step_bytes = if deadline.is_some() { STEP_BYTES } else { usize::MAX };
+    /// Adds what is new in the logs. Returns `false` if a log was rewritten, in which case the cache
+    /// must be rebuilt.
+    fn ingest_new_rows(&mut self, storage: Storage, sources: &Sources) -> Result<bool> {
+        let (step_bytes, deadline) = match storage {
+            Storage::Files { deadline: None, .. } | Storage::Memory => (u64::MAX, None),
+            Storage::Files { deadline, .. } => (STEP_BYTES, deadline),
+            Storage::Temporary => (STEP_BYTES, None),
+        };
+        let mut journal = JournalLines::default();
         loop {
             let is_late = deadline.is_some_and(|at| at < Instant::now());
             if is_late && self.manifest.unread_bytes(sources.logs) > LITTLE_BYTES {
@@ -190,22 +168,16 @@ impl Cache {
                 ));
             }
             let mut manifest = self.manifest.clone();
-            let mut rows = Vec::new();
-            for log in sources.logs {
-                let Some(new) = manifest.advance(log, sources, step_bytes)? else {
-                    return Ok(false);
-                };
-                rows.extend(new);
-            }
+            manifest.worktree = sources.worktree.into();
+            let Some(rows) = manifest.advance(sources, step_bytes, &mut journal)? else {
+                return Ok(false);
+            };
             if manifest == self.manifest {
                 return Ok(true);
             }
-            manifest.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-            manifest.problems.truncate(MOST_PROBLEMS);
             manifest.generation = hash::digest(hash::random_id());
-            self.commit(files, rows, manifest, sources.worktree)?;
-            let is_read = |known: &KnownLog| known.cursor.stamp != Stamp::default();
-            if self.manifest.logs.iter().all(is_read) {
+            self.commit(storage.files(), rows, manifest)?;
+            if self.manifest.unread_bytes(sources.logs) == 0 {
                 return Ok(true);
             }
         }
@@ -217,13 +189,15 @@ impl Cache {
         files: Option<&CacheFiles>,
         rows: Vec<Row>,
         mut manifest: Manifest,
-        worktree: &str,
     ) -> Result<()> {
         if let Some(files) = files {
             let _ = std::fs::remove_file(&files.manifest);
         }
         let transaction = self.db.transaction()?;
-        tables::ingest(&transaction, rows, worktree)?;
+        if manifest.worktree != self.manifest.worktree {
+            tables::refold_uncommitted(&transaction, &manifest.worktree)?;
+        }
+        tables::ingest(&transaction, rows, &manifest.worktree)?;
         transaction.commit()?;
         if let Some(files) = files {
             manifest.database = Stamp::read(&files.database).unwrap_or_default();
@@ -234,83 +208,15 @@ impl Cache {
     }
 }
 
-impl Manifest {
-    fn unread_bytes(&self, logs: &[LogFile]) -> u64 {
-        let unread = |log: &LogFile| {
-            let known = self.logs.iter().find(|known| known.name == log.name);
-            known.map_or(log.stamp.size, |known| known.cursor.unread_bytes(log.stamp.size))
-        };
-        logs.iter().map(unread).sum()
-    }
-
-    /// Reads the new rows of one log, moves its cursor past them, and notes their problems.
-    /// Returns `None` if the log was rewritten.
-    fn advance(
-        &mut self,
-        log: &LogFile,
-        sources: &Sources,
-        most_bytes: usize,
-    ) -> Result<Option<Vec<Row>>> {
-        let cursor = match self.logs.iter().position(|known| known.name == log.name) {
-            Some(index) if self.logs[index].cursor.stamp == log.stamp => {
-                return Ok(Some(Vec::new()));
-            }
-            Some(index) => self.logs.remove(index).cursor,
-            None => Cursor::default(),
-        };
-        let Some(unread) = log::read_after(&log.path, &cursor, sources.appended, most_bytes)?
-        else {
-            return Ok(None);
-        };
-        self.logs.push(KnownLog { name: log.name.clone(), cursor: unread.cursor });
-        // An unfinished last line is read again, so its earlier problem is dropped.
-        self.problems
-            .retain(|problem| problem.file != log.name || problem.line <= Some(cursor.lines));
-
-        let context =
-            LogContext { log: log.log, root: sources.root, is_users: log.is_in_user_store };
-        let mut rows = Vec::new();
-        for (decoded, line) in decode_lines(&unread.bytes, context).into_iter().zip(1..) {
-            rows.extend(decoded.rows);
-            if let Some(cause) = decoded.problem {
-                let line = Some(cursor.lines + line);
-                self.problems.push(Problem { file: log.name.clone(), line, cause });
-            }
-        }
-        Ok(Some(rows))
-    }
-}
-
-struct DecodedLine {
-    rows: Vec<Row>,
-    problem: Option<String>,
-}
-
-fn decode_lines(bytes: &[u8], context: LogContext) -> Vec<DecodedLine> {
-    let lines: Vec<&[u8]> = bytes.split(|byte| *byte == b'\n').collect();
-    lines.par_iter().with_min_len(256).map(|line| decode_line(line, context)).collect()
-}
-
-fn decode_line(line: &[u8], context: LogContext) -> DecodedLine {
-    let ParsedLine { objects, mut problem } = parse_line(line);
-    let mut rows = Vec::with_capacity(objects.len());
-    for object in objects {
-        match decode::row(object, context) {
-            Ok(row) => rows.extend(row),
-            Err(cause) => problem = Some(cause),
-        }
-    }
-    DecodedLine { rows, problem }
-}
-
-fn connect(files: Option<&CacheFiles>) -> rusqlite::Result<Connection> {
+fn connect(storage: Storage) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::default() | OpenFlags::SQLITE_OPEN_NOFOLLOW;
-    let db = match files {
+    let db = match storage {
         // Our own lock is held, so SQLite's would only cost system calls.
-        Some(files) => {
+        Storage::Files { files, .. } => {
             Connection::open_with_flags_and_vfs(&files.database, flags, SQLITE_WITHOUT_LOCKS)?
         }
-        None => Connection::open_in_memory()?,
+        Storage::Memory => Connection::open_in_memory()?,
+        Storage::Temporary => Connection::open("")?,
     };
     // Without the sync, a power failure could leave a valid manifest and unwritten pages.
     db.execute_batch(

@@ -9,6 +9,7 @@ use super::tables::EVERY_RECORD;
 use super::{tables, tag};
 use crate::base::words::Term;
 use crate::base::{RepoPath, Result};
+use crate::store::fold::expand_repeats;
 use crate::store::record::{Anchor, Key, Kind, Record, Row, Status, key_of};
 
 /// As a `limit`, asks for every match.
@@ -60,6 +61,11 @@ impl<'a> Reader<'a> {
 
     /// All the rows of the record with this id.
     pub fn rows(&self, id: &str) -> Result<Vec<Row>> {
+        self.stored_rows(id).map(expand_repeats)
+    }
+
+    /// The same, with each repeat as it is stored.
+    pub(in crate::store) fn stored_rows(&self, id: &str) -> Result<Vec<Row>> {
         Ok(tables::rows_of(self.db, key_of(id))?)
     }
 }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::link;
 use crate::base::hash;
 use crate::base::words::{Splitter, Term};
-use crate::store::fold::fold;
+use crate::store::fold::{expand_repeats, fold};
 use crate::store::record::{Key, Record, Row, Scope, key_of};
 
 /// Each column `record` holds a [`Key`]. Every list is ordered by time and then by that key, so no
@@ -26,6 +26,7 @@ pub const SCHEMA: &str = "
     CREATE TABLE vocabulary (term INTEGER PRIMARY KEY, records INT);
     CREATE TABLE links (name TEXT, time INT, record INT, PRIMARY KEY (name, time, record)) WITHOUT ROWID;
     CREATE TABLE anchored (path TEXT PRIMARY KEY, digest INT) WITHOUT ROWID;
+    CREATE TABLE uncommitted (record INTEGER PRIMARY KEY);
 ";
 
 /// A term that every record has, so that its count is the number of records.
@@ -54,11 +55,28 @@ pub fn record(db: &Connection, key: Key) -> Result<Option<Record>> {
 
 /// Adds rows, and folds each record that they belong to again. Known rows change nothing.
 pub fn ingest(db: &Connection, rows: Vec<Row>, worktree: &str) -> Result<()> {
-    let Affected { old_records, row_groups } = insert_rows(db, rows)?;
+    replace_records(db, insert_rows(db, rows)?, worktree)
+}
+
+/// Folds again, for another work tree, the failures of uncommitted code. No other record depends
+/// on the work tree.
+pub fn refold_uncommitted(db: &Connection, worktree: &str) -> Result<()> {
+    let mut affected = Affected::default();
+    for key in db.prepare("SELECT record FROM uncommitted")?.query_map([], |row| row.get(0))? {
+        let key = key?;
+        affected.old_records.extend(record(db, key)?);
+        affected.row_groups.push(rows_of(db, key)?);
+    }
+    replace_records(db, affected, worktree)
+}
+
+fn replace_records(db: &Connection, affected: Affected, worktree: &str) -> Result<()> {
+    let Affected { old_records, row_groups } = affected;
     let index = |splitter: &mut Splitter, record| Indexed::new(record, splitter);
     let old: Vec<Indexed> =
         old_records.into_par_iter().map_init(Splitter::default, index).collect();
-    let new_records = row_groups.into_par_iter().filter_map(|rows| fold(&rows, worktree));
+    let new_records =
+        row_groups.into_par_iter().filter_map(|rows| fold(&expand_repeats(rows), worktree));
     let new: Vec<Indexed> = new_records.map_init(Splitter::default, index).collect();
     delete_records(db, &old)?;
     insert_records(db, &new)?;
@@ -95,6 +113,10 @@ fn insert_rows(db: &Connection, mut rows: Vec<Row>) -> Result<Affected> {
         }
         if known > 0 {
             affected.old_records.extend(record(db, key)?);
+        }
+        let mut failures = group.iter().filter_map(|row| row.occurrence()?.failure.as_ref());
+        if failures.any(|details| details.uncommitted) {
+            db.prepare_cached("INSERT OR IGNORE INTO uncommitted VALUES (?)")?.execute([key])?;
         }
         affected.row_groups.push(group);
     }

@@ -27,6 +27,8 @@ pub struct Compaction {
     pub secret_findings: Vec<Finding>,
     pub would_change: bool,
     pub changed: bool,
+    #[serde(skip)]
+    pub is_in_journal: bool,
 }
 
 /// Where a secret is. It never holds the secret itself.
@@ -48,6 +50,19 @@ enum Action {
 }
 
 impl Compaction {
+    /// Sums a count over files. The journal repeats the rows of the others, so only the greater of
+    /// the two sums counts.
+    pub fn total<'a>(
+        files: impl IntoIterator<Item = &'a Self>,
+        count: fn(&Self) -> usize,
+    ) -> usize {
+        let mut sums = [0; 2];
+        for file in files {
+            sums[usize::from(file.is_in_journal)] += count(file);
+        }
+        sums[0].max(sums[1])
+    }
+
     fn note_secret(&mut self, line: usize, field: String, kind: String) {
         let path = self.path.clone();
         self.secret_findings.push(Finding { path, line, field, kind, action: Action::Redact });
@@ -61,32 +76,12 @@ pub struct File {
     pub name: String,
     /// `None` unless it is a log of records.
     pub log: Option<Log>,
-    pub bytes: Vec<u8>,
+    pub is_in_journal: bool,
 }
 
 impl File {
-    fn is_one_value(&self) -> bool {
+    pub fn is_one_value(&self) -> bool {
         self.name.ends_with(".json")
-    }
-
-    /// The lines with their endings. A JSON file counts as one line.
-    fn lines(&self) -> Vec<&[u8]> {
-        if self.is_one_value() {
-            return vec![&self.bytes];
-        }
-        self.bytes.split_inclusive(|byte| *byte == b'\n').collect()
-    }
-
-    /// The file with new task ids in its name and content. `None` if its content holds no old one.
-    fn renamed(&self, renames: &TaskRenames) -> Option<Self> {
-        let text = std::str::from_utf8(&self.bytes).ok()?;
-        let renamed = renames.apply(text);
-        if renamed == text {
-            return None;
-        }
-        let name = renames.apply(&self.name);
-        let path = self.path.with_file_name(name.rsplit('/').next().unwrap_or_default());
-        Some(Self { path, name, log: self.log, bytes: renamed.into_bytes() })
     }
 }
 
@@ -94,7 +89,6 @@ impl File {
 pub struct Plan {
     /// Where to write it. That differs from the old path if the file is named after a renamed task.
     pub path: PathBuf,
-    pub content: Vec<u8>,
     pub report: Compaction,
 }
 
@@ -108,79 +102,93 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(root: &'a Path, files: &[File], renames: TaskRenames) -> Self {
-        let event_logs = files.iter().filter(|file| file.log == Some(Log::Events));
-        let lines = event_logs.flat_map(|file| file.bytes.split(|byte| *byte == b'\n'));
-        let mut forgotten_ids = FxHashSet::default();
-        for object in lines.flat_map(|line| parse_line(line).objects) {
-            if let Some(Row { body: Body::Verdict(verdict), .. }) =
-                decode_row(object, Log::Events, root)
+    pub fn new(root: &'a Path, renames: TaskRenames) -> Self {
+        let (forgotten_ids, removed_summaries) = Default::default();
+        Self { root, renames, forgotten_ids, removed_summaries }
+    }
+
+    /// Pass every line of the logs of events here before any file is planned.
+    pub fn note_tombstones(&mut self, line: &[u8]) {
+        let objects = parse_line(line).objects.into_iter().filter(|it| it.get("covers").is_some());
+        for row in objects.flat_map(|object| decode_rows(object, Log::Events, self.root)) {
+            if let Body::Verdict(verdict) = row.body
                 && verdict.kind == VerdictKind::Forgotten
             {
-                forgotten_ids.extend(verdict.covers);
+                self.forgotten_ids.extend(verdict.covers);
             }
         }
-        Self { root, renames, forgotten_ids, removed_summaries: FxHashSet::default() }
     }
 
-    /// Pass the logs of records first, so that the export of a forgotten handoff is removed too.
-    pub fn plan(&mut self, file: &File) -> Plan {
-        let Some(renamed) = file.renamed(&self.renames) else { return self.plan_rows(file) };
-        let mut plan = self.plan_rows(&renamed);
-        plan.report.note_secret(1, "task_id".into(), "slug".into());
-        plan.report.would_change = true;
-        plan
-    }
-
-    fn plan_rows(&mut self, file: &File) -> Plan {
-        let mut report = Compaction { path: file.name.clone(), ..Compaction::default() };
-        let mut content = Vec::new();
+    /// Passes each line that stays to `keep`, with its ending. A JSON file counts as one line. Pass
+    /// the logs of records first, so that the export of a forgotten handoff is removed too.
+    pub fn plan(
+        &mut self,
+        file: &File,
+        lines: impl Iterator<Item = Vec<u8>>,
+        mut keep: impl FnMut(&[u8]),
+    ) -> Plan {
+        let is_in_journal = file.is_in_journal;
+        let name = self.renames.apply(&file.name);
+        let mut report = Compaction { path: name, is_in_journal, ..Compaction::default() };
         let mut seen = FxHashSet::default();
+        let mut has_old_id = false;
         // Two equal rows of metrics are two measurements.
         let keeps_duplicates = file.name.contains("/metrics/");
-        for (line, number) in file.lines().into_iter().zip(1..) {
-            let ParsedLine { objects, problem } = parse_line(line);
+        for (mut line, number) in lines.zip(1..) {
+            if let Ok(renamed) = std::str::from_utf8(&line).map(|text| self.renames.apply(text)) {
+                has_old_id |= renamed.as_bytes() != line;
+                line = renamed.into_bytes();
+            }
+            let ParsedLine { objects, problem } = parse_line(&line);
             report.invalid_rows += usize::from(problem.is_some());
             let is_alone = objects.len() == 1;
             for mut object in objects {
                 report.rows_before += 1;
-                let row = file.log.and_then(|log| decode_row(object.clone(), log, self.root));
+                let log = file.log.filter(|_| !self.forgotten_ids.is_empty());
+                let rows =
+                    log.map_or(Vec::new(), |log| decode_rows(object.clone(), log, self.root));
                 let had_secret = redact_row(&mut object, number, &mut report);
                 report.would_change |= had_secret;
 
-                if self.is_forgotten(file, &object, row.as_ref()) {
-                    let occurrence = row.as_ref().and_then(Row::occurrence);
-                    self.removed_summaries.extend(occurrence.map(|gone| gone.summary.clone()));
+                if handoff::is_export_of(&file.name, &object, &self.removed_summaries)
+                    || (!rows.is_empty() && rows.iter().all(|row| self.is_forgotten(row)))
+                {
+                    let occurrences = rows.iter().filter_map(Row::occurrence);
+                    self.removed_summaries.extend(occurrences.map(|gone| gone.summary.clone()));
                     report.forgotten_removed += 1;
                     continue;
                 }
-                if !keeps_duplicates && !seen.insert(with_sorted_keys(&object)) {
+                if !keeps_duplicates && !seen.insert(content_hash(&object)) {
                     report.duplicates_removed += 1;
                     continue;
                 }
                 report.rows_after += 1;
-                if is_alone && !had_secret {
-                    content.extend(line);
-                } else if file.is_one_value() {
-                    content.extend(format!("{object:#}\n").bytes());
-                } else {
-                    content.extend(encode::json_line(object).bytes());
+                match (is_alone && !had_secret, file.is_one_value()) {
+                    (true, true) => keep(&line),
+                    (true, false) => keep(&[&line[..], b"\n"].concat()),
+                    (false, true) => keep(format!("{object:#}\n").as_bytes()),
+                    (false, false) => keep(encode::json_line(object).as_bytes()),
                 }
             }
         }
-        report.would_change |= report.rows_after != report.rows_before;
-        Plan { path: file.path.clone(), content, report }
+        if has_old_id {
+            report.note_secret(1, "task_id".into(), "slug".into());
+        } else {
+            report.path = file.name.clone();
+        }
+        report.would_change |= has_old_id || report.rows_after != report.rows_before;
+        let path = file.path.with_file_name(report.path.rsplit('/').next().unwrap_or_default());
+        Plan { path, report }
     }
 
     /// A verdict is removed once all that it covers is forgotten. The `Forgotten` verdict itself
     /// stays, so that a copy of the row that a merge brings back is still forgotten.
-    fn is_forgotten(&self, file: &File, object: &Value, row: Option<&Row>) -> bool {
-        if handoff::is_export_of(&file.name, object, &self.removed_summaries) {
-            return true;
-        }
-        let Some(row) = row else { return false };
+    fn is_forgotten(&self, row: &Row) -> bool {
         match &row.body {
             Body::Occurrence(_) => self.forgotten_ids.contains(&row.id),
+            Body::Repeat(repeat) => {
+                [&row.id, &repeat.of].into_iter().any(|id| self.forgotten_ids.contains(id))
+            }
             Body::Verdict(verdict) => {
                 verdict.kind != VerdictKind::Forgotten
                     && !verdict.covers.is_empty()
@@ -190,8 +198,8 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn decode_row(object: Value, log: Log, root: &Path) -> Option<Row> {
-    decode::row(object, LogContext { log, root, is_users: false }).ok()?
+fn decode_rows(object: Value, log: Log, root: &Path) -> Vec<Row> {
+    decode::rows(object, LogContext { log, root, is_users: false }).unwrap_or_default()
 }
 
 /// Redacts an object, notes its secrets in the report, and returns whether it changed.
@@ -205,22 +213,25 @@ fn redact_row(object: &mut Value, line: usize, report: &mut Compaction) -> bool 
     changed
 }
 
-fn with_sorted_keys(object: &Value) -> String {
+/// Long enough that no two rows share one.
+fn content_hash(object: &Value) -> u128 {
     let mut sorted = object.clone();
     sorted.sort_all_objects();
-    sorted.to_string()
+    xxhash_rust::xxh3::xxh3_128(sorted.to_string().as_bytes())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn file(relative: &str, log: Option<Log>, lines: &[&str]) -> File {
+    type Given<'a> = (File, &'a [&'a str]);
+
+    fn file<'a>(relative: &str, log: Option<Log>, lines: &'a [&'a str]) -> Given<'a> {
         let name = format!(".aictx/{relative}");
-        File { path: name.clone().into(), name, log, bytes: text(lines).into_bytes() }
+        (File { path: name.clone().into(), name, log, is_in_journal: false }, lines)
     }
 
-    fn log(log: Log, lines: &[&str]) -> File {
+    fn log<'a>(log: Log, lines: &'a [&'a str]) -> Given<'a> {
         file(log.path(), Some(log), lines)
     }
 
@@ -228,11 +239,16 @@ mod tests {
         lines.iter().map(|line| format!("{line}\n")).collect()
     }
 
-    fn plan<const N: usize>(files: [File; N]) -> [(String, Compaction); N] {
-        let mut planner = Planner::new(Path::new("/repo"), &files, TaskRenames::new(&[]));
-        files.each_ref().map(|file| {
-            let plan = planner.plan(file);
-            (String::from_utf8(plan.content).unwrap(), plan.report)
+    fn plan<const N: usize>(files: [Given; N]) -> [(String, Compaction); N] {
+        let mut planner = Planner::new(Path::new("/repo"), TaskRenames::new(&[]));
+        for line in files.iter().flat_map(|(_, lines)| *lines) {
+            planner.note_tombstones(line.as_bytes());
+        }
+        files.map(|(file, lines)| {
+            let mut content = Vec::new();
+            let lines = lines.iter().map(|line| line.as_bytes().to_vec());
+            let plan = planner.plan(&file, lines, |kept| content.extend(kept));
+            (String::from_utf8(content).unwrap(), plan.report)
         })
     }
 

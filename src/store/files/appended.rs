@@ -1,5 +1,6 @@
 //! Files that only grow, other than the logs of records and tasks. All that is added is redacted.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -10,14 +11,23 @@ use crate::store::{encode, log};
 impl Store {
     /// The objects in a JSON Lines file, redacted. Lines that hold none are skipped.
     pub fn rows(&self, relative: &str) -> Vec<Value> {
-        self.locations.own.read_rows(relative)
+        let mut copies = self.holders_of(relative).map(|location| location.read_rows(relative));
+        let first = copies.next().unwrap_or_default();
+        // The journal has the rows of every work tree in their order, and lacks only pulled ones.
+        let Some(mut rows) = copies.next().filter(|rows| !rows.is_empty()) else { return first };
+        let known: FxHashSet<&Value> = first.iter().collect();
+        if rows.iter().all(|row| known.contains(row)) {
+            return first;
+        }
+        let known: FxHashSet<Value> = rows.iter().cloned().collect();
+        rows.extend(first.into_iter().filter(|row| !known.contains(row)));
+        rows
     }
 
     /// Appends rows to a JSON Lines file, and syncs them.
     pub fn add_rows(&self, relative: &str, rows: Vec<impl Serialize>) -> Result<()> {
         let lines: String = rows.into_iter().map(encode::json_line).collect();
-        let _lock = self.locations.own.open_for_writing()?;
-        log::append(&self.locations.own.create_parents(relative)?, &lines).map(drop)
+        self.write_each(relative, |to| log::append(&to.create_parents(relative)?, &lines).map(drop))
     }
 
     /// Appends text to a file, without syncing it.
@@ -27,7 +37,8 @@ impl Store {
 
     /// `lines` must already be redacted.
     pub(super) fn append_unsynced(&self, relative: &str, lines: &str) -> Result<()> {
-        let _lock = self.locations.own.open_for_writing()?;
-        log::append_unsynced(&self.locations.own.create_parents(relative)?, lines).map(drop)
+        self.write_each(relative, |location| {
+            log::append_unsynced(&location.create_parents(relative)?, lines).map(drop)
+        })
     }
 }

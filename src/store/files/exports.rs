@@ -12,9 +12,11 @@ impl Store {
     pub fn export(&self, relative: &str, text: &str) -> Result<PathBuf> {
         // This creates the store if it is new.
         self.worktree_id()?;
-        let path = self.locations.own.create_parents(relative)?;
-        fs::replace(&path, redact::text(text).as_bytes())?;
-        Ok(path)
+        let text = redact::text(text);
+        self.write_each(relative, |to| {
+            fs::replace(&to.create_parents(relative)?, text.as_bytes())
+        })?;
+        Ok(self.path_of(relative))
     }
 
     /// Writes a page for an editor to open, and removes the one before. The name is a hash of the

@@ -1,10 +1,32 @@
 //! This work tree's own binary state under `local/`. It is redacted when it is written.
 
-use std::time::Duration;
+use std::cmp::Reverse;
+use std::fs::File;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use itertools::Itertools;
 
 use crate::base::fs::{ChecksummedFile, Lock};
-use crate::base::{Result, fs};
+use crate::base::{Result, platform};
 use crate::store::handle::Store;
+
+/// So many files of a folder stay, however large they are.
+const ALWAYS_KEPT: usize = 4;
+
+/// How much a folder under `local/` may hold.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub files: usize,
+    pub bytes: u64,
+}
+
+impl Limit {
+    /// Most files take a few kilobytes. Those of a large tree without git list every path.
+    pub const fn files(files: usize) -> Self {
+        Self { files, bytes: 4 << 20 }
+    }
+}
 
 impl Store {
     /// Reads a file under `local/`. A damaged file counts as missing.
@@ -24,7 +46,7 @@ impl Store {
         name: &str,
         change: impl FnOnce(&mut T) -> R,
     ) -> Result<R> {
-        self.root.require_repository()?;
+        self.worktree_id()?;
         let _lock = self.locations.own.open_for_writing()?;
         let mut value = self.load_local(name).unwrap_or_default();
         let result = change(&mut value);
@@ -38,15 +60,41 @@ impl Store {
         Lock::take(&self.locations.own.create_parents(&format!("local/{name}.lock"))?, timeout)
     }
 
-    /// Removes all but the newest `keep` files of a folder under `local/`.
-    pub fn trim_local(&self, folder: &str, keep: usize) {
-        let own = &self.locations.own;
-        let mut files: Vec<_> =
-            own.list(&format!("local/{folder}")).iter().map(|file| own.path(file)).collect();
-        files.sort_by_cached_key(|file| fs::age(file));
-        for file in files.iter().skip(keep) {
+    /// Makes a file under `local/` the newest of its folder, and returns whether it exists.
+    pub fn touch_local(&self, name: &str) -> bool {
+        let path = self.locations.own.existing(&format!("local/{name}"));
+        let file =
+            path.and_then(|path| platform::open_regular(File::options().write(true), &path).ok());
+        file.is_some_and(|file| file.set_modified(SystemTime::now()).is_ok())
+    }
+
+    pub fn is_local_over(&self, folder: &str, limit: Limit) -> bool {
+        !self.local_beyond(folder, limit).is_empty()
+    }
+
+    /// Removes the oldest files of a folder under `local/`, until it is within a limit.
+    pub fn trim_local(&self, folder: &str, limit: Limit) {
+        for file in self.local_beyond(folder, limit) {
             let _ = std::fs::remove_file(file);
         }
+    }
+
+    fn local_beyond(&self, folder: &str, limit: Limit) -> Vec<PathBuf> {
+        let own = &self.locations.own;
+        let describe = |file: String| {
+            let found = own.path(&file).symlink_metadata().ok()?;
+            Some((Reverse(found.modified().ok()?), found.len(), own.path(&file)))
+        };
+        let files = own.list(&format!("local/{folder}")).into_iter().filter_map(describe);
+        let mut bytes = 0;
+        let mut beyond = Vec::new();
+        for (index, (_, size, path)) in files.sorted().enumerate() {
+            bytes += size;
+            if index >= limit.files || (bytes > limit.bytes && index >= ALWAYS_KEPT) {
+                beyond.push(path);
+            }
+        }
+        beyond
     }
 
     /// Every value of one type in a folder under `local/`.

@@ -4,6 +4,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::compliance_totals::ComplianceTotals;
 use crate::base::{Result, Time};
 use crate::store::fields::Fields;
 use crate::store::{COMPLIANCE_LOG, Store};
@@ -53,7 +54,8 @@ pub fn append(
         session_id: "",
         timestamp: now.to_string(),
     };
-    store.add_metric(COMPLIANCE_LOG, row)
+    store.add_metric(COMPLIANCE_LOG, row)?;
+    store.roll_up_metrics::<ComplianceTotals>()
 }
 
 pub fn last(store: &Store) -> Option<LoggedResult> {

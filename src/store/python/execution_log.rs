@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::execution_totals::ExecutionTotals;
 use crate::base::{RepoPath, Result, Time};
 use crate::store::{EXECUTION_LOG, Occurrence, Store};
 
@@ -52,5 +53,6 @@ pub fn append(store: &Store, handoff: &Occurrence, execution: &Execution) -> Res
         execution_time_ms: execution.milliseconds.unwrap_or(0),
         timestamp: execution.ended.to_string(),
     };
-    store.add_metric(EXECUTION_LOG, row)
+    store.add_metric(EXECUTION_LOG, row)?;
+    store.roll_up_metrics::<ExecutionTotals>()
 }

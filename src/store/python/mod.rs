@@ -14,14 +14,17 @@
 //! - `task_type.rs`: its guess at the sort of work that a task is.
 //! - `area.rs`: its files about areas and subsystems.
 //! - `compliance_log.rs` and `execution_log.rs`: its logs of how each piece of work ended.
+//! - `compliance_totals.rs` and `execution_totals.rs`: the sums of those logs.
 //! - `preferences.rs`: its file of preferences.
 
 pub mod area;
 mod area_id;
 pub mod compliance_log;
+pub mod compliance_totals;
 pub(super) mod decode;
 pub(super) mod encode;
 pub mod execution_log;
+pub mod execution_totals;
 pub(super) mod git_context;
 pub(super) mod handoff;
 pub(super) mod json_text;

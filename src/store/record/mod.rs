@@ -2,6 +2,7 @@
 //!
 //! - `row.rs`: a [`Row`], one line of a log. It holds an occurrence or a [`Verdict`].
 //! - `occurrence.rs`: an [`Occurrence`], one report of a failure, a decision, a note and so on.
+//! - `repeat.rs`: a [`Repeat`], a failure that was seen again.
 //! - `folded.rs`: a [`Record`], the result of folding all the rows of one id.
 //! - `anchor.rs`: an [`Anchor`], the code that a record is about.
 //! - `fix.rs`: a [`Fix`], and an [`Attempt`] that did not last.
@@ -17,6 +18,7 @@ mod folded;
 mod kind;
 mod occurrence;
 pub mod patch;
+mod repeat;
 mod row;
 
 pub use self::anchor::{Anchor, MOST_ANCHORS};
@@ -28,4 +30,5 @@ pub use self::occurrence::{
     Basis, Class, FailureDetails, Occurrence, OccurrenceSource, Origin, Watched,
 };
 pub use self::patch::Patch;
+pub use self::repeat::{Repeat, SEEN};
 pub use self::row::{Body, Row, Verdict, VerdictKind};

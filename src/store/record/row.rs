@@ -6,6 +6,7 @@ use super::anchor::Anchor;
 use super::fix::{Attempt, Fix, FixDetails};
 use super::kind::Scope;
 use super::occurrence::Occurrence;
+use super::repeat::Repeat;
 use crate::base::{Time, hash};
 
 /// One line of a log.
@@ -23,6 +24,8 @@ pub struct Row {
 pub enum Body {
     Occurrence(Box<Occurrence>),
     Verdict(Box<Verdict>),
+    /// Only the store sees these. A reader gets the occurrence that one stands for.
+    Repeat(Box<Repeat>),
 }
 
 impl Row {
@@ -34,14 +37,14 @@ impl Row {
     pub fn occurrence(&self) -> Option<&Occurrence> {
         match &self.body {
             Body::Occurrence(occurrence) => Some(occurrence),
-            Body::Verdict(_) => None,
+            _ => None,
         }
     }
 
     pub fn verdict(&self) -> Option<&Verdict> {
         match &self.body {
             Body::Verdict(verdict) => Some(verdict),
-            Body::Occurrence(_) => None,
+            _ => None,
         }
     }
 
@@ -49,6 +52,7 @@ impl Row {
         match &self.body {
             Body::Occurrence(occurrence) => occurrence.scope,
             Body::Verdict(verdict) => verdict.scope,
+            Body::Repeat(_) => Scope::Repo,
         }
     }
 }

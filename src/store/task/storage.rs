@@ -6,7 +6,6 @@ use itertools::Itertools;
 
 use super::patch::Patch;
 use super::state::{Event, EventKind, Task};
-use crate::base::fs::Lock;
 use crate::base::platform::Stamp;
 use crate::base::{Error, Result, Time, hash, limits};
 use crate::store::fields::Fields;
@@ -16,6 +15,7 @@ use crate::store::location::StoreLocation;
 use crate::store::python::git_context::GitContext;
 use crate::store::python::task_files::{ActiveTask, EventRow};
 use crate::store::python::thread;
+use crate::store::write::{Line, Sharing};
 use crate::store::{encode, log};
 
 /// A change to one task.
@@ -90,7 +90,7 @@ impl Store {
 
     /// Appends a change to a task's log, and creates the task if it is new.
     pub fn write_task_change(&self, id: &str, change: Change) -> Result<Revision> {
-        let (location, lock) = self.open_records()?;
+        let mut writer = self.writer()?;
         let History { mut events, logged } = self.task_history(id);
         let before = Task::fold(id, &events);
         let event = Event {
@@ -100,40 +100,30 @@ impl Store {
             values: change.patch.redacted(),
             git_context: change.git_context,
         };
-        let mut lines = String::new();
-        for imported in &events[logged..] {
-            lines += &event_line(id, EventKind::Imported, imported)?;
-        }
-        lines += &event_line(id, change.event, &event)?;
+        let mut lines = imported_lines(id, &events[logged..])?;
+        lines.push(event_line(id, change.event, &event)?);
         events.push(event);
         let after =
             Task::fold(id, &events).ok_or_else(|| Error::internal("a task with no event"))?;
-        self.save_task(location, &lock, &after, &lines)?;
+        if writer.append(&lines, Sharing::Now)? {
+            thread::export(writer.location, &after)?;
+        }
+        writer.finish();
         Ok(Revision { before, after })
     }
 
-    /// Appends lines to a task's log and exports its new state. With a journal, the lines go to the
-    /// journal of `location` first, and the log and the export are in this work tree.
-    fn save_task(
+    /// Adds to the journal what another program has changed in a task's export. The caller holds
+    /// the journal's lock.
+    pub(in crate::store) fn log_edited_export(
         &self,
-        location: &StoreLocation,
-        lock: &Lock,
-        task: &Task,
-        lines: &str,
+        journal: &StoreLocation,
+        id: &str,
     ) -> Result<()> {
-        let append = |location: &StoreLocation, folder: &str| {
-            log::append(&location.create_parents(&task_log(folder, &task.id))?, lines)
-        };
-        let shared = if self.keeps_journal() {
-            append(location, TASK_JOURNAL)?;
-            &self.locations.own
-        } else {
-            location
-        };
-        let _second_lock = if shared == location { None } else { Some(shared.open_for_writing()?) };
-        append(shared, TASKS)?;
-        shared.write_format_file(lock)?;
-        thread::export(shared, task)
+        let History { events, logged } = self.task_history(id);
+        for Line { path, text, .. } in imported_lines(id, &events[logged..])? {
+            log::append(&journal.create_parents(&path)?, &text)?;
+        }
+        Ok(())
     }
 
     fn task_history(&self, id: &str) -> History {
@@ -148,7 +138,7 @@ impl Store {
             }
         }
         let logged = events.len();
-        for location in self.locations.of_repository() {
+        for location in self.locations.in_worktrees() {
             events.extend(thread::import(location, id, &events));
         }
         History { events, logged }
@@ -164,8 +154,13 @@ impl Store {
     }
 }
 
-fn event_line(id: &str, kind: EventKind, event: &Event) -> Result<String> {
-    let line = encode::json_line(EventRow::new(id, kind, event));
-    limits::check("the change", line.len(), limits::ROW)?;
-    Ok(line)
+fn imported_lines(id: &str, events: &[Event]) -> Result<Vec<Line>> {
+    events.iter().map(|event| event_line(id, EventKind::Imported, event)).collect()
+}
+
+fn event_line(id: &str, kind: EventKind, event: &Event) -> Result<Line> {
+    let text = encode::json_line(EventRow::new(id, kind, event));
+    limits::check("the change", text.len(), limits::ROW)?;
+    let (path, private_path) = (task_log(TASKS, id), task_log(TASK_JOURNAL, id));
+    Ok(Line { row_id: event.row_id.clone(), text, path, private_path })
 }

@@ -218,10 +218,12 @@ impl Scenario {
         self.record(title, &format!("{value}\n"));
     }
 
-    /// The files of the repository and the home, but for git's own, caches and jobs' worktrees.
+    /// The files of the repository and the home, and the state of jobs. Git's own, the journal,
+    /// caches and jobs' worktrees are left out.
     fn files(&self) -> BTreeMap<String, Vec<u8>> {
         let scratch = self.repo.home.parent().unwrap();
-        let mut pending: Vec<PathBuf> = vec![scratch.join("repo"), self.repo.home.clone()];
+        let jobs = scratch.join("repo/.git/aictx/.aictx/local/jobs");
+        let mut pending: Vec<PathBuf> = vec![scratch.join("repo"), self.repo.home.clone(), jobs];
         let mut files = BTreeMap::new();
         while let Some(path) = pending.pop() {
             if path.is_file() {
@@ -325,7 +327,8 @@ fn ended(text: &str) -> String {
 
 /// These files are short and hold hashes, so by chance one can be valid text.
 fn is_binary_state(name: &str) -> bool {
-    let binary = "activity commands pending test-runs baselines conversations failures passes";
+    let binary =
+        "activity commands pending test-runs baselines conversations failures passes copies synced";
     let state = name.split_once(".aictx/local/").and_then(|(_, rest)| rest.split('/').next());
     binary.split(' ').any(|known| Some(known) == state)
 }

@@ -1,11 +1,12 @@
-//! The sums of the compliance log, which says how well each piece of work kept to its contract.
+//! The figures of the compliance log, which says how well each piece of work kept to its contract.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::arithmetic::{Tally, mean, rate, tally};
+use super::arithmetic::{Tally, mean, rate};
 use crate::base::json::or_empty;
-use crate::store::fields::Fields;
+use crate::store::python::compliance_totals::ComplianceTotals;
+use crate::store::{COMPLIANCE_LOG, Store};
 
 /// The `contract_compliance` part of `report real-usage`.
 #[derive(Serialize)]
@@ -37,33 +38,27 @@ struct LatestResult {
 }
 
 impl ComplianceFigures {
-    pub fn from_rows(rows: &[Value]) -> Self {
-        let with_status = |status: &str| rows.iter().filter(|row| row["status"] == status).count();
-        // Rows where the check could not be made do not count.
-        let pass_rate = |check: &str| {
-            let results = rows.iter().filter_map(|row| row["checks"][check].as_bool());
-            rate(results.clone().filter(|has_passed| *has_passed).count(), results.count())
-        };
-        let codes = |key: &str| {
-            let gaps = rows.iter().flat_map(|row| Fields(row).items(key));
-            tally(gaps.map(|gap| Fields(gap).text("code")))
-        };
-        let scores = Vec::from_iter(rows.iter().filter_map(|row| row["score"].as_f64()));
-        let not_evaluated = with_status("not_evaluated");
+    pub fn load(store: &Store) -> Self {
+        let totals: ComplianceTotals = store.metric_totals();
+        let count = |counts: &Tally, name: &str| counts.get(name).copied().unwrap_or(0);
+        let with_status = |status| count(&totals.statuses, status);
+        let pass_rate =
+            |check| rate(count(&totals.checks_passed, check), count(&totals.checks_made, check));
+        let latest = store.last_metric(COMPLIANCE_LOG);
         Self {
-            evaluated: rows.len() - not_evaluated,
+            evaluated: totals.contracts.saturating_sub(with_status("not_evaluated")),
             followed: with_status("followed"),
             partial: with_status("partial"),
             violated: with_status("violated"),
-            not_evaluated,
-            avg_score: mean(scores.iter().sum(), scores.len()),
+            not_evaluated: with_status("not_evaluated"),
+            avg_score: mean(totals.score, totals.scored),
             first_action_follow_rate: pass_rate("followed_first_action"),
             edit_scope_follow_rate: pass_rate("edited_within_scope"),
             canonical_test_use_rate: pass_rate("canonical_test_used"),
             finalize_use_rate: pass_rate("finalize_used"),
-            top_violations: codes("violations"),
-            top_warnings: codes("warnings"),
-            latest: rows.last().map(|row| LatestResult::deserialize(row).unwrap_or_default()),
+            top_violations: totals.violations,
+            top_warnings: totals.warnings,
+            latest: latest.map(|row| LatestResult::deserialize(row).unwrap_or_default()),
         }
     }
 }

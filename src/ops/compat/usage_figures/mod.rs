@@ -2,14 +2,12 @@
 //! to the same logs of metrics, so their rows are read leniently. Start at `report`.
 //!
 //! - `report` puts the reply of `report real-usage` together.
-//! - `executions` sums up the log of executions.
-//! - `compliance` sums up the log of contract checks.
+//! - `compliance` has the figures of contract checks.
 //! - `reflection` judges the latest execution for `reflect`.
 //! - `arithmetic` has the counts, rates and rounding that they share.
 
 mod arithmetic;
 mod compliance;
-mod executions;
 mod reflection;
 mod report;
 

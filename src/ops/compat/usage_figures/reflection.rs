@@ -4,10 +4,10 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::executions::{MOST_OPENED, MOST_REOPENED};
 use crate::base::RepoPath;
 use crate::store::EXECUTION_LOG;
 use crate::store::fields::Fields;
+use crate::store::python::execution_totals::{MOST_OPENED, MOST_REOPENED};
 use crate::work::conversation::Conversation;
 use crate::workspace::Context;
 

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::arithmetic::{Tally, rate, tally};
 use super::compliance::ComplianceFigures;
-use super::executions::ExecutionTotals;
 use crate::base::{Result, Time};
 use crate::ops::map::MapStatus;
-use crate::store::{ALL, COMPLIANCE_LOG, EXECUTION_LOG, Kind, Record, Status};
+use crate::store::python::execution_totals::ExecutionTotals;
+use crate::store::{ALL, Compaction, Kind, Record, Status};
 use crate::work::tasks;
 use crate::workspace::Context;
 
@@ -109,7 +109,7 @@ struct WorkState {
 impl RealUsageReport {
     pub fn load(context: &Context) -> Result<Self> {
         let work_state = WorkState::load(context);
-        let totals = ExecutionTotals::from_rows(&context.store.metrics(EXECUTION_LOG));
+        let totals: ExecutionTotals = context.store.metric_totals();
         let (failures, last_handoff) = context.read(|store| {
             let failures = store.records(store.newest(Some(Kind::Failure), None, ALL)?)?;
             let last_handoff = store.records(store.newest(Some(Kind::Handoff), None, 1)?)?.pop();
@@ -118,18 +118,18 @@ impl RealUsageReport {
         let strategy_rate = rate(totals.with_strategy, totals.executions);
         Ok(Self {
             total_executions: totals.executions,
-            avg_execution_time_ms: totals.mean_milliseconds,
-            avg_files_opened: totals.mean_files_opened,
-            avg_reopened_files: totals.mean_files_reopened,
+            avg_execution_time_ms: totals.mean_milliseconds(),
+            avg_files_opened: totals.mean_files_opened(),
+            avg_reopened_files: totals.mean_files_reopened(),
             strategy_usage: totals.with_strategy,
             strategy_reuse_rate: strategy_rate,
             packet_usage: totals.with_packet,
             redundant_exploration_cases: totals.with_too_much_exploration,
             failure_pattern_count: failures.len(),
             agent_summaries: totals.executions,
-            area_count: totals.areas,
+            area_count: totals.areas.len(),
             error_capture: ErrorCapture::new(&totals, &failures),
-            capture_coverage: totals.capture_coverage,
+            capture_coverage: totals.capture_coverage(),
             failure_patterns: FailureCounts::new(&failures),
             memory_hygiene: MemoryHygiene::load(context)?,
             continuity_metrics: ContinuityMetrics {
@@ -146,9 +146,7 @@ impl RealUsageReport {
             },
             repo_map: MapStatus::new(&context.mapper.last()),
             work_state,
-            contract_compliance: ComplianceFigures::from_rows(
-                &context.store.metrics(COMPLIANCE_LOG),
-            ),
+            contract_compliance: ComplianceFigures::load(context.store),
         })
     }
 }
@@ -161,8 +159,8 @@ impl ErrorCapture {
             failed_executions: totals.failed,
             notable_error_count: totals.notable_errors,
             error_event_count: totals.error_events,
-            executions_with_notable_errors: totals.capture_coverage["notable_errors"],
-            executions_with_error_events: totals.capture_coverage["error_events"],
+            executions_with_notable_errors: totals.capture_coverage()["notable_errors"],
+            executions_with_error_events: totals.capture_coverage()["error_events"],
             toolchains_seen: tools.keys().cloned().collect(),
             top_toolchains: tools,
         }
@@ -185,7 +183,7 @@ impl MemoryHygiene {
         let dry_run = context.store.compact(false)?;
         let duplicates_in = |log: &str| {
             let files = dry_run.iter().filter(|file| file.path.contains(log));
-            files.map(|file| file.duplicates_removed).sum()
+            Compaction::total(files, |file| file.duplicates_removed)
         };
         Ok(Self {
             duplicate_failure_candidates: duplicates_in("failure_patterns"),
