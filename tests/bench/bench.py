@@ -14,6 +14,7 @@ import urllib.request
 from pathlib import Path
 
 from client import Client
+from year import simulate
 
 OURS, THEIRS, SDIST, *PARTS = sys.argv[1:]
 SCRATCH = Path(tempfile.mkdtemp()).resolve()
@@ -97,6 +98,7 @@ def fill(folder, count):
             failures.append(
                 {**row, "failure_id": f"failure::{n}", "signature": str(n), "error_text": text, "related_paths": paths}
             )
+    shutil.rmtree(folder / ".git/aictx", ignore_errors=True)
     for name, rows in logs.items():
         (folder / ".aictx" / name).parent.mkdir(exist_ok=True)
         (folder / ".aictx" / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
@@ -116,6 +118,8 @@ def records():
         print(f"  building the cache of {count:,} records: {run(checkout('ours', OURS), OURS, *RESUME)[0]:.2f} s")
         compare(f"resume, {count:,} records", RESUME, (21, 1))
         compare(f"finalize, {count:,} records", FINALIZE, (21, 1))
+        seconds, memory = run(checkout("ours", OURS), OURS, "doctor")
+        print(f"  doctor: {seconds:.1f} s, {memory:.0f} MiB")
 
 
 def server():
@@ -227,6 +231,10 @@ def viewer():
             child.kill()
 
 
+def year():
+    simulate(OURS, SCRATCH / "year", ENVIRONMENT, commit)
+
+
 def scale():
     folder = SCRATCH / "tenfold"
     for n in range(10):
@@ -246,7 +254,7 @@ try:
     run(SCRATCH / "Django-5.1.4", "git", "init", "-q")
     commit(SCRATCH / "Django-5.1.4")
     print(f"{'':34}{'Python':>12}{'ours':>12}{'ratio':>10}")
-    for part in (commands, records, hooks, server, viewer, scale):
+    for part in (commands, records, hooks, server, viewer, year, scale):
         if part.__name__ in PARTS or not PARTS:
             part()
 finally:
