@@ -34,7 +34,7 @@ pub(super) struct DirtyFile {
     pub copy: Option<String>,
 }
 
-/// Where a dirty file's shape is. The first two are stored as an `Option` is, which store format 1 had.
+/// Where a dirty file's shape is. The first two are stored as an `Option` is, which the first release had.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) enum KeptShape {
     /// The map had not reached the file.

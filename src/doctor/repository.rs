@@ -78,6 +78,11 @@ pub fn stalled_files(root: &Root) -> Check {
     Check::new("stalled_files", Severity::Warning, "no file has made a parser hang", findings)
 }
 
+pub fn journal(store: &Store) -> Check {
+    let finding = store.check_journal().err().map(Finding::from);
+    Check::new("journal", Severity::Warning, "nothing keeps records from the journal", finding)
+}
+
 pub fn portability(sharing: &SharingStatus) -> Check {
     let if_ok =
         if sharing.portable { "records are shared through git" } else { "records stay out of git" };

@@ -50,5 +50,6 @@ pub fn run_checks(context: &Context, mode: Mode) -> Result<Vec<Check>> {
     checks.push(agents::agent_wiring(root));
     checks.push(agents::hook_faults(root, context.now));
     checks.push(repository::stalled_files(root));
+    checks.push(repository::journal(store));
     Ok(checks)
 }

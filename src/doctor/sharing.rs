@@ -52,6 +52,10 @@ impl SharingStatus {
         if attributes_edit.changes() {
             out_of_sync.push(SharingFile::Gitattributes);
         }
+        if store.require_checked_out().is_err() {
+            // The mode is not known, and `init` must not be advised.
+            out_of_sync.clear();
+        }
         Ok(Self {
             portable,
             files: store.compact(false)?,
@@ -79,7 +83,10 @@ impl SharingStatus {
             let flag =
                 if self.portable { "--portable-continuity" } else { "--no-portable-continuity" };
             findings.push(Finding::new(
-                format!("out of step with the mode: {}", self.out_of_sync.iter().join(", ")),
+                format!(
+                    "these do not match whether records are shared: {}",
+                    self.out_of_sync.iter().join(", ")
+                ),
                 format!("run `aictx init {flag}`"),
             ));
         }

@@ -130,7 +130,8 @@ struct RecipeList {
 
 impl Request for List {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let Catalog { recipes, warnings } = Catalog::load(context);
+        let Catalog { recipes, mut warnings } = Catalog::load(context);
+        warnings.extend(context.store.unreadable_folders().iter().map(ToString::to_string));
         let total = recipes.len();
         let recipes = Vec::from_iter(self.paging.cut(recipes.into_iter()));
         let table = Table::new(["name", "scope", "about"], recipes.iter().map(row));

@@ -174,7 +174,8 @@ impl Request for Status {
             ),
             None => "No task is active.\n".into(),
         };
-        Ok(Output::new(StatusReply::Inactive { active: false }, text))
+        let warnings = context.store.unreadable_folders().iter().map(ToString::to_string).collect();
+        Ok(Output { warnings, ..Output::new(StatusReply::Inactive { active: false }, text) })
     }
 }
 

@@ -36,7 +36,8 @@ impl CleanPlan {
                 git_files.push(GitFile { edit: markers.plan(&path, None)?, path });
             }
         }
-        let jobs = Job::all(context);
+        let mut jobs = Job::all(context);
+        jobs.retain(|job| context.store.erases_journal() || job.worktree_path.starts_with(root));
         if let Some(job) = jobs.iter().find(|job| has_unsaved_work(context, job)) {
             let id = &job.job_id;
             return Err(Error::invalid(

@@ -9,6 +9,7 @@ use super::layout::{self, WORKTREE_FILE};
 use super::location::{StoreLocation, StoreLocations};
 use super::log::Appended;
 use crate::base::root::Root;
+use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{ErrorKind, Result, locked};
 
 /// The records, tasks and other files that one work tree can read and write.
@@ -44,7 +45,9 @@ impl Store {
 
     /// Whether the repository has a journal, or its `.aictx/` holds more than a cache.
     pub fn is_enabled(&self) -> bool {
-        self.locations.of_repository().any(StoreLocation::is_enabled)
+        let has_journal = self.locations.journal.as_ref().is_some_and(StoreLocation::is_enabled);
+        self.locations.main_and_own().any(StoreLocation::is_enabled)
+            || (has_journal && !self.locations.own.is_stashed())
     }
 
     /// Fails if a later version of aictx has written the store.
@@ -81,7 +84,11 @@ impl Store {
             line: None,
             cause: cause.to_string(),
         };
-        self.locations.unreadable_folders().into_iter().map(problem).collect()
+        let left_out = self.require_checked_out().err().map(|error| {
+            let cause = format!("{}; {}", error.message, error.hint);
+            Problem { file: STORE_FOLDER.into(), line: None, cause }
+        });
+        self.locations.unreadable_folders().into_iter().map(problem).chain(left_out).collect()
     }
 
     /// A number that changes whenever the records may have changed.
@@ -128,7 +135,9 @@ impl Store {
     }
 
     fn wants_cache_on_disk(&self) -> bool {
-        self.may_cache_on_disk && !self.root.is_home() && !self.locations.logs().is_empty()
+        let has_logs = !self.locations.logs().is_empty();
+        let is_stashed = || !self.locations.own.is_enabled() && self.locations.own.is_stashed();
+        self.may_cache_on_disk && !self.root.is_home() && has_logs && !is_stashed()
     }
 
     /// This work tree's id. The first call creates it.
@@ -145,7 +154,7 @@ impl Store {
 
     /// This work tree's id, or an empty string if it has written nothing yet.
     pub fn known_worktree_id(&self) -> String {
-        let mut holders = self.locations.of_worktree.iter().chain([&self.locations.own]);
+        let mut holders = self.locations.own_in_git.iter().chain([&self.locations.own]);
         holders.find_map(StoreLocation::worktree_id).unwrap_or_default()
     }
 }

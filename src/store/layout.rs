@@ -9,7 +9,7 @@ pub const FORMAT_FILE: &str = "records/format.json";
 /// The folder with each task's log, `ID.events.jsonl`, and its export, `ID.json`.
 pub const TASKS: &str = "tasks/threads";
 /// Each task's log where the journal cannot be written. See `Log::private_path`.
-pub const TASK_JOURNAL: &str = "local/journal/tasks";
+pub const PRIVATE_TASKS: &str = "local/journal/tasks";
 pub const SESSIONS: &str = "sessions";
 pub const RECIPES: &str = "recipes";
 pub const JOBS: &str = "local/jobs";
@@ -17,7 +17,7 @@ pub const LOCK: &str = "local/lock";
 pub const WORKTREE_FILE: &str = "local/worktree-id";
 /// Each line starts with the id of a row that waits to be shared.
 pub const OUTBOX: &str = "local/outbox";
-/// Each line is the id of a row that has been shared. The file exists once sharing has been on.
+/// Each line is the id of a row that has been shared.
 pub const SHARED_IDS: &str = "local/shared";
 
 /// Whole files that git tracks beside the logs. They rarely change, so they merge as usual.
@@ -80,20 +80,20 @@ impl Log {
     }
 }
 
-/// The folders that hold records or tasks, each after the one around it.
+/// The folders that hold records, tasks, sessions or recipes, each after the one around it.
 pub fn folders() -> impl Iterator<Item = &'static str> {
     let of_logs = Log::ALL.iter().filter_map(|log| log.path().split('/').next());
-    ["", "local", "local/journal", "tasks", TASKS].into_iter().chain(of_logs)
+    ["", "local", "local/journal", "tasks", TASKS, SESSIONS, RECIPES].into_iter().chain(of_logs)
 }
 
-/// The path of a task's log in `TASKS` or `TASK_JOURNAL`.
+/// The path of a task's log in `TASKS` or `PRIVATE_TASKS`.
 pub fn task_log(folder: &str, id: &str) -> String {
     format!("{folder}/{id}.events.jsonl")
 }
 
 /// The id of the task whose log or export has this path.
 pub fn task_id_in(path: &str) -> Option<&str> {
-    let (_, name) = path.rsplit_once('/').filter(|(it, _)| [TASKS, TASK_JOURNAL].contains(it))?;
+    let (_, name) = path.rsplit_once('/').filter(|(it, _)| [TASKS, PRIVATE_TASKS].contains(it))?;
     name.strip_suffix(".events.jsonl").or(name.strip_suffix(".json"))
 }
 

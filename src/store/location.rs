@@ -28,7 +28,7 @@ pub struct StoreLocations {
     /// The journal, in the git folder that all work trees share.
     pub journal: Option<StoreLocation>,
     /// What this work tree alone keeps in git's folder. For the main one that is the journal.
-    pub of_worktree: Option<StoreLocation>,
+    pub own_in_git: Option<StoreLocation>,
     git: Option<Git>,
     has_repository: bool,
 }
@@ -54,7 +54,7 @@ impl StoreLocations {
             main: git.and_then(Git::main_root).map(at),
             user: root.home.clone().map(at),
             journal: git.map(|git| in_git(git.journal_root(&git.common, &root.path))),
-            of_worktree: git.map(|git| in_git(git.journal_root(&git.folder, &root.path))),
+            own_in_git: git.map(|git| in_git(git.journal_root(&git.folder, &root.path))),
             git: git.cloned(),
             has_repository: !root.is_home(),
         }
@@ -62,12 +62,19 @@ impl StoreLocations {
 
     /// The locations of this repository's records, in the order in which their locks are taken.
     pub fn of_repository(&self) -> impl Iterator<Item = &StoreLocation> {
-        self.journal.iter().chain(self.in_worktrees())
+        self.journal.iter().chain(self.main_and_own())
     }
 
     /// The main work tree, and then this one.
-    pub fn in_worktrees(&self) -> impl Iterator<Item = &StoreLocation> {
+    pub fn main_and_own(&self) -> impl Iterator<Item = &StoreLocation> {
         self.main.iter().chain([&self.own]).filter(|_| self.has_repository)
+    }
+
+    /// What another work tree keeps in git's folder.
+    pub fn in_git_of(other: &StoreLocation) -> Option<StoreLocation> {
+        let git = other.git()?;
+        let folder = git.journal_root(&git.folder, &other.folder);
+        Some(StoreLocation { folder, is_in_git_folder: true })
     }
 
     /// The stores of all the other work trees, the main one first.
@@ -229,7 +236,9 @@ impl StoreLocation {
         if self.is_in_git_folder {
             return Ok(lock);
         }
-        self.update_gitignore()?;
+        if !self.is_portable() {
+            self.hide_from_git()?;
+        }
         if self.worktree_id().is_none() {
             fs::replace(&self.path(WORKTREE_FILE), (hash::random_id() + "\n").as_bytes())?;
         }
@@ -246,14 +255,18 @@ impl StoreLocation {
         fs::replace(&self.create_parents(FORMAT_FILE)?, content.as_bytes())
     }
 
-    /// Writes or removes `.aictx/.gitignore`, which hides the store from git unless it is
-    /// portable. A pull can make it portable too, so this is checked before every write.
-    fn update_gitignore(&self) -> Result<()> {
+    /// Writes `.aictx/.gitignore`. A checkout can end portable mode, so every write checks this.
+    pub fn hide_from_git(&self) -> Result<()> {
+        store_dir::keep_out_of_git(&self.path(""))
+    }
+
+    pub fn is_hidden_from_git(&self) -> bool {
+        fs::read_text(&self.path(".gitignore")).is_some_and(|it| it == store_dir::IGNORE_EVERYTHING)
+    }
+
+    pub fn show_to_git(&self) -> Result<()> {
         let gitignore = self.path(".gitignore");
-        if !self.is_portable() {
-            return store_dir::keep_out_of_git(fs::folder_of(&gitignore));
-        }
-        if fs::read_text(&gitignore).is_some_and(|text| text == store_dir::IGNORE_EVERYTHING) {
+        if self.is_hidden_from_git() {
             std::fs::remove_file(&gitignore).cannot("remove", &gitignore)?;
         }
         Ok(())

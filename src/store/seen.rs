@@ -4,6 +4,8 @@
 //! an earlier one. That earlier row must be open, so that a program which skips the event still
 //! sees the failure as open.
 
+use std::cell::LazyCell;
+
 use super::decode::LogContext;
 use super::fields::parse_line;
 use super::fold::Occurrences;
@@ -30,13 +32,15 @@ impl Store {
     pub fn append_run(&self, rows: &[Row]) -> Result<()> {
         let mut repeat: Option<Repeat> = None;
         let mut matches = Vec::new();
+        let reaches_team = LazyCell::new(|| self.reaches_team());
         for (index, row) in rows.iter().enumerate() {
             let Some(now) = self.as_it_would_be_read(row)? else { continue };
             let (execution, origin) = (now.execution.clone(), now.origin.clone());
             let repeat = repeat.get_or_insert(Repeat { execution, origin, ..Repeat::default() });
             let covers =
                 |row: &Row| row.occurrence().is_some_and(|it| repeat.try_to_cover(it, &now));
-            let earlier = self.open_whole_rows(&row.record, &now)?.into_iter().find(covers);
+            let candidates = self.open_whole_rows(&row.record, &now)?.into_iter();
+            let earlier = candidates.filter(|row| reaches_team(&row.id)).find(covers);
             matches.extend(earlier.map(|earlier| Match { index, earlier, now }));
         }
         let repeat = repeat.unwrap_or_default();

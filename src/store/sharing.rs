@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::handle::Store;
-use super::layout::{Log, TASK_JOURNAL, TASKS, task_log};
+use super::layout::{Log, PRIVATE_TASKS, TASKS, task_log};
 use super::python::PortabilityState;
 use super::{journal, layout};
 use crate::base::managed_block::{Edit, Markers};
@@ -67,9 +67,7 @@ impl Store {
             if journal.is_none() {
                 self.copy_logs_to_private_paths()?;
             }
-            self.list_logs_as_shared(journal.as_ref().map_or(own, |(journal, _)| journal))?;
-        } else if !portable && own.is_portable() {
-            self.forget_shared_ids()?;
+            own.list_logs_as_shared(journal.as_ref().map_or(own, |(journal, _)| journal))?;
         }
         let mut changed = Vec::new();
         for (path, edit) in edits {
@@ -80,14 +78,18 @@ impl Store {
             own.write_json(INIT_MARKER, PortabilityState::new(portable))?;
             changed.push(own.path(INIT_MARKER));
         }
+        if portable {
+            own.show_to_git()?;
+        } else {
+            own.hide_from_git()?;
+        }
         drop((lock, journal));
-        // Opening it again updates the store's own ignore file for the new mode.
-        own.open_for_writing()?;
         self.sync();
         Ok(changed)
     }
 
     fn needed_edits(&self, portable: bool, edit_blocks: bool) -> Result<Vec<(PathBuf, Edit)>> {
+        self.require_checked_out()?;
         if !edit_blocks {
             return Ok(Vec::new());
         }
@@ -106,7 +108,7 @@ impl Store {
         let of_records = Log::ALL.map(|log| (log.path().to_owned(), log.private_path()));
         let tasks = self.tasks();
         let of_tasks =
-            tasks.iter().map(|it| (task_log(TASKS, &it.id), task_log(TASK_JOURNAL, &it.id)));
+            tasks.iter().map(|it| (task_log(TASKS, &it.id), task_log(PRIVATE_TASKS, &it.id)));
         for (from, to) in of_records.into_iter().chain(of_tasks) {
             journal::copy_file((own, &from), (own, &to), None)?;
         }

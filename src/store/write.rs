@@ -102,8 +102,8 @@ impl Store {
     pub(super) fn writer(&self) -> Result<Writer<'_>> {
         let journal = self.open_journal()?;
         let own = &self.locations.own;
-        let mode = self.mode_of(own);
-        let is_local = |main: &&StoreLocation| mode == Mode::Local && self.mode_of(main) == mode;
+        let mode = own.mode();
+        let is_local = |main: &&StoreLocation| mode == Mode::Local && main.mode() == mode;
         let main = self.locations.main.as_ref().filter(is_local);
         let (location, lock) = match main.map(|main| Ok((main, main.open_for_writing()?))) {
             None | Some(Err(Error { kind: ErrorKind::Io, .. })) => (own, own.open_for_writing()?),
@@ -126,7 +126,7 @@ impl Writer<'_> {
         let is_logged = match self.mode {
             Mode::Local => sharing != Sharing::Never,
             Mode::Portable => sharing == Sharing::Now,
-            Mode::BeforeSharing => false,
+            Mode::OutsideCheckout => false,
         };
         let location = self.location;
         let is_users = self.store.locations.user.as_ref() == Some(location);
@@ -148,7 +148,7 @@ impl Writer<'_> {
             (Mode::Local, _) | (_, Sharing::Never) => {}
             (_, Sharing::Now) => journal.unwrap_or(location).add_ids(SHARED_IDS, ids)?,
             (_, Sharing::AtNextFinalize) => {
-                let kept = journal.and(self.store.locations.of_worktree.as_ref());
+                let kept = journal.and(self.store.locations.own_in_git.as_ref());
                 kept.unwrap_or(location).add_ids(OUTBOX, ids)?;
             }
         }

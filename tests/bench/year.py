@@ -54,7 +54,8 @@ class Agent:
         """The runner's output is kept for each broken function, since it would be the same again."""
         command, key = f"python3 -m unittest tests.test_part{module}", (module, broken)
         if key not in self.outputs:
-            done = subprocess.run([sys.executable, "-B", *command.split()[1:]], cwd=self.folder, capture_output=True)
+            words = [sys.executable, "-B", *command.split()[1:]]
+            done = subprocess.run(words, cwd=self.folder, capture_output=True, check=False)
             self.outputs[key] = done.stderr.decode()
         self.tool("passing tests" if broken is None else "failing tests", "Bash", self.outputs[key], command=command)
 
@@ -67,7 +68,9 @@ class Agent:
             path.write_text("\n\n\n".join(parts))
             self.tool("an edit", "Edit", file_path=str(path), new_string=body)
 
-        self.hook("a prompt", "UserPromptSubmit", prompt=f"Change how rate_{rate} in part{module} rounds, case {number}")
+        self.hook(
+            "a prompt", "UserPromptSubmit", prompt=f"Change how rate_{rate} in part{module} rounds, case {number}"
+        )
         for n in range(11):
             self.tool("a read", "Read", file_path=str(self.folder / f"shop/part{(module + n) % MODULES}.py"))
             self.hook("before a command", "PreToolUse", tool_name="Bash", tool_input={"command": "ls"})

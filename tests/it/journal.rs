@@ -89,13 +89,13 @@ fn a_store_of_format_1_is_taken_in_by_its_first_use() {
     copy(&project_path("tests/fixtures/store-format-1"), &repo.path(".aictx"));
     let lines = ["memory list", "task status", "recipe show tidy", "session show first"];
     let first = repo.json(lines[0]);
-    repo.git("stash -qa");
+    repo.git("clean -qffdx");
     let from_journal = lines.map(|line| repo.json(line));
     assert_eq!((&from_journal[0], first["total"].as_u64()), (&first, Some(7)));
 
     repo.remove(".aictx");
     repo.remove(".git/aictx");
-    repo.git("stash pop -q");
+    copy(&project_path("tests/fixtures/store-format-1"), &repo.path(".aictx"));
     assert_eq!(lines.map(|line| repo.json(line)), from_journal);
 }
 
@@ -150,13 +150,24 @@ fn a_teammate_who_turns_sharing_on_neither_takes_nor_gets_my_records() {
     let teammate = Repo::ledger();
     let repo = teammate.cloned("mine");
     repo.text("memory add --text mine");
+    repo.text("memory add --kind decision --text private");
+    repo.text("task start Private");
+    repo.text("recipe add private --scope repo --prompt Private");
+    repo.run("sh -c 'echo broken; exit 2'");
     teammate.text("init --agent none --portable-continuity");
     teammate.text("memory add --text theirs");
     teammate.commit("Share");
     repo.git("pull -q");
-    assert_eq!(repo.summaries("memory list"), ["theirs", "mine"]);
+    assert_eq!(repo.summaries("memory list"), ["theirs", "broken", "private", "mine"]);
+    assert_eq!(repo.git("status --porcelain"), "");
+    assert_eq!(repo.json("task status")["goal"], "Private");
+    assert_eq!(repo.json("recipe show private")["prompt"], "Private");
+
+    // A repeat of a row that the team lacks is shared whole.
+    repo.run("sh -c 'echo broken; exit 2'");
     finalize(&repo);
-    assert!(!repo.read(EVENTS).contains("mine"));
+    repo.commit("Work");
+    assert_eq!(repo.cloned("other").summaries("memory list"), ["Done", "broken", "theirs"]);
 }
 
 #[test]
@@ -216,7 +227,7 @@ fn a_discarded_tombstone_is_shared_again_and_the_text_under_it_is_not() {
 }
 
 #[test]
-fn a_commit_from_before_sharing_gets_no_file_that_would_stop_a_checkout() {
+fn a_visit_to_a_commit_from_before_sharing_leaves_no_file_behind() {
     let repo = shared();
     repo.git("checkout -qb topic");
     repo.text("task start Goal");
@@ -227,8 +238,75 @@ fn a_commit_from_before_sharing_gets_no_file_that_would_stop_a_checkout() {
     repo.git("checkout -q main");
     repo.text("memory list");
     assert_eq!(repo.git("status --porcelain"), "");
+    repo.git("checkout -q topic");
+    assert_eq!(repo.summaries("memory list"), ["detached", "first"]);
+}
+
+#[test]
+fn a_stash_that_holds_the_store_can_be_applied_after_a_read() {
+    for (init, stash) in [("", "--all"), ("--portable-continuity", "--include-untracked")] {
+        let repo = Repo::ledger();
+        repo.text("memory add --text Kept");
+        repo.text(&format!("init --agent none {init}"));
+        repo.git(&format!("stash -q {stash}"));
+        assert_eq!(repo.summaries("memory list"), ["Kept"]);
+        repo.git("stash pop -q");
+        assert_eq!(repo.git("status --porcelain -uall").contains(EVENTS), !init.is_empty());
+    }
+}
+
+#[test]
+fn an_edit_to_a_shared_row_counts_for_its_author_too() {
+    let repo = shared();
+    repo.replace(EVENTS, "first", "edited");
+    repo.commit("Edit");
+    assert_eq!(repo.summaries("memory list"), ["edited"]);
+    assert!(!repo.read(&format!("{JOURNAL}/records/events.jsonl")).contains("first"));
+}
+
+#[test]
+fn a_sparse_clone_leaves_the_teams_logs_alone_and_says_how_to_get_them() {
+    let origin = shared();
+    origin.git("clone -q --sparse . ../sparse");
+    let repo = origin.beside("sparse");
+    assert!(repo.json("memory list")["warnings"].to_string().contains("sparse-checkout add"));
+    assert!(repo.error("init --agent none", 1).contains("sparse checkout"));
+    repo.text("memory add --text mine");
+    repo.git("sparse-checkout disable");
     finalize(&repo);
-    assert!(repo.read(EVENTS).contains("detached"));
+    repo.commit("Work");
+    assert_eq!(repo.cloned("other").summaries("memory list"), ["Done", "mine", "first"]);
+}
+
+#[test]
+fn a_blobless_clone_shares_a_discarded_row_again() {
+    let origin = shared();
+    origin.text("memory add --text second");
+    origin.commit("Note");
+    origin.git("config uploadpack.allowFilter true");
+    origin.git(&format!("clone -q --filter=blob:none file://{} ../thin", origin.root.display()));
+    let repo = origin.beside("thin");
+    repo.text("memory add --text mine");
+    repo.git("reset -q --hard");
+    finalize(&repo);
+    assert!(repo.read(EVENTS).contains("mine"));
+}
+
+#[test]
+fn the_first_use_takes_in_every_work_tree() {
+    let [one, two] = of_a_bare_clone();
+    one.remove("../hub.git/aictx");
+    one.remove(".aictx");
+    one.text("memory list");
+    one.git(&format!("worktree remove {}", two.root.display()));
+    assert_eq!(one.summaries("memory list"), ["zebrafish"]);
+}
+
+#[test]
+fn doctor_says_when_the_journal_cannot_be_written() {
+    let repo = Repo::ledger();
+    repo.text("memory add --text first");
+    in_sandbox(&repo, || assert!(repo.text("doctor").contains("the journal cannot be written")));
 }
 
 #[test]
@@ -267,6 +345,7 @@ fn compaction_erases_every_copy() {
 #[test]
 fn clean_erases_every_copy() {
     let [one, two] = of_a_bare_clone();
+    two.text("task start zebrafish");
     one.text("clean --yes");
     assert!(two.records("").is_empty() && !is_on_disk(&one, "zebrafish"));
     assert!(!one.path("../hub.git/aictx").exists() && !one.path(".aictx").exists());
@@ -281,6 +360,8 @@ fn a_deleted_session_or_recipe_does_not_come_back() {
     let linked = repo.beside("linked");
     linked.text("session resume first Again");
     assert_eq!(repo.json("session show first")["runs"], 2);
+    linked.text("recipe add tidy --scope repo --force --prompt 'New zebrafish'");
+    assert_eq!(repo.json("recipe show tidy")["prompt"], "New zebrafish");
     linked.text("recipe delete tidy");
     linked.text("session gc --days 0");
     repo.text("memory list");
@@ -289,10 +370,14 @@ fn a_deleted_session_or_recipe_does_not_come_back() {
 
 #[test]
 fn a_job_outlives_git_clean_and_finds_the_users_packages() {
-    let script = "cat >/dev/null; cp ../node_modules/left-pad found";
+    let script = "cat >/dev/null; cp ../node_modules/left-pad found || echo none >found";
     let repo = Repo::with(&[(".gitignore", "node_modules\n")]);
     let repo = repo.with_providers(&[("one", script)], json!({}));
     repo.write("node_modules/left-pad", "here");
+    repo.git("worktree add -q ../linked");
+    repo.beside("linked").text("job run --wait Look");
+    repo.git("worktree remove --force ../linked");
+    assert_eq!(repo.json("job list")["total"], 1);
     let job = repo.json("job run --wait Look");
     let (id, tree) = (job["job_id"].as_str().unwrap(), job["worktree_path"].as_str().unwrap());
     assert!(tree.starts_with(repo.home.join(".local/state").to_str().unwrap()), "{tree}");

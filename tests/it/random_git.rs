@@ -35,9 +35,11 @@ struct World {
     /// The main one is first.
     trees: Vec<Repo>,
     random: Rng,
-    notes: Vec<String>,
-    handoffs: Vec<String>,
+    /// The summary of each record, and the goal of each task.
+    records: Vec<String>,
     tasks: Vec<String>,
+    /// Those that were written on a commit from before sharing.
+    private: Vec<String>,
 }
 
 impl World {
@@ -49,23 +51,27 @@ impl World {
             teammate.commit("Share the records");
         }
         let trees = vec![teammate.cloned("clone")];
-        let (notes, handoffs, tasks) = Default::default();
-        Self { teammate, trees, random: Rng::with_seed(seed), notes, handoffs, tasks }
+        let (records, tasks, private) = Default::default();
+        Self { teammate, trees, random: Rng::with_seed(seed), records, tasks, private }
     }
 
     fn step(&mut self, number: usize) {
         let index = self.random.usize(..self.trees.len());
         let tree = self.trees[index].clone();
         let name = format!("step{number}");
+        let state = std::fs::read_to_string(tree.path(".aictx/continuity/portability.json"));
+        if !state.is_ok_and(|state| state.contains("portable-continuity")) {
+            self.private.push(name.clone());
+        }
         match self.random.u8(..40) {
             0..6 => {
                 let kind = self.random.choice(["note", "decision"]).unwrap();
                 tree.text(&format!("memory add --kind {kind} --text {name}"));
-                self.notes.push(name);
+                self.records.push(name);
             }
             6..9 => {
                 tree.text(&format!("finalize --status success --task {name} --summary {name}"));
-                self.handoffs.push(name);
+                self.records.push(name);
             }
             9 => {
                 tree.text(&format!("task start {name}"));
@@ -105,7 +111,7 @@ impl World {
     #[track_caller]
     fn assert_has_all(&self, tree: &Repo) {
         let summaries = strings(&tree.records("").into(), "summary");
-        let records = self.notes.iter().chain(&self.handoffs);
+        let records = self.records.iter();
         let lost = Vec::from_iter(records.filter(|name| !summaries.contains(name)));
         assert!(lost.is_empty(), "{} lacks {lost:?}", tree.root.display());
         for task in &self.tasks {
@@ -143,7 +149,10 @@ fn in_team_mode_where_each_record_reaches_the_team_in_the_end() {
     try_git(tree, "branch -qD topic");
     tree.text("finalize --status success --summary Last");
     tree.commit("Share what git discarded");
-    // What a `finalize` on a commit from before sharing recorded is not shared from another work tree.
-    world.handoffs.clear();
-    world.assert_has_all(&tree.cloned("newcomer"));
+    let newcomer = tree.cloned("newcomer");
+    let summaries = strings(&newcomer.records("").into(), "summary");
+    assert!(!world.private.iter().any(|name| summaries.contains(name)));
+    world.records.retain(|name| !world.private.contains(name));
+    world.tasks.retain(|name| !world.private.contains(name));
+    world.assert_has_all(&newcomer);
 }

@@ -1,4 +1,4 @@
-//! Every path, lock and delete of jobs. The store keeps these in git's folder, under `local/jobs/`:
+//! Every path, lock and delete of jobs. The store keeps these in the journal, under `local/jobs/`:
 //!
 //! | Path | What it is |
 //! |---|---|
@@ -10,7 +10,7 @@
 //! | `worktrees.lock` | held while a worktree is added or removed |
 //!
 //! A job's git worktree is `aictx/jobs/ID/tree` in the user's folder for state. In the repository
-//! `git clean` would reach it, and agents' sandboxes keep `.git` read-only. A job of store format 1
+//! `git clean` would reach it, and agents' sandboxes keep `.git` read-only. A job of the first release
 //! has its worktree beside its state.
 
 use std::path::{Path, PathBuf};

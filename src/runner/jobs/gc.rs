@@ -91,7 +91,7 @@ impl Job {
     /// Deletes the job's worktree, branch, state and events.
     pub fn remove(&self, context: &Context) -> Result<()> {
         let git = JobGit::open(context.root)?;
-        // A sandbox has kept what the agent recorded there from the journal.
+        // An agent in a sandbox cannot write the journal, so its rows may be only in the worktree.
         if self.worktree_path.is_dir() {
             Store::new(git.worktree_root(self, context.root)).sync();
         }

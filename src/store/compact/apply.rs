@@ -7,7 +7,7 @@ use crate::base::{IoContext, Result, fs};
 use crate::store::cache::CacheFiles;
 use crate::store::handle::Store;
 use crate::store::journal::Mode;
-use crate::store::layout::{Log, TASK_JOURNAL, TASKS};
+use crate::store::layout::{Log, PRIVATE_TASKS, TASKS};
 use crate::store::location::StoreLocation;
 use crate::store::python::secrets::TaskRenames;
 
@@ -15,7 +15,7 @@ use crate::store::python::secrets::TaskRenames;
 const OTHER_FOLDERS: &[&str] = &[
     TASKS,
     "tasks",
-    TASK_JOURNAL,
+    PRIVATE_TASKS,
     "metrics",
     "continuity",
     "continuity/semantic_repo",
@@ -29,7 +29,7 @@ impl Store {
     /// also rewrites them, except a file that has an unreadable line.
     pub fn compact(&self, apply: bool) -> Result<Vec<Compaction>> {
         let mut others = self.locations.of_other_worktrees();
-        others.retain(|other| self.mode_of(other) != Mode::Portable);
+        others.retain(|other| other.mode() != Mode::Portable);
         let of_repository = self.locations.of_repository().filter(|location| location.is_enabled());
         let of_user = self.locations.user.iter().filter(|user| user.worktree_id().is_some());
         let locations = of_repository.chain(&others).chain(of_user).unique_by(|it| it.folder());

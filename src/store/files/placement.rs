@@ -4,7 +4,7 @@
 //! |---|---|
 //! | under `sessions/` or `recipes/` | this work tree's store, and the journal |
 //! | `tasks/active.json` | this work tree's store, and its own folder of git's |
-//! | under `local/jobs/` | its own folder of git's, apart from a job that format 1 left in the store |
+//! | under `local/jobs/` | the journal, apart from a job that the first release left in the store |
 //! | any other | this work tree's store |
 
 use std::path::PathBuf;
@@ -26,16 +26,15 @@ impl Store {
         let in_jobs = relative.strip_prefix(JOBS).and_then(|rest| rest.strip_prefix('/'));
         let job = in_jobs.and_then(|rest| rest.split('/').next());
         let is_in_git = job.is_some_and(|job| !own.path(&format!("{JOBS}/{job}")).is_dir());
-        self.locations.of_worktree.as_ref().filter(|_| is_in_git).unwrap_or(own)
+        self.locations.journal.as_ref().filter(|_| is_in_git).unwrap_or(own)
     }
 
     /// The store that has a copy of a file, which git cannot take away.
     fn copy_of(&self, relative: &str) -> Option<&StoreLocation> {
         match relative.split('/').next() {
             Some(SESSIONS | RECIPES) => self.locations.journal.as_ref(),
-            _ if [ActiveTask::FILE, JOBS].contains(&relative) => {
-                self.locations.of_worktree.as_ref()
-            }
+            _ if relative == JOBS => self.locations.journal.as_ref(),
+            _ if relative == ActiveTask::FILE => self.locations.own_in_git.as_ref(),
             _ => None,
         }
     }
@@ -65,6 +64,10 @@ impl Store {
                 Some(_) => write(copy)?,
                 None => journal::forget_sync(home),
             }
+        }
+        if journal.is_some() && relative.starts_with(RECIPES) {
+            // An older copy would hide the journal's.
+            remove_from(&self.other_local_stores(), relative)?;
         }
         write(home)
     }
@@ -100,13 +103,25 @@ impl Store {
     pub fn remove(&self, relative: &str) -> Result<()> {
         let is_copied = self.copy_of(relative).is_some();
         let _journal = if is_copied { self.open_journal()? } else { None };
-        let mut others = if is_copied { self.locations.of_other_worktrees() } else { Vec::new() };
-        others.retain(|other| self.mode_of(other) == Mode::Local);
-        for location in self.holders_of(relative).chain(&others).collect_vec().into_iter().rev() {
-            let Some(path) = location.existing(relative) else { continue };
-            let remove = if path.is_dir() { std::fs::remove_dir_all } else { std::fs::remove_file };
-            remove(&path).cannot("remove", &path)?;
+        if is_copied {
+            remove_from(&self.other_local_stores(), relative)?;
         }
-        Ok(())
+        remove_from(self.holders_of(relative).collect_vec().into_iter().rev(), relative)
     }
+
+    fn other_local_stores(&self) -> Vec<StoreLocation> {
+        let others = self.locations.of_other_worktrees().into_iter();
+        others.filter(|other| other.mode() == Mode::Local).collect()
+    }
+}
+
+fn remove_from<'a>(
+    locations: impl IntoIterator<Item = &'a StoreLocation>,
+    relative: &str,
+) -> Result<()> {
+    for path in locations.into_iter().filter_map(|location| location.existing(relative)) {
+        let remove = if path.is_dir() { std::fs::remove_dir_all } else { std::fs::remove_file };
+        remove(&path).cannot("remove", &path)?;
+    }
+    Ok(())
 }

@@ -43,12 +43,18 @@ pub fn find(git: &Git, root: &Path, mut ids: FxHashSet<String>) -> Result<FxHash
         }
     }
     ids.retain(|id| !holders.contains_key(id));
-    // Most are on another branch, which has few commits of its own. A stash is a merge, and shows
+    // Most are in the few commits that have not been pushed. A stash is a merge, and shows
     // its changes only with `-m`.
-    let other_branches = [&["-m"], &tips[..], &["--not", "HEAD"]].concat();
-    for revisions in [&other_branches[..], &["HEAD"]] {
-        if !ids.is_empty() {
-            holders.extend(search(git, revisions, &mut ids)?);
+    let unpushed = [&["-m"], &tips[..], &["--not", "--remotes"]].concat();
+    let other_branches = ["--remotes", "--not", "HEAD"];
+    for revisions in [&unpushed[..], &other_branches, &["HEAD"]] {
+        if ids.is_empty() {
+            break;
+        }
+        match search(git, revisions, &mut ids) {
+            // A partial clone lacks old versions of the logs. To share a row twice does no harm.
+            Err(_) if git.is_partial() => {}
+            found => holders.extend(found?),
         }
     }
     let found = holders.keys().cloned().collect();

@@ -28,11 +28,11 @@ pub fn copy_file(
     };
     let target = to.create_parents(to_path)?;
     if to_path.ends_with(".jsonl") {
-        return add_missing_lines(&source, &target, redacted_rows, deadline);
+        return add_missing_lines(&source, &target, redacted_rows, Wanted::All, deadline);
     }
     if [OUTBOX, SHARED_IDS].contains(&to_path) {
         let as_it_is = |line: &[u8]| format!("{}\n", String::from_utf8_lossy(line));
-        return add_missing_lines(&source, &target, as_it_is, deadline);
+        return add_missing_lines(&source, &target, as_it_is, Wanted::All, deadline);
     }
     if fs::age(&target).is_some_and(|age| fs::age(&source).is_some_and(|other| age < other)) {
         return Ok(true);
@@ -50,11 +50,27 @@ pub fn copy_file(
     Ok(true)
 }
 
+/// The same for only those rows of a log that `to` has in another form.
+pub fn copy_edited_rows(from: &StoreLocation, to: &StoreLocation, path: &str) -> Result<()> {
+    let Some((source, target)) = from.existing(path).zip(to.existing(path)) else { return Ok(()) };
+    if path.ends_with(".jsonl") {
+        add_missing_lines(&source, &target, redacted_rows, Wanted::Edited, None)?;
+    }
+    Ok(())
+}
+
+#[derive(PartialEq)]
+enum Wanted {
+    All,
+    Edited,
+}
+
 /// `convert` gives the lines to write for one line of the source.
 fn add_missing_lines(
     source: &Path,
     target: &Path,
     convert: fn(&[u8]) -> String,
+    wanted: Wanted,
     deadline: Option<Instant>,
 ) -> Result<bool> {
     let (mut known, mut known_ids) = (FxHashSet::default(), FxHashSet::default());
@@ -70,7 +86,9 @@ fn add_missing_lines(
     let mut lines = fs::read_lines(source).cannot("read", source)?.peekable();
     while is_whole && lines.peek().is_some() {
         let is_missing = |line: &std::io::Result<Vec<u8>>| {
-            line.as_ref().map_or(true, |line| !known.contains(&digest(line)))
+            let Ok(line) = line else { return true };
+            !known.contains(&digest(line))
+                && (wanted == Wanted::All || id_of(line).is_some_and(|id| known_ids.contains(&id)))
         };
         let missing = lines.by_ref().filter(is_missing).take(LINES_IN_A_STEP);
         let missing: Vec<Vec<u8>> = missing.collect::<Result<_, _>>().cannot("read", source)?;

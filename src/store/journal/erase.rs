@@ -5,22 +5,25 @@ use std::path::PathBuf;
 use super::mode::Mode;
 use crate::base::{IoContext, Result, fs};
 use crate::store::handle::Store;
-use crate::store::layout::{Log, TASKS};
+use crate::store::layout::JOBS;
 use crate::store::location::{StoreLocation, StoreLocations};
 
 impl Store {
     /// What `erase` removes. A linked work tree leaves the records to the main one. Any other also
-    /// removes the journal, and each ignored store from which the records would come back.
+    /// removes the journal, and the other work trees' ignored stores, from which records would come back.
     pub fn paths_to_erase(&self) -> Vec<PathBuf> {
-        let StoreLocations { own, main, journal, of_worktree, .. } = &self.locations;
-        let has_logs = |other: &StoreLocation| {
-            let mut logs = Log::ALL.into_iter().map(Log::path).chain([TASKS]);
-            self.mode_of(other) == Mode::Local && logs.any(|log| other.path(log).exists())
-        };
-        let others = self.locations.of_other_worktrees();
-        let shared = others.iter().filter(|other| has_logs(other)).chain(journal);
+        let StoreLocations { own, main, journal, own_in_git, .. } = &self.locations;
+        let mut others =
+            if main.is_none() { self.locations.of_other_worktrees() } else { Vec::new() };
+        let in_git = Vec::from_iter(others.iter().filter_map(StoreLocations::in_git_of));
+        // A job of the first release has its work tree in the store.
+        others.retain(|other| {
+            other.mode() == Mode::Local
+                && !other.list(JOBS).iter().any(|it| other.path(it).is_dir())
+        });
+        let journal = journal.iter().filter(|_| main.is_none());
         let locations =
-            [own].into_iter().chain(of_worktree).chain(shared.filter(|_| main.is_none()));
+            [own].into_iter().chain(&others).chain(&in_git).chain(own_in_git).chain(journal);
         let mut paths: Vec<PathBuf> = Vec::new();
         for path in locations.map(|location| location.path("").components().collect()) {
             if !paths.contains(&path) && path.symlink_metadata().is_ok() {
@@ -28,6 +31,11 @@ impl Store {
             }
         }
         paths
+    }
+
+    /// Whether `erase` removes the journal, and so the jobs of every work tree.
+    pub fn erases_journal(&self) -> bool {
+        self.locations.main.is_none()
     }
 
     pub fn erase(&self) -> Result<()> {

@@ -4,7 +4,7 @@
 //! It is laid out like any `.aictx/`. Writes go to it first, and reads take the union of it and the
 //! work tree's store, so no answer waits for the two to be brought in step. Start with `mode.rs`.
 //!
-//! - `mode.rs`: whether git tracks a work tree's store, which decides where its rows go.
+//! - `mode.rs`: what git does with a work tree's store, which decides where its rows go.
 //! - `sync.rs`: takes in what others wrote to a store, and fills a store that git has emptied.
 //! - `copy.rs`: copies one file from one store to another.
 //! - `share.rs`: adds to the logs that git tracks what they should have and lack.

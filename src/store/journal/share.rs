@@ -11,11 +11,11 @@ use rustc_hash::FxHashSet;
 
 use super::commits;
 use crate::base::fs::Lock;
-use crate::base::{IoContext, Result, fs};
+use crate::base::{Result, fs};
 use crate::store::decode::LogContext;
 use crate::store::fields::{parse_line, row_ids};
 use crate::store::handle::Store;
-use crate::store::layout::{Log, OUTBOX, SHARED_IDS, TASK_JOURNAL, TASKS, task_id_in, task_log};
+use crate::store::layout::{Log, OUTBOX, PRIVATE_TASKS, SHARED_IDS, TASKS, task_id_in, task_log};
 use crate::store::location::StoreLocation;
 use crate::store::python::{handoff, thread};
 use crate::store::record::{Body, Row, Scope, VerdictKind};
@@ -93,7 +93,7 @@ impl Store {
         }
         // Another process may have added to the outbox meanwhile.
         if self.listed_ids(OUTBOX) == *queued {
-            for location in self.locations.of_worktree.iter().chain([own]) {
+            for location in self.locations.own_in_git.iter().chain([own]) {
                 let _ = location.existing(OUTBOX).map(std::fs::remove_file);
             }
         }
@@ -107,7 +107,7 @@ impl Store {
     fn listed_ids(&self, list: &str) -> Ids {
         let locations = &self.locations;
         let places = match list {
-            OUTBOX => locations.of_worktree.iter().chain([&locations.own]).collect_vec(),
+            OUTBOX => locations.own_in_git.iter().chain([&locations.own]).collect_vec(),
             _ => locations.of_repository().collect(),
         };
         let lists = places.iter().map(|location| read(location, list)).collect_vec().join(&b'\n');
@@ -121,7 +121,7 @@ impl Store {
         let mut found = Ids::default();
         for location in self.locations.of_repository().filter(|_| !ids.is_empty()) {
             let is_journal = Some(location) == self.locations.journal.as_ref();
-            for (source, path, log) in journal_logs(location, is_journal) {
+            for (source, path, log) in untracked_logs(location, is_journal) {
                 let bytes = read(location, &source);
                 for text in bytes.split(|byte| *byte == b'\n') {
                     let id = row_ids(text).next().filter(|id| ids.contains(*id));
@@ -147,26 +147,22 @@ impl Store {
         lines
     }
 
-    /// Starts the list of shared rows with all that this work tree's logs hold.
-    pub(in crate::store) fn list_logs_as_shared(&self, list: &StoreLocation) -> Result<()> {
-        let own = &self.locations.own;
-        let logs = Vec::from_iter(tracked_logs(own).map(|path| read(own, &path)));
-        let path = list.create_parents(SHARED_IDS)?;
-        let ids: String =
-            logs.iter().flat_map(|log| row_ids(log)).flat_map(|id| [id, "\n"]).collect();
-        log::append(&path, &ids).map(drop)
-    }
-
-    /// For a repository that no longer shares its store.
-    pub(in crate::store) fn forget_shared_ids(&self) -> Result<()> {
-        for path in self.locations.of_repository().filter_map(|it| it.existing(SHARED_IDS)) {
-            std::fs::remove_file(&path).cannot("remove", &path)?;
-        }
-        Ok(())
+    /// Returns a test of whether teammates have a row, or will get it from this work tree.
+    pub(in crate::store) fn reaches_team(&self) -> impl Fn(&str) -> bool {
+        let lists = self.is_portable().then(|| [SHARED_IDS, OUTBOX].map(|it| self.listed_ids(it)));
+        move |id| lists.as_ref().is_none_or(|lists| lists.iter().any(|ids| ids.contains(id)))
     }
 }
 
 impl StoreLocation {
+    /// Starts the list of shared rows, in `list`, with all that the logs here hold.
+    pub(in crate::store) fn list_logs_as_shared(&self, list: &StoreLocation) -> Result<()> {
+        let logs = Vec::from_iter(tracked_logs(self).map(|path| read(self, &path)));
+        let ids = logs.iter().flat_map(|log| row_ids(log));
+        let lines: String = ids.flat_map(|id| [id, "\n"]).collect();
+        log::append(&list.create_parents(SHARED_IDS)?, &lines).map(drop)
+    }
+
     /// Adds row ids to a list. The caller holds the lock.
     pub(in crate::store) fn add_ids<'a>(
         &self,
@@ -223,13 +219,16 @@ fn tracked_logs(location: &StoreLocation) -> impl Iterator<Item = String> {
 }
 
 /// The logs of a location that git cannot touch, each with the tracked log that its rows belong in.
-fn journal_logs(location: &StoreLocation, is_journal: bool) -> Vec<(String, String, Option<Log>)> {
+fn untracked_logs(
+    location: &StoreLocation,
+    is_journal: bool,
+) -> Vec<(String, String, Option<Log>)> {
     let mut logs = Vec::new();
     for log in Log::ALL {
         let sources = [log.private_path()].into_iter().chain(is_journal.then(|| log.path().into()));
         logs.extend(sources.map(|source| (source, log.path().to_owned(), Some(log))));
     }
-    for folder in [TASK_JOURNAL].into_iter().chain(is_journal.then_some(TASKS)) {
+    for folder in [PRIVATE_TASKS].into_iter().chain(is_journal.then_some(TASKS)) {
         for source in location.list(folder) {
             let path = task_id_in(&source).map(|id| task_log(TASKS, id));
             logs.extend(path.map(|path| (source, path, None)));

@@ -10,7 +10,7 @@ use crate::base::platform::Stamp;
 use crate::base::{Error, Result, Time, hash, limits};
 use crate::store::fields::Fields;
 use crate::store::handle::Store;
-use crate::store::layout::{TASK_JOURNAL, TASKS, task_log};
+use crate::store::layout::{PRIVATE_TASKS, TASKS, task_log};
 use crate::store::location::StoreLocation;
 use crate::store::python::git_context::GitContext;
 use crate::store::python::task_files::{ActiveTask, EventRow};
@@ -132,13 +132,13 @@ impl Store {
         }
         let mut events = Vec::new();
         for location in self.locations.of_repository() {
-            for folder in [TASKS, TASK_JOURNAL] {
+            for folder in [TASKS, PRIVATE_TASKS] {
                 let rows = location.read_rows(&task_log(folder, id));
                 events.extend(rows.iter().filter_map(|row| Fields(row).parsed::<Event>("aictx")));
             }
         }
         let logged = events.len();
-        for location in self.locations.in_worktrees() {
+        for location in self.locations.main_and_own() {
             events.extend(thread::import(location, id, &events));
         }
         History { events, logged }
@@ -149,7 +149,7 @@ impl Store {
         let folders = self
             .locations
             .of_repository()
-            .flat_map(|location| [TASKS, TASK_JOURNAL].map(|folder| location.existing(folder)));
+            .flat_map(|location| [TASKS, PRIVATE_TASKS].map(|folder| location.existing(folder)));
         folders.flatten().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten())
     }
 }
@@ -161,6 +161,6 @@ fn imported_lines(id: &str, events: &[Event]) -> Result<Vec<Line>> {
 fn event_line(id: &str, kind: EventKind, event: &Event) -> Result<Line> {
     let text = encode::json_line(EventRow::new(id, kind, event));
     limits::check("the change", text.len(), limits::ROW)?;
-    let (path, private_path) = (task_log(TASKS, id), task_log(TASK_JOURNAL, id));
+    let (path, private_path) = (task_log(TASKS, id), task_log(PRIVATE_TASKS, id));
     Ok(Line { row_id: event.row_id.clone(), text, path, private_path })
 }
