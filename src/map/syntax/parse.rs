@@ -30,7 +30,15 @@ pub fn parse_within(
         (0..bytes.len()).map(|at| if lone(at) { b'\n' } else { bytes[at] }).collect()
     });
     for hazard in language.hazards_in(text) {
-        patched.get_or_insert_with(|| bytes.to_vec())[hazard].fill(b'_');
+        patched.get_or_insert_with(|| bytes.to_vec())[hazard.range].fill(hazard.filler);
+    }
+    // A byte that was not UTF-8 is most often a letter in Latin-1, so it must not end a name. This
+    // letter is as long as the character that stands for such a byte.
+    for (at, invalid) in text.match_indices("\u{fffd}") {
+        let patched = &mut patched.get_or_insert_with(|| bytes.to_vec())[at..at + invalid.len()];
+        if patched == invalid.as_bytes() {
+            patched.copy_from_slice("一".as_bytes());
+        }
     }
     let old = old.filter(|_| patched.is_none()).cloned();
     // Ordinary code takes under two steps a byte.

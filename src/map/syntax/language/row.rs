@@ -1,11 +1,10 @@
 //! What the map must know about a language: one row of the table.
 
-use std::ops::Range;
-
 use crate::base::hash::ConstHasher;
+use crate::map::syntax::hazards::Hazard;
 use crate::map::syntax::tokens::Lexis;
 
-type FindHazards = fn(&str) -> Vec<Range<usize>>;
+type FindHazards = fn(&str) -> Vec<Hazard>;
 
 /// A language that has a tree-sitter grammar.
 pub struct Language {
@@ -53,7 +52,7 @@ impl Language {
     };
 
     /// The bytes of a text to overwrite before it is parsed.
-    pub fn hazards_in(&self, text: &str) -> Vec<Range<usize>> {
+    pub fn hazards_in(&self, text: &str) -> Vec<Hazard> {
         self.hazards.map_or(Vec::new(), |find| find(text))
     }
 

@@ -94,6 +94,21 @@ fn a_long_comment_belongs_to_the_definition_below_it() {
 }
 
 #[test]
+fn a_long_comment_in_python_is_not_too_much_for_the_parser() {
+    let comment = "    # total = compute(total)\n".repeat(50_000);
+    let text = format!("class A:\n    x = 1\n{comment}    def f(self): pass\n");
+    let source = Source::parse(RepoPath::new("a.py").unwrap(), text.into());
+    let method = source.outline.at_line(50_003).unwrap();
+    assert_eq!(method.qualified, "A.f");
+}
+
+#[test]
+fn a_name_in_latin_1_keeps_its_other_letters() {
+    let source = Source::from_bytes(RepoPath::new("a.py").unwrap(), b"def gr\xfcn_an(): pass\n");
+    assert_eq!(source.outline.symbols[0].qualified, "gr\u{fffd}n_an");
+}
+
+#[test]
 fn a_latin_1_file_gives_its_symbols() {
     let bytes = b"# caf\xe9\ndef price():\n    return '\xa35'\n\ndef total():\n    pass\n";
     let source = Source::from_bytes(RepoPath::new("a.py").unwrap(), bytes);
