@@ -6,6 +6,8 @@ const LAUNCHERS: &[(&str, &str)] = &[
     ("sudo", "-u --user -g --group -h --host -p --prompt -C -D --chdir -R -T -U -r -t"),
     ("doas", "-u -C"),
     ("timeout", "-s --signal -k --kill-after"),
+    ("gtimeout", "-s --signal -k --kill-after"),
+    ("runuser", "-u --user -g --group"),
     ("time", "-f --format -o --output"),
     ("nice", "-n --adjustment"),
     ("ionice", "-c --class -n --classdata"),
@@ -25,6 +27,9 @@ const LAUNCHERS: &[(&str, &str)] = &[
     // The grammar reads these as words after `time`.
     ("{", ""),
     ("!", ""),
+    ("do", ""),
+    ("then", ""),
+    ("else", ""),
 ];
 /// The same for programs whose `run` or `exec` starts the program after it.
 const ENVIRONMENTS: &[(&str, &str)] = &[
@@ -72,7 +77,7 @@ pub fn read(words: &[String]) -> Launch<'_> {
             launch.variables.push(first.clone());
             launch.words = rest;
         } else if let Some(options) = options_in(LAUNCHERS).filter(|_| !only_looks_up) {
-            launch.changes_user |= ["sudo", "doas"].contains(&program);
+            launch.changes_user |= ["sudo", "doas", "runuser"].contains(&program);
             launch.skip_options(program, options, rest);
         } else if let Some(options) = options_in(ENVIRONMENTS)
             && ["run", "exec"].contains(&next)
@@ -90,10 +95,10 @@ pub fn read(words: &[String]) -> Launch<'_> {
 }
 
 impl<'a> Launch<'a> {
-    /// Moves past a launcher's options, and past a number such as the duration of `timeout`.
+    /// Moves past a launcher's options, and past the duration of `timeout`.
     fn skip_options(&mut self, launcher: &str, with_values: &str, mut words: &'a [String]) {
         while let [word, rest @ ..] = words
-            && word.starts_with(|c: char| c == '-' || (launcher == "timeout" && c.is_ascii_digit()))
+            && word.starts_with('-')
         {
             words = rest;
             let (option, mut value) =
@@ -106,7 +111,8 @@ impl<'a> Launch<'a> {
                 self.folder = value.map(Into::into);
             }
         }
-        self.words = words;
+        let has_duration = launcher.ends_with("timeout");
+        self.words = words.get(usize::from(has_duration)..).unwrap_or_default();
     }
 }
 

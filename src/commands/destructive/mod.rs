@@ -1,8 +1,14 @@
-//! Recognising commands that cannot be undone.
+//! Recognising commands that cannot be undone. This file finds every command that a line would run,
+//! and `programs` judges each. Start at `find`.
+
+mod programs;
 
 use std::fmt;
 
-use super::launchers::{self, is_shell};
+use itertools::Itertools;
+
+use self::programs::{destroys, git_command};
+use super::launchers::is_shell;
 use super::pipeline::{self, Operator, Part};
 use super::step::Step;
 use crate::base::text;
@@ -10,13 +16,14 @@ use crate::base::text;
 /// Programs whose later arguments are a command, which they run many times or somewhere else.
 const RUNNERS: &[&str] = &[
     "xargs", "parallel", "find", "fd", "watch", "flock", "chroot", "ssh", "su", "trap", "docker",
-    "podman", "kubectl",
+    "podman", "kubectl", "pnpm",
 ];
+/// Programs whose arguments are never a command. A runner's search for its command ends at one.
+const HARMLESS: &[&str] = &["git", "which", "type", "ls", "man", "test", "stat"];
 /// How many of a runner's arguments are tried as the start of its command.
 const MOST_STARTS: usize = 64;
 /// How deep the scripts that are given to runners may nest.
 const DEEPEST_SCRIPT: usize = 4;
-const SQL_CLIENTS: &[&str] = &["psql", "mysql", "mariadb", "sqlite3"];
 
 /// Why a command line may do lasting harm.
 #[derive(Debug, PartialEq)]
@@ -47,7 +54,7 @@ fn find_at_depth(line: &str, depth: usize) -> Option<Danger> {
     parts.iter().enumerate().find_map(|(index, part)| {
         let writer = parts[..index].last().filter(|before| before.operator() == Operator::Pipe);
         let input = part.input.clone() + &writer.map(printed_by).unwrap_or_default();
-        if destroys(&part.step, &input) || runs_what_destroys(&part.step) {
+        if destroys(&part.step, &input) || runs_what_destroys(&part.step, &input) {
             return Some(Danger::Program(part.step.program.clone()));
         }
         scripts_of(&part.step, input).iter().find_map(|script| find_at_depth(script, depth + 1))
@@ -67,14 +74,21 @@ fn printed_by(part: &Part) -> String {
 fn scripts_of(step: &Step, input: String) -> Vec<String> {
     let program = step.program.as_str();
     let mut scripts = Vec::new();
-    if (is_shell(program) || program == "ssh") && !input.is_empty() {
+    let runs_shell = RUNNERS.contains(&program) && step.arguments.iter().any(|it| is_shell(it));
+    let logs_in = program == "ssh" && !step.arguments.iter().any(|it| it.contains(' '));
+    if (is_shell(program) || runs_shell || logs_in) && !input.is_empty() {
         scripts.push(input);
+    }
+    if let Some(("submodule", [_, script @ ..])) = git_command(step) {
+        scripts.push(script.iter().skip_while(|word| word.starts_with('-')).join(" "));
     }
     if RUNNERS.contains(&program) {
         let takes_scripts = ["ssh", "watch", "trap", "parallel"].contains(&program);
         let mut before = "";
         for word in &step.arguments {
-            let follows_flag = before.starts_with('-') && before.ends_with('c');
+            let follows_flag = (runs_shell || ["su", "flock"].contains(&program))
+                && before.starts_with('-')
+                && before.ends_with('c');
             if word.contains(' ') && (takes_scripts || follows_flag) {
                 scripts.push(word.clone());
             }
@@ -86,53 +100,31 @@ fn scripts_of(step: &Step, input: String) -> Vec<String> {
 
 /// A runner's own options vary too much to be skipped, so each argument is tried as a program. `rm`
 /// needs no flag here, since it is run for many files.
-fn runs_what_destroys(step: &Step) -> bool {
+fn runs_what_destroys(step: &Step, input: &str) -> bool {
     let arguments = &step.arguments;
     let program = step.program.as_str();
     let first = match program {
         "find" => arguments.iter().position(|it| it.starts_with("-exec") || it.starts_with("-ok")),
         "fd" => arguments.iter().position(|it| ["-x", "-X", "--exec"].contains(&it.as_str())),
-        "docker" | "podman" | "kubectl" => arguments.iter().position(|it| it == "exec"),
+        "docker" | "podman" | "kubectl" | "pnpm" => {
+            arguments.iter().position(|it| it == "exec" || it == "run")
+        }
         _ => RUNNERS.contains(&program).then_some(0),
     };
     let is_repeated = ["xargs", "parallel", "find", "fd"].contains(&program);
     let starts = first.into_iter().flat_map(|first| first..arguments.len()).take(MOST_STARTS);
-    starts.into_iter().any(|start| {
-        (is_repeated && launchers::name(&arguments[start]) == "rm")
-            || destroys(&Step::new(&arguments[start], &arguments[start + 1..]), "")
-    })
-}
-
-fn destroys(step: &Step, input: &str) -> bool {
-    let has = |words: &[&str]| step.arguments.iter().any(|word| words.contains(&word.as_str()));
-    let has_flag = |letters: &[char]| {
-        let mut words = step.arguments.iter();
-        words.any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letters))
-    };
-    let forces = has_flag(&['f']) || has(&["--force"]);
-    match step.program.as_str() {
-        "rm" => forces || has_flag(&['r', 'R']) || has(&["--recursive"]),
-        "git" => {
-            has(&["reset"]) && has(&["--hard"])
-                || has(&["clean", "push", "checkout"]) && forces
-                || has(&["branch"])
-                    && (has_flag(&['D']) || forces && (has_flag(&['d']) || has(&["--delete"])))
-                || has(&["push"]) && step.arguments.iter().any(|word| word.starts_with('+'))
-                || has(&["stash"]) && has(&["drop", "clear"])
-                || has(&["checkout"]) && has(&["--", "."])
-                || has(&["restore"])
-                    && (!has(&["--staged", "-S"]) || has(&["--worktree"]) || has_flag(&['W']))
+    for start in starts {
+        let inner = Step::new(&arguments[start], &arguments[start + 1..]);
+        if (is_repeated && inner.program == "rm") || destroys(&inner, input) {
+            return true;
         }
-        "find" => has(&["-delete"]),
-        "kubectl" | "terraform" => has(&["delete", "destroy"]),
-        client if SQL_CLIENTS.contains(&client) => {
-            let mut statements = step.arguments.iter().map(String::as_str).chain([input]);
-            statements.any(|sql| {
-                ["drop ", "truncate "].iter().any(|word| sql.to_lowercase().contains(word))
-            })
+        // `find` may have another `-exec`.
+        let ends = inner.is_viewer() || HARMLESS.contains(&inner.program.as_str());
+        if ends && program != "find" {
+            break;
         }
-        program => ["dd", "shred", "dropdb"].contains(&program) || program.starts_with("mkfs"),
     }
+    false
 }
 
 #[cfg(test)]
@@ -182,6 +174,19 @@ mod tests {
             "ssh -p 22 host 'cd a && rm -rf build'",
             "docker exec web rm -rf /data",
             "psql <<END\nDROP TABLE a;\nEND",
+            "time for d in a; do rm -rf $d; done",
+            "timeout $LIMIT git clean -fd",
+            "docker exec -i db psql <<END\nDROP TABLE a;\nEND",
+            "docker exec -i web sh <<END\nrm -rf build\nEND",
+            "docker run --rm alpine rm -rf /data",
+            "git submodule foreach 'git reset --hard'",
+            "git -C api checkout HEAD a.py",
+            "git switch --discard-changes main",
+            "git push --force-with-lease",
+            "git push origin :old",
+            "rm src/*",
+            "rsync -a --delete a/ b/",
+            "cat <<A <<B\na\nA\nb\nB\necho `a` `rm -rf build`",
         ] {
             assert!(matches!(find(line), Some(Danger::Program(_))), "{line}");
         }
@@ -201,6 +206,15 @@ mod tests {
             "command -v dd",
             "find . -name dd | xargs grep 'rm -rf'",
             "docker run --rm -it alpine",
+            "git log --grep restore",
+            "git checkout -b restore main",
+            "git stash push -m drop",
+            "git clean -fdn",
+            "find . | xargs grep -c 'rm -rf'",
+            "git ls-files -i | xargs git rm --cached",
+            "ssh host 'cat > a.sh' <<'END'\nrm -rf build\nEND",
+            "dd if=/dev/urandom count=1 | base64",
+            "sqlite3 a.db 'select backdrop from movies'",
         ] {
             assert_eq!(find(line), None, "{line}");
         }
