@@ -17,7 +17,11 @@ enum Place {
 
 /// The names of some programs, their flags, and where the password stands.
 const PROGRAMS: &[(&[&str], &[&str], Place)] = &[
-    (&["curl"], &["--user", "--proxy-user", "-u", "-U"], Place::AfterUser(':')),
+    (
+        &["curl"],
+        &["--user", "--proxy-user", "-u", "-U", "-su", "-sSu", "-fsSu"],
+        Place::AfterUser(':'),
+    ),
     (&["http", "https", "xh"], &["--auth", "-a"], Place::AfterUser(':')),
     (&["smbclient"], &["--user", "-U"], Place::AfterUser('%')),
     (&["mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlsh"], &["-p"], Place::Joined),
@@ -66,14 +70,22 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let mut found = Vec::new();
     let mut program = None;
-    let mut at = 0;
+    let (mut at, mut previous, mut is_in_string) = (0, "", false);
     while let Some(skipped) = bytes[at..].iter().position(|byte| !is_gap(byte)) {
         let start = at + skipped;
         let is_continued = text[..at].ends_with('\\');
         let gap = &text[at..start];
+        let mut ends_command = false;
         at = start + bytes[start..].iter().take_while(|byte| !is_gap(byte)).count();
         let word = &text[start..at];
-        if word == "&&" || gap.contains(['|', ';']) || (gap.contains('\n') && !is_continued) {
+        // In `mysql -e "select 1;" -p…` and `curl -H "a; b" -u…` the `;` is in a string.
+        for piece in gap.split_inclusive(['"', '\'', '\n']) {
+            ends_command |= !is_in_string && piece.contains(['|', ';']);
+            is_in_string = program.is_some()
+                && !piece.ends_with('\n')
+                && (is_in_string != piece.ends_with(['"', '\'']));
+        }
+        if word == "&&" || ends_command || (gap.contains('\n') && !is_continued) {
             program = None;
         }
         let secret = program.and_then(|(flags, place)| password(text, start..at, flags, place));
@@ -83,15 +95,28 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             program = program.filter(|(_, place)| matches!(place, Place::AfterUser(_)));
             found.extend((!is_placeholder(&text[secret.clone()])).then_some(secret));
         } else {
-            let name = word.rsplit(['/', '=']).next().unwrap_or(word);
-            let known = PROGRAMS.iter().find(|(names, ..)| names.contains(&name));
-            // The user or the database of `mysql -u login -p…` is no program.
-            let is_operand = program.is_some() && name == "login";
-            program =
-                known.filter(|_| !is_operand).map(|(_, flags, place)| (*flags, *place)).or(program);
+            program = program_named(previous, word).or(program);
         }
+        previous = word;
     }
     found
+}
+
+/// A package or a test may have a program's name, as in `go test ./mysql` or `pytest -k login`.
+fn program_named(previous: &str, word: &str) -> Option<(&'static [&'static str], Place)> {
+    let path = word.rsplit('=').next()?;
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("bin", path));
+    let (_, flags, place) = PROGRAMS.iter().find(|(names, ..)| names.contains(&name))?;
+    let is_program = match name {
+        "login" => {
+            ["docker", "podman", "registry", "az", "oc"].iter().any(|it| previous.ends_with(it))
+        }
+        _ => {
+            folder.ends_with("bin")
+                && !["-p", "-k", "-u", "-f", "-name", "--name", "--package"].contains(&previous)
+        }
+    };
+    is_program.then_some((flags, *place))
 }
 
 fn password(text: &str, word: Range<usize>, flags: &[&str], place: Place) -> Option<Range<usize>> {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::named::names_a_secret;
+use super::names::names_a_secret;
 use super::text::text;
 use super::value::{MARKER, is_placeholder};
 

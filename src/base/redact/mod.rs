@@ -5,12 +5,13 @@
 //!
 //! - `text` runs the three kinds of search over a text. Start there.
 //! - `rules` finds secrets by their own shape, `flags` by a program's flag, and `named` by a name.
-//! - `value` reads the value after a flag or a name.
+//! - `names` says which names are those of secrets, and `value` reads the value after a flag or a name.
 //! - `json` redacts a JSON value, and `serialize` any value on its way to a binary file.
 
 mod flags;
 mod json;
 mod named;
+mod names;
 mod rules;
 mod serialize;
 mod text;

@@ -8,47 +8,21 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::names::{ends_with, may_name_a_secret, names_a_secret};
 use super::value::{MARKER, Value, is_placeholder, looks_random};
 
-/// Every name of a secret has one of these in it, in either case.
-pub const CLUES: &[&str] = &["pass", "pwd", "secret", "token", "key", "credential", "auth", "sig="];
-const ENDINGS: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "token",
-    "credential",
-    "credentials",
-    "_pass",
-    "_pwd",
-    "_auth",
-    "storepass",
-    "keypass",
-    "requirepass",
-    "secret_key_base",
+/// Values that are a type or a part of a schema, as in `password: string`.
+const NOT_VALUES: &[&str] = &[
+    "string",
+    "number",
+    "boolean",
+    "required",
+    "optional",
+    "include",
+    "same-origin",
+    "omit",
+    "inherit",
 ];
-/// The words before `key` that make it a secret.
-const KEY_OWNERS: &[&str] = &[
-    "api",
-    "access",
-    "secret",
-    "private",
-    "account",
-    "signing",
-    "encryption",
-    "master",
-    "license",
-    "auth",
-    "app",
-    "service",
-    "stripe",
-    "openai",
-    "deploy",
-    "subscription",
-];
-/// Names that end like this are often not secrets, so their value has to look like one.
-const WEAK_ENDINGS: &[&str] = &["pass", "pwd", "auth", "authorization", "key", "sig"];
 /// No form is longer than this.
 const FORM_BYTES: usize = 200;
 /// What a form reads when it is sure that the name has no secret.
@@ -68,6 +42,26 @@ const FORMS: &[Form] = &[
         pattern: r#"(?:CLOSE| ?: *[\w&][\w&'<>\[\]|?.: ]*?) *(?::=|=>|=|:) *(?:(?:new )?[\w:.\[\]]+\(){1,3}"#,
         read: |pair| pair.secret_if(is_random_string),
     },
+    // A string that a formatter has put on the next line, or that stands in a list or in braces.
+    Form {
+        pattern: r"(?:CLOSE| ?: *\w+) *(?:(?:=|:)? *[(\[{]\s*|(?:=|:) *\r?\n\s*)",
+        read: |pair| {
+            let is_assigned = pair.form.contains(['=', ':']) || pair.form == "{";
+            pair.secret_if(|value| {
+                is_random_string(value) && (is_assigned || pair.form.contains('('))
+            })
+        },
+    },
+    // A block of YAML.
+    Form {
+        pattern: r": *[|>]-?\r?\n +",
+        read: |pair| pair.secret_if(|value| pair.is_enough(value) && value.ends_line()),
+    },
+    // A default: `"TOKEN", default=`, `: str = Field(default=`, `"TOKEN").unwrap_or(`.
+    Form {
+        pattern: r#"["'], *default *= *|(?:: *\w+)? *= *\w+\(default *= *|["']\)(?:\.unwrap_or\(| *\{ *)"#,
+        read: |pair| pair.secret_if(is_random_string),
+    },
     // A declaration with a type: `: str =`, ` string =`, `[] =`, ` { get; set; } =`.
     Form {
         pattern: r"(?:[?!]? ?: *[\w&][\w&'<>\[\]|?.:* ]*?| +(?:string|\[\]byte)|\[\w*\]| *\{ *get;[ a-z;]*\}) *= *",
@@ -76,7 +70,7 @@ const FORMS: &[Form] = &[
     Form { pattern: r"CLOSE[ \t]*(?::=|=>|\|\|=|\?\?=|\?=|=|:)[ \t]*", read: assigned },
     // A name and a value as two fields: `key="ApiKey" value=`, `name: TOKEN⏎ value: `.
     Form {
-        pattern: r#"CLOSE,?\s+\\?["']?(?i:value)\\?["']? *[:=] *"#,
+        pattern: r#"CLOSE,?\s+(?:type="\w+" )?\\?["']?(?:\w+:)?(?i:value|content)\\?["']? *[:=] *"#,
         read: |pair| pair.secret_if(|value| pair.is_enough(value)),
     },
     // An argument, a default or a comparison: `setPassword(`, `"TOKEN", `, ` || `, ` == `.
@@ -85,18 +79,21 @@ const FORMS: &[Form] = &[
         read: |pair| {
             let is_listed = pair.is_flag() || (pair.is_constant() && pair.form.contains(','));
             pair.secret_if(|value| {
-                is_random_string(value)
+                (is_random_string(value) && !pair.may_be_of_a_lexer(value))
                     || (is_listed && pair.is_strong && value.is_quoted() && !is_name(value.head()))
             })
         },
     },
     // A user and a password: `auth=("me", `.
     Form {
-        pattern: r#"=?\( *["'][^"'\n]*["'], *"#,
-        read: |pair| pair.secret_if(|value| pair.ends_with("auth") && is_random_string(value)),
+        pattern: r#"=?\( *["'][^"'\n]*["'], *(?:Some\()?"#,
+        read: |pair| {
+            let is_login = pair.ends_with("auth") || pair.ends_with("credential");
+            pair.secret_if(|value| is_login && is_random_string(value))
+        },
     },
     Form {
-        pattern: r#"(?:</key>\s*<string|["']?(?: [^<>\n]*)?)>\s*(?:<!\[CDATA\[)?"#,
+        pattern: r#"(?:</key>\s*<string|["']?(?: [^<>\n]*)?)>\s*(?:<value>)?(?:<!\[CDATA\[)?"#,
         read: in_element,
     },
     // A flag, `#define`, a Dockerfile's `ENV`, SQL's `PASSWORD` and `.netrc` need only a space.
@@ -133,7 +130,9 @@ fn secret_after(text: &str, place: Range<usize>) -> Option<Range<usize>> {
     static PATTERNS: [OnceLock<Regex>; FORMS.len()] = [const { OnceLock::new() }; FORMS.len()];
 
     let (before, name) = (&text[..place.start], &text[place.clone()]);
-    let is_strong = names_a_secret(name);
+    // A connection string has `;Pwd=`.
+    let is_strong =
+        names_a_secret(name) || (before.ends_with(';') && name.eq_ignore_ascii_case("pwd"));
     if !(is_strong || may_name_a_secret(before, name))
         || before.ends_with(MARKER)
         || place.end == text.len()
@@ -162,38 +161,6 @@ fn compile(form: &Form) -> Regex {
         .expect("the pattern is valid")
 }
 
-/// Whether a name such as `DB_PASSWORD` or `apiKey` ends in a word for a secret. `max_tokens`,
-/// `primary_key` and the shell's `PWD` do not.
-pub fn names_a_secret(name: &str) -> bool {
-    let is_key = || {
-        let owner = name[..name.len() - "key".len()].trim_end_matches(['_', '-', '.']);
-        KEY_OWNERS.iter().any(|word| ends_with(owner, word))
-    };
-    ENDINGS.iter().any(|ending| ends_with(name, ending)) || (ends_with(name, "key") && is_key())
-}
-
-fn may_name_a_secret(before: &str, name: &str) -> bool {
-    let Some(ending) = WEAK_ENDINGS.iter().find(|ending| ends_with(name, ending)) else {
-        return false;
-    };
-    let (stem, last) = name.split_at(name.len() - ending.len());
-    match *ending {
-        "key" | "sig" => {
-            name.ends_with("_KEY") || (stem.is_empty() && before.ends_with(['?', '&']))
-        }
-        // `dbPass`, and not `bypass`.
-        _ => !stem.ends_with(char::is_alphabetic) || last.starts_with(char::is_uppercase),
-    }
-}
-
-/// In either case, and with `-` or `.` for `_`.
-fn ends_with(name: &str, ending: &str) -> bool {
-    let is_same = |(ours, theirs): (u8, u8)| {
-        ours.to_ascii_lowercase() == theirs || (theirs == b'_' && b"-.".contains(&ours))
-    };
-    name.len() >= ending.len() && name.bytes().rev().zip(ending.bytes().rev()).all(is_same)
-}
-
 impl Pair<'_> {
     fn value_start(&self) -> usize {
         self.before.len() + self.name.len() + self.form.len()
@@ -218,6 +185,18 @@ impl Pair<'_> {
             && self.name.trim_start_matches('-').starts_with(char::is_alphabetic)
     }
 
+    /// Whether only indentation, or a word such as `export`, comes before the name on its line.
+    fn starts_line(&self) -> bool {
+        let start = self.before.floor_char_boundary(self.before.len().saturating_sub(FORM_BYTES));
+        let line = self.before[start..].rsplit('\n').next().unwrap_or_default();
+        ["", "-", "export", "ENV"].contains(&line.trim())
+    }
+
+    /// A token is also what a lexer makes, and those are short.
+    fn may_be_of_a_lexer(&self, value: &Value) -> bool {
+        self.name.eq_ignore_ascii_case("token") && value.head().len() < 10
+    }
+
     fn is_constant(&self) -> bool {
         !self.name.contains(|c: char| c.is_ascii_lowercase())
     }
@@ -239,16 +218,46 @@ fn assigned(pair: &Pair) -> Option<Range<usize>> {
             let is_result = pair.ends_with("pass") && !value.is_quoted() && sign != "=";
             return is_random_word(head) && !is_result;
         }
+        if is_code(pair, value) {
+            return false;
+        }
         match sign {
-            "=" => true,
+            // A test has the case `[token=abc]`.
+            "=" => head.len() > 3 || pair.name != "token",
             // `Unexpected token: '}'` and `invalid password: too short` are ordinary errors.
-            ": " | ":" if pair.name.eq_ignore_ascii_case("token") => looks_random(head),
+            ": " | ":" if pair.name.eq_ignore_ascii_case("token") => {
+                looks_random(head) && !pair.may_be_of_a_lexer(value)
+            }
             _ => {
-                let is_setting = pair.is_constant() && sign.contains(':') && !head.starts_with(':');
+                // A line of YAML or INI, and not `TOKEN: not set` or `password: Secret`.
+                let is_word = head.len() >= 6 && !head.chars().all(char::is_alphabetic)
+                    || (head.len() >= 6 && head.starts_with(char::is_lowercase));
+                let is_setting = value.ends_line()
+                    && !head.starts_with(':')
+                    && match sign.contains(':') && !sign.contains('=') {
+                        true => pair.is_constant() || (pair.starts_line() && is_word),
+                        false => pair.is_constant() && pair.starts_line() && is_word,
+                    };
                 value.is_quoted() || looks_random(head) || is_setting
             }
         }
     })
+}
+
+/// Whether a value is an expression, a type or a place in a file, as in `api_key=os.environ[…]`.
+fn is_code(pair: &Pair, value: &Value) -> bool {
+    let head = value.head();
+    if NOT_VALUES.contains(&head) || value.is_quoted() {
+        return NOT_VALUES.contains(&head);
+    }
+    let is_path = |it: &str| it.chars().all(|c| c.is_ascii_alphabetic() || "_.".contains(c));
+    let is_call = head.split_once(['(', '[']).is_some_and(|(name, _)| is_path(name));
+    let is_place = head.split_once(':').is_some_and(|(file, line)| {
+        file.contains('.') && line.trim_end_matches(':').parse::<u32>().is_ok()
+    });
+    let is_variable = is_path(head) && names_a_secret(head);
+    let is_of_shell = pair.is_constant() && pair.form == "=";
+    is_place || (!is_of_shell && !pair.is_flag() && (is_call || is_variable))
 }
 
 /// The text of an XML element that has the name as its tag, or in an attribute.
@@ -267,10 +276,21 @@ fn after_space(pair: &Pair) -> Option<Range<usize>> {
     pair.secret_if(|value| {
         let head = value.head();
         if pair.is_flag() && pair.is_strong && pair.name.starts_with("--") {
-            let prose = ["flag", "option", "is", "and", "or", "to", "for", "in"];
-            return !head.starts_with('-') && !prose.contains(&head);
+            let prose =
+                "flag option argument is was and or to for in must requires needs expected via";
+            let is_switch =
+                ["--no-", "--ask-", "--disabled-"].iter().any(|start| pair.name.starts_with(start));
+            // A usage line has `--token TOKEN`.
+            let is_example = ends_with(pair.name, &head.to_ascii_lowercase());
+            return !is_switch
+                && !is_example
+                && !head.starts_with('-')
+                && !prose.split(' ').any(|it| it == head);
         }
-        if pair.is_constant() && pair.is_strong && value.is_quoted() {
+        if pair.is_constant()
+            && pair.is_strong
+            && (value.is_quoted() || pair.before.ends_with("ENV "))
+        {
             return true;
         }
         // Not the frame `refreshToken src/auth2.ts:12`, nor the declaration `Token token1234`.

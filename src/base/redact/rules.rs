@@ -77,28 +77,30 @@ pub const RULES: &[Rule] = &[
     Rule {
         kind: "bearer",
         clues: &["bearer", "authorization"],
-        pattern: r#"(?i-u:(?P<header>authorization["']?\]? *(?:=>|[:=,]) *["']?(?:basic|token|bearer|apikey|bot|negotiate|ntlm))|\bbearer)[ \t]+(?P<secret>[A-Za-z0-9._~+/=-]{4,})"#,
+        pattern: r#"(?i-u:(?P<header>authorization\\?["']?\]? *(?:=>|[:=,]) *\[?b?\\?["']?(?:basic|token|bearer|api-?key|key|oauth|ssws|splunk|bot|negotiate|ntlm))|\bbearer)[ \t]+(?P<secret>(?:[0-9]+\|)?[A-Za-z0-9._~+/-]{4,}=*)"#,
         // A hint says `Authorization: Bearer TOKEN`.
         applies: |found| {
             let secret = &found["secret"];
-            let is_example = secret.ends_with("TOKEN") && !secret.contains(char::is_lowercase);
+            let is_example = (secret.ends_with("TOKEN") && !secret.contains(char::is_lowercase))
+                || secret.trim_end_matches('=') == "token";
             (found.name("header").is_some() && !is_example) || looks_random(secret)
         },
     },
     Rule {
         kind: "url_credentials",
         clues: &["://"],
-        pattern: r#"://(?:[^/ \t\r\n:@"']*:(?P<secret>(?:[^ \t\r\n"':]|:[^ \t\r\n"'/])+)|(?P<alone>[A-Za-z0-9_-]{20,}))@"#,
+        pattern: r#"://(?:[^/ \t\r\n:"']*:(?P<secret>(?:[^ \t\r\n"':]|:[^ \t\r\n"'/])+)|(?P<alone>[A-Za-z0-9_-]{20,}))@"#,
         // Not the port and path of `localhost:8000/@me`.
         applies: |found| {
-            let port = found.name("secret").and_then(|secret| secret.as_str().split_once('/'));
+            let port =
+                found.name("secret").and_then(|secret| secret.as_str().split_once(['/', '?']));
             port.is_none_or(|(port, _)| port.parse::<u16>().is_err())
         },
     },
     Rule {
         kind: "cookie",
         clues: &["cookie:", "cookie'", "cookie\""],
-        pattern: r#"(?i-u:cookie)["']?\]? *[:=,] *["']?(?P<secret>[A-Za-z0-9_.-]+=[^\r\n"']+)"#,
+        pattern: r#"(?i-u:cookie)["']?\]? *[:=,] *\[?["']?(?P<secret>[A-Za-z0-9_.-]+=[^\r\n"']+)"#,
         applies: |_| true,
     },
     // The connection strings of Go's MySQL driver and of Oracle, and SQL that sets a password.

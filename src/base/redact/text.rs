@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::rules::RULES;
 use super::value::{MARKER, is_placeholder};
-use super::{flags, named};
+use super::{flags, named, names};
 
 /// A text goes through each of the `RULES`, and then through these two passes.
 const FLAGS: usize = RULES.len();
@@ -18,7 +18,7 @@ const NAMED: usize = RULES.len() + 1;
 /// The text with its secrets replaced.
 pub fn text(text: &str) -> Cow<'_, str> {
     static CLUES: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
-        let clues = || RULES.iter().map(|rule| rule.clues).chain([flags::CLUES, named::CLUES]);
+        let clues = || RULES.iter().map(|rule| rule.clues).chain([flags::CLUES, names::CLUES]);
         let passes = clues().enumerate().flat_map(|(pass, clues)| clues.iter().map(move |_| pass));
         // Building the default automaton would take a third of a hook's time.
         let searcher = AhoCorasick::builder()
@@ -124,6 +124,18 @@ mod tests {
     }
 
     #[test]
+    fn a_plain_word_goes_where_it_can_only_be_a_setting() {
+        for shape in
+            ["db:\n  password: @\n", "DB_PASSWORD = @", "ENV DB_PASSWORD @", "Uid=sa;Pwd=@;"]
+        {
+            assert_eq!(
+                text(&shape.replace('@', "swordfish")),
+                shape.replace('@', "[redacted:secret]")
+            );
+        }
+    }
+
+    #[test]
     fn a_long_secret_goes_whole() {
         let secret = "Zq8f".repeat(500);
         assert_eq!(text(&format!("token: {secret} ok")), "token: [redacted:secret] ok");
@@ -166,6 +178,22 @@ mod tests {
             "docker run --name mongo -p 27017:27017 mongo",
             "mysql -p shop",
             "Authorization: failed",
+            "go test ./internal/login -p 1; go test ./pkg/mysql -parallel 4",
+            "cargo test -p login -p core; pytest -k login -p no:cacheprovider",
+            r#"{"next-auth": "^4.24.5", "jsonwebtoken": "^9.0.2"}"#,
+            "assert token == \"IDENT123\"; unexpected token: `u32x4_t`",
+            "./run.sh: line 3: GITHUB_TOKEN: unbound variable",
+            "OPENAI_API_KEY: not set",
+            "error: --token requires a value",
+            "Authorization: Bearer token is missing",
+            "TestRefreshToken: auth_test.go:42: got 1",
+            "Client(api_key=os.environ[\"OPENAI_API_KEY\"], password=password)",
+            "fetch(url, { credentials: 'include' })",
+            "  API_KEY: string\n  password: SecretStr\n  token: str",
+            "TOKEN=$token TOKEN=$1 PASSWORD=$S3_PASSWORD",
+            "pg_dump --no-password mydb",
+            "http://localhost:3000?email=a@b.com",
+            "test_x[token=abc]",
             "send it as `Authorization: Bearer TOKEN`",
         ] {
             assert_eq!(text(plain), plain);

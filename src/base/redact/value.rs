@@ -39,6 +39,12 @@ impl<'a> Value<'a> {
         !self.quote.is_empty()
     }
 
+    /// Whether nothing but a comment follows it on its line.
+    pub fn ends_line(&self) -> bool {
+        let rest = &self.text[self.range_within(JUDGED_BYTES).end..];
+        rest.is_empty() || rest.starts_with(['\r', '\n']) || rest.starts_with(" #")
+    }
+
     /// Its start, without quotes.
     pub fn head(&self) -> &'a str {
         &self.text[self.range_within(JUDGED_BYTES)]
@@ -56,7 +62,9 @@ impl<'a> Value<'a> {
         let seen = &rest[..rest.floor_char_boundary(most)];
         if !self.is_quoted() {
             let word = seen.split([' ', '\t', '\r', '\n', '"', '\'', '`', ';', '&']).next();
-            let length = word.unwrap_or(seen).trim_end_matches([',', ')', '}']).len();
+            let word = word.unwrap_or(seen).trim_end_matches([',', ')', '}']);
+            let length =
+                word.strip_suffix(']').filter(|it| !it.contains('[')).unwrap_or(word).len();
             return self.start..self.start + length;
         }
         let closes = |(at, c): &(usize, char)| {
@@ -79,9 +87,17 @@ fn is_escaped(before: &str) -> bool {
 /// Whether a value only stands for a secret, as `$TOKEN`, `<key>` and `***` do.
 pub fn is_placeholder(value: &str) -> bool {
     let variable = value.strip_prefix('$').is_some_and(|name| {
-        name.starts_with(['{', '(']) || name.bytes().all(|b| b.is_ascii_uppercase() || b == b'_')
+        let has = |test: fn(&u8) -> bool| name.as_bytes().iter().any(test);
+        let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        name.starts_with(['{', '('])
+            || (is_name && !(has(u8::is_ascii_digit) && has(u8::is_ascii_lowercase)))
     });
+    // The version of a package such as `next-auth`.
+    let numbers = value.trim_start_matches(['^', '~', '>', '=', 'v']);
+    let is_version = numbers.split('.').count() == 3
+        && numbers.split('.').all(|part| part.len() <= 4 && part.parse::<u16>().is_ok());
     variable
+        || is_version
         || value.starts_with(MARKER)
         || value.starts_with(['<', '{'])
         || value.bytes().all(|byte| matches!(byte, b'*' | b'.' | b'\\'))
