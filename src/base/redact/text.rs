@@ -15,8 +15,20 @@ use super::{flags, named, names};
 const FLAGS: usize = RULES.len();
 const NAMED: usize = RULES.len() + 1;
 
+/// A replacement can bring a name next to another value. More rounds than this are not tried.
+const MOST_ROUNDS: usize = 8;
+
 /// The text with its secrets replaced.
 pub fn text(text: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..MOST_ROUNDS {
+        let Cow::Owned(redacted) = one_round(&text) else { break };
+        text = Cow::Owned(redacted);
+    }
+    text
+}
+
+fn one_round(text: &str) -> Cow<'_, str> {
     static CLUES: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
         let clues = || RULES.iter().map(|rule| rule.clues).chain([flags::CLUES, names::CLUES]);
         let passes = clues().enumerate().flat_map(|(pass, clues)| clues.iter().map(move |_| pass));
