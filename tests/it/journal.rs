@@ -134,6 +134,7 @@ fn what_a_sandbox_or_another_program_wrote_is_taken_in() {
     repo.write(".aictx/continuity/decisions.jsonl", format!("{row}\r\nnot a row\n"));
     repo.write(".aictx/tasks/threads/theirs.json", json!({"goal": "Theirs"}).to_string());
     repo.write(".aictx/recipes/typed.json", json!({"prompt": "Typed"}).to_string());
+    repo.write(".aictx/recipes/half.json", "{\"prompt\": ");
     repo.chat("one").pass();
 
     repo.git("clean -qffdx");
@@ -142,6 +143,7 @@ fn what_a_sandbox_or_another_program_wrote_is_taken_in() {
     assert_eq!(repo.json("task status")["goal"], "Goal");
     assert_eq!(repo.json("task show theirs")["goal"], "Theirs");
     assert_eq!(repo.json("recipe show typed")["prompt"], "Typed");
+    assert_eq!(repo.read(".aictx/recipes/half.json"), "{\"prompt\": ");
     assert!(!is_on_disk(&repo, "hunter2"));
 }
 

@@ -4,7 +4,7 @@
 
 use regex::Captures;
 
-use super::value::looks_random;
+use super::value::{MARKER, looks_random};
 
 /// How to find one kind of secret.
 pub struct Rule {
@@ -94,7 +94,9 @@ pub const RULES: &[Rule] = &[
         applies: |found| {
             let port =
                 found.name("secret").and_then(|secret| secret.as_str().split_once(['/', '?']));
-            port.is_none_or(|(port, _)| port.parse::<u16>().is_err())
+            // Nor the `//me:[redacted…]` of a second URL inside the first.
+            let is_done = |(port, rest): (&str, &str)| port.is_empty() && rest.contains(MARKER);
+            port.is_none_or(|parts| parts.0.parse::<u16>().is_err() && !is_done(parts))
         },
     },
     Rule {

@@ -37,13 +37,11 @@ pub fn copy_file(
     if fs::age(&target).is_some_and(|age| fs::age(&source).is_some_and(|other| age < other)) {
         return Ok(true);
     }
-    let content = match to_path.ends_with(".json") {
-        true => from.read_json(from_path).map(|mut value| {
-            redact::json(&mut value);
-            format!("{value:#}\n")
-        }),
-        false => fs::read_text(&source).map(|text| redact::text(&text).into_owned()),
-    };
+    let json = from.read_json(from_path).map(|mut value| {
+        redact::json(&mut value);
+        format!("{value:#}\n")
+    });
+    let content = json.or_else(|| Some(redact::text(&fs::read_text(&source)?).into_owned()));
     if let Some(content) = content.filter(|it| fs::read_text(&target).as_ref() != Some(it)) {
         fs::replace(&target, content.as_bytes())?;
     }
