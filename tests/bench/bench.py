@@ -232,7 +232,11 @@ def viewer():
 
 
 def year():
-    simulate(OURS, SCRATCH / "year", ENVIRONMENT, commit)
+    simulate(OURS, SCRATCH / "year", ENVIRONMENT, commit, breaking=2)
+
+
+def bad_year():
+    simulate(OURS, SCRATCH / "bad-year", ENVIRONMENT, commit, breaking=5)
 
 
 def scale():
@@ -254,7 +258,7 @@ try:
     run(SCRATCH / "Django-5.1.4", "git", "init", "-q")
     commit(SCRATCH / "Django-5.1.4")
     print(f"{'':34}{'Python':>12}{'ours':>12}{'ratio':>10}")
-    for part in (commands, records, hooks, server, viewer, year, scale):
+    for part in (commands, records, hooks, server, viewer, year, bad_year, scale):
         if part.__name__ in PARTS or not PARTS:
             part()
 finally:

@@ -32,7 +32,7 @@ def write_project(folder):
 
 
 class Agent:
-    """Each task is 40 hook events and 6 test runs, in 4 of which three tests fail."""
+    """Each task is 40 hook events and 6 test runs. In one that breaks something, 4 runs have three new failures."""
 
     def __init__(self, program, folder, environment):
         self.program, self.folder, self.environment = program, folder, environment
@@ -59,7 +59,7 @@ class Agent:
             self.outputs[key] = done.stderr.decode()
         self.tool("passing tests" if broken is None else "failing tests", "Bash", self.outputs[key], command=command)
 
-    def task(self, number, module, rate):
+    def task(self, number, module, rate, breaks):
         path = self.folder / f"shop/part{module}.py"
 
         def edit(body):
@@ -77,15 +77,15 @@ class Agent:
             self.tool("ls", "Bash", "shop\ntests\n", command="ls")
         self.test(module, None)
         for attempt in range(4):
-            edit(f"total + 1 + {attempt} * 0")
-            self.test(module, rate)
+            edit(f"total + {int(breaks)} + {attempt} * 0")
+            self.test(module, rate if breaks else None)
         edit(f"total + {number} * 0")
         self.test(module, None)
         self.hook("the end of a turn", "Stop", last_assistant_message=f"Changed rate_{rate}, and its tests pass.")
 
 
-def simulate(program, folder, environment, commit):
-    """`commit` commits all of a folder."""
+def simulate(program, folder, environment, commit, breaking):
+    """`commit` commits all of a folder, and `breaking` tasks of each day break something."""
     write_project(folder)
     subprocess.run(["git", "init", "-q"], cwd=folder, env=environment, check=True)
     commit(folder)
@@ -94,7 +94,8 @@ def simulate(program, folder, environment, commit):
     for day in range(DAYS):
         agent.session, agent.now = f"day{day}", time.time() + day * 86400
         for task in range(TASKS_IN_A_DAY):
-            agent.task(day * TASKS_IN_A_DAY + task + 1, choose.randrange(MODULES), choose.randrange(FUNCTIONS))
+            module, rate = choose.randrange(MODULES), choose.randrange(FUNCTIONS)
+            agent.task(day * TASKS_IN_A_DAY + task + 1, module, rate, task < breaking)
             commit(folder)
         medians.append({label: statistics.median(times) for label, times in agent.times.items()})
         agent.times.clear()
