@@ -104,13 +104,15 @@ fn of_same_test(tree: &TestedCode, failure: &Failure) -> Result<Vec<Record>> {
         let Some(details) = record.latest.failure.as_ref().filter(|it| it.case == case) else {
             return false;
         };
-        match (&failure.located.test, record.test_anchor().and_then(|it| tree.site_of(it))) {
-            (Some(site), Some(known)) if site.index.is_some() => site.is_same(&known),
-            (site, _) => {
-                site.as_ref().map(Site::path) == details.test_file.as_ref()
-                    && site.as_ref().map(Site::name).unwrap_or_default() == details.test_symbol
-                    && (!details.test_symbol.is_empty() || details.scope == test.scope)
+        let site = failure.located.test.as_ref();
+        let has_same_address = site.map(Site::path) == details.test_file.as_ref()
+            && site.map(Site::name).unwrap_or_default() == details.test_symbol
+            && (!details.test_symbol.is_empty() || details.scope == test.scope);
+        match site.filter(|site| site.index.is_some()).zip(record.test_anchor()) {
+            Some((site, anchor)) => {
+                tree.is_at(anchor, site) || (has_same_address && tree.site_of(anchor).is_none())
             }
+            None => has_same_address,
         }
     });
     Ok(records)
@@ -129,8 +131,8 @@ fn has_same_message(failure: &Failure, known: &Record) -> bool {
 /// Whether a failure's suspect is the code that a record blames, or that its fix changed.
 pub fn is_suspect_of(tree: &TestedCode, failure: &Failure, record: &Record) -> bool {
     let Some(suspect) = &failure.blame.suspect else { return false };
-    let anchors = [record.suspect_anchor(), record.fix_anchor()].into_iter().flatten();
-    anchors.filter_map(|anchor| tree.site_of(anchor)).any(|site| site.is_same(suspect))
+    let mut anchors = [record.suspect_anchor(), record.fix_anchor()].into_iter().flatten();
+    anchors.any(|anchor| tree.is_at(anchor, suspect))
 }
 
 fn goes_on(tree: &TestedCode, failure: &Failure, open: &Record) -> bool {

@@ -171,6 +171,13 @@ impl<'a> TestedCode<'a> {
         by_new_name.or_else(|| self.site(&anchor.path, anchor.symbol.as_deref()))
     }
 
+    /// Whether an anchor's code is this site. Paths are compared first, so that a search through
+    /// many records does not parse the file of each.
+    pub fn is_at(&self, anchor: &Anchor, site: &Site) -> bool {
+        (anchor.path == *site.path() || self.context.place(anchor).path == *site.path())
+            && self.site_of(anchor).is_some_and(|found| found.is_same(site))
+    }
+
     pub fn anchor(&self, site: &Site) -> Anchor {
         match self.commit {
             Some(commit) => anchor::capture(&site.source, site.symbol(), Some(commit)),

@@ -24,12 +24,15 @@ pub struct Versions<'a> {
     git: &'a Git,
     pub head: &'a str,
     sources: RefCell<FxHashMap<FileAtRevision, Option<Arc<Source>>>>,
+    /// The answers of `since`.
+    logs: RefCell<FxHashMap<FileAtRevision, Vec<Commit>>>,
     own_subjects: OnceCell<Vec<String>>,
 }
 
 impl<'a> Versions<'a> {
     pub fn new(git: &'a Git, head: &'a str) -> Self {
-        Self { git, head, sources: RefCell::default(), own_subjects: OnceCell::new() }
+        let (sources, logs) = Default::default();
+        Self { git, head, sources, logs, own_subjects: OnceCell::new() }
     }
 
     /// A symbol or a file as a revision has it.
@@ -82,6 +85,11 @@ impl<'a> Versions<'a> {
         if base == Some(self.head) {
             return Vec::new();
         }
+        let key = (base.unwrap_or_default().into(), path.clone());
+        self.logs.borrow_mut().entry(key).or_insert_with(|| self.log(base, path)).clone()
+    }
+
+    fn log(&self, base: Option<&str>, path: &RepoPath) -> Vec<Commit> {
         let format = format!("--format={}", Commit::FORMAT);
         let excluded = base.map(|base| format!("^{base}"));
         let options = ["log", "--no-merges", "--no-notes", "--topo-order", "--ignore-missing"];

@@ -170,13 +170,26 @@ impl Pending {
             age > lifetime && (age > FOLLOWED_IN_HEAD_MS || !is_in_head())
         };
 
+        // Only a revert can end a committed change, and those up to the last look have been seen.
+        let last_look = self.head.clone().filter(|last| has_moved && context.has_commit(last));
+        let may_be_reverted = |change: &PendingChange| {
+            let Some((git, last)) = versions.as_ref().zip(last_look.as_deref()) else {
+                return true;
+            };
+            let paths = change.edits.first().map(|edit| &edit.anchor.path).into_iter();
+            paths
+                .flat_map(|path| git.since(Some(last), path))
+                .any(|it| it.kind == CommitKind::Revert)
+        };
+
         let mut kept = Vec::new();
         for mut change in std::mem::take(&mut self.changes) {
             let is_in_moved = change.edits.iter().any(|edit| moved.contains(&edit.anchor.path));
             let is_due = match &change.state {
                 State::Uncommitted => head.is_some() || !is_old(&change),
                 State::Committed(commit) => {
-                    is_in_moved || (has_moved && !context.has_commit(commit))
+                    (has_moved && !context.has_commit(commit))
+                        || (is_in_moved && may_be_reverted(&change))
                 }
                 State::TakenBack { .. } => is_in_moved,
             };
