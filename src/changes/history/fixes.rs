@@ -49,7 +49,7 @@ impl FixCommits {
         if known.content == file.content || file.symbols.is_empty() {
             return known;
         }
-        let since = context.ancestry().cut_off.map(|seconds| format!("--since=@{seconds}"));
+        let since = context.ancestry().cut_off().map(|seconds| format!("--since=@{seconds}"));
         let fixes = read(git, head, since.as_deref(), path, &file);
         let fixes = fixes.inspect_err(|error| tracing::debug!("{error}")).unwrap_or_default();
         let read = Self { content: file.content, fixes };

@@ -9,6 +9,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::base::ancestry::{ListedHead, Listing, MOST_COMMITS};
 use crate::base::fs::{ChecksummedFile, Lock};
 use crate::base::git::Git;
 use crate::base::root::Root;
@@ -16,7 +17,6 @@ use crate::base::words::{Splitter, Term};
 use crate::base::{hash, store_dir};
 
 const FILE: &str = "cache/subjects";
-const MOST_COMMITS: &str = "--max-count=5000";
 /// A commit of more files than this says nothing about any one of them.
 const MOST_FILES: usize = 20;
 /// The number of commits at which a file is neither favoured nor damped.
@@ -25,12 +25,12 @@ const USUAL_COMMITS: f32 = 15.0;
 /// The terms and files of the latest commits.
 #[derive(Default, Serialize, Deserialize)]
 pub struct History {
-    head: String,
+    head: ListedHead,
     commits: Vec<Commit>,
 }
 
 impl ChecksummedFile for History {
-    const LAYOUT: u64 = 1;
+    const LAYOUT: u64 = 2;
 }
 
 /// Half of each hash is enough for a hint, and halves the time to load.
@@ -58,15 +58,16 @@ impl History {
         let git = root.git.as_ref()?;
         let head = git.head().commit?;
         let known = Self::from_cache(&root.path, FILE);
-        if known.as_ref().is_some_and(|known| known.head == head) {
+        if known.as_ref().is_some_and(|known| known.head.is(&head)) {
             return known;
         }
         let path = store_dir::make_room_for(&root.path, FILE).ok()?;
         let Ok(_held) = Lock::take(&path.with_extension("lock"), Duration::ZERO) else {
             return known;
         };
-        let commits = read(git, &head, known.unwrap_or_default().commits);
-        let history = Self { head, commits };
+        let known = known.unwrap_or_default();
+        let listing = Listing::read(git, &head, &known.head, &["--no-merges"]);
+        let history = Self { commits: read(git, &listing, known.commits), head: listing.head };
         history.to_cache(&root.path, FILE);
         Some(history)
     }
@@ -103,10 +104,12 @@ impl History {
 }
 
 /// The latest commits, leaving out any that git cannot show, as in a partial clone.
-fn read(git: &Git, head: &str, known: Vec<Commit>) -> Vec<Commit> {
+fn read(git: &Git, listing: &Listing, known: Vec<Commit>) -> Vec<Commit> {
+    let (earlier, known) =
+        if listing.is_addition { (known, Vec::new()) } else { (Vec::new(), known) };
     let mut known: FxHashMap<u64, Commit> = known.into_iter().map(|c| (c.id, c)).collect();
-    let ids = git.text(&["rev-list", MOST_COMMITS, "--no-merges", head, "--"]).unwrap_or_default();
-    let lacking = ids.lines().filter(|id| !known.contains_key(&hash::digest(*id)));
+    let ids = listing.commits.iter().map(|(id, _)| id.as_str());
+    let lacking = ids.clone().filter(|id| !known.contains_key(&hash::digest(*id)));
     let lacking: String = lacking.flat_map(|id| [id, "\n"]).collect();
     if !lacking.is_empty() {
         let options = "log --no-walk --stdin -z --name-only --no-renames --relative";
@@ -116,7 +119,7 @@ fn read(git: &Git, head: &str, known: Vec<Commit>) -> Vec<Commit> {
     }
     // A commit that showed nothing is kept empty, so that it is not asked for again.
     let commit = |id| known.remove(&id).unwrap_or(Commit { id, ..Commit::default() });
-    ids.lines().map(hash::digest).map(commit).collect()
+    ids.map(hash::digest).map(commit).chain(earlier).take(MOST_COMMITS).collect()
 }
 
 fn parse(log: &str) -> Vec<Commit> {
