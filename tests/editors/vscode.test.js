@@ -238,29 +238,31 @@ describe("with an incident", () => {
   });
 });
 
-test("tests run again only in a trusted folder, and are recorded once without shell integration", async (t) => {
+/** Opens the story of an incident in a new window, and clicks the link that runs its tests. */
+async function rerunInNewWindow(t, settings, options) {
   const scratch = new Scratch();
   const code = new Code(scratch);
   t.after(() => code.stop());
   failHere(scratch, SHELL_TESTS);
-  code.configure({
-    "terminal.integrated.shellIntegration.enabled": false,
-    "extensions.supportUntrustedWorkspaces": { "aictx.aictx": { supported: true } },
-  });
-  const window = await (await code.start({ asksTrust: true })).open(scratch.repo);
+  code.configure(settings);
+  const window = await (await code.start(options)).open(scratch.repo);
   const link = window.story.getByRole("link", { name: "Run the failing tests again" });
   await window.edit(MONEY);
   await window.lens(INCIDENT).click();
   await link.click();
+  return { scratch, window, link };
+}
+
+test("tests do not run again in a folder that is not trusted", async (t) => {
+  const settings = { "extensions.supportUntrustedWorkspaces": { "aictx.aictx": { supported: true } } };
+  const { scratch, window } = await rerunInNewWindow(t, settings, { asksTrust: true });
   await window.page.locator(".notification-toast", { hasText: "Trust this workspace before" }).waitFor();
-  await window.command("Notifications: Clear All Notifications");
-  await (await window.trustButton()).click();
-  await window.page.locator(".statusbar").getByText("Restricted Mode").waitFor(GONE);
-  await window.page.reload();
-  await window.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
-  await window.edit(MONEY);
-  await window.lens(INCIDENT).click();
-  await link.click();
+  await bothAre(scratch, "open", 1);
+});
+
+test("tests that run again without shell integration are recorded once", async (t) => {
+  const settings = { "terminal.integrated.shellIntegration.enabled": false };
+  const { scratch, window, link } = await rerunInNewWindow(t, settings);
   await window.story.getByText("seen 2 times").waitFor();
   scratch.restoreSign();
   await window.lens("? 2 tests failed").waitFor();
