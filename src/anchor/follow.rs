@@ -40,6 +40,8 @@ pub struct Follower<'a> {
     head_checked: OnceLock<()>,
     generation: OnceLock<u64>,
     places: Mutex<FxHashMap<Anchor, Place>>,
+    /// The marks found for each new anchor. Many pending changes may end in the same function.
+    rivals: Mutex<FxHashMap<Anchor, String>>,
 }
 
 /// An anchor with the path that its file has now, or had last.
@@ -60,8 +62,8 @@ impl Drop for Follower<'_> {
 
 impl<'a> Follower<'a> {
     pub fn new(tracker: &'a Tracker) -> Self {
-        let (outlines, head_checked, generation, places) = Default::default();
-        Self { tracker, outlines, head_checked, generation, places }
+        let (outlines, head_checked, generation, places, rivals) = Default::default();
+        Self { tracker, outlines, head_checked, generation, places, rivals }
     }
 
     /// The store's generation. An instant view writes nothing, so it asks only once.
@@ -89,6 +91,13 @@ impl<'a> Follower<'a> {
 
     /// Adds to a new anchor the marks of similar code in other files.
     pub fn mark_rivals(&self, code: &Code, anchor: &mut Anchor) {
+        let known = locked(&self.rivals).get(anchor).cloned();
+        let marks = known.unwrap_or_else(|| Self::find_rivals(code, anchor));
+        locked(&self.rivals).insert(anchor.clone(), marks.clone());
+        anchor.rivals += &marks;
+    }
+
+    fn find_rivals(code: &Code, anchor: &Anchor) -> String {
         let open: Vec<_> =
             code.buffers.keys().filter_map(|path| Some((path, code.outline(path)?))).collect();
         let query = AnchorQuery::new(anchor);
@@ -99,8 +108,7 @@ impl<'a> Follower<'a> {
         let saved = near.iter().filter(|(path, _)| !code.buffers.contains_key(path));
         let files = saved.map(|(path, outline)| (path, outline));
         let files = files.chain(open.iter().map(|(path, outline)| (*path, &**outline)));
-        let marks = rivals::in_other_files(anchor, files);
-        anchor.rivals += &marks;
+        rivals::in_other_files(anchor, files)
     }
 
     fn outlines(&self, code: &Code) -> &Outlines {
