@@ -4,7 +4,7 @@
 //! only between two calls of it. So each thread that parses hands the work to a second thread, and
 //! watches a counter of its steps.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -23,6 +23,13 @@ const TICK: Duration = Duration::from_millis(50);
 /// process got some processor time. A suspended or starved process is therefore not given up on.
 const MOST_IDLE_TICKS: usize = 14;
 const LEAST_WORK_IN_A_TICK: Duration = Duration::from_millis(10);
+/// The parser gets its text in pieces of this size, so that what it reads again can be counted.
+const PIECE: usize = 4096;
+/// A scanner may read far ahead within one step: Lua's reads to the end at each syntax error. The
+/// parser gives up once it has read a text this many times, which Python's long comments stay
+/// under, and some bytes more, which take a third of a second.
+const MOST_READINGS: usize = 256;
+const SPARE_BYTES: usize = 64 << 20;
 
 /// One text to parse.
 pub struct Job {
@@ -43,7 +50,7 @@ struct Worker {
     thread: JoinHandle<()>,
 }
 
-/// Gives `None` if the budget ran out.
+/// Gives `None` if the budget of steps or of reading ran out.
 pub fn run(job: Job) -> Result<Option<Tree>, Hung> {
     thread_local!(static WORKER: RefCell<Option<Worker>> = const { RefCell::new(None) });
     let Some(worker) = WORKER.take().or_else(Worker::start) else {
@@ -105,14 +112,24 @@ impl Worker {
 
 fn parse(parser: &mut Parser, job: &Job, steps: &AtomicUsize) -> Option<Tree> {
     let mut budget = job.budget;
+    let bytes_left = Cell::new(job.bytes.len() * MOST_READINGS + SPARE_BYTES);
     let mut spend = |_: &ParseState| {
         steps.fetch_add(1, Ordering::Relaxed);
         budget = budget.saturating_sub(1);
-        if budget == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if budget == 0 || bytes_left.get() == 0 {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
     parser.set_language(&job.grammar).ok()?;
     parser.reset();
     let options = ParseOptions::new().progress_callback(&mut spend);
-    let mut read = |at: usize, _| job.bytes.get(at..).unwrap_or(&[]);
+    let mut read = |at: usize, _| {
+        let rest = job.bytes.get(at..).unwrap_or(&[]);
+        let piece = &rest[..rest.len().min(PIECE)];
+        bytes_left.set(bytes_left.get().saturating_sub(piece.len()));
+        piece
+    };
     parser.parse_with_options(&mut read, job.old.as_ref(), Some(options))
 }
