@@ -14,7 +14,7 @@ use super::index::segment::Segment;
 use super::syntax::definition::Definition;
 use super::syntax::readable::is_readable;
 use super::syntax::source::{Source, Syntax};
-use super::syntax::{extract, parse};
+use super::syntax::{component, extract, parse};
 use crate::base::{RepoPath, locked};
 
 /// After this many edits that nobody asked about, a fresh parse is as cheap as replaying them.
@@ -134,6 +134,9 @@ impl Buffer {
         if !is_readable(&self.text) || texts.into_iter().any(parse::has_lone_carriage_return) {
             return None;
         }
+        if old.language.lexis.in_markup && !keeps_scripts(base, &self.text) {
+            return None;
+        }
         let mut edited = old.tree.clone();
         let mut definitions = old.definitions.clone();
         let mut dirty = base.draft.half_typed.clone();
@@ -153,7 +156,7 @@ impl Buffer {
             edit.new_end_byte.max(edit.old_end_byte) - edit.start_byte <= LONGEST_KEYSTROKE
         };
         let steps = (only_typing && base.edits.iter().all(is_keystroke)).then_some(KEYSTROKE_STEPS);
-        let Some(tree) = parse::parse_within(old.language, &self.text, Some(&edited), steps) else {
+        let Some(tree) = parse::parse_file(old.language, &self.text, Some(&edited), steps) else {
             let syntax =
                 steps.map(|_| Syntax { language: old.language, tree: edited, definitions })?;
             let source = Arc::new(base.draft.source.next_version(self.text.clone(), syntax));
@@ -162,19 +165,20 @@ impl Buffer {
         let changes = edited.changed_ranges(&tree).map(|range| range.start_byte..range.end_byte);
         let dirty = changes.fold(dirty?, |dirty, change| enclosing(Some(dirty), change));
         let has_error = tree.root_node().has_error();
+        let code = old.language.code_in(&self.text);
         let mut half_typed = None;
         if has_error && has_error_near(tree.root_node(), &dirty) {
             half_typed = Some(only_typing.then_some(dirty)?);
         } else if old.tree.root_node().has_error() && !has_error && base.draft.half_typed.is_none()
         {
-            definitions = extract::all(old.language, &self.text, &tree);
+            definitions = extract::all(old.language, &code, &tree);
         } else {
             // The comments above the next name, and the end of the last, may be what changed.
             let names = || definitions.iter().map(|definition| &definition.name_range);
             let start = names().map(|name| name.start).filter(|at| *at < dirty.start).max();
             let end = names().filter(|name| name.start > dirty.end).map(|name| name.end).min();
             let range = start.unwrap_or(0)..end.unwrap_or(self.text.len());
-            let mut found = extract::within(old.language, &self.text, &tree, range.clone());
+            let mut found = extract::within(old.language, &code, &tree, range.clone());
             let is_apart =
                 |d: &Definition| d.range.end <= range.start || d.name_range.start >= range.end;
             let typed_until = base.edits.last()?.new_end_byte;
@@ -194,6 +198,14 @@ impl Buffer {
         let source = Arc::new(base.draft.source.next_version(self.text.clone(), syntax));
         Some(Draft { source, is_exact: !has_error && half_typed.is_none(), half_typed })
     }
+}
+
+/// Whether the edits only moved a component's scripts. One that opens a comment or breaks a tag
+/// changes what the parser gets far from its own place.
+fn keeps_scripts(base: &Base, text: &str) -> bool {
+    let moved = |offset| base.edits.iter().fold(offset, shift);
+    let before = component::scripts(&base.draft.source.text).into_iter();
+    before.map(|script| moved(script.start)..moved(script.end)).eq(component::scripts(text))
 }
 
 /// How many bytes two texts share at their starts and ends. Whole lines are matched first, so that

@@ -20,8 +20,7 @@ pub enum Role {
 }
 
 /// Code in languages that have no grammar here; it is searched by its words.
-const OTHER_CODE: &str = "zsh scala lua pl pm r jl ex exs erl hs ml clj dart zig nim m mm pyx pxd vue \
-    svelte el vim sql cu";
+const OTHER_CODE: &str = "zsh pl pm r jl erl hs ml clj nim m mm pyx pxd el vim sql cu";
 
 impl Role {
     pub fn is_code(self) -> bool {
@@ -38,11 +37,14 @@ impl Role {
         if under("vendor _vendor vendored third_party thirdparty node_modules site-packages dist")
             || [".min", ".pb", "_pb2", ".generated", "-lock"].iter().any(|end| stem.ends_with(end))
             || extension == "lock"
+            || [".g.dart", ".freezed.dart", ".mocks.dart"].iter().any(|end| name.ends_with(end))
             || (["js", "css"].contains(&extension) && ends_in_version(stem))
         {
             Self::Vendored
         } else if under("tests __tests__ __mocks__ spec testdata e2e benches benchmarks")
             || is_test_folder(folder)
+            // These languages keep what a package ships under `lib`.
+            || (["dart", "ex", "exs"].contains(&extension) && under("test integration_test test_driver") && !under("lib"))
             || (is_code && is_test_name(path.name()))
         {
             Self::Test
@@ -76,6 +78,8 @@ fn is_test_name(name: &str) -> bool {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     stem.starts_with("test_")
         || ["tests", "conftest"].contains(&stem)
+        || name == "test.zig"
+        || ["Spec.scala", "Suite.scala"].iter().any(|end| name.ends_with(end))
         || ["_test", "_tests", "_spec", ".test", ".spec", "Test", "Tests"]
             .iter()
             .any(|e| stem.ends_with(e))
@@ -93,6 +97,12 @@ mod tests {
             ("core/src/test/java/Helper.java", Role::Test),
             ("web/cart.spec.ts", Role::Test),
             ("api/cart_test.go", Role::Test),
+            ("core/test/src/CartSuite.scala", Role::Test),
+            ("api/OpenApiSpec.java", Role::Code),
+            ("app/test/fakes.dart", Role::Test),
+            ("app/lib/cart.g.dart", Role::Vendored),
+            ("shop/test/support/case.ex", Role::Test),
+            ("web/Cart.vue", Role::Code),
             ("README.md", Role::Doc),
             ("static/vendor/jquery.js", Role::Vendored),
             ("static/jquery-3.5.1.js", Role::Vendored),

@@ -7,6 +7,7 @@ const JAVA: &str = include_str!("../../../tests/fixtures/languages/sample.java")
 const PYTHON: &str = include_str!("../../../tests/fixtures/languages/sample.py");
 const RUST: &str = include_str!("../../../tests/fixtures/languages/sample.rs");
 const TYPESCRIPT: &str = include_str!("../../../tests/fixtures/languages/sample.ts");
+const VUE: &str = include_str!("../../../tests/fixtures/languages/sample.vue");
 
 fn open(path: &str, text: &str) -> Buffer {
     let buffer = Buffer::new(RepoPath::new(path).unwrap(), text);
@@ -31,10 +32,22 @@ fn a_function_stays_put_while_another_is_typed_above_it() {
 
 #[test]
 fn random_edits_give_the_symbols_of_a_fresh_parse() {
-    let samples =
-        [("a.py", PYTHON), ("a.rs", RUST), ("a.go", GO), ("A.java", JAVA), ("a.ts", TYPESCRIPT)];
+    let samples = [
+        ("a.py", PYTHON),
+        ("a.rs", RUST),
+        ("a.go", GO),
+        ("A.java", JAVA),
+        ("a.ts", TYPESCRIPT),
+        ("a.vue", VUE),
+        ("a.cc", include_str!("../../../tests/fixtures/languages/sample.cc")),
+        ("a.dart", include_str!("../../../tests/fixtures/languages/sample.dart")),
+        ("a.ex", include_str!("../../../tests/fixtures/languages/sample.ex")),
+        ("a.lua", include_str!("../../../tests/fixtures/languages/sample.lua")),
+        ("a.scala", include_str!("../../../tests/fixtures/languages/sample.scala")),
+        ("a.zig", include_str!("../../../tests/fixtures/languages/sample.zig")),
+    ];
     let mut random = fastrand::Rng::with_seed(7);
-    for (path, sample) in samples.into_iter().cycle().take(500) {
+    for (path, sample) in samples.into_iter().cycle().take(1200) {
         let mut buffer = open(path, sample);
         let lines: Vec<&str> = sample.split_inclusive('\n').collect();
         for _ in 0..6 {
@@ -69,6 +82,20 @@ fn random_edits_give_the_symbols_of_a_fresh_parse() {
             buffer = versions.pop().unwrap();
         }
     }
+}
+
+#[test]
+fn an_edit_to_markup_can_hide_a_script_or_bring_it_back() {
+    let count = |buffer: &Buffer| buffer.steady().outline.named("f").count();
+    let shown = open("a.svelte", "<p>é</p>\r\n<script>\r\nfunction f() {}\r\n</script>\r\n-->");
+    let hidden = shown.edited(0..0, "<!--");
+    assert_eq!((count(&shown), count(&hidden)), (1, 0));
+    let mut buffer = hidden.edited(0..4, "");
+    for (typed, key) in "<a href=\"/*\">`\r\n".char_indices() {
+        buffer = buffer.edited(typed..typed, &key.to_string());
+        assert_eq!(count(&buffer), 1, "{}", buffer.text);
+    }
+    assert_eq!(buffer.steady().outline.symbols[0].line, 4);
 }
 
 #[test]

@@ -1,8 +1,10 @@
-//! The names in the declarators of C and its relatives, and in other qualified names.
+//! Names that a query cannot reach: in the declarators of C and its relatives, in qualified names,
+//! and in the arguments of tests.
 
 use tree_sitter::Node;
 
 use super::definition::SymbolKind;
+use super::elixir;
 use crate::base::words;
 
 /// The name inside a declarator, and the dotted names that qualify it. `None` where `whole` does
@@ -13,6 +15,13 @@ pub fn declared<'t>(
     kind: Option<SymbolKind>,
     mut node: Node<'t>,
 ) -> Option<(Node<'t>, String)> {
+    match whole.kind() {
+        "call" | "unary_operator" => return Some((elixir::head_name(node)?, String::new())),
+        "member_declaration" => return Some((dart_member(node)?, String::new())),
+        "expression_statement" => return Some((test_title(node)?, String::new())),
+        "call_expression" => return Some((tagged_title(node)?, String::new())),
+        _ => {}
+    }
     let mut owners = Vec::new();
     let mut is_function = false;
     loop {
@@ -57,6 +66,35 @@ pub fn declared<'t>(
         _ => true,
     };
     is_symbol.then(|| (node, owners.join(".")))
+}
+
+/// The name in the signature of a Dart method. That of the constructor `Cart.empty` is `empty`.
+fn dart_member(signature: Node) -> Option<Node> {
+    if !signature.kind().ends_with("_signature") {
+        return None;
+    }
+    let name = signature.children_by_field_name("name", &mut signature.walk()).last();
+    name.or(signature.child_by_field_name("operator"))
+}
+
+/// The first string among a macro's arguments. A fixture may come before it, and doctest's
+/// `* skip()` after it.
+fn test_title(arguments: Node) -> Option<Node> {
+    let leftmost = |argument| {
+        std::iter::successors(Some(argument), |node: &Node| node.child_by_field_name("left")).last()
+    };
+    let is_string = |node: &Node| matches!(node.kind(), "string_literal" | "concatenated_string");
+    arguments.named_children(&mut arguments.walk()).filter_map(leftmost).find(is_string)
+}
+
+/// The string that munit's `"adds".tag(Slow).ignore` starts with.
+fn tagged_title(argument: Node) -> Option<Node> {
+    let mut chain = std::iter::successors(Some(argument), |node| match node.kind() {
+        "field_expression" | "call_expression" => node.named_child(0),
+        "interpolated_string_expression" => node.named_child(1),
+        _ => None,
+    });
+    chain.find(|node| matches!(node.kind(), "string" | "interpolated_string"))
 }
 
 /// Whether what is declared inside a node is local to it, or belongs elsewhere.

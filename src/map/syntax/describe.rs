@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::definition::{Definition, SymbolKind};
+use super::elixir;
 use super::language::Language;
 use crate::base::{redact, text, words};
 
@@ -10,33 +11,52 @@ const SIGNATURE_BYTES: usize = 240;
 const DOC_BYTES: usize = 240;
 const NAME_BYTES: usize = 200;
 
-pub fn describe(
-    language: &Language,
-    text: &str,
-    node: Node,
-    kind: Option<SymbolKind>,
-    name_node: Node,
-    owner: String,
-) -> Option<Definition> {
+/// What a query captured of one definition. `language/mod.rs` explains the captures.
+pub struct Captured<'t> {
+    pub node: Node<'t>,
+    pub kind: Option<SymbolKind>,
+    pub name: Node<'t>,
+    pub owner: String,
+    pub signature: Option<Node<'t>>,
+    pub body: Option<Node<'t>>,
+}
+
+pub fn describe(language: &Language, text: &str, captured: Captured) -> Option<Definition> {
+    let Captured { node, kind, name: name_node, mut owner, signature, body } = captured;
     let mut name_range = name_node.byte_range();
     if name_node.kind() == "operator_cast" {
         // The node of `operator bool() const` takes in its parameters.
         name_range.end = name_range.start + text.get(name_range.clone())?.find('(')?;
     }
+    if name_node.kind() == "alias"
+        && let Some((outer, _)) = text.get(name_range.clone())?.rsplit_once('.')
+    {
+        // Elixir's `Shop.Cart` is one node.
+        owner = if owner.is_empty() { outer.into() } else { format!("{owner}.{outer}") };
+        name_range.start += outer.len() + 1;
+    }
     let written = text.get(name_range.clone())?;
+    let joined = joined_strings(text, name_node);
     let title = (kind == Some(SymbolKind::Heading)).then(|| title(written));
     let name = match kind {
         None => type_name(written),
         Some(SymbolKind::Heading) => title.as_deref()?,
-        Some(_) => written.trim_matches(['"', '\'', '`']),
+        Some(_) => joined.as_deref().unwrap_or(written.trim_matches(['"', '\'', '`'])),
     };
     if name.is_empty() || name == "_" {
         return None;
     }
     let outer = with_wrappers(language, node);
-    let (start, comments) = preamble(text, outer);
+    let (start, comments) = preamble(language, text, outer);
+    let end = if language.misplaces_comments {
+        code_end(outer)
+    } else {
+        body.unwrap_or(outer).end_byte()
+    };
     let line_start = text[..name_range.start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
-    let signature_end = signature_end(text, node, name_range.end);
+    let signature_end =
+        signature.map_or_else(|| signature_end(text, node, name_range.end), |last| last.end_byte());
+    let docstring = docstring(text, node).or_else(|| elixir::module_doc(text, node));
     let signature = match node.child_by_field_name("type").and_then(body_of) {
         // The name of `typedef struct { … } a` comes last, on a line that says nothing.
         Some(body) if body.end_byte() <= name_range.start => {
@@ -54,11 +74,25 @@ pub fn describe(
             signature.trim_end_matches([' ', '\n', '\r', ':', ';', '=']),
             SIGNATURE_BYTES,
         ),
-        doc: clean(&first_paragraph(docstring(text, node).unwrap_or(&comments)), DOC_BYTES),
+        doc: clean(&first_paragraph(docstring.unwrap_or(&comments)), DOC_BYTES),
         is_test: kind == Some(SymbolKind::Test) || before_name.lines().any(marks_a_test),
-        range: start..text.floor_char_boundary(outer.end_byte()),
+        range: start..text.floor_char_boundary(end),
         name_range,
     })
+}
+
+/// The text of a title that is written as adjacent strings, or as a raw one in Dart.
+fn joined_strings(text: &str, name: Node) -> Option<String> {
+    if !matches!(name.kind(), "string_literal" | "concatenated_string") {
+        return None;
+    }
+    let content = |part: Node| {
+        let quoted = text.get(part.byte_range())?.trim_start_matches('r');
+        Some(quoted.trim_matches(quoted.chars().next()?))
+    };
+    let mut cursor = name.walk();
+    let parts = name.named_children(&mut cursor).filter(|it| it.kind().contains("string_literal"));
+    Some(parts.filter_map(content).collect::<String>()).filter(|joined| !joined.is_empty())
 }
 
 /// A heading as it reads: without its markup, badges and the targets of its links.
@@ -102,9 +136,10 @@ pub fn is_preamble(node: Node) -> bool {
 }
 
 /// Where the comments and attributes directly above a node start, and the text of the comments.
-fn preamble(text: &str, node: Node) -> (usize, String) {
+fn preamble(language: &Language, text: &str, node: Node) -> (usize, String) {
     let mut start = node.start_byte();
     let mut comments = Vec::new();
+    let mut doc = None;
     let follows_empty_line = |start: usize| {
         let before = &text[..start];
         before[before.trim_end().len()..].matches('\n').nth(1).is_some()
@@ -113,11 +148,12 @@ fn preamble(text: &str, node: Node) -> (usize, String) {
     if follows_empty_line(start) {
         return (start, String::new());
     }
-    for above in nodes_above(node) {
+    let nearest = language.misplaces_comments.then(|| comment_before(text, node)).flatten();
+    for above in nearest.into_iter().chain(nodes_above(nearest.unwrap_or(node))) {
         let written = &text[above.byte_range()];
         let indent = text[..above.start_byte()].trim_end_matches([' ', '\t']);
         let own_line = indent.is_empty() || indent.ends_with(['\n', '\r']);
-        if !is_preamble(above)
+        if !(is_preamble(above) || elixir::is_annotation(text, above))
             || !own_line
             || written.starts_with("//!")
             || written.starts_with("#!")
@@ -125,15 +161,44 @@ fn preamble(text: &str, node: Node) -> (usize, String) {
             break;
         }
         if above.kind().ends_with("comment") {
-            comments.push(written.trim_end());
+            comments.push(without_dashes(written.trim_end()));
         }
+        doc = doc.or(elixir::doc(text, above));
         start = above.start_byte();
         if follows_empty_line(start) {
             break;
         }
     }
     comments.reverse();
-    (start, comments.join("\n"))
+    (start, doc.map_or_else(|| comments.join("\n"), String::from))
+}
+
+/// A comment without Lua's marks: `--`, `---` or `--[[ … ]]`.
+fn without_dashes(comment: &str) -> &str {
+    match comment.strip_prefix("--") {
+        Some(long) if long.starts_with("[[") || long.starts_with("[=") => {
+            long.trim_start_matches(['[', '=', '-']).trim_end_matches([']', '=', '-'])
+        }
+        Some(line) => line.trim_start_matches('-'),
+        None => comment,
+    }
+}
+
+/// The comment that the text before a node ends with, wherever it is in the tree.
+fn comment_before<'t>(text: &str, node: Node<'t>) -> Option<Node<'t>> {
+    let last = text[..node.start_byte()].trim_end().len().checked_sub(1)?;
+    let mut around = std::iter::successors(node.parent(), Node::parent);
+    let holder = around.find(|outer| outer.start_byte() <= last)?;
+    let token = holder.descendant_for_byte_range(last, last + 1)?;
+    [Some(token), token.parent()].into_iter().flatten().find(|node| is_preamble(*node))
+}
+
+/// The end of a node's last token that is no comment.
+fn code_end(node: Node) -> usize {
+    let inner = std::iter::successors(Some(node), |node| {
+        node.children(&mut node.walk()).filter(|child| !is_preamble(*child)).last()
+    });
+    inner.last().unwrap_or(node).end_byte()
 }
 
 /// The nodes before one, the nearest first. Finding a sibling passes over all those before it, so
@@ -215,10 +280,11 @@ fn first_paragraph(comment: &str) -> String {
         .join(" ")
 }
 
-/// Whether a line above a name is an attribute such as `#[tokio::test]` or `@ParameterizedTest`.
+/// Whether a line above a name has an attribute such as `#[tokio::test]` or `@ParameterizedTest`.
 fn marks_a_test(line: &str) -> bool {
     let line = line.trim_start();
     let attribute = line.strip_prefix("#[").or_else(|| line.strip_prefix('@')).unwrap_or("");
-    let name = attribute.split(['(', ']', ' ']).next().unwrap_or("");
-    attribute.starts_with("cfg(test)") || name.ends_with("test") || name.ends_with("Test")
+    let mut names = attribute.split(" @").filter_map(|one| one.split(['(', ']', ' ']).next());
+    attribute.starts_with("cfg(test)")
+        || names.any(|name| name.ends_with("test") || name.ends_with("Test"))
 }

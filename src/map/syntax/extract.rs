@@ -6,7 +6,7 @@ use tree_sitter::{QueryCursor, StreamingIterator, Tree};
 
 use super::declarator::declared;
 use super::definition::{Definition, SymbolKind};
-use super::describe::{describe, is_preamble, type_name};
+use super::describe::{Captured, describe, is_preamble, type_name};
 use super::language::Language;
 use super::parse::parse;
 
@@ -25,7 +25,10 @@ pub fn all(language: &Language, text: &str, tree: &Tree) -> Vec<Definition> {
             std::iter::from_fn(|| rest.next_if(|d| d.name_range.start < region.end)).collect();
         let apart = block_by_block(language, text, region);
         let enough = together.len() * if language.errors_are_usual { 2 } else { 1 };
-        found.extend(if apart.len() >= enough.max(1) { apart } else { together });
+        // A test of Catch2 always parses with an error, and is lost if it is cut from its body.
+        let tests = |all: &[Definition]| all.iter().filter(|d| d.is_test).count();
+        let loses_tests = language.errors_are_usual && tests(&apart) < tests(&together);
+        found.extend(if apart.len() >= enough.max(1) && !loses_tests { apart } else { together });
     }
     found.extend(rest);
     sort(&mut found);
@@ -92,17 +95,21 @@ pub fn within(
     // No definition lies this deep, and the cursor slows down on what does.
     cursor.set_max_start_depth(Some(100));
     let mut matches =
-        cursor.set_byte_range(range).matches(query, tree.root_node(), text.as_bytes());
+        cursor.set_byte_range(range.clone()).matches(query, tree.root_node(), text.as_bytes());
     let mut found = Vec::new();
     while let Some(matched) = matches.next() {
         let mut whole = None;
         let mut name = None;
         let mut declarator = None;
         let mut owner = "";
+        let mut signature = None;
+        let mut body = None;
         for capture in matched.captures() {
             match query.capture_names()[capture.index as usize] {
                 "name" => name = Some(capture.node),
                 "declarator" => declarator = Some(capture.node),
+                "signature" => signature = Some(capture.node),
+                "body" => body = Some(capture.node),
                 "owner" => owner = type_name(&text[capture.node.byte_range()]),
                 helper if helper.starts_with('_') => {}
                 kind => whole = Some((capture.node, SymbolKind::named(kind))),
@@ -115,10 +122,14 @@ pub fn within(
             let is_method =
                 kind == Some(SymbolKind::Function) && declarator.is_some() && !owner.is_empty();
             let kind = if is_method { Some(SymbolKind::Method) } else { kind };
-            let definition = describe(language, text, node, kind, name, owner);
+            let definition =
+                describe(language, text, Captured { node, kind, name, owner, signature, body });
             found.extend(definition.map(|definition| (matched.pattern_index, definition)));
         }
     }
+    // A pattern that starts at the root also matches outside the range, where an earlier one that
+    // would have won does not.
+    found.retain(|(_, d)| d.range.start < range.end && d.range.end > range.start);
     found.sort_by_key(|(pattern, _)| *pattern);
     let mut found = found.into_iter().map(|(_, definition)| definition).collect();
     sort(&mut found);

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use rustc_hash::FxHashMap;
 use tree_sitter_highlight::{HighlightConfiguration, HighlightEvent, Highlighter};
 
+use super::component;
 use super::language::Language;
 use super::parse::parse;
 use crate::base::locked;
@@ -32,6 +33,8 @@ fn configuration(language: &Language) -> Option<Arc<HighlightConfiguration>> {
         // A mark for spell checkers would take the place of a comment's class.
         let query = Some(language.highlights.join("\n").replace("@spell", ""))
             .filter(|query| !query.is_empty())?;
+        // A predicate that only Neovim knows would hold for every node.
+        let query = query.replace("#lua-match?", "#match?");
         let mut configuration =
             HighlightConfiguration::new((language.grammar)(), language.name, &query, "", "")
                 .ok()?;
@@ -46,13 +49,14 @@ pub fn lines<'a>(language: Option<&Language>, text: &'a str) -> Vec<Vec<Span<'a>
     let highlight = || {
         let language = language.filter(|language| language.hazards_in(text).is_empty())?;
         let configuration = configuration(language)?;
+        let code = if component::has_markup(text) { language.code_in(text) } else { text.into() };
         // The highlighter has a parser of its own, which nothing would stop.
-        parse(language, text, None)?;
+        parse(language, &code, None)?;
         let mut highlighter = Highlighter::new();
         let mut open = Vec::new();
         let mut spans = Vec::new();
         for event in
-            highlighter.highlight(&configuration, text.as_bytes(), None, None, |_| None).ok()?
+            highlighter.highlight(&configuration, code.as_bytes(), None, None, |_| None).ok()?
         {
             match event.ok()? {
                 HighlightEvent::HighlightStart(class) => open.push(CLASSES[class.0]),

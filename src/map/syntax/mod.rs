@@ -6,19 +6,22 @@
 //! - `readable` tells written code from minified code.
 //! - `parse` runs tree-sitter, after `hazards` has found the text that would crash it.
 //! - `watchdog` gives up on a parse that hangs, and `stalled` remembers its text.
+//! - `component` finds the scripts in the markup of Vue and Svelte.
 //! - `skim` makes Python faster to parse.
 //! - `extract` runs a language's query, and gives a list of `definition`s.
 //! - `describe` reads a definition's name, signature and documentation from its nodes.
-//! - `declarator` finds the name inside a C declarator.
+//! - `declarator` finds the name inside a C declarator, and `elixir` reads heads and attributes.
 //! - `outline` nests the definitions into symbols, and hashes their code.
 //! - `tokens` splits code into the tokens that are hashed.
 //! - `sketch` estimates how similar two bodies are.
 //! - `shell` reads a command line.
 //! - `highlight` colours code for the terminal and the viewer.
 
+pub(super) mod component;
 mod declarator;
 pub(super) mod definition;
 mod describe;
+mod elixir;
 pub(super) mod extract;
 mod hazards;
 pub mod highlight;

@@ -10,17 +10,29 @@ use super::watchdog::{self, Hung, Job};
 /// minutes on text that is not the language at all, so the parser gets a number of steps in
 /// proportion to the text. Counting steps and not time gives every machine the same map.
 pub fn parse(language: &Language, text: &str, old: Option<&Tree>) -> Option<Tree> {
-    parse_within(language, text, old, None)
+    parse_code(language, text, text, old, None)
 }
 
-/// Like `parse`, but gives up after this many hundreds of steps if a number is given.
-pub fn parse_within(
+/// Like `parse` for a whole file, which may have markup around its code. It gives up after this
+/// many hundreds of steps if a number is given.
+pub fn parse_file(
     language: &Language,
     text: &str,
     old: Option<&Tree>,
     steps: Option<usize>,
 ) -> Option<Tree> {
-    if stalled::contains(text) {
+    parse_code(language, text, &language.code_in(text), old, steps)
+}
+
+/// Parses `text`. A hang is remembered under `original`, which it was made from.
+fn parse_code(
+    language: &Language,
+    original: &str,
+    text: &str,
+    old: Option<&Tree>,
+    steps: Option<usize>,
+) -> Option<Tree> {
+    if stalled::contains(original) {
         return None;
     }
     let bytes = text.as_bytes();
@@ -46,7 +58,7 @@ pub fn parse_within(
     let bytes = patched.unwrap_or_else(|| bytes.to_vec());
     watchdog::run(Job { grammar: (language.grammar)(), bytes, old, budget }).unwrap_or_else(
         |Hung| {
-            stalled::add(text);
+            stalled::add(original);
             None
         },
     )

@@ -37,8 +37,9 @@ pub(in crate::map) struct Syntax {
 impl Source {
     pub fn parse(path: RepoPath, text: Arc<str>) -> Self {
         let syntax = Language::detect(&path, &text).and_then(|language| {
-            let tree = parse::parse(language, &text, None)?;
-            Some(Syntax { language, definitions: extract::all(language, &text, &tree), tree })
+            let tree = parse::parse_file(language, &text, None, None)?;
+            let definitions = extract::all(language, &language.code_in(&text), &tree);
+            Some(Syntax { language, definitions, tree })
         });
         if syntax.is_none() && stalled::contains(&text) {
             stalled::save(&path, &text);

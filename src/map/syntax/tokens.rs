@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use super::component;
+
 /// How a language writes comments and strings.
 #[derive(Clone, Copy)]
 pub struct Lexis {
@@ -12,8 +14,13 @@ pub struct Lexis {
     pub line_comment: &'static str,
     /// Whether a comment starts only after white space. In a shell's `${#list}`, the mark is code.
     pub comment_starts_word: bool,
-    /// Whether `/* … */` is a comment.
-    pub block_comments: bool,
+    pub block_comments: BlockComments,
+    /// The mark that starts a string to the end of the line.
+    pub line_string: Option<&'static str>,
+    /// Whether the string after `@doc` or `@moduledoc` is a comment.
+    pub doc_attributes: bool,
+    /// Whether the code is in the `<script>` elements of a component.
+    pub in_markup: bool,
     /// Quotes whose strings may span lines.
     pub long_quotes: &'static [&'static str],
     /// Whether `'` holds one character only; otherwise it may be a lifetime or a label.
@@ -22,12 +29,32 @@ pub struct Lexis {
     pub indentation: bool,
 }
 
+/// How a language writes a comment that spans lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BlockComments {
+    None,
+    /// `/* … */`.
+    Flat,
+    /// The same, and one may hold another.
+    Nested,
+    /// Lua's `--[[ … ]]` and `--[=[ … ]=]`. Without the dashes they are strings.
+    LongBrackets,
+    /// `<!-- … -->`.
+    Markup,
+}
+
 impl Lexis {
+    /// For what is around the scripts of a component.
+    const MARKUP: Self = Self { block_comments: BlockComments::Markup, ..Self::PLAIN };
+
     /// For a file in no known language.
     pub const PLAIN: Self = Self {
         line_comment: "\0",
         comment_starts_word: false,
-        block_comments: false,
+        block_comments: BlockComments::None,
+        line_string: None,
+        doc_attributes: false,
+        in_markup: false,
         long_quotes: &[],
         character_quotes: true,
         indentation: false,
@@ -59,8 +86,15 @@ pub fn tokenize<'a>(text: &'a str, parts: &[Range<usize>], lexis: &Lexis) -> Vec
     let size: usize = parts.iter().map(ExactSizeIterator::len).sum();
     let tokens = Vec::with_capacity(size / 5);
     let mut lexer = Lexer { lexis, tokens, indents: Vec::new(), open: Vec::new() };
+    let has_markup =
+        |part: &Range<usize>| component::has_markup(&text[part.start.min(part.end)..part.end]);
+    let scripts =
+        (lexis.in_markup && parts.iter().any(has_markup)).then(|| component::scripts(text));
     for part in parts {
-        lexer.read(&text[..part.end], part.start);
+        match &scripts {
+            Some(scripts) => lexer.read_component(&text[..part.end], part.start, scripts),
+            None => lexer.read(&text[..part.end], part.start),
+        }
     }
     lexer.tokens
 }
@@ -74,6 +108,23 @@ struct Lexer<'a, 'l> {
 }
 
 impl<'a> Lexer<'a, '_> {
+    /// Reads markup and scripts apart, so that a `/*` or a backtick in one does not hide the other.
+    fn read_component(&mut self, text: &'a str, mut at: usize, scripts: &[Range<usize>]) {
+        let code = self.lexis;
+        let ahead = &scripts[scripts.partition_point(|script| script.end <= at)..];
+        let bounds = ahead.iter().take_while(|script| script.start < text.len());
+        let bounds = bounds.flat_map(|it| [(it.start, &Lexis::MARKUP), (it.end, code)]);
+        for (end, lexis) in bounds.chain([(text.len(), &Lexis::MARKUP)]) {
+            let end = end.min(text.len());
+            if at < end {
+                self.lexis = lexis;
+                self.read(&text[..end], at);
+                at = end;
+            }
+        }
+        self.lexis = code;
+    }
+
     fn read(&mut self, text: &'a str, mut at: usize) {
         let bytes = text.as_bytes();
         let mut starts_line = true;
@@ -97,6 +148,10 @@ impl<'a> Lexer<'a, '_> {
                 let line_start = memchr::memrchr2(b'\n', b'\r', &bytes[..at]).map_or(0, |n| n + 1);
                 self.indent(at - line_start);
             }
+            if kind == TokenKind::Literal && self.lexis.doc_attributes && self.drop_doc_attribute()
+            {
+                kind = TokenKind::Prose;
+            }
             at += length;
             self.push(Token { kind, text: inner, starts_line }, &text[at..]);
             starts_line = false;
@@ -111,14 +166,22 @@ impl<'a> Lexer<'a, '_> {
         if is_word(&bytes[0]) {
             return whole(TokenKind::Word, bytes.iter().take_while(|b| is_word(b)).count());
         }
+        if let Some(length) = self.block_comment(rest) {
+            return whole(TokenKind::Prose, length);
+        }
+        let line = || memchr::memchr2(b'\n', b'\r', bytes).unwrap_or(rest.len());
         if rest.starts_with(self.lexis.line_comment)
             && (!self.lexis.comment_starts_word || before.is_none_or(u8::is_ascii_whitespace))
         {
-            let end = memchr::memchr2(b'\n', b'\r', bytes);
-            return whole(TokenKind::Prose, end.unwrap_or(rest.len()));
+            return whole(TokenKind::Prose, line());
         }
-        if self.lexis.block_comments && rest.starts_with("/*") {
-            return whole(TokenKind::Prose, rest[2..].find("*/").map_or(rest.len(), |n| n + 4));
+        if self.lexis.line_string.is_some_and(|mark| rest.starts_with(mark)) {
+            return whole(TokenKind::Literal, line());
+        }
+        if self.lexis.block_comments == BlockComments::LongBrackets
+            && let Some((inner, length)) = long_brackets(rest)
+        {
+            return (TokenKind::Literal, inner, length);
         }
         if matches!(bytes[0], b'"' | b'\'' | b'`')
             && let Some((inner, length)) = self.string(rest)
@@ -126,6 +189,33 @@ impl<'a> Lexer<'a, '_> {
             return (TokenKind::Literal, inner, length);
         }
         whole(TokenKind::Punctuation, 1)
+    }
+
+    /// The length of the block comment that `rest` starts with.
+    fn block_comment(&self, rest: &str) -> Option<usize> {
+        let between = |opener: &str, closer: &str| {
+            let end = rest.strip_prefix(opener)?.find(closer);
+            Some(end.map_or(rest.len(), |end| opener.len() + end + closer.len()))
+        };
+        match self.lexis.block_comments {
+            BlockComments::None => None,
+            BlockComments::Flat => between("/*", "*/"),
+            BlockComments::Nested => rest.starts_with("/*").then(|| nested_comment(rest)),
+            BlockComments::LongBrackets => Some(long_brackets(rest.strip_prefix("--")?)?.1 + 2),
+            BlockComments::Markup => between("<!--", "-->"),
+        }
+    }
+
+    /// Takes back the last tokens if they are `@doc` or its like, and says whether they were.
+    fn drop_doc_attribute(&mut self) -> bool {
+        let has_sigil = matches!(&self.tokens[..], [.., tilde, _] if tilde.text == "~");
+        let end = self.tokens.len() - if has_sigil { 2 } else { 0 };
+        let [.., mark, name] = &self.tokens[..end] else { return false };
+        let is_doc = mark.text == "@" && matches!(name.text, "doc" | "moduledoc" | "typedoc");
+        if is_doc {
+            self.tokens.truncate(end - 2);
+        }
+        is_doc
     }
 
     fn string(&self, rest: &'a str) -> Option<(&'a str, usize)> {
@@ -210,4 +300,29 @@ impl<'a> Lexer<'a, '_> {
             && keywords.contains(&before)
             && (after.is_empty() || after.starts_with(['\n', '\r', ':', ';', ',']))
     }
+}
+
+/// The length of the comment that `rest` starts with, and of those inside it.
+fn nested_comment(rest: &str) -> usize {
+    let mut depth = 1;
+    let mut at = 2;
+    while depth > 0 {
+        match rest.as_bytes().get(at..at + 2) {
+            Some(b"/*") => (depth, at) = (depth + 1, at + 2),
+            Some(b"*/") => (depth, at) = (depth - 1, at + 2),
+            Some(_) => at += 1,
+            None => return rest.len(),
+        }
+    }
+    at
+}
+
+/// The text in the `[[ … ]]` or `[=[ … ]=]` that `rest` starts with, and the bytes that it takes up.
+fn long_brackets(rest: &str) -> Option<(&str, usize)> {
+    let inside = rest.strip_prefix('[')?.trim_start_matches('=').strip_prefix('[')?;
+    let opener = &rest[..rest.len() - inside.len()];
+    Some(match inside.find(&opener.replace('[', "]")) {
+        Some(end) => (&inside[..end], end + 2 * opener.len()),
+        None => (inside, rest.len()),
+    })
 }

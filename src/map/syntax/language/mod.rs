@@ -14,7 +14,8 @@
 //! as `@name`. `@owner` qualifies a name that is declared outside its type, and `@scope` qualifies
 //! the names inside it without being a symbol. Where two patterns capture one name, the earlier
 //! wins. `@declarator` stands for `@name` where the name is nested in other syntax, as in
-//! `*A::b(int)`.
+//! `*A::b(int)`. `@signature` is the last node of the signature, where that is not the one before
+//! the body, and `@body` is a body that the grammar leaves outside the definition.
 
 mod lookup;
 mod row;

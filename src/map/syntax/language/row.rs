@@ -1,6 +1,9 @@
 //! What the map must know about a language: one row of the table.
 
+use std::borrow::Cow;
+
 use crate::base::hash::ConstHasher;
+use crate::map::syntax::component;
 use crate::map::syntax::hazards::Hazard;
 use crate::map::syntax::tokens::Lexis;
 
@@ -27,6 +30,9 @@ pub struct Language {
     /// Whether valid code often parses with errors, because macros hide its syntax, and is not
     /// indented within its namespace. Parsing it block by block would strip names of their owners.
     pub errors_are_usual: bool,
+    /// Whether a comment at the edge of a block may be on the wrong side of it in the tree, so that
+    /// it is no sibling of the definition below it.
+    pub misplaces_comments: bool,
     /// Finds the bytes on which the grammar's scanner would crash or hang.
     pub(super) hazards: Option<FindHazards>,
     /// Rewrites a text so that it has the same outline and parses faster.
@@ -47,9 +53,15 @@ impl Language {
         lexis: Lexis::PLAIN,
         is_prose: false,
         errors_are_usual: false,
+        misplaces_comments: false,
         hazards: None,
         skim: None,
     };
+
+    /// What the grammar reads of a file: all of it, or a component with its markup blanked.
+    pub fn code_in<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if self.lexis.in_markup { component::blank_markup(text).into() } else { text.into() }
+    }
 
     /// The bytes of a text to overwrite before it is parsed.
     pub fn hazards_in(&self, text: &str) -> Vec<Hazard> {
@@ -75,6 +87,7 @@ impl Language {
             lexis,
             is_prose,
             errors_are_usual,
+            misplaces_comments,
             hazards,
             skim: _,
         } = self;
@@ -82,11 +95,17 @@ impl Language {
             line_comment,
             comment_starts_word,
             block_comments,
+            line_string,
+            doc_attributes,
+            in_markup,
             long_quotes,
             character_quotes,
             indentation,
         } = lexis;
         hasher.add_texts(&[name, line_comment]);
+        if let Some(mark) = line_string {
+            hasher.add_texts(&[mark]);
+        }
         hasher.add_texts(extensions);
         hasher.add_texts(interpreters);
         hasher.add_texts(queries);
@@ -95,9 +114,12 @@ impl Language {
         hasher.add_bytes(&[
             *is_prose as u8,
             *errors_are_usual as u8,
+            *misplaces_comments as u8,
             hazards.is_some() as u8,
             *comment_starts_word as u8,
             *block_comments as u8,
+            *doc_attributes as u8,
+            *in_markup as u8,
             *character_quotes as u8,
             *indentation as u8,
         ]);

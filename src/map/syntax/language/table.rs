@@ -1,16 +1,14 @@
 //! The table of languages.
 
 use super::row::Language;
-use crate::map::syntax::tokens::Lexis;
+use crate::map::syntax::tokens::{BlockComments, Lexis};
 use crate::map::syntax::{hazards, skim};
 
 const C_LIKE: Lexis = Lexis {
     line_comment: "//",
-    comment_starts_word: false,
-    block_comments: true,
+    block_comments: BlockComments::Flat,
     long_quotes: &["\"\"\""],
-    character_quotes: true,
-    indentation: false,
+    ..Lexis::PLAIN
 };
 const SCRIPT: Lexis = Lexis { long_quotes: &["`"], character_quotes: false, ..C_LIKE };
 const HASH_COMMENTS: Lexis = Lexis { line_comment: "#", character_quotes: false, ..Lexis::PLAIN };
@@ -26,6 +24,22 @@ const EXPORTS: &[&str] = &[
     "export_statement",
     "ambient_declaration",
 ];
+const TRIPLE_QUOTES: &[&str] = &["\"\"\"", "'''"];
+const COMPONENT: Language = Language {
+    grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+    queries: &[
+        ECMASCRIPT,
+        include_str!("queries/typescript.scm"),
+        include_str!("queries/component.scm"),
+    ],
+    wrappers: EXPORTS,
+    lexis: Lexis { in_markup: true, ..SCRIPT },
+    highlights: &[
+        tree_sitter_javascript::HIGHLIGHT_QUERY,
+        tree_sitter_typescript::HIGHLIGHTS_QUERY,
+    ],
+    ..Language::DEFAULTS
+};
 
 /// Where two rows have the same name or extension, the first is used.
 pub static LANGUAGES: &[Language] = &[
@@ -44,14 +58,7 @@ pub static LANGUAGES: &[Language] = &[
         grammar: || tree_sitter_python::LANGUAGE.into(),
         queries: &[include_str!("queries/python.scm")],
         wrappers: &["decorated_definition", "expression_statement"],
-        lexis: Lexis {
-            line_comment: "#",
-            comment_starts_word: false,
-            block_comments: false,
-            long_quotes: &["\"\"\"", "'''"],
-            character_quotes: false,
-            indentation: true,
-        },
+        lexis: Lexis { long_quotes: TRIPLE_QUOTES, indentation: true, ..HASH_COMMENTS },
         highlights: &[tree_sitter_python::HIGHLIGHTS_QUERY],
         interpreters: &["python"],
         hazards: Some(hazards::python),
@@ -95,6 +102,8 @@ pub static LANGUAGES: &[Language] = &[
         ],
         ..Language::DEFAULTS
     },
+    Language { name: "vue", extensions: &["vue"], ..COMPONENT },
+    Language { name: "svelte", extensions: &["svelte"], ..COMPONENT },
     Language {
         name: "go",
         extensions: &["go"],
@@ -192,6 +201,78 @@ pub static LANGUAGES: &[Language] = &[
         queries: &[include_str!("queries/swift.scm")],
         lexis: C_LIKE,
         highlights: &[tree_sitter_swift::HIGHLIGHTS_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "scala",
+        extensions: &["scala", "sc"],
+        grammar: || tree_sitter_scala::LANGUAGE.into(),
+        queries: &[include_str!("queries/scala.scm")],
+        lexis: Lexis { block_comments: BlockComments::Nested, ..C_LIKE },
+        highlights: &[tree_sitter_scala::HIGHLIGHTS_QUERY],
+        misplaces_comments: true,
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "dart",
+        extensions: &["dart"],
+        grammar: || tree_sitter_dart::LANGUAGE.into(),
+        queries: &[include_str!("queries/dart.scm")],
+        wrappers: &[
+            "static_final_declaration_list",
+            "initialized_identifier_list",
+            "top_level_variable_declaration",
+            "declaration",
+            "member_declaration",
+            "expression_statement",
+        ],
+        lexis: Lexis {
+            block_comments: BlockComments::Nested,
+            long_quotes: TRIPLE_QUOTES,
+            ..SCRIPT
+        },
+        highlights: &[tree_sitter_dart::HIGHLIGHTS_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "elixir",
+        extensions: &["ex", "exs"],
+        grammar: || tree_sitter_elixir::LANGUAGE.into(),
+        queries: &[include_str!("queries/elixir.scm")],
+        lexis: Lexis {
+            comment_starts_word: true,
+            doc_attributes: true,
+            long_quotes: TRIPLE_QUOTES,
+            ..HASH_COMMENTS
+        },
+        interpreters: &["elixir"],
+        highlights: &[tree_sitter_elixir::HIGHLIGHTS_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "lua",
+        extensions: &["lua"],
+        grammar: || tree_sitter_lua::LANGUAGE.into(),
+        queries: &[include_str!("queries/lua.scm")],
+        wrappers: &["variable_declaration"],
+        lexis: Lexis {
+            line_comment: "--",
+            block_comments: BlockComments::LongBrackets,
+            character_quotes: false,
+            ..Lexis::PLAIN
+        },
+        interpreters: &["lua", "luajit"],
+        misplaces_comments: true,
+        highlights: &[tree_sitter_lua::HIGHLIGHTS_QUERY],
+        ..Language::DEFAULTS
+    },
+    Language {
+        name: "zig",
+        extensions: &["zig"],
+        grammar: || tree_sitter_zig::LANGUAGE.into(),
+        queries: &[include_str!("queries/zig.scm")],
+        lexis: Lexis { line_comment: "//", line_string: Some("\\\\"), ..Lexis::PLAIN },
+        highlights: &[tree_sitter_zig::HIGHLIGHTS_QUERY],
         ..Language::DEFAULTS
     },
     Language {

@@ -54,8 +54,19 @@ fn no_truncation_of_a_sample_hangs_or_crashes_its_grammar() {
 fn each_highlight_query_colours_a_comment() {
     for language in LANGUAGES.iter().filter(|language| !language.highlights.is_empty()) {
         let (path, text) = sample(language);
-        let text = format!("{text}{} a\n", language.lexis.line_comment);
+        let opener = if language.lexis.in_markup { "<script>\n" } else { "" };
+        let text = format!("{text}{opener}{} a\n", language.lexis.line_comment);
         let lines = highlight::lines(Some(language), &text);
         assert_eq!(lines.last().unwrap()[0].1, Some("comment"), "{path}");
+    }
+}
+
+#[test]
+fn a_script_is_coloured_in_its_component_and_as_an_excerpt() {
+    for text in ["<p>if é</p>\n<script>\nreturn\n</script>\n", "return\n"] {
+        let spans = highlight::lines(Language::called("vue"), text).concat();
+        let coloured = spans.iter().filter(|(_, class)| class.is_some()).collect_vec();
+        assert_eq!(coloured, [&("return", Some("keyword"))], "{text}");
+        assert_eq!(spans.iter().map(|(span, _)| span).join(""), text.replace('\n', ""));
     }
 }

@@ -20,6 +20,30 @@ fn layout_and_names_of_definitions_do_not_count() {
 }
 
 #[test]
+fn each_language_has_its_own_comments_and_strings() {
+    let lua = |body: &str| format!("function f()\n{body}\nend");
+    assert!(same("a.lua", &lua("g()"), &lua("--[==[ a ]]\nb ]==] g() -- c")));
+    assert!(!same("a.lua", &lua("g([[\n-- a]])"), &lua("g([[\n-- b]])")));
+    assert!(same("a.scala", "def f = { 1 }", "def f = { /* a /* b */ c */ 1 }"));
+    assert!(!same("a.dart", "f() => '''\n// a''';", "f() => '''\n// b''';"));
+    assert!(same("a.ex", "def f, do: 1", "@doc ~S\"\"\"\nOne.\n\"\"\"\ndef f, do: 1"));
+    assert!(!same("a.ex", "def f, do: ~r/#a/", "def f, do: ~r/#b/"));
+    assert!(!same("a.zig", "const a =\n\\\\ //a\n;", "const a =\n\\\\ //b\n;"));
+}
+
+#[test]
+fn markup_is_code_of_a_component_but_not_of_its_functions() {
+    let outline = |markup: &str| {
+        let text = format!("<p>{markup}</p>\n<script>function f() {{}}</script>");
+        Source::parse(RepoPath::new("a.vue").unwrap(), text.into()).outline
+    };
+    let [one, other, commented] = ["/* ` a", "/* ` b", "/* ` a<!-- b -->"].map(outline);
+    assert_eq!(one.symbols[0].body, other.symbols[0].body);
+    assert_ne!(one.body, other.body);
+    assert_eq!(one.body, commented.body);
+}
+
+#[test]
 fn meaning_counts() {
     assert!(!same("a.py", "def f():\n  return s * a + b", "def f():\n  return s * (a + b)"));
     assert!(!same("a.py", "def f():\n  return ', '", "def f():\n  return ','"));

@@ -75,6 +75,41 @@ fn text_that_would_crash_a_scanner_is_read() {
 }
 
 #[test]
+fn a_scanner_that_reads_to_the_end_at_each_error_is_given_up_on() {
+    assert!(parse("a.lua", &"x = [[\n".repeat(100)).language().is_some());
+    assert!(parse("a.lua", &"x = [[\n".repeat(20_000)).language().is_none());
+}
+
+#[test]
+fn a_letter_may_lie_across_two_pieces_of_the_parsers_input() {
+    for padding in 4085..4096 {
+        let text = format!("{}\ndef 合計(): pass\n", " ".repeat(padding));
+        assert_eq!(names("a.py", &text), ["合計"]);
+    }
+}
+
+#[test]
+fn a_comment_at_the_edge_of_a_block_belongs_to_the_definition_below_it() {
+    let spans = |path, text| -> Vec<String> {
+        let symbols = &parse(path, text).outline.symbols;
+        symbols.iter().map(|s| format!("{}-{} {}", s.first_line, s.last_line, s.doc)).collect()
+    };
+    let scala = "object A:\n  /** F. */\n  def f =\n    1\n\n  // G\n  // too.\n  def g =\n    2\n\n/** B. */\nclass B\n";
+    assert_eq!(spans("a.scala", scala), ["1-9 ", "2-4 F.", "6-9 G too.", "11-12 B."]);
+    let lua = "describe('a', function()\n  -- B.\n  it('b', function() end)\nend)\n";
+    assert_eq!(spans("a.lua", lua), ["1-4 ", "2-3 B."]);
+}
+
+#[test]
+fn a_catch2_test_spans_its_body() {
+    let source = parse("a.cpp", "TEST_CASE(\"adds\", \"[a]\") // why\n{\n  CHECK(1);\n}\n");
+    assert_eq!(source.outline.at_line(3).map(|symbol| symbol.name()), Some("adds"));
+    let guarded =
+        "#if A\nTEST_CASE(\"adds\") {\n\n#if B\nint a = 1;\n#else\nint a = 2;\n#endif\n}\n#endif\n";
+    assert_eq!(names("a.cpp", guarded), ["adds"]);
+}
+
+#[test]
 fn kotlin_that_ends_in_an_annotation_is_read() {
     for end in ["@Test", "@Named(\"a b\")", "@A @B(c d"] {
         assert_eq!(

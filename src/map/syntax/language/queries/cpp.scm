@@ -4,6 +4,13 @@
     declarator: (identifier) @_macro
     parameters: (parameter_list . (parameter_declaration) @owner . (parameter_declaration) @name))
   (#any-of? @_macro "TEST" "TEST_F" "TEST_P" "TYPED_TEST" "TYPED_TEST_P")) @test
+; The grammar reads a test of Catch2 or doctest as a call that lacks its `;`, and then a block.
+((expression_statement
+   (call_expression
+     function: (identifier) @_macro
+     arguments: (argument_list) @declarator) @signature) @test
+ . (comment)* . (compound_statement) @body
+ (#match? @_macro "^(CATCH_|DOCTEST_)?(TEMPLATE_(PRODUCT_|LIST_)?)?(TEST_CASE|SCENARIO)(_METHOD|_FIXTURE|_TEMPLATE)?$"))
 ; How the grammar reads `class EXPORTED Name { … }`.
 (function_definition type: (class_specifier) declarator: (identifier) @name) @class
 (declaration

@@ -15,10 +15,12 @@
 (program (lexical_declaration (variable_declarator name: (identifier) @name) @variable))
 (program (variable_declaration (variable_declarator name: (identifier) @name) @variable))
 (export_statement (lexical_declaration (variable_declarator name: (identifier) @name) @variable))
+; A runner, its modifiers, and perhaps a table or a condition: `it.only.each([…])`.
 (expression_statement
   (call_expression
     function: (_) @_runner
     arguments: (arguments . [(string) (template_string)] @name)) @test
-  (#any-of? @_runner
-    "describe" "describe.only" "describe.skip" "suite" "context" "test.describe"
-    "it" "it.only" "it.skip" "test" "test.only" "test.skip" "test.concurrent" "t.test"))
+  (#match? @_runner
+    "(?sx) ^(describe|suite|context|it|test|test[.]describe|t[.]test)\
+      (\\s*[.](only|skip|concurrent|sequential|shuffle|serial|parallel|fails|failing|fixme))*\
+      (\\s*[.](each|for|skipIf|runIf)\\s*[(`<].*)?$"))
