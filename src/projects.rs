@@ -21,6 +21,11 @@ const MANIFESTS: &[&str] = &[
     "Gemfile",
     "composer.json",
     "Package.swift",
+    "build.sbt",
+    "mix.exs",
+    "pubspec.yaml",
+    "build.zig",
+    ".busted",
 ];
 
 /// The project that a file or a folder lies in.

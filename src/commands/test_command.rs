@@ -93,8 +93,9 @@ const CONVENTIONS: &[(&[&str], Convention)] = &[
     (&["rust"], |folder| folder.has("Cargo.toml").then(|| "cargo test".into())),
     (&["go"], |folder| folder.has("go.mod").then(|| "go test ./...".into())),
     (&["python"], python),
-    (&["javascript", "typescript", "tsx"], node),
-    (&["java", "kotlin"], jvm),
+    (&["javascript", "typescript", "tsx", "vue", "svelte"], node),
+    (&["java", "kotlin", "scala"], jvm),
+    (&["java", "scala"], |folder| folder.has("build.sbt").then(|| "sbt test".into())),
     (&["swift"], |folder| folder.has("Package.swift").then(|| "swift test".into())),
     (&["ruby"], |folder| {
         (folder.has("Gemfile") && folder.has("spec")).then(|| "bundle exec rspec".into())
@@ -103,6 +104,12 @@ const CONVENTIONS: &[(&[&str], Convention)] = &[
         (folder.has("phpunit.xml") || folder.has("phpunit.xml.dist"))
             .then(|| "vendor/bin/phpunit".into())
     }),
+    (&["elixir"], |folder| folder.has("mix.exs").then(|| "mix test".into())),
+    (&["dart"], dart),
+    (&["zig"], |folder| {
+        folder.text("build.zig").contains("step(\"test\"").then(|| "zig build test".into())
+    }),
+    (&["lua"], busted),
 ];
 
 /// The command that a past success ran, if it was a test. Anything else that a record holds, which
@@ -212,6 +219,21 @@ fn node(folder: &Folder) -> Option<String> {
         [("pnpm-lock.yaml", "pnpm test"), ("yarn.lock", "yarn test"), ("bun.lock", "bun run test")];
     let locked = locks.iter().find(|(lock, _)| folder.levels_up_to(lock).is_some());
     Some(locked.map_or("npm test", |(_, command)| command).into())
+}
+
+fn dart(folder: &Folder) -> Option<String> {
+    let is_flutter = folder.text("pubspec.yaml").lines().any(|line| line.trim() == "sdk: flutter");
+    folder.has("pubspec.yaml").then(|| if is_flutter { "flutter test" } else { "dart test" }.into())
+}
+
+/// Without settings, busted runs the `_spec.lua` files under `spec`.
+fn busted(folder: &Folder) -> Option<String> {
+    let spec = folder.path.child("spec");
+    let is_spec = |path: &RepoPath| path.is_in(&spec) && path.ends_with("_spec.lua");
+    let has_specs = || {
+        folder.context.code.map().is_ok_and(|map| map.files.iter().any(|file| is_spec(&file.path)))
+    };
+    (folder.has(".busted") || (folder.has("spec") && has_specs())).then(|| "busted".into())
 }
 
 fn jvm(folder: &Folder) -> Option<String> {

@@ -88,6 +88,19 @@ fn the_test_command_comes_from_the_nearest_manifest() {
         ("gradlew", ""),
         ("app/build.gradle", ""),
         ("app/A.java", "class Invoice {}"),
+        ("web/Till.vue", "<script>function checkout() {}</script>"),
+        ("beam/mix.exs", ""),
+        ("beam/lib/a.ex", "def dispatch, do: 1"),
+        ("jobs/build.sbt", ""),
+        ("jobs/A.scala", "class Ledger"),
+        ("phone/pubspec.yaml", "dependencies:\n  flutter:\n    sdk: flutter\n"),
+        ("phone/lib/a.dart", "void paint() {}"),
+        ("plain/pubspec.yaml", ""),
+        ("plain/lib/a.dart", "void shorten() {}"),
+        ("fast/build.zig", "const step = b.step(\"test\", \"\");"),
+        ("fast/a.zig", "fn compress() void {}"),
+        ("rock/a.lua", "function greet() end"),
+        ("rock/spec/a_spec.lua", ""),
         ("loose.py", "def orphan(): pass"),
     ]);
     for (task, command, folder) in [
@@ -96,6 +109,13 @@ fn the_test_command_comes_from_the_nearest_manifest() {
         ("basket", "pnpm test", "."),
         ("convert", "python3 -m pytest", "tool"),
         ("Invoice", "../gradlew test", "app"),
+        ("checkout", "pnpm test", "."),
+        ("dispatch", "mix test", "beam"),
+        ("Ledger", "sbt test", "jobs"),
+        ("paint", "flutter test", "phone"),
+        ("shorten", "dart test", "plain"),
+        ("compress", "zig build test", "fast"),
+        ("greet", "busted", "rock"),
         ("orphan", "", ""),
     ] {
         let found = &repo.json(&format!("resume --task 'Fix {task}'"))["execution_contract"]["test_command"];

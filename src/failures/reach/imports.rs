@@ -196,7 +196,7 @@ fn stands_for_folder(path: &RepoPath) -> bool {
         Family::JavaScript => stem(path) == "index",
         Family::Rust => ["mod", "lib", "main"].contains(&stem(path)),
         Family::Go => true,
-        Family::Other => false,
+        Family::Other => path.name() == "init.lua",
     }
 }
 
@@ -236,6 +236,18 @@ mod tests {
         let files = "money/a.go money/b.go cart/c.go lib/line_item.rb";
         assert_eq!(named(files, "x.go", "import \"shop.dev/money\""), "money/a.go money/b.go");
         assert_eq!(named(files, "spec/a_spec.rb", "LineItem.new"), "lib/line_item.rb");
+    }
+
+    #[test]
+    fn lua_elixir_dart_and_zig_name_their_files() {
+        for (file, from, statement) in [
+            ("lua/cart/init.lua", "spec/a_spec.lua", "require('cart')"),
+            ("lib/shop/line_item.ex", "test/a_test.exs", "alias Shop.LineItem"),
+            ("lib/cart.dart", "test/a_test.dart", "import 'package:shop/cart.dart';"),
+            ("src/cart.zig", "src/main.zig", "@import(\"cart.zig\")"),
+        ] {
+            assert_eq!(named(&format!("{file} lib/other.lua"), from, statement), file);
+        }
     }
 
     #[test]
