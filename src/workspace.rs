@@ -12,7 +12,7 @@ use crate::base::control::Control;
 use crate::base::git::Head;
 use crate::base::root::Root;
 use crate::base::{Error, IoContext, RepoPath, Result, Time};
-use crate::map::{Buffers, Code, Freshness, Mapper, Source, Symbol};
+use crate::map::{Buffers, Code, EarlierCode, Freshness, Mapper, Source, Symbol};
 use crate::store::{Anchor, Origin, Reader, Store};
 
 /// The environment variable that names the caller's session if the request does not.
@@ -131,7 +131,7 @@ pub struct Caller {
     /// - `Context::output_path` refuses a path outside the repository.
     /// - `init` sets up only the agents that the request names, and does not look for others.
     /// - A command is recorded only in an enabled store, only if it is not one of our own, and only
-    ///   if an output reader recognises its failure.
+    ///   if it tests, builds or lints, or an output reader recognises its failure.
     pub is_automatic: bool,
     /// Whether an agent may be given the terminal.
     pub has_terminal: bool,
@@ -190,6 +190,11 @@ impl Context<'_> {
             self.owner = find(&self);
         }
         self
+    }
+
+    /// Makes this request see the code and `HEAD` of an earlier moment.
+    pub fn rewound(self, head: Head, code: EarlierCode) -> Self {
+        Self { code: self.code.rewound(code), head: head.into(), ancestry: OnceLock::new(), ..self }
     }
 
     /// The current branch and commit, which are read once for each request.

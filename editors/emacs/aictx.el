@@ -145,7 +145,7 @@ It also governs the warning that an edit undoes a fix commit."
   :initialization-options #'aictx--settings
   :initialized-fn #'aictx--on-start
   :notification-handlers (ht ("aictx/status" #'aictx--on-status) ("aictx/changed" #'ignore)
-                             ("aictx/closed" #'ignore))
+                             ("aictx/closed" #'ignore) ("aictx/observed" #'ignore))
   :action-handlers (ht ("aictx.show" #'aictx--on-lens))))
 
 (defun aictx-mode-line ()
@@ -197,9 +197,9 @@ Ask first if it came with a record and has not been run here."
               (yes-or-no-p (format "%s\nin %s\nThis command came with a record, and has not been run here.  \
 Run it? " command folder)))
       (let ((default-directory (file-name-as-directory folder))
-            (compile-command command))
-        (with-current-buffer (compile command)
-          (setq-local aictx-observe-compilation t))))))
+            (compile-command command)
+            (aictx-observe-compilation t))
+        (compile command)))))
 
 (defun aictx--change (method verb card &rest parameters)
   "Send METHOD with PARAMETERS for all the records of CARD.
@@ -327,26 +327,33 @@ With a prefix argument, or DECISION, it is a decision."
 
 ;;;; Learning from `compile'
 
-(defun aictx--observe (buffer outcome)
-  "Pass the server the output in BUFFER, of a command that ended with OUTCOME."
-  (with-current-buffer buffer
-    (when-let* ((workspace (and aictx-observe-compilation
-                                (not (derived-mode-p 'grep-mode))
-                                (not (file-remote-p default-directory))
-                                (aictx--workspace)))
-                (code (cond ((string-prefix-p "finished" outcome) 0)
-                            ((string-match "abnormally with code \\([0-9]+\\)" outcome)
-                             (string-to-number (match-string 1 outcome))))))
-      (with-lsp-workspace workspace
-        (lsp-request-async
-         "aictx/observe"
-         ;; A command that starts with `cd' has already moved `default-directory'.
-         (list :repo (expand-file-name (or compilation-directory default-directory))
-               :command (car compilation-arguments) :exit_code code
-               :output (buffer-substring-no-properties (max (point-min) (- (point-max) 4000000)) (point-max)))
-         #'ignore :error-handler #'ignore)))))
+(defun aictx--send-output (compilation &rest message)
+  "Send MESSAGE about COMPILATION, which is a workspace and a command's id."
+  (when (eq (lsp--workspace-status (car compilation)) 'initialized)
+    (with-lsp-workspace (car compilation)
+      (lsp-notify "aictx/output" (append (list :id (cdr compilation)) message)))))
 
-(add-hook 'compilation-finish-functions #'aictx--observe)
+(defun aictx--follow (process)
+  "Pass the server what PROCESS prints in this buffer, as it comes."
+  (when-let* ((workspace (and (not (derived-mode-p 'grep-mode))
+                              (not (file-remote-p default-directory))
+                              aictx-observe-compilation
+                              (aictx--workspace)))
+              (compilation (cons workspace (symbol-name (gensym)))))
+    ;; A command that starts with `cd' has already moved `default-directory'.
+    (aictx--send-output compilation
+                        :repo (expand-file-name (or compilation-directory default-directory))
+                        :command (car compilation-arguments))
+    (add-function :before (process-filter process)
+                  (lambda (_ output) (aictx--send-output compilation :output output)))
+    (add-function :after (process-sentinel process)
+                  (lambda (_ _)
+                    (pcase (process-status process)
+                      ('exit (aictx--send-output compilation :ended t
+                                                 :exit_code (process-exit-status process)))
+                      ('signal (aictx--send-output compilation :ended t)))))))
+
+(add-hook 'compilation-start-hook #'aictx--follow)
 
 (provide 'aictx)
 ;;; aictx.el ends here

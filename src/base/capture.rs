@@ -14,8 +14,12 @@ const TAIL_LINES: usize = 20_000;
 /// Stands for what is left out, so that no reader takes the lines around it for one report.
 const NOTICE: &str = "\n[... truncated ...]\n";
 
+/// Stands between the texts of several files that are passed as one: ASCII's file separator, on a
+/// line of its own.
+pub const FILE_SEPARATOR: &str = "\n\x1c\n";
+
 /// A program's output, without its middle once it exceeds the limits.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Capture {
     head: Vec<u8>,
     tail: VecDeque<u8>,

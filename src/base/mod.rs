@@ -7,6 +7,7 @@
 //! - `capture` keeps the start and the end of a long output.
 //! - `control` has cancellation and progress for a long operation.
 //! - `error` is the one error type.
+//! - `feed` passes a command's output to another thread as it comes.
 //! - `fs` reads, replaces and locks files.
 //! - `git` runs git.
 //! - `hash` has the hashes and ids that rows store.
@@ -32,6 +33,7 @@ pub mod ancestry;
 pub mod capture;
 pub mod control;
 pub mod error;
+pub mod feed;
 pub mod fs;
 pub mod git;
 pub mod hash;

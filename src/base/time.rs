@@ -29,6 +29,10 @@ impl Time {
         Self(jiff::Timestamp::now().as_millisecond())
     }
 
+    pub fn from_system(time: std::time::SystemTime) -> Self {
+        Self(jiff::Timestamp::try_from(time).unwrap_or_default().as_millisecond())
+    }
+
     /// The number of the UTC day.
     pub fn day(self) -> i64 {
         self.0.div_euclid(DAY)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::compare::Shape;
 use super::dirty;
 use crate::base::git::Git;
-use crate::base::{RepoPath, Result, Time, fs};
+use crate::base::{RepoPath, Result, Time};
 use crate::map::syntax::language::Language;
 use crate::map::{Map, Version};
 use crate::workspace::Context;
@@ -69,7 +69,7 @@ impl Baseline {
         let with_copies = code.map(|file| file.stamp.size).sum::<u64>() <= copy_bytes;
         let keep = |path: RepoPath| {
             let kept = map.file(&path).map(|file| {
-                let read = || fs::read_text(&context.root.path.join(&*path));
+                let read = || context.code.saved_text(&path);
                 let text = (with_copies && is_code(&path)).then(read).flatten();
                 let shape = map.outline(file).map(|outline| Shape::from_outline(&outline));
                 DirtyFile {

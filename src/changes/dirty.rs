@@ -43,6 +43,9 @@ impl ChecksummedFile for Committed {
 
 /// The files that are new, edited or deleted since `HEAD`, sorted. Without a commit, all files.
 pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
+    if let Some(earlier) = &context.code.earlier {
+        return Ok(earlier.dirty.clone());
+    }
     let (Some(git), Some(head)) = (&context.root.git, &context.head().commit) else {
         return Ok(map.files.iter().map(|file| file.path.clone()).collect());
     };

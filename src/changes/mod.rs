@@ -2,6 +2,7 @@
 //! checkout brought in. Start at `Changes::since` in `diff`.
 //!
 //! - `baseline` is the work tree at one moment.
+//! - `snapshot` keeps the code at the start of a run.
 //! - `copies` keeps one copy of each dirty file for all the baselines that are saved.
 //! - `dirty` lists the files that differ from `HEAD`.
 //! - `head_moves` tells the caller's commits from those of others.
@@ -25,6 +26,7 @@ pub mod excerpt;
 mod head_moves;
 pub mod history;
 pub mod lines;
+pub mod snapshot;
 pub mod submodules;
 
 pub use self::baseline::Baseline;

@@ -1,9 +1,6 @@
 //! An operation's parameters as command-line arguments, and what was typed as parameters.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io;
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
@@ -11,10 +8,12 @@ use clap::{Arg, ArgAction, ArgMatches, value_parser};
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
-use crate::base::capture::Capture;
-use crate::base::{Error, IoContext, Result, json};
+use super::content;
+use crate::base::{Result, json};
 use crate::ops::Operation;
 use crate::ops::parameters::{Kind, Parameter};
+
+const PATHS: &str = "paths";
 
 /// The flag or positional argument for a parameter.
 pub fn grammar(parameter: &Parameter) -> Arg {
@@ -47,6 +46,14 @@ pub fn grammar(parameter: &Parameter) -> Arg {
             argument.value_name(last_word).value_parser(PossibleValuesParser::new(choices))
         }
     }
+}
+
+/// The same without a flag, and for several files, where a parameter is a command's whole input.
+pub fn paths_grammar(parameter: &Parameter) -> Option<Arg> {
+    let paths =
+        Arg::new(PATHS).value_name("PATH").num_args(0..).value_parser(value_parser!(PathBuf));
+    let paths = paths.help(format!("More of the same as --{}", parameter.name));
+    (parameter.kind == Kind::Content { defaults_to_stdin: true }).then_some(paths)
 }
 
 /// The full name of the command that was given, and its own matches.
@@ -82,28 +89,15 @@ fn value_of(parameter: &Parameter, matches: &ArgMatches) -> Result<Value> {
         Kind::Number => json::value(matches.get_one::<f64>(name)),
         Kind::Integer => json::value(matches.get_one::<i32>(name)),
         Kind::Content { defaults_to_stdin: false } if !matches.contains_id(name) => Value::Null,
-        Kind::Content { .. } => read_content(matches.get_one(name))?.into(),
+        Kind::Content { defaults_to_stdin: false } => {
+            content::of_file(matches.get_one(name))?.into()
+        }
+        Kind::Content { defaults_to_stdin: true } => {
+            let paths = [name, PATHS].into_iter().filter_map(|id| matches.get_many(id)).flatten();
+            content::of_all(&paths.collect_vec())?.into()
+        }
         Kind::Texts => json::value(matches.get_many::<String>(name).map(Vec::from_iter)),
     })
-}
-
-/// Reads a file, or the standard input for `-` or no file. The middle of a huge text is left out.
-fn read_content(file: Option<&PathBuf>) -> Result<String> {
-    let mut capture = Capture::default();
-    match file.filter(|file| file.as_os_str() != "-") {
-        Some(file) => File::open(file)
-            .and_then(|mut opened| io::copy(&mut opened, &mut capture))
-            .cannot("read", file)?,
-        None if io::stdin().is_terminal() => {
-            return Err(Error::usage(
-                "there is no output to read",
-                "pipe it in, or pass --output FILE",
-            ));
-        }
-        None => io::copy(&mut io::stdin().lock(), &mut capture)
-            .cannot("read", "the standard input".as_ref())?,
-    };
-    Ok(capture.into_text())
 }
 
 /// Clap takes any argument that starts with a dash for a flag. One whose first word is followed by

@@ -1,5 +1,6 @@
 //! Parses the program's arguments, and runs the command or tells `main` which server to start.
 
+use std::ffi::OsString;
 use std::io;
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ use super::{arguments, grammar, manual, run_execution};
 use crate::base::root::Root;
 use crate::base::{Error, IoContext, Result, settings, text};
 use crate::ops;
-use crate::setup::Profile;
+use crate::setup::{Profile, Shell};
 
 /// What `main` should do next.
 pub enum Outcome {
@@ -42,7 +43,11 @@ pub enum Outcome {
 }
 
 pub fn run() -> Outcome {
-    let arguments = arguments::with_text_last(std::env::args_os().collect());
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if arguments.first().and_then(|name| name.to_str()).is_some_and(Shell::stands_in_for) {
+        arguments.splice(..0, ["aictx", "run", "--auto", "--"].map(OsString::from));
+    }
+    let arguments = arguments::with_text_last(arguments);
     let all_words: Vec<String> =
         arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let words = all_words.get(1..).unwrap_or_default();
@@ -155,6 +160,13 @@ fn dispatch(name: &str, matches: &ArgMatches, root: &Command) -> Result<Outcome>
         "run" => Ok(Outcome::Exit(super::run::run(matches))),
         run_execution::NAME => run_execution::execute(matches).map(Outcome::Exit),
         "completions" => print_and_exit(manual::completions(grammar::command(), matches)),
+        "shell-init" => {
+            let named = text("shell").and_then(|name| name.parse().ok());
+            let shell = named.or_else(Shell::from_environment).ok_or_else(|| {
+                Error::usage("$SHELL is not bash, zsh or fish", "name one: aictx shell-init bash")
+            })?;
+            print_and_exit(shell.script()?)
+        }
         "man" => print_and_exit(manual::page(grammar::command())),
         _ => print_and_exit(manual::advanced(root)),
     }

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, Command, value_parser};
+use strum::VariantNames;
 
 use super::{arguments, manual, run, run_execution};
 use crate::base::agent::Agent;
 use crate::ops::parameters::Parameter;
 use crate::ops::{GROUPS, OPERATIONS, Operation};
-use crate::setup::Profile;
+use crate::setup::{Profile, Shell};
 
 pub fn command() -> Command {
     let mut root = Command::new("aictx")
@@ -27,8 +28,15 @@ pub fn command() -> Command {
     }
     insert(root, run_execution::NAME, run_execution::grammar(), true)
         .subcommand(Command::new("advanced").about("List the other commands"))
-        .subcommands([lsp(), mcp_server(), hook(), serve()])
+        .subcommands([lsp(), mcp_server(), hook(), serve(), shell_init()])
         .subcommands(manual::grammar())
+}
+
+fn shell_init() -> Command {
+    let shell = Arg::new("shell").value_name("SHELL").value_parser(Shell::VARIANTS.to_vec());
+    Command::new("shell-init")
+        .about("Print the script with which a shell observes your test runs")
+        .arg(shell.help("The shell [default: that of $SHELL]"))
 }
 
 fn switch(name: &'static str) -> Arg {
@@ -78,6 +86,7 @@ fn operation_command(operation: &Operation) -> Command {
     };
     let word = operation.name.rsplit(' ').next().unwrap_or_default();
     let command = Command::new(word).about(help).args(signature.parameters.iter().map(argument));
+    let command = command.args(signature.parameters.iter().filter_map(arguments::paths_grammar));
     if !operation.has_viewer {
         return command;
     }

@@ -8,6 +8,7 @@
 //! - `output.rs`: prints replies, warnings and errors.
 //! - `grammar.rs`: builds the commands from the table of operations.
 //! - `arguments.rs`: a parameter as a flag, and what was typed as parameters.
+//! - `content.rs`: reads the files, folders and archives that a parameter names.
 //! - `manual.rs`: completions, the man page and `aictx advanced`.
 //! - `run.rs`: `aictx run`, which runs a command and records how it ended.
 //! - `run_execution.rs`: `aictx internal run-execution`, for callers of the Python tool.
@@ -15,6 +16,7 @@
 
 mod arguments;
 mod call;
+mod content;
 mod context;
 mod dispatch;
 mod grammar;
@@ -24,6 +26,5 @@ mod run;
 mod run_execution;
 mod terminal;
 
-use self::context::with_context;
 pub use self::dispatch::{Outcome, run};
 pub use self::output::fail;

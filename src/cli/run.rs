@@ -4,21 +4,30 @@
 use std::ffi::OsString;
 use std::io;
 use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::mpsc;
 
-use clap::{Arg, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use itertools::Itertools;
 
-use crate::base::platform::tee;
+use crate::base::feed::Feed;
+use crate::base::platform::tee::{self, Ended};
 use crate::base::root::Root;
-use crate::base::{Error, Time};
-use crate::failures::record::{CommandRun, record_run};
+use crate::base::{Error, Result, Time, limits, platform};
+use crate::commands::shell::{self, Step};
+use crate::failures::live::LiveRun;
+use crate::failures::record::RecordedRun;
+use crate::failures::sightings::Channel;
+use crate::ops;
+use crate::workspace::{Caller, Workspace};
 
 pub fn grammar() -> Command {
     Command::new("run")
         .about("Run a command; remember how it failed, and later what fixed it")
+        .arg(Arg::new("auto").long("auto").action(ArgAction::SetTrue).help(
+            "Record only a command that tests, builds or lints, and only in an enabled repository",
+        ))
         .arg(words().trailing_var_arg(true))
 }
 
@@ -45,18 +54,61 @@ pub fn code_of(cause: &io::Error) -> i32 {
 }
 
 pub fn run(matches: &ArgMatches) -> ExitCode {
-    if let Some(Err(error)) = matches.get_one::<PathBuf>("repo").map(|folder| Root::find(folder)) {
-        return super::fail(&error, matches.get_flag("json"));
+    let folder = matches.get_one::<PathBuf>("repo").cloned();
+    let root = Root::find(folder.as_deref().unwrap_or(".".as_ref()));
+    if let (Some(_), Err(error)) = (&folder, &root) {
+        return super::fail(error, matches.get_flag("json"));
     }
     let words: Vec<&OsString> = matches.get_many("command").into_iter().flatten().collect();
-    let command = command(matches, &words);
-    let started = Time::real();
-    let mut ended = match tee::run(command) {
-        Ok(ended) => ended,
-        Err(cause) => {
-            let _ = writeln!(io::stderr(), "aictx: cannot run {}: {cause}", words[0].display());
-            return ExitCode::from(code_of(&cause) as u8);
+    let cannot_run = |cause: io::Error| {
+        let _ = writeln!(io::stderr(), "aictx: cannot run {}: {cause}", words[0].display());
+        ExitCode::from(code_of(&cause) as u8)
+    };
+    let (command, line) = (command(matches, &words), line(&words));
+    // The process ends with the command, and freeing a large map piece by piece would delay that.
+    let workspace = Box::leak(Box::new(root.map(Workspace::for_command)));
+    let is_wanted = || {
+        let is_enabled = workspace.as_ref().is_ok_and(|it| it.store.is_enabled());
+        is_enabled && shell::steps(&line).iter().any(Step::checks)
+    };
+    if matches.get_flag("auto") && !is_wanted() {
+        return cannot_run(platform::become_program(command));
+    }
+    let open = || {
+        let workspace = workspace.as_ref().map_err(Clone::clone)?;
+        let caller = Caller {
+            folder: folder.clone().unwrap_or(".".into()).canonicalize().ok(),
+            session: matches.get_one::<String>("session-id").cloned(),
+            ..Caller::default()
+        };
+        ops::context(workspace, caller, "run")
+    };
+    let (feed, started) = (Feed::default(), Time::real());
+    let (end, ends) = mpsc::channel();
+    let ended = std::thread::scope(|scope| {
+        let (open, line, feed) = (&open, &line, &feed);
+        let record = move || {
+            let mut run = LiveRun::new(open, line, Channel::Run, started);
+            run.follow(feed, report);
+            if let Ok(exit_code) = ends.recv() {
+                report(run.finish(feed, exit_code));
+            }
+        };
+        let recorder =
+            std::thread::Builder::new().stack_size(limits::STACK).spawn_scoped(scope, record)?;
+        let ended = tee::run(command, &|bytes| feed.push(bytes));
+        // A command whose pipe was closed did not run its course, however it ended.
+        let is_whole = |it: &&Ended| !it.was_interrupted && it.lost_output.is_none();
+        let _ = end.send(ended.as_ref().ok().filter(is_whole).map(Ended::code));
+        feed.end();
+        if recorder.join().is_err() {
+            report(Err(Error::internal("a panic")));
         }
+        ended
+    });
+    let ended = match ended {
+        Ok(ended) => ended,
+        Err(cause) => return cannot_run(cause),
     };
     ended.pass_on_interrupt();
     if let Some(cause) =
@@ -69,34 +121,16 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
         );
         return ExitCode::from((ended.code() as u8).max(1));
     }
-    // A command whose pipe was closed did not run its course, however it ended.
-    if !ended.was_interrupted && ended.lost_output.is_none() {
-        let output = std::mem::take(&mut ended.output).into_text();
-        let run = CommandRun {
-            folder: None,
-            command: &line(&words),
-            exit_code: Some(ended.code()),
-            output: &output,
-            commit: None,
-            started: Some(started),
-        };
-        let _ = io::stderr().write_all(record(matches, run).as_bytes());
-    }
     ExitCode::from(ended.code() as u8)
 }
 
-/// Records a run, and returns the lines to print after it. An error or a panic becomes such a line.
-fn record(matches: &ArgMatches, run: CommandRun) -> String {
-    let record_and_hint = || {
-        super::with_context("run", matches, None, Default::default(), |context| {
-            context.store.sync();
-            record_run(context, run)
-        })
-        .map(|recorded| recorded.hint())
-    };
-    catch_unwind(AssertUnwindSafe(record_and_hint))
-        .unwrap_or_else(|_| Err(Error::internal("a panic")))
-        .unwrap_or_else(|error| format!("aictx: nothing was recorded: {}\n", error.message))
+/// Prints the hint after a run or a round, or why it was not recorded.
+fn report(recorded: Result<RecordedRun>) {
+    let lines = recorded.map_or_else(
+        |error| format!("aictx: nothing was recorded: {}\n", error.message),
+        |recorded| recorded.hint(),
+    );
+    let _ = io::stderr().write_all(lines.as_bytes());
 }
 
 /// The words as one would type them, with quotes only where a shell needs them.

@@ -17,6 +17,7 @@ use super::{arguments, run};
 use crate::base::{Error, Result, Time, hash, json, platform, process, text};
 use crate::commands::shell::only_tests;
 use crate::failures::record::{CommandRun, record_run};
+use crate::failures::sightings::Channel;
 use crate::ops;
 use crate::workspace::Context;
 
@@ -150,8 +151,9 @@ fn finalize(matches: &ArgMatches, prepared: &Value, finished: &Finished) -> Resu
         command: line,
         exit_code: Some(finished.exit_code),
         output: &output,
-        commit: None,
+        channel: Channel::Run,
         started: Some(finished.started),
+        ..CommandRun::default()
     };
     in_new_context(matches, |context| record_run(context, run).map(drop))?;
 

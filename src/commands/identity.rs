@@ -157,7 +157,7 @@ fn program(part: &Part) -> String {
 }
 
 /// The arguments without display flags. What a flag means to an unknown program is unknown.
-fn arguments(step: &Step) -> Vec<String> {
+pub(super) fn arguments(step: &Step) -> Vec<String> {
     if !step.is_known_tool() {
         return step.arguments.clone();
     }

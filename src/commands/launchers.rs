@@ -71,8 +71,9 @@ pub fn read(words: &[String]) -> Launch<'_> {
         };
         let is_python = program.starts_with("python");
         let only_looks_up = program == "command" && ["-v", "-V"].contains(&next);
-        let runs_script =
-            (is_python || SHELLS.contains(&program)) && !next.is_empty() && !next.starts_with('-');
+        let runs_script = (is_python || program == "php" || SHELLS.contains(&program))
+            && !next.is_empty()
+            && !next.starts_with('-');
         if is_variable(first) {
             launch.variables.push(first.clone());
             launch.words = rest;
@@ -150,6 +151,16 @@ pub fn inline_script(words: &[String], input: &str) -> Option<String> {
         }
     }
     (!input.is_empty()).then(|| input.to_owned())
+}
+
+/// The programs that may start another, without the shell's own words.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    let own = ["{", "!", "do", "then", "else", "time", "exec", "command", "builtin"];
+    // What runs as another user, or apart from the terminal, is left alone.
+    let apart = ["sudo", "doas", "runuser", "nohup", "setsid"];
+    let launchers = LAUNCHERS.iter().chain(ENVIRONMENTS).map(|(name, _)| *name);
+    let launchers = launchers.filter(move |name| !own.contains(name) && !apart.contains(name));
+    launchers.chain(SHELLS.iter().copied()).chain(["python", "php"])
 }
 
 pub fn is_shell(program: &str) -> bool {

@@ -4,6 +4,8 @@
 //! - `pipeline` splits a command line into parts, and `filters` says what their pipes may have hidden.
 //! - `launchers` finds the program behind `sudo`, `timeout` and their like.
 //! - `step` recognises test runners, build tools and viewers, and `shell` judges a line by them.
+//! - `checks` says which commands test, build or lint.
+//! - `rounds` splits the output of a watcher or a loop into its runs.
 //! - `destructive` recognises commands that cannot be undone.
 //! - `identity` says when two lines are the same command.
 //! - `output` reads what test runners, compilers and linters print.
@@ -11,6 +13,7 @@
 //! - `selection` says whether a command's arguments select a given test.
 //! - `test_command` goes the other way, from a file to the command that tests it.
 
+pub mod checks;
 pub mod destructive;
 mod evidence;
 mod filters;
@@ -18,6 +21,7 @@ mod identity;
 mod launchers;
 pub mod output;
 pub mod pipeline;
+pub mod rounds;
 pub mod run;
 pub mod selection;
 pub mod shell;

@@ -53,6 +53,8 @@ pub struct Run {
     pub commit: Option<String>,
     /// When it started by the system's clock, if that is known.
     pub started: Option<Time>,
+    /// Whether it is one round of a watcher, which may run only some of its tests or tools.
+    pub is_round: bool,
 }
 
 /// Whether a run passed.
@@ -92,6 +94,7 @@ impl Run {
             entered: None,
             commit: None,
             started: None,
+            is_round: false,
         }
     }
 
@@ -187,6 +190,12 @@ impl Run {
         }
         let moves = self.steps.iter().filter_map(Step::moves_to);
         moves.fold(self.folder.clone(), |from, to| from.join(&to).unwrap_or(from))
+    }
+
+    /// Whether it tests, builds or lints, and nothing after that can have been what failed.
+    pub fn failed_in_check(&self) -> bool {
+        let is_idle = |step: &&Step| step.is_viewer() || step.program == "cd";
+        self.steps.iter().rfind(|step| !is_idle(step)).is_some_and(Step::checks)
     }
 
     /// Whether any test ran.

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::identity;
 use super::run::Run;
 use super::shell::Step;
 use crate::base::{RepoPath, words};
@@ -55,7 +56,53 @@ const FILTERS: &[&str] = &[
 const NAME_FILTERS: &[&str] = &["-k", "-t", "-run", "--testNamePattern", "--test-name-pattern"];
 const SUBCOMMANDS: &[&str] = &[
     "test", "run", "discover", "check", "build", "vet", "clippy", "nextest", "clean", "verify",
-    "compile",
+    "compile", "watch",
+];
+/// The programs whose filters are all in `FILTERS`. Any flag of another may be one.
+const KNOWN_PROGRAMS: &[&str] = &[
+    "pytest",
+    "py.test",
+    "unittest",
+    "runtests.py",
+    "manage.py",
+    "jest",
+    "vitest",
+    "node",
+    "cargo",
+    "go",
+    "mvn",
+    "mvnw",
+    "gradle",
+    "gradlew",
+    "npm",
+    "pnpm",
+    "yarn",
+    "make",
+    "tox",
+    "nox",
+    "ruff",
+    "mypy",
+    "eslint",
+    "tsc",
+];
+/// The starts of flags that leave no test out, whichever program has them.
+const OTHER_FLAGS: &[&str] = &[
+    "-v",
+    "-I",
+    "-j",
+    "--watch",
+    "--logger",
+    "--no-build",
+    "--no-restore",
+    "--format",
+    "--seed",
+    "--output-on-failure",
+    "--test-dir",
+    "--log-junit",
+    "--workers",
+    "--retries",
+    "--parallel",
+    "--coverage",
 ];
 
 /// Whether a command selects a test.
@@ -68,7 +115,15 @@ pub enum Picks {
 
 /// Whether a flag narrows the tests, as `-k` does.
 pub fn has_filter(step: &Step) -> bool {
-    step.arguments.iter().any(|word| is_filter(word))
+    step.arguments.iter().any(|word| is_filter(word)) || has_unknown_flag(step)
+}
+
+fn has_unknown_flag(step: &Step) -> bool {
+    let is_unknown = |word: &String| {
+        word.starts_with('-') && word != "--" && !OTHER_FLAGS.iter().any(|it| word.starts_with(it))
+    };
+    !KNOWN_PROGRAMS.contains(&step.program.as_str())
+        && identity::arguments(step).iter().any(is_unknown)
 }
 
 fn is_filter(word: &str) -> bool {
@@ -109,7 +164,7 @@ fn may_filter_out(step: &Step, file: &RepoPath, details: &FailureDetails) -> boo
             _ => is_filter(word),
         }
     };
-    step.arguments.iter().enumerate().any(leaves_out)
+    step.arguments.iter().enumerate().any(leaves_out) || has_unknown_flag(step)
 }
 
 /// Whether a flag ends the run at a failure, which not every runner says in its output.
@@ -122,6 +177,10 @@ pub fn stops_at_failure(step: &Step) -> bool {
         "-failfast",
         "--fail-fast",
         "--bail",
+        "--stop-on-",
+        "--abort",
+        "--max-failures",
+        "--next-failure",
     ];
     let has_letter = |word: &str, letter: char, others: &str| {
         let letters = word.strip_prefix('-').unwrap_or_default();
@@ -132,6 +191,22 @@ pub fn stops_at_failure(step: &Step) -> bool {
             || (step.program == "pytest" && has_letter(word, 'x', "qvsl"))
             || (step.program == "unittest" && has_letter(word, 'f', "qvbc"))
     })
+}
+
+/// Whether a runner is one for the language of a test's file.
+pub fn runs_language(step: &Step, file: &RepoPath) -> bool {
+    let extensions: &[&str] = match step.program.as_str() {
+        "pytest" | "py.test" | "unittest" => &["py"],
+        "jest" | "vitest" | "mocha" => &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"],
+        "mvn" | "mvnw" | "gradle" | "gradlew" => &["java", "kt", "scala"],
+        "cargo" => &["rs"],
+        "go" => &["go"],
+        "dotnet" => &["cs"],
+        "rspec" => &["rb"],
+        "phpunit" => &["php"],
+        _ => &[],
+    };
+    extensions.contains(&file.extension())
 }
 
 /// Whether cargo is told to run one test binary, so that its tally is that of the run.
@@ -209,6 +284,10 @@ fn is_setting(flag: &str) -> bool {
 }
 
 fn path_of(selector: &str) -> &str {
+    // A project of .NET stands for its folder.
+    if selector.ends_with("proj") || selector.ends_with(".sln") {
+        return selector.rsplit_once('/').map_or(".", |(folder, _)| folder);
+    }
     selector.split("::").next().unwrap_or_default().trim_end_matches("...")
 }
 

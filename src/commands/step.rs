@@ -2,7 +2,7 @@
 
 use super::launchers::name;
 
-const TEST_RUNNERS: &[&str] = &[
+pub(super) const TEST_RUNNERS: &[&str] = &[
     "pytest",
     "py.test",
     "unittest",
@@ -17,9 +17,17 @@ const TEST_RUNNERS: &[&str] = &[
     "ctest",
     "bats",
     "gotestsum",
+    "busted",
+    "jasmine",
+    "karma",
+    "nose2",
+    "paratest",
+    "pest",
+    "ptw",
+    "pytest-watch",
 ];
 /// Programs that test when one of their arguments says so.
-const BUILD_TOOLS: &[&str] = &[
+pub(super) const BUILD_TOOLS: &[&str] = &[
     "cargo",
     "go",
     "npm",
@@ -45,9 +53,40 @@ const BUILD_TOOLS: &[&str] = &[
     "composer",
     "playwright",
     "manage.py",
+    "artisan",
+    "sbt",
+    "mill",
+    "dart",
+    "flutter",
+    "meson",
 ];
 
-const LINTERS: &[&str] = &["ruff", "mypy", "eslint", "tsc", "golangci-lint"];
+pub(super) const LINTERS: &[&str] = &[
+    "ruff",
+    "mypy",
+    "pyright",
+    "basedpyright",
+    "ty",
+    "flake8",
+    "pylint",
+    "eslint",
+    "biome",
+    "oxlint",
+    "stylelint",
+    "tsc",
+    "vue-tsc",
+    "svelte-check",
+    "golangci-lint",
+    "staticcheck",
+    "rubocop",
+    "phpstan",
+    "psalm",
+    "ktlint",
+    "swiftlint",
+    "clang-tidy",
+    "luacheck",
+    "shellcheck",
+];
 /// Programs that show or filter the output of others.
 const VIEWERS: &[&str] = &[
     "tail", "head", "grep", "egrep", "fgrep", "rg", "tee", "less", "more", "cat", "bat", "sed",
@@ -87,13 +126,20 @@ pub struct Step {
     /// Its file name; for `python -m x` or `sh x`, that of what they run.
     pub program: String,
     pub arguments: Vec<String>,
+    /// Whether it is named by a path, as a project's own programs are.
+    pub has_folder: bool,
     /// The folder that a launcher starts it in, as in `env -C api make`.
     pub started_in: Option<String>,
 }
 
 impl Step {
     pub(super) fn new(path: &str, arguments: &[String]) -> Self {
-        Self { program: name(path).into(), arguments: arguments.to_vec(), started_in: None }
+        Self {
+            program: name(path).into(),
+            arguments: arguments.to_vec(),
+            has_folder: path.contains('/'),
+            started_in: None,
+        }
     }
 
     /// Whether it shows or filters text, and does no work of its own.
@@ -191,7 +237,7 @@ impl Step {
     }
 
     /// A build tool's arguments before `--`, without flags, their values and settings.
-    fn operands(&self) -> Vec<&str> {
+    pub(super) fn operands(&self) -> Vec<&str> {
         let mut operands = Vec::new();
         let mut words = self.arguments.iter().map(String::as_str).take_while(|word| *word != "--");
         while let Some(word) = words.next() {
@@ -216,8 +262,17 @@ impl Step {
                 word.starts_with("test")
                     || ["runtest", "runtests", "unittest", "unittests", "selftest"].contains(&word)
             });
+        let is_own_program = self.has_folder
+            && program != "test"
+            && program.split(['_', '-']).any(|word| ["test", "tests", "unittests"].contains(&word));
+        let is_ruby_test = |file: &String| {
+            let name = name(file);
+            name.ends_with("_test.rb") || (name.starts_with("test_") && name.ends_with(".rb"))
+        };
         TEST_RUNNERS.contains(&program)
             || is_script
+            || is_own_program
+            || (program == "ruby" && self.arguments.iter().any(is_ruby_test))
             || (self.is_build_tool() && !installs && self.arguments.iter().any(|it| says_test(it)))
             || (program == "make" && self.arguments == ["check"])
     }

@@ -8,6 +8,7 @@
 //! - `records` checks the store's logs.
 //! - `activity` checks how well recent work was recorded.
 //! - `agents` checks the agents' instructions, hooks and MCP server.
+//! - `shell` checks that the user's shell passes on its test runs.
 //! - `python_names` has the checks that exist only because the Python tool had them.
 //! - `sharing` examines how records are shared through git, for `portability status` too.
 
@@ -19,6 +20,7 @@ mod records;
 mod repository;
 mod run;
 mod sharing;
+mod shell;
 
 pub use self::check::{Check, Severity};
 pub use self::run::{Mode, run_checks};

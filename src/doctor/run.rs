@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::check::Check;
 use super::sharing::SharingStatus;
-use super::{activity, agents, python_names, records, repository};
+use super::{activity, agents, python_names, records, repository, shell};
 use crate::base::Result;
 use crate::store::{EXECUTION_LOG, Store};
 use crate::workspace::Context;
@@ -51,5 +51,6 @@ pub fn run_checks(context: &Context, mode: Mode) -> Result<Vec<Check>> {
     checks.push(agents::hook_faults(root, context.now));
     checks.push(repository::stalled_files(root));
     checks.push(repository::journal(store));
+    checks.push(shell::integration(root));
     Ok(checks)
 }

@@ -56,9 +56,11 @@ fn meant(tree: &TestedCode, caller: &Site, name: &str) -> Option<Site> {
         let mut imports = imports.filter(|line| {
             ["use ", "import ", "from ", "#include"].iter().any(|word| line.starts_with(word))
         });
-        imports.any(|line| {
-            line.contains(['*', '{', '(', '#']) || words::names(line).any(|word| word == name)
-        })
+        // Swift imports a whole module.
+        caller.source.text.contains("@testable import ")
+            || imports.any(|line| {
+                line.contains(['*', '{', '(', '#']) || words::names(line).any(|word| word == name)
+            })
     };
     let family =
         |site: &Site| Language::from_path(site.path()).map(|language| language.lexis.line_comment);
@@ -77,8 +79,10 @@ fn meant(tree: &TestedCode, caller: &Site, name: &str) -> Option<Site> {
         let nearness =
             path.split('/').zip(caller.path().split('/')).take_while(|(a, b)| a == b).count();
         let folders = path.folder().split('/').filter(|folder| mentioned.contains(folder)).count();
-        let is_namesake =
-            words::names(&caller.path().name().replace('_', " ")).any(|word| word == stem);
+        let own = caller.path().name().replace('_', " ");
+        let is_namesake = words::names(&own).any(|word| {
+            ["", "Test", "Tests", "Spec"].iter().any(|end| word.strip_suffix(end) == Some(stem))
+        });
         let is_known = signs.contains(&true)
             || is_namesake
             || (owner.is_empty() && (folders > 0 || is_imported()));

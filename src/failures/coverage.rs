@@ -8,6 +8,7 @@ use crate::base::{RepoPath, redact};
 use crate::commands::output::{Frame, Problem, Test};
 use crate::commands::run::{Outcome, Run};
 use crate::commands::selection::Picks;
+use crate::commands::shell::Step;
 use crate::commands::{identity, output, rerunnable, selection, shell};
 use crate::store::{Class, FailureDetails, Record};
 use crate::workspace::Context;
@@ -28,13 +29,33 @@ pub fn shows_gone(context: &Context, run: &Run, record: &Record) -> bool {
             && rerunnable(&command).is_some();
     };
     let reading = &run.reading;
+    let same_tool = reading.tools.contains(&details.tool.as_str());
+    // A round of a loop may hold the output of only one of its tools.
+    let stops_tests = matches!(details.class, Class::Compile | Class::Crash) && run.tested();
+    if run.is_round
+        && run.exit_code.is_none()
+        && !same_tool
+        && !stops_tests
+        && details.class != Class::Test
+    {
+        return false;
+    }
+    // Of an analyser's report, nothing is known but its name.
+    let same_command = same_command
+        || (run.command.is_empty()
+            && occurrence.folder == run.folder
+            && details.class != Class::Test
+            && same_tool
+            && reading.analyser.as_ref().is_none_or(|name| *name == details.program));
     let file = || occurrence.anchors.first().map(|anchor| context.place(anchor).path);
     let takes_in_file =
         || file().is_some_and(|file| selection::picks(context, run, &file, details) == Picks::Yes);
     let step = run.main_step().filter(|step| step.program == details.program);
     let same_job = || {
-        let known = occurrence.commands.iter().flat_map(|line| shell::steps(line));
-        step.is_some_and(|step| known.into_iter().any(|known| known.job() == step.job()))
+        let mut known = occurrence.commands.iter().flat_map(|line| shell::steps(line));
+        let is_its = |step: &Step| known.any(|known| known.job() == step.job());
+        step.is_some_and(is_its)
+            || (occurrence.commands.is_empty() && (step.is_some() || same_tool))
     };
     // An error may lie in what was cut, but cargo runs no test until all is compiled.
     let shows_errors = details.tool == "rustc" || !reading.is_cut || reading.names_every_failure();
@@ -44,7 +65,7 @@ pub fn shows_gone(context: &Context, run: &Run, record: &Record) -> bool {
     // Without the status, only a whole output or the tool's own word shows that it passed.
     let passed = passed
         && (run.has_own_status()
-            || reading.tools.contains(&details.tool.as_str())
+            || same_tool
             || (!reading.is_cut && details.tool != output::UNKNOWN_TOOL)
             || (details.class != Class::Lint && reading.names_every_failure()));
     match details.class {
@@ -122,14 +143,20 @@ fn test_passed(
         return false;
     }
     let file = place.as_ref().map(|place| &place.path);
+    let reading = &run.reading;
+    let same_tool = reading.tools.contains(&details.tool.as_str());
+    // A log that names no command ran the same tests if it counts as many.
+    let has_same_tests = run.command.is_empty()
+        && same_tool
+        && reading.ran.is_none_or(|ran| ran >= details.ran && reading.left_out <= details.left_out);
     let picks = match file {
-        _ if same_command => Picks::Yes,
+        _ if same_command || (has_same_tests && !output::reads_reports(&details.tool)) => {
+            Picks::Yes
+        }
         Some(file) => selection::picks(context, run, file, details),
         None if record.latest.folder == run.folder => Picks::Unknown,
         None => Picks::No,
     };
-    let reading = &run.reading;
-    let same_tool = reading.tools.contains(&details.tool.as_str());
     let is_its_function = |test: &Test| is_same_test(test, details, place.as_ref(), same_tool);
     let is_it = |test: &Test| {
         is_its_function(test) && (test.case.is_empty() || redact::text(&test.case) == details.case)
@@ -172,6 +199,7 @@ fn test_passed(
     if reading.lists_passes
         || reading.ran == Some(0)
         || !ran_to_the_end
+        || (run.is_round && !same_tool)
         || has_moved_file(details, file) && reading.groups.is_empty() && !same_command
     {
         return false;
@@ -197,9 +225,13 @@ fn test_passed(
             picks == Picks::Yes
                 && (same_command
                     || same_tool
-                    || run
-                        .main_step()
-                        .is_some_and(|step| step.is_test() && step.program == details.program))
+                    || run.main_step().is_some_and(|step| {
+                        let fits = |file| {
+                            details.program.is_empty() && selection::runs_language(step, file)
+                        };
+                        step.is_test()
+                            && (step.program == details.program || file.is_some_and(fits))
+                    }))
         }
     }
 }

@@ -71,6 +71,17 @@ impl Failure<'_> {
         self.problem.test.as_ref().filter(|_| self.crowd.is_none())
     }
 
+    /// Equal for the failures of one test or place, in whichever format a run is read.
+    pub fn subject(&self) -> u64 {
+        let site = self.located.test.as_ref().or(self.located.trace.last());
+        let name = self.test().map_or("", |test| &test.name);
+        let is_exact = site.is_some_and(|site| site.index.is_some());
+        hash::chain(
+            hash::digest(site.map(Site::address).unwrap_or_default()),
+            if is_exact { "" } else { name },
+        )
+    }
+
     pub fn class(&self) -> Class {
         match self.problem.class {
             _ if self.crowd.is_some() => Class::Outside,
@@ -93,11 +104,16 @@ pub fn failures<'a>(tree: &TestedCode, run: &Run, problems: &'a [Problem]) -> Ve
     }
     let mut found = Vec::new();
     let mut merged = Vec::new();
-    for (problem, key) in problems.iter().zip(&keys) {
+    // Of too many failures, a linter's matter least.
+    let is_minor = |(problem, _): &(&Problem, _)| problem.class == output::Class::Lint;
+    for (problem, key) in problems.iter().zip(&keys).sorted_by_key(is_minor) {
         if found.len() == MOST_FAILURES || merged.contains(&key) {
             continue;
         }
         let mut located = locate(tree, &folder, problem);
+        if located.test.as_ref().is_some_and(is_meant_to_fail) {
+            continue;
+        }
         let crowd = crowds.get(key.as_str()).copied().unwrap_or(0);
         let is_shared_fault = crowd >= CROWD && is_from_set_up(tree, problem, &located);
         let is_perhaps = !is_assertion(&problem.message)
@@ -106,7 +122,14 @@ pub fn failures<'a>(tree: &TestedCode, run: &Run, problems: &'a [Problem]) -> Ve
             || is_shared_fault;
         if outside {
             merged.push(key);
-            located = Located::default();
+            // A fault in a fixture or a helper lies there, and not in any one test.
+            let trace = std::mem::take(&mut located.trace);
+            let is_in_code =
+                is_shared_fault && !is_perhaps && outside_cause(&problem.message).is_none();
+            located = Located {
+                trace: if is_in_code { trace } else { Vec::new() },
+                ..Located::default()
+            };
         }
         found.push(Failure {
             problem,
@@ -121,6 +144,12 @@ pub fn failures<'a>(tree: &TestedCode, run: &Run, problems: &'a [Problem]) -> Ve
         });
     }
     found
+}
+
+/// Catch2 reports such a test like any other, and only counts it apart.
+fn is_meant_to_fail(test: &Site) -> bool {
+    let head = test.text().split('{').next().filter(|_| test.index.is_some()).unwrap_or_default();
+    head.contains("[!mayfail]") || head.contains("[!shouldfail]")
 }
 
 fn outside_cause(message: &str) -> Option<&'static str> {
@@ -184,7 +213,11 @@ pub fn occurrence(
     let details = FailureDetails {
         class,
         tool: problem.tool.into(),
-        program: run.main_step().map(|step| step.program.clone()).unwrap_or_default(),
+        program: run
+            .main_step()
+            .map(|step| step.program.clone())
+            .or(reading.analyser.clone())
+            .unwrap_or_default(),
         message: signature::message_key(&summary),
         test_file: located.test.as_ref().map(|site| site.path().clone()),
         test_symbol: located.test.as_ref().map(Site::name).unwrap_or_default(),
@@ -223,7 +256,7 @@ pub fn occurrence(
             .unique()
             .collect_vec(),
         folder: run.folder.clone(),
-        commands: vec![run.command.clone()],
+        commands: Vec::from_iter(Some(run.command.clone()).filter(|line| !line.is_empty())),
         anchors: sites.iter().map(|site| tree.anchor(site)).collect(),
         failure: Some(details),
         ..Occurrence::default()

@@ -3,6 +3,12 @@
 //! Start at `record::record_run`, which takes a finished command and writes all the rows that it
 //! leads to.
 //!
+//! These files bring runs to it, and keep one run from being recorded twice:
+//!
+//! - `live`: follows a command while it runs, and records each round of a watcher.
+//! - `reports`: finds the report files that a run has left.
+//! - `sightings`: the failures that have just been recorded, and how each reached us.
+//!
 //! These files make the record of a failure:
 //!
 //! - `describe`: turns each problem in the output into an occurrence.
@@ -28,6 +34,7 @@ mod coverage;
 mod describe;
 mod fix;
 mod incident;
+pub mod live;
 mod locate;
 mod other_tests;
 pub mod passes;
@@ -35,8 +42,10 @@ pub mod pending;
 mod ranking;
 mod reach;
 pub mod record;
+pub mod reports;
 mod seen_before;
 mod settle;
+pub mod sightings;
 pub mod signature;
 mod skips;
 mod suspects;

@@ -1,16 +1,21 @@
 //! Recording a run: its failures are stored, and those that it shows to be gone are settled.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 
 use super::passes::PassingRun;
 use super::pending::{self, PendingChange};
 use super::seen_before::{self, SeenBefore};
+use super::settle::Settled;
+use super::sightings::{Channel, Sightings};
 use super::tested_code::TestedCode;
 use super::{describe, fix, incident, settle, suspects, verdict};
 use crate::base::{RepoPath, Result, Time, hash};
 use crate::changes::{Baseline, submodules};
 use crate::commands::output::Problem;
-use crate::commands::{Outcome, Run, output, shell};
+use crate::commands::rounds::{Round, Rounds};
+use crate::commands::{Outcome, Run, shell};
 use crate::recall::{Recalled, Undone};
 use crate::render::run_hint;
 use crate::store::{ALL, Body, OccurrenceSource, Origin, Record, Row, Status, VerdictKind};
@@ -18,6 +23,9 @@ use crate::work::open_work::OpenWork;
 use crate::work::test_runs::TestRuns;
 use crate::work::{local_commands, test_runs};
 use crate::workspace::Context;
+
+/// After this a run is recorded even though another is still at it.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 /// What a run added to the records.
 #[derive(Default, serde::Serialize)]
@@ -32,6 +40,10 @@ pub struct RecordedRun {
 }
 
 impl RecordedRun {
+    pub fn is_empty(&self) -> bool {
+        self.recorded.is_empty() && self.resolved.is_empty()
+    }
+
     /// The lines to print after the command's own output.
     pub fn hint(&self) -> String {
         run_hint::text(&self.seen_before, self.undone.as_ref())
@@ -44,44 +56,62 @@ pub struct CommandRun<'a> {
     pub command: &'a str,
     pub output: &'a str,
     pub exit_code: Option<i32>,
+    /// The reports and other logs of the same run.
+    pub more_outputs: &'a [&'a str],
     /// The commit that it tested, if not the work tree.
     pub commit: Option<String>,
-    /// Known only to `run`.
+    /// The same, if this clone does not have it.
+    pub unfetched_commit: Option<String>,
+    pub channel: Channel,
+    /// When it began or wrote its report, by the system's clock.
     pub started: Option<Time>,
     /// Where it began, if not in the caller's folder.
     pub folder: Option<RepoPath>,
+    /// Whether it is one round of a watcher.
+    pub is_round: bool,
+}
+
+/// The same as `record_run`, for callers of which several may see one run at the same moment.
+pub fn record_in_turn(context: &Context, finished: CommandRun) -> Result<RecordedRun> {
+    let lock = context.store.is_enabled().then(|| context.store.lock_local("runs", LONGEST_WAIT));
+    let recorded = record_run(context, finished);
+    drop(lock);
+    recorded
 }
 
 /// Reads the output of a command, and writes the rows that it leads to.
 pub fn record_run(context: &Context, finished: CommandRun) -> Result<RecordedRun> {
-    let CommandRun { command, output, exit_code, commit, started, folder } = finished;
+    let CommandRun { command, output, exit_code, started, is_round, .. } = finished;
     if context.is_automatic && (shell::is_ours(command) || !context.store.is_enabled()) {
         return Ok(RecordedRun::default());
+    }
+    // Only a watcher's last round is about today's code, and its status says only how it was quit.
+    if !is_round && let Some(last) = Rounds::last_in(command, output) {
+        let Some(Round { command, output, exit_code }) = &last else {
+            return Ok(RecordedRun::default());
+        };
+        let round =
+            CommandRun { command, output, exit_code: *exit_code, is_round: true, ..finished };
+        return record_run(context, round);
     }
     let locate = |from: &RepoPath, to: &str| {
         RepoPath::within(&context.root.path, &context.root.path.join(&**from).join(to))
     };
-    let folder = folder.unwrap_or_else(|| context.folder());
-    let mut run = Run { exit_code, commit, started, ..Run::new(command, folder, locate) };
-    run.read(output);
+    let folder = finished.folder.clone().unwrap_or_else(|| context.folder());
+    let commit = finished.commit.clone();
+    let mut run = Run { exit_code, commit, started, is_round, ..Run::new(command, folder, locate) };
+    run.read_all(output, finished.more_outputs);
     run.entered = crate::commands::entered(output, &run, locate);
-    // A hook or an editor sees every command, so it records only what a reader knows.
-    let guess = exit_code.filter(|_| run.needs_guess() && !context.is_automatic).map(|code| {
-        let mut guess = output::guess(output);
-        if guess.message.is_empty() {
-            guess.message = format!("{} exited with status {code}", run.command);
-        }
-        guess
-    });
-    let source = if started.is_some() { OccurrenceSource::Run } else { OccurrenceSource::Observe };
-    observe(context, &run, source, guess)
+    // A hook or an editor sees every command, and most that fail say nothing of the code.
+    let guess = (!context.is_automatic || run.failed_in_check()).then(|| run.guess(output));
+    observe(context, &run, &finished, guess.flatten())
 }
 
 /// `guess` stands in where the run failed and no reader found a problem.
 fn observe(
     context: &Context,
     run: &Run,
-    source: OccurrenceSource,
+    given: &CommandRun,
     guess: Option<Problem>,
 ) -> Result<RecordedRun> {
     context.root.require_repository()?;
@@ -89,19 +119,25 @@ fn observe(
     if outcome == Outcome::Unclear || (run.commit.is_none() && run.leaves_other_code()) {
         return Ok(RecordedRun::default());
     }
+    let failing = if outcome == Outcome::Failed { &run.reading.problems[..] } else { &[] };
     let problems =
-        if run.reading.problems.is_empty() { guess.as_slice() } else { &run.reading.problems };
+        failing.iter().cloned().chain(guess).chain(run.reading.flaky.clone()).collect_vec();
     let is_test_run = run.tested() || run.steps.iter().any(|step| step.is_test());
     if is_test_run || !problems.is_empty() {
         OpenWork::touch(context)?;
-        pending::follow(context);
+        if context.code.earlier.is_none() {
+            pending::follow(context);
+        }
     }
-    let found = match outcome == Outcome::Failed && !problems.is_empty() {
-        true => failures(context, run, source, problems)?,
-        false => Found::default(),
+    let found = match problems.is_empty() {
+        true => Found::default(),
+        false => failures(context, run, given, &problems)?,
     };
-    let Found { mut rows, recorded, seen_before, mut changes } = found;
-    let settled = settle::settle(context, run, &recorded)?;
+    let Found { mut rows, recorded, flaky, seen_before, mut changes } = found;
+    let is_comparable = given.unfetched_commit.is_none();
+    let settled =
+        if is_comparable { settle::settle(context, run, &recorded)? } else { Settled::default() };
+    Sightings::remove(context, &settled.rows.iter().map(|row| &row.record).collect_vec())?;
     let resolutions =
         settled.rows.iter().filter(|row| row.verdict().is_some_and(|it| it.fix.is_some()));
     let resolved = resolutions.map(|row| row.record.clone()).unique().collect_vec();
@@ -112,10 +148,13 @@ fn observe(
     if !rows.is_empty() {
         pending::add(context, changes)?;
     }
-    if run.commit.is_none() && is_test_run {
+    context.store.append_run(&settle::flaky(context, &flaky)?)?;
+    if run.commit.is_none() && is_test_run && is_comparable && !run.command.is_empty() {
         TestRuns::save_run(context, run, outcome == Outcome::Passed && run.tested())?;
     }
-    PassingRun::save(context, run)?;
+    if is_comparable {
+        PassingRun::save(context, run)?;
+    }
 
     let recall = |record: Record| Recalled::new(context, record);
     let current = |ids: &[String]| -> Result<Vec<Recalled>> {
@@ -136,6 +175,8 @@ struct Found {
     rows: Vec<Row>,
     /// The ids of their records.
     recorded: Vec<String>,
+    /// Those of them whose tests passed on a later try.
+    flaky: Vec<String>,
     seen_before: SeenBefore,
     /// What has been tried against the incidents that go on.
     changes: Vec<PendingChange>,
@@ -144,20 +185,22 @@ struct Found {
 fn failures(
     context: &Context,
     run: &Run,
-    source: OccurrenceSource,
+    given: &CommandRun,
     problems: &[Problem],
 ) -> Result<Found> {
     let tree = TestedCode::new(context, run.commit.as_deref())?;
     let execution = hash::random_id();
     let mut origin = context.origin()?;
-    let dirty = match &run.commit {
+    let dirty = match run.commit.as_ref().or(given.unfetched_commit.as_ref()) {
         Some(commit) => {
             origin = Origin { commit: commit.clone(), branch: String::new(), ..origin };
             false
         }
         None => {
             let baseline = Baseline::take(context)?;
-            local_commands::add(context, &run.folder, &run.command)?;
+            if !run.command.is_empty() {
+                local_commands::add(context, &run.folder, &run.command)?;
+            }
             test_runs::save_baseline(context, &execution, &baseline)?;
             !baseline.is_clean()
         }
@@ -166,11 +209,19 @@ fn failures(
     let located = failures.iter().map(|failure| (failure.test(), &failure.located)).collect_vec();
     let blames = suspects::blame(&tree, run, &located)?;
     for (failure, blame) in failures.iter_mut().zip(blames) {
-        failure.blame = blame;
+        // What has changed here says nothing of a commit that is not here.
+        if given.unfetched_commit.is_none() || !blame.basis.is_change() {
+            failure.blame = blame;
+        }
     }
     incident::assign(&tree, &execution, &mut failures)?;
 
     let submodules = if run.commit.is_none() { submodules::state(context) } else { String::new() };
+    let source = if given.channel == Channel::Run {
+        OccurrenceSource::Run
+    } else {
+        OccurrenceSource::Observe
+    };
     let describe = |failure| {
         let (id, mut occurrence) = describe::occurrence(&tree, run, failure, dirty);
         occurrence.source = source.clone();
@@ -192,13 +243,23 @@ fn failures(
         for record in earlier.iter().filter(|record| record.untested_fix.is_some()) {
             found.rows.extend(verdict::withdraw_all(context, record, VerdictKind::Changed)?);
         }
-        if run.commit.is_none() {
+        if run.commit.is_none() && given.unfetched_commit.is_none() {
             found.changes.extend(fix::tried(&tree, &earlier)?);
         }
     }
-    for (id, occurrence) in occurrences.into_iter().unique_by(|(id, _)| id.clone()) {
-        found.recorded.push(id.clone());
-        found.rows.push(Row::new(id, context.now, Body::Occurrence(occurrence.into())));
+    let subjects =
+        failures.iter().zip(&occurrences).map(|(it, (id, _))| (it.subject(), id.as_str()));
+    let sighted = Sightings::add(context, given.channel, given.started, &subjects.collect_vec())?;
+    for (((id, occurrence), failure), known) in occurrences.into_iter().zip(&failures).zip(sighted)
+    {
+        if !known.is_empty() {
+            found.recorded.extend(known);
+        } else if !found.recorded.contains(&id) {
+            found.recorded.push(id.clone());
+            found.flaky.extend(run.reading.flaky.contains(failure.problem).then(|| id.clone()));
+            found.rows.push(Row::new(id, context.now, Body::Occurrence(occurrence.into())));
+        }
     }
+    found.recorded = found.recorded.into_iter().unique().collect();
     Ok(found)
 }

@@ -33,7 +33,11 @@ pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Settle
         for plain in rerunnable(&command).into_iter().chain([identity(&command)]) {
             keys.extend(store.unresolved_of_command(&run.folder, &plain, MOST_CANDIDATES)?);
         }
-        for tool in run.reading.tools.iter().map(AsRef::as_ref).chain(program) {
+        let programs = run.steps.iter().filter(|step| step.checks()).map(|it| it.program.as_str());
+        // A report does not say which runner wrote it.
+        let formats = ["junit", "trx", "nunit", "xunit"].into_iter().filter(|_| run.tested());
+        let tools = run.reading.tools.iter().map(AsRef::as_ref).chain(program).chain(programs);
+        for tool in tools.chain(formats).unique() {
             keys.extend(store.unresolved_of_tool(tool, MOST_CANDIDATES)?);
         }
         // A test that is named as passing may have failed under another runner.
@@ -61,6 +65,17 @@ pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Settle
         settle_incident(&tree, &mut comparisons, incident, &mut settled)?;
     }
     Ok(settled)
+}
+
+/// The verdicts on failures whose tests passed when their runner tried them again.
+pub fn flaky(context: &Context, ids: &[String]) -> Result<Vec<Row>> {
+    let mut settled = Settled::default();
+    for id in ids {
+        if let Some(record) = context.read(|store| store.by_id(id))? {
+            settled.add(context, &record, &Verdict::new(VerdictKind::Flaky))?;
+        }
+    }
+    Ok(settled.rows)
 }
 
 /// The failures of one incident share one fix.
@@ -167,6 +182,16 @@ impl Since {
             if !is_later(context, git, failed, occurrence) || is_stashed(context, git, occurrence) {
                 return Ok(Self::NotLater);
             }
+        }
+        let origin = &occurrence.origin;
+        // It failed in CI, on a commit that this clone has yet to fetch.
+        if git.is_some()
+            && failed.is_none()
+            && !origin.commit.is_empty()
+            && origin.branch.is_empty()
+            && !is_own_edit
+        {
+            return Ok(Self::NotLater);
         }
         let from_commit = || Baseline::at_commit(git?, failed.clone().filter(|_| !is_own_edit)?);
         Ok(match test_runs::load_baseline(context, &occurrence.execution).or_else(from_commit) {

@@ -24,6 +24,20 @@ const SKIP_MARKS: &[&str] = &[
     "@Disabled",
     "@Ignore",
     "assume",
+    "skip(",
+    "skip \"",
+    "skip '",
+    "xit ",
+    "xit(",
+    "pending(",
+    "pending \"",
+    "pending '",
+    "markTest",
+    "[Ignore",
+    "Skip = ",
+    "Assert.Ignore",
+    "GTEST_SKIP",
+    "XCTSkip",
 ];
 /// In JavaScript this skips every other test of the file.
 const ONLY_MARK: &str = ".only(";

@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use super::extensions::Activity;
 use super::project::Project;
-use super::publish;
 use super::watch::{FolderWatch, QUIET, Wake, Watchers, wait};
+use super::{publish, reports};
 use crate::base::git::Git;
 use crate::base::limits;
 use crate::base::store_dir::{JOURNALS, STORE_FOLDER};
@@ -48,11 +48,13 @@ pub fn start(project: &Arc<Project>) -> Watchers {
     let scanner = files.wake.clone();
     std::thread::spawn(move || follow_store(&weak, &watch, &store_wakes, &scanner));
 
+    let reports = reports::start(project);
     let weak = Arc::downgrade(project);
     let watch = Arc::downgrade(&files);
-    let follow = move || follow_files(&weak, &watch, &file_wakes);
+    let finder = reports.wake.clone();
+    let follow = move || follow_files(&weak, &watch, &file_wakes, &finder);
     let _ = std::thread::Builder::new().stack_size(limits::STACK).spawn(follow);
-    Watchers { store, files }
+    Watchers { store, files, _reports: reports }
 }
 
 /// Tells the editor of each change to the store. `scanner` wakes the files' thread.
@@ -119,10 +121,12 @@ fn store_folders(store: &Store) -> Vec<PathBuf> {
 }
 
 /// Refreshes the map after each change to the files, and tells the editor if the map has changed.
+/// `finder` wakes the thread of the reports, whose places depend on the projects.
 fn follow_files(
     project: &Weak<Project>,
     watch: &Weak<FolderWatch>,
     wakes: &Receiver<Wake>,
+    finder: &Sender<Wake>,
 ) -> Option<()> {
     let mut poll = None;
     let mut pause = Duration::ZERO;
@@ -137,6 +141,9 @@ fn follow_files(
         if store.is_enabled() && store.check_format().is_ok() {
             refresh_map(&project, &watch);
             let map = project.workspace.mapper.last();
+            if last_map.as_ref().is_none_or(|last| last.files.len() != map.files.len()) {
+                let _ = finder.send(Wake::Changed);
+            }
             // A commit changes no file, but it ends a warning and words a fix.
             let head = project.workspace.root.git.as_ref().map(Git::head);
             let has_same_head = std::mem::replace(&mut last_head, head.clone()) == head;

@@ -12,7 +12,7 @@ use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
 
 use super::convert::Encoding;
-use super::extensions::{Changed, Closed, Status};
+use super::extensions::{Changed, Closed, Observed, Status};
 use super::settings::{Mode, Settings};
 use crate::base::locked;
 
@@ -60,6 +60,7 @@ pub enum Message {
     Status(Status),
     Changed(Changed),
     Closed(Closed),
+    Observed(Observed),
     Diagnostics {
         uri: Url,
         diagnostics: Vec<Diagnostic>,
@@ -143,6 +144,7 @@ async fn send_all(
             Message::Status(status) => client.send_notification::<Status>(status).await,
             Message::Changed(changed) => client.send_notification::<Changed>(changed).await,
             Message::Closed(closed) => client.send_notification::<Closed>(closed).await,
+            Message::Observed(run) => client.send_notification::<Observed>(run).await,
             Message::Diagnostics { uri, diagnostics, version } => {
                 client.publish_diagnostics(uri, diagnostics, version).await
             }

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tower_lsp::lsp_types::notification::Notification;
 
+use crate::base::json;
+use crate::failures::record::RecordedRun;
 use crate::recall::Recalled;
 use crate::render::hover::Card;
 
@@ -56,6 +58,41 @@ pub struct Closed {
 impl Notification for Closed {
     type Params = Self;
     const METHOD: &'static str = "aictx/closed";
+}
+
+/// The editor's notification with more output of a command that runs in one of its terminals.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct TerminalOutput {
+    /// The editor's own name for this run of the command.
+    pub id: String,
+    /// With `command`, it is sent the first time only.
+    pub repo: Option<String>,
+    pub command: Option<String>,
+    pub output: String,
+    pub ended: bool,
+    /// Left out if the command was stopped.
+    pub exit_code: Option<i32>,
+}
+
+/// The notification that such a command, or a round of it, has changed the records.
+#[derive(Serialize, Deserialize)]
+pub struct Observed {
+    pub repo: String,
+    /// As the reply of `aictx/observe`.
+    #[serde(flatten)]
+    pub run: Value,
+}
+
+impl Observed {
+    pub fn new(repo: String, run: &RecordedRun) -> Self {
+        Self { repo, run: json::value(run) }
+    }
+}
+
+impl Notification for Observed {
+    type Params = Self;
+    const METHOD: &'static str = "aictx/observed";
 }
 
 /// The one argument of a command that a lens or a code action offers.

@@ -11,7 +11,9 @@
 //! - `commands.rs`: the operations, as custom requests and as commands.
 //! - `show.rs`: the request and the command that give some records in full.
 //! - `state.rs`: which project a folder, a document or a request belongs to.
+//! - `terminals.rs`: the commands that are running in the editor's terminals.
 //! - `background.rs`: the threads that keep a project up to date.
+//! - `reports.rs`: the thread that notices new report files.
 //! - `publish.rs`: diagnostics, the status and other messages that the editor does not ask for.
 //! - `annotations.rs`: a file's records as lenses, hovers, diagnostics and code actions.
 //! - `project.rs`: one repository, with its open documents and its caches.
@@ -33,10 +35,12 @@ pub mod frames;
 mod histories;
 mod project;
 mod publish;
+mod reports;
 mod server;
 mod settings;
 mod show;
 mod state;
+mod terminals;
 mod watch;
 
 use std::panic::AssertUnwindSafe;

@@ -16,6 +16,7 @@ use super::annotations::AnnotatedFile;
 use super::commands;
 use super::convert::Encoding;
 use super::editor::{Capabilities, Editor};
+use super::extensions::TerminalOutput;
 use super::frames::Incoming;
 use super::state::State;
 use crate::base::platform;
@@ -45,7 +46,10 @@ pub fn service(shutdown: mpsc::Sender<Incoming>) -> (LspService<Server>, ClientS
         builder =
             builder.custom_method(format!("aictx/{}", operation.camel_name()).leak(), handler);
     }
-    builder.custom_method("aictx/show", Server::show).finish()
+    builder
+        .custom_method("aictx/show", Server::show)
+        .custom_method("aictx/output", Server::output)
+        .finish()
 }
 
 impl Server {
@@ -61,6 +65,10 @@ impl Server {
 
     async fn show(&self, parameters: Value) -> Result<Value> {
         commands::show(&*self.state()?, parameters).await
+    }
+
+    async fn output(&self, message: TerminalOutput) {
+        self.update(|state| state.terminals.receive(message, |repo| state.for_request(repo, None)));
     }
 
     /// Answers a request about one file. A file that is unknown, or has no records, gets the default.

@@ -9,6 +9,7 @@ use super::convert::{Positions, document_key};
 use super::editor::{Editor, Message};
 use super::extensions::Closed;
 use super::project::{Document, Project};
+use super::terminals::Terminals;
 use super::{background, convert};
 use crate::base::root::Root;
 use crate::base::store_dir::STORE_FOLDER;
@@ -18,6 +19,7 @@ use crate::map::Buffer;
 /// All that the server knows between messages.
 pub struct State {
     pub editor: Editor,
+    pub terminals: Terminals,
     /// In the editor's order.
     folders: Mutex<Vec<WorkspaceFolder>>,
     projects: Mutex<Vec<Arc<Project>>>,
@@ -32,7 +34,12 @@ struct WorkspaceFolder {
 
 impl State {
     pub fn new(editor: Editor) -> Self {
-        Self { editor, folders: Mutex::default(), projects: Mutex::default() }
+        Self {
+            editor,
+            terminals: Terminals::default(),
+            folders: Mutex::default(),
+            projects: Mutex::default(),
+        }
     }
 
     pub fn add_folder(&self, uri: &Url) {

@@ -26,10 +26,12 @@ pub enum Wake {
     Configured,
 }
 
-/// The two watches of a project. Dropping them ends its threads.
+/// The watches of a project. Dropping them ends its threads.
 pub struct Watchers {
     pub store: Arc<FolderWatch>,
     pub files: Arc<FolderWatch>,
+    /// Only held, to keep its thread alive.
+    pub _reports: Arc<FolderWatch>,
 }
 
 /// Watches a set of folders without recursion, so that an ignored folder costs nothing.

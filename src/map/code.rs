@@ -9,7 +9,7 @@ use super::search::Hit;
 use super::{Buffers, Map, Mapper, Outline, Refresh, Source, search};
 use crate::base::control::Control;
 use crate::base::platform::Stamp;
-use crate::base::{RepoPath, Result, hash, locked};
+use crate::base::{RepoPath, Result, fs, hash, locked};
 
 /// How current a request needs the map to be.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -23,6 +23,21 @@ pub enum Freshness {
     Instant,
 }
 
+/// The files as they were before the latest edits.
+pub struct EarlierCode {
+    map: Arc<Map>,
+    /// The files that differed from the commit.
+    pub dirty: Vec<RepoPath>,
+    /// Each file that has changed since, or `None` if it did not exist.
+    pub sources: FxHashMap<RepoPath, Option<Arc<Source>>>,
+}
+
+impl EarlierCode {
+    pub fn new(map: Arc<Map>, dirty: Vec<RepoPath>) -> Self {
+        Self { map, dirty, sources: FxHashMap::default() }
+    }
+}
+
 /// One request's view of the code. It scans at most once, and only if asked for the whole map.
 pub struct Code<'a> {
     mapper: &'a Mapper,
@@ -30,6 +45,8 @@ pub struct Code<'a> {
     freshness: Freshness,
     control: Control,
     map: OnceLock<Arc<Map>>,
+    /// If set, it stands for the disk.
+    pub earlier: Option<EarlierCode>,
     outlines: Mutex<FxHashMap<RepoPath, Option<Arc<Outline>>>>,
 }
 
@@ -46,8 +63,15 @@ impl<'a> Code<'a> {
             freshness,
             control,
             map: OnceLock::new(),
+            earlier: None,
             outlines: Mutex::default(),
         }
+    }
+
+    /// Makes this a view of earlier code.
+    pub fn rewound(self, earlier: EarlierCode) -> Self {
+        let map = OnceLock::from(earlier.map.clone());
+        Self { map, earlier: Some(earlier), outlines: Mutex::default(), ..self }
     }
 
     /// The map of the files on disk.
@@ -149,6 +173,18 @@ impl<'a> Code<'a> {
 
     /// A file's text and symbols as they are on disk.
     pub fn saved_source(&self, path: &RepoPath) -> Option<Arc<Source>> {
-        self.mapper.saved_source(path)
+        self.earlier_source(path).cloned().unwrap_or_else(|| self.mapper.saved_source(path))
+    }
+
+    /// The same without parsing it.
+    pub fn saved_text(&self, path: &RepoPath) -> Option<String> {
+        match self.earlier_source(path) {
+            Some(source) => source.as_ref().map(|source| source.text.to_string()),
+            None => fs::read_text(&path.on_disk(&self.mapper.root.path)?),
+        }
+    }
+
+    fn earlier_source(&self, path: &RepoPath) -> Option<&Option<Arc<Source>>> {
+        self.earlier.as_ref()?.sources.get(path)
     }
 }

@@ -16,7 +16,7 @@ pub mod search;
 pub mod syntax;
 
 pub use self::buffer::{Buffer, Buffers};
-pub use self::code::{Code, Freshness};
+pub use self::code::{Code, EarlierCode, Freshness};
 pub use self::index::file_map::{FileEntry, Map, Version};
 pub use self::index::mapper::Mapper;
 pub use self::index::refresh::Refresh;

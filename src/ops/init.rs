@@ -10,7 +10,7 @@ use crate::base::agent::Agent;
 use crate::base::text::counted;
 use crate::base::{Error, Result};
 use crate::setup;
-use crate::setup::Scope;
+use crate::setup::{Scope, Shell};
 use crate::store::Store;
 use crate::store::python::untrack_command;
 use crate::workspace::Context;
@@ -63,7 +63,8 @@ impl Request for Init {
             text += &installed.text;
         }
         changed.extend(installed.data.files.changes.iter().map(|change| change.path.clone()));
-        let recommendations = Vec::from_iter(untrack_advice(context.store));
+        let recommendations =
+            Vec::from_iter(untrack_advice(context.store).into_iter().chain(shell_advice(context)));
         text.extend(recommendations.iter().map(|advice| format!("{advice}\n")));
         let reply = InitReply { repo, portable, changed, recommendations, agents: installed.data };
         Ok(Output {
@@ -105,6 +106,13 @@ fn default_agents(context: &Context) -> Vec<Agent> {
         return Vec::new();
     }
     setup::detect_agents(Some(&context.root.path), context.root.home.as_deref())
+}
+
+/// Advice for a person whose shell does not pass on its test runs yet.
+fn shell_advice(context: &Context) -> Option<String> {
+    let (shell, home) = Shell::from_environment().zip(context.root.home.as_deref())?;
+    let is_needed = !context.is_automatic && !Shell::is_active() && !shell.is_in_profile(home);
+    is_needed.then(|| format!("To have every test run in your shell seen, {}", shell.advice(home)))
 }
 
 /// Advice for a repository in which git tracks files that the Python tool committed.

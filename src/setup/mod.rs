@@ -13,6 +13,7 @@
 //! - `json` and `toml` edit settings files, and keep their comments and layout.
 //! - `receipt` remembers what is needed to restore a file byte for byte.
 //! - `installed` reports what is set up already.
+//! - `shell` has the scripts with which a shell passes on its test runs.
 //! - `clean` removes the store, its jobs and its blocks in git's files from a repository.
 
 mod clean;
@@ -25,6 +26,7 @@ mod profile;
 mod receipt;
 mod scope;
 mod server;
+mod shell;
 mod toml;
 mod wanted;
 
@@ -34,3 +36,4 @@ pub use self::part::Part;
 pub use self::plan::{Action, Change, Plan};
 pub use self::profile::Profile;
 pub use self::scope::{Scope, detect_agents};
+pub use self::shell::Shell;

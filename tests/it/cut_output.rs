@@ -130,7 +130,7 @@ fn a_cut_list_does_not_show_that_a_lint_is_gone() {
     assert_eq!(observe(&repo, "ruff check", 1, &format!("{a}{b}Found 2 errors.\n")), [2, 0]);
     let tail = "ruff check | tail -2";
     assert_eq!(observe(&repo, tail, 0, &format!("{b}Found 2 errors.\n")), [1, 0]);
-    assert_eq!(observe(&repo, "ruff check | head -1", 0, &a), [0, 0]);
+    assert_eq!(observe(&repo, "ruff check | head -1", 0, &a), [1, 0]);
     assert_eq!(observe(&repo, tail, 0, &format!("{b}Found 1 error.\n")), [1, 1]);
 }
 

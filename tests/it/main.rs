@@ -4,6 +4,7 @@ mod support;
 
 mod anchors;
 mod bad_input;
+mod ci_logs;
 mod compat;
 mod cut_output;
 mod diffs;
@@ -32,11 +33,15 @@ mod memory;
 mod python_tool;
 mod random_git;
 mod released;
+mod reports;
 mod resume;
+mod rounds;
 mod run;
 mod serve;
 mod sessions;
 mod settings;
+#[cfg(feature = "real-tools")]
+mod shells;
 mod soak;
 mod store;
 mod suggest;
@@ -47,6 +52,8 @@ mod think;
 #[cfg(feature = "real-tools")]
 mod tools;
 mod upgrade;
+#[cfg(feature = "real-tools")]
+mod watchers;
 mod wiring;
 
 #[test]

@@ -4,10 +4,12 @@
 use crate::failures::{Story, tell};
 use crate::support::{MONEY, Repo, places};
 
-fn with_runners(repo: Repo) -> Repo {
+pub fn with_runners(repo: Repo) -> Repo {
     let runners = std::env::var("AICTX_RUNNERS").expect("run tests/tools/run");
-    let path =
-        format!("{runners}/bin:{runners}/js/node_modules/.bin:{}", std::env::var("PATH").unwrap());
+    let ours = std::path::Path::new(env!("CARGO_BIN_EXE_aictx")).parent().unwrap().display();
+    let toolchain = std::path::Path::new(env!("CARGO")).parent().unwrap().display();
+    let usual = format!("{toolchain}:{}", std::env::var("PATH").unwrap());
+    let path = format!("{ours}:{runners}/bin:{runners}/js/node_modules/.bin:{usual}");
     repo.env("PATH", &path).env("PYTHONDONTWRITEBYTECODE", "1").env("CGO_ENABLED", "0")
 }
 

@@ -34,8 +34,12 @@ export class Server implements vscode.Disposable {
     return client.sendRequest<T>(method, parameters);
   }
 
+  async notify(method: string, parameters: object): Promise<void> {
+    await (await this.client)?.sendNotification(method, parameters);
+  }
+
   async sendSettings(): Promise<void> {
-    await (await this.client)?.sendNotification("workspace/didChangeConfiguration", { settings: settings() });
+    await this.notify("workspace/didChangeConfiguration", { settings: settings() });
   }
 
   /** The innermost repository that holds a file. The server names each by its real path. */

@@ -1,10 +1,7 @@
-// Commands that end in the integrated terminal go to the server, which decides what they mean.
+// What commands print in the integrated terminal goes to the server, which decides what it means.
 
 import * as vscode from "vscode";
 import type { Server } from "./server";
-
-/** How much of each end of a long output is kept. */
-const END_CHARACTERS = 2 << 20;
 
 export function isObserving(server: Server): boolean {
   return (
@@ -14,34 +11,32 @@ export function isObserving(server: Server): boolean {
 }
 
 export function observeTerminals(server: Server): vscode.Disposable {
-  const outputs = new WeakMap<vscode.TerminalShellExecution, Promise<string>>();
-  // In order, so that a pass is never learnt before the failure that it ends.
-  let sent: Promise<unknown> = Promise.resolve();
+  /** For each terminal's command, its id once all its output has been sent. */
+  const running = new WeakMap<vscode.Terminal, Promise<string>>();
+  let count = 0;
+  const end = (terminal: vscode.Terminal, exitCode?: number): void => {
+    void running.get(terminal)?.then((id) => send(server, { id, ended: true, exit_code: exitCode }));
+    running.delete(terminal);
+  };
   return vscode.Disposable.from(
-    vscode.window.onDidStartTerminalShellExecution(({ execution }) => {
-      if (isObserving(server)) outputs.set(execution, read(execution));
+    vscode.window.onDidStartTerminalShellExecution(({ terminal, execution }) => {
+      end(terminal);
+      if (isObserving(server) && execution.cwd) {
+        running.set(terminal, stream(server, String(++count), execution));
+      }
     }),
-    vscode.window.onDidEndTerminalShellExecution(({ execution, exitCode }) => {
-      const [output, repo, command] = [
-        outputs.get(execution),
-        execution.cwd?.fsPath,
-        execution.commandLine.value,
-      ];
-      if (!output || !repo || exitCode === undefined || !command.trim()) return;
-      const send = async (): Promise<unknown> =>
-        server.request("aictx/observe", { repo, command, exit_code: exitCode, output: await output });
-      // Nobody asked for this, so a refusal is no reason to interrupt.
-      sent = sent.then(send).catch(() => undefined);
-    }),
+    vscode.window.onDidEndTerminalShellExecution(({ terminal, exitCode }) => end(terminal, exitCode)),
+    vscode.window.onDidCloseTerminal((terminal) => end(terminal)),
   );
 }
 
-async function read(execution: vscode.TerminalShellExecution): Promise<string> {
-  let [head, tail] = ["", ""];
-  for await (const chunk of execution.read()) {
-    if (head.length < END_CHARACTERS) head += chunk;
-    else tail += chunk;
-    if (tail.length > 2 * END_CHARACTERS) tail = `\n${tail.slice(-END_CHARACTERS)}`;
-  }
-  return head + tail;
+async function stream(server: Server, id: string, execution: vscode.TerminalShellExecution): Promise<string> {
+  send(server, { id, repo: execution.cwd?.fsPath, command: execution.commandLine.value });
+  for await (const output of execution.read()) send(server, { id, output });
+  return id;
+}
+
+function send(server: Server, message: object): void {
+  // Nobody asked for this, so a refusal is no reason to interrupt.
+  server.notify("aictx/output", message).catch(() => undefined);
 }

@@ -19,6 +19,11 @@ pub fn process_exists(id: u32) -> bool {
     pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }
 
+/// Replaces this process with the command. It returns only the reason why that failed.
+pub fn become_program(mut command: Command) -> std::io::Error {
+    command.exec()
+}
+
 /// Starts the command in a process group of its own, so that it can be killed with its children.
 pub fn isolate(command: &mut Command) -> &mut Command {
     command.process_group(0)

@@ -1,7 +1,7 @@
 //! Running a program on our own terminal, while keeping a copy of what it prints.
 //!
-//! The child keeps our standard input, terminal and process group, so prompts, Ctrl-C and job
-//! control need no help. Only its output passes through us: by a pseudo-terminal where ours is a
+//! The child keeps our standard input, terminal and process group, so prompts and Ctrl-C need no
+//! help, and what is typed ahead stays for the shell. Only its output passes through us: by a pseudo-terminal where ours is a
 //! terminal, so that it keeps its colours, and else by a pipe.
 
 use std::fs::File;
@@ -11,18 +11,18 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{Mode, OFlags};
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 use rustix::pty::OpenptFlags;
 use rustix::termios::{OptionalActions, OutputModes};
 use rustix::{pty, termios};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGUSR1, SIGUSR2, SIGWINCH};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
-use crate::base::capture::Capture;
+use super::keyboard::{Keyboard, open_inner};
 use crate::base::locked;
 
 const CHUNK: usize = 64 << 10;
@@ -30,6 +30,8 @@ const CHUNK: usize = 64 << 10;
 /// copied until it pauses for this long, or for `CHUNKS_AFTER_EXIT` more reads.
 const PAUSE_AFTER_EXIT: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 const CHUNKS_AFTER_EXIT: usize = 256;
+const DRAIN_STEP: Duration = Duration::from_millis(10);
+const DRAIN_STEPS: usize = 20;
 
 /// A program that has ended, and what it printed.
 pub struct Ended {
@@ -38,7 +40,6 @@ pub struct Ended {
     pub was_interrupted: bool,
     /// Why its output could not be passed on, as when our reader has closed the pipe.
     pub lost_output: Option<io::Error>,
-    pub output: Capture,
 }
 
 impl Ended {
@@ -55,13 +56,19 @@ impl Ended {
     }
 }
 
+/// Gets whole lines, so that those of two streams do not cut into each other. For output that ends
+/// no line it gets nothing, which still says that the program is at work.
+pub type Listener<'a> = &'a (dyn Fn(&[u8]) + Sync);
+
 /// Runs the command to its end, forwarding its output and our signals.
-pub fn run(mut command: Command) -> io::Result<Ended> {
+pub fn run(mut command: Command, listener: Listener) -> io::Result<Ended> {
     let stdout = io::stdout();
     let stderr = io::stderr();
     let identity =
         |fd: BorrowedFd| rustix::fs::fstat(fd).ok().map(|stat| (stat.st_dev, stat.st_ino));
     let (from, to) = channel(stdout.as_fd())?;
+    let keyboard = stdout.is_terminal().then(|| Keyboard::new(&from)).flatten();
+    let keyboard = keyboard.map(Mutex::new);
     let mut streams = vec![(from, stdout.as_fd())];
     // Two streams that end up in one place share a channel, which keeps their order.
     if identity(stdout.as_fd()) == identity(stderr.as_fd()) {
@@ -79,17 +86,16 @@ pub fn run(mut command: Command) -> io::Result<Ended> {
     drop(command);
 
     // After the spawn, so that the child inherits what `nohup` and its like have set.
-    let wanted = [SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH];
+    let wanted = [SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH, SIGTSTP];
     let mut signals = SignalsInfo::<WithOrigin>::new(wanted)?;
     let handle = signals.handle();
     let pid = Pid::from_child(&child);
-    let capture = Mutex::new(Capture::default());
+    let keyboard = keyboard.as_ref();
     let (status, was_interrupted, lost_output) = std::thread::scope(|scope| {
         let mut copies = Vec::new();
         for (from, to) in streams {
             let ended = ended.as_fd();
-            let capture = &capture;
-            copies.push(scope.spawn(move || copy(from, to, ended, capture)));
+            copies.push(scope.spawn(move || copy(from, to, ended, keyboard, listener)));
         }
         let forwarding = scope.spawn(|| {
             let requests = signals.forever().map(|origin| {
@@ -106,14 +112,54 @@ pub fn run(mut command: Command) -> io::Result<Ended> {
             });
             requests.fold(false, |any, stops| any | stops)
         });
+        stop_with(pid, keyboard);
         let status = child.wait();
         handle.close();
         drop(running);
         let lost_output = copies.into_iter().find_map(|copy| copy.join().ok()?.err());
         (status, forwarding.join().unwrap_or(false), lost_output)
     });
-    let output = std::mem::take(&mut *locked(&capture));
-    Ok(Ended { status: status?, was_interrupted, lost_output, output })
+    if let Some(keyboard) = keyboard {
+        locked(keyboard).restore();
+    }
+    Ok(Ended { status: status?, was_interrupted, lost_output })
+}
+
+/// Stops this process each time that the child stops, since the shell sees only us. It returns when
+/// the child has ended.
+fn stop_with(child: Pid, keyboard: Option<&Mutex<Keyboard>>) {
+    loop {
+        let peek = WaitIdOptions::EXITED | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
+        let signal = match waitid(WaitId::Pid(child), peek) {
+            Err(rustix::io::Errno::INTR) => continue,
+            Ok(Some(status)) if status.stopped() => status.stopping_signal(),
+            _ => return,
+        };
+        let _ = waitid(WaitId::Pid(child), WaitIdOptions::STOPPED | WaitIdOptions::NOHANG);
+        // For reading or writing in the background, the terminal stops us both.
+        if signal != Some(SIGTSTP) && signal != Some(libc::SIGSTOP) {
+            continue;
+        }
+        if let Some(keyboard) = keyboard {
+            // What the child wrote to give the screen back must come before the shell's prompt.
+            for _ in (0..DRAIN_STEPS).take_while(|step| *step == 0 || locked(keyboard).has_output())
+            {
+                std::thread::sleep(DRAIN_STEP);
+            }
+            locked(keyboard).update();
+        }
+        // SAFETY: the action that is put back is the one that the first call gave.
+        unsafe {
+            let (default, mut own): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
+            libc::sigaction(SIGTSTP, &default, &mut own);
+            libc::raise(SIGTSTP);
+            libc::sigaction(SIGTSTP, &own, std::ptr::null_mut());
+        }
+        // Whoever continued us may have sent the signal to us alone.
+        if signal == Some(SIGTSTP) {
+            let _ = rustix::process::kill_process(child, Signal::CONT);
+        }
+    }
 }
 
 /// The read and write ends of a pseudo-terminal if `ours` is a terminal, and else of a pipe.
@@ -126,8 +172,7 @@ fn terminal_like(ours: BorrowedFd) -> io::Result<(File, OwnedFd)> {
     let outer = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
     rustix::io::fcntl_setfd(&outer, rustix::io::FdFlags::CLOEXEC)?;
     pty::grantpt(&outer).and_then(|()| pty::unlockpt(&outer))?;
-    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let inner = rustix::fs::open(pty::ptsname(&outer, Vec::new())?, flags, Mode::empty())?;
+    let inner = open_inner(outer.as_fd())?;
     let mut modes = termios::tcgetattr(ours)?;
     // The real terminal translates line ends; doing it here as well would double them.
     modes.output_modes.remove(OutputModes::OPOST);
@@ -146,22 +191,24 @@ fn copy(
     mut from: File,
     to: BorrowedFd,
     ended: BorrowedFd,
-    capture: &Mutex<Capture>,
+    keyboard: Option<&Mutex<Keyboard>>,
+    listener: Listener,
 ) -> io::Result<()> {
     let mut buffer = vec![0; CHUNK];
-    // The copy takes whole lines, so that those of two streams do not cut into each other.
     let mut unfinished = Vec::new();
     let mut after_end = 0;
     while after_end < CHUNKS_AFTER_EXIT {
         let mut waiting = [PollFd::new(&from, PollFlags::IN), PollFd::new(&ended, PollFlags::IN)];
-        let polled = if after_end > 0 {
+        let was_over = after_end > 0;
+        let polled = if was_over {
             poll(&mut waiting[..1], Some(&PAUSE_AFTER_EXIT))
         } else {
-            poll(&mut waiting, None)
+            let tick = keyboard.and_then(|keyboard| locked(keyboard).update().try_into().ok());
+            poll(&mut waiting, tick.as_ref())
         };
         after_end += usize::from(after_end > 0 || !waiting[1].revents().is_empty());
         match polled {
-            Ok(0) => break,
+            Ok(0) if was_over => break,
             _ if waiting[0].revents().is_empty() => continue,
             _ => {}
         }
@@ -170,13 +217,17 @@ fn copy(
             Ok(0) | Err(_) => break,
             Ok(length) => &buffer[..length],
         };
+        // A program sets its modes before it draws, and a key may follow at once.
+        if let Some(keyboard) = keyboard.filter(|_| !was_over) {
+            locked(keyboard).update();
+        }
         BlockingWriter(to).write_all(bytes)?;
         unfinished.extend_from_slice(bytes);
         let whole = memchr::memrchr(b'\n', &unfinished).map(|at| at + 1);
         let whole = whole.unwrap_or(if unfinished.len() > CHUNK { unfinished.len() } else { 0 });
-        locked(capture).push(unfinished.drain(..whole).as_slice());
+        listener(unfinished.drain(..whole).as_slice());
     }
-    locked(capture).push(&unfinished);
+    listener(&unfinished);
     Ok(())
 }
 

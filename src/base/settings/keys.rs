@@ -23,6 +23,8 @@ pub struct Settings {
     pub server_port: u16,
     /// Providers of your own, by name, each as `{"command": [PROGRAM, ARGUMENT…]}`
     pub providers: BTreeMap<String, Program>,
+    /// More places where the language server looks for test reports: files or folders from the repository's root, in which `*` stands for any text
+    pub report_paths: Vec<String>,
     /// The folder, file or URL that `aictx upgrade` takes releases from
     pub upgrade_source: Option<String>,
 }
@@ -51,6 +53,7 @@ impl Default for Settings {
             job_concurrency: std::num::NonZeroUsize::MIN.saturating_add(1),
             server_port: 8080,
             providers: BTreeMap::new(),
+            report_paths: Vec::new(),
             upgrade_source: None,
         }
     }

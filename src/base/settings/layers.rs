@@ -19,7 +19,7 @@ pub const NAMED_FILE: &str = "AICTX_CONFIG_FILE";
 
 /// The keys that a repository's file may set. That file comes from strangers, so it may name no
 /// program and no source of one.
-const REPOSITORY_KEYS: [&str; 3] = ["mode", "job_concurrency", "server_port"];
+const REPOSITORY_KEYS: [&str; 4] = ["mode", "job_concurrency", "server_port", "report_paths"];
 
 /// Where a setting can come from. Each wins over those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]

@@ -1,7 +1,7 @@
 //! Programs that die outside any test.
 
 use super::scan::Block;
-use super::{Class, Problem, Reading, go_test, java, javascript, libtest, python};
+use super::{Class, Problem, Reading, go_test, java, javascript, libtest, python, ruby};
 
 pub fn python(lines: &[&str]) -> Option<Reading> {
     let problem = python::traceback(lines)?;
@@ -20,6 +20,10 @@ pub fn rust(lines: &[&str]) -> Option<Reading> {
 
 pub fn go(lines: &[&str]) -> Option<Reading> {
     Reading::from_problems(vec![go_test::panic(lines)?])
+}
+
+pub fn ruby(lines: &[&str]) -> Option<Reading> {
+    Reading::from_problems(vec![ruby::uncaught(lines)?])
 }
 
 pub fn node(lines: &[&str]) -> Option<Reading> {

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use super::tests::fixtures;
+use super::tests::{fixtures, is_of_terminal};
 use super::{Problem, Reading, Test, read};
 use crate::base::RepoPath;
 use crate::commands::{Outcome, Run};
@@ -19,13 +19,21 @@ struct Sample {
 
 fn samples() -> Vec<Sample> {
     // A tool that moves the cursor writes to a terminal, not to a pipe.
-    let piped = fixtures().into_iter().filter(|(path, _)| !path.ends_with("terminal.txt"));
-    let samples = piped.map(|(path, output)| Sample { path, whole: read(&output), output });
+    let piped = fixtures().into_iter().filter(|(path, _)| !is_of_terminal(path));
+    // Without the lines around it, what a test printed cannot be told from a tool's own output, nor
+    // one of CTest's programs from a test.
+    let nesting = ["pytest/nested.txt", "junit/awkward.xml", "ctest/output.txt"];
+    let piped = piped.filter(|(path, _)| !nesting.iter().any(|name| path.ends_with(name)));
+    let is_printed = |line: &&str| line.contains("only printed") || line.contains("\"inner\"");
+    let samples = piped.map(|(path, output)| {
+        let output: String = output.split_inclusive('\n').filter(|it| !is_printed(it)).collect();
+        Sample { path, whole: read(&output), output }
+    });
     let samples: Vec<_> =
         samples.filter(|sample| failing(&sample.whole).next().is_some()).collect();
     let tools: std::collections::HashSet<_> =
         samples.iter().flat_map(|sample| &sample.whole.problems).map(|it| it.tool).collect();
-    assert_eq!(tools.len(), 11, "{tools:?}");
+    assert_eq!(tools.len(), 27, "{tools:?}");
     samples
 }
 
@@ -52,7 +60,7 @@ fn check(sample: &Sample, filter: &str, output: &str) {
     let Sample { path, whole, .. } = sample;
     let part = &run.reading;
     let shown = format_args!("{path:?} {filter}\n{output}\n{part:#?}");
-    assert!(run.outcome() != Outcome::Passed && !run.needs_guess(), "{shown}");
+    assert!(run.outcome() != Outcome::Passed && run.guess(output).is_none(), "{shown}");
     for (test, _) in failing(whole) {
         assert!(!part.passed.iter().any(|passed| is_same(passed, test)), "{shown}");
         let is_named = failing(part).any(|(named, _)| is_same(named, test));
@@ -130,6 +138,15 @@ fn a_failing_run_through_grep_proves_only_what_it_shows() {
             check(&sample, &format!("| grep -vE '{pattern}'"), &dropped.join("\n"));
         }
     }
+}
+
+#[test]
+fn what_a_test_printed_is_no_failure_in_the_end_of_a_run() {
+    let (_, output) = fixtures().into_iter().find(|it| it.0.ends_with("brackets.txt")).unwrap();
+    let end = &output[output.rfind("cart.c:3").unwrap()..];
+    let tools: Vec<_> =
+        piped("pytest | tail -8", end).reading.problems.iter().map(|it| it.tool).collect();
+    assert_eq!(tools, ["pytest"; 4]);
 }
 
 #[test]

@@ -23,6 +23,10 @@ pub fn lines(text: &str) -> Vec<&str> {
         } else if follows_notice {
             follows_notice = line.is_empty();
         } else {
+            // PHPUnit has grep's mark between its lists, with an empty line on each side.
+            if line.starts_with("There w") && lines.ends_with(&["", GAP, ""]) {
+                lines.remove(lines.len() - 2);
+            }
             // This is what grep puts between groups of whole lines.
             lines.push(if line == "--" { GAP } else { line });
         }

@@ -4,9 +4,12 @@ use super::scan::{has_extension, place};
 use super::{Class, Problem, Reading};
 
 const SOURCES: &[&str] = &["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "m", "mm", "cu"];
+/// The files that build tools compile to learn what the system has. They are meant to fail at times.
+const PROBES: &[&str] = &["conftest.c", "_configtest.", "CMakeTmp/", "CMakeScratch/"];
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
-    Reading::from_problems(lines.iter().filter_map(|line| diagnostic(line)).collect())
+    let own = lines.iter().filter(|line| !PROBES.iter().any(|probe| line.contains(probe)));
+    Reading::from_problems(own.filter_map(|line| diagnostic(line)).collect())
 }
 
 fn diagnostic(line: &str) -> Option<Problem> {

@@ -2,16 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scan::{GAP, block, indent, place, starts_with_any, until};
+use super::scan::{GAP, block, indent, number, place, starts_with_any, until};
 use super::{Class, Frame, Problem, Reading, Test};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading { lists_passes: true, ..Reading::default() };
     let mut start = 0;
     for (at, line) in lines.iter().enumerate() {
-        let Some(rest) = line.strip_prefix("ok  \t").or_else(|| line.strip_prefix("FAIL\t")) else {
-            continue;
-        };
+        let Some(rest) = trailer(line) else { continue };
         // A package is named only after its tests.
         let package = rest.split(['\t', ' ']).next().unwrap_or(rest);
         let tests = &lines[std::mem::replace(&mut start, at + 1)..=at];
@@ -45,6 +43,35 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     Some(reading)
 }
 
+/// What follows `ok` or `FAIL` in the line that ends a package. A terminal or a copy may have turned
+/// its tabs into spaces.
+pub fn trailer(line: &str) -> Option<&str> {
+    let tabbed = line.strip_prefix("ok  \t").or_else(|| line.strip_prefix("FAIL\t"));
+    let spaced = || {
+        let rest = line.strip_prefix("ok      ").or_else(|| line.strip_prefix("FAIL    "))?;
+        let outcome = rest.split_once(' ')?.1.trim_start();
+        (number(outcome).is_some() || outcome.starts_with(['(', '['])).then_some(rest)
+    };
+    tabbed.or_else(spaced)
+}
+
+/// From `TestRefund/negative`.
+pub fn test(package: Option<&str>, title: &str) -> Test {
+    let (name, case) = title.split_at(title.find('/').unwrap_or(title.len()));
+    Test::new(None, package.into_iter().chain([name]), case)
+}
+
+/// The error in what one failed test printed, as a report holds it.
+pub fn error(lines: &[&str]) -> Option<Problem> {
+    let logged = || {
+        let at = lines.iter().rposition(|line| position(line).is_some())?;
+        let (frame, first) = position(lines[at])?;
+        let more = until(&lines[at + 1..], |line| indent(line) <= indent(lines[at]));
+        Some(Problem::new(Class::Test, fold(first, more), vec![frame]))
+    };
+    panic(lines).or_else(logged)
+}
+
 fn read_package(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
     let mut pieces = lines.split(|line| *line == GAP);
     let last = pieces.next_back().unwrap_or_default();
@@ -58,10 +85,7 @@ fn read_package(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
 }
 
 fn read_tests(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
-    let test = |title: &str| {
-        let (name, case) = title.split_at(title.find('/').unwrap_or(title.len()));
-        Test::new(None, package.into_iter().chain([name]), case)
-    };
+    let test = |title: &str| test(package, title);
     let mut failed = Vec::new();
     // Errors and logs look alike. The last is kept, as `Fatal` ends a test.
     let mut last_errors: FxHashMap<&str, Problem> = FxHashMap::default();
@@ -91,7 +115,12 @@ fn read_tests(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
             last_errors.insert(current, error);
         }
     }
-    let mut crash = panic(lines);
+    let bare = || {
+        let message = lines.iter().find(|line| line.starts_with("panic: "))?;
+        let has_failed = package.is_some() && lines.last()?.starts_with("FAIL");
+        (has_failed && failed.is_empty()).then(|| Problem::new(Class::Crash, *message, Vec::new()))
+    };
+    let mut crash = panic(lines).or_else(bare);
     reading.stopped_early |= crash.is_some();
     // The harness recovers a panic on a test's own goroutine, to name the test before it dies.
     if lines.iter().any(|line| line.starts_with("panic: ") && line.contains(" [recovered")) {
@@ -108,7 +137,11 @@ fn read_tests(package: Option<&str>, lines: &[&str], reading: &mut Reading) {
 }
 
 fn logged(line: &str) -> Option<(Frame, &str)> {
-    let (frame, rest) = place(line.strip_prefix("    ")?.trim_start())?;
+    position(line).filter(|_| line.starts_with("    ") || line.starts_with('\t'))
+}
+
+fn position(line: &str) -> Option<(Frame, &str)> {
+    let (frame, rest) = place(line.trim_start())?;
     Some((frame, rest.strip_prefix(':')?)).filter(|(frame, _)| frame.path.ends_with(".go"))
 }
 

@@ -5,9 +5,9 @@ use super::{Class, Frame, Problem, Test};
 
 /// An exception's first line, with the rest of its message and its stack `below`.
 pub fn exception(heading: &str, Block { lines: below, is_cut }: Block) -> Problem {
-    let is_call = |line: &str| line.trim_start().starts_with("at ");
-    let text = until(below, is_call);
-    let calls = until(&below[text.len()..], |line| !is_call(line));
+    let in_stack = |line: &str| line.trim_start().starts_with("at ");
+    let text = until(below, in_stack);
+    let calls = until(&below[text.len()..], |line| !in_stack(line));
     let is_cut = calls.is_empty() && (is_cut || below.get(text.len()) == Some(&GAP));
     // With no stack to end it, what follows the heading is not known to be its message.
     let text = if calls.is_empty() { &[] } else { text };
@@ -15,6 +15,12 @@ pub fn exception(heading: &str, Block { lines: below, is_cut }: Block) -> Proble
     let frames = calls.iter().rev().filter_map(|it| frame(it)).collect();
     let problem = Problem::new(Class::Crash, message, frames);
     if is_cut { problem.shortened() } else { problem }
+}
+
+/// Whether a line is a call in the stack of a language of the JVM.
+pub fn is_call(line: &str) -> bool {
+    line.trim_start().starts_with("at ")
+        && [".java:", ".kt:", ".scala:", ".groovy:"].iter().any(|end| line.contains(end))
 }
 
 /// From `at app//com.shop.Cart.share(Cart.java:4)`, unless it is in the JDK or the harness.

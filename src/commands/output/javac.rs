@@ -1,12 +1,25 @@
 //! javac, alone, under Gradle, or as Maven rewrites it.
 
-use super::scan::{number, place};
-use super::{Class, Frame, Problem, Reading};
+use super::scan::{GAP, number, place};
+use super::{Class, Frame, Problem, Reading, gradle};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut problems = Vec::new();
+    // Gradle may go on after a task's errors, as after those of javadoc.
+    let failed_tasks: Vec<&str> = lines
+        .iter()
+        .filter(|it| it.ends_with(" FAILED"))
+        .filter_map(|it| gradle::task(it))
+        .collect();
+    let has_ended = lines.iter().any(|line| gradle::verdict(line).is_some());
+    let mut is_tolerated = false;
     for (at, line) in lines.iter().enumerate() {
-        let Some((frame, text)) = heading(line) else { continue };
+        if let Some(task) = gradle::task(line) {
+            is_tolerated = (has_ended || task.ends_with("avadoc")) && !failed_tasks.contains(&task);
+        } else if *line == GAP || gradle::verdict(line).is_some() {
+            is_tolerated = false;
+        }
+        let Some((frame, text)) = heading(line).filter(|_| !is_tolerated) else { continue };
         // "cannot find symbol" names the symbol below the quoted source and its caret.
         let below = lines[at + 1..].iter().take(3).take_while(|line| heading(line).is_none());
         let mut below = below.map(|line| line.trim_start_matches("[ERROR]").trim_start());

@@ -3,6 +3,8 @@
 use super::scan::{Block, GAP, number, place, starts_with_any, until};
 use super::{Class, Frame, Problem};
 
+pub const EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
+
 /// An error's text with the stack below it.
 pub fn error(lines: &[&str]) -> Problem {
     let lines = until(lines, |line| line.trim_start().starts_with("Caused by: "));

@@ -5,6 +5,9 @@ use rustc_hash::FxHashSet;
 use super::scan::{Block, GAP, block, count, indent, starts_with_any};
 use super::{Class, Problem, Reading, Test, javascript};
 
+/// Starts the report of a try that failed, with `logErrorsBeforeRetry`.
+const RETRIED: &str = " LOGGING RETRY ERRORS  ";
+
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading::default();
     let mut file = None;
@@ -14,12 +17,16 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     // Where the problems of the current run start, and how many files its summary says failed.
     let mut start = 0;
     let mut failed_files = None;
+    let mut reported = FxHashSet::default();
+    let mut retried = Vec::new();
     for (at, line) in lines.iter().enumerate() {
         if *line == GAP {
             (file, titles) = (None, None);
         } else if let Some(path) = suite(line) {
             reading.groups.push(path.to_owned());
             (file, titles) = (Some(path), Some(Vec::new()));
+        } else if *line == "Test run was interrupted." {
+            reading.interrupted = true;
         } else if line.starts_with("Test Suites: ") && line.ends_with(" total") {
             reading.add_verdict(count(line, &["failed"]) == 0);
             failed_files = Some(count(line, &["failed"]));
@@ -35,13 +42,22 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
             // A file that did not load has no tests to count.
             reading.has_unread |= failed_files.take().is_none_or(|failed| files < failed);
             file = None;
+            let failed: FxHashSet<_> = reported.drain().map(|(_, title)| title).collect();
+            let passed = retried.drain(..).filter(|(title, _)| !failed.contains(title));
+            reading
+                .flaky
+                .extend(passed.filter(|_| tests >= count(line, &["failed"])).map(|it| it.1));
         } else if let Some(title) = line.strip_prefix("  ● ") {
             titles = None;
-            let ends = |line: &str| {
-                starts_with_any(line, &["  ● ", "Test Suites: ", "Tests: ", "Summary of all"])
-                    || suite(line).is_some()
-            };
-            reading.problems.extend(failure(file, title, block(&lines[at + 1..], ends)));
+            let problem = failure(file, title, block(&lines[at + 1..], ends_report));
+            // A test has a report for each of its errors.
+            let is_whole = problem.as_ref().is_some_and(|it| it.test.is_some() && !it.is_cut);
+            if !is_whole || reported.insert((file, title)) {
+                reading.problems.extend(problem);
+            }
+        } else if let Some(title) = line.strip_prefix(RETRIED) {
+            let report = block(lines.get(at + 2..).unwrap_or_default(), ends_report);
+            retried.extend(failure(None, title, report).map(|problem| (title, problem)));
         } else if line.is_empty() {
             titles = None;
         } else if let Some(titles) = &mut titles {
@@ -61,6 +77,11 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     reading.has_unread |= start < reading.problems.len() || failed_files.is_some();
     let has_failing_file = !reading.groups.is_empty() && !reading.problems.is_empty();
     (reading.succeeded.is_some() || has_failing_file).then_some(reading)
+}
+
+fn ends_report(line: &str) -> bool {
+    let starts = ["  ● ", "Test Suites: ", "Tests: ", "Summary of all", RETRIED, " RETRY "];
+    starts_with_any(line, &starts) || suite(line).is_some()
 }
 
 /// How many different tests and files have failed. A long run repeats its failures at the end, and
@@ -85,7 +106,8 @@ fn suite(line: &str) -> Option<&str> {
 }
 
 fn failure(file: Option<&str>, title: &str, block: Block) -> Option<Problem> {
-    if title == "Console" || title.starts_with("Cannot log after tests") {
+    // Jest's own notices have a second space after the mark.
+    if title == "Console" || title.starts_with(' ') || title.starts_with("Cannot log after tests") {
         return None;
     }
     let mut problem = javascript::error_in(block);

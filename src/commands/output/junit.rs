@@ -1,122 +1,164 @@
 //! Reports in JUnit XML, whichever runner wrote them.
 
-use roxmltree::{Document, Node};
+use itertools::Itertools;
+use roxmltree::Node;
+use rustc_hash::FxHashMap;
 
-use super::scan::{Block, GAP};
-use super::{Class, Problem, Reading, Test, java, javascript, pytest};
+use super::scan::{Block, has_extension, identifier, place};
+use super::{
+    Class, Problem, Reading, Test, csharp, go_test, googletest, java, javascript, libtest, phpunit,
+    pytest, rspec, unknown, xml,
+};
 
-/// The parser recurses, and no real report nests its suites this deep.
-const DEPTH: usize = 64;
+const FAULTS: &[&str] = &["failure", "error"];
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
-    let start =
-        lines.iter().position(|it| it.starts_with("<?xml") || it.starts_with("<testsuite"))?;
-    let text = lines[start..].join("\n");
-    let mut reading = Reading { lists_passes: true, ..Reading::default() };
-    // Java's runners write a file for each class, and `cat` joins them.
-    for report in text.split("<?xml") {
-        let xml = root(report).filter(|xml| !xml.contains(GAP));
-        let Some(document) = xml.and_then(|xml| Document::parse(xml).ok()) else {
-            reading.has_unread |= report.contains("<testcase");
-            continue;
-        };
-        reading.add_counts(0, 0);
-        let known = reading.problems.len();
-        for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
-            read_case(case, &mut reading);
-        }
-        let named = reading.problems.len() - known;
-        reading.add_tally(counted(&document).max(named), named);
+    xml::read(lines, &["testsuites", "testsuite"], "testcase", read_report)
+}
+
+fn read_report(root: Node, reading: &mut Reading) {
+    let known = reading.problems.len();
+    let mut faults = 0;
+    let mut groups: FxHashMap<_, usize> = FxHashMap::default();
+    // A runner that tries a test again may list each try as a case of its own.
+    let mut tries: Vec<Vec<Node>> = Vec::new();
+    for case in xml::all(root, "testcase") {
+        faults += case.children().filter(|it| FAULTS.contains(&it.tag_name().name())).count();
+        let key = ["classname", "name", "file"].map(|name| case.attribute(name));
+        let index = *groups.entry((case.parent().map(|it| it.id()), key)).or_insert(tries.len());
+        tries.resize_with(tries.len().max(index + 1), Vec::new);
+        tries[index].push(case);
     }
-    // A report without its start or its end may hold failures.
-    reading.has_unread |= lines[..start].iter().any(|line| line.contains("</testsuite"));
-    reading.stopped_early = reading.has_unread;
-    reading.ran.is_some().then_some(reading)
+    for tries in &tries {
+        read_test(tries, reading);
+    }
+    let named = reading.problems.len() - known;
+    reading.add_tally(named + counted(root).saturating_sub(faults), named);
 }
 
 /// The failures and errors that the outermost suites say they hold.
-fn counted(document: &Document) -> usize {
-    let is_suite = |node: &Node| node.has_tag_name("testsuite");
-    let suites = document.descendants().filter(is_suite);
-    let outermost = suites.filter(|suite| !suite.parent().is_some_and(|outer| is_suite(&outer)));
-    let counts = outermost.flat_map(|suite| ["failures", "errors"].map(|key| suite.attribute(key)));
-    counts.filter_map(|count| count?.parse::<u32>().ok()).map(|count| count as usize).sum()
+fn counted(root: Node) -> usize {
+    let outermost = xml::all(root, "testsuite")
+        .filter(|suite| !suite.parent().is_some_and(|outer| outer.has_tag_name("testsuite")));
+    outermost.map(|suite| xml::number(suite, "failures") + xml::number(suite, "errors")).sum()
 }
 
-fn root(report: &str) -> Option<&str> {
-    let xml = &report[report.find("<testsuite")?..];
-    let close = xml.rfind("</testsuite")?;
-    let xml = &xml[..=close + xml[close..].find('>')?];
-    let mut depth = 0_usize;
-    let markup = xml.split("<![CDATA[").map(|part| part.split_once("]]>").map_or(part, |it| it.1));
-    for tag in markup.flat_map(|part| part.split('<').skip(1)) {
-        if tag.starts_with('/') {
-            depth = depth.saturating_sub(1);
-        } else if !tag.starts_with(['!', '?']) && !tag.trim_end().ends_with("/>") {
-            depth += 1;
-        }
-        if depth > DEPTH {
-            return None;
-        }
-    }
-    Some(xml)
-}
-
-fn read_case(case: Node, reading: &mut Reading) {
-    let child = |names: &[&str]| case.children().find(|it| names.contains(&it.tag_name().name()));
-    let test = test(case);
-    if child(&["skipped"]).is_some() {
+fn read_test(tries: &[Node], reading: &mut Reading) {
+    let test = test(tries[0]);
+    let is_skipped = |case: &Node| {
+        xml::child(*case, &["skipped"]).is_some()
+            || (fault(*case).is_none()
+                && matches!(case.attribute("status"), Some("notrun" | "disabled" | "skipped")))
+    };
+    let ran = tries.iter().filter(|case| !is_skipped(case)).collect_vec();
+    let Some(last) = ran.last() else {
         reading.add_counts(0, 1);
         reading.skipped.push(test);
         return;
-    }
-    let fault = child(&["failure", "error"]);
+    };
+    let faults = ran.iter().filter_map(|case| fault(**case)).collect_vec();
+    let has_passed =
+        faults.is_empty() || (fault(**last).is_none() && faults.len() + 1 == ran.len());
     reading.add_counts(1, 0);
-    reading.add_verdict(fault.is_none());
-    match fault {
-        Some(fault) if fault.attribute("message") == Some("collection failure") => {
-            reading.problems.push(Problem { class: Class::Compile, ..failure(fault) });
+    reading.add_verdict(has_passed);
+    // Surefire keeps the tries of a flaky test in one case.
+    let fault = faults.last().copied();
+    let problem =
+        fault.or_else(|| xml::child(**last, &["flakyFailure", "flakyError"])).map(failure);
+    match problem {
+        Some(problem) if problem.class == Class::Compile => reading.problems.push(problem),
+        Some(problem) if !has_passed => reading.problems.push(problem.in_test(test)),
+        _ => {
+            reading.flaky.extend(problem.map(|problem| problem.in_test(test.clone())));
+            reading.passed.push(test);
         }
-        Some(fault) => reading.problems.push(failure(fault).in_test(test)),
-        None => reading.passed.push(test),
     }
+}
+
+/// PHPUnit reports a test that asserts nothing as an error, though the run passes.
+fn fault<'a, 'b>(case: Node<'a, 'b>) -> Option<Node<'a, 'b>> {
+    let is_risky = |fault: &Node| fault.attribute("type").is_some_and(|it| it.contains("\\Risky"));
+    xml::child(case, FAULTS).filter(|fault| !is_risky(fault))
 }
 
 fn test(case: Node) -> Test {
-    let (class, name) =
-        (case.attribute("classname").unwrap_or(""), case.attribute("name").unwrap_or(""));
+    let class = case.attribute("classname").unwrap_or("");
+    let name = case.attribute("name").filter(|name| !name.is_empty()).unwrap_or(class);
     let file = case.attribute("file");
-    if class == "test" {
+    let is_script = has_extension(class, javascript::EXTENSIONS);
+    let is_subtest = identifier(name).is_some_and(|(_, rest)| rest.starts_with('/'));
+    let test = if class == "test" {
         // node gives every case this class, and nests suites instead.
         let suites = case.ancestors().filter(|node| node.has_tag_name("testsuite"));
         let suites: Vec<&str> = suites.filter_map(|suite| suite.attribute("name")).collect();
-        Test::new(file, suites.into_iter().rev().chain([name]), "")
+        Test::new(None, suites.into_iter().rev().chain([name]), "")
+    } else if is_script {
+        Test::new(Some(class), name.split(" > ").flat_map(|part| part.split(" › ")), "")
+    } else if case.has_attribute("result") && case.has_attribute("status") {
+        googletest::test(&format!("{class}.{name}"))
+    } else if is_subtest && !class.contains(' ') {
+        go_test::test(Some(class), name)
     } else if class.contains('/') {
-        Test::new(file, [class].into_iter().chain(name.split(" > ")), "")
+        Test::new(None, [class].into_iter().chain(name.split(" > ")), "")
+    } else if name.contains(" with data set ") {
+        phpunit::test(&format!("{}::{name}", class.replace('.', "\\")))
     } else {
-        Test { file: file.map(str::to_owned), ..java::test(class, name) }
-    }
+        java::test(class, name.strip_prefix(&format!("{class}.")).unwrap_or(name))
+    };
+    Test { file: file.map(str::to_owned).or(test.file), ..test }
 }
 
-/// The body is in the style of the language that was tested.
 fn failure(fault: Node) -> Problem {
-    let body: Vec<&str> = fault.text().unwrap_or("").trim().lines().collect();
-    let mut problem = match body.as_slice() {
-        [heading, below @ ..] if below.iter().any(|it| it.starts_with("\tat ")) => {
-            java::exception(heading, Block { lines: below, is_cut: false })
+    let text = xml::text(xml::child(fault, &["stackTrace"]).unwrap_or(fault));
+    let body: Vec<&str> = text.trim().lines().map(str::trim_end).collect();
+    let mut problem = by_language(&body);
+    let message = fault.attribute("message").map(xml::plain).unwrap_or_default();
+    if message == "collection failure" {
+        problem.class = Class::Compile;
+    } else if problem.message.is_empty() {
+        // Mocha has the message and a diff above the error's own text.
+        let restates =
+            |line: &&str| line.contains("Error") && line.ends_with(&format!(": {}", body[0]));
+        problem = javascript::error(&body[body.iter().position(restates).unwrap_or(0)..]);
+        if problem.frames.is_empty() {
+            problem.frames = unknown::frames(body.iter().rev().copied());
+            // go-junit-report and gotestsum give every failure the same word.
+            if !message.is_empty() && (message != "Failed" || body.is_empty()) {
+                problem.message = message.into_owned();
+            }
         }
-        _ => pytest::report(&body),
-    };
-    if problem.message.is_empty() {
-        // node wraps the error that the test threw.
-        let cause = body.iter().position(|line| line.starts_with("  cause: ")).unwrap_or(0);
-        problem = javascript::error(&body[cause..]);
-        problem.message = problem.message.trim_start_matches("cause: ").to_owned();
     }
-    if problem.frames.is_empty()
-        && let Some(message) = fault.attribute("message")
-    {
-        problem.message = message.to_owned();
+    if problem.message.is_empty() {
+        problem.message = fault.attribute("type").unwrap_or_default().to_owned();
     }
     problem
+}
+
+/// The body is in the style of the runner that wrote it. It has no message if that is unknown.
+fn by_language(body: &[&str]) -> Problem {
+    let [heading, below @ ..] = body else { return Problem::default() };
+    let whole = |lines| Block { lines, is_cut: false };
+    let has = |is_sign: fn(&str) -> bool| body.iter().any(|line| is_sign(line));
+    if has(java::is_call) {
+        java::exception(heading, whole(below))
+    } else if has(|line| csharp::frame(line).is_some()) {
+        csharp::failure(whole(body))
+    } else if heading.contains("::") && has(|line| phpunit::frame(line).is_some()) {
+        phpunit::report(whole(below))
+    } else if heading.starts_with("Failure/Error:") {
+        rspec::report(whole(body))
+    } else if let Some(problem) = libtest::panic(whole(body)).or_else(|| go_test::error(body)) {
+        problem
+    } else if *heading == "unknown file" || place(heading).is_some_and(|it| it.1.is_empty()) {
+        googletest::report(heading, whole(below))
+    } else if let Some(cause) = body.iter().position(|line| line.starts_with("  cause: ")) {
+        // node wraps the error that the test threw.
+        let problem = javascript::error(&body[cause..]);
+        Problem { message: problem.message.trim_start_matches("cause: ").to_owned(), ..problem }
+    } else if heading.contains(" › ") && !below.is_empty() {
+        // Playwright repeats the test's title.
+        javascript::error(below)
+    } else {
+        pytest::report(body)
+    }
 }

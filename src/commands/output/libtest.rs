@@ -62,7 +62,7 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
 }
 
 /// The number in `running 6 tests`.
-fn announcement(line: &str) -> Option<usize> {
+pub fn announcement(line: &str) -> Option<usize> {
     let (tests, rest) = number(line.strip_prefix("running ")?)?;
     matches!(rest, " test" | " tests").then_some(tests as usize)
 }

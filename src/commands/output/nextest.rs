@@ -1,6 +1,6 @@
 //! cargo-nextest.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::nextest_bounds::{is_start, is_summary};
 use super::scan::{block, count, starts_with_any};
@@ -13,6 +13,8 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     // The failures that the summary counts. They are listed again below it, without their output.
     let mut counted = None;
     let mut named = FxHashSet::default();
+    // With retries, only that list says which tests failed in the end.
+    let mut tries = FxHashMap::default();
     for (at, line) in lines.iter().enumerate() {
         if (is_start(line) || is_summary(line))
             && let Some(counted) = counted.take()
@@ -37,16 +39,26 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
             reading.interrupted = true;
         } else if let Some((status, title)) = result(line) {
             let test = libtest::test(title);
-            if starts_with_any(status, &["FAIL", "SIG", "TIMEOUT", "ABORT"]) {
-                let binary = line.rsplit(' ').nth(1);
-                let is_new = named.insert((binary, title));
-                if counted.is_none() {
-                    reading.problems.push(failure(status, &lines[at + 1..]).in_test(test));
-                } else if is_new {
-                    reading.problems.push(Problem::default().in_test(test));
+            let key = (line.rsplit(' ').nth(1), title);
+            let has_failed = starts_with_any(status, &["FAIL", "SIG", "TIMEOUT", "ABORT"]);
+            let is_try = line.trim_start().starts_with("TRY ");
+            if has_failed && counted.is_none() {
+                let problem = failure(status, &lines[at + 1..]).in_test(test);
+                if is_try {
+                    tries.insert(key, problem);
+                } else {
+                    named.insert(key);
+                    reading.problems.push(problem);
+                }
+            } else if has_failed {
+                if named.insert(key) {
+                    reading.problems.push(tries.remove(&key).unwrap_or_default().in_test(test));
                 }
             } else if counted.is_none() && matches!(status, "PASS" | "LEAK") {
+                reading.flaky.extend(tries.remove(&key));
                 reading.passed.push(test);
+            } else if line.trim_start().starts_with("FLAKY ") {
+                reading.flaky.extend(tries.remove(&key));
             } else if counted.is_none() && status == "SKIP" {
                 reading.skipped.push(test);
             }
@@ -56,9 +68,10 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
         reading.add_tally(counted, named.len());
     }
     reading.stopped_early |= running;
-    reading.has_unread |= running;
+    reading.has_unread |= running || !tries.is_empty();
     reading.lists_passes = reading.passed.len() >= passes;
-    (running || reading.ran.is_some() || !reading.problems.is_empty()).then_some(reading)
+    (running || reading.ran.is_some() || !reading.problems.is_empty() || !tries.is_empty())
+        .then_some(reading)
 }
 
 fn failure(status: &str, below: &[&str]) -> Problem {

@@ -2,17 +2,20 @@
 
 use std::collections::VecDeque;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scan::{GAP, between, block, count, indent, number, place, starts_with_any};
-use super::{Class, Problem, Reading, Test, python};
+use super::{Class, Frame, Problem, Reading, Test, doctest, python};
 
 const FAILING: [&str; 2] = ["FAILED", "ERROR"];
+const DOCTEST: &str = "[doctest] ";
 const RAN: &[&str] = &["passed", "failed", "error", "errors", "xpassed"];
 const FAILED: &[&str] = &["failed", "error", "errors"];
 const LEFT_OUT: &[&str] = &["skipped", "deselected", "xfailed"];
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
+    let lines = &without_nested_sessions(lines)[..];
     let mut reading = Reading::default();
     let mut start = 0;
     let mut passes = 0;
@@ -37,6 +40,53 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     Some(reading)
 }
 
+/// Whether what follows a line may be something that a test printed.
+pub fn opens_span(line: &str) -> bool {
+    matches!(banner(line, '='), Some("test session starts" | "FAILURES" | "ERRORS"))
+        || is_captured(line)
+}
+
+pub fn closes_span(line: &str) -> bool {
+    summary(line).is_some() || banner(line, '=') == Some("short test summary info")
+}
+
+fn is_captured(line: &str) -> bool {
+    banner(line, '-').is_some_and(|title| title.starts_with("Captured "))
+}
+
+/// A test of a plugin runs pytest, and prints that session's failures as part of passing.
+fn without_nested_sessions<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+    let mut own = Vec::with_capacity(lines.len());
+    // Where the sessions start that have no summary yet, and whether each is in captured output.
+    let mut open: Vec<(usize, bool)> = Vec::new();
+    let mut in_captured = false;
+    let mut summaries = lines.iter().filter(|line| summary(line).is_some()).count();
+    let mut starts =
+        lines.iter().filter(|it| banner(it, '=') == Some("test session starts")).count();
+    for line in lines {
+        let title = banner(line, '=');
+        let is_start = title == Some("test session starts");
+        starts -= usize::from(is_start);
+        // A quiet session has no first line, and shows by its list of failures.
+        if is_start || (in_captured && title == Some("FAILURES") && summaries > starts + 1) {
+            open.push((own.len(), in_captured));
+        }
+        in_captured = is_captured(line) || (in_captured && title.is_none() && *line != GAP);
+        own.push(*line);
+        if summary(line).is_some() {
+            summaries -= 1;
+            // A session that died has no summary, so one that follows it only seems to be inside it.
+            if let Some((start, is_captured)) = open.pop()
+                && (is_captured || (!open.is_empty() && summaries > starts))
+            {
+                own.truncate(start);
+                in_captured = is_captured;
+            }
+        }
+    }
+    own
+}
+
 /// Whether a line shows a session, though its summary is missing.
 fn is_of_session(line: &str) -> bool {
     let is_failure = |(status, id, _): (&str, &str, &str)| {
@@ -50,7 +100,8 @@ fn is_of_session(line: &str) -> bool {
 /// The counts of `== 3 failed, 2 passed in 0.07s ==`, which `-q` prints without the rule.
 fn summary(line: &str) -> Option<&str> {
     let (counts, time) = banner(line, '=').unwrap_or(line).split_once(" in ")?;
-    number(number(time)?.1.strip_prefix('.')?)?.1.strip_prefix('s')?;
+    // Before version 5 the unit is a word.
+    number(number(time)?.1.strip_prefix('.')?)?.1.trim_start().strip_prefix('s')?;
     let counted = counts.split(", ").all(|part| number(part).is_some());
     let known =
         count(counts, RAN) + count(counts, LEFT_OUT) + count(counts, &["warning", "warnings"]) > 0;
@@ -61,6 +112,17 @@ fn summary(line: &str) -> Option<&str> {
 fn banner(line: &str, mark: char) -> Option<&str> {
     let inner = line.strip_prefix(mark)?.strip_suffix(mark)?.trim_matches(mark);
     between(inner, " ", " ").filter(|title| !title.starts_with("_ "))
+}
+
+/// The title of a report. Old versions leave out the rule on either side of one that fills the line.
+fn heading(line: &str) -> Option<&str> {
+    let bare = || {
+        let title = line.strip_prefix(' ')?.trim_end_matches(" _");
+        let path = self::title(title).split('[').next()?;
+        let is_name = path.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
+        (line.len() > 75 && is_name && path.to_lowercase().contains("test")).then_some(title)
+    };
+    banner(line, '_').or_else(bare)
 }
 
 /// What one session says of its failures. Reports come first, under a short heading; the full ids
@@ -103,11 +165,12 @@ fn read_session(lines: &[&str], reading: &mut Reading) -> usize {
         } else if let Some(title) = banner(line, '!') {
             reading.stopped_early = true;
             reading.interrupted |= title.contains("KeyboardInterrupt");
-        } else if let Some(heading) = banner(line, '_')
+        } else if let Some(heading) = heading(line)
             && (has_reports || section.is_empty())
         {
             let ends = |line: &str| {
-                ['_', '=', '-'].iter().any(|mark| banner(line, *mark).is_some())
+                ['=', '-'].iter().any(|mark| banner(line, *mark).is_some())
+                    || self::heading(line).is_some()
                     || summary(line).is_some()
             };
             let body = block(&lines[at + 1..], ends);
@@ -122,6 +185,7 @@ fn read_session(lines: &[&str], reading: &mut Reading) -> usize {
             match result(line) {
                 Some(("PASSED" | "XPASS", id, _)) => reading.passed.push(test(id)),
                 Some(("SKIPPED" | "XFAIL", id, _)) => reading.skipped.push(test(id)),
+                Some(("RERUN", id, _)) => reading.flaky.push(Problem::default().in_test(test(id))),
                 Some(listed) if section == "short test summary info" => {
                     failures.listed.push(listed)
                 }
@@ -165,9 +229,8 @@ fn pair(failures: Failures, reading: &mut Reading) -> usize {
     for (status, id, text) in &listed {
         let test = id.contains("::").then(|| test(id));
         let title = test.as_ref().map_or((*id).to_owned(), |test| {
-            test.scope.iter().map(|class| format!("{class}.")).collect::<String>()
-                + &test.name
-                + &test.case
+            let path = test.scope.iter().chain([&test.name]).join(".");
+            if test.case == "(doc)" { format!("{DOCTEST}{path}") } else { path + &test.case }
         });
         // Tests in several files may share a heading.
         let is_own = |index: &usize| {
@@ -200,14 +263,16 @@ fn pair(failures: Failures, reading: &mut Reading) -> usize {
         if seen.insert(id) {
             reading.problems.push(match test {
                 Some(test) => problem.in_test(test),
-                None => Problem { class: Class::Compile, ..problem },
+                None => unloaded(id, problem),
             });
         }
     }
     for report in reports.into_iter().flatten().filter(|report| report.has_section) {
         let Report { heading, problem, is_cut, .. } = report;
-        if heading.starts_with("ERROR collecting ") {
-            reading.problems.push(Problem { class: Class::Compile, ..problem });
+        if let Some(file) = heading.strip_prefix("ERROR collecting ") {
+            reading.problems.push(unloaded(file, problem));
+        } else if let Some(name) = heading.strip_prefix(DOCTEST) {
+            reading.problems.push(problem.in_test(doctest::test(None, name)));
         } else if !problem.message.is_empty() || (is_cut && listed.is_empty()) {
             let title = title(heading);
             let (path, case) = title.split_at(title.find(['[', ' ']).unwrap_or(title.len()));
@@ -220,6 +285,14 @@ fn pair(failures: Failures, reading: &mut Reading) -> usize {
     listed.len().max(reported)
 }
 
+/// The problem of a file that could not be collected. With no traceback, it lies in that file.
+fn unloaded(file: &str, mut problem: Problem) -> Problem {
+    if problem.frames.is_empty() {
+        problem.frames.push(Frame::new(file, 1));
+    }
+    Problem { class: Class::Compile, ..problem }
+}
+
 fn title(heading: &str) -> &str {
     let labels = ["ERROR collecting ", "ERROR at setup of ", "ERROR at teardown of "];
     labels.iter().find_map(|label| heading.strip_prefix(label)).unwrap_or(heading)
@@ -227,21 +300,26 @@ fn title(heading: &str) -> &str {
 
 /// Status, id and message, from `id STATUS [ 14%]` or `STATUS id - message`.
 fn result(line: &str) -> Option<(&str, &str, &str)> {
-    const STATUSES: [&str; 6] = ["PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS"];
+    const STATUSES: [&str; 7] = ["PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "RERUN"];
     // xdist puts its worker and the progress first.
     let line = if line.starts_with("[gw") { line.splitn(3, "] ").last()? } else { line };
     let leading = line.split_once(' ').filter(|(status, _)| STATUSES.contains(status));
     let text = leading.map_or(line, |(_, rest)| rest);
     let word = text.find(' ').unwrap_or(text.len());
-    // Parameters may hold spaces.
+    // Parameters may hold spaces and brackets, so what follows them marks their end.
+    let ends_id = |rest: &str| match leading {
+        Some(_) => rest.starts_with("- "),
+        None => STATUSES.contains(&rest.split(' ').next().unwrap_or(rest)),
+    };
     let end = if text[..word].contains('[') {
-        text.find("] ").map_or(text.len(), |at| at + 1)
+        let mut ends = text.match_indices("] ").map(|(at, _)| at + 1);
+        ends.find(|end| ends_id(&text[end + 1..])).unwrap_or(text.len())
     } else {
         word
     };
     let (id, rest) = text.split_at(end);
     let unloaded = id.ends_with(".py") && leading.is_some_and(|it| it.0 == "ERROR");
-    if !id.contains(".py::") && !unloaded {
+    if ![".py::", ".md::", ".rst::", ".txt::"].iter().any(|end| id.contains(end)) && !unloaded {
         return None;
     }
     let status = leading.map(|it| it.0).or_else(|| rest.split_whitespace().next())?;
@@ -250,6 +328,11 @@ fn result(line: &str) -> Option<(&str, &str, &str)> {
 
 fn test(id: &str) -> Test {
     let (path, case) = id.split_at(id.find('[').unwrap_or(id.len()));
+    if let Some((file, name)) =
+        path.split_once("::").filter(|(_, name)| name.contains('.') && !name.contains("::"))
+    {
+        return doctest::test(Some(file), name);
+    }
     let mut parts = path.split("::");
     Test::new(parts.next(), parts, case)
 }
@@ -257,7 +340,7 @@ fn test(id: &str) -> Test {
 /// The last exception of one report.
 pub fn report(lines: &[&str]) -> Problem {
     if !lines.iter().any(|line| line.starts_with("E ")) {
-        return python::traceback(lines).unwrap_or_default();
+        return report_without_marks(lines);
     }
     let mut problem = Problem::default();
     let mut quote_depth = None;
@@ -271,7 +354,7 @@ pub fn report(lines: &[&str]) -> Problem {
             } else if let Some(frame) = python::frame(text) {
                 problem.frames.push(frame);
                 quote_depth = Some(indent(text));
-            } else {
+            } else if !starts_with_any(text.trim_start(), &["- ", "+ ", "? "]) {
                 problem.message = message(text.trim_start());
             }
         } else if let Some((frame, rest)) =
@@ -281,6 +364,23 @@ pub fn report(lines: &[&str]) -> Problem {
         }
     }
     problem
+}
+
+/// A doctest's report, a native traceback, or pytest's own complaint about a file.
+fn report_without_marks(lines: &[&str]) -> Problem {
+    let last = lines.iter().rev().find(|line| !line.is_empty()).and_then(|line| place(line));
+    if let Some((frame, ": DocTestFailure" | ": UnexpectedException")) = last {
+        return Problem::new(Class::Test, doctest::message(lines).unwrap_or_default(), vec![frame]);
+    }
+    let mismatch = lines.first().filter(|line| **line == "import file mismatch:").map(|_| {
+        let text = lines.iter().take(2).join(" ");
+        Problem::new(
+            Class::Compile,
+            text.trim_end_matches(" has this __file__ attribute:"),
+            Vec::new(),
+        )
+    });
+    mismatch.or_else(|| python::traceback(lines)).unwrap_or_default()
 }
 
 /// pytest names the type of a failed `assert` in some styles only.

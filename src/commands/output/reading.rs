@@ -9,7 +9,7 @@ const END_FRAMES: usize = 32;
 /// The message of a problem for which the output gives none.
 const NO_MESSAGE: &str = "failed";
 /// These runners have a tally for each binary, package or module, and none for the whole run.
-const TALLY_BY_PART: &[&str] = &["cargo test", "go test", "maven", "gradle"];
+const TALLY_BY_PART: &[&str] = &["cargo test", "go test", "maven", "gradle", "dotnet test"];
 
 /// The sum of what every reader found in one output.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -18,6 +18,12 @@ pub struct Reading {
     pub tools: Vec<&'static str>,
     /// One for each failing test or root diagnostic, in order of appearance.
     pub problems: Vec<Problem>,
+    /// The failures of tests that passed when the runner tried them again.
+    pub flaky: Vec<Problem>,
+    /// The test that had started and has no result, with its tool. If the program died, it died there.
+    pub unfinished: Option<(&'static str, Test)>,
+    /// The name that a report gives to the analyser that wrote it.
+    pub analyser: Option<String>,
     /// The tests that are named as passing.
     pub passed: Vec<Test>,
     /// The tests that are named as skipped, ignored, pending or expected to fail.
@@ -145,6 +151,30 @@ impl Reading {
     pub(super) fn add_counts(&mut self, ran: usize, left_out: usize) {
         self.ran = Some(self.ran.unwrap_or(0) + ran);
         self.left_out += left_out;
+    }
+
+    /// For a report that lists each test's result, as `add_failure` and `add_skip` are.
+    pub(super) fn add_pass(&mut self, test: Test) {
+        self.add_counts(1, 0);
+        self.add_verdict(true);
+        self.passed.push(test);
+    }
+
+    pub(super) fn add_failure(&mut self, problem: Problem) {
+        self.add_counts(1, 0);
+        self.add_verdict(false);
+        self.problems.push(problem);
+    }
+
+    pub(super) fn add_skip(&mut self, test: Test) {
+        self.add_counts(0, 1);
+        self.skipped.push(test);
+    }
+
+    /// Takes the tests that passed on a later try out of the problems from `start` on.
+    pub(super) fn move_to_flaky(&mut self, start: usize, has_passed: impl Fn(&Test) -> bool) {
+        let is_flaky = |problem: &mut Problem| problem.test.as_ref().is_some_and(&has_passed);
+        self.flaky.extend(self.problems.extract_if(start.., is_flaky));
     }
 
     /// One failed run fails the whole.

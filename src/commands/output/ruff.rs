@@ -4,17 +4,11 @@ use super::scan::{count, has_extension, number, place};
 use super::{Class, Problem, Reading};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
-    let is_summary = |line: &&str| {
-        let counted = line.strip_prefix("Found ").and_then(number);
-        counted.is_some_and(|(_, rest)| {
-            matches!(rest, " error." | " errors.") || rest.ends_with(" remaining).")
-        })
-    };
     let passed = |line: &&str| {
         *line == "All checks passed!" || (is_summary(line) && line.ends_with(" 0 remaining)."))
     };
     let mut problems = Vec::new();
-    if lines.iter().any(is_summary) {
+    if lines.iter().any(|line| is_summary(line)) {
         problems.extend(lines.windows(2).filter_map(|pair| diagnostic(pair[0], pair[1])));
     }
     let clean = Reading { succeeded: Some(true), ..Reading::default() };
@@ -29,6 +23,13 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     let counted = lines.iter().filter(|line| is_summary(line)).map(unfixed).sum();
     reading.add_tally(counted, reading.problems.len());
     Some(reading)
+}
+
+pub fn is_summary(line: &str) -> bool {
+    let counted = line.strip_prefix("Found ").and_then(number);
+    counted.is_some_and(|(_, rest)| {
+        matches!(rest, " error." | " errors.") || rest.ends_with(" remaining).")
+    })
 }
 
 fn diagnostic(line: &str, next: &str) -> Option<Problem> {

@@ -1,5 +1,7 @@
 //! Reports in SARIF, whichever analyser wrote them.
 
+use percent_encoding::percent_decode_str;
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::{Class, Frame, Problem, Reading};
@@ -11,16 +13,26 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
     let runs = log["runs"].as_array().filter(|_| log["version"] == "2.1.0")?;
     let mut reading = Reading { succeeded: Some(true), ..Reading::default() };
     for run in runs.iter().filter(|run| has_scanned(run)) {
-        let rules = run["tool"]["driver"]["rules"].as_array().into_iter().flatten();
-        let rules = rules.filter(|rule| rule["defaultConfiguration"]["level"] == "error");
-        let strict: rustc_hash::FxHashSet<_> = rules.map(|rule| rule["id"].as_str()).collect();
-        for result in run["results"].as_array().into_iter().flatten() {
-            let is_error = match result["level"].as_str() {
-                Some(level) => level == "error",
-                None => strict.contains(&result["ruleId"].as_str()),
-            };
-            if is_error && result["suppressions"][0].is_null() {
-                reading.problems.push(problem(result));
+        let tool = &run["tool"];
+        reading.analyser = tool["driver"]["name"].as_str().map(str::to_lowercase);
+        // An analyser's plugins have rules of their own.
+        let components = [&tool["driver"]].into_iter().chain(items(&tool["extensions"]));
+        let rules = components.flat_map(|component| items(&component["rules"]));
+        let mut levels: FxHashMap<_, _> = rules
+            .map(|rule| (rule["id"].as_str(), &rule["defaultConfiguration"]["level"]))
+            .collect();
+        let changes =
+            items(&run["invocations"]).flat_map(|it| items(&it["ruleConfigurationOverrides"]));
+        let changes =
+            changes.map(|it| (it["descriptor"]["id"].as_str(), &it["configuration"]["level"]));
+        levels.extend(changes.filter(|(_, level)| level.is_string()));
+        for result in items(&run["results"]) {
+            let rule = rule_id(tool, result);
+            let level =
+                Some(&result["level"]).filter(|it| it.is_string()).or(levels.get(&rule).copied());
+            let is_failure = result["kind"].as_str().is_none_or(|kind| kind == "fail");
+            if level.is_some_and(|level| level == "error") && is_failure && !is_set_aside(result) {
+                reading.problems.push(problem(rule, result));
             }
         }
     }
@@ -36,25 +48,37 @@ fn has_scanned(run: &Value) -> bool {
     run["results"].is_array() && invocations.all(|it| it["executionSuccessful"] != false)
 }
 
-fn problem(result: &Value) -> Problem {
-    let text = result["message"]["text"].as_str().unwrap_or("");
-    let message =
-        result["ruleId"].as_str().map_or(text.to_owned(), |rule| format!("{rule}: {text}"));
-    let place = &result["locations"][0]["physicalLocation"];
-    let line = place["region"]["startLine"].as_u64().and_then(|it| it.try_into().ok()).unwrap_or(1);
-    let frame =
-        place["artifactLocation"]["uri"].as_str().map(|uri| Frame::new(&decoded(uri), line));
-    Problem::new(Class::Lint, message, frame.into_iter().collect())
+fn items(array: &Value) -> impl Iterator<Item = &Value> {
+    array.as_array().into_iter().flatten()
 }
 
-fn decoded(uri: &str) -> String {
-    let mut parts = uri.split('%');
-    let mut bytes = parts.next().unwrap_or("").as_bytes().to_vec();
-    for part in parts {
-        match part.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(part[2..].bytes())),
-            None => bytes.extend("%".bytes().chain(part.bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+/// A result may name its rule only by its place in a list.
+fn rule_id<'a>(tool: &'a Value, result: &'a Value) -> Option<&'a str> {
+    let index = |value: &Value| value.as_u64().map(|index| index as usize);
+    let listed = || {
+        let extension = index(&result["rule"]["toolComponent"]["index"]);
+        let component = extension.map_or(&tool["driver"], |at| &tool["extensions"][at]);
+        let at = index(&result["ruleIndex"]).or(index(&result["rule"]["index"]))?;
+        component["rules"][at]["id"].as_str()
+    };
+    result["ruleId"].as_str().or(result["rule"]["id"].as_str()).or_else(listed)
+}
+
+/// Whether it is gone since the baseline, or is suppressed with nobody's objection.
+fn is_set_aside(result: &Value) -> bool {
+    let statuses = || items(&result["suppressions"]).map(|it| it["status"].as_str());
+    let is_suppressed = statuses().next().is_some()
+        && statuses().all(|status| status.is_none_or(|status| status == "accepted"));
+    is_suppressed || result["baselineState"] == "absent"
+}
+
+fn problem(rule: Option<&str>, result: &Value) -> Problem {
+    let text = result["message"]["text"].as_str().unwrap_or("");
+    let message = rule.map_or(text.to_owned(), |rule| format!("{rule}: {text}"));
+    let place = &result["locations"][0]["physicalLocation"];
+    let line = place["region"]["startLine"].as_u64().and_then(|it| it.try_into().ok()).unwrap_or(1);
+    let frame = place["artifactLocation"]["uri"]
+        .as_str()
+        .map(|uri| Frame::new(&percent_decode_str(uri).decode_utf8_lossy(), line));
+    Problem::new(Class::Lint, message, frame.into_iter().collect())
 }

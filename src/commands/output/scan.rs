@@ -22,6 +22,26 @@ pub fn place(text: &str) -> Option<(Frame, &str)> {
     Some((Frame::new(path, line), rest))
 }
 
+/// The same, but only with a column, which tells a compiler's line from a log's.
+pub fn place_with_column(text: &str) -> Option<(Frame, &str)> {
+    let (frame, rest) = place(text)?;
+    let (before, _) = text[..text.len() - rest.len()].rsplit_once(':')?;
+    (before.ends_with(|c: char| c.is_ascii_digit()) && !frame.path.contains(' '))
+        .then_some((frame, rest))
+}
+
+/// Splits the letters, digits and underscores from the start of `text`.
+pub fn identifier(text: &str) -> Option<(&str, &str)> {
+    let rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+    Some(text.split_at(text.len() - rest.len())).filter(|(name, _)| !name.is_empty())
+}
+
+/// The text after `3) `, in a line that is indented by `margin` or, for a longer number, less.
+pub fn numbered(line: &str, margin: usize) -> Option<&str> {
+    let fits = (margin.min(1)..=margin).contains(&indent(line));
+    number(line.trim_start()).filter(|_| fits)?.1.strip_prefix(") ")
+}
+
 /// Longer than any path in practice.
 const PATH_BYTES: usize = 1024;
 

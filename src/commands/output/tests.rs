@@ -17,6 +17,10 @@ pub fn fixtures() -> Vec<(PathBuf, String)> {
     outputs.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
+pub fn is_of_terminal(path: &Path) -> bool {
+    path.to_string_lossy().ends_with("terminal.txt")
+}
+
 fn render(reading: &Reading) -> String {
     let title = |test: &Test| {
         let file = test.file.as_deref().unwrap_or("-");
@@ -39,6 +43,9 @@ fn render(reading: &Reading) -> String {
             text.extend(function.iter().map(|name| format!(" in {name}")));
         }
     }
+    let flaky = reading.flaky.iter().filter_map(|it| Some((title(it.test.as_ref()?), &it.message)));
+    text.extend(flaky.map(|(test, message)| format!("\nflaky {test}\n  {message}")));
+    text.extend(reading.unfinished.iter().map(|(_, test)| format!("\nunfinished {}", title(test))));
     text.extend(reading.passed.iter().map(|test| format!("\npassed {}", title(test))));
     text.extend(reading.skipped.iter().map(|test| format!("\nskipped {}", title(test))));
     text.extend(reading.groups.iter().map(|group| format!("\ngroup {group}")));
@@ -70,7 +77,7 @@ fn wrappers_change_nothing() {
         ("@shop/web:test: cache miss, executing 1a2b\n", "@shop/web:test: ", "\n"),
     ];
     // A tool that moves the cursor writes to a terminal, not to a wrapper.
-    for (path, output) in fixtures().iter().filter(|(path, _)| !path.ends_with("terminal.txt")) {
+    for (path, output) in fixtures().iter().filter(|(path, _)| !is_of_terminal(path)) {
         for (opening, prefix, ending) in wrappers {
             let lines: String = output.lines().flat_map(|line| [prefix, line, ending]).collect();
             assert_eq!(read(&format!("{opening}{lines}")), read(output), "{path:?} {prefix:?}");
@@ -94,7 +101,7 @@ fn output_may_be_cut_anywhere() {
 
 #[test]
 fn a_mention_is_not_a_run() {
-    for (path, output) in fixtures().iter().filter(|(path, _)| !path.ends_with("terminal.txt")) {
+    for (path, output) in fixtures().iter().filter(|(path, _)| !is_of_terminal(path)) {
         let found: String = output.lines().flat_map(|line| ["notes.md:7:", line, "\n"]).collect();
         let source: String = output.lines().map(|line| format!("    say({line:?});\n")).collect();
         for mention in [found, source, format!("# Shop\n\n```\n{output}\n```\n")] {

@@ -1,13 +1,14 @@
 //! Python's unittest, and runners built on it such as Django's.
 
 use super::scan::{GAP, labelled, number, starts_with_any, until};
-use super::{Class, Problem, Reading, Test, python};
+use super::{Class, Problem, Reading, Test, doctest, python};
 
 pub fn read(lines: &[&str]) -> Option<Reading> {
     let mut reading = Reading::default();
     // A docstring, or what the test prints, comes between its title and its result.
     let mut running = None;
     let mut verbose = false;
+    let mut has_doctests = false;
     // The failures since the last tally. Each failing subtest has a heading, and counts as one.
     let mut headings = 0;
     for (at, line) in lines.iter().enumerate() {
@@ -34,11 +35,14 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
                     || heading(line, false).is_some()
             });
             headings += 1;
-            reading.problems.extend(failure(title, block));
+            reading.problems.extend(failure(title, block, after_rule));
         } else {
             let (title, result) = line.split_once(" ...").unwrap_or((line, line));
             if let Some(test) = test(title.trim_start()) {
                 (running, verbose) = (Some(test), true);
+            } else if title.starts_with("Doctest: ") {
+                // Since Python 3.15 it is `ok` even if one of its examples has failed.
+                (running, has_doctests) = (None, true);
             }
             let result = result.trim_start();
             if result == "ok" {
@@ -50,7 +54,7 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
             }
         }
     }
-    reading.lists_passes = verbose;
+    reading.lists_passes = verbose && !has_doctests;
     reading.has_unread |= headings > 0;
     (reading.ran.is_some() || !reading.problems.is_empty()).then_some(reading)
 }
@@ -66,14 +70,38 @@ fn total(line: &str) -> Option<usize> {
     starts_with_any(rest, &[" test in ", " tests in "]).then_some(total as usize)
 }
 
-fn failure(title: &str, block: &[&str]) -> Option<Problem> {
+fn failure(title: &str, block: &[&str], after_rule: bool) -> Option<Problem> {
     let problem = python::traceback(block).unwrap_or_default();
-    if title.contains("(unittest.loader._FailedTest") {
+    let mut headings = [title].into_iter().chain(block.first().copied());
+    if let Some(name) = headings.find_map(|line| line.strip_prefix("Doctest: ")) {
+        let problem = match doctest::message(block) {
+            // Nothing marks the end of what an example gave.
+            Some(message) if block.contains(&"") => Problem { message, ..problem },
+            _ => Problem { frames: problem.frames, ..Problem::default() },
+        };
+        return Some(problem.in_test(doctest::test(None, name)));
+    }
+    // A doctest's example has a number, and only the next line tells it from a subtest.
+    if block.is_empty() && title.ends_with(']') {
+        return None;
+    }
+    if title.contains("(unittest.loader._FailedTest") || title.starts_with("Failure: ") {
         return Some(Problem { class: Class::Compile, ..problem });
     }
     // No later run names `setUpClass` as passing, so it cannot stand as a test.
     let is_fixture = starts_with_any(title, &["setUp", "tearDown"]);
-    Some(if is_fixture { problem } else { problem.in_test(test(title)?) })
+    let test = || test(title).or_else(|| generated(title).filter(|_| after_rule));
+    Some(if is_fixture { problem } else { problem.in_test(test()?) })
+}
+
+/// From `tests.cart.test_sign(2, 'a')` or `test_sign(2) (tests.CartTest)`, as nose and generators of
+/// tests write them.
+fn generated(title: &str) -> Option<Test> {
+    let owned = title.strip_suffix(')').and_then(|title| title.rsplit_once(") ("));
+    let (call, class) = owned.map_or((title, ""), |(call, class)| (&title[..=call.len()], class));
+    let (path, case) = call.split_at(call.find('(').unwrap_or(call.len()));
+    let parts = class.split('.').chain(path.split('.')).filter(|part| !part.is_empty());
+    (!path.contains(' ') && path.contains("test")).then(|| Test::new(None, parts, case))
 }
 
 /// From `test_sign (tests.CartTest.test_sign) (n=2)`. Before 3.11 the path ends at the class.

@@ -1,40 +1,125 @@
 //! A guess at the problem in output that no reader recognises.
 
-use super::scan::{place, starts_with_any};
-use super::{Class, Frame, Problem, clean, gap};
+use super::scan::{count, number, place, starts_with_any};
+use super::{Class, Frame, Problem, clean, gap, service};
 
 /// The tool of a problem that was guessed.
 pub const UNKNOWN_TOOL: &str = "command";
 /// A failure is explained near the end; what comes earlier is progress.
 const LAST_LINES: usize = 200;
+/// A line that merely has one of `COMPLAINTS` in it is taken only this near the end.
+const NEAREST_LINES: usize = 10;
+const COMPLAINTS: &[&str] = &["error", "fail", "fatal", "exception", "cannot"];
+/// What build tools say after any error.
+const VERDICTS: &[&str] = &[
+    "make[",
+    "make: Leaving",
+    "exit status ",
+    "BUILD FAILED",
+    "FAILURE: Build failed",
+    "FAILURES!",
+    "ERRORS!",
+    "error Command failed with exit code",
+    "error: script \"",
+    "error: the following build command failed",
+    "ERROR: InvocationError",
+    "info Visit ",
+    "ninja: build stopped",
+    "rake aborted!",
+    "[ERROR] -> [Help",
+    "[ERROR] [Help",
+    "[ERROR] To see the full stack trace",
+    "[ERROR] Re-run Maven",
+    "[ERROR] For more information about the errors",
+    "> Run with ",
+    "Run with --",
+];
 
-/// For the output of a failed command that no reader knows.
+/// For the output of a failed command that no reader knows. With no line that complains, its
+/// message is the last line, or empty.
 pub fn guess(output: &str) -> Problem {
     let text = clean::clean(output);
-    let from_end: Vec<&str> =
-        text.lines().rev().map(str::trim).filter(|it| is_meaningful(it)).take(LAST_LINES).collect();
-    let complains = |line: &&&str| {
-        let line = line.to_lowercase();
-        ["error", "fail", "fatal", "exception", "cannot"].iter().any(|word| line.contains(word))
+    let lines: Vec<&str> = text.lines().collect();
+    let lines = service::before_failure(&lines);
+    let last = || {
+        let from_end = from_end(lines);
+        problem(messages(&from_end).next().unwrap_or(""), &from_end)
     };
-    let messages = || from_end.iter().filter(|line| !starts_with_any(line, &["at ", "from "]));
-    let line = messages().take(10).find(complains).or(messages().next()).unwrap_or(&"");
+    Problem { tool: UNKNOWN_TOOL, ..error_in(lines).unwrap_or_else(last) }.truncated()
+}
+
+/// The same, but only if a line complains, and does more than count the failures.
+pub fn guess_error(output: &str) -> Option<Problem> {
+    let text = clean::clean(output);
+    let error = error_in(service::before_failure(&text.lines().collect::<Vec<_>>()))?;
+    Some(Problem { tool: UNKNOWN_TOOL, ..error }.truncated())
+}
+
+/// The last line that states an error, or else one of the very last that complains.
+pub fn error_in(lines: &[&str]) -> Option<Problem> {
+    let from_end = from_end(lines);
+    let candidates = || messages(&from_end).filter(|line| !is_tally(line));
+    let complains = |line: &&str| {
+        let line = line.to_lowercase();
+        COMPLAINTS.iter().any(|word| line.contains(word)) && line.contains(' ')
+    };
+    let stated = candidates().find(|line| states_error(line));
+    Some(problem(stated.or_else(|| candidates().take(NEAREST_LINES).find(complains))?, &from_end))
+}
+
+fn from_end<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+    let meaningful = lines.iter().rev().map(|line| line.trim()).filter(|it| is_meaningful(it));
+    meaningful.take(LAST_LINES).collect()
+}
+
+fn messages<'a>(lines: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    lines.iter().copied().filter(|line| !starts_with_any(line, &["at ", "from "]))
+}
+
+fn problem(line: &str, from_end: &[&str]) -> Problem {
     let message = match place(line) {
         Some((frame, rest)) if is_file(&frame) => rest.trim_start_matches([':', ' ']),
         _ => line,
     };
-    // Most tools name the fault first and its callers after it, and frames go the other way.
-    let words = from_end.iter().flat_map(|line| line.rsplit(|c| " \t()[]'\"`,".contains(c)));
+    Problem::new(Class::Crash, message, frames(from_end.iter().copied()))
+}
+
+/// The places that lines name. They are given from the end, since most tools name the fault first
+/// and its callers after it, and frames go the other way.
+pub fn frames<'a>(from_end: impl Iterator<Item = &'a str>) -> Vec<Frame> {
+    let words = from_end.flat_map(|line| line.rsplit(|c| " \t()[]'\"`,@".contains(c)));
     let mut frames: Vec<Frame> = words.filter_map(place).map(|it| it.0).filter(is_file).collect();
     frames.dedup();
-    Problem { tool: UNKNOWN_TOOL, ..Problem::new(Class::Crash, message, frames) }.truncated()
+    frames
+}
+
+/// Whether a line has a label such as `error:`, `TypeError:` or `(MatchError)`, and then a message.
+fn states_error(line: &str) -> bool {
+    let labels = ["error:", "Error:", "Exception:", "Error) ", "fatal:", "panic:", "error["];
+    labels
+        .iter()
+        .any(|label| line.split_once(label).is_some_and(|it| it.1.contains(char::is_alphabetic)))
+}
+
+/// Whether a line only counts, as `3 tests, 2 failures` and `Failed: 2, Passed: 1` do.
+fn is_tally(line: &str) -> bool {
+    let line = line.to_lowercase();
+    let words = ["error", "errors", "failed", "failure", "failures", "failing"];
+    let labels = words.iter().filter_map(|word| line.split_once(&format!("{word}: ")));
+    let is_count = |rest: &str| {
+        number(rest.trim_start()).is_some_and(|it| it.1.is_empty() || it.1.starts_with([',', '.']))
+    };
+    count(&line, &words) > 0
+        || words.iter().any(|word| line.contains(&format!(" 0 {word}")))
+        || labels.into_iter().any(|(_, rest)| is_count(rest))
 }
 
 fn is_meaningful(line: &str) -> bool {
     line.contains(char::is_alphabetic)
         && !clean::is_wrapper_failure(line)
         && !gap::is_notice(line)
-        && !starts_with_any(line, &["make[", "make: Leaving", "exit status "])
+        && !service::is_own_line(line)
+        && !starts_with_any(line, VERDICTS)
 }
 
 /// Tells `cart.rb:3` from a time of day or an address with a port.

@@ -57,7 +57,10 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
                 reading.groups.extend(file.filter(|_| mark != "↓").map(str::to_owned));
             }
             "✓" | "↓" | "□" => {
-                let test = test(file.filter(|_| indent(line) > 1), javascript::untimed(rest));
+                let retried = rest.rsplit_once(" (retry x").map(|(title, _)| title);
+                let title = javascript::untimed(retried.unwrap_or(rest));
+                let test = test(file.filter(|_| indent(line) > 1), title);
+                reading.flaky.extend(retried.map(|_| Problem::default().in_test(test.clone())));
                 if mark == "✓" { reading.passed.push(test) } else { reading.skipped.push(test) }
             }
             _ if line.starts_with('⎯')

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::imports::Modules;
-use crate::base::{RepoPath, Result, fs, hash, words};
+use crate::base::{RepoPath, Result, hash, words};
 use crate::changes::lines::lexis;
 use crate::failures::tested_code::Site;
 use crate::map::syntax::tokens::{self, TokenKind};
@@ -192,7 +192,7 @@ impl<'a> Graph<'a> {
     fn file(&self, path: &RepoPath) -> Option<Rc<File>> {
         let read = || {
             let outline = self.context.code.saved_outline(path)?;
-            let text = fs::read_text(&self.context.on_disk(path)?)?;
+            let text = self.context.code.saved_text(path)?;
             let imports = self.modules.imported_by(self.context, path, &text);
             Some(File { path: path.clone(), text, outline, imports, uses: OnceCell::new() }.into())
         };

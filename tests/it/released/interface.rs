@@ -11,8 +11,18 @@ use super::store_format::open_store;
 use crate::support::{Repo, Session, project_path};
 
 /// The commands that are not operations. They serve a protocol, or print the grammar.
-const NOT_OPERATIONS: &[&str] =
-    &["run", "advanced", "lsp", "mcp-server", "mcp server", "hook", "serve", "completions", "man"];
+const NOT_OPERATIONS: &[&str] = &[
+    "run",
+    "advanced",
+    "lsp",
+    "mcp-server",
+    "mcp server",
+    "hook",
+    "serve",
+    "shell-init",
+    "completions",
+    "man",
+];
 
 /// One section of the fixture: each name, with the words that it must still have.
 fn released(section: &str) -> Vec<(String, String)> {

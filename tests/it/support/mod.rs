@@ -6,6 +6,8 @@ mod mcp;
 mod providers;
 pub mod shop;
 mod terminal;
+#[cfg(feature = "real-tools")]
+pub mod tty;
 
 use std::ffi::OsStr;
 use std::fs;

@@ -13,12 +13,7 @@ local function send(run)
   if #run.output > 2 * END_BYTES then
     run.output = run.output:sub(1, END_BYTES) .. '\n' .. run.output:sub(-END_BYTES)
   end
-  server.request('aictx/observe', run, function(learnt)
-    local fix = learnt.seen_before[1] and learnt.seen_before[1].fix
-    if type(fix) == 'table' then
-      vim.notify('aictx: seen before. ' .. fix.summary)
-    end
-  end, function() end)
+  server.request('aictx/observe', run, server.tell_of_fix, function() end)
 end
 
 ---@param path string
@@ -102,22 +97,26 @@ end
 ---@param folder? string The default is the current folder.
 function M.run(command, folder)
   folder = folder or vim.fn.getcwd()
-  local status, chunks = server.status(), {}
+  local status = server.status()
   if status and not status.enabled then
     server.warn('nothing is recorded until you run :Aictx enable')
   end
   local origin = vim.api.nvim_get_current_win()
   open_split()
   local buffer = vim.api.nvim_get_current_buf()
+  local follow, unfinished = server.follow(command, folder), ''
   vim.fn.jobstart(command, {
     cwd = folder,
     term = true,
     on_stdout = function(_, lines)
-      table.insert(chunks, table.concat(lines, '\n'))
+      -- A message holds whole characters, so one that may be incomplete waits for the next.
+      local text = unfinished .. table.concat(lines, '\n')
+      unfinished = text:sub(-4):match('[\194-\244][\128-\191]*$') or ''
+      follow({ output = text:sub(1, #text - #unfinished) })
     end,
     on_exit = function(_, code)
       finished = buffer
-      send({ repo = folder, command = command, output = table.concat(chunks), exit_code = code })
+      follow({ output = unfinished, ended = true, exit_code = code })
     end,
   })
   -- With its cursor at the end, a terminal follows the output.

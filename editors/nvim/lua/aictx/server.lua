@@ -23,6 +23,15 @@ function M.warn(message)
   vim.notify('aictx: ' .. message, vim.log.levels.WARN)
 end
 
+--- Says what fixed a failure last time, if it has been seen before.
+---@param run { seen_before: table[] }
+function M.tell_of_fix(run)
+  local fix = run.seen_before[1] and run.seen_before[1].fix
+  if type(fix) == 'table' then
+    vim.notify('aictx: seen before. ' .. fix.summary)
+  end
+end
+
 --- The repository of a buffer's file, or of the current folder for a buffer without one.
 ---@param buffer integer
 ---@return string?
@@ -87,6 +96,9 @@ local handlers = {
     vim.cmd.redrawstatus({ bang = true })
   end,
   ['aictx/closed'] = function() end,
+  ['aictx/observed'] = function(_, run)
+    M.tell_of_fix(run)
+  end,
   ['aictx/changed'] = function(_, changed)
     announce('AictxChanged', changed)
   end,
@@ -159,6 +171,21 @@ local function client_for(folder)
     return client.initialized == true
   end, 5)
   return is_ready and client or nil
+end
+
+--- Gives a function that sends the output of a command to the server as it comes.
+---@param command string
+---@param folder string
+---@return fun(message: { output?: string, ended?: boolean, exit_code?: integer })
+function M.follow(command, folder)
+  local client, id = client_for(folder), tostring(vim.uv.hrtime())
+  local function send(message)
+    if client and not client:is_stopped() then
+      client:notify('aictx/output', vim.tbl_extend('force', message, { id = id }))
+    end
+  end
+  send({ repo = folder, command = command })
+  return send
 end
 
 --- Sends a custom request. An error is shown, unless `on_error` takes it.
