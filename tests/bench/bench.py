@@ -14,6 +14,7 @@ import urllib.request
 from pathlib import Path
 
 from client import Client
+from shells import measure
 from year import simulate
 
 OURS, THEIRS, SDIST, *PARTS = sys.argv[1:]
@@ -231,6 +232,10 @@ def viewer():
             child.kill()
 
 
+def shells():
+    measure(OURS, SCRATCH, ENVIRONMENT)
+
+
 def year():
     simulate(OURS, SCRATCH / "year", ENVIRONMENT, commit, breaking=2)
 
@@ -258,7 +263,7 @@ try:
     run(SCRATCH / "Django-5.1.4", "git", "init", "-q")
     commit(SCRATCH / "Django-5.1.4")
     print(f"{'':34}{'Python':>12}{'ours':>12}{'ratio':>10}")
-    for part in (commands, records, hooks, server, viewer, year, bad_year, scale):
+    for part in (commands, records, hooks, server, viewer, shells, year, bad_year, scale):
         if part.__name__ in PARTS or not PARTS:
             part()
 finally:

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { HOSTILE, MONEY, PROJECT, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { HOSTILE, LOOP, MONEY, PROJECT, Scratch, TESTS, until } from "../shared/scratch.mjs";
 import { DIFFERENCE, INCIDENT, bothAre, pullFailure } from "./incident.js";
 import { emacs } from "./terminal.js";
 
@@ -50,6 +50,15 @@ test("what `compile' runs is learnt from", async () => {
   evaluate("(with-current-buffer compilation-last-buffer (recompile))");
   await hasStatus("resolved");
   editor.press("C-x", "1");
+});
+
+test("each round of a loop is learnt from while it runs", async () => {
+  evaluate(`(let ((default-directory "${scratch.repo}/")) (compile "${LOOP}"))`);
+  scratch.loseSign();
+  await hasStatus("open");
+  scratch.restoreSign();
+  await hasStatus("resolved");
+  evaluate("(progn (kill-compilation) (delete-other-windows))");
 });
 
 test("the commands search, resume, remember and finalize", async () => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { FAILURE, HOSTILE, MONEY, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { FAILURE, HOSTILE, LOOP, MONEY, Scratch, TESTS, until } from "../shared/scratch.mjs";
 import { DIFFERENCE, INCIDENT, SHELL_TESTS, bothAre, failHere, pullFailure } from "./incident.js";
 import { neovim } from "./terminal.js";
 
@@ -43,6 +43,15 @@ test(":make and :Aictx run are learnt from", async () => {
   nvim.enter(`:Aictx run ${TESTS}`);
   await hasStatus("resolved");
   nvim.enter(":only | edit");
+});
+
+test("each round of a loop is learnt from while it runs", async () => {
+  nvim.enter(`:Aictx run ${LOOP}`);
+  scratch.loseSign();
+  await hasStatus("open");
+  scratch.restoreSign();
+  await hasStatus("resolved");
+  nvim.enter(":execute 'bwipeout!' winbufnr(2) | edit");
 });
 
 test("a task is resumed and finalized, and its lens follows unsaved edits", async () => {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Code } from "./code.js";
 import { DIFFERENCE, INCIDENT, SHELL_TESTS, bothAre, failHere, pullFailure } from "./incident.js";
-import { FAILURE, HOSTILE, MONEY, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { FAILURE, HOSTILE, LOOP, MONEY, Scratch, TESTS, until } from "../shared/scratch.mjs";
 
 const GONE = { state: "detached" };
 
@@ -289,4 +289,29 @@ test("nothing runs until the folder is trusted, and a missing program then gets 
   fs.symlinkSync(scratch.program, `${scratch.folder}/bin/nowhere`);
   await window.command("aictx: Restart server");
   await until("the server", () => scratch.servers().length === 1);
+});
+
+test("each round of a loop in the terminal is recorded once, beside the shell's own line", async (t) => {
+  const scratch = new Scratch();
+  scratch.aictx("init", "--agent", "none");
+  const code = new Code(scratch);
+  t.after(() => code.stop());
+  const window = await (await code.start()).open(scratch.repo);
+  await window.edit(MONEY);
+  await window.status.waitFor();
+  await window.run(LOOP);
+  const is = (status) => until(status, () => scratch.records("--kind", "failure")[0]?.status === status);
+  scratch.loseSign();
+  await window.showsLens(`✗ 1 test fails: ${DIFFERENCE}`, "def parse_amount");
+  scratch.restoreSign();
+  await is("resolved");
+  await window.page.keyboard.press("Control+C");
+  await window.run('eval "$(aictx shell-init bash)"');
+  scratch.loseSign();
+  await window.run(TESTS);
+  await is("open");
+  scratch.restoreSign();
+  await window.run(TESTS);
+  await is("resolved");
+  assert.equal(scratch.records("--kind", "failure")[0].occurrences, 2);
 });

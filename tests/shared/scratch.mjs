@@ -9,6 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const PROJECT = resolve(import.meta.dirname, "../..");
 export const MONEY = "src/ledger/money.py";
 export const TESTS = "python3 -B -m unittest tests.test_money";
+export const LOOP = `while true; do ${TESTS}; sleep 1; done`;
 export const FAILURE = "AssertionError: 150 != -150";
 /** Text that would be a link, an image, an icon, HTML or an escape, were it not kept as text. */
 export const HOSTILE = "[x](command:workbench.action.quit) ![](i.png) <img src=i.png> $(bug) \x1b[31m%f";

@@ -68,6 +68,7 @@ __aictx_install() {
   done
   eval "set -- $2"
   __aictx_trap=${3-}
+  # shellcheck disable=SC2016
   [[ $__aictx_trap == *__aictx_before* ]] || __aictx_trap+=$'\n''__aictx_before "$_"'
   return "$status"
 }
