@@ -181,6 +181,7 @@ fn is_from_set_up(tree: &TestedCode, problem: &Problem, located: &Located) -> bo
         && !is_assertion(&message)
         && !problem.is_cut
         && !located.in_product
+        && (located.test.is_some() || !located.trace.is_empty())
         && !located.test.as_ref().is_some_and(calls_product)
 }
 

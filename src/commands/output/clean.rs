@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::gap;
 use super::scan::{number, starts_with_any};
+use super::{gap, go_json};
 
 /// Plain lines without prefixes. Where a wrapper interleaves several programs, the lines of each
 /// are brought together.
@@ -47,12 +47,12 @@ pub fn clean(output: &str) -> String {
         streams[stream].push_str(line.strip_prefix("##[error]").unwrap_or(line).trim_end());
         streams[stream].push('\n');
     }
-    streams.concat()
+    go_json::unwrap(streams.concat())
 }
 
 /// Whether make, a package manager or a CI step says that what it ran has failed.
 pub fn is_wrapper_failure(line: &str) -> bool {
-    let starts = ["npm error ", "npm ERR! ", "ELIFECYCLE", "Process completed with exit code "];
+    let starts = ["npm error", "npm ERR!", "ELIFECYCLE", "Process completed with exit code "];
     (line.starts_with("make") && line.contains(": *** "))
         || starts_with_any(line.trim_start(), &starts)
 }

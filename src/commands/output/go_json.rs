@@ -1,7 +1,5 @@
 //! Turning the events of `go test -json` back into what `go test -v` prints.
 
-use std::borrow::Cow;
-
 use serde::Deserialize;
 
 use super::gap;
@@ -28,9 +26,9 @@ struct Package {
 }
 
 /// Packages run at once, so each one's lines are held back until it ends. Other lines stay as they are.
-pub fn unwrap(text: &str) -> Cow<'_, str> {
+pub fn unwrap(text: String) -> String {
     if !text.contains("\"Action\":") {
-        return text.into();
+        return text;
     }
     let mut plain = String::new();
     let mut running: Vec<Package> = Vec::new();

@@ -8,10 +8,10 @@ use super::scan::GAP;
 use super::spans::Spans;
 use super::{
     bun, catch2, clean, crash, ctest, doctest, dotnet_build, dotnet_test, eslint, flake8, gap, gcc,
-    go_build, go_json, go_test, golangci_lint, googletest, gradle, javac, jest, junit, kotlinc,
-    libtest, maven, minitest, mocha, mypy, nextest, node_spec, node_tap, nunit, phpunit,
-    playwright, pyright, pytest, rspec, ruff, rustc, sarif, service, swift_testing, swiftc, trx,
-    tsc, unittest, vitest, xctest, xml, xunit,
+    go_build, go_test, golangci_lint, googletest, gradle, javac, jest, junit, kotlinc, libtest,
+    maven, minitest, mocha, mypy, nextest, node_spec, node_tap, nunit, phpunit, playwright,
+    pyright, pytest, rspec, ruff, rustc, sarif, service, swift_testing, swiftc, trx, tsc, unittest,
+    vitest, xctest, xml, xunit,
 };
 
 /// The tool's name, clues of which one must be in the output, and the function that reads its
@@ -96,7 +96,6 @@ pub fn read(output: &str) -> Reading {
         return report;
     }
     let text = clean::clean(output);
-    let text = go_json::unwrap(&text);
     let lines = gap::lines(&text);
     let mut total = Reading::default();
     if is_markdown(&lines) {

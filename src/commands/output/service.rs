@@ -64,7 +64,11 @@ impl Job {
 /// The lines up to the end of the first step that failed.
 pub fn before_failure<'a, 'b>(lines: &'a [&'b str]) -> &'a [&'b str] {
     let failure = lines.iter().position(|line| status(line).is_some());
-    let ending = || lines.iter().rposition(|line| starts_with_any(line, ENDINGS));
+    // One log may hold several jobs.
+    let ending = || {
+        let last_step = lines.iter().rposition(|line| line.starts_with(GITHUB_STEP)).unwrap_or(0);
+        Some(last_step + lines[last_step..].iter().position(|it| starts_with_any(it, ENDINGS))?)
+    };
     &lines[..failure.or_else(ending).unwrap_or(lines.len())]
 }
 

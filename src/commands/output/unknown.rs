@@ -31,6 +31,10 @@ const VERDICTS: &[&str] = &[
     "[ERROR] To see the full stack trace",
     "[ERROR] Re-run Maven",
     "[ERROR] For more information about the errors",
+    "[ERROR] After correcting",
+    "[ERROR]   mvn <",
+    "[error] Total time: ",
+    "FAIL\t",
     "> Run with ",
     "Run with --",
 ];
@@ -95,7 +99,16 @@ pub fn frames<'a>(from_end: impl Iterator<Item = &'a str>) -> Vec<Frame> {
 
 /// Whether a line has a label such as `error:`, `TypeError:` or `(MatchError)`, and then a message.
 fn states_error(line: &str) -> bool {
-    let labels = ["error:", "Error:", "Exception:", "Error) ", "fatal:", "panic:", "error["];
+    let labels = [
+        "error:",
+        "Error:",
+        "Exception:",
+        "Error) ",
+        "fatal:",
+        "panic:",
+        "error[",
+        "[ERROR] Failed to execute goal",
+    ];
     labels
         .iter()
         .any(|label| line.split_once(label).is_some_and(|it| it.1.contains(char::is_alphabetic)))
