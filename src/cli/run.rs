@@ -20,6 +20,7 @@ use crate::failures::live::LiveRun;
 use crate::failures::record::RecordedRun;
 use crate::failures::sightings::Channel;
 use crate::ops;
+use crate::setup::Shell;
 use crate::workspace::{Caller, Workspace};
 
 pub fn grammar() -> Command {
@@ -96,7 +97,14 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
         };
         let recorder =
             std::thread::Builder::new().stack_size(limits::STACK).spawn_scoped(scope, record)?;
-        let ended = tee::run(command, &|bytes| feed.push(bytes));
+        let listener = |bytes: &[u8]| feed.push(bytes);
+        let ended = match tee::run(command, &listener) {
+            Err(cause) if tee::lacks_interpreter(&cause) => {
+                let shell = OsString::from(Shell::default_interpreter());
+                tee::run(self::command(matches, &[&[&shell], &words[..]].concat()), &listener)
+            }
+            ended => ended,
+        };
         // A command whose pipe was closed did not run its course, however it ended.
         let is_whole = |it: &&Ended| !it.was_interrupted && it.lost_output.is_none();
         let _ = end.send(ended.as_ref().ok().filter(is_whole).map(Ended::code));
@@ -110,7 +118,10 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
         Ok(ended) => ended,
         Err(cause) => return cannot_run(cause),
     };
-    ended.pass_on_interrupt();
+    match matches.get_flag("auto") {
+        true => ended.pass_on_signal(),
+        false => ended.pass_on_interrupt(),
+    }
     if let Some(cause) =
         ended.lost_output.as_ref().filter(|it| it.kind() != io::ErrorKind::BrokenPipe)
     {

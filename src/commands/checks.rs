@@ -80,6 +80,7 @@ impl Step {
             ("cmake", _) => has(&["--build"]),
             ("ruff" | "biome", "format") => has(&["--check"]),
             ("ruff" | "biome" | "ty", _) => ["check", "lint", "ci"].contains(&first),
+            ("cargo", "b" | "c") => true,
             ("bacon", _) => has(&["--headless"]),
             ("cargo", "watch") => !self.arguments.iter().any(|word| word.starts_with("run")),
             ("node", _) => self.only_tests(),
@@ -91,6 +92,13 @@ impl Step {
             }
             _ => self.is_script() && names_job(program),
         }
+    }
+
+    /// The same, or it is a script or a container, which may do so. `checkout@v4` is an action.
+    pub fn may_check(&self) -> bool {
+        let is_container = self.program.starts_with("docker")
+            && self.arguments.iter().any(|it| ["run", "exec", "up", "build"].contains(&&**it));
+        self.checks() || is_container || (self.is_script() && !self.program.contains('@'))
     }
 
     fn is_script(&self) -> bool {
@@ -143,6 +151,9 @@ mod tests {
             ".venv/bin/pytest -q",
             "uv run python -m unittest",
             "pnpm test",
+            "npm t",
+            "cargo c",
+            "make -C api",
             "npm run lint:css",
             "yarn tsc",
             "make",

@@ -82,6 +82,9 @@ impl Run {
         if reading.failed > 0 {
             return output::guess_error(output);
         }
+        if output::is_misuse(output) {
+            return None;
+        }
         let mut guess = output::guess(output);
         if guess.is_cut {
             guess.message =

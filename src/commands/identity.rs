@@ -41,6 +41,7 @@ const DISPLAY_FLAGS: &[&str] = &[
     "--full-trace",
     "--noStackTrace",
     "--pretty",
+    "--testdox",
     "--stacktrace",
     "--info",
     "--batch-mode",

@@ -109,7 +109,7 @@ impl Run {
                 || STOPPED_BY_SIGNAL.contains(&code.saturating_neg())
         };
         match self.exit_code {
-            _ if reading.interrupted => Outcome::Unclear,
+            _ if reading.interrupted || self.steps.iter().any(only_lists) => Outcome::Unclear,
             Some(code) if NEVER_RAN.contains(&code) || stopped(code) => Outcome::Unclear,
             // A program that ends well may have logged a traceback on its way.
             Some(0) if only_logged && self.steps.len() == 1 => Outcome::Passed,
@@ -229,6 +229,11 @@ pub fn entered(
 
 fn builds_or_tests(step: &Step) -> bool {
     step.is_test() || step.is_build_tool()
+}
+
+/// Such a run reports each test as passed, and has run none.
+fn only_lists(step: &Step) -> bool {
+    step.is_test() && step.arguments.iter().any(|word| word == "--dry-run")
 }
 
 fn is_query(step: &Step) -> bool {

@@ -118,6 +118,11 @@ pub fn has_filter(step: &Step) -> bool {
     step.arguments.iter().any(|word| is_filter(word)) || has_unknown_flag(step)
 }
 
+/// Whether it has no argument that could choose among its tests.
+pub fn selects_all(step: &Step) -> bool {
+    identity::arguments(step).iter().all(|word| SUBCOMMANDS.contains(&word.as_str()))
+}
+
 fn has_unknown_flag(step: &Step) -> bool {
     let is_unknown = |word: &String| {
         word.starts_with('-') && word != "--" && !OTHER_FLAGS.iter().any(|it| word.starts_with(it))

@@ -230,7 +230,7 @@ impl Step {
             | ("yarn", ["workspace", _, job, ..])
             | ("zig", ["build", job, ..])
             | ("deno", ["task", job, ..]) => says_test(job),
-            (_, [job, ..]) if self.is_build_tool() => says_test(job),
+            (_, [job, ..]) if self.is_build_tool() => says_test(job) || *job == "t",
             _ => true,
         };
         self.is_test() && is_plain
@@ -275,6 +275,7 @@ impl Step {
             || (program == "ruby" && self.arguments.iter().any(is_ruby_test))
             || (self.is_build_tool() && !installs && self.arguments.iter().any(|it| says_test(it)))
             || (program == "make" && self.arguments == ["check"])
+            || matches!(self.job(), ("cargo" | "npm" | "pnpm", "t"))
     }
 }
 

@@ -76,6 +76,15 @@ pub fn shows_gone(context: &Context, run: &Run, record: &Record) -> bool {
         }
         Class::Lint if same_command => passed || is_no_longer_listed(run, record, details),
         Class::Lint => passed && same_job() && takes_in_file(),
+        Class::Crash if details.tool == output::UNKNOWN_TOOL && !same_command => {
+            // All the tests of the same program have passed, in a form that a reader knows.
+            let is_plain = |step: &Step| step.is_test() && selection::selects_all(step);
+            occurrence.folder == run.folder
+                && has_passing_status(run)
+                && reading.ran > Some(0)
+                && reading.left_out == 0
+                && step.is_some_and(|step| is_plain(step) && !step.runs_project_script())
+        }
         Class::Crash => passed && same_command,
         Class::Outside => {
             has_passed_whole(run)

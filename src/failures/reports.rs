@@ -38,6 +38,8 @@ const USUAL_FOLDERS: &[&str] = &[
 const DEPTH: usize = 2;
 const MOST_FOLDERS: usize = 2000;
 const REPORT_BYTES: usize = 64 << 20;
+/// The attributes in which JUnit, TRX, NUnit and xUnit reports say when they were made.
+const DATES: &[&str] = &[" timestamp=\"", " creation=\"", " start-time=\"", " run-time=\""];
 const SEEN_FILE: &str = "reports";
 const MOST_SEEN: usize = 5000;
 /// A file system's clock may be this far behind the system's.
@@ -200,9 +202,13 @@ impl Seen {
     /// Whether this version of the report is new to every server of the work tree.
     fn add(&mut self, report: &Report) -> bool {
         let path = hash::digest(&*report.path);
-        let entry = (path, hash::mix(hash::digest(&report.text), report.written.0 as u64));
+        let text = hash::digest(&report.text);
+        // A report that holds the time of its run is the same one wherever it is copied to.
+        let is_dated = DATES.iter().any(|attribute| report.text.contains(attribute));
+        let entry =
+            if is_dated { (text, text) } else { (path, hash::mix(text, report.written.0 as u64)) };
         let is_new = !self.0.contains(&entry);
-        self.0.retain(|known| known.0 != path);
+        self.0.retain(|known| known.0 != entry.0);
         self.0.insert(0, entry);
         self.0.truncate(MOST_SEEN);
         is_new

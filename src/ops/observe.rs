@@ -36,6 +36,7 @@ pub struct Observe {
 
 /// A log that checks out more commits than this is not searched further.
 const MOST_COMMITS: usize = 8;
+const MOST_JOBS: usize = 10;
 /// The variables in which CI services name the commit that a job tests.
 const COMMIT_VARIABLES: &[&str] = &[
     "GITHUB_SHA",
@@ -50,31 +51,47 @@ const COMMIT_VARIABLES: &[&str] = &[
 
 impl Request for Observe {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let mut texts: Vec<&str> = self.output.split(FILE_SEPARATOR).collect();
+        let mut texts: Vec<&str> =
+            self.output.split(FILE_SEPARATOR).flat_map(output::jobs).collect();
         // What an editor or an agent passes on ran here, even if it shows a CI service's log.
         let is_from_elsewhere = !context.is_automatic || self.command.is_none();
         let read = |text: &&str| if is_from_elsewhere { Job::read(text) } else { Job::default() };
         let jobs: Vec<Job> = texts.iter().map(read).collect();
-        let rank = |job: &Job| (job.exit_code.is_none(), Reverse(job.commands.len()));
-        let main = jobs.iter().map(rank).position_min().unwrap_or(0);
+        // A failure that no reader knows is lost among those that one does, so it is a run apart.
+        let is_unread = |at: &usize| {
+            failed_check(&jobs[*at]).is_some() && output::read(texts[*at]).problems.is_empty()
+        };
+        let unread = (0..jobs.len()).filter(|_| jobs.len() > 1).filter(is_unread);
+        let unread = unread.map(|at| (at, texts[at])).collect_vec();
+        let rank = |(at, job): (usize, &Job)| {
+            let is_unread = unread.iter().any(|it| it.0 == at);
+            (failed_check(job).is_none(), is_unread, Reverse(job.commands.len()))
+        };
+        let main = jobs.iter().enumerate().map(rank).position_min().unwrap_or(0);
         let output = texts.remove(main);
         let named: Vec<&String> =
             jobs[main].commits.iter().chain(jobs.iter().flat_map(|it| &it.commits)).collect();
         let commit = self.tested_commit(context, &named)?;
         let unfetched = named.first().filter(|_| commit.is_none() && context.root.git.is_some());
         let command = self.command.clone().unwrap_or_else(|| command_of(&jobs[main]));
+        let of_commit = || CommandRun {
+            commit: commit.clone(),
+            unfetched_commit: unfetched.map(|id| (*id).clone()),
+            ..CommandRun::default()
+        };
+        let is_unnamed = self.command.is_some() || jobs[main].commands.is_empty();
+        let counts = is_unnamed || failed_check(&jobs[main]).is_some();
+        let exit_code = self.exit_code.or(jobs[main].exit_code.filter(|_| counts));
         let run = CommandRun {
             command: &command,
             output,
             more_outputs: &texts,
-            exit_code: self.exit_code.or(jobs[main].exit_code),
-            commit,
-            unfetched_commit: unfetched.map(|id| (*id).clone()),
-            ..CommandRun::default()
+            exit_code,
+            ..of_commit()
         };
         let is_known = |text: &&str| !output::read(text).tools.is_empty();
         if command.is_empty()
-            && run.exit_code.is_none()
+            && exit_code.or(jobs[main].exit_code).is_none()
             && !texts.iter().chain([&output]).any(is_known)
         {
             return Err(Error::usage(
@@ -82,7 +99,15 @@ impl Request for Observe {
                 "pass --command, and --exit-code if you know it",
             ));
         }
-        let recorded = record::record_run(context, run)?;
+        let mut recorded = record::record_run(context, run)?;
+        let others = unread.iter().map(|(at, log)| (command_of(&jobs[*at]), &jobs[*at], log));
+        for (own, job, output) in others.unique_by(|it| it.0.clone()).take(MOST_JOBS) {
+            if own != command && self.command.is_none() {
+                let exit_code = job.exit_code;
+                let run = CommandRun { command: &own, output, exit_code, ..of_commit() };
+                recorded.recorded.extend(record::record_run(context, run)?.recorded);
+            }
+        }
         let text = run_hint::observed(&recorded.recorded, &recorded.resolved, &recorded.hint());
         let warning = unfetched.map(|id| {
             format!(
@@ -115,10 +140,16 @@ impl Observe {
     }
 }
 
+/// The step that failed, unless all that it did is to fetch, publish or the like.
+fn failed_check(job: &Job) -> Option<&String> {
+    let failed = job.commands.last().filter(|_| job.exit_code.is_some());
+    failed.filter(|line| shell::steps(line).iter().any(Step::may_check))
+}
+
 /// The step that failed, or else all those that test, build or lint.
 fn command_of(job: &Job) -> String {
     let checks = |line: &&String| shell::steps(line).iter().any(Step::checks);
-    let line = match job.commands.last().filter(|_| job.exit_code.is_some()) {
+    let line = match failed_check(job) {
         Some(failed) => failed.clone(),
         None => job.commands.iter().filter(checks).unique().join(" && "),
     };

@@ -125,3 +125,25 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
     assert!(repo.error("observe ../notes.txt", 2).contains("does not say what ran"));
     assert!(!repo.path(".aictx").exists());
 }
+
+#[test]
+fn each_job_that_failed_in_a_check_leaves_a_record_and_no_other_does() {
+    let job = |name: &str, command: &str, output: &str| {
+        let lines = format!(
+            "##[group]Run pytest -q\n##[endgroup]\n{GREEN}\n##[group]Run {command}\n##[endgroup]\n\
+             {output}\n##[error]Process completed with exit code 1."
+        );
+        let line = |line| format!("{name}\tRun\t2026-03-01T10:00:00.0000000Z {line}\n");
+        lines.lines().map(line).collect::<String>()
+    };
+    let repo = Repo::ledger();
+    let push = job("release", "git push origin HEAD", "fatal: unable to access: 403");
+    repo.write("../ci.log", &push);
+    assert_eq!(repo.json("observe ../ci.log")["recorded"], json!([]));
+    let lint = job("lint", "./scripts/lint", "error: the header is missing");
+    repo.write("../ci.log", [push, lint, job("test", "pytest -q", RED)].concat());
+    repo.text("observe ../ci.log");
+    let mut titles = crate::support::strings(&json!(repo.records("")), "summary");
+    titles.sort();
+    assert_eq!(titles, ["AssertionError: assert 150 == -150", "error: the header is missing"]);
+}

@@ -129,3 +129,16 @@ fn a_test_that_passes_on_a_retry_is_flaky() {
     repo.text("observe --exit-code 1 ../report.xml");
     assert_eq!(repo.statuses(), ["open"]);
 }
+
+#[test]
+fn a_copy_of_a_dated_report_is_not_another_run() {
+    let repo = broken();
+    let mut editor = Client::start(&repo);
+    let red =
+        report("test_negative", FAILURE).replace("name=\"ledger\"", "timestamp=\"2026-03-01\"");
+    repo.write("new.xml", &red);
+    editor.await_lenses(MONEY, &[RED]);
+    repo.write("copy.xml", &red);
+    catch_up(&repo, &mut editor);
+    assert!(repo.records("").iter().all(|record| record["occurrences"] == 1));
+}

@@ -106,6 +106,7 @@ fn answers_and_typos_are_not_failures() {
         ("diff README.md pyproject.toml", 1),
         ("sh -c 'ls && test -e missing'", 1),
         ("sh -c 'exit 130'", 130),
+        ("cc", 1),
     ] {
         assert_eq!(
             repo.aictx(&format!("run -- {command}")).output().unwrap().status.code(),

@@ -124,6 +124,35 @@ fn jobs_pagers_and_debuggers_work(name: &'static str) {
     assert_eq!(shell.repo.records("").len(), 1);
 }
 
+fn lines_do_what_they_would_do_unobserved(name: &'static str) {
+    let mut shell = Shell::start(name, false);
+    let repo = shell.repo.clone();
+    // Neither script has a `#!` line.
+    repo.write("lint.sh", "kill -SEGV $$\n");
+    let later = "(read line < ../go; echo late; echo outlived > ../done) &";
+    assert!(shell.enter("chmod +x ./lint.sh && ./lint.sh").contains("status 139 "));
+    assert_eq!(repo.statuses(), ["open"]);
+    repo.write("build.sh", format!("{later}\n"));
+    shell.enter("mkfifo ../go ../done; chmod +x ./build.sh; ./build.sh");
+    assert!(shell.enter("echo > ../go; cat ../done").contains("outlived"));
+
+    repo.write("Makefile", "test:\n\t@yes\ncheck:\n\t@cat Makefile -\n");
+    assert!(shell.enter("make test | head -n 2 | tr y z").contains("z\r\nz\r\n"));
+    shell.begin("make check; touch ../went-on");
+    shell.tty.expect("@cat");
+    shell.tty.press("\x03");
+    shell.prompt();
+    assert!(!repo.path("../went-on").exists());
+
+    repo.replace(MONEY, "sign = -1 if", "sign = 1 if");
+    let activate = match name {
+        "fish" => "set PATH $PWD/.venv/bin $PATH",
+        _ => "export PATH=$PWD/.venv/bin:$PATH",
+    };
+    let shown = shell.enter(&format!("{activate} && pytest"));
+    assert_eq!(Client::start(&repo).lenses(MONEY), [RED], "{shown}");
+}
+
 macro_rules! in_each_shell {
     ($($shell:ident),*) => {$(
         mod $shell {
@@ -135,6 +164,11 @@ macro_rules! in_each_shell {
             #[test]
             fn other_commands_and_other_repositories_are_left_alone() {
                 super::other_commands_and_other_repositories_are_left_alone(stringify!($shell));
+            }
+
+            #[test]
+            fn lines_do_what_they_would_do_unobserved() {
+                super::lines_do_what_they_would_do_unobserved(stringify!($shell));
             }
 
             #[test]

@@ -18,6 +18,8 @@ const BUSY_TICK: Duration = Duration::from_millis(10);
 const IDLE_TICK: Duration = Duration::from_millis(250);
 /// A program that reads the real terminal takes a key sooner than this.
 const UNCLAIMED_AFTER: Duration = Duration::from_millis(80);
+/// With `h` after it, this enters the alternate screen, and with `l` it leaves it.
+const OTHER_SCREEN: &[u8] = b"\x1b[?1049";
 
 /// Our terminal, and the pseudo-terminal that stands in for it.
 pub struct Keyboard {
@@ -31,6 +33,7 @@ pub struct Keyboard {
     has_passed: bool,
     /// Whether the pseudo-terminal had line editing when last looked at.
     was_plain: bool,
+    is_full_screen: bool,
 }
 
 impl Keyboard {
@@ -39,7 +42,15 @@ impl Keyboard {
         let real = File::options().read(true).write(true).open("/dev/tty").ok()?;
         let outer = outer.try_clone().ok()?;
         let was_plain = is_plain(&termios::tcgetattr(&outer).ok()?);
-        Some(Self { real, outer, saved: None, waiting_since: None, has_passed: false, was_plain })
+        Some(Self {
+            real,
+            outer,
+            saved: None,
+            waiting_since: None,
+            has_passed: false,
+            was_plain,
+            is_full_screen: false,
+        })
     }
 
     /// Follows the program, and returns how soon to be called again.
@@ -55,6 +66,17 @@ impl Keyboard {
     /// Whether output is still on its way to the real terminal.
     pub fn has_output(&self) -> bool {
         ioctl_fionread(&self.outer).is_ok_and(|bytes| bytes > 0)
+    }
+
+    /// Whether this output needs the carriage returns that the real terminal no longer adds. A line
+    /// editor such as pdb's makes it raw while the lines before its prompt are still on their way.
+    /// A full-screen program means a line feed as it is.
+    pub fn needs_returns(&mut self, output: &[u8]) -> bool {
+        if let Some(at) = memchr::memmem::rfind(output, OTHER_SCREEN) {
+            self.is_full_screen = output.get(at + OTHER_SCREEN.len()) == Some(&b'h');
+        }
+        let is_raw = |modes: Termios| !modes.output_modes.contains(OutputModes::OPOST);
+        !self.is_full_screen && termios::tcgetattr(&self.real).is_ok_and(is_raw)
     }
 
     fn copy_modes(&mut self) -> io::Result<()> {

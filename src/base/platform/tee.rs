@@ -9,11 +9,12 @@ use std::io;
 use std::io::{IsTerminal, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Mutex;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::FileType;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 use rustix::pty::OpenptFlags;
 use rustix::termios::{OptionalActions, OutputModes};
@@ -27,7 +28,7 @@ use crate::base::locked;
 
 const CHUNK: usize = 64 << 10;
 /// Once the child has ended, a process that it left behind may hold its output open. That output is
-/// copied until it pauses for this long, or for `CHUNKS_AFTER_EXIT` more reads.
+/// read until it pauses for this long, or for `CHUNKS_AFTER_EXIT` more reads.
 const PAUSE_AFTER_EXIT: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 const CHUNKS_AFTER_EXIT: usize = 256;
 const DRAIN_STEP: Duration = Duration::from_millis(10);
@@ -51,14 +52,29 @@ impl Ended {
     /// was, this kills us with it too.
     pub fn pass_on_interrupt(&self) {
         if self.status.signal() == Some(SIGINT) {
-            let _ = signal_hook::low_level::emulate_default_handler(SIGINT);
+            self.pass_on_signal();
         }
+    }
+
+    /// Kills us with the signal that killed our child, if one did, so that a shell reports it.
+    pub fn pass_on_signal(&self) {
+        let Some(signal) = self.status.signal() else { return };
+        // The crash is not ours, so it must leave no core file and start no crash reporter.
+        #[cfg(target_os = "linux")]
+        let _ =
+            rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
     }
 }
 
 /// Gets whole lines, so that those of two streams do not cut into each other. For output that ends
 /// no line it gets nothing, which still says that the program is at work.
 pub type Listener<'a> = &'a (dyn Fn(&[u8]) + Sync);
+
+/// Whether a program could not be started because it is a script with no `#!` line.
+pub fn lacks_interpreter(cause: &io::Error) -> bool {
+    cause.raw_os_error() == Some(libc::ENOEXEC)
+}
 
 /// Runs the command to its end, forwarding its output and our signals.
 pub fn run(mut command: Command, listener: Listener) -> io::Result<Ended> {
@@ -197,6 +213,7 @@ fn copy(
     let mut buffer = vec![0; CHUNK];
     let mut unfinished = Vec::new();
     let mut after_end = 0;
+    let mut is_open = true;
     while after_end < CHUNKS_AFTER_EXIT {
         let mut waiting = [PollFd::new(&from, PollFlags::IN), PollFd::new(&ended, PollFlags::IN)];
         let was_over = after_end > 0;
@@ -214,20 +231,37 @@ fn copy(
         }
         let bytes = match from.read(&mut buffer) {
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
-            Ok(0) | Err(_) => break,
+            Ok(0) | Err(_) => {
+                is_open = false;
+                break;
+            }
             Ok(length) => &buffer[..length],
         };
         // A program sets its modes before it draws, and a key may follow at once.
         if let Some(keyboard) = keyboard.filter(|_| !was_over) {
             locked(keyboard).update();
         }
-        BlockingWriter(to).write_all(bytes)?;
+        let needs_returns = keyboard.is_some_and(|it| locked(it).needs_returns(bytes));
+        match needs_returns && to.is_terminal() {
+            true => BlockingWriter(to).write_all(
+                &bytes.split(|it| *it == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]),
+            )?,
+            false => BlockingWriter(to).write_all(bytes)?,
+        }
         unfinished.extend_from_slice(bytes);
         let whole = memchr::memrchr(b'\n', &unfinished).map(|at| at + 1);
         let whole = whole.unwrap_or(if unfinished.len() > CHUNK { unfinished.len() } else { 0 });
         listener(unfinished.drain(..whole).as_slice());
     }
     listener(&unfinished);
+    let is_pipe =
+        rustix::fs::fstat(to).is_ok_and(|it| FileType::from_raw_mode(it.st_mode).is_fifo());
+    // Whoever reads a pipe would wait for that process to end.
+    if is_open && !is_pipe {
+        // Its next write would kill the process that was left behind, if nothing read it.
+        let mut cat = Command::new("cat");
+        let _ = cat.stdin(from).stdout(to.try_clone_to_owned()?).stderr(Stdio::null()).spawn();
+    }
     Ok(())
 }
 

@@ -112,7 +112,7 @@ fn without_time(line: &str) -> &str {
     after_columns.and_then(after_time).or_else(|| after_time(line)).unwrap_or(line)
 }
 
-fn after_time(line: &str) -> Option<&str> {
+pub fn after_time(line: &str) -> Option<&str> {
     let opened = line.strip_prefix('[').unwrap_or(line);
     let rest = after_shape(after_shape(opened, "0000-00-00T").unwrap_or(opened), "00:00:00")?;
     let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || ".Z]".contains(c));

@@ -81,5 +81,13 @@ pub fn untimed(title: &str) -> &str {
         unit.len() < time.len() && matches!(unit, "ms" | "ms)" | " ms)" | " s)")
     };
     let mut splits = [title.rsplit_once(" ("), title.rsplit_once(' ')].into_iter().flatten();
-    splits.find(|(_, time)| timed(time)).map_or(title, |(title, _)| title)
+    splits.find(|(_, time)| timed(time)).map_or(title, |(title, _)| title.trim_end())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_slow_tests_time_is_not_part_of_its_title() {
+        assert_eq!(super::untimed("refund works  402ms"), "refund works");
+    }
 }

@@ -83,5 +83,5 @@ mod xunit;
 
 pub use self::readers::{merge, read, read_report, reads_reports};
 pub use self::reading::{Class, Frame, Problem, Reading, Test};
-pub use self::service::Job;
-pub use self::unknown::{UNKNOWN_TOOL, guess, guess_error};
+pub use self::service::{Job, jobs};
+pub use self::unknown::{UNKNOWN_TOOL, guess, guess_error, is_misuse};

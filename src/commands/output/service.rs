@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 use super::clean;
 use super::scan::{GAP, number, starts_with_any, until};
 
@@ -59,6 +61,32 @@ impl Job {
         }
         job
     }
+}
+
+/// The log of each job, if this is the output of `gh run view --log`, which names it on each line.
+pub fn jobs(log: &str) -> Vec<&str> {
+    fn job(line: &str) -> Option<&str> {
+        let [job, _, text] = line.splitn(3, '\t').collect_array()?;
+        clean::after_time(text.trim_start_matches('\u{feff}')).map(|_| job)
+    }
+    let (mut logs, mut start, mut at, mut current) = (Vec::new(), 0, 0, None);
+    for line in log.split_inclusive('\n') {
+        if let Some(job) = job(line)
+            && current.replace(job).is_some_and(|before| before != job)
+        {
+            logs.push(&log[start..at]);
+            start = at;
+        }
+        at += line.len();
+    }
+    logs.push(&log[start..]);
+    logs
+}
+
+/// The lines of the first step that failed, as far as the service shows where it began.
+pub fn failed_step<'a, 'b>(lines: &'a [&'b str]) -> &'a [&'b str] {
+    let lines = before_failure(lines);
+    &lines[lines.iter().rposition(|line| line.starts_with(GITHUB_STEP)).unwrap_or(0)..]
 }
 
 /// The lines up to the end of the first step that failed.

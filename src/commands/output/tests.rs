@@ -116,6 +116,17 @@ fn a_passing_step_does_not_hide_a_failed_build() {
 }
 
 #[test]
+fn a_mistyped_command_is_told_from_a_failure() {
+    assert!(is_misuse("ERROR: usage: pytest\npytest: error: unrecognized arguments: --bogus"));
+    assert!(is_misuse("plugins: rerunfailures-16\n\n=== 2 deselected in 0.01s ==="));
+    assert!(!is_misuse(&format!("{}error: unknown option: x", "checking\n".repeat(20))));
+    assert_eq!(
+        guess("error: no header\n{\n\"failures\": [],\n\"speed\": \"fast\"\n}").message,
+        "error: no header"
+    );
+}
+
+#[test]
 fn guesses_from_the_last_lines() {
     let problem = guess(
         "10:30 calling 10.0.0.1:80\nlib/cart.rb:3: cannot divide\n\tfrom bin/shop.rb:9\nbye\n\

@@ -9,6 +9,7 @@ pub const UNKNOWN_TOOL: &str = "command";
 const LAST_LINES: usize = 200;
 /// A line that merely has one of `COMPLAINTS` in it is taken only this near the end.
 const NEAREST_LINES: usize = 10;
+const MISUSE_LINES: usize = 15;
 const COMPLAINTS: &[&str] = &["error", "fail", "fatal", "exception", "cannot"];
 /// What build tools say after any error.
 const VERDICTS: &[&str] = &[
@@ -39,12 +40,52 @@ const VERDICTS: &[&str] = &[
     "Run with --",
 ];
 
+/// What tools say when they are called wrongly, in the wrong folder, or for no test at all.
+const MISUSES: &[&str] = &[
+    "unrecognized argument",
+    "unrecognized option",
+    "unrecognized command-line option",
+    "unknown option",
+    "unknown flag",
+    "unexpected argument",
+    "flag provided but not defined",
+    "no such command",
+    "missing script",
+    "file or directory not found",
+    "no input files",
+    "no makefile found",
+    "could not read package.json",
+    "could not find `cargo.toml`",
+    "cannot find main module",
+    "could not find a config file",
+    "no tests ran",
+    "no tests found",
+    "no tests executed",
+    "no test files found",
+    " deselected in ",
+];
+
+/// Whether a command failed for how it was typed, which says nothing of the code.
+pub fn is_misuse(output: &str) -> bool {
+    let text = clean::clean(output);
+    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+    let is_usage = |line: &&str| line.to_lowercase().starts_with("usage:");
+    let says_so = |line: &&str| {
+        let line = line.to_lowercase();
+        MISUSES.iter().any(|phrase| line.contains(phrase))
+    };
+    // After much other output, such a line is a build's or a test's own.
+    lines.iter().take(2).any(is_usage)
+        || (lines.len() <= MISUSE_LINES && lines.iter().any(says_so))
+        || lines.last().is_some_and(|line| line.contains("no tests ran"))
+}
+
 /// For the output of a failed command that no reader knows. With no line that complains, its
 /// message is the last line, or empty.
 pub fn guess(output: &str) -> Problem {
     let text = clean::clean(output);
     let lines: Vec<&str> = text.lines().collect();
-    let lines = service::before_failure(&lines);
+    let lines = service::failed_step(&lines);
     let last = || {
         let from_end = from_end(lines);
         problem(messages(&from_end).next().unwrap_or(""), &from_end)
@@ -55,7 +96,7 @@ pub fn guess(output: &str) -> Problem {
 /// The same, but only if a line complains, and does more than count the failures.
 pub fn guess_error(output: &str) -> Option<Problem> {
     let text = clean::clean(output);
-    let error = error_in(service::before_failure(&text.lines().collect::<Vec<_>>()))?;
+    let error = error_in(service::failed_step(&text.lines().collect::<Vec<_>>()))?;
     Some(Problem { tool: UNKNOWN_TOOL, ..error }.truncated())
 }
 
@@ -65,14 +106,16 @@ pub fn error_in(lines: &[&str]) -> Option<Problem> {
     let candidates = || messages(&from_end).filter(|line| !is_tally(line));
     let complains = |line: &&str| {
         let line = line.to_lowercase();
-        COMPLAINTS.iter().any(|word| line.contains(word)) && line.contains(' ')
+        let is_list = starts_with_any(&line, &["plugins: ", "--"]);
+        COMPLAINTS.iter().any(|word| line.contains(word)) && line.contains(' ') && !is_list
     };
     let stated = candidates().find(|line| states_error(line));
     Some(problem(stated.or_else(|| candidates().take(NEAREST_LINES).find(complains))?, &from_end))
 }
 
 fn from_end<'a>(lines: &[&'a str]) -> Vec<&'a str> {
-    let meaningful = lines.iter().rev().map(|line| line.trim()).filter(|it| is_meaningful(it));
+    let trimmed = lines.iter().rev().map(|line| line.trim().trim_start_matches("│ "));
+    let meaningful = trimmed.filter(|it| is_meaningful(it));
     meaningful.take(LAST_LINES).collect()
 }
 
@@ -129,6 +172,8 @@ fn is_tally(line: &str) -> bool {
 
 fn is_meaningful(line: &str) -> bool {
     line.contains(char::is_alphabetic)
+        // A report in JSON has keys such as "failures", whatever has happened.
+        && (!line.starts_with('"') || !line.contains("\": ") || states_error(line))
         && !clean::is_wrapper_failure(line)
         && !gap::is_notice(line)
         && !service::is_own_line(line)

@@ -1,6 +1,6 @@
 # Runs the commands that test, build or lint through `aictx run`. For the length of such a command,
-# the shell's table of programs has aictx under its name. A path is not looked up there, so it gets
-# a function instead.
+# the shell's table of programs has aictx under its name. A path is not looked up there, nor a command
+# that sets PATH, so those get a function instead.
 
 __aictx_is_enabled() {
   local folder=$PWD
@@ -20,7 +20,8 @@ __aictx_is_candidate() {
   case $2 in
     @WORDS@) return 0 ;;
   esac
-  [[ $1 == make && $2 != *\ [!-0-9]* || $2 == 'make all'* ]]
+  [[ "$2 " == "$1 "[tbc]' '* ]] ||
+    [[ $1 == make && ($2 != *\ [!-0-9]* || $2 == 'make all'* || $2 == 'make -C'*) ]]
 }
 
 # The arguments are spelled out, since `jobs` shows them.
@@ -31,19 +32,21 @@ __aictx_run() {
 }
 
 __aictx_before() {
-  case ${__aictx_wrapped-} in
-    */*) unset -f -- "$__aictx_wrapped" ;;
-    ?*) hash -d -- "$__aictx_wrapped" 2>/dev/null ;;
-  esac
-  __aictx_wrapped=
+  if [[ ${__aictx_wrapped-} ]]; then
+    unset -f -- "$__aictx_wrapped"
+    builtin hash -d -- "$__aictx_wrapped" 2>/dev/null || :
+    __aictx_wrapped=
+  fi
   local line=$BASH_COMMAND program
   while [[ ${line%% *} == [A-Za-z_]*=* && $line == *' '* ]]; do
     case ${line#*=} in
       \"*\"\ *) line=${line#*=\"*\" } ;;
+      \$\(*\)\ *) line=${line#*\) } ;;
       \'*\'\ *) line=${line#*=\'*\' } ;;
       *) line=${line#* } ;;
     esac
   done
+  line=${line#\\}
   program=${line%% *}
   [[ $program == \~/* ]] && program=$HOME${program#\~}
   if [[ $program != *[!A-Za-z0-9_./+-]* && -z ${COMP_LINE-} ]] &&
@@ -51,10 +54,11 @@ __aictx_before() {
     ! declare -F -- "$program" >/dev/null && type -P -- "$program" >/dev/null &&
     [[ -x $__aictx_program && -o hashall && ! -o posix ]]; then
     __aictx_wrapped=$program
-    case $program in
-      */*) eval "function $program { __aictx_run $program \"\$@\"; }" ;;
-      *) hash -p "$__aictx_program" -- "$program" ;;
-    esac
+    if [[ $program == */* || " $BASH_COMMAND" == *' PATH='* ]]; then
+      eval "function $program { __aictx_run $program \"\$@\"; }"
+    else
+      builtin hash -p "$__aictx_program" -- "$program"
+    fi
   fi
   return 0
 }

@@ -1,6 +1,6 @@
 # Runs the commands that test, build or lint through `aictx run`. Just before such a command, a
-# function of its name is defined, and just after it that is removed. A function cannot be named
-# like a path, so a line with such a command is changed when Enter is pressed.
+# function of its name is defined, and just after it that is removed. Where a function
+# will not do, as for a path, the line is changed when Enter is pressed.
 
 function __aictx_is_enabled
     set -l folder $PWD
@@ -24,21 +24,24 @@ function __aictx_is_candidate -a program text
         case @WORDS@
             return 0
     end
-    string match -qr '^make( +[-0-9]\S*| +all)* *$' -- $text
+    string match -qr '^make( +[-0-9]\S*| +all| +-C +\S+)* *$|^\S+ [tbc]( |$)' -- $text
 end
 
-# Adds the commands of a line that may test, build or lint to `__aictx_found`.
+# Matches up to where a program's name begins. Quotes, escapes and comments are passed over.
+set -g __aictx_start (string join '' \
+    '(?:"(?:\\\\[\s\S]|[^"\\\\])*"|\'(?:\\\\[\s\S]|[^\'\\\\])*\'|\\\\[\s\S]|(?<!\S)#.*)(*SKIP)(*FAIL)|' \
+    '(?:^|[;|&\n])\s*(?:(?:and|or|not|time|begin|if|while|\w+=(?:"[^"]*"|\'[^\']*\'|[^\s"\'(\\\\]*)) +)*')
+
+# Adds the programs of a line that may test, build or lint to `__aictx_found`.
 function __aictx_add -a line is_alias
-    set -l start '(?:^|[;|&\n])\s*(?:(?:and|or|not|time|begin|if|while|\w+=(?:"[^"]*"|\'[^\']*\'|\S*))\s+)*'
-    set -l unquoted '(?:"[^"]*"|\'[^\']*\')(*SKIP)(*FAIL)|'
-    for text in (string match -rag -- $unquoted$start'([\w./+~-][^;|&\n]*)' $line)
-        set -l words (string split -m1 ' ' -- $text)
-        if __aictx_is_candidate $words[1] $text
-            set -a __aictx_found $text
-        else if test -z "$is_alias"; and functions -q -- $words[1]
+    for text in (string match -rag -- $__aictx_start'(?=([\w./+~-]+(?:[ <>][^;|&\n]*|(?=[;|&\n]|$))))' $line)
+        set -l program (string match -r -- '^[^ <>]+' $text)
+        if __aictx_is_candidate $program $text
+            set -a __aictx_found $program
+        else if test -z "$is_alias"; and functions -q -- $program
             # An alias is a function, whose description has its text.
-            set -l meaning (functions -Dv -- $words[1] | string replace -rf '^alias \S+?[ =]' '')
-            __aictx_add "$meaning $words[2]" yes
+            set -l meaning (functions -Dv -- $program | string replace -rf '^alias \S+?[ =]' '')
+            __aictx_add (string replace -- $program "$meaning" $text) yes
         end
     end
 end
@@ -50,22 +53,36 @@ function __aictx_find -a line
     __aictx_is_enabled; or string match -qr '\bcd ' -- $line
 end
 
+# A function cannot run in the background, Ctrl-C in one does not end the rest of the line, and it
+# would be the answer to where a program is.
+function __aictx_can_wrap -a line
+    not string match -qr '[;\n]|\|\||[^&>|]&(\s|$)|(^|[\s(])type ' -- $line
+end
+
 function __aictx_before --on-event fish_preexec -a line
     if set -q __aictx_typed
         builtin history delete --exact --case-sensitive -- $line
         builtin history append -- $__aictx_typed
         set -e __aictx_typed
     end
-    # A function cannot run in the background.
-    string match -qr '[^&>|]&(\s|$)' -- $line; and return
-    __aictx_find "$line"; or return
-    for program in (string split -f1 ' ' -- $__aictx_found)
-        if not string match -q '*/*' -- $program; and not functions -q -- $program; and command -q -- $program
+    __aictx_can_wrap $line; and __aictx_find "$line"; or return
+    for program in $__aictx_found
+        # An earlier command of the line may put a missing program on the path.
+        command -q -- $program; or not string match -q -- "$program*" $line; or continue
+        if not string match -q '*/*' -- $program; and not functions -q -- $program
             set -ga __aictx_wrapped $program
-            # The arguments are spelled out, since `jobs` shows them.
-            eval "function $program; eval \$__aictx_name run --auto -- $program (string escape -- \$argv); end"
+            eval "function $program; __aictx_run $program \$argv; end"
         end
     end
+end
+
+# The arguments are spelled out, since `jobs` shows them. The job itself must not run in `eval`,
+# which holds piped output back.
+function __aictx_run
+    set -l runner command
+    command -q -- $argv[1]; and set runner "$__aictx_name run --auto --"
+    eval "function __aictx_job; $runner "(string escape -- $argv | string join ' ')"; end"
+    __aictx_job
 end
 
 function __aictx_after --on-event fish_postexec
@@ -75,10 +92,22 @@ end
 
 function __aictx_enter
     set -l typed (commandline | string collect)
-    string match -q '*/*' -- $typed; and commandline --is-valid; and __aictx_find $typed; or return 0
+    set -l pattern '*'
+    __aictx_can_wrap $typed; and set pattern '*/*'
+    string match -q $pattern -- $typed; and commandline --is-valid; and __aictx_find $typed; or return 0
     set -l line $typed
-    for text in (string match -r '^[^\s]*/.*' -- $__aictx_found)
-        set line (string replace -- $text "$__aictx_name run --auto -- $text" $line | string collect)
+    set -l prefix (string replace -ar '[\\\\$]' '\\\\$0' -- "$__aictx_name run --auto -- ")
+    for program in (string match $pattern -- $__aictx_found)
+        # An earlier command of the line may make the file, or make it executable.
+        set -l file (string replace -r '^~/' $HOME/ -- $program)
+        if string match -q '*/*' -- $file
+            test -d $file; or string match -q -- '*/' $file; and continue
+        end
+        functions -q -- $program; and continue
+        if command -q -- $file; or not string match -q -- "$program*" $typed
+            set -l name (string escape --style=regex -- $program)
+            set line (string replace -ar -- $__aictx_start'\K(?='$name'([\s;|&<>]|$))' $prefix $line | string collect)
+        end
     end
     test "$line" = "$typed"; and return 0
     # Only fish 4 can add the typed line to the history. One that starts with a space stays out.

@@ -31,6 +31,11 @@ impl Shell {
         std::env::var_os(ACTIVE).is_some()
     }
 
+    /// What the user's shell runs a script with, if the script has no `#!` line.
+    pub fn default_interpreter() -> &'static str {
+        if std::env::var_os(ACTIVE).is_some_and(|name| name == "bash") { "bash" } else { "sh" }
+    }
+
     /// The lists of programs are filled in, so that the shell starts none for other commands.
     pub fn script(self) -> Result<String> {
         let (template, separator) = match self {
