@@ -298,7 +298,7 @@ test("each round of a loop in the terminal is recorded once, beside the shell's 
   t.after(() => code.stop());
   const window = await (await code.start()).open(scratch.repo);
   await window.edit(MONEY);
-  await window.status.waitFor();
+  await until("the server", () => scratch.servers().length === 1);
   await window.run(LOOP);
   const is = (status) => until(status, () => scratch.records("--kind", "failure")[0]?.status === status);
   scratch.loseSign();
