@@ -136,13 +136,17 @@ fn lines_do_what_they_would_do_unobserved(name: &'static str) {
     shell.enter("mkfifo ../go ../done; chmod +x ./build.sh; ./build.sh");
     assert!(shell.enter("echo > ../go; cat ../done").contains("outlived"));
 
-    repo.write("Makefile", "test:\n\t@yes\ncheck:\n\t@cat Makefile -\n");
+    repo.write("Makefile", "test:\n\t@yes\n");
     assert!(shell.enter("make test | head -n 2 | tr y z").contains("z\r\nz\r\n"));
-    shell.begin("make check; touch ../went-on");
-    shell.tty.expect("@cat");
+    // Not make, which sometimes answers Ctrl-C with status 2.
+    repo.write("lint.sh", "#!/bin/sh\nexec cat lint.sh -\n");
+    shell.begin("./lint.sh; touch ../went-on");
+    shell.tty.expect("exec cat");
     shell.tty.press("\x03");
     shell.prompt();
     assert!(!repo.path("../went-on").exists());
+    // In fish, `set` keeps the status that it finds.
+    shell.enter("true");
 
     repo.replace(MONEY, "sign = -1 if", "sign = 1 if");
     let activate = match name {
