@@ -14,6 +14,7 @@ mod finalize;
 mod fuzz;
 mod hook;
 mod http;
+mod import;
 mod lsp;
 mod map;
 mod mcp;
@@ -29,6 +30,7 @@ mod setup;
 mod store;
 mod think;
 mod tracking;
+mod transcript;
 mod viewer;
 mod work;
 mod workspace;
@@ -49,8 +51,8 @@ fn main() -> ExitCode {
     match cli::run() {
         cli::Outcome::Exit(code) => code,
         cli::Outcome::ServeEditor => lsp::serve(),
-        cli::Outcome::ServeAgent { profile, folder, session } => {
-            mcp::serve(profile, folder, session)
+        cli::Outcome::ServeAgent { profile, folder, session, is_text } => {
+            mcp::serve(mcp::Options { profile, folder, session, is_text })
         }
         cli::Outcome::ServeHttp { folder, port, allows_exec, opens_browser, as_json } => {
             let served = http::serve(http::Options { folder, port, allows_exec, opens_browser });

@@ -233,6 +233,13 @@ impl Context<'_> {
         RepoPath::within(&self.root.path, &self.folder).unwrap_or_default()
     }
 
+    /// The folder of the repository that `cd TARGET` leads to from another.
+    pub fn folder_after_cd(&self, from: &RepoPath, target: &str) -> Option<RepoPath> {
+        let is_known = !target.starts_with(['~', '$']) && target != "-";
+        RepoPath::within(&self.root.path, &self.root.path.join(&**from).join(target))
+            .filter(|_| is_known)
+    }
+
     /// A path that the caller gave, as a path in the repository.
     pub fn locate(&self, given: &str) -> Result<RepoPath> {
         self.root.locate(&self.folder, given).ok_or_else(|| {

@@ -1,9 +1,11 @@
 //! Keeping the start and the end of an output of any size.
 
 use std::collections::VecDeque;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 
-use super::text;
+use super::{platform, text};
 
 /// Compilers put the cause first, and test runners their summary last.
 const HEAD_BYTES: usize = 6 << 20;
@@ -12,7 +14,7 @@ const TAIL_BYTES: usize = 2 << 20;
 const HEAD_LINES: usize = 40_000;
 const TAIL_LINES: usize = 20_000;
 /// Stands for what is left out, so that no reader takes the lines around it for one report.
-const NOTICE: &str = "\n[... truncated ...]\n";
+pub const NOTICE: &str = "\n[... truncated ...]\n";
 
 /// Stands between the texts of several files that are passed as one: ASCII's file separator, on a
 /// line of its own.
@@ -34,6 +36,27 @@ impl Capture {
         self.is_cut |= excess > 0;
         self.tail.drain(..excess.min(self.tail.len()));
         self.tail.extend(&rest[rest.len().saturating_sub(TAIL_BYTES)..]);
+    }
+
+    /// A whole output, within the limits.
+    pub fn text_of(output: &str) -> String {
+        let mut capture = Self::default();
+        capture.push(output.as_bytes());
+        capture.into_text()
+    }
+
+    /// The start and the end of a regular file. Its middle is never read.
+    pub fn of_file(path: &Path) -> io::Result<Self> {
+        let mut file = platform::open_regular(File::options().read(true), path)?;
+        let mut capture = Self::default();
+        io::copy(&mut file.by_ref().take(HEAD_BYTES as u64), &mut capture)?;
+        let tail_start = file.metadata()?.len().saturating_sub(TAIL_BYTES as u64);
+        if tail_start > HEAD_BYTES as u64 {
+            capture.is_cut = true;
+            file.seek(SeekFrom::Start(tail_start))?;
+        }
+        io::copy(&mut file.take(TAIL_BYTES as u64), &mut capture)?;
+        Ok(capture)
     }
 
     /// Binary output is read as far as it is text.

@@ -22,6 +22,9 @@ pub const REQUEST: usize = 2 * MIB;
 pub const STACK: usize = 8 * MIB;
 /// How much of a text a default reply repeats.
 pub const ECHO: usize = 200;
+/// The notes of all the pinned rules together, and the text of one.
+pub const RULES: usize = 1000;
+pub const RULE: usize = 800;
 
 /// Fails if `size` is over `limit`.
 pub fn check(what: &str, size: usize, limit: usize) -> Result<()> {

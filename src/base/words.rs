@@ -209,6 +209,11 @@ fn stem(word: &str) -> Term {
     hash::digest(word)
 }
 
+/// Whether a word is in a list that is written with spaces between its words.
+pub fn is_in(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -24,8 +24,9 @@ pub enum Outcome {
     /// Start the MCP server.
     ServeAgent {
         profile: Profile,
-        folder: PathBuf,
+        folder: Option<PathBuf>,
         session: Option<String>,
+        is_text: bool,
     },
     /// Start the viewer and the HTTP API.
     ServeHttp {
@@ -150,8 +151,9 @@ fn dispatch(name: &str, matches: &ArgMatches, root: &Command) -> Result<Outcome>
         "lsp" => Ok(Outcome::ServeEditor),
         "mcp-server" => Ok(Outcome::ServeAgent {
             profile: text("profile").and_then(|name| Profile::named(&name)).unwrap_or_default(),
-            folder,
+            folder: matches.get_one::<PathBuf>("repo").cloned(),
             session: text("session-id"),
+            is_text: matches.get_flag("text"),
         }),
         "hook" => Ok(Outcome::Hook {
             agent: text("agent").unwrap_or_default(),

@@ -149,6 +149,12 @@ fn mcp_server() -> Command {
     Command::new("mcp-server")
         .about("Serve an agent with MCP over standard input and output")
         .arg(profile)
+        .arg(
+            Arg::new("text")
+                .long("text")
+                .action(ArgAction::SetTrue)
+                .help("Answer in the short text that a person gets, and not in JSON"),
+        )
         .args(ignored)
 }
 

@@ -200,11 +200,16 @@ fn without_display_letters(program: &str, word: &str) -> Option<String> {
         "cargo" | "go" | "tox" | "nox" | "ruff" | "mypy" => ("qv", ""),
         _ => ("", ""),
     };
+    without_letters(word, display, others)
+}
+
+/// A group of short flags without those in `dropped`, if each of the rest is among `others`.
+pub(super) fn without_letters(word: &str, dropped: &str, others: &str) -> Option<String> {
     let letters = word.strip_prefix('-').filter(|letters| {
-        !letters.is_empty() && letters.chars().all(|c| display.contains(c) || others.contains(c))
+        !letters.is_empty() && letters.chars().all(|c| dropped.contains(c) || others.contains(c))
     });
     let Some(letters) = letters else { return Some(word.to_owned()) };
-    let kept = letters.replace(|c| display.contains(c), "");
+    let kept = letters.replace(|c| dropped.contains(c), "");
     (!kept.is_empty()).then(|| format!("-{kept}"))
 }
 

@@ -8,6 +8,8 @@
 //! - `rounds` splits the output of a watcher or a loop into its runs.
 //! - `destructive` recognises commands that cannot be undone.
 //! - `identity` says when two lines are the same command.
+//! - `invocation` gives the form of a check that is worth running again.
+//! - `named_files` finds the files that a line shows or writes.
 //! - `output` reads what test runners, compilers and linters print.
 //! - `evidence` reads a run's output, and takes back what its pipes leave unproven.
 //! - `selection` says whether a command's arguments select a given test.
@@ -18,7 +20,9 @@ pub mod destructive;
 mod evidence;
 mod filters;
 mod identity;
+pub mod invocation;
 mod launchers;
+pub mod named_files;
 pub mod output;
 pub mod pipeline;
 pub mod rounds;

@@ -23,6 +23,8 @@ pub enum Operator {
 pub struct Part {
     /// Without its redirections.
     pub text: String,
+    /// All its words, without their quotes.
+    pub words: Vec<String>,
     /// The `NAME=value` words before the program.
     pub variables: Vec<String>,
     /// The program with its folder.
@@ -45,6 +47,7 @@ impl Part {
         let substitutes = ["`", "$(", "<(", ">("].iter().any(|mark| command.text.contains(mark));
         Self {
             text: command.text.clone(),
+            words: command.words.clone(),
             variables: launch.variables.clone(),
             path,
             step: Step { started_in: launch.folder.clone(), ..step },
@@ -62,6 +65,7 @@ impl Part {
             let value = shlex::try_quote(value).unwrap_or_default();
             self.text = format!("{name}={value} {}", self.text);
             self.variables.insert(0, variable.clone());
+            self.words.insert(0, variable.clone());
         }
         self.has_hidden_effects |= shell.has_hidden_effects;
         self

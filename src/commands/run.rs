@@ -21,22 +21,6 @@ const NEVER_RAN: [i32; 2] = [126, 127];
 /// Hang-up, Ctrl-C, quit, a closed pipe and a request to terminate.
 const STOPPED_BY_SIGNAL: [i32; 5] = [1, 2, 3, 13, 15];
 
-/// The commands of git that change the work tree.
-const CHANGE_FILES: &[&str] = &[
-    "stash",
-    "checkout",
-    "switch",
-    "restore",
-    "reset",
-    "revert",
-    "apply",
-    "pull",
-    "merge",
-    "rebase",
-    "cherry-pick",
-    "bisect",
-];
-
 /// A finished command, with what its output says.
 pub struct Run {
     /// The command without a leading `cd`, and the folder that it ran in after one.
@@ -150,14 +134,8 @@ impl Run {
     /// Whether git changes the files after the tests, as in `git stash; pytest; git stash pop`.
     /// The code that was tested is then no longer there to be seen.
     pub fn leaves_other_code(&self) -> bool {
-        let changes_files = |step: &Step| {
-            let has = |words: &[&str]| step.arguments.iter().any(|it| words.contains(&it.as_str()));
-            step.program == "git"
-                && step.arguments.first().is_some_and(|it| CHANGE_FILES.contains(&it.as_str()))
-                && !has(&["list", "show", "drop", "-b", "-c", "--staged", "--soft"])
-        };
         let from_check = self.steps.iter().skip_while(|step| !builds_or_tests(step));
-        from_check.skip(1).any(changes_files)
+        from_check.skip(1).any(Step::changes_files_with_git)
     }
 
     /// The parts from the first test on; with no test, from the last build or the last that works.

@@ -54,7 +54,7 @@ const FILTERS: &[&str] = &[
 ];
 /// Those of them whose value is a part of the names of the tests to run.
 const NAME_FILTERS: &[&str] = &["-k", "-t", "-run", "--testNamePattern", "--test-name-pattern"];
-const SUBCOMMANDS: &[&str] = &[
+pub(super) const SUBCOMMANDS: &[&str] = &[
     "test", "run", "discover", "check", "build", "vet", "clippy", "nextest", "clean", "verify",
     "compile", "watch",
 ];
@@ -200,7 +200,12 @@ pub fn stops_at_failure(step: &Step) -> bool {
 
 /// Whether a runner is one for the language of a test's file.
 pub fn runs_language(step: &Step, file: &RepoPath) -> bool {
-    let extensions: &[&str] = match step.program.as_str() {
+    extensions_of(step).contains(&file.extension())
+}
+
+/// Those of the files whose tests a runner runs. There are none for an unknown one.
+pub(super) fn extensions_of(step: &Step) -> &'static [&'static str] {
+    match step.program.as_str() {
         "pytest" | "py.test" | "unittest" => &["py"],
         "jest" | "vitest" | "mocha" => &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"],
         "mvn" | "mvnw" | "gradle" | "gradlew" => &["java", "kt", "scala"],
@@ -210,8 +215,7 @@ pub fn runs_language(step: &Step, file: &RepoPath) -> bool {
         "rspec" => &["rb"],
         "phpunit" => &["php"],
         _ => &[],
-    };
-    extensions.contains(&file.extension())
+    }
 }
 
 /// Whether cargo is told to run one test binary, so that its tally is that of the run.
@@ -281,7 +285,7 @@ pub fn picks(context: &Context, run: &Run, file: &RepoPath, details: &FailureDet
 }
 
 /// Whether a flag's value is a file of settings or a report, and no choice of tests.
-fn is_setting(flag: &str) -> bool {
+pub(super) fn is_setting(flag: &str) -> bool {
     ["config", "manifest", "junit", "report", "output", "cov", "prefix", "dir"]
         .iter()
         .any(|word| flag.contains(word))

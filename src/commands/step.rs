@@ -39,6 +39,10 @@ pub(super) const BUILD_TOOLS: &[&str] = &[
     "make",
     "just",
     "task",
+    "mise",
+    "turbo",
+    "nx",
+    "poe",
     "mvn",
     "mvnw",
     "gradle",
@@ -117,8 +121,26 @@ const FLAGS_WITH_VALUES: &[&str] = &[
 ];
 
 /// Programs whose arguments name a script of the project's, which may run anything.
-const SCRIPT_RUNNERS: &[&str] =
-    &["make", "just", "task", "npm", "pnpm", "yarn", "bun", "tox", "nox", "rake", "docker"];
+const SCRIPT_RUNNERS: &[&str] = &[
+    "make", "just", "task", "mise", "turbo", "nx", "poe", "npm", "pnpm", "yarn", "bun", "tox",
+    "nox", "rake", "docker",
+];
+
+/// The commands of git that change the work tree.
+const CHANGE_FILES: &[&str] = &[
+    "stash",
+    "checkout",
+    "switch",
+    "restore",
+    "reset",
+    "revert",
+    "apply",
+    "pull",
+    "merge",
+    "rebase",
+    "cherry-pick",
+    "bisect",
+];
 
 /// One program of a command line, without the variables and launchers before it.
 #[derive(Debug, Clone, PartialEq)]
@@ -150,6 +172,13 @@ impl Step {
     /// Whether it prints no more than its own arguments.
     pub(super) fn only_prints(&self) -> bool {
         ["echo", "printf", "true", ":", "clear"].contains(&self.program.as_str())
+    }
+
+    pub fn changes_files_with_git(&self) -> bool {
+        let has = |words: &[&str]| self.arguments.iter().any(|it| words.contains(&it.as_str()));
+        self.program == "git"
+            && self.arguments.first().is_some_and(|it| CHANGE_FILES.contains(&it.as_str()))
+            && !has(&["list", "show", "drop", "-b", "-c", "--staged", "--soft"])
     }
 
     pub fn is_linter(&self) -> bool {
@@ -224,7 +253,7 @@ impl Step {
                     || operands.first().is_some_and(|it| says_test(it))
             }
             (
-                "npm" | "pnpm" | "yarn" | "bun" | "composer",
+                "npm" | "pnpm" | "yarn" | "bun" | "composer" | "mise" | "turbo" | "nx",
                 ["run" | "run-script" | "exec", job, ..],
             )
             | ("yarn", ["workspace", _, job, ..])
@@ -279,7 +308,7 @@ impl Step {
     }
 }
 
-fn says_test(word: &str) -> bool {
+pub(super) fn says_test(word: &str) -> bool {
     word.trim_start_matches('-').split(':').any(|part| part == "test" || part == "tests")
         || word.starts_with("test-")
         || ["nextest", "verify"].contains(&word)

@@ -4,9 +4,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::identity::rerunnable;
+use super::invocation::{self, Form, Purpose};
+use super::{selection, shell};
 use crate::base::{RepoPath, fs};
 use crate::map::syntax::language::Language;
-use crate::store::Occurrence;
+use crate::store::{Occurrence, OccurrenceSource};
 use crate::workspace::Context;
 
 /// A shell line that runs tests or a build.
@@ -38,7 +40,10 @@ pub struct TestCommand {
 pub enum Source {
     ProjectConvention,
     Makefile,
+    /// It has passed on this machine.
     PreviousSuccessfulCommand,
+    /// It has run some tests, or a record says that it passed, but it was not seen to pass here.
+    PreviousCommand,
     /// The active task recommends it.
     ActiveWorkState,
 }
@@ -112,16 +117,43 @@ const CONVENTIONS: &[(&[&str], Convention)] = &[
     (&["lua"], busted),
 ];
 
-/// The command that a past success ran, if it was a test. Anything else that a record holds, which
-/// may have come from a stranger, is never offered to be run.
-pub fn from_past(occurrence: &Occurrence) -> Option<TestCommand> {
-    let command =
-        occurrence.tests.iter().chain(&occurrence.commands).find_map(|line| rerunnable(line))?;
-    Some(TestCommand {
-        command,
-        folder: occurrence.folder.shown().to_owned(),
-        source: Source::PreviousSuccessfulCommand,
-    })
+/// The test that a past success ran. Anything else that a record holds, which may have come from a
+/// stranger, is never offered to be run. `has_run` says whether a form has run on this machine.
+pub fn from_past(occurrence: &Occurrence, has_run: impl Fn(&Form) -> bool) -> Option<TestCommand> {
+    let of_line = |line: &String| {
+        let checks = invocation::of_line(line, occurrence.folder.clone());
+        let test = checks.into_iter().rfind(|check| check.form.purpose == Purpose::Test)?;
+        let chosen = test.with_choice?;
+        if occurrence.verified && occurrence.tests.first() == Some(line) && has_run(&test.form) {
+            let folder = test.form.folder.shown().into();
+            let source = Source::PreviousSuccessfulCommand;
+            return Some(TestCommand { command: chosen, folder, source });
+        }
+        // The Python tool's callers know its rows by this source.
+        let source = match occurrence.source {
+            OccurrenceSource::Python => Source::PreviousSuccessfulCommand,
+            _ => Source::PreviousCommand,
+        };
+        let folder = occurrence.folder.shown().into();
+        Some(TestCommand { command: rerunnable(line)?, folder, source })
+    };
+    occurrence.tests.iter().chain(&occurrence.commands).find_map(of_line)
+}
+
+/// Whether a line may test a file. If the line is typed in a project above the file's own, only a few
+/// runners reach it.
+pub fn suits(line: &str, file: &RepoPath, is_in_its_project: bool) -> bool {
+    let Some(step) = shell::steps(line).pop() else { return false };
+    let extensions = match step.program.as_str() {
+        "npm" | "pnpm" | "yarn" | "bun" | "node" => {
+            &["js", "jsx", "mjs", "cjs", "ts", "tsx", "vue", "svelte"]
+        }
+        _ => selection::extensions_of(&step),
+    };
+    if extensions.is_empty() || Language::from_code_path(file).is_none() {
+        return is_in_its_project;
+    }
+    extensions.contains(&file.extension()) && (is_in_its_project || file.extension() == "py")
 }
 
 pub fn from_task(task: &crate::store::task::Task) -> Option<TestCommand> {

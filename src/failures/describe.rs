@@ -106,10 +106,16 @@ pub fn failures<'a>(tree: &TestedCode, run: &Run, problems: &'a [Problem]) -> Ve
     let mut merged = Vec::new();
     // Of too many failures, a linter's matter least.
     let is_minor = |(problem, _): &(&Problem, _)| problem.class == output::Class::Lint;
+    // A test that is run many times, as in a matrix, must not use up the room of the others.
+    let mut seen = Vec::new();
     for (problem, key) in problems.iter().zip(&keys).sorted_by_key(is_minor) {
         if found.len() == MOST_FAILURES || merged.contains(&key) {
             continue;
         }
+        if problem.test.is_some() && seen.contains(&(&problem.test, key)) {
+            continue;
+        }
+        seen.push((&problem.test, key));
         let mut located = locate(tree, &folder, problem);
         if located.test.as_ref().is_some_and(is_meant_to_fail) {
             continue;

@@ -18,6 +18,7 @@
 //! - `reach`, `calls`: what a test can reach, and what it calls itself.
 //! - `suspects`, `ranking`, `other_tests`: gather the candidates to blame, and choose one.
 //! - `incident`: which failures share a cause.
+//! - `past`: the same for a run from a transcript, whose code is gone.
 //! - `seen_before`: the earlier failures that a new one repeats.
 //!
 //! These files end it:
@@ -38,6 +39,7 @@ pub mod live;
 mod locate;
 mod other_tests;
 pub mod passes;
+pub mod past;
 pub mod pending;
 mod ranking;
 mod reach;
@@ -49,5 +51,5 @@ pub mod sightings;
 pub mod signature;
 mod skips;
 mod suspects;
-mod tested_code;
+pub mod tested_code;
 pub mod verdict;

@@ -21,7 +21,7 @@ use crate::render::run_hint;
 use crate::store::{ALL, Body, OccurrenceSource, Origin, Record, Row, Status, VerdictKind};
 use crate::work::open_work::OpenWork;
 use crate::work::test_runs::TestRuns;
-use crate::work::{local_commands, test_runs};
+use crate::work::{known_commands, local_commands, test_runs};
 use crate::workspace::Context;
 
 /// After this a run is recorded even though another is still at it.
@@ -94,9 +94,7 @@ pub fn record_run(context: &Context, finished: CommandRun) -> Result<RecordedRun
             CommandRun { command, output, exit_code: *exit_code, is_round: true, ..finished };
         return record_run(context, round);
     }
-    let locate = |from: &RepoPath, to: &str| {
-        RepoPath::within(&context.root.path, &context.root.path.join(&**from).join(to))
-    };
+    let locate = |from: &RepoPath, to: &str| context.folder_after_cd(from, to);
     let folder = finished.folder.clone().unwrap_or_else(|| context.folder());
     let commit = finished.commit.clone();
     let mut run = Run { exit_code, commit, started, is_round, ..Run::new(command, folder, locate) };
@@ -104,7 +102,14 @@ pub fn record_run(context: &Context, finished: CommandRun) -> Result<RecordedRun
     run.entered = crate::commands::entered(output, &run, locate);
     // A hook or an editor sees every command, and most that fail say nothing of the code.
     let guess = (!context.is_automatic || run.failed_in_check()).then(|| run.guess(output));
-    observe(context, &run, &finished, guess.flatten())
+    let recorded = observe(context, &run, &finished, guess.flatten())?;
+    let is_of_this_tree = run.commit.is_none() && finished.unfetched_commit.is_none();
+    if is_of_this_tree && !is_round && context.store.is_enabled() {
+        for mistake in known_commands::learn_from_run(context, &run, output)? {
+            context.store.append_run(&settle::by_remedy(context, &mistake)?)?;
+        }
+    }
+    Ok(recorded)
 }
 
 /// `guess` stands in where the run failed and no reader found a problem.

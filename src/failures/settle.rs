@@ -8,15 +8,19 @@ use rustc_hash::FxHashMap;
 
 use super::fix::Explained;
 use super::pending::{PendingChange, Versions};
+use super::signature::message_key;
 use super::tested_code::{Site, TestedCode};
 use super::{coverage, fix, verdict};
 use crate::base::git::{Git, object_id};
 use crate::base::platform::Stamp;
 use crate::base::{RepoPath, Result, redact};
 use crate::changes::{Baseline, Changes, submodules};
-use crate::commands::{Run, identity, rerunnable};
+use crate::commands::{Run, identity, invocation, rerunnable};
 use crate::projects;
-use crate::store::{Anchor, Class, Occurrence, Record, Row, Status, Verdict, VerdictKind};
+use crate::store::{
+    Anchor, Class, Fix, FixKind, Occurrence, Record, Row, Status, Verdict, VerdictKind,
+};
+use crate::work::known_commands::{self, Mistake};
 use crate::work::test_runs;
 use crate::workspace::Context;
 
@@ -65,6 +69,29 @@ pub fn settle(context: &Context, run: &Run, failing: &[String]) -> Result<Settle
         settle_incident(&tree, &mut comparisons, incident, &mut settled)?;
     }
     Ok(settled)
+}
+
+/// The verdicts on the failures of a command that was started wrongly, once the right form has worked.
+pub fn by_remedy(context: &Context, mistake: &Mistake) -> Result<Vec<Row>> {
+    let Some(remedy) = &mistake.remedy else { return Ok(Vec::new()) };
+    let summary = format!("Ran `{}` instead, with no change to the code", remedy.line);
+    let mut verdict = Verdict::resolved(Fix { summary, ..Fix::default() }, Vec::new());
+    verdict.fix_details.kind = FixKind::Slip;
+    let mut settled = Settled::default();
+    for record in
+        context.read(|store| store.records(store.unresolved_observed(MOST_CANDIDATES)?))?
+    {
+        let latest = &record.latest;
+        let checks =
+            latest.commands.iter().flat_map(|it| invocation::of_line(it, latest.folder.clone()));
+        if checks.into_iter().any(|check| known_commands::is_same(&check.form, &mistake.form))
+            && latest.failure.as_ref().is_some_and(|it| it.message == message_key(&mistake.error))
+        {
+            let covers = verdict::row_ids(context, &record, |it| it.unresolved().collect())?;
+            settled.rows.extend(verdict::rows(context, &record, covers, &verdict));
+        }
+    }
+    Ok(settled.rows)
 }
 
 /// The verdicts on failures whose tests passed when their runner tried them again.

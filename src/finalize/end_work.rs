@@ -160,7 +160,7 @@ fn reset_conversation(
     }
     Conversation::update(context, &conversation.owner, |conversation| {
         for row in rows {
-            conversation.mark_shown(&row.record);
+            conversation.shown.mark(&row.record);
         }
         conversation.task = TaskActivity { goal: next.goal.clone(), ..TaskActivity::default() };
     })

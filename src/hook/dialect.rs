@@ -4,13 +4,14 @@
 use std::hash::BuildHasher;
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::payload::{text, tool_input};
 use super::{reply, tools};
 use crate::base::Time;
 use crate::base::agent::Agent;
-use crate::tracking::{Delivery, Event};
+use crate::tracking::{Delivery, Event, preamble};
+use crate::transcript::{Ending, claude};
 
 /// One event as an agent sent it.
 pub struct Message<'a> {
@@ -38,13 +39,14 @@ impl<'a> Message<'a> {
         Some(match self.name.to_lowercase().as_str() {
             "sessionstart" => Event::Start {
                 has_lost_context: ["compact", "clear"].contains(&text(self.payload, &["source"])),
-                prompt: field(&["initialPrompt", "initial_prompt"]),
+                prompt: preamble::typed(text(self.payload, &["initialPrompt", "initial_prompt"])),
             },
             "userpromptsubmit"
             | "userpromptsubmitted"
             | "beforeagent"
             | "beforesubmitprompt"
-            | "chat.message" => Event::Prompt(field(&["prompt"])),
+            | "chat.message" => prompt(text(self.payload, &["prompt"])),
+            "subagentstart" => Event::SubagentStart,
             // Gemini sends this before each request, whether or not it then compresses.
             "precompress" if self.payload["trigger"] == "auto" => return None,
             "precompact" | "postcompact" | "precompress" | "session.compacted" => Event::Compact,
@@ -54,11 +56,10 @@ impl<'a> Message<'a> {
             }
             "posttoolusefailure" => tools::after(self.agent, self.payload, true)?,
             "beforeshellexecution" => Event::BeforeCommand(field(&["command"])),
-            "afterfileedit" => tools::edit(self.payload),
+            "afterfileedit" => Event::Edit(tools::edit(self.payload)),
             "aftershellexecution" => Event::Command {
                 command: field(&["command"]),
-                output: field(&["output"]),
-                exit_code: None,
+                ending: Ending { output: field(&["output"]), exit_code: None },
             },
             "afteragentresponse" => Event::Message(field(&["text"])),
             "stop" | "afteragent" | "agentstop" | "sessionend" | "session.idle" => {
@@ -93,8 +94,10 @@ impl<'a> Message<'a> {
             _ => text(self.payload, &["tool_use_id"]),
         };
         let sent = &self.payload["timestamp"];
+        let subagent = Some(text(self.payload, &["agent_id"])).filter(|id| !id.is_empty());
         Delivery {
-            content: rustc_hash::FxBuildHasher.hash_one(event),
+            content: rustc_hash::FxBuildHasher.hash_one((event, subagent)),
+            subagent: subagent.map(Into::into),
             call: (!call.is_empty()).then(|| call.to_owned()),
             sent: sent.as_i64().map(Time).or_else(|| Time::parse(sent.as_str()?)),
         }
@@ -105,7 +108,10 @@ impl<'a> Message<'a> {
         match self.name.to_lowercase().as_str() {
             "sessionstart" | "posttooluse" | "aftertool" | "beforeagent" | "chat.message"
             | "tool.execute.after" => true,
-            "userpromptsubmit" => matches!(self.agent, Agent::Claude | Agent::Codex),
+            "userpromptsubmit" | "subagentstart" => {
+                matches!(self.agent, Agent::Claude | Agent::Codex)
+            }
+            "pretooluse" => matches!(self.agent, Agent::Claude | Agent::Codex | Agent::Copilot),
             // Copilot takes context here only with status 2.
             "posttoolusefailure" => self.agent != Agent::Copilot,
             _ => false,
@@ -117,11 +123,25 @@ impl<'a> Message<'a> {
         reply::question(self.agent, &reason)
     }
 
+    /// The reply where there is nothing to say. Cursor is reported to block a command on an empty one.
+    pub fn empty_reply(agent: &str, name: &str) -> Option<Value> {
+        (agent == Agent::Cursor.name() && name == "beforeShellExecution").then(|| json!({}))
+    }
+
     /// The reply that adds a note to the model's context.
     pub fn reply(&self, note: String) -> Value {
         let event_name = self.name[..1].to_uppercase() + &self.name[1..];
         // Unlike Copilot's own program, VS Code names the event in the payload.
         let is_from_vs_code = !text(self.payload, &["hook_event_name", "hookEventName"]).is_empty();
         reply::added_context(self.agent, &event_name, is_from_vs_code, &note)
+    }
+}
+
+/// Claude Code reports the end of a background command as if it were a prompt.
+fn prompt(text: &str) -> Event {
+    let ended = claude::notifications(text).into_iter().map(|it| (it.id.to_owned(), it.ending()));
+    match Vec::from_iter(ended) {
+        ended if ended.is_empty() => Event::Prompt(preamble::typed(text)),
+        ended => Event::BackgroundEnd(ended),
     }
 }

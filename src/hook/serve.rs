@@ -32,13 +32,12 @@ pub fn serve(agent: String, event: String) -> ExitCode {
     let (sender, outcome) = mpsc::channel();
     process::contain();
     let shared_root = root.clone();
+    let mut reply = Message::empty_reply(&agent, &event);
     let work = move || sender.send(answer(&agent, &event, &shared_root));
     let _ = std::thread::Builder::new().stack_size(limits::STACK).spawn(work);
     let error = match outcome.recv_timeout(TIME_LIMIT) {
-        Ok(Ok(reply)) => {
-            if let Some(reply) = reply {
-                let _ = writeln!(io::stdout(), "{reply}");
-            }
+        Ok(Ok(answer)) => {
+            reply = answer.or(reply);
             None
         }
         Ok(Err(error)) => Some(error.to_string()),
@@ -49,6 +48,9 @@ pub fn serve(agent: String, event: String) -> ExitCode {
             Some(Error::internal("it crashed").to_string())
         }
     };
+    if let Some(reply) = reply {
+        let _ = writeln!(io::stdout(), "{reply}");
+    }
     process::end_all();
     if let Some(error) = error
         && let Some(root) = root.get().cloned().or_else(|| Root::find(".".as_ref()).ok())

@@ -7,8 +7,10 @@ use serde_json::Value;
 
 use super::payload;
 use crate::base::agent::Agent;
-use crate::base::capture::Capture;
+use crate::base::capture::{self, Capture};
+use crate::commands::shell;
 use crate::tracking::Event;
+use crate::transcript::{Ending, claude, codex};
 
 const RESULT_KEYS: &[&str] = &["tool_response", "tool_output", "toolResult", "tool_result"];
 const OUTPUT_KEYS: [&str; 6] =
@@ -26,10 +28,22 @@ pub fn command(agent: Agent, payload: &Value, input: &Value, has_failed: bool) -
         _ => payload::object(payload, RESULT_KEYS),
     };
     let report = all_text(payload, &result);
+    if let Some(id) = background_id(agent, &result, &report) {
+        return Event::BackgroundStart { id: id.into(), command };
+    }
     if is_unfinished(payload, input, &result)
         || (agent == Agent::Gemini && !report.contains("Output: "))
     {
-        return Event::Command { command, output: String::new(), exit_code: None };
+        return Event::Command { command, ending: Ending::default() };
+    }
+    // Codex's report has no status, and only the last part of a long run's output.
+    let transcript = payload::text(payload, &["transcript_path"]);
+    if agent == Agent::Codex
+        && !shell::only_looks(&command)
+        && let Some(ending) =
+            codex::ending(transcript.as_ref(), payload::text(payload, &["tool_use_id"]), &report)
+    {
+        return Event::Command { command, ending };
     }
     let unwrapped = unwrap(agent, &report, has_failed);
     let in_field =
@@ -37,9 +51,54 @@ pub fn command(agent: Agent, payload: &Value, input: &Value, has_failed: bool) -
     // These two agents state a status only when a command fails.
     let implies_success = matches!(agent, Agent::Claude | Agent::Gemini) && !has_failed;
     let exit_code = in_field.or(unwrapped.exit_code).or(implies_success.then_some(0));
-    let mut output = Capture::default();
-    output.push(unwrapped.output.as_bytes());
-    Event::Command { command, output: output.into_text(), exit_code }
+    let output = match whole_output_file(&result, &report) {
+        Some(_) if shell::only_looks(&command) => Capture::text_of(unwrapped.output),
+        Some(file) => whole_output(file, unwrapped.output),
+        None => Capture::text_of(unwrapped.output),
+    };
+    Event::Command { command, ending: Ending { output, exit_code } }
+}
+
+/// The event for a tool that reads what a background command has printed, if that has ended.
+pub fn poll(agent: Agent, payload: &Value, input: &Value) -> Option<Event> {
+    let result = payload::object(payload, RESULT_KEYS);
+    let id = payload::text(input, &["shellId", "task_id"]).to_owned();
+    if agent != Agent::Copilot {
+        return Some(Event::BackgroundEnd(vec![(id, claude::polled(&result)?)]));
+    }
+    let report = all_text(payload, &result);
+    let Unwrapped { output, exit_code } = unwrap_copilot(&report)?;
+    let file = whole_output_file(&result, &report);
+    let output = file.map_or_else(|| Capture::text_of(output), |file| whole_output(file, output));
+    Some(Event::BackgroundEnd(vec![(id, Ending { output, exit_code })]))
+}
+
+/// The id of a command that goes on after its tool call has ended.
+fn background_id<'a>(agent: Agent, result: &'a Value, report: &'a str) -> Option<&'a str> {
+    let by_copilot = || {
+        let last_line =
+            report.trim_end().rsplit('\n').next().filter(|_| agent == Agent::Copilot)?;
+        let (_, rest) = last_line.strip_prefix("<command ")?.split_once("shellId: ")?;
+        rest.split([' ', '>']).next()
+    };
+    result["backgroundTaskId"].as_str().or_else(by_copilot)
+}
+
+/// The file in which an agent has put an output that was too long for its report.
+fn whole_output_file<'a>(result: &'a Value, report: &'a str) -> Option<&'a str> {
+    let by_copilot = || {
+        let first_line = report.strip_prefix("Output too large to read at once")?.lines().next()?;
+        Some(first_line.split_once("Saved to: ")?.1)
+    };
+    result["persistedOutputPath"].as_str().or(result["outputPath"].as_str()).or_else(by_copilot)
+}
+
+/// If the file cannot be read, the part that the report has is marked as cut.
+fn whole_output(file: &str, part: &str) -> String {
+    match Capture::of_file(file.as_ref()) {
+        Ok(whole) => whole.into_text(),
+        Err(_) => Capture::text_of(part) + capture::NOTICE,
+    }
 }
 
 /// Every field that can hold output or an error, joined.
@@ -54,7 +113,6 @@ fn is_unfinished(payload: &Value, input: &Value, result: &Value) -> bool {
     let signs = [
         &input["run_in_background"],
         &input["is_background"],
-        &result["backgroundTaskId"],
         &result["interrupted"],
         &result["error"],
         &payload["is_interrupt"],

@@ -1,11 +1,15 @@
 //! Tells whether an agent's tool call was a command, an edit, a read or one of our own tools.
 
+use std::ops::RangeInclusive;
+
 use serde_json::Value;
 
 use super::payload::{command_line, text, tool_input};
 use super::shell;
 use crate::base::agent::Agent;
 use crate::tracking::Event;
+use crate::tracking::event::FileEdit;
+use crate::transcript::patch;
 
 // The names of tools in all the agents, in lower case.
 const SHELLS: &[&str] =
@@ -20,17 +24,18 @@ const EDITORS: &[&str] = &[
     "create",
     "create_file",
     "replace_string_in_file",
+    "multi_replace_string_in_file",
+    "insert_edit_into_file",
     "strreplace",
 ];
+/// The tools that read what a command in the background has printed.
+const POLLERS: &[&str] = &["read_bash", "taskoutput"];
 const READERS: &[&str] = &["read", "read_file", "view"];
 /// The names of the argument that holds a file's path.
 const PATHS: &[&str] = &["file_path", "filePath", "path", "notebook_path", "absolute_path"];
 
-/// The lines of a patch that name a file.
-const PATCH_HEADINGS: [&str; 4] =
-    ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
-/// How many of the lines that a patch adds to one file are kept.
-const MOST_ADDED_LINES: usize = 64;
+/// How many of the lines that a patch changes in one file are kept.
+const MOST_CHANGED_LINES: usize = 64;
 
 /// The event for a tool call that is about to run.
 pub fn before(payload: &Value) -> Option<Event> {
@@ -38,8 +43,13 @@ pub fn before(payload: &Value) -> Option<Event> {
     if let Some(word) = our_first_word(&name) {
         return Some(Event::BeforeOurTool(word));
     }
-    let is_shell = SHELLS.contains(&name.as_str());
-    is_shell.then(|| Event::BeforeCommand(command_line(&tool_input(payload)).into()))
+    let input = tool_input(payload);
+    match name.as_str() {
+        name if SHELLS.contains(&name) => Some(Event::BeforeCommand(command_line(&input).into())),
+        "apply_patch" => Some(Event::BeforeEdit(patch(&input))),
+        name if EDITORS.contains(&name) => Some(Event::BeforeEdit(edit(&input))),
+        _ => None,
+    }
 }
 
 /// The event for a tool call that has ended. `has_failed` is whether the agent sent its event for a
@@ -50,9 +60,12 @@ pub fn after(agent: Agent, payload: &Value, has_failed: bool) -> Option<Event> {
         name if name.contains("aictx") => our_first_word(name).map(Event::AfterOurTool),
         name if SHELLS.contains(&name) => Some(shell::command(agent, payload, &input, has_failed)),
         _ if has_failed || payload["tool_response"]["error"].is_object() => None,
-        "apply_patch" => Some(patch(&input)),
-        name if EDITORS.contains(&name) => Some(edit(&input)),
-        name if READERS.contains(&name) => Some(Event::Read(vec![text(&input, PATHS).into()])),
+        "apply_patch" => Some(Event::Edit(patch(&input))),
+        name if EDITORS.contains(&name) => Some(Event::Edit(edit(&input))),
+        name if POLLERS.contains(&name) => shell::poll(agent, payload, &input),
+        name if READERS.contains(&name) => {
+            Some(Event::Read { path: text(&input, PATHS).into(), lines: lines_read(&input) })
+        }
         _ => None,
     }
 }
@@ -68,36 +81,53 @@ fn our_first_word(tool: &str) -> Option<String> {
     Some(name.split('_').next()?.to_owned())
 }
 
-/// The event for one or more replacements of text in one file.
-pub fn edit(input: &Value) -> Event {
-    let path = text(input, PATHS);
-    if path.is_empty() {
-        return Event::Edit(Vec::new());
-    }
-    let replacement = |edit: &Value| {
-        let old = text(edit, &["old_string", "oldString", "old_str"]);
-        let new = text(edit, &["new_string", "newString", "new_str"]);
-        (old.to_owned(), new.to_owned())
-    };
-    let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
-    Event::Edit(vec![(path.into(), edits.iter().map(replacement).collect())])
+/// The one-based lines that a tool was asked to read.
+fn lines_read(input: &Value) -> RangeInclusive<u32> {
+    let number = |values: &[&Value]| values.iter().find_map(|it| u32::try_from(it.as_u64()?).ok());
+    let range = &input["view_range"];
+    let first = number(&[&input["offset"], &input["start_line"], &input["startLine"], &range[0]]);
+    let first = first.unwrap_or(1);
+    let by_count = number(&[&input["limit"]]).map(|count| first.saturating_add(count.max(1) - 1));
+    first
+        ..=number(&[&input["end_line"], &input["endLine"], &range[1]])
+            .or(by_count)
+            .unwrap_or(u32::MAX)
 }
 
-/// The event for a patch in the format of `apply_patch`. Each added line counts as a replacement of
-/// nothing.
-fn patch(input: &Value) -> Event {
-    let patch =
-        input.as_str().unwrap_or_else(|| text(input, &["command", "input", "patch", "patchText"]));
-    let mut files: Vec<(String, Vec<_>)> = Vec::new();
-    for line in patch.lines() {
-        if let Some(path) = PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)) {
-            files.push((path.trim().into(), Vec::new()));
-        } else if let Some(line) = line.strip_prefix('+')
-            && let Some((_, added)) = files.last_mut()
-            && added.len() < MOST_ADDED_LINES
-        {
-            added.push((String::new(), line.to_owned()));
+/// One or more replacements of text, each of which may name a file of its own.
+pub fn edit(input: &Value) -> Vec<FileEdit> {
+    let listed = input["edits"].as_array().or(input["replacements"].as_array());
+    let mut files: Vec<FileEdit> = Vec::new();
+    for edit in listed.map_or(std::slice::from_ref(input), Vec::as_slice) {
+        let path = [edit, input].map(|it| text(it, PATHS)).into_iter().find(|it| !it.is_empty());
+        let Some(path) = path else { continue };
+        let old = text(edit, &["old_string", "oldString", "old_str"]);
+        let new = text(edit, &["new_string", "newString", "new_str"]);
+        match files.last_mut().filter(|file| file.path == path) {
+            Some(file) => file.replacements.push((old.into(), new.into())),
+            None => files
+                .push(FileEdit { path: path.into(), replacements: vec![(old.into(), new.into())] }),
         }
     }
-    Event::Edit(files)
+    files
+}
+
+/// A patch in the format of `apply_patch`. Each added line counts as a replacement of nothing, and each
+/// removed one as replaced by nothing. A hunk that removes none is placed by its context.
+fn patch(input: &Value) -> Vec<FileEdit> {
+    let patch =
+        input.as_str().unwrap_or_else(|| text(input, &["command", "input", "patch", "patchText"]));
+    let of_file = |file: patch::File| {
+        let mut replacements = Vec::new();
+        for hunk in &file.hunks {
+            replacements.extend(hunk.added().map(|line| (String::new(), line.to_owned())));
+            replacements.extend(hunk.removed().map(|line| (line.to_owned(), String::new())));
+            if hunk.removed().next().is_none() {
+                replacements.push((hunk.before.clone(), hunk.before.clone()));
+            }
+        }
+        replacements.truncate(MOST_CHANGED_LINES);
+        FileEdit { path: file.path, replacements }
+    };
+    patch::parse(patch).into_iter().map(of_file).collect()
 }

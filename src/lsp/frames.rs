@@ -79,6 +79,10 @@ fn decode(body: &[u8]) -> Incoming {
     };
     let id = serde_json::from_value(message["id"].clone()).unwrap_or(Id::Null);
     let decoded = match message["method"].as_str().map(str::to_owned) {
+        // tower-lsp would take it for a notification, and leave the client waiting.
+        Some(method) if method.starts_with("$/") && id != Id::Null => {
+            return invalid(id, ErrorCode::MethodNotFound, format!("there is no request {method}"));
+        }
         Some(method) => {
             normalise_parameters(&method, &mut message);
             serde_json::from_value(message).map(Incoming::Request)
@@ -90,10 +94,17 @@ fn decode(body: &[u8]) -> Incoming {
     })
 }
 
-/// Clients differ in how they write "no parameters", and tower-lsp accepts only one way.
+/// Clients differ in how they write "no parameters", and tower-lsp accepts only one way. They also send
+/// other servers' diagnostics with a code action, and a link in one of those may not parse.
 fn normalise_parameters(method: &str, message: &mut Value) {
     let is_empty = convert::is_empty_parameters(&message["params"]);
-    if method == "shutdown" {
+    if method == "textDocument/codeAction" {
+        let diagnostics =
+            message.pointer_mut("/params/context/diagnostics").and_then(Value::as_array_mut);
+        for fields in diagnostics.into_iter().flatten().filter_map(Value::as_object_mut) {
+            fields.retain(|name, _| name != "codeDescription" && name != "relatedInformation");
+        }
+    } else if method == "shutdown" {
         if let Some(fields) = message.as_object_mut() {
             fields.remove("params");
         }

@@ -6,10 +6,10 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 
 use super::search::Hit;
-use super::{Buffers, Map, Mapper, Outline, Refresh, Source, search};
+use super::{Buffers, FileEntry, Map, Mapper, Outline, Refresh, Role, Source, search};
 use crate::base::control::Control;
 use crate::base::platform::Stamp;
-use crate::base::{RepoPath, Result, fs, hash, locked};
+use crate::base::{RepoPath, Result, Time, fs, hash, locked};
 
 /// How current a request needs the map to be.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -92,6 +92,19 @@ impl<'a> Code<'a> {
             Freshness::Instant => self.mapper.last(),
         };
         Ok(self.map.get_or_init(|| map))
+    }
+
+    /// Whether any code or file of settings has been written since a time. In doubt, some has.
+    pub fn has_changed_since(&self, time: Time) -> bool {
+        let matters = |file: &&FileEntry| {
+            let is_setting = ["toml", "ini", "cfg", "yaml", "yml", "mod"]
+                .contains(&file.path.extension())
+                || ["package.json", "Makefile"].contains(&file.path.name());
+            file.role.is_code() || (is_setting && file.role == Role::Other)
+        };
+        let is_newer =
+            |file: &FileEntry| file.stamp == Stamp::default() || file.stamp.changed() > time;
+        self.map().map_or(true, |map| map.files.iter().filter(matters).any(is_newer))
     }
 
     pub fn is_instant(&self) -> bool {

@@ -5,20 +5,21 @@ use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
 
 use rmcp::model::*;
-use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler, ServiceExt};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
 use super::prompts::PROMPTS;
 use super::resources::{Address, Content};
-use super::{catalog, resources, tool};
+use super::{catalog, input, resources, roots, tool};
 use crate::base::control::Control;
 use crate::base::root::Root;
-use crate::base::{Error, Result, limits, locked};
-use crate::ops;
+use crate::base::{Error, Result, limits, locked, text};
 use crate::ops::parameters::take_text;
+use crate::ops::{self, Reply};
 use crate::setup::Profile;
+use crate::tracking::callers::Callers;
 use crate::workspace::{Caller, Context, Workspace};
 
 const INSTRUCTIONS: &str = "aictx is this repository's memory. aictx_resume tells what is on record about a task, \
@@ -32,20 +33,34 @@ struct Server {
     tools: Arc<Vec<tool::Tool>>,
     /// Whether the profile is `full`, which also has resources for jobs and recipes.
     is_full: bool,
-    /// Where a call that names no repository runs.
-    folder: PathBuf,
+    is_text: bool,
+    /// The folder that `--repo` names.
+    named_folder: Option<PathBuf>,
+    /// Where a call runs if that names none. It is found at the first call, and when the roots change.
+    folder: Arc<tokio::sync::Mutex<Option<PathBuf>>>,
     /// The session of a call that names none.
     session: Option<String>,
     /// Each repository that a call has named, by its root.
     workspaces: Arc<Mutex<FxHashMap<PathBuf, Arc<Workspace>>>>,
 }
 
+/// The flags of `aictx mcp-server`.
+pub struct Options {
+    pub profile: Profile,
+    pub folder: Option<PathBuf>,
+    pub session: Option<String>,
+    /// Whether a result is only the text that a person gets.
+    pub is_text: bool,
+}
+
 /// Serves one client until it closes the connection.
-pub fn serve(profile: Profile, folder: PathBuf, session: Option<String>) -> ExitCode {
+pub fn serve(Options { profile, folder, session, is_text }: Options) -> ExitCode {
     let server = Server {
         tools: catalog::tools_in(profile).into(),
         is_full: profile == Profile::Full,
-        folder,
+        is_text,
+        named_folder: folder,
+        folder: Arc::default(),
         session,
         workspaces: Arc::default(),
     };
@@ -57,7 +72,7 @@ pub fn serve(profile: Profile, folder: PathBuf, session: Option<String>) -> Exit
         return ExitCode::FAILURE;
     };
     let served = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve((input::mended(), tokio::io::stdout())).await {
             Ok(running) => running.waiting().await.is_ok(),
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => true,
             Err(cause) => {
@@ -82,16 +97,21 @@ impl Server {
         work: impl FnOnce(&Context, Map<String, Value>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let server = self.clone();
+        let default_folder = self.default_folder(&request_context.peer).await;
         let control = Control::default();
         let mut caller =
             Caller { control: control.clone(), is_automatic: true, ..Caller::default() };
         let mut call = tokio::task::spawn_blocking(move || {
             // Every tool takes these two arguments, which are not parameters of its operation.
-            let folder = server.folder.join(take_text(&mut arguments, "repo")?.unwrap_or_default());
+            let name = name.trim_start_matches(tool::PREFIX);
+            let folder = match take_text(&mut arguments, "repo")?.filter(|it| !it.is_empty()) {
+                Some(named) => default_folder.join(named),
+                None => server.worktree_of_caller(default_folder, name)?,
+            };
             caller.session = take_text(&mut arguments, "session_id")?.or(server.session.clone());
             caller.folder = folder.canonicalize().ok();
             let workspace = server.workspace(Root::find(&folder)?);
-            let context = ops::context(&workspace, caller, name.trim_start_matches(tool::PREFIX))?;
+            let context = ops::context(&workspace, caller, name)?;
             work(&context, arguments)
         });
         let reply = tokio::select! {
@@ -102,6 +122,23 @@ impl Server {
             }
         };
         reply.unwrap_or_else(|panic| Err(Error::internal(panic))).map_err(Error::cleaned)
+    }
+
+    async fn default_folder(&self, client: &Peer<RoleServer>) -> PathBuf {
+        let mut known = self.folder.lock().await;
+        let folder = match self.named_folder.clone().or(known.take()) {
+            Some(folder) => folder,
+            None => roots::folder(client, ".".as_ref()).await,
+        };
+        known.insert(folder).clone()
+    }
+
+    /// `folder`, unless a hook has just announced this call from another work tree of the same clone.
+    fn worktree_of_caller(&self, folder: PathBuf, tool: &str) -> Result<PathBuf> {
+        let workspace = self.workspace(Root::find(&folder)?);
+        let announced = Callers::worktree(&workspace.store, tool.split('_').next().unwrap_or(tool));
+        let is_other = |root: &PathBuf| *root != workspace.root.path && root.is_dir();
+        Ok(announced.filter(|root| self.named_folder.is_none() && is_other(root)).unwrap_or(folder))
     }
 
     fn workspace(&self, root: Root) -> Arc<Workspace> {
@@ -125,7 +162,24 @@ fn tool_result(reply: Result<Value>) -> CallToolResult {
     }
 }
 
+/// A text result has no structured content, since some clients give the model that in its place.
+fn text_result(reply: Result<String>) -> CallToolResult {
+    match reply {
+        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+        Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
+    }
+}
+
+fn text_of(reply: &dyn Reply) -> String {
+    let warnings = reply.warnings().iter().map(|warning| format!("warning: {warning}\n"));
+    text::printable(&(reply.text() + &warnings.collect::<String>())).into_owned()
+}
+
 impl ServerHandler for Server {
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        *self.folder.lock().await = None;
+    }
+
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(
             ServerCapabilities::builder()
@@ -160,8 +214,14 @@ impl ServerHandler for Server {
             );
             return Err(ErrorData::invalid_params(message, None));
         };
-        let call = move |context: &Context, arguments| tool.call(context, arguments);
         let arguments = request.arguments.unwrap_or_default();
+        if self.is_text {
+            let call =
+                move |context: &Context, arguments| Ok(text_of(&*tool.call(context, arguments)?));
+            let reply = self.with_context(tool.name(), arguments, request_context, call).await;
+            return Ok(text_result(reply).into());
+        }
+        let call = move |context: &Context, arguments| Ok(tool.call(context, arguments)?.json());
         let reply = self.with_context(tool.name(), arguments, request_context, call).await;
         Ok(tool_result(reply).into())
     }

@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::base::{Error, Result, json};
-use crate::ops;
 use crate::ops::parameters::{Property, Schema};
+use crate::ops::{self, Output, Reply};
 use crate::think::moves::Move;
 use crate::workspace::Context;
 
@@ -44,10 +44,10 @@ pub fn describe_move(known: &Move, schema: &mut Schema) -> String {
     )
 }
 
-pub fn call(context: &Context, mut arguments: Map<String, Value>) -> Result<Value> {
+pub fn call(context: &Context, mut arguments: Map<String, Value>) -> Result<Box<dyn Reply>> {
     let action = arguments.remove("action").unwrap_or_default();
     match ACTIONS.iter().find(|known| action == **known) {
-        Some(action) => ops::call(&format!("think {action}"), context, arguments.into()),
+        Some(action) => ops::reply(&format!("think {action}"), context, arguments.into()),
         None if arguments.contains_key("thought") => Err(ops::old_think_form()),
         None => Err(Error::usage(
             format!("`action` must be one of {}", ACTIONS.join(", ")),
@@ -61,17 +61,17 @@ pub fn call_move(
     known: &Move,
     context: &Context,
     mut arguments: Map<String, Value>,
-) -> Result<Value> {
+) -> Result<Box<dyn Reply>> {
     if context.session.as_ref().is_some_and(|id| id.starts_with("think_")) {
         arguments.insert("move".into(), known.name.into());
-        return ops::call("think step", context, arguments.into());
+        return ops::reply("think step", context, arguments.into());
     }
     let inputs =
         known.parse_inputs(arguments.remove("work_product").unwrap_or_else(|| arguments.into()))?;
-    Ok(json::value(LoneMove {
+    Ok(Box::new(Output::as_json(json::value(LoneMove {
         name: known.name,
         result: known.compute(context, &inputs)?,
         unfinished_moves: Vec::from_iter(known.still_needed(&[&inputs], 0)),
         advice: known.advice,
-    }))
+    }))))
 }

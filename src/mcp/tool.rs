@@ -8,7 +8,7 @@ use super::{python, think};
 use crate::base::{Result, json};
 use crate::ops;
 use crate::ops::parameters::Property;
-use crate::ops::{Access, Operation};
+use crate::ops::{Access, Operation, Reply};
 use crate::setup::Profile;
 use crate::store::Kind;
 use crate::think::moves::Move;
@@ -16,6 +16,8 @@ use crate::workspace::Context;
 
 /// The start of every tool's name.
 pub const PREFIX: &str = "aictx_";
+/// Gemini CLI adds this argument to every tool's schema, and passes it on.
+const ADDED_BY_GEMINI: &str = "wait_for_previous";
 
 /// A line of the table in `catalog.rs`.
 #[derive(Clone, Copy)]
@@ -127,7 +129,12 @@ impl Tool {
             .open_world(runs_program)
     }
 
-    pub fn call(&self, context: &Context, arguments: Map<String, Value>) -> Result<Value> {
+    pub fn call(
+        &self,
+        context: &Context,
+        mut arguments: Map<String, Value>,
+    ) -> Result<Box<dyn Reply>> {
+        arguments.retain(|name, _| !name.starts_with('_') && name != ADDED_BY_GEMINI);
         match self.form {
             Form::Think => think::call(context, arguments),
             Form::Move(known) => think::call_move(known, context, arguments),
@@ -139,7 +146,7 @@ impl Tool {
         &self,
         context: &Context,
         mut arguments: Map<String, Value>,
-    ) -> Result<Value> {
+    ) -> Result<Box<dyn Reply>> {
         python::translate(&self.short_name(), &mut arguments)?;
         let operation = match self.form {
             Form::MessageMode => python::take_message_mode(&mut arguments)?,
@@ -150,11 +157,11 @@ impl Tool {
         for (name, value) in self.form.fixed_parameters() {
             arguments.insert(name.into(), value);
         }
-        let reply = ops::call(operation, context, arguments.into())?;
+        let reply = ops::reply(operation, context, arguments.into())?;
         match (self.form, resolution) {
             (Form::Record(Kind::Failure), Some(Value::String(summary))) if !summary.is_empty() => {
-                let parameters = json!({"id": reply.get("id"), "summary": summary});
-                ops::call("memory resolve", context, parameters)
+                let parameters = json!({"id": reply.json().get("id"), "summary": summary});
+                ops::reply("memory resolve", context, parameters)
             }
             _ => Ok(reply),
         }

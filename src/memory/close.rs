@@ -1,4 +1,4 @@
-//! Resolves or forgets records, by storing a verdict on the occurrences of each.
+//! Resolves, supersedes or forgets records, by storing a verdict on the occurrences of each.
 
 use crate::base::{Error, Result};
 use crate::failures::verdict;
@@ -16,6 +16,15 @@ pub fn forget(context: &Context, records: &[&Record]) -> Result<()> {
     append(context, records, |record| {
         let covers = verdict::row_ids(context, record, |occurrences| occurrences.all.clone())?;
         Ok(verdict::rows(context, record, covers, &Verdict::new(VerdictKind::Forgotten)))
+    })
+}
+
+/// Retires records in favour of the one with the id `by`. They stay for those who look for them.
+pub fn supersede(context: &Context, records: &[&Record], by: &str) -> Result<()> {
+    let superseded = Verdict { by: by.into(), ..Verdict::new(VerdictKind::Superseded) };
+    append(context, records, |record| {
+        let covers = verdict::row_ids(context, record, |occurrences| occurrences.all.clone())?;
+        Ok(verdict::rows(context, record, covers, &superseded))
     })
 }
 

@@ -1,10 +1,13 @@
 //! Records that a person or an agent adds, resolves or forgets with a `memory` command.
 //!
 //! - `add.rs`: anchors a new record and stores it. Start here.
-//! - `close.rs`: resolves or forgets a record, by storing a verdict on it.
+//! - `close.rs`: resolves, supersedes or forgets a record, by storing a verdict on it.
+//! - `earlier.rs`: finds the records that a new one repeats or may contradict.
 
 mod add;
 mod close;
+mod earlier;
 
 pub use add::{add, anchor_to};
-pub use close::{forget, resolve};
+pub use close::{forget, resolve, supersede};
+pub use earlier::{rival_decisions, same_rule};

@@ -9,11 +9,11 @@ use super::{Reply, Request};
 use crate::base::agent::Agent;
 use crate::base::text::counted;
 use crate::base::{Error, Result};
-use crate::setup;
 use crate::setup::{Scope, Shell};
 use crate::store::Store;
 use crate::store::python::untrack_command;
 use crate::workspace::Context;
+use crate::{import, setup};
 
 /// Enable aictx in this repository, and set up its agents
 #[derive(Deserialize, JsonSchema)]
@@ -55,6 +55,9 @@ impl Request for Init {
             context.store.init(portable, !self.no_gitignore)?
         };
         let installed = self.options.install(root, Scope::Repository(&root.path), &agents)?;
+        if !self.options.dry_run && agents.contains(&Agent::Claude) {
+            setup::exclude_local_settings(root)?;
+        }
 
         let repo = root.path.to_string_lossy().into_owned();
         let mut changed = Vec::from_iter(store_files.iter().map(|path| root.shown(path)));
@@ -63,8 +66,13 @@ impl Request for Init {
             text += &installed.text;
         }
         changed.extend(installed.data.files.changes.iter().map(|change| change.path.clone()));
-        let recommendations =
-            Vec::from_iter(untrack_advice(context.store).into_iter().chain(shell_advice(context)));
+        let advice = [
+            untrack_advice(context.store),
+            subfolder_advice(context, &agents),
+            shell_advice(context),
+            import_advice(context),
+        ];
+        let recommendations = Vec::from_iter(advice.into_iter().flatten());
         text.extend(recommendations.iter().map(|advice| format!("{advice}\n")));
         let reply = InitReply { repo, portable, changed, recommendations, agents: installed.data };
         Ok(Output {
@@ -113,6 +121,20 @@ fn shell_advice(context: &Context) -> Option<String> {
     let (shell, home) = Shell::from_environment().zip(context.root.home.as_deref())?;
     let is_needed = !context.is_automatic && !Shell::is_active() && !shell.is_in_profile(home);
     is_needed.then(|| format!("To have every test run in your shell seen, {}", shell.advice(home)))
+}
+
+fn subfolder_advice(context: &Context, agents: &[Agent]) -> Option<String> {
+    let home = context.root.home.as_deref().filter(|_| agents.contains(&Agent::Gemini))?;
+    let is_installed = setup::installed_parts(Scope::User(home), Agent::Gemini)
+        .iter()
+        .any(|it| it.part.is_hooks());
+    let advice = "Gemini runs these hooks only when it is started at the root. For subfolders, run `aictx install --agent gemini`.";
+    (!is_installed).then(|| advice.into())
+}
+
+fn import_advice(context: &Context) -> Option<String> {
+    let advice = "You have past conversations with an agent about this repository. `aictx import` learns from them, and asks first.";
+    (!context.is_automatic && import::has_transcripts(context.root)).then(|| advice.into())
 }
 
 /// Advice for a repository in which git tracks files that the Python tool committed.

@@ -8,9 +8,10 @@ use super::block::Block;
 use super::paging::Paging;
 use super::target::Target;
 use super::{Choices, Reply, Request};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, limits};
 use crate::recall::{Filter, Recalled};
 use crate::render::record::Change;
+use crate::resume::rules::Rules;
 use crate::store::{INCIDENT_PREFIX, Kind, Occurrence, Record, Scope, Status};
 use crate::workspace::Context;
 use crate::{memory, recall, render};
@@ -81,6 +82,12 @@ pub struct Add {
     scope: Scope,
     /// Its reasons, or more about it
     detail: Option<String>,
+    /// Make it a standing rule, which every start and every resume brings
+    #[serde(default)]
+    pin: bool,
+    /// The id of an older record that this one replaces
+    #[serde(default)]
+    supersedes: Vec<String>,
     #[serde(default)]
     #[schemars(extend("x-hidden" = true))]
     files: Vec<String>,
@@ -102,6 +109,15 @@ impl Request for Add {
                 "a record of user scope is for every repository, so it has no place in one";
             return Err(Error::usage(message, "leave out --at, or --scope"));
         }
+        self.check_pin()?;
+        let older = recall::find_all(context, &self.supersedes)?;
+        let older = older.iter().map(|recalled| &recalled.record).collect_vec();
+        if let Some(Record { id, .. }) = older.iter().find(|it| it.latest.kind.is_problem()) {
+            return Err(Error::invalid(
+                format!("{id} is a failure or a finding, which cannot be superseded"),
+                format!("run `aictx memory resolve {id}`"),
+            ));
+        }
         let target = self.at.map(|at| Target::parse(context, &at)).transpose()?;
         let source = target.as_ref().map(|target| target.source(context)).transpose()?;
         let line = target.and_then(|target| target.line);
@@ -110,6 +126,7 @@ impl Request for Add {
             scope: self.scope,
             summary: self.text.trim().to_owned(),
             detail: self.detail.unwrap_or_default(),
+            pinned: self.pin,
             commands: self.commands,
             errors: self.errors,
             next_steps: self.next_steps,
@@ -117,8 +134,60 @@ impl Request for Add {
         };
         let files = context.locate_all(&self.files);
         memory::anchor_to(context, &mut occurrence, source.as_deref(), line, files);
-        let id = memory::add(context, occurrence)?;
-        Ok(OneRecord::changed(Change::Remembered, recall::find(context, &id)?))
+        let id = match memory::same_rule(context, &occurrence)? {
+            Some(id) if older.iter().all(|record| record.id != id) => id,
+            _ => memory::add(context, occurrence)?,
+        };
+        // A strategy that is added again keeps its id, and must not retire itself.
+        memory::supersede(context, &older.into_iter().filter(|it| it.id != id).collect_vec(), &id)?;
+        let recalled = recall::find(context, &id)?;
+        let rivals = memory::rival_decisions(context, &recalled)?;
+        let mut advice = rivals.iter().map(render::record::rival_decision).collect_vec();
+        if self.pin && Rules::load(context)?.left_out > 0 {
+            advice.push(render::record::too_many_rules());
+        }
+        Ok(Added { record: OneRecord::changed(Change::Remembered, recalled), advice })
+    }
+}
+
+impl Add {
+    fn check_pin(&self) -> Result<()> {
+        if !self.pin {
+            return Ok(());
+        }
+        if !matches!(self.kind, Kind::Decision | Kind::Note) {
+            let message = format!("a {} cannot be pinned", self.kind.name());
+            return Err(Error::usage(message, "make it a decision or a note"));
+        }
+        let hint = "keep the rule short, and put its reasons in --detail".into();
+        limits::check("a pinned rule", self.text.trim().len(), limits::RULE)
+            .map_err(|error| Error { hint, ..error })
+    }
+}
+
+/// The reply of `memory add`: the record, and what the caller may want to do about others.
+#[derive(Serialize)]
+struct Added {
+    #[serde(flatten)]
+    record: OneRecord,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    advice: Vec<String>,
+}
+
+impl Added {
+    fn advice_text(&self) -> String {
+        self.advice.iter().map(|line| format!("{line}\n")).collect()
+    }
+}
+
+impl Reply for Added {
+    fn text(&self) -> String {
+        self.record.text() + &self.advice_text()
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        let advice = (!self.advice.is_empty()).then(|| Block::Text(self.advice_text()));
+        self.record.blocks().into_iter().chain(advice).collect()
     }
 }
 
@@ -131,6 +200,9 @@ pub struct List {
     status: Option<Status>,
     /// Only records about this file or folder
     path: Option<String>,
+    /// Only the pinned rules
+    #[serde(default)]
+    pinned: bool,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -138,10 +210,9 @@ pub struct List {
 impl Request for List {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let path = self.path.map(|path| context.locate(&path)).transpose()?;
-        let keys = recall::filtered(
-            context,
-            &Filter { kind: self.kind, status: self.status, path, only_confirmed: false },
-        )?;
+        let Self { kind, status, pinned, .. } = self;
+        let filter = Filter { kind, status, path, only_pinned: pinned, only_confirmed: false };
+        let keys = recall::filtered(context, &filter)?;
         self.paging.load_page(context, &keys)
     }
 }

@@ -19,6 +19,7 @@ pub mod compat;
 mod config;
 mod doctor;
 mod finalize;
+mod import;
 mod init;
 mod install;
 mod job;
@@ -47,7 +48,7 @@ use serde_json::Value;
 use self::Access::{Exec, Read, Write};
 pub use self::operation::{Access, Group, Operation};
 use self::operation::{Choices, Request, RetiredParameter};
-pub use self::reply::{Json, Reply};
+pub use self::reply::{Json, Output, Reply};
 pub use self::think::old_form as old_think_form;
 use crate::base::{Error, Result};
 use crate::tracking::callers::Callers;
@@ -105,6 +106,7 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<think::Moves>("think moves", Read).rejecting(THOUGHT),
     Operation::new::<init::Init>("init", Write).without_records(),
     Operation::new::<install::Install>("install", Write).without_records(),
+    Operation::new::<import::Import>("import", Exec),
     Operation::new::<doctor::Doctor>("doctor", Read).without_records(),
     Operation::new::<config::Show>("config show", Read).without_records(),
     Operation::new::<config::Schema>("config schema", Read).without_records(),
@@ -179,12 +181,18 @@ pub fn named(name: &str) -> Option<&'static Operation> {
 }
 
 /// Calls an operation whose name is written in this program, and returns its reply as JSON.
-/// `parameters` must be an object.
 pub fn call(name: &str, context: &Context, parameters: Value) -> Result<Value> {
-    let (Some(operation), Value::Object(parameters)) = (named(name), parameters) else {
+    Ok(reply(name, context, parameters)?.json())
+}
+
+/// The same for the reply itself. `parameters` must be an object. Models often send a number or a list
+/// as a string, and here that is read for what it means.
+pub fn reply(name: &str, context: &Context, parameters: Value) -> Result<Box<dyn Reply>> {
+    let (Some(operation), Value::Object(mut parameters)) = (named(name), parameters) else {
         return Err(Error::internal(format!("{name} cannot be called so")));
     };
-    Ok(operation.call(context, parameters)?.json())
+    operation.signature().read_strings(&mut parameters);
+    operation.call(context, parameters)
 }
 
 /// The context for a request that may come from an agent. If the caller names no session, it gets

@@ -85,7 +85,7 @@ impl<T: Serialize> Output<T> {
     }
 
     /// For a command that prints JSON with or without `--json`.
-    pub(super) fn as_json(data: T) -> Self {
+    pub fn as_json(data: T) -> Self {
         let text = format!("{}\n", data.json());
         Self { blocks: vec![Block::Verbatim(text.clone())], ..Self::new(data, text) }
     }

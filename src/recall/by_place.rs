@@ -38,7 +38,7 @@ pub fn at_place(context: &Context, path: &RepoPath, line: Option<u32>) -> Result
     Ok(innermost_first.map(|at| at.record.key()).unique().collect())
 }
 
-/// The open problems and the decisions that may be in a file. This is for a hook, so it does not
+/// The open problems, decisions and attempts that may be in a file. This is for a hook, so it does not
 /// use the map. Of the records that were made in another file, it finds the recent ones whose
 /// symbol has moved here under the same name.
 pub fn problems_and_decisions_near(context: &Context, path: &RepoPath) -> Result<Vec<Record>> {
@@ -49,7 +49,9 @@ pub fn problems_and_decisions_near(context: &Context, path: &RepoPath) -> Result
         Ok((store.records(own)?, store.records(recent)?))
     })?;
     own.retain(|record| {
-        record.status == Some(Status::Open) || record.latest.kind == Kind::Decision
+        record.status == Some(Status::Open)
+            || record.latest.kind == Kind::Decision
+            || !record.attempts.is_empty()
     });
     let read = |path: &RepoPath| fs::read_text(&context.on_disk(path)?);
     let here = read(path).unwrap_or_default();
@@ -65,5 +67,6 @@ pub fn problems_and_decisions_near(context: &Context, path: &RepoPath) -> Result
         !own.contains(record) && record.latest.anchors.iter().any(may_have_moved_here)
     });
     own.append(&mut recent);
+    own.retain(|record| !record.is_superseded());
     Ok(own)
 }

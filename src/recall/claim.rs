@@ -78,6 +78,7 @@ impl Here<'_> {
     fn claim(&self, at: &AtSpot) -> Option<Claim> {
         let record = at.record;
         match record.latest.kind {
+            _ if record.is_superseded() => None,
             Kind::Failure => self.of_failure(at),
             Kind::Finding => at.today.is_open().then_some(Claim::Open),
             Kind::Strategy => self.is_place_of_work(at).then_some(Claim::Stated),

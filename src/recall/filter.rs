@@ -20,6 +20,7 @@ pub struct Filter {
     pub path: Option<RepoPath>,
     /// Whether an open failure is left out unless today's code confirms it.
     pub only_confirmed: bool,
+    pub only_pinned: bool,
 }
 
 impl Filter {
@@ -28,8 +29,8 @@ impl Filter {
         Self {
             kind: Some(Kind::Failure),
             status: Some(Status::Open),
-            path: None,
             only_confirmed: true,
+            ..Self::default()
         }
     }
 }
@@ -45,6 +46,10 @@ pub fn filtered(context: &Context, filter: &Filter) -> Result<Vec<Key>> {
         .concat()),
         status => store.newest(filter.kind, status, ALL),
     })?;
+    if filter.only_pinned {
+        let pinned = context.read(|store| store.pinned())?;
+        keys.retain(|key| pinned.contains(key));
+    }
     if let Some(path) = filter.path.as_ref().filter(|path| !path.is_empty()) {
         let within = keys_within(context, path)?;
         keys.retain(|key| within.contains(key));

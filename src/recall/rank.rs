@@ -162,7 +162,7 @@ fn candidates(
     keys.extend(keys_with_anchors(store, moved_into, DEPTH)?);
     let mut candidates = Vec::new();
     for record in store.records(keys.into_iter().unique())? {
-        if asked.kinds.contains(&record.latest.kind) {
+        if asked.kinds.contains(&record.latest.kind) && !record.is_superseded() {
             candidates.push(Candidate { fit: scorer.fit(&record)?, record, nearness: None });
         }
     }

@@ -108,6 +108,10 @@ struct RecordJson<'a> {
     branch: &'a str,
     commit: &'a str,
     worktree: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pinned: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    superseded_by: Option<&'a str>,
 }
 
 /// The keys that only a failure or a finding has.
@@ -176,6 +180,8 @@ impl Serialize for Recalled {
             branch: &latest.origin.branch,
             commit: &latest.origin.commit,
             worktree: &latest.origin.worktree,
+            pinned: record.is_pinned(),
+            superseded_by: record.superseded_by.as_deref(),
         };
         json.serialize(out)
     }

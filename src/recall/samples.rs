@@ -37,6 +37,7 @@ pub fn record(kind: Kind, key: &str, summary: &str) -> Record {
         is_reported: false,
         came_back: false,
         goals: Vec::new(),
+        superseded_by: None,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::base::text::counted;
-use crate::base::{Time, text};
+use crate::base::{Time, limits, text};
 use crate::recall::{CodeState, Recalled, Standing, TestCount};
 use crate::store::{Attempt, Basis, Record, Status};
 
@@ -20,6 +20,11 @@ pub fn caption(recalled: &Recalled) -> String {
         if record.occurrences > 1 {
             parts.push(format!("seen {}", counted(record.occurrences, "time")));
         }
+    }
+    if record.is_superseded() {
+        parts.push("superseded".into());
+    } else if record.is_pinned() {
+        parts.push("pinned".into());
     }
     if record.passes > 0 {
         parts.push(format!("passed {} unchanged", counted(record.passes, "time")));
@@ -112,6 +117,7 @@ fn facts_with(recalled: &Recalled, fix: Option<(&'static str, &str)>) -> Vec<Fac
     let latest = &recalled.record.latest;
     let mut facts = vec![("task", latest.goal.as_str()), ("detail", latest.detail.as_str())];
     facts.extend(fix);
+    facts.extend(recalled.record.superseded_by.as_deref().map(|id| ("superseded by", id)));
     facts.extend(latest.next_steps.iter().map(|step| ("next", step.as_str())));
     facts.extend(recalled.commands().first().copied().map(|command| ("command", command.as_str())));
     facts.retain(|(_, value)| !value.is_empty() && *value != latest.summary);
@@ -201,6 +207,21 @@ pub fn change_prefix(change: Change) -> &'static str {
         Change::Resolved => "Resolved: ",
         Change::Forgotten => "Forgotten: ",
     }
+}
+
+/// For a decision that has just been added where an older one stands.
+pub fn rival_decision(older: &Record) -> String {
+    let (text, id) = (text::line(&older.latest.summary, limits::ECHO), &older.id);
+    format!(
+        "An older decision also stands: “{text}”. If the new one replaces it, add the new one again with `--supersedes {id}`."
+    )
+}
+
+pub fn too_many_rules() -> String {
+    format!(
+        "The pinned rules are now over {} bytes, so the oldest are left out. See `aictx memory list --pinned`, and join some with `--supersedes` or forget one.",
+        limits::RULES
+    )
 }
 
 /// One line, for a list that a person picks a record from.

@@ -12,7 +12,7 @@ use crate::base::RepoPath;
 use crate::map::search::Hit;
 use crate::recall::Match;
 use crate::render::hit::{HitJson, HitKind};
-use crate::render::record;
+use crate::render::{agent_note, record};
 use crate::store::Kind;
 use crate::store::python::compliance_log::LoggedResult;
 use crate::store::task::{Task, TaskStatus};
@@ -31,6 +31,8 @@ pub struct Body<'a> {
     request: String,
     pub startup_banner_text: String,
     pub startup_banner_render_payload: BannerPayload,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pinned: Vec<Rule<'a>>,
     pub capsule: Summary<'a>,
     pub loaded_context: Vec<Item<'a>>,
     structural_entry_points: Vec<EntryPoint>,
@@ -48,6 +50,9 @@ impl<'a> Body<'a> {
         let banner = Banner::new(capsule, fit);
         let mut warnings = fit.cut_all(&capsule.warnings);
         warnings.extend(fit.dropped_warning());
+        if capsule.rules.left_out > 0 {
+            warnings.push(agent_note::more_rules(capsule.rules.left_out));
+        }
         let target = if fit.size == Size::Full { bytes } else { fit.size.bytes() };
         Self {
             schema_version: "1.0",
@@ -58,6 +63,13 @@ impl<'a> Body<'a> {
             } else {
                 BannerPayload::Whole(banner)
             },
+            pinned: Vec::from_iter(
+                capsule
+                    .rules
+                    .fitting
+                    .iter()
+                    .map(|rule| Rule { id: &rule.record.id, summary: &rule.record.latest.summary }),
+            ),
             capsule: Summary::new(capsule, fit),
             loaded_context: loaded_context::items(capsule, fit),
             structural_entry_points: capsule
@@ -78,6 +90,13 @@ impl<'a> Body<'a> {
             },
         }
     }
+}
+
+/// A pinned record.
+#[derive(Serialize)]
+struct Rule<'a> {
+    id: &'a str,
+    summary: &'a str,
 }
 
 /// The parts of the banner.

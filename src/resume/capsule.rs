@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::area::Area;
 use super::proposal::{choose_test_command, propose};
+use super::rules::Rules;
 use super::start_work;
 use crate::base::text::counted;
 use crate::base::{Result, Time, redact};
@@ -40,6 +41,7 @@ pub struct Capsule {
     /// The active task, and whether this one is the same work.
     pub work: Option<Task>,
     pub continues_work: bool,
+    pub rules: Rules,
     /// The most useful first.
     pub records: Vec<Match>,
     /// The files of the map that match the goal, the best first.
@@ -145,6 +147,7 @@ pub fn gather(context: &Context, task: &str) -> Result<Capsule> {
         files_indexed: map.files.len() - map.pending(),
         symbols_indexed: map.symbol_count(),
         is_map_whole: map.pending() == 0,
+        rules: Rules::load(context)?,
         work,
         contract,
         records,

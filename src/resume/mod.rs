@@ -4,6 +4,7 @@
 //!
 //! - `capsule`: collects the records, the code and the active task that concern a goal.
 //! - `proposal`: turns those into a contract.
+//! - `rules`: the pinned records, which come whatever the goal is.
 //! - `area`: what past work in the same folder used.
 //! - `start_work`: opens the caller's work, with a baseline for `finalize` to measure from.
 //! - `reply`: leaves out items until the reply is within its budget, which `size` gives.
@@ -17,6 +18,7 @@ pub mod capsule;
 mod loaded_context;
 mod proposal;
 pub mod reply;
+pub mod rules;
 pub mod size;
 mod start_work;
 mod text;

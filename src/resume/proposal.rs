@@ -3,14 +3,16 @@
 use itertools::Itertools;
 
 use crate::base::{RepoPath, Result};
+use crate::commands::invocation::Purpose;
 use crate::commands::test_command;
-use crate::commands::test_command::TestCommand;
+use crate::commands::test_command::{Source, TestCommand};
 use crate::map::Role;
 use crate::map::search::Hit;
 use crate::recall::Match;
-use crate::store::Kind;
 use crate::store::task::Task;
+use crate::store::{Kind, Occurrence};
 use crate::work::contract::Contract;
+use crate::work::known_commands::KnownCommands;
 use crate::workspace::Context;
 
 /// A record that matches this well says where to start and what may be edited.
@@ -70,7 +72,8 @@ pub fn propose(
     }
 }
 
-/// The active task's command, else one that passed for this file, else its project's convention.
+/// The active task's command, else one that passed here for this file, else the usual one here, else
+/// one that a record reports, else the project's convention. None is known to fail here.
 /// A related task in another file says nothing of how this one is tested.
 pub fn choose_test_command(
     context: &Context,
@@ -91,9 +94,21 @@ pub fn choose_test_command(
             file.is_none_or(|file| latest.files.is_empty() || latest.files.contains(file))
         })
         .filter(|latest| context.on_disk(&latest.folder).is_some());
-    let past = past.filter_map(test_command::from_past).next();
-    let recommended = work
-        .and_then(test_command::from_task)
-        .filter(|own| past.as_ref().is_none_or(|past| past.command != own.command));
-    Ok(recommended.or(past).or_else(|| test_command::from_manifest(context, file)))
+    let known = KnownCommands::load(context);
+    let may_work = |command: &TestCommand| known.may_work(context, command);
+    let is_here = |latest: &Occurrence| latest.origin.worktree == context.store.known_worktree_id();
+    let of_record = |latest| {
+        let command =
+            test_command::from_past(latest, |form| known.has_run(form) || is_here(latest));
+        Some((command.filter(may_work)?, latest.verified))
+    };
+    let (past, is_verified) = past.filter_map(of_record).next().unzip();
+    let recommended = work.and_then(test_command::from_task).filter(may_work);
+    let recommended =
+        recommended.filter(|own| past.as_ref().is_none_or(|past| past.command != own.command));
+    let has_passed_here = is_verified == Some(true)
+        && past.as_ref().is_some_and(|it| it.source == Source::PreviousSuccessfulCommand);
+    let past =
+        past.filter(|_| has_passed_here || known.for_file(context, file, Purpose::Test).is_none());
+    Ok(recommended.or(past).or_else(|| known.test_command(context, file)))
 }

@@ -6,7 +6,7 @@ use super::banner::Banner;
 use super::capsule::Capsule;
 use super::size::{Fit, Size};
 use crate::recall::Match;
-use crate::render;
+use crate::render::{self, agent_note};
 
 pub(super) fn render(capsule: &Capsule, fit: &Fit) -> String {
     let banner = Banner::new(capsule, fit).canonical_text;
@@ -15,10 +15,17 @@ pub(super) fn render(capsule: &Capsule, fit: &Fit) -> String {
         let task = fit.with_detail(|detail| render::task::text(task, detail));
         let _ = write!(out, "\nActive task\n{task}");
     }
-    if !capsule.records.is_empty() {
+    let rules = &capsule.rules;
+    let more = (rules.left_out > 0).then(|| agent_note::more_rules(rules.left_out));
+    let lines = Vec::from_iter(rules.fitting.iter().map(agent_note::rule).chain(more));
+    if !lines.is_empty() {
+        let _ = writeln!(out, "\nRules{}{}", agent_note::BULLET, lines.join(agent_note::BULLET));
+    }
+    let records = capsule.records.iter().filter(|found| !rules.has(&found.recalled.record.id));
+    if records.clone().next().is_some() {
         out.push_str("\nOn record\n");
     }
-    for Match { recalled, why, .. } in &capsule.records {
+    for Match { recalled, why, .. } in records {
         let record = match fit.size {
             Size::Full => render::record::full_text(recalled),
             Size::Brief | Size::Default => render::record::text(recalled, fit.text_bytes),

@@ -11,6 +11,7 @@ use crate::resume::capsule;
 use crate::resume::capsule::Capsule;
 use crate::tracking::turn;
 use crate::work::conversation::{Conversation, TaskActivity};
+use crate::work::shown::Shown;
 use crate::workspace::{Caller, Context, Workspace};
 
 /// The most files, and the most symbols, that `Edits` lists.
@@ -53,7 +54,7 @@ impl RunRecorder {
         let baseline = Baseline::take(&context)?;
         Conversation::update(&context, &context.owner(), |conversation| {
             conversation.edit_log.begin_turn();
-            conversation.lose_context();
+            conversation.shown = Shown::default();
             conversation.has_hooks = false;
             conversation.last_message = String::new();
             if conversation.task.goal != capsule.task {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::exclude;
 use crate::base::managed_block::Edit;
 use crate::base::{Error, RepoPath, Result};
 use crate::runner::jobs::Job;
@@ -16,7 +17,7 @@ pub struct CleanPlan {
     jobs: Vec<Job>,
 }
 
-/// `.gitignore` or `.gitattributes`, and the edit that removes our block from it.
+/// `.gitignore`, `.gitattributes` or `info/exclude`, and the edit that removes our block from it.
 struct GitFile {
     path: PathBuf,
     edit: Edit,
@@ -35,6 +36,11 @@ impl CleanPlan {
             if let Some(path) = path.filter(|path| markers.is_in(path)) {
                 git_files.push(GitFile { edit: markers.plan(&path, None)?, path });
             }
+        }
+        let is_for_all =
+            |path: &PathBuf| context.store.erases_journal() && exclude::EXCLUDE.is_in(path);
+        if let Some(path) = exclude::file(context.root).filter(is_for_all) {
+            git_files.push(GitFile { edit: exclude::EXCLUDE.plan(&path, None)?, path });
         }
         let mut jobs = Job::all(context);
         jobs.retain(|job| context.store.erases_journal() || job.worktree_path.starts_with(root));

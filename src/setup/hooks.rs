@@ -6,6 +6,8 @@ use crate::base::agent::Agent;
 
 /// The agent enforces this limit, in case the hook's own deadline fails.
 const TIMEOUT_SECONDS: u32 = 10;
+/// What follows the program in a hook's command. The last is what the first release wrote.
+const FALLBACKS: [&str; 3] = [" 2>/dev/null || true", " 2>/dev/null || echo {}", " || true"];
 
 /// An event that we listen to, and the entry to add to that event's list.
 pub struct Hook {
@@ -39,8 +41,10 @@ pub fn for_agent(agent: Agent) -> Vec<Hook> {
     let timeout = if agent == Agent::Gemini { 1000 * TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
     let mut hooks = Vec::new();
     for &(event, matcher) in events_and_matchers(agent) {
-        // A teammate may have no aictx, or the Python one, whose status 2 would block the agent.
-        let command = format!("aictx hook {} {event} || true", agent.name());
+        // A teammate may have no aictx, or the Python one. Its status 2 would block the agent, and some
+        // agents show the shell's complaint. Cursor is reported to block a command on an empty reply.
+        let fallback = if event == "beforeShellExecution" { FALLBACKS[1] } else { FALLBACKS[0] };
+        let command = format!("aictx hook {} {event}{fallback}", agent.name());
         let handler = Handler { command, timeout };
         let entry = if has_flat_format(agent) {
             HookEntry::Flat(handler)
@@ -61,7 +65,7 @@ pub fn has_flat_format(agent: Agent) -> bool {
 pub fn is_our_command(command: &str, agent: Agent) -> bool {
     let event = command
         .strip_prefix(&format!("aictx hook {} ", agent.name()))
-        .map(|rest| rest.trim_end_matches(" || true"));
+        .map(|rest| FALLBACKS.iter().find_map(|it| rest.strip_suffix(it)).unwrap_or(rest));
     event.is_some_and(|event| event.chars().all(char::is_alphabetic))
         || command.contains("/.claude/hooks/aictx_")
 }
@@ -71,15 +75,21 @@ fn events_and_matchers(agent: Agent) -> &'static [(&'static str, &'static str)] 
         Agent::Claude => &[
             ("SessionStart", ""),
             ("UserPromptSubmit", ""),
-            ("PreToolUse", "Bash|mcp__aictx__.*"),
-            ("PostToolUse", "Bash|Edit|Write|MultiEdit|NotebookEdit|Read|mcp__aictx__.*"),
-            ("PostToolUseFailure", "Bash|mcp__aictx__.*"),
+            ("SubagentStart", ""),
+            // The plugin's tools are named `mcp__plugin_aictx_aictx__…`.
+            ("PreToolUse", "Bash|Edit|Write|MultiEdit|mcp__.*aictx__.*"),
+            (
+                "PostToolUse",
+                "Bash|Edit|Write|MultiEdit|NotebookEdit|Read|TaskOutput|mcp__.*aictx__.*",
+            ),
+            ("PostToolUseFailure", "Bash|mcp__.*aictx__.*"),
             ("Stop", ""),
         ],
         Agent::Codex => &[
             ("SessionStart", ""),
             ("UserPromptSubmit", ""),
-            ("PreToolUse", "Bash|mcp__aictx__.*"),
+            ("SubagentStart", ""),
+            ("PreToolUse", "Bash|apply_patch|mcp__aictx__.*"),
             ("PostToolUse", "Bash|apply_patch|mcp__aictx__.*"),
             ("Stop", ""),
         ],
@@ -128,15 +138,15 @@ mod tests {
     fn each_agent_gets_entries_in_its_own_format() {
         assert_eq!(
             entry(Agent::Cursor, "stop"),
-            r#"{"type":"command","command":"aictx hook cursor stop || true","timeout":10}"#
+            r#"{"type":"command","command":"aictx hook cursor stop 2>/dev/null || true","timeout":10}"#
         );
         assert_eq!(
             entry(Agent::Claude, "Stop"),
-            r#"{"hooks":[{"type":"command","command":"aictx hook claude Stop || true","timeout":10}]}"#
+            r#"{"hooks":[{"type":"command","command":"aictx hook claude Stop 2>/dev/null || true","timeout":10}]}"#
         );
         assert_eq!(
             entry(Agent::Gemini, "PreCompress"),
-            r#"{"matcher":"manual","hooks":[{"type":"command","command":"aictx hook gemini PreCompress || true","timeout":10000}]}"#
+            r#"{"matcher":"manual","hooks":[{"type":"command","command":"aictx hook gemini PreCompress 2>/dev/null || true","timeout":10000}]}"#
         );
     }
 

@@ -21,7 +21,10 @@ pub struct InstalledPart {
 }
 
 pub fn installed_parts(scope: Scope, agent: Agent) -> Vec<InstalledPart> {
-    scope.targets(agent).into_iter().filter_map(find_part).collect()
+    let hiding = scope.hiding_instructions(agent);
+    let hiding =
+        hiding.map(|Target { path, part }| InstalledPart { path, part, is_current: false });
+    scope.targets(agent).into_iter().filter_map(find_part).chain(hiding).collect()
 }
 
 fn find_part(Target { path, part }: Target) -> Option<InstalledPart> {

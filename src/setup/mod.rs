@@ -11,12 +11,14 @@
 //! - `server` describes the MCP server's entry, and tells ours from one that the user wrote.
 //! - `profile` names the MCP server's sets of tools.
 //! - `json` and `toml` edit settings files, and keep their comments and layout.
+//! - `exclude` keeps the one file that is not for sharing out of git.
 //! - `receipt` remembers what is needed to restore a file byte for byte.
 //! - `installed` reports what is set up already.
 //! - `shell` has the scripts with which a shell passes on its test runs.
 //! - `clean` removes the store, its jobs and its blocks in git's files from a repository.
 
 mod clean;
+mod exclude;
 mod hooks;
 mod installed;
 mod json;
@@ -31,6 +33,7 @@ mod toml;
 mod wanted;
 
 pub use self::clean::CleanPlan;
+pub use self::exclude::exclude_local_settings;
 pub use self::installed::{InstalledPart, files_with_server, installed_parts, problem_with_path};
 pub use self::part::Part;
 pub use self::plan::{Action, Change, Plan};

@@ -1,8 +1,9 @@
 // Written by `aictx init`, which replaces this file whole. It passes opencode 1's events to `aictx hook`.
 
 import { spawn } from "node:child_process";
+import { readFile } from "node:fs/promises";
 
-export const Aictx = async ({ directory }) => {
+export const Aictx = async ({ directory, worktree }) => {
   /** Gives the notes for the model, if there are any. It never fails. */
   const hook = (event, session_id, fields = {}) =>
     new Promise((done) => {
@@ -19,6 +20,12 @@ export const Aictx = async ({ directory }) => {
   const said = new Map();
 
   return {
+    // An AGENTS.md that aictx wrote for another agent would otherwise hide the project's CLAUDE.md.
+    config: async (config) => {
+      const text = await readFile(`${worktree}/AGENTS.md`, "utf8").catch(() => "");
+      if (/^\s*<!-- AICTX:START -->[^]*<!-- AICTX:END -->\s*$/.test(text))
+        (config.instructions ??= []).push(`${worktree}/CLAUDE.md`);
+    },
     "chat.message": async ({ sessionID }, { parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       const notes = await hook("chat.message", sessionID, {
@@ -35,8 +42,8 @@ export const Aictx = async ({ directory }) => {
       });
     },
     "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
-      const tool_response =
-        tool === "bash" ? { output: result.output, exit_code: result.metadata?.exit } : {};
+      const { exit: exit_code, outputPath } = result.metadata ?? {};
+      const tool_response = tool === "bash" ? { output: result.output, exit_code, outputPath } : {};
       const call = { tool_name: tool, tool_use_id: callID, tool_input: args, tool_response };
       const notes = await hook("tool.execute.after", sessionID, call);
       if (notes) result.output += `\n\n${notes}`;

@@ -67,6 +67,9 @@ impl<'a> Plan<'a> {
             for target in &targets {
                 plan.add(target, Wanted::Present { profile });
             }
+            if let Some(hiding) = scope.hiding_instructions(agent).filter(|it| include(it.part)) {
+                plan.add(&hiding, Wanted::Absent);
+            }
             // The Python tool's scripts can be deleted only once the settings no longer run them.
             let has_hooks = targets.iter().any(|target| target.part.is_hooks());
             if has_hooks && plan.refusals.len() == refusals_before {

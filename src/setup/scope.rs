@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::part::Part;
 use super::server::ServersKey;
-use crate::base::agent::Agent;
-use crate::base::fs;
+use super::wanted::Wanted;
+use crate::base::agent::{Agent, path_from_env};
+use crate::base::{fs, limits, path};
 
 /// Whose settings are meant: those of one repository, or the user's own.
 #[derive(Clone, Copy)]
@@ -38,7 +39,7 @@ impl<'a> Scope<'a> {
     fn uses(self, agent: Agent) -> bool {
         let root = match self {
             Self::Repository(root) => root,
-            Self::User(home) => return user_folder(home, agent).is_dir(),
+            Self::User(home) => return agent.user_folder(home).is_dir(),
         };
         let names: &[&str] = match agent {
             Agent::Claude => &[".claude", "CLAUDE.md"],
@@ -66,6 +67,20 @@ impl<'a> Scope<'a> {
                 {
                     root.join("AGENTS.md")
                 }
+                // Each of these two reads the other's file where its own is missing, so a new file would
+                // hide the project's instructions.
+                (Self::Repository(root), Agent::Claude | Agent::Opencode, Part::Instructions) => {
+                    let names = if agent == Agent::Claude {
+                        CLAUDE_INSTRUCTIONS
+                    } else {
+                        &["AGENTS.md", "CLAUDE.md"]
+                    };
+                    let mut files = names.iter().map(|name| root.join(name));
+                    let is_read = |file: &PathBuf| {
+                        has_own_instructions(file) || (agent == Agent::Opencode && file.exists())
+                    };
+                    files.find(is_read).unwrap_or(path.clone())
+                }
                 _ => path.clone(),
             };
             targets.push(Target { path, part });
@@ -73,11 +88,25 @@ impl<'a> Scope<'a> {
         targets
     }
 
+    /// A `CLAUDE.md` that has nothing but our block, and keeps Claude from reading `AGENTS.md`.
+    pub(super) fn hiding_instructions(self, agent: Agent) -> Option<Target> {
+        let path = self.base().join("CLAUDE.md");
+        let is_hiding = matches!((self, agent), (Self::Repository(_), Agent::Claude))
+            && fs::read_text(&path).is_some_and(|text| !text.trim().is_empty())
+            && !has_own_instructions(&path)
+            && has_own_instructions(&self.base().join("AGENTS.md"));
+        is_hiding.then_some(Target { path, part: Part::Instructions })
+    }
+
     /// Every candidate of each of the agent's parts, for removing them.
     pub(super) fn all_targets(self, agent: Agent) -> Vec<Target> {
         let mut targets = Vec::new();
         for Candidates { paths, part } in self.candidates(agent) {
             targets.extend(paths.into_iter().map(|path| Target { path, part }));
+        }
+        if let (Self::Repository(root), Agent::Claude) = (self, agent) {
+            targets
+                .push(Target { path: root.join(CLAUDE_INSTRUCTIONS[1]), part: Part::Instructions });
         }
         targets
     }
@@ -115,7 +144,7 @@ impl<'a> Scope<'a> {
                 Part::Instructions,
             ),
             (Self::User(home), Agent::Codex) => {
-                targets(user_folder(home, agent), &["AICTX_Codex.md"], Part::PythonFile)
+                targets(agent.user_folder(home), &["AICTX_Codex.md"], Part::PythonFile)
             }
             _ => Vec::new(),
         }
@@ -139,6 +168,10 @@ pub fn detect_agents(repository: Option<&Path>, home: Option<&Path>) -> Vec<Agen
 const SERVER: Part = Part::JsonServer(ServersKey::McpServers);
 const OPENCODE_SERVER: Part = Part::JsonServer(ServersKey::Mcp);
 const CODEX_INSTRUCTIONS: &[&str] = &["AGENTS.override.md", "AGENTS.md"];
+const CLAUDE_INSTRUCTIONS: &[&str] = &["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
+/// Started in a subfolder, Claude Code reads this file at the root, and not `settings.json`. It runs a
+/// hook that is in both once.
+pub(super) const CLAUDE_LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 const OPENCODE_SETTINGS: &[&str] = &["opencode.jsonc", "opencode.json"];
 
 impl Candidates {
@@ -155,6 +188,7 @@ fn repository_candidates(root: &Path, agent: Agent) -> Vec<Candidates> {
             file("CLAUDE.md", Part::Instructions),
             file(".mcp.json", SERVER),
             file(".claude/settings.json", hooks),
+            file(CLAUDE_LOCAL_SETTINGS, hooks),
         ],
         Agent::Codex => vec![
             Candidates::new(root, CODEX_INSTRUCTIONS, Part::Instructions),
@@ -186,7 +220,7 @@ fn repository_candidates(root: &Path, agent: Agent) -> Vec<Candidates> {
 }
 
 fn user_candidates(home: &Path, agent: Agent) -> Vec<Candidates> {
-    let folder = user_folder(home, agent);
+    let folder = agent.user_folder(home);
     let file = |name, part| Candidates::new(&folder, &[name], part);
     let hooks = Part::Hooks(agent);
     match agent {
@@ -228,21 +262,8 @@ fn imports_agents_md(claude_md: &Path) -> bool {
         .is_some_and(|text| text.lines().any(|line| line.trim() == "@AGENTS.md"))
 }
 
-/// The folder of the user's settings for an agent.
-fn user_folder(home: &Path, agent: Agent) -> PathBuf {
-    let elsewhere = match agent {
-        Agent::Claude => path_from_env("CLAUDE_CONFIG_DIR"),
-        Agent::Codex => path_from_env("CODEX_HOME"),
-        Agent::Copilot => path_from_env("COPILOT_HOME"),
-        Agent::Opencode => {
-            Some(path_from_env("XDG_CONFIG_HOME").unwrap_or(home.join(".config")).join("opencode"))
-        }
-        Agent::Gemini | Agent::Cursor => None,
-    };
-    elsewhere.unwrap_or_else(|| home.join(format!(".{}", agent.name())))
-}
-
-/// A relative path is ignored.
-fn path_from_env(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+/// Whether an instruction file has anything but our block.
+fn has_own_instructions(file: &Path) -> bool {
+    let content = fs::read(&path::resolve(file), limits::MESSAGE).unwrap_or_default();
+    !Part::Instructions.edited(&content, Wanted::Absent).unwrap_or(content).trim_ascii().is_empty()
 }

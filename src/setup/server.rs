@@ -53,7 +53,9 @@ impl Author {
     /// `keys` are those of the entry, and `words` are the strings of its `command` and `args`.
     pub fn identify(keys: &[&str], words: &[&str]) -> Self {
         let has_only_our_keys = keys.iter().all(|key| ["type", "command", "args"].contains(key));
-        match words {
+        // The first release wrote no `--text`.
+        let words = Vec::from_iter(words.iter().copied().filter(|word| *word != "--text"));
+        match &words[..] {
             ["aictx", "mcp-server", "--repo", ".", "--profile", _, "--agent-id", ..] => {
                 Self::PythonTool
             }
@@ -76,8 +78,8 @@ pub fn choose_profile(asked: Option<Profile>, existing: Option<Author>) -> Profi
 
 pub fn arguments(profile: Profile) -> Vec<&'static str> {
     match profile {
-        Profile::Core => vec!["mcp-server"],
-        other => vec!["mcp-server", "--profile", other.name()],
+        Profile::Core => vec!["mcp-server", "--text"],
+        other => vec!["mcp-server", "--text", "--profile", other.name()],
     }
 }
 

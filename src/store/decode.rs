@@ -104,6 +104,7 @@ fn verdict(kind: VerdictKind, fields: Fields, scope: Scope) -> Verdict {
         attempt: own.parsed("attempt"),
         anchors: anchors(own),
         goal: own.text("goal"),
+        by: own.text("by"),
     }
 }
 
@@ -134,6 +135,7 @@ fn read_own_fields(occurrence: &mut Occurrence, own: Fields) {
     occurrence.folder = own.parsed("folder").unwrap_or_default();
     occurrence.task_id = own.text("task");
     occurrence.verified = own.flag("verified").unwrap_or(false);
+    occurrence.pinned = own.flag("pinned").unwrap_or(false);
     occurrence.anchors = anchors(own);
     occurrence.failure = own.parsed("check");
     occurrence.patch = own.parsed("patch");

@@ -70,7 +70,7 @@ fn occurrence_line(row: &Row, occurrence: &Occurrence) -> String {
 }
 
 fn verdict_line(row: &Row, verdict: &Verdict) -> String {
-    let Verdict { kind, covers, scope, fix, fix_details, attempt, anchors, goal } = verdict;
+    let Verdict { kind, covers, scope, fix, fix_details, attempt, anchors, goal, by } = verdict;
     let own = VerdictFields {
         scope: *scope,
         fix: fix.as_ref(),
@@ -78,6 +78,7 @@ fn verdict_line(row: &Row, verdict: &Verdict) -> String {
         attempt: attempt.as_ref(),
         anchors,
         goal,
+        by,
     };
     assemble(row, VerdictRow { event: *kind, covers }, own)
 }
@@ -152,6 +153,8 @@ struct OccurrenceFields<'a> {
     folder: &'a RepoPath,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     verified: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pinned: bool,
     anchors: &'a [Anchor],
     check: Option<&'a FailureDetails>,
     patch: Option<&'a Patch>,
@@ -172,6 +175,7 @@ impl<'a> OccurrenceFields<'a> {
             origin: &occurrence.origin,
             folder: &occurrence.folder,
             verified: occurrence.verified,
+            pinned: occurrence.pinned,
             anchors: &occurrence.anchors,
             check: occurrence.failure.as_ref(),
             patch: occurrence.patch.as_ref(),
@@ -191,6 +195,7 @@ struct VerdictFields<'a> {
     attempt: Option<&'a Attempt>,
     anchors: &'a [Anchor],
     goal: &'a str,
+    by: &'a str,
 }
 
 #[cfg(test)]

@@ -45,6 +45,10 @@ pub fn fold(rows: &[Row], worktree: &str) -> Option<Record> {
             || occurrences.all.iter().any(|(_, occurrence)| occurrence.failure.is_none()),
         came_back: resolved_times().min().is_some_and(|first| first.day() < newest.time.day()),
         goals: occurrences.goal_keys(),
+        superseded_by: verdicts(VerdictKind::Superseded)
+            .filter(|(_, verdict)| verdict.covers.contains(&newest.id))
+            .max_by(|(a, _), (b, _)| compare_rows(a, b))
+            .map(|(_, verdict)| verdict.by.clone()),
         latest,
     })
 }

@@ -1,14 +1,16 @@
 //! An event of an agent's hooks, and what it changes in the state of its conversation.
 
-use crate::base::platform::Stamp;
-use crate::base::{RepoPath, Time, hash, redact, text};
-use crate::commands::{pipeline, shell};
-use crate::work::conversation::Conversation;
+use std::ops::RangeInclusive;
+
+use crate::base::{Time, hash, limits, redact, text};
+use crate::commands::named_files::{self, Use};
+use crate::commands::shell;
+use crate::transcript::Ending;
+use crate::work::conversation::{BackgroundCommand, Conversation, Delivery};
 use crate::work::edit_log::Edit;
+use crate::work::shown::Shown;
 use crate::workspace::Context;
 
-/// Programs through which an agent reads a file.
-const PAGERS: [&str; 7] = ["cat", "head", "tail", "sed", "nl", "less", "bat"];
 /// How many of the files that one event names are looked at.
 pub const MOST_FILES: usize = 20;
 
@@ -20,6 +22,8 @@ pub enum Event {
         has_lost_context: bool,
         prompt: String,
     },
+    SubagentStart,
+    /// What the user typed.
     Prompt(String),
     /// The agent is about to shorten its context.
     Compact,
@@ -29,33 +33,57 @@ pub enum Event {
     AfterOurTool(String),
     Command {
         command: String,
-        output: String,
-        exit_code: Option<i32>,
+        ending: Ending,
     },
-    /// Each file, with each text that was replaced in it and its replacement.
-    Edit(Vec<(String, Vec<(String, String)>)>),
-    Read(Vec<String>),
+    /// A tool call has ended, and its command goes on under this id.
+    BackgroundStart {
+        id: String,
+        command: String,
+    },
+    /// The commands with these ids have ended.
+    BackgroundEnd(Vec<(String, Ending)>),
+    BeforeEdit(Vec<FileEdit>),
+    Edit(Vec<FileEdit>),
+    Read {
+        path: String,
+        /// They count from one.
+        lines: RangeInclusive<u32>,
+    },
     /// A message from the model to its user.
     Message(String),
     /// With the model's last message, if the agent gives that here.
     TurnEnd(String),
 }
 
+/// What one call of a tool changes in one file.
+#[derive(Debug, Hash)]
+pub struct FileEdit {
+    pub path: String,
+    /// Each text that is replaced, with its replacement.
+    pub replacements: Vec<(String, String)>,
+}
+
 impl Event {
     /// The edits that it reports of files in the repository. This reads those files.
     pub fn edits(&self, context: &Context) -> Vec<Edit> {
         let Self::Edit(files) = self else { return Vec::new() };
-        let edit = |(path, replacements): &(String, Vec<_>)| {
+        let edit = |FileEdit { path, replacements }: &FileEdit| {
             Some(Edit::new(context, context.locate(path).ok()?, replacements))
         };
         files.iter().filter_map(edit).collect()
     }
 
     /// Makes every change to the conversation that needs no look at the records.
-    pub fn apply_to(&self, context: &Context, conversation: &mut Conversation, edits: &[Edit]) {
+    pub fn apply_to(
+        &self,
+        context: &Context,
+        conversation: &mut Conversation,
+        delivery: &Delivery,
+        edits: &[Edit],
+    ) {
         match self {
             Self::Start { has_lost_context: true, .. } | Self::Compact => {
-                conversation.lose_context()
+                *conversation.shown_to(delivery) = Shown::default()
             }
             Self::Start { .. } => conversation.edit_log.begin_turn(),
             Self::Prompt(_) => {
@@ -78,9 +106,29 @@ impl Event {
                 let began = conversation.edit_log.end_command();
                 track_named_files(context, conversation, command, began);
             }
+            Self::BackgroundStart { id, command } => {
+                let command = BackgroundCommand {
+                    id: id.clone(),
+                    line: text::cut(command, limits::TEXT),
+                    folder: conversation.folder_of(command).unwrap_or_else(|| context.folder()),
+                    started: Some(conversation.edit_log.last_event())
+                        .filter(|it| it.is_known())
+                        .unwrap_or_else(Time::real),
+                };
+                conversation.add_background_command(command);
+            }
+            Self::BackgroundEnd(ended) => {
+                conversation.in_background.retain(|it| ended.iter().all(|(id, _)| *id != it.id));
+                // The news may wake an agent whose turn had ended.
+                if !std::mem::replace(&mut conversation.is_in_turn, true) {
+                    conversation.edit_log.begin_turn();
+                }
+            }
+            Self::SubagentStart | Self::BeforeEdit(_) => {}
             Self::Edit(_) => edits.iter().for_each(|edit| conversation.add_edit(edit.clone())),
-            Self::Read(paths) => {
-                context.locate_all(paths).into_iter().for_each(|path| conversation.task.read(path))
+            Self::Read { path, .. } => {
+                let paths = context.locate_all(std::slice::from_ref(path));
+                paths.into_iter().for_each(|path| conversation.task.read(path))
             }
             Self::Message(message) => {
                 conversation.last_message = text::cut(&redact::text(message), 1000)
@@ -97,31 +145,14 @@ impl Event {
 
 /// A file that a command names was read if the command only shows it, and written if it changed meanwhile.
 fn track_named_files(context: &Context, conversation: &mut Conversation, line: &str, began: Time) {
-    for part in pipeline::parts(line).iter().filter(|part| !part.step.is_test()).take(MOST_FILES) {
-        let step = &part.step;
-        let edits = part.redirections.iter().any(|word| word.starts_with('>'))
-            || step.arguments.iter().any(|word| word.starts_with("-i"));
-        let shows = PAGERS.contains(&step.program.as_str()) && !edits;
-        let writes =
-            edits || ["tee", "mv", "cp", "touch", "patch"].contains(&step.program.as_str());
-        let named = step
-            .arguments
-            .iter()
-            .chain(part.redirections.iter().filter(|word| *word != "<<"))
-            .take(MOST_FILES)
-            .filter(|_| shows || writes);
-        let file = |word: &String| -> Option<(RepoPath, Stamp)> {
-            let path = context
-                .locate(word.trim_start_matches(['>', '<']).trim_matches(['"', '\'']))
-                .ok()?;
-            Stamp::read(&context.root.path.join(&*path)).map(|stamp| (path, stamp))
-        };
-        for (path, stamp) in named.filter_map(file) {
-            if shows {
-                conversation.task.read(path);
-            } else if stamp.changed() >= began {
-                conversation.add_edit(Edit::new(context, path, &[]));
+    let folder = conversation.folder_of(line).unwrap_or_else(|| context.folder());
+    for file in named_files::of_line(context, line, folder) {
+        match file.used {
+            Use::Shown | Use::ShownWhole => conversation.task.read(file.path),
+            Use::Written(_) if file.stamp.changed() >= began => {
+                conversation.add_edit(Edit::new(context, file.path, &[]))
             }
+            Use::Written(_) | Use::Searched => {}
         }
     }
 }

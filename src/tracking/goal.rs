@@ -1,5 +1,7 @@
 //! Telling a prompt that states a goal from one that only lets the agent go on.
 
+use super::preamble;
+use crate::base::words::is_in;
 use crate::base::{limits, redact, text};
 
 /// Words with which a prompt answers the agent, or corrects it.
@@ -29,13 +31,17 @@ pub fn goal_of(prompt: &str) -> Option<Goal> {
     // A tag opens what the agent's own program sends; a command's arguments may be a goal.
     let unquoted = prompt.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     let prompt = match unquoted.unwrap_or(prompt).trim() {
-        tagged if tagged.starts_with('<') => return None,
+        tagged if preamble::starts_with_tag(tagged) => return None,
         command if command.starts_with('/') => command.split_once(char::is_whitespace)?.1,
         prompt => prompt,
     };
     let first = words(prompt).next()?;
-    let stated = prompt
-        .lines()
+    // "Implement the following plan:" leaves it to the plan's heading to name the work.
+    let mut lines = prompt.lines().map(str::trim).filter(|line| !line.is_empty());
+    let heading = lines.next().filter(|line| line.ends_with(':')).and(lines.next());
+    let heading = heading.filter(|line| line.starts_with("# "));
+    let stated = (heading.map(|line| line.trim_start_matches("# Plan:")).into_iter())
+        .chain(prompt.lines())
         .flat_map(|line| line.split_inclusive(['!', '。']))
         .find(|part| names_work(part))?;
     let mut title = stated.trim().trim_start_matches(['#', '-', '*', ' ']);
@@ -102,10 +108,6 @@ fn words(text: &str) -> impl Iterator<Item = String> {
     text.split(is_break).filter(|word| word.contains(char::is_alphabetic)).map(str::to_lowercase)
 }
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
-}
-
 #[cfg(test)]
 mod tests {
     use super::goal_of;
@@ -152,6 +154,8 @@ mod tests {
             ("Thanks! Now add CSV export. Use commas.", "add CSV export", false),
             ("no, use Decimal rather than float", "no, use Decimal rather than float", true),
             ("/plan Round half up\n\nDetails follow", "Round half up", false),
+            ("Implement the following plan:\n\n# Plan: Add a footer", "Add a footer", false),
+            ("<Button> ignores its label", "<Button> ignores its label", false),
             ("修复金额解析丢失负号的问题", "修复金额解析丢失负号的问题", false),
         ] {
             let goal = goal_of(prompt).unwrap();

@@ -80,7 +80,7 @@ fn record_draft(
     };
     report.metrics.add_reads(&conversation.task);
     report.metrics.used_strategy = work.is_some_and(|work| work.was_hinted);
-    let goal = goal(context, work, message, &changes.paths);
+    let goal = goal(context, work, &conversation.task, message, &changes.paths);
     let mut handoff = handoff::build(context, &report, goal, changes)?;
     handoff.source = OccurrenceSource::Hook;
     handoff.finished = failures.is_empty() && !conversation.task.has_broken_off;
@@ -133,7 +133,7 @@ fn record_draft(
         conversation.task = task;
         // The agent knows what it has just done.
         for row in &recorded.rows {
-            conversation.mark_shown(&row.record);
+            conversation.shown.mark(&row.record);
         }
         for path in &handoff.edited {
             conversation.edit_log.add(Edit::new(context, path.clone(), &[]));
@@ -157,9 +157,16 @@ fn open_failures(context: &Context, task: &TaskActivity) -> Result<Vec<Record>> 
     Ok(failures)
 }
 
-/// The goal of the open work, else that of the active task, else one from the agent's last message.
-fn goal(context: &Context, work: Option<&OpenWork>, message: &str, edited: &[RepoPath]) -> String {
-    work.map(|work| work.goal.clone())
+/// The goal of the open work, or of a conversation that has come from another work tree; else that of
+/// the active task, else one from the agent's last message.
+fn goal(
+    context: &Context,
+    work: Option<&OpenWork>,
+    task: &TaskActivity,
+    message: &str,
+    edited: &[RepoPath],
+) -> String {
+    Some(work.map_or(&task.goal, |work| &work.goal).clone())
         .filter(|goal| !goal.is_empty())
         .or_else(|| tasks::active(context, None).map(|task| task.goal))
         .or_else(|| goal_of(message).map(|goal| goal.title))

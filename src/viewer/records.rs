@@ -63,7 +63,7 @@ pub fn timeline(visit: &Visit) -> Page {
     let status = (visit.get("status") == "open").then_some(Status::Open);
     let keys = recall::filtered(
         visit.context,
-        &Filter { kind, status, path: None, only_confirmed: true },
+        &Filter { kind, status, only_confirmed: true, ..Filter::default() },
     )?;
     let (keys, pages) = visit.paged("/timeline", &keys);
     let records = recall::load(visit.context, keys)?;

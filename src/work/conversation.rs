@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::edit_log::{Edit, EditLog};
 use super::open_work::OpenWork;
 use super::recent::push_new;
+use super::shown::Shown;
 use super::tasks;
 use crate::base::fs::ChecksummedFile;
 use crate::base::{RepoPath, Result, Time, hash};
@@ -15,7 +16,8 @@ use crate::workspace::Context;
 const FOLDER: &str = "conversations";
 const MOST_CONVERSATIONS: usize = 50;
 const MOST_EVENTS: usize = 128;
-const MOST_SHOWN: usize = 2000;
+const MOST_SUBAGENTS: usize = 32;
+const MOST_IN_BACKGROUND: usize = 16;
 const MOST_READ: usize = 200;
 /// A `finalize` that names no session is never taken for one that has been quiet for longer.
 const RECENT_MS: i64 = 12 * 3_600_000;
@@ -31,10 +33,12 @@ pub struct Conversation {
     events: Vec<u64>,
     /// The content of the last event, and when it was sent.
     last_event: (u64, Time),
-    /// The hashes of the notes that the model has been shown.
-    shown: Vec<u64>,
-    /// Notes that wait for an event whose reply reaches the model.
-    pub waiting: Vec<String>,
+    /// What its own agent has been told.
+    pub shown: Shown,
+    /// The same for each subagent, by the hash of its id.
+    subagents: Vec<(u64, Shown)>,
+    /// The commands that are still running, the latest last.
+    pub in_background: Vec<BackgroundCommand>,
     pub is_in_turn: bool,
     /// Whether a hook has run since aictx itself last started the agent.
     pub has_hooks: bool,
@@ -47,6 +51,17 @@ pub struct Conversation {
     pub command_folder: Option<(u64, RepoPath)>,
     pub edit_log: EditLog,
     pub task: TaskActivity,
+}
+
+/// A command whose end comes with a later event.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct BackgroundCommand {
+    /// The agent's id for it.
+    pub id: String,
+    pub line: String,
+    pub folder: RepoPath,
+    /// By the real clock.
+    pub started: Time,
 }
 
 /// What has happened since the task began, or since it was last finalized.
@@ -88,10 +103,12 @@ pub struct Delivery {
     /// The agent's id for the tool call, if it gives one.
     pub call: Option<String>,
     pub sent: Option<Time>,
+    /// The id of the subagent that it comes from.
+    pub subagent: Option<String>,
 }
 
 impl ChecksummedFile for Conversation {
-    const LAYOUT: u64 = 2;
+    const LAYOUT: u64 = 3;
 }
 
 impl Conversation {
@@ -168,13 +185,27 @@ impl Conversation {
         id.is_none_or(|id| push_new(&mut self.events, id, MOST_EVENTS)) && !is_repeat
     }
 
-    /// Notes that the model is shown an item, and returns whether this is the first time.
-    pub fn mark_shown(&mut self, key: &str) -> bool {
-        push_new(&mut self.shown, hash::digest(key), MOST_SHOWN)
+    /// What the agent or subagent that an event comes from has been told.
+    pub fn shown_to(&mut self, delivery: &Delivery) -> &mut Shown {
+        let Some(id) = delivery.subagent.as_ref().map(hash::digest) else { return &mut self.shown };
+        let index =
+            self.subagents.iter().position(|(known, _)| *known == id).unwrap_or_else(|| {
+                self.subagents.truncate(MOST_SUBAGENTS - 1);
+                self.subagents.insert(0, (id, Shown::default()));
+                0
+            });
+        &mut self.subagents[index].1
     }
 
-    pub fn was_shown(&self, key: &str) -> bool {
-        self.shown.contains(&hash::digest(key))
+    /// The folder in which a command began, if its start was seen.
+    pub fn folder_of(&self, command: &str) -> Option<RepoPath> {
+        let (id, folder) = self.command_folder.clone()?;
+        (id == hash::digest(command)).then_some(folder)
+    }
+
+    pub fn add_background_command(&mut self, command: BackgroundCommand) {
+        self.in_background.retain(|known| known.id != command.id);
+        push_new(&mut self.in_background, command, MOST_IN_BACKGROUND);
     }
 
     pub fn add_edit(&mut self, edit: Edit) {
@@ -188,12 +219,6 @@ impl Conversation {
     pub fn at_earlier_task(&self) -> Option<(OpenWork, Self)> {
         let (open_work, task) = *self.task.earlier.clone()?;
         Some((open_work, Self { task, ..self.clone() }))
-    }
-
-    /// Forgets what the model was shown, since a compaction or a clear has made it forget too.
-    pub fn lose_context(&mut self) {
-        self.shown.clear();
-        self.waiting.clear();
     }
 }
 
@@ -224,7 +249,7 @@ mod tests {
     use crate::base::Time;
 
     fn delivery(content: u64, call: Option<&str>, sent: i64) -> Delivery {
-        Delivery { content, call: call.map(Into::into), sent: Some(Time(sent)) }
+        Delivery { content, call: call.map(Into::into), sent: Some(Time(sent)), subagent: None }
     }
 
     #[test]

@@ -75,6 +75,10 @@ impl EditLog {
         self.last_event = Time::real();
     }
 
+    pub fn last_event(&self) -> Time {
+        self.last_event
+    }
+
     /// Notes a command that has just ended, and returns the earliest time at which it can have begun.
     pub fn end_command(&mut self) -> Time {
         if !self.last_event.is_known() {

@@ -1,5 +1,6 @@
 // A scripted model, in the four wire formats that the agents speak. Each request that offers tools
-// gets the next step: `{ name, input }` calls a tool, and `{ text }` ends the turn.
+// gets the next step: `{ name, input }` calls a tool, and `{ text }` ends the turn. A step that is a
+// function makes one of those from the request.
 
 import { once } from "node:events";
 import { STATUS_CODES, createServer } from "node:http";
@@ -99,7 +100,8 @@ export class Model {
     const isMain = JSON.parse(text).tools?.length > 0;
     if (isMain) this.requests.push(text);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of format((isMain && this.steps.shift()) || { text: "Done." }, `call_${++this.count}`)) {
+    const step = (isMain && this.steps.shift()) || { text: "Done." };
+    for (const event of format(typeof step === "function" ? step(text) : step, `call_${++this.count}`)) {
       const name = event.type ? `event: ${event.type}\n` : "";
       response.write(`${name}data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`);
     }

@@ -3,6 +3,7 @@
 import os
 import pty
 import shutil
+import signal
 import statistics
 import subprocess
 import time
@@ -20,6 +21,8 @@ LINES = ["/bin/true some words", "make -s -f /dev/null --eval=other: other"]
 
 class Terminal:
     def __init__(self, shell: str, folder: Path, environment: dict[str, str]) -> None:
+        # A line editor may draw its prompt again before it takes the line.
+        self.line_taken = b"\x1b]133;C" if shell == "fish" else b"\x1b[?2004l"
         self.process, self.keys = pty.fork()
         if self.process == 0:
             os.chdir(folder)
@@ -42,7 +45,7 @@ class Terminal:
         time.sleep(0.02)
         start = time.perf_counter()
         os.write(self.keys, b"\r")
-        self.wait_for(b"\x1b[?2004l", b"\x1b[?2004h", PROMPT)
+        self.wait_for(self.line_taken, PROMPT)
         return time.perf_counter() - start
 
 
@@ -65,5 +68,6 @@ def measure(program: str, scratch: Path, environment: dict[str, str]) -> None:
             without, with_line = (statistics.median(times) for times in zip(*pairs, strict=True))
             print(f"{shell}, {typed.split()[0]}: {without:.2f} ms without the line, {with_line:.2f} ms with it")
         for terminal in terminals:
+            os.kill(terminal.process, signal.SIGKILL)
             os.close(terminal.keys)
             os.waitpid(terminal.process, 0)

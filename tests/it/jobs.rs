@@ -281,3 +281,19 @@ fn a_file_that_is_being_replaced_is_not_taken_into_a_job() {
     let seen = repo.beside("home").read("seen");
     assert!(seen.contains("new.txt") && !seen.contains(".aictx-tmp"), "{seen}");
 }
+
+#[test]
+fn the_gate_runs_the_command_that_has_worked_here() {
+    let repo = project(&[("one", WRITES)]);
+    repo.append(
+        "src/lib.rs",
+        "#[test]\nfn needs_it() {\n    std::env::var(\"SHOP\").unwrap();\n}\n",
+    );
+    repo.commit("Need a variable");
+    assert!(repo.run("env SHOP=1 cargo test").0);
+    let gate = &repo.json("job run --wait Add two")["gate"];
+    assert_eq!(
+        (&gate["status"], &gate["commands"]),
+        (&json!("passed"), &json!(["env SHOP=1 cargo test"]))
+    );
+}

@@ -156,7 +156,9 @@ fn without_lenses_a_failure_is_a_hint_that_an_action_resolves() {
     client.edit(MONEY, (0, 0), (0, 0), "\n");
     let hint = hints(&mut client, |all| all[0]["range"]["start"]["line"] == 4)[0].take();
 
-    let at = json!({"textDocument": {"uri": client.uri(MONEY)}, "range": hint["range"], "context": {"diagnostics": []}});
+    let others =
+        json!([{"range": hint["range"], "message": "unused", "codeDescription": {"href": ""}}]);
+    let at = json!({"textDocument": {"uri": client.uri(MONEY)}, "range": hint["range"], "context": {"diagnostics": others}});
     let actions = client.request("textDocument/codeAction", at);
     assert_eq!(
         strings(&actions, "command"),

@@ -210,3 +210,10 @@ fn the_server_ends_with_its_editor() {
     editor.wait().unwrap();
     assert_eq!(client.child.wait().unwrap().code(), Some(1));
 }
+
+#[test]
+fn an_unknown_request_that_starts_with_a_dollar_is_answered() {
+    let mut client = Client::start(&Repo::ledger());
+    let id = client.begin("$/unknown", json!({}));
+    assert_eq!(client.response(id)["error"]["code"], -32601);
+}

@@ -10,7 +10,7 @@ fn the_core_profile_is_small_and_the_guides_examples_run_on_it() {
     let mut session = Session::start(&repo, "core");
     let list = session.ask("tools/list", json!({}));
     assert!(
-        list.to_string().len() < 10_000 && list["result"]["tools"].as_array().unwrap().len() <= 10
+        list.to_string().len() < 10_000 && list["result"]["tools"].as_array().unwrap().len() <= 11
     );
     let guide = session.ask("resources/read", json!({"uri": "aictx://guides/caller"}))["result"]["contents"][0]["text"].take();
     let examples =
@@ -97,4 +97,64 @@ fn bad_input_costs_one_request() {
         session.call("map_query", json!({"query": "to_csv"}))["results"][0]["title"],
         "to_csv"
     );
+}
+
+#[test]
+fn with_text_a_result_is_only_what_a_person_gets() {
+    let repo = Repo::ledger();
+    let mut session = Session::start(&repo, "core --text");
+    let mut call = |name, arguments| {
+        session.ask("tools/call", json!({"name": name, "arguments": arguments}))["result"].take()
+    };
+    let result = call("aictx_resume", json!({"task": "Keep the sign in parse_amount"}));
+    let text = result["content"][0]["text"].as_str().unwrap();
+    assert!(
+        result.get("structuredContent").is_none() && text.contains(MONEY) && text.len() < 600,
+        "{text}"
+    );
+    let result = call("aictx_memory_forget", json!({"id": "note::none"}));
+    assert!(
+        result["isError"] == true
+            && result["content"][0]["text"].as_str().unwrap().contains("memory list")
+    );
+}
+
+#[test]
+fn arguments_are_taken_as_clients_send_them() {
+    let repo = Repo::ledger();
+    let mut session = Session::start(&repo, "core");
+    let found = session
+        .call("map_query", json!({"query": "amount", "limit": "1", "wait_for_previous": true}));
+    assert_eq!(found["results"].as_array().unwrap().len(), 1);
+    let old = session.call("memory_add", json!({"text": "12", "pin": "True"}));
+    assert_eq!((&old["summary"], &old["pinned"]), (&json!("12"), &json!(true)));
+    session.call("memory_add", json!({"text": "13", "supersedes": json!([old["id"]]).to_string()}));
+    assert!(repo.records("--pinned").is_empty());
+    assert_eq!(session.call("map_query", json!({"query": "a", "limit": "many"}))["ok"], false);
+    session.send(r#"{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "aictx_memory_add", "arguments": {"text": "half \ud83d"}}}"#);
+    assert_eq!(session.receive()["result"]["structuredContent"]["summary"], "half \u{fffd}");
+}
+
+#[test]
+fn a_server_that_starts_in_the_home_folder_works_in_the_clients_root() {
+    let repo = Repo::ledger();
+    let other = repo.cloned("other");
+    let mut session = Session::with_capabilities(
+        &repo.inside("../home"),
+        "core",
+        json!({"roots": {"listChanged": true}}),
+    );
+    for root in [&repo, &other] {
+        session.send(r#"{"jsonrpc": "2.0", "method": "notifications/roots/list_changed"}"#);
+        session.ask("ping", json!({}));
+        session.send(r#"{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "aictx_memory_add", "arguments": {"text": "Here"}}}"#);
+        let asked = session.receive();
+        assert_eq!(asked["method"], "roots/list");
+        let roots = json!([{"uri": format!("file://{}", root.root.display())}]);
+        session.send(
+            &json!({"jsonrpc": "2.0", "id": asked["id"], "result": {"roots": roots}}).to_string(),
+        );
+        assert_eq!(session.receive()["id"], 2);
+        assert_eq!(root.summaries("memory list"), ["Here"]);
+    }
 }

@@ -34,17 +34,24 @@ fn init_sets_up_the_agents_in_use_once() {
     );
     assert_eq!(
         strings(&done["changes"], "path"),
-        ["CLAUDE.md", ".mcp.json", CLAUDE, "GEMINI.md", ".gemini/settings.json"]
+        [
+            "CLAUDE.md",
+            ".mcp.json",
+            CLAUDE,
+            ".claude/settings.local.json",
+            "GEMINI.md",
+            ".gemini/settings.json"
+        ]
     );
     assert!(repo.read("GEMINI.md").lines().count() <= 15);
     assert_eq!(
         parsed(&repo, ".mcp.json"),
-        json!({"mcpServers": {"aictx": {"command": "aictx", "args": ["mcp-server"]}}})
+        json!({"mcpServers": {"aictx": {"command": "aictx", "args": ["mcp-server", "--text"]}}})
     );
     assert_eq!(repo.json("init")["changed"], json!([]));
     repo.text("init --mcp-profile full");
     assert_eq!(repo.json("init")["changed"], json!([]));
-    assert_eq!(parsed(&repo, ".mcp.json")["mcpServers"]["aictx"]["args"][2], "full");
+    assert_eq!(parsed(&repo, ".mcp.json")["mcpServers"]["aictx"]["args"][3], "full");
     assert!(repo.error("init --agent emacs", 2).contains("no agent `emacs`"));
 }
 
@@ -171,7 +178,7 @@ fn install_and_uninstall_touch_the_users_settings_and_keep_their_records() {
     assert_eq!(repo.json(&format!("install {python}"))["agents"], json!(["claude", "codex"]));
     assert_eq!(
         home.read(".codex/config.toml"),
-        "[mcp_servers.aictx]\ncommand = \"aictx\"\nargs = [\"mcp-server\"]\n"
+        "[mcp_servers.aictx]\ncommand = \"aictx\"\nargs = [\"mcp-server\", \"--text\"]\n"
     );
     assert_eq!(repo.json("mcp status")["files"].as_array().unwrap().len(), 2);
     home.text(&format!("install {ALL}"));
@@ -180,4 +187,67 @@ fn install_and_uninstall_touch_the_users_settings_and_keep_their_records() {
     assert_eq!(files(&home), before);
     assert!(!repo.path(".aictx/local").exists() && !home.path(".codex").exists());
     assert_eq!(repo.summaries("memory list"), ["I like tabs"]);
+}
+
+#[test]
+fn init_hides_no_instructions_and_mends_a_file_that_does() {
+    for (agent, theirs, hiding) in
+        [("claude", "AGENTS.md", "CLAUDE.md"), ("opencode", "CLAUDE.md", "AGENTS.md")]
+    {
+        let repo = Repo::with(&[(theirs, "Always pass --strict.\n")]);
+        repo.text(&format!("init --agent {agent}"));
+        assert!(!repo.path(hiding).exists() && repo.read(theirs).contains("aictx resume"));
+        repo.text("clean --yes");
+        assert_eq!(repo.git("status --porcelain --ignored"), "");
+        assert!(!repo.read(".git/info/exclude").contains("AICTX"));
+    }
+    let repo = Repo::ledger();
+    repo.text("init --agent claude");
+    assert!(!repo.git("status --porcelain -uall").contains("local"));
+    repo.write("AGENTS.md", "Always pass --strict.\n");
+    let report = repo.aictx("doctor").output().unwrap().stdout;
+    assert!(String::from_utf8(report).unwrap().contains("CLAUDE.md is out of date"));
+    repo.text("init --agent claude");
+    assert!(!repo.path("CLAUDE.md").exists() && repo.read("AGENTS.md").contains("aictx resume"));
+}
+
+#[test]
+fn committed_hooks_are_silent_where_aictx_is_missing() {
+    let repo = Repo::ledger();
+    repo.text("init --agent gemini cursor");
+    let hooks =
+        |path| serde_json::from_str::<serde_json::Value>(&repo.read(path)).unwrap()["hooks"].take();
+    let of_gemini = hooks(".gemini/settings.json")["AfterTool"][0]["hooks"][0]["command"].take();
+    let of_cursor = hooks(".cursor/hooks.json")["beforeShellExecution"][0]["command"].take();
+    for (command, reply) in [(of_gemini, ""), (of_cursor, "{}\n")] {
+        let mut shell = repo.program("/bin/sh");
+        let output =
+            shell.env("PATH", "/nowhere").args(["-c", command.as_str().unwrap()]).output().unwrap();
+        assert!(
+            output.status.success()
+                && output.stderr.is_empty()
+                && output.stdout == reply.as_bytes()
+        );
+    }
+    assert_eq!(repo.hook("cursor beforeShellExecution", r#"{"command": "ls"}"#), json!({}));
+}
+
+#[test]
+fn the_plugin_has_what_init_writes() {
+    let repo = Repo::ledger();
+    repo.text("init --agent claude");
+    for (ours, of_plugin) in [(CLAUDE, "hooks/hooks.json"), (".mcp.json", ".mcp.json")] {
+        let file = crate::support::project_path("editors/claude-code").join(of_plugin);
+        assert_eq!(std::fs::read_to_string(file).unwrap(), repo.read(ours));
+    }
+}
+
+#[test]
+fn geminis_home_can_be_moved() {
+    let repo = Repo::ledger();
+    let elsewhere = repo.home.join("elsewhere");
+    repo.env("GEMINI_CLI_HOME", elsewhere.to_str().unwrap()).text("install --agent gemini");
+    assert!(
+        elsewhere.join(".gemini/settings.json").exists() && !repo.home.join(".gemini").exists()
+    );
 }

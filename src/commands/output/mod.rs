@@ -9,6 +9,7 @@
 //! - `go_json` turns the events of `go test -json` into text, and `xml` finds the reports in a text.
 //! - `scan` has the small parsers that readers share.
 //! - `crash` reads a program that died outside any test.
+//! - `misuse` recognises a command that was called wrongly.
 //! - `unknown` guesses from the output of a tool that has no reader.
 //! - `csharp`, `java`, `javascript`, `python` and `ruby` read those languages' stack traces, for several readers.
 //! - `nextest_bounds` is shared by the two readers of Rust tests.
@@ -45,6 +46,7 @@ mod kotlinc;
 mod libtest;
 mod maven;
 mod minitest;
+mod misuse;
 mod mocha;
 mod mypy;
 mod nextest;
@@ -81,7 +83,8 @@ mod xctest;
 mod xml;
 mod xunit;
 
+pub use self::misuse::{is_misuse, start_error};
 pub use self::readers::{merge, read, read_report, reads_reports};
 pub use self::reading::{Class, Frame, Problem, Reading, Test};
 pub use self::service::{Job, jobs};
-pub use self::unknown::{UNKNOWN_TOOL, guess, guess_error, is_misuse};
+pub use self::unknown::{UNKNOWN_TOOL, guess, guess_error};

@@ -9,7 +9,6 @@ pub const UNKNOWN_TOOL: &str = "command";
 const LAST_LINES: usize = 200;
 /// A line that merely has one of `COMPLAINTS` in it is taken only this near the end.
 const NEAREST_LINES: usize = 10;
-const MISUSE_LINES: usize = 15;
 const COMPLAINTS: &[&str] = &["error", "fail", "fatal", "exception", "cannot"];
 /// What build tools say after any error.
 const VERDICTS: &[&str] = &[
@@ -39,46 +38,6 @@ const VERDICTS: &[&str] = &[
     "> Run with ",
     "Run with --",
 ];
-
-/// What tools say when they are called wrongly, in the wrong folder, or for no test at all.
-const MISUSES: &[&str] = &[
-    "unrecognized argument",
-    "unrecognized option",
-    "unrecognized command-line option",
-    "unknown option",
-    "unknown flag",
-    "unexpected argument",
-    "flag provided but not defined",
-    "no such command",
-    "missing script",
-    "file or directory not found",
-    "no input files",
-    "no makefile found",
-    "could not read package.json",
-    "could not find `cargo.toml`",
-    "cannot find main module",
-    "could not find a config file",
-    "no tests ran",
-    "no tests found",
-    "no tests executed",
-    "no test files found",
-    " deselected in ",
-];
-
-/// Whether a command failed for how it was typed, which says nothing of the code.
-pub fn is_misuse(output: &str) -> bool {
-    let text = clean::clean(output);
-    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-    let is_usage = |line: &&str| line.to_lowercase().starts_with("usage:");
-    let says_so = |line: &&str| {
-        let line = line.to_lowercase();
-        MISUSES.iter().any(|phrase| line.contains(phrase))
-    };
-    // After much other output, such a line is a build's or a test's own.
-    lines.iter().take(2).any(is_usage)
-        || (lines.len() <= MISUSE_LINES && lines.iter().any(says_so))
-        || lines.last().is_some_and(|line| line.contains("no tests ran"))
-}
 
 /// For the output of a failed command that no reader knows. With no line that complains, its
 /// message is the last line, or empty.

@@ -62,6 +62,12 @@ impl FunctionEdit {
         (edit.lines(&edit.before) != edit.lines(&edit.after)).then_some(edit)
     }
 
+    /// An edit of the product's code that is known only by its two texts.
+    pub fn of_texts(anchor: Anchor, before: &str, after: &str) -> Self {
+        let [before, after] = [before, after].map(|text| redact::text(text).into_owned());
+        Self { anchor, is_in_product: true, before, after }
+    }
+
     pub(super) fn between(context: &Context, old: Option<&Site>, new: &Site) -> Self {
         Self::anchored(context.anchor(&new.source, new.symbol()), old, new)
     }
@@ -96,11 +102,11 @@ impl FunctionEdit {
         }
     }
 
-    pub(super) fn excerpt(&self) -> String {
+    pub fn excerpt(&self) -> String {
         excerpt(&self.anchor.path, &self.before, &self.after, 0..u32::MAX)
     }
 
-    pub(super) fn is_new(&self) -> bool {
+    pub fn is_new(&self) -> bool {
         self.before.is_empty()
     }
 

@@ -26,4 +26,4 @@ pub use self::change::PendingChange;
 pub use self::commits::Versions;
 pub use self::edit::FunctionEdit;
 pub use self::list::{add, fixed_since, follow, follow_commits, note_correction, word_fixes};
-pub use self::rows::fix_verdict;
+pub use self::rows::{fix_of, fix_verdict, words_of};

@@ -69,8 +69,9 @@ impl Report {
 fn load_section(context: &Context, kind: Kind, status: Option<Status>) -> Result<Section> {
     let keys = recall::filtered(
         context,
-        &Filter { kind: Some(kind), status, path: None, only_confirmed: true },
+        &Filter { kind: Some(kind), status, only_confirmed: true, ..Filter::default() },
     )?;
-    let newest = recall::load(context, keys.iter().take(MOST_OF_A_KIND))?;
+    let mut newest = recall::load(context, keys.iter().take(MOST_OF_A_KIND))?;
+    newest.retain(|recalled| !recalled.record.is_superseded());
     Ok(Section { kind, newest, total: keys.len() })
 }

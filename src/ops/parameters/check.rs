@@ -35,6 +35,24 @@ impl Signature {
         Ok(given)
     }
 
+    /// Replaces each string that spells, in JSON, a value of the type that its parameter needs.
+    pub(in crate::ops) fn read_strings(&self, given: &mut Map<String, Value>) {
+        for Parameter { name, kind, .. } in &self.parameters {
+            let Some(value) = given.get_mut(name).filter(|value| !accepts(kind, value)) else {
+                continue;
+            };
+            let parse = |text: &str| match kind {
+                Kind::Switch => serde_json::from_str(&text.to_lowercase()).ok(),
+                _ => serde_json::from_str::<Value>(text).ok(),
+            };
+            if let Some(meant) =
+                value.as_str().and_then(parse).filter(|it| it.is_null() || accepts(kind, it))
+            {
+                *value = meant;
+            }
+        }
+    }
+
     fn unknown_parameter(&self, operation: &str, name: &str) -> Error {
         let names = self.parameters.iter().map(|parameter| parameter.name.as_str());
         Error::usage(

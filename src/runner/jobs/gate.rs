@@ -10,8 +10,9 @@ use super::worker::Worker;
 use crate::base::capture::Capture;
 use crate::base::process::limited;
 use crate::base::{Error, RepoPath, Result, redact, text};
+use crate::commands::invocation::Purpose;
 use crate::commands::test_command;
-use crate::commands::test_command::TestCommand;
+use crate::commands::test_command::{Source, TestCommand};
 use crate::failures::record::CommandRun;
 
 /// How many of the changed files are looked at to find their projects.
@@ -43,12 +44,15 @@ pub fn run(worker: &mut Worker) -> Result<()> {
     outcome
 }
 
-/// The build commands, and then the test commands, of each project that the job changed. The manifests
-/// of the work tree that submitted the job are read first, so that a job cannot pass by deleting one.
+/// The build commands, and then the test commands, of each project that the job changed. A command that
+/// has worked on this machine comes before a manifest's. The manifests of the work tree that submitted
+/// the job are read first, so that a job cannot pass by deleting one.
 fn find_steps(worker: &Worker) -> Result<Vec<TestCommand>> {
     let worktree = worker.recorder.context()?;
+    let known = &worker.known_commands;
     let test_for = |file: Option<&RepoPath>| {
-        test_command::from_manifest(worker.origin, file)
+        (known.to_run(&worktree, file, Purpose::Test))
+            .or_else(|| test_command::from_manifest(worker.origin, file))
             .or_else(|| test_command::from_manifest(&worktree, file))
     };
     let files = worker.job.files.iter().take(MOST_FILES).filter_map(|file| RepoPath::new(file));
@@ -60,7 +64,12 @@ fn find_steps(worker: &Worker) -> Result<Vec<TestCommand>> {
     if folders.is_empty() {
         folders.push(".".into());
     }
-    let builds = folders.iter().filter_map(|folder| test_command::build(worker.origin, folder));
+    let build_for = |folder: &String| {
+        let by_manifest = test_command::build(worker.origin, folder)?;
+        let manifest = RepoPath::new(folder)?.child("package.json");
+        known.to_run(&worktree, Some(&manifest), Purpose::Build).or(Some(by_manifest))
+    };
+    let builds = folders.iter().filter_map(build_for);
     Ok(builds.chain(tests).unique().collect())
 }
 
@@ -82,7 +91,13 @@ fn run_steps(worker: &Worker, steps: &[TestCommand], gate: &mut Gate) -> Result<
 }
 
 fn run_step(worker: &Worker, step: &TestCommand) -> Result<StepResult> {
-    let words = shlex::split(&step.command).unwrap_or_default();
+    // A learned command may set variables, or activate an environment first.
+    let words = match step.source {
+        Source::PreviousSuccessfulCommand | Source::PreviousCommand => {
+            vec!["sh".into(), "-c".into(), step.command.clone()]
+        }
+        _ => shlex::split(&step.command).unwrap_or_default(),
+    };
     let Some((program, arguments)) = words.split_first() else { return Ok(StepResult::NothingRan) };
     let mut command = Command::new(program);
     command.args(arguments).current_dir(worker.folder().join(&step.folder)).env("CI", "1");
@@ -93,7 +108,7 @@ fn run_step(worker: &Worker, step: &TestCommand) -> Result<StepResult> {
     let exit_code = worker.exit_code(end)?;
     let output = stderr + &stdout.into_text();
     worker.log_event(JobEvent::Command { command: step.line(), exit_code: Some(exit_code) });
-    if exit_code == NO_TESTS && program.starts_with("python") {
+    if exit_code == NO_TESTS && ["python", "pytest"].iter().any(|it| step.command.contains(it)) {
         return Ok(StepResult::NothingRan);
     }
     worker.recorder.record_run(CommandRun {

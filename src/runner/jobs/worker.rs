@@ -13,6 +13,7 @@ use crate::base::{Error, ErrorKind, Result, text};
 use crate::runner::provider::{Answer, Provider, ProviderEvent, ProviderRequest};
 use crate::runner::recorder::RunRecorder;
 use crate::runner::usage;
+use crate::work::known_commands::KnownCommands;
 use crate::workspace::Context;
 
 /// The most bytes of an answer that are stored, and of a patch that go into a prompt.
@@ -26,6 +27,8 @@ pub struct Worker<'a> {
     pub git: &'a JobGit,
     /// Records what happens in the job's own worktree.
     pub recorder: RunRecorder,
+    /// As they were before the job's agent ran, so that it cannot choose its own gate.
+    pub known_commands: KnownCommands,
     settings: Settings,
     deadline: Option<Instant>,
 }
@@ -35,7 +38,15 @@ impl<'a> Worker<'a> {
     pub fn new(origin: &'a Context, job: &'a mut Job, git: &'a JobGit, settings: Settings) -> Self {
         let recorder = RunRecorder::new(git.worktree_root(job, origin.root), &job.job_id);
         let deadline = Instant::now().checked_add(Duration::from_secs(job.spec.timeout));
-        Self { origin, job, git, recorder, settings, deadline }
+        Self {
+            origin,
+            job,
+            git,
+            recorder,
+            known_commands: KnownCommands::load(origin),
+            settings,
+            deadline,
+        }
     }
 
     /// The folder that providers and the gate run in.

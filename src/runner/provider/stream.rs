@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::answer::{Fault, ProviderEvent, Usage};
 use crate::base::agent::Agent;
 use crate::base::{json, text};
+use crate::transcript::{Ending, claude};
 
 /// The HTTP statuses of an expired login and of a rate limit.
 const FALLBACK_STATUSES: [u64; 2] = [401, 429];
@@ -96,7 +97,8 @@ impl StreamReader {
             });
             return Vec::new();
         }
-        blocks.iter().filter_map(|block| self.read_claude_block(kind, block)).collect()
+        let details = &event["tool_use_result"];
+        blocks.iter().filter_map(|block| self.read_claude_block(kind, block, details)).collect()
     }
 
     fn read_claude_result(&mut self, event: &Value) -> Option<ProviderEvent> {
@@ -120,7 +122,12 @@ impl StreamReader {
         Some(self.message(structured.to_string()))
     }
 
-    fn read_claude_block(&mut self, kind: &str, block: &Value) -> Option<ProviderEvent> {
+    fn read_claude_block(
+        &mut self,
+        kind: &str,
+        block: &Value,
+        details: &Value,
+    ) -> Option<ProviderEvent> {
         match block["type"].as_str()? {
             "text" if kind == "assistant" => Some(self.message(string(&block["text"]))),
             "tool_use" => {
@@ -130,7 +137,7 @@ impl StreamReader {
             }
             "tool_result" => {
                 let call = self.calls.remove(block["tool_use_id"].as_str()?)?;
-                claude_tool_event(&call, block)
+                claude_tool_event(&call, block, details)
             }
             _ => None,
         }
@@ -228,19 +235,16 @@ impl StreamReader {
     }
 }
 
-fn claude_tool_event(call: &ToolCall, result: &Value) -> Option<ProviderEvent> {
+fn claude_tool_event(call: &ToolCall, result: &Value, details: &Value) -> Option<ProviderEvent> {
     let has_failed = result["is_error"] == true;
     match call.name.as_str() {
-        "Bash" if call.input["run_in_background"] != true => {
-            let output = string(&result["content"]);
-            // A failed call that states no status was refused, and never ran.
-            let exit_code = if has_failed {
-                output.strip_prefix("Exit code ")?.lines().next()?.parse().ok()?
-            } else {
-                0
-            };
-            let command = string(&call.input["command"]);
-            Some(ProviderEvent::Command { command, output, exit_code: Some(exit_code) })
+        "Bash" => {
+            let Ending { output, exit_code } = claude::ending(&call.input, result, details)?;
+            Some(ProviderEvent::Command {
+                command: string(&call.input["command"]),
+                output,
+                exit_code,
+            })
         }
         "Edit" | "Write" | "MultiEdit" if !has_failed => Some(edit(&call.input["file_path"])),
         _ => None,
@@ -319,6 +323,20 @@ fn exit_code(value: &Value) -> Option<i32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_command_that_timed_out_into_the_background_has_not_passed() {
+        let mut reader = StreamReader::default();
+        let call = r#"{"type":"assistant","message":{"content":[{"type":"tool_use","id":"a","name":"Bash","input":{"command":"pytest"}}]}}"#;
+        let result = r#"{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"a","content":"..","is_error":false}]},"tool_use_result":{DETAILS}}"#;
+        for (details, events) in [(r#""backgroundTaskId":"b""#, 0), ("", 1)] {
+            reader.read(Agent::Claude, call);
+            assert_eq!(
+                reader.read(Agent::Claude, &result.replace("DETAILS", details)).len(),
+                events
+            );
+        }
+    }
 
     #[test]
     fn only_an_error_event_is_a_rate_limit() {

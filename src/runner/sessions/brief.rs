@@ -61,8 +61,8 @@ pub fn build(
     let launches = session.launches(context);
     let (older, recent) = launches.split_at(launches.len().saturating_sub(RECENT_LAUNCHES));
     let history = recent.iter().rev().map(launch_line).chain(older_launches_line(older));
-    let on_record =
-        notes::of_capsule(capsule).into_iter().filter(|note| !(style.is_routed && note.is_aside));
+    let on_record = notes::of_capsule(capsule).into_iter().chain(notes::of_known_commands(context));
+    let on_record = on_record.filter(|note| !(style.is_routed && note.is_aside));
     let hits = if style.with_code { &capsule.hits[..] } else { &[] };
     let sections = [
         Section { title: "Earlier runs, the latest first", lines: history.collect() },

@@ -8,11 +8,11 @@ use super::launch::{Launch, LaunchStatus};
 use super::session::Session;
 use crate::base::{RepoPath, Result, limits, text};
 use crate::commands::shell::only_tests;
-use crate::commands::test_command;
 use crate::recall;
 use crate::recall::{Filter, Recalled};
 use crate::render;
 use crate::runner::recorder::{Edits, RunRecorder};
+use crate::work::known_commands::KnownCommands;
 use crate::workspace::Context;
 
 /// How many of the latest sessions are checked for overlap.
@@ -108,8 +108,8 @@ fn all_edits(context: &Context, session: &Session, launches: &[Launch]) -> Resul
 fn tests_to_run(context: &Context, launches: &[Launch], changed: &[RepoPath]) -> Vec<String> {
     let commands = launches.iter().rev().flat_map(|launch| &launch.commands);
     let ran = commands.filter(|command| only_tests(command)).take(3).cloned();
-    let usual =
-        changed.iter().take(10).filter_map(|file| test_command::from_manifest(context, Some(file)));
+    let known = KnownCommands::load(context);
+    let usual = changed.iter().take(10).filter_map(|file| known.test_command(context, Some(file)));
     ran.chain(usual.map(|test| test.line())).unique().collect()
 }
 

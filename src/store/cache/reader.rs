@@ -151,6 +151,10 @@ impl Reader<'_> {
         self.tagged(tag::SESSION, limit)
     }
 
+    pub fn pinned(&self) -> Result<Vec<Key>> {
+        self.tagged(tag::PINNED, ALL)
+    }
+
     pub fn handoffs_in_area(&self, area: &str, limit: usize) -> Result<Vec<Key>> {
         self.tagged(&tag::area(area), limit)
     }

@@ -5,6 +5,7 @@ use crate::base::hash;
 use crate::store::record::{Kind, Record, Scope, Status};
 
 pub const OBSERVED: &str = "observed";
+pub const PINNED: &str = "pinned";
 pub const SESSION: &str = "session";
 
 pub fn execution(id: &str) -> String {
@@ -51,12 +52,15 @@ pub(super) fn all_of(record: &Record) -> Vec<String> {
     if latest.kind.is_problem() {
         tags.push(execution(&latest.execution));
     }
-    if latest.kind == Kind::Handoff {
+    if latest.kind == Kind::Handoff && !record.is_superseded() {
         tags.extend([area(&latest.area()), handoff(&latest.origin.branch)]);
     }
     tags.extend(record.incident().map(|id| incident(&id)));
     if !latest.task_id.is_empty() {
         tags.push(task(&latest.task_id));
+    }
+    if record.is_pinned() {
+        tags.push(PINNED.into());
     }
     if latest.scope == Scope::Session {
         tags.push(SESSION.into());

@@ -54,6 +54,26 @@ impl Store {
         Ok(result)
     }
 
+    /// Reads a file that all the work trees of this clone share.
+    pub fn load_common<T: ChecksummedFile>(&self, name: &str) -> Option<T> {
+        let mut locations = self.locations.journal.iter().chain([&self.locations.own]);
+        locations.find_map(|location| T::load(&location.existing(&format!("local/{name}"))?))
+    }
+
+    /// Changes such a file. It is beside the journal, or where there is none in this work tree.
+    pub fn update_common<T: ChecksummedFile + Default>(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut T),
+    ) -> Result<()> {
+        let Some((journal, _lock)) = self.open_journal()? else {
+            return self.update_local(name, change);
+        };
+        let mut value = self.load_common(name).unwrap_or_default();
+        change(&mut value);
+        value.save_redacted(&journal.create_parents(&format!("local/{name}"))?)
+    }
+
     /// Takes a lock of its own for a file under `local/`, for a change that also appends rows.
     pub fn lock_local(&self, name: &str, timeout: Duration) -> Result<Lock> {
         self.worktree_id()?;

@@ -42,6 +42,8 @@ pub struct Record {
     pub came_back: bool,
     /// The [`goal_key`] of every goal that it occurred under.
     pub goals: Vec<String>,
+    /// The id of the record that has taken its place. It is then shown only to someone who looks for it.
+    pub superseded_by: Option<String>,
 }
 
 impl Record {
@@ -131,6 +133,14 @@ impl Record {
             }
             kind => kind.is_minor(),
         }
+    }
+
+    pub fn is_superseded(&self) -> bool {
+        self.superseded_by.is_some()
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.latest.pinned && !self.is_superseded()
     }
 
     /// Whether it is a note that exists only to hold the attempts of one task.

@@ -37,6 +37,8 @@ pub struct Occurrence {
     pub finished: bool,
     /// Whether a pass of its tests was observed, and not only reported.
     pub verified: bool,
+    /// Whether it is a rule that every start and every `resume` brings.
+    pub pinned: bool,
     pub anchors: Vec<Anchor>,
     /// Set on a failure that was observed in a run, and `None` on one that was only reported.
     pub failure: Option<FailureDetails>,
@@ -55,6 +57,8 @@ pub enum OccurrenceSource {
     Finalize,
     /// A hook, at the end of a turn.
     Hook,
+    /// `import`, from an agent's transcript.
+    Import,
     /// `memory add`.
     Manual,
     /// The output of a command that somebody else ran.

@@ -72,6 +72,8 @@ pub struct Verdict {
     pub anchors: Vec<Anchor>,
     /// For `Reported`, the goal of the task that reported the occurrences.
     pub goal: String,
+    /// For `Superseded`, the id of the newer record.
+    pub by: String,
 }
 
 impl Verdict {
@@ -86,6 +88,7 @@ impl Verdict {
             attempt: None,
             anchors: Vec::new(),
             goal: String::new(),
+            by: String::new(),
         }
     }
 
@@ -110,4 +113,6 @@ pub enum VerdictKind {
     Attempted,
     /// The verdicts that it covers no longer hold.
     Withdrawn,
+    /// A newer record has taken its place.
+    Superseded,
 }

@@ -23,6 +23,8 @@ fn init_and_clean() {
             "init --agent claude --no-hooks --mcp-profile readonly --portable-continuity",
             "init --no-portable-continuity --no-mcp --dry-run",
             "init --agent emacs",
+            "import",
+            "import --from README.md",
             "clean",
             "clean --yes",
             "mcp install",

@@ -46,7 +46,7 @@ impl Repo {
     }
 
     pub fn chat(&self, session: &'static str) -> Chat<'_> {
-        Chat { repo: self, session }
+        Chat { repo: self, session, subagent: None }
     }
 }
 
@@ -54,6 +54,7 @@ impl Repo {
 pub struct Chat<'a> {
     repo: &'a Repo,
     session: &'static str,
+    pub subagent: Option<&'static str>,
 }
 
 impl Chat<'_> {
@@ -61,9 +62,18 @@ impl Chat<'_> {
     pub fn send(&self, event: &str, mut payload: Value) -> String {
         static CALLS: AtomicUsize = AtomicUsize::new(0);
         (payload["session_id"], payload["cwd"]) = (json!(self.session), json!(self.repo.root));
+        payload["agent_id"] = json!(self.subagent);
         payload["tool_use_id"] = json!(CALLS.fetch_add(1, Ordering::SeqCst).to_string());
         let reply = self.repo.hook(&format!("claude {event}"), payload.to_string());
         reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
+    }
+
+    pub fn start(&self) -> String {
+        self.send("SessionStart", json!({"source": "startup"}))
+    }
+
+    pub fn before(&self, command: &str) -> String {
+        self.send("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}))
     }
 
     pub fn prompt(&self, prompt: &str) -> String {

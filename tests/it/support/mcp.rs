@@ -12,11 +12,15 @@ pub struct Session(pub Child, BufReader<ChildStdout>);
 
 impl Session {
     pub fn start(repo: &Repo, profile: &str) -> Self {
+        Self::with_capabilities(repo, profile, json!({}))
+    }
+
+    pub fn with_capabilities(repo: &Repo, profile: &str, capabilities: Value) -> Self {
         let mut command = repo.aictx(&format!("mcp-server --profile {profile}"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(child.stdout.take().unwrap());
         let mut session = Self(child, replies);
-        let hello = json!({"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        let hello = json!({"protocolVersion": "2024-11-05", "capabilities": capabilities, "clientInfo": {"name": "test", "version": "1"}});
         assert_eq!(session.ask("initialize", hello)["result"]["protocolVersion"], "2024-11-05");
         session.send(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#);
         session
@@ -34,6 +38,10 @@ impl Session {
             .lines()
             .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
         replies.into_iter().find(|reply| reply["id"] == 1).unwrap()
+    }
+
+    pub fn receive(&mut self) -> Value {
+        serde_json::from_str(&(&mut self.1).lines().next().unwrap().unwrap()).unwrap()
     }
 
     pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
