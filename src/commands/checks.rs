@@ -94,6 +94,16 @@ impl Step {
         }
     }
 
+    /// Whether it names no job besides those that build or lint, as `make build push` does.
+    pub(super) fn only_checks(&self) -> bool {
+        let harmless = ["all", "clean", "install", "package", "run", "fmt", "format"];
+        let is_harmless = |word: &&str| names_job(word) || harmless.contains(word);
+        let has_jobs = ["make", "just", "task", "rake", "mvn", "mvnw", "gradle", "gradlew"];
+        let installs = self.program == "make" && self.operands().contains(&"install");
+        !has_jobs.contains(&self.program.as_str())
+            || (self.operands().iter().all(is_harmless) && !installs)
+    }
+
     /// The same, or it is a script or a container, which may do so. `checkout@v4` is an action.
     pub fn may_check(&self) -> bool {
         let is_container = self.program.starts_with("docker")

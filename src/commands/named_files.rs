@@ -1,10 +1,12 @@
 //! The files of the repository that a command line shows, searches or writes, judged by its words.
 
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use itertools::Itertools;
 
 use super::pipeline::{self, Operator, Part};
+use super::shell::{self, Step};
 use crate::base::RepoPath;
 use crate::base::platform::Stamp;
 use crate::map::syntax::language::Language;
@@ -20,6 +22,8 @@ const SIGNS_OF_WRITING: &[&str] =
     &["write", "'w'", "\"w\"", "inplace", "\n+++ ", "*** Update File: "];
 /// A shorter piece of a script does not tell where it edits.
 const SHORTEST_TEXT: usize = 6;
+/// A pattern of `sed` is known to be looked for, so a shorter piece of it does.
+const SHORTEST_PATTERN: usize = 3;
 
 pub struct NamedFile {
     pub path: RepoPath,
@@ -53,13 +57,47 @@ pub fn of_line(context: &Context, line: &str, mut folder: RepoPath) -> Vec<Named
             folder = entered;
         }
         let from = context.root.path.join(&*folder);
-        found.extend(uses(part).into_iter().filter_map(|(word, used)| {
+        let named = uses(part).into_iter().flat_map(|(word, used)| {
+            expanded(&from, word).into_iter().map(move |word| (word, used.clone()))
+        });
+        found.extend(named.filter_map(|(word, used)| {
             let path = context.root.locate(&from, &word)?;
             let stamp = Stamp::read(&context.root.path.join(&*path))?;
             Some(NamedFile { path, stamp, used })
         }));
     }
     found
+}
+
+/// The files whose lines a search has printed, each after the file's path. The search ran in `folder`.
+pub fn in_search_output(context: &Context, output: &str, folder: &RepoPath) -> Vec<RepoPath> {
+    let path_at_start = |line: &'_ str| {
+        let mut ends = line.match_indices([':', '-']).map(|(at, _)| &line[..at]);
+        ends.find(|start| !paths_in(start).is_empty() && !start.contains(' ')).map(str::to_owned)
+    };
+    let counts = output.lines().take(50 * MOST).filter_map(path_at_start).dedup_with_count();
+    let from = context.root.path.join(&**folder);
+    // One line of a file is a match, and not yet a read.
+    let read = counts.filter(|(lines, _)| *lines > 1).map(|(_, path)| path).unique().take(MOST);
+    read.filter_map(|path| context.root.locate(&from, &path)).collect()
+}
+
+pub fn searches(line: &str) -> bool {
+    let is_search = |step: &Step| {
+        SEARCHERS.contains(&step.program.as_str())
+            || (step.program == "git" && step.arguments.first().is_some_and(|it| it == "grep"))
+    };
+    shell::steps(line).iter().any(is_search)
+}
+
+/// The files that a word with one `*` in its last part stands for, or else the word itself.
+fn expanded(from: &Path, word: String) -> Vec<String> {
+    let (folder, name) = word.rsplit_once('/').unwrap_or((".", &word));
+    let Some((start, end)) = name.split_once('*') else { return vec![word] };
+    let entries = from.join(folder).read_dir().into_iter().flatten().flatten();
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    let fitting = names.filter(|name| name.starts_with(start) && name.ends_with(end)).take(MOST);
+    fitting.map(|name| format!("{folder}/{name}")).collect()
 }
 
 /// Whether a line may write a file of code, wherever that is.
@@ -96,7 +134,7 @@ fn uses(part: &Part) -> Vec<(String, Use)> {
             && SIGNS_OF_WRITING.iter().any(|sign| script.contains(sign)) =>
         {
             words = paths_in(&script);
-            Some(Use::Written(Target::Texts(pieces(&script, &['\'', '"', '\n']))))
+            Some(Use::Written(Target::Texts(pieces(&script, &['\'', '"', '\n'], SHORTEST_TEXT))))
         }
         _ => None,
     };
@@ -126,12 +164,16 @@ fn sed_target(operands: &[String]) -> Target {
     }
     let delimiter = script.strip_prefix('s').and_then(|rest| rest.chars().next()).unwrap_or('/');
     let pattern = script.split(delimiter).nth(1).unwrap_or_default();
-    Target::Texts(pieces(&pattern.replace(".*", "\n"), &['\\', '\n', '^', '$', '[', ']']))
+    Target::Texts(pieces(
+        &pattern.replace(".*", "\n"),
+        &['\\', '\n', '^', '$', '[', ']'],
+        SHORTEST_PATTERN,
+    ))
 }
 
-fn pieces(script: &str, separators: &[char]) -> Vec<String> {
+fn pieces(script: &str, separators: &[char], shortest: usize) -> Vec<String> {
     let pieces = script.split(separators).map(|piece| piece.trim_start_matches(['-', '+']).trim());
-    pieces.filter(|piece| piece.len() >= SHORTEST_TEXT).take(10 * MOST).map(Into::into).collect()
+    pieces.filter(|piece| piece.len() >= shortest).take(10 * MOST).map(Into::into).collect()
 }
 
 /// The words of a script or a patch that look like the paths of code.

@@ -178,7 +178,9 @@ impl Run {
 
     /// Whether any test ran.
     pub fn tested(&self) -> bool {
-        self.reading.ran.map_or(self.steps.iter().any(Step::is_test), |ran| ran > 0)
+        self.reading
+            .ran
+            .map_or(self.steps.iter().any(|it| it.is_test() && !it.runs_no_test()), |ran| ran > 0)
     }
 }
 

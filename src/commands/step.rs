@@ -1,6 +1,7 @@
 //! One program of a command line, classified by its words. Nothing is run.
 
 use super::launchers::name;
+use crate::base::words;
 
 pub(super) const TEST_RUNNERS: &[&str] = &[
     "pytest",
@@ -179,6 +180,15 @@ impl Step {
         self.program == "git"
             && self.arguments.first().is_some_and(|it| CHANGE_FILES.contains(&it.as_str()))
             && !has(&["list", "show", "drop", "-b", "-c", "--staged", "--soft"])
+    }
+
+    /// Whether it only lists or compiles its tests, or prints what it would do.
+    pub fn runs_no_test(&self) -> bool {
+        let flags = "--collect-only --co --list -list --listTests --no-run --dry-run --setup-plan --fixtures";
+        self.arguments.iter().any(|word| {
+            words::is_in(flags, word)
+                || (word == "-n" && ["make", "just"].contains(&self.program.as_str()))
+        })
     }
 
     pub fn is_linter(&self) -> bool {

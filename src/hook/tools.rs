@@ -62,6 +62,10 @@ pub fn after(agent: Agent, payload: &Value, has_failed: bool) -> Option<Event> {
         _ if has_failed || payload["tool_response"]["error"].is_object() => None,
         "apply_patch" => Some(Event::Edit(patch(&input))),
         name if EDITORS.contains(&name) => Some(Event::Edit(edit(&input))),
+        "grep" => {
+            let output = payload["tool_response"]["content"].as_str()?.into();
+            Some(Event::Search { path: text(&input, PATHS).into(), output })
+        }
         name if POLLERS.contains(&name) => shell::poll(agent, payload, &input),
         name if READERS.contains(&name) => {
             Some(Event::Read { path: text(&input, PATHS).into(), lines: lines_read(&input) })

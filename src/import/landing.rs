@@ -10,10 +10,10 @@ use lru::LruCache;
 use memchr::memmem;
 
 use crate::anchor;
-use crate::base::lines::Lines;
-use crate::base::{RepoPath, Time};
+use crate::base::git::Git;
+use crate::base::{RepoPath, Time, text};
 use crate::changes::history::Commit;
-use crate::failures::tested_code::{Site, source_at};
+use crate::failures::tested_code::Site;
 use crate::map::Source;
 use crate::store::Anchor;
 use crate::transcript::Hunk;
@@ -25,7 +25,7 @@ const MOST_COMMITS: usize = 6;
 const AMENDED_WITHIN_MS: i64 = 3_600_000;
 /// A shorter line, such as `return nil`, says nothing of where it came from.
 const SHORTEST_LINE: usize = 8;
-const CACHED: NonZeroUsize = NonZeroUsize::new(16).expect("it is not zero");
+const CACHED: NonZeroUsize = NonZeroUsize::new(256).expect("it is not zero");
 
 /// One hunk of an edit.
 #[derive(Clone)]
@@ -45,11 +45,13 @@ pub struct Landed {
     pub lines: Vec<String>,
 }
 
+/// Commits, each with the second at which it was last amended or rebased.
+type Log = Vec<(i64, Commit)>;
+
 pub struct Landings<'a> {
     pub context: &'a Context<'a>,
     /// The commits of a file from a day on, the oldest first.
-    commits: RefCell<LruCache<(RepoPath, i64), Vec<Commit>>>,
-    versions: RefCell<LruCache<(RepoPath, String), Option<Arc<Source>>>>,
+    commits: RefCell<LruCache<(RepoPath, i64), Log>>,
 }
 
 impl Change {
@@ -66,10 +68,9 @@ impl Change {
     /// The lines of a text that are its work, each with its one-based number. A change that adds none
     /// is known by its surroundings.
     fn lines_in(&self, text: &str) -> Vec<(u32, String)> {
-        let index = Lines::new(text);
         let only_place = |part: &str| {
             let at = memmem::find_iter(text.as_bytes(), part).exactly_one().ok()?;
-            Some(index.line_of(at) as u32 + 1)
+            Some(memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() as u32 + 1)
         };
         let after = &self.hunk.after;
         let whole = Some(after.trim()).filter(|it| it.len() >= SHORTEST_LINE).and_then(only_place);
@@ -127,11 +128,7 @@ impl Landed {
 
 impl<'a> Landings<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        Self {
-            context,
-            commits: LruCache::new(CACHED).into(),
-            versions: LruCache::new(CACHED).into(),
-        }
+        Self { context, commits: LruCache::new(CACHED).into() }
     }
 
     /// The functions, or files, that have some of the changes. Those with the most come first.
@@ -148,13 +145,19 @@ impl<'a> Landings<'a> {
 
     fn in_file(&self, path: &RepoPath, changes: &[&Change]) -> Vec<Landed> {
         let commits = self.commits_since(path, changes[0].time);
-        let versions = commits.into_iter().map(Some).chain([None]).filter_map(|commit| {
-            let source = self.version(path, commit.as_ref())?;
-            let count: usize = changes.iter().map(|it| it.lines_in(&source.text).len()).sum();
-            Some((count, commit, source))
-        });
-        let first_with_most = versions.min_by_key(|(count, ..)| std::cmp::Reverse(*count));
-        let Some((_, commit, source)) = first_with_most else { return Vec::new() };
+        let names = commits.iter().map(|commit| Git::file_at(&commit.id, path)).collect_vec();
+        let git = self.context.root.git.as_ref().filter(|_| !names.is_empty());
+        let blobs = git.and_then(|git| git.blobs(&names).ok()).unwrap_or_default();
+        let committed = commits
+            .into_iter()
+            .zip(blobs)
+            .filter_map(|(commit, blob)| Some((Some(commit), text::decode(&blob?)?.into_owned())));
+        let versions = committed.chain(self.context.code.saved_text(path).map(|text| (None, text)));
+        let count = |text: &str| changes.iter().map(|it| it.lines_in(text).len()).sum::<usize>();
+        let counted = versions.map(|(commit, text)| (count(&text), commit, text));
+        let first_with_most = counted.min_by_key(|(count, ..)| std::cmp::Reverse(*count));
+        let Some((1.., commit, text)) = first_with_most else { return Vec::new() };
+        let source = Arc::new(Source::parse(path.clone(), text.into()));
         let mut landed: Vec<Landed> = Vec::new();
         for change in changes {
             for (number, line) in change.lines_in(&source.text) {
@@ -182,27 +185,21 @@ impl<'a> Landings<'a> {
     fn commits_since(&self, path: &RepoPath, time: Time) -> Vec<Commit> {
         let Some(git) = &self.context.root.git else { return Vec::new() };
         let list = || {
-            let since = format!("--max-age={}", (time.seconds() - 2 * 86_400).max(1));
-            let log = git.text(&["log", "--no-merges", &since, "--format=%H %at %s", "--", path]);
-            let commits =
-                Vec::from_iter(log.unwrap_or_default().lines().rev().filter_map(Commit::parse));
-            commits.into_iter().sorted_by_key(|commit| commit.time).collect()
+            let since = format!("--max-age={}", (time.seconds() - 86_400).max(1));
+            let log =
+                git.text(&["log", "--no-merges", &since, "--format=%ct %H %at %s", "--", path]);
+            let parse = |line: &str| {
+                let (committed, rest) = line.split_once(' ')?;
+                Some((committed.parse().ok()?, Commit::parse(rest)?))
+            };
+            let commits = Vec::from_iter(log.unwrap_or_default().lines().rev().filter_map(parse));
+            commits.into_iter().sorted_by_key(|(_, commit)| commit.time).collect()
+        };
+        let is_later = |(committed, commit): &&(i64, Commit)| {
+            *committed >= time.seconds() && commit.time.0 > time.0 - AMENDED_WITHIN_MS
         };
         let mut cache = self.commits.borrow_mut();
-        let later = cache.get_or_insert((path.clone(), time.day()), list).iter();
-        later
-            .filter(|it| it.time.0 > time.0 - AMENDED_WITHIN_MS)
-            .take(MOST_COMMITS)
-            .cloned()
-            .collect()
-    }
-
-    fn version(&self, path: &RepoPath, commit: Option<&Commit>) -> Option<Arc<Source>> {
-        let read = || match self.context.root.git.as_ref().zip(commit) {
-            Some((git, commit)) => source_at(git, &commit.id, path).map(Arc::new),
-            None => self.context.code.saved_source(path),
-        };
-        let key = (path.clone(), commit.map(|it| it.id.clone()).unwrap_or_default());
-        self.versions.borrow_mut().get_or_insert(key, read).clone()
+        let later = cache.get_or_insert((path.clone(), time.day()), list).iter().filter(is_later);
+        later.take(MOST_COMMITS).map(|(_, commit)| commit.clone()).collect()
     }
 }

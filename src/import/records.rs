@@ -7,8 +7,10 @@ use serde::Serialize;
 
 use super::landing::{Change, Landed, Landings};
 use super::title;
-use crate::base::{RepoPath, Time, hash, limits, redact, text};
+use crate::base::{RepoPath, Time, hash, limits, redact, text, words};
+use crate::changes::lines;
 use crate::failures::pending::{self, FunctionEdit};
+use crate::failures::tested_code::Site;
 use crate::map::Role;
 use crate::store::python::task_type;
 use crate::store::{
@@ -93,7 +95,9 @@ pub fn strategy(
         Vec::from_iter(landed.iter().filter(|it| Role::from_path(it.site.path()).is_code()));
     let main = landed.first().filter(|_| !task.has_failed && lines * 2 >= written)?;
     let of_commit = || title::of_commit(&landed).filter(|_| is_most_of_commit(context, &landed));
-    let title = title::of_goal(&task.goal, task.standing, &landed).or_else(of_commit)?;
+    let title = title::of_goal(&task.goal, task.standing, &landed);
+    // A commit that only adds tests or comments is of use only as the answer to a goal.
+    let title = title.or_else(|| changes_behaviour(main).then(of_commit)?)?;
     let id = Kind::Strategy.id(&goal_key(&title));
     let anchors = landed.iter().take(MOST_ANCHORS).map(|it| it.anchor(context)).collect_vec();
     if context.place(&anchors[0]).is_lost() {
@@ -122,6 +126,11 @@ pub fn strategy(
     Some(Found { id_by_hooks: Kind::Strategy.id(&goal_key(&task.goal)), ..found })
 }
 
+fn changes_behaviour(landed: &Landed) -> bool {
+    let is_code = |line: &String| !lines::code_lines(landed.site.path(), line).is_empty();
+    !landed.site.is_test_code() && landed.lines.iter().any(is_code)
+}
+
 /// Otherwise the commit's subject may be about other work. Many added lines are too short to be traced,
 /// so a third of them is enough.
 fn is_most_of_commit(context: &Context, landed: &[&Landed]) -> bool {
@@ -147,6 +156,7 @@ pub fn fixed(
     earlier: &[Change],
     fix: &[Change],
     time: Time,
+    spans_turns: bool,
 ) -> Vec<Found> {
     let context = landings.context;
     if fix.iter().any(|change| Role::from_path(&change.path) != Role::Code) {
@@ -159,7 +169,14 @@ pub fn fixed(
     let own = net_lines(earlier);
     let mends_own_lines =
         fix.iter().any(|it| it.reversed().telling_lines().any(|line| own.contains(line)));
-    if !(1..=MOST_FUNCTIONS_OF_A_FIX).contains(&landed.len())
+    // Between two turns the user may have made the real fix, so then the test must name the function.
+    let is_named = |landed: &Landed| {
+        let tests = failures.iter().filter_map(|it| Site::of_anchor(context, it.test_anchor()?));
+        let name = landed.site.symbol().map(|symbol| symbol.name());
+        tests.into_iter().any(|test| words::names(test.text()).any(|it| Some(it) == name))
+    };
+    if (spans_turns && !landed.first().is_some_and(is_named))
+        || !(1..=MOST_FUNCTIONS_OF_A_FIX).contains(&landed.len())
         || lines * 2 < net_lines(fix).len()
         || landed.iter().any(|it| it.site.is_test_code())
         || mends_own_lines
@@ -228,17 +245,19 @@ pub fn attempt(
         still_failed: false,
         patches: vec![edit.patch()],
     };
+    let by_place = format!("a change to {}", place.site.name());
+    let title = title::standing_alone(goal).unwrap_or(&by_place);
     let note = Occurrence {
         kind: Kind::Note,
-        summary: format!("Tried and taken back: {goal}"),
+        summary: format!("Tried and taken back: {title}"),
         origin: origin_of(&place),
         files: vec![anchor.path.clone()],
         anchors: vec![anchor],
         ..Occurrence::default()
     };
     let verdict = Verdict { attempt: Some(attempt), ..Verdict::new(VerdictKind::Attempted) };
-    let found = Found::new(FoundKind::Attempt, attempt_note_id(goal), change.time, note);
-    (!goal.is_empty()).then(|| found.with(change.time, verdict))
+    let found = Found::new(FoundKind::Attempt, attempt_note_id(title), change.time, note);
+    Some(Found { id_by_hooks: attempt_note_id(goal), ..found.with(change.time, verdict) })
 }
 
 /// The lines that some changes added, without those that a later one of them removed.

@@ -38,6 +38,8 @@ struct OpenFailure {
     /// How many changes had been made when it first failed, and when it last did.
     first_seen: usize,
     last_seen: usize,
+    /// How many prompts there had been when it last did.
+    prompts: usize,
 }
 
 /// A prompt that rejected some changes.
@@ -231,8 +233,13 @@ impl<'a> Replay<'a> {
                 it.latest.failure.as_ref().map(|it| (it.test_file.clone(), it.name.clone()))
             };
             match self.open.iter_mut().find(|open| test(&open.record) == test(&record)) {
-                Some(open) => open.last_seen = seen,
-                None => self.open.push(OpenFailure { record, first_seen: seen, last_seen: seen }),
+                Some(open) => (open.last_seen, open.prompts) = (seen, self.prompts),
+                None => self.open.push(OpenFailure {
+                    record,
+                    first_seen: seen,
+                    last_seen: seen,
+                    prompts: self.prompts,
+                }),
             }
         }
         self.open.truncate(MOST_OPEN);
@@ -247,10 +254,12 @@ impl<'a> Replay<'a> {
             by_cause.into_iter().sorted_by_key(|(seen, _)| *seen)
         {
             if last_seen < self.changes.len() {
-                self.task.standing.has_fixed_a_test = true;
+                let spans_turns = failures.iter().any(|open| open.prompts != self.prompts);
                 let failures = failures.into_iter().map(|open| open.record).collect();
                 let (earlier, fix) = self.changes.split_at(first_seen);
-                let found = records::fixed(self.landings, failures, earlier, fix, time);
+                let found =
+                    records::fixed(self.landings, failures, earlier, fix, time, spans_turns);
+                self.task.standing.has_fixed_a_test |= !found.is_empty();
                 self.keep(found);
             }
         }

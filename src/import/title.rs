@@ -45,7 +45,7 @@ const NO_REQUEST: &str = "what what's why how where when which who is are was we
     have has isn't don't doesn't didn't check review explain look tell investigate analyze read compare no but \
     wait question q if for";
 /// Words of a chat, or that point at something which only the chat knows.
-const CHATTER: &str = "i i'm i'd i'll me my you you've your we we'll we're us our it's that's these those them \
+const CHATTER: &str = "i i'm i'd i'll me my you you've your we we'll we're us our it's let's that's this these those them \
     same above again back here maybe perhaps feedback comments suggestions issues pr";
 /// Words that any task may have.
 const GENERIC: &str = "add fix test simple change update use make code error file function new more some lint \
@@ -61,8 +61,8 @@ pub struct Standing {
     pub has_fixed_a_test: bool,
 }
 
-/// The goal without its opener, if it can be the title.
-pub fn of_goal(goal: &str, standing: Standing, landed: &[&Landed]) -> Option<String> {
+/// The goal without its opener, if it is a sentence that can be understood outside its chat.
+pub fn standing_alone(goal: &str) -> Option<&str> {
     let title = without_openers(goal);
     let is_polite = title.len() < goal.len() && is_in(REQUESTS, plain_words(title).first()?);
     let title = if is_polite { title.trim_end_matches('?') } else { title };
@@ -79,6 +79,13 @@ pub fn of_goal(goal: &str, standing: Standing, landed: &[&Landed]) -> Option<Str
     {
         return None;
     }
+    Some(title)
+}
+
+/// The same, if it also fits the code.
+pub fn of_goal(goal: &str, standing: Standing, landed: &[&Landed]) -> Option<String> {
+    let title = standing_alone(goal)?;
+    let plain = plain_words(title);
     let asked = telling_terms(title);
     let shared = |texts: Vec<String>| {
         let known: FxHashSet<Term> = texts.iter().flat_map(|text| telling_terms(text)).collect();

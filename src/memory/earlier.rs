@@ -12,9 +12,9 @@ use crate::workspace::Context;
 const MOST_COMPARED: usize = 200;
 const MOST_RIVALS: usize = 3;
 
-/// The id of a standing decision or rule that says just the same at the same place. So adding one
+/// A standing decision or rule that says just the same at the same place. So adding one
 /// again, to pin it twice or to name what it supersedes, leaves one record.
-pub fn same_rule(context: &Context, new: &Occurrence) -> Result<Option<String>> {
+pub fn same_rule(context: &Context, new: &Occurrence) -> Result<Option<Record>> {
     if new.kind != Kind::Decision && !new.pinned {
         return Ok(None);
     }
@@ -22,12 +22,13 @@ pub fn same_rule(context: &Context, new: &Occurrence) -> Result<Option<String>> 
     let place = |it: &Occurrence| it.anchors.iter().map(Anchor::address).collect_vec();
     let is_same = |record: &Record| {
         let old = &record.latest;
-        (old.kind, old.scope, old.pinned) == (new.kind, new.scope, new.pinned)
+        (old.kind == new.kind || new.pinned)
+            && old.scope == new.scope
             && old.summary == summary
             && (new.detail.is_empty() || old.detail == new.detail)
             && place(old) == place(new)
     };
-    Ok(standing(context)?.into_iter().find(is_same).map(|record| record.id))
+    Ok(standing(context)?.into_iter().find(is_same))
 }
 
 /// The other standing decisions at the place of a new one. For one with no place, they are those with

@@ -10,6 +10,7 @@ use super::target::Target;
 use super::{Choices, Reply, Request};
 use crate::base::{Error, Result, limits};
 use crate::recall::{Filter, Recalled};
+use crate::render::agent_note;
 use crate::render::record::Change;
 use crate::resume::rules::Rules;
 use crate::store::{INCIDENT_PREFIX, Kind, Occurrence, Record, Scope, Status};
@@ -103,22 +104,33 @@ pub struct Add {
 }
 
 impl Request for Add {
-    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+    fn run(mut self, context: &Context) -> Result<impl Reply + 'static> {
         if self.scope == Scope::User && self.at.is_some() {
             let message =
                 "a record of user scope is for every repository, so it has no place in one";
             return Err(Error::usage(message, "leave out --at, or --scope"));
         }
-        self.check_pin()?;
-        let older = recall::find_all(context, &self.supersedes)?;
-        let older = older.iter().map(|recalled| &recalled.record).collect_vec();
+        let replaced = recall::find_all(context, &self.supersedes)?;
+        let mut older = replaced.iter().map(|recalled| recalled.record.clone()).collect_vec();
         if let Some(Record { id, .. }) = older.iter().find(|it| it.latest.kind.is_problem()) {
             return Err(Error::invalid(
                 format!("{id} is a failure or a finding, which cannot be superseded"),
                 format!("run `aictx memory resolve {id}`"),
             ));
         }
-        let target = self.at.map(|at| Target::parse(context, &at)).transpose()?;
+        // A record takes over the standing and the place of the one that it replaces.
+        if self.kind == Kind::Note && older.iter().any(|it| it.latest.kind == Kind::Decision) {
+            self.kind = Kind::Decision;
+        }
+        self.pin |=
+            older.iter().any(Record::is_pinned) && matches!(self.kind, Kind::Decision | Kind::Note);
+        self.check_pin()?;
+        let place = replaced.iter().flat_map(Recalled::living_places).next();
+        let inherited = place.filter(|_| self.scope != Scope::User).map(|place| Target {
+            path: place.path.clone(),
+            line: place.symbol.is_some().then_some(place.line),
+        });
+        let target = self.at.map(|at| Target::parse(context, &at)).transpose()?.or(inherited);
         let source = target.as_ref().map(|target| target.source(context)).transpose()?;
         let line = target.and_then(|target| target.line);
         let mut occurrence = Occurrence {
@@ -135,11 +147,14 @@ impl Request for Add {
         let files = context.locate_all(&self.files);
         memory::anchor_to(context, &mut occurrence, source.as_deref(), line, files);
         let id = match memory::same_rule(context, &occurrence)? {
-            Some(id) if older.iter().all(|record| record.id != id) => id,
-            _ => memory::add(context, occurrence)?,
+            Some(same) if (same.is_pinned() || !self.pin) && !older.contains(&same) => same.id,
+            same => {
+                older.extend(same.filter(|same| !older.contains(same)));
+                memory::add(context, occurrence)?
+            }
         };
         // A strategy that is added again keeps its id, and must not retire itself.
-        memory::supersede(context, &older.into_iter().filter(|it| it.id != id).collect_vec(), &id)?;
+        memory::supersede(context, &older.iter().filter(|it| it.id != id).collect_vec(), &id)?;
         let recalled = recall::find(context, &id)?;
         let rivals = memory::rival_decisions(context, &recalled)?;
         let mut advice = rivals.iter().map(render::record::rival_decision).collect_vec();
@@ -160,8 +175,8 @@ impl Add {
             return Err(Error::usage(message, "make it a decision or a note"));
         }
         let hint = "keep the rule short, and put its reasons in --detail".into();
-        limits::check("a pinned rule", self.text.trim().len(), limits::RULE)
-            .map_err(|error| Error { hint, ..error })
+        let bytes = agent_note::quoted_within(&self.text, usize::MAX).len() - "\"\"".len();
+        limits::check("a pinned rule", bytes, limits::RULE).map_err(|error| Error { hint, ..error })
     }
 }
 

@@ -80,7 +80,7 @@ fn events_and_matchers(agent: Agent) -> &'static [(&'static str, &'static str)] 
             ("PreToolUse", "Bash|Edit|Write|MultiEdit|mcp__.*aictx__.*"),
             (
                 "PostToolUse",
-                "Bash|Edit|Write|MultiEdit|NotebookEdit|Read|TaskOutput|mcp__.*aictx__.*",
+                "Bash|Edit|Write|MultiEdit|NotebookEdit|Read|Grep|TaskOutput|mcp__.*aictx__.*",
             ),
             ("PostToolUseFailure", "Bash|mcp__.*aictx__.*"),
             ("Stop", ""),

@@ -49,6 +49,11 @@ pub enum Event {
         /// They count from one.
         lines: RangeInclusive<u32>,
     },
+    /// A tool has searched a file or a folder, and shown some lines.
+    Search {
+        path: String,
+        output: String,
+    },
     /// A message from the model to its user.
     Message(String),
     /// With the model's last message, if the agent gives that here.
@@ -124,7 +129,7 @@ impl Event {
                     conversation.edit_log.begin_turn();
                 }
             }
-            Self::SubagentStart | Self::BeforeEdit(_) => {}
+            Self::SubagentStart | Self::BeforeEdit(_) | Self::Search { .. } => {}
             Self::Edit(_) => edits.iter().for_each(|edit| conversation.add_edit(edit.clone())),
             Self::Read { path, .. } => {
                 let paths = context.locate_all(std::slice::from_ref(path));

@@ -103,6 +103,9 @@ fn respond(
             on_command(context, &conversation, &shown, &command, &ending)?
         }
         Event::BackgroundEnd(ended) => on_background_end(context, &before, &ended)?,
+        Event::Search { path, output } => {
+            on_search(context, &shown, Some(&path), &output, &context.folder())?
+        }
         Event::BeforeEdit(files) => before_edit(context, &shown, &files)?,
         Event::Edit(files) => on_edit(context, &shown, &files)?,
         Event::Read { path, lines } => Response::of_code(
@@ -220,8 +223,8 @@ fn on_command(
 ) -> Result<Response> {
     let folder = conversation.folder_of(command);
     let mut response = Response::default();
-    let files =
-        named_files::of_line(context, command, folder.clone().unwrap_or_else(|| context.folder()));
+    let began_in = folder.clone().unwrap_or_else(|| context.folder());
+    let files = named_files::of_line(context, command, began_in.clone());
     if !shell::only_looks(command) {
         let command = &text::cut(command, limits::TEXT);
         response =
@@ -238,7 +241,23 @@ fn on_command(
         Use::Written(_) => None,
     });
     response.add(Response::of_code(context, shown, read)?);
+    if !ending.output.is_empty() && named_files::searches(command) {
+        response.add(on_search(context, shown, None, &ending.output, &began_in)?);
+    }
     Ok(response)
+}
+
+/// The output of a search in one file does not name it.
+fn on_search(
+    context: &Context,
+    shown: &Shown,
+    path: Option<&str>,
+    output: &str,
+    folder: &RepoPath,
+) -> Result<Response> {
+    let mut paths = named_files::in_search_output(context, output, folder);
+    paths.extend(path.and_then(|path| context.locate(path).ok()));
+    Response::of_code(context, shown, paths.into_iter().map(|path| (path, Focus::Output(output))))
 }
 
 /// A command during which the code was edited says nothing certain of either version.

@@ -115,7 +115,12 @@ pub fn before_command(context: &Context, line: &str) -> Vec<Note> {
     let mut mistakes = known.remedied(context).collect_vec();
     if !mistakes.is_empty() {
         let locate = |from: &RepoPath, to: &str| context.folder_after_cd(from, to);
-        let checks = invocation::of_run(&Run::new(line, context.folder(), locate), locate);
+        let run = Run::new(line, context.folder(), locate);
+        let mut checks = invocation::of_run(&run, locate);
+        // An earlier part of the line may supply what was missing.
+        checks.retain(|check| {
+            !check.follows_other_work || run.steps.iter().all(|it| it.checks() || it.is_viewer())
+        });
         mistakes
             .retain(|it| checks.iter().any(|check| known_commands::is_same(&check.form, &it.form)));
     }

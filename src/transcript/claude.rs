@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Action, Ending, Hunk, Waiting, text_of};
+use super::{Action, Ending, Hunk, Waiting, may_edit, text_of};
 use crate::base::capture::{self, Capture};
 
 /// The kinds of subagent that cannot edit.
@@ -48,6 +48,15 @@ impl Reader {
             }
         }
         let text = text_of(content);
+        let queued = row["attachment"]["prompt"].as_str().unwrap_or(&text);
+        for ended in notifications(queued) {
+            let command = self.running.take(ended.id);
+            actions.extend(
+                command.map(|(folder, line)| {
+                    (folder, Action::Command { line, ending: ended.ending() })
+                }),
+            );
+        }
         let is_by_program =
             ["isMeta", "isCompactSummary", "isSidechain"].iter().any(|it| row[it] == true)
                 || text.starts_with("[Request interrupted");
@@ -90,6 +99,7 @@ impl Reader {
             {
                 Action::HiddenWork
             }
+            _ if may_edit(&name) => Action::HiddenWork,
             _ => return None,
         };
         Some((folder, action))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 use serde_json::Value;
 
-use super::{Action, Ending, Waiting, patch, text_of};
+use super::{Action, Ending, Waiting, may_edit, patch, text_of};
 use crate::base::capture::Capture;
 use crate::base::{fs, json};
 
@@ -49,7 +49,12 @@ impl Reader {
                 .filter(|it| !it.starts_with("# AGENTS.md instructions"))
                 .map(Action::Prompt),
             ("message", Some("assistant")) => Some(Action::Message(text())),
-            ("function_call", _) if item["name"] == "spawn_agent" => Some(Action::HiddenWork),
+            ("function_call", _)
+                if item["name"] == "spawn_agent"
+                    || (item["namespace"].is_string() && may_edit(&text_of(&item["name"]))) =>
+            {
+                Some(Action::HiddenWork)
+            }
             ("function_call" | "custom_tool_call", _) => {
                 self.call(id, item).into_iter().for_each(|call| self.calls.add(id, call));
                 None

@@ -20,7 +20,7 @@ use self::rows::Rows;
 use crate::base::{IoContext, Result, Time};
 
 /// An agent names its folder within this many rows.
-const ROWS_BEFORE_FOLDER: usize = 200;
+const ROWS_BEFORE_FOLDER: usize = 10_000;
 /// How many tool calls may wait for their results. The rest were interrupted.
 const MOST_WAITING: usize = 64;
 
@@ -138,6 +138,13 @@ impl<T> Waiting<T> {
         let index = self.0.iter().rposition(|(known, _)| known == id)?;
         Some(self.0.remove(index).1)
     }
+}
+
+/// Whether a tool whose calls are not understood, such as one of an MCP server, may change files.
+fn may_edit(tool: &str) -> bool {
+    let verbs =
+        ["edit", "replace", "insert", "patch", "rename", "refactor", "write_file", "create_file"];
+    verbs.iter().any(|verb| tool.to_lowercase().contains(verb))
 }
 
 /// A message's text, which is a string or a list of blocks.

@@ -10,9 +10,9 @@ use serde_json::Value;
 use crate::base::{json, platform};
 
 /// A row that is longer than this after its strings are shortened is skipped.
-const MOST_ROW_BYTES: usize = 4 << 20;
+const MOST_ROW_BYTES: usize = 1 << 20;
 /// A long string keeps this much of its start, and between this and twice this of its end.
-const KEPT_BYTES: usize = 256 << 10;
+const KEPT_BYTES: usize = 64 << 10;
 /// `capture::NOTICE`, as JSON.
 const NOTICE: &[u8] = br"\n[... truncated ...]\n";
 

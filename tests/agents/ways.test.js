@@ -150,6 +150,8 @@ test("claude's plugin installs from git, and beside init's hooks nothing is reco
 for (const [name, agent] of Object.entries({ claude, codex })) {
   test(`import finds in ${name}'s own transcript what its hooks would have recorded`, async (t) => {
     const { scratch, run, failures, file } = await setUp(t, name);
+    // The fix must be new to the history, as the first commit may be of the same second.
+    scratch.shell("git checkout --quiet --orphan fresh && git commit --quiet --message Start");
     const steps = [agent.shell(TESTS), agent.read(file), agent.edit(file, BROKEN, MENDED), agent.shell(TESTS)];
     await run([...steps, { text: "Multiplied by the sign." }]);
     scratch.shell("git commit --quiet --all --message 'Keep the sign'");

@@ -28,7 +28,8 @@ fn a_decision_comes_when_its_own_function_is_read_or_about_to_be_edited() {
     let patch = format!(
         "*** Update File: {MONEY}\n@@\n-    sign = -1 if text.startswith(\"-\") else 1\n+    x\n"
     );
-    let ways: [&dyn Fn(&Chat) -> String; 7] = [
+    let found = function.lines().map(|line| format!("{MONEY}-1-{line}\n")).collect::<String>();
+    let ways: [&dyn Fn(&Chat) -> String; 9] = [
         &|chat| {
             tool(
                 chat,
@@ -50,6 +51,10 @@ fn a_decision_comes_when_its_own_function_is_read_or_about_to_be_edited() {
         &|chat| tool(chat, "PreToolUse", "apply_patch", json!({"command": patch}), json!({})),
         &|chat| chat.ran("cd src && head -7 ledger/money.py", &function),
         &|chat| chat.before(&format!("sed -i 's/sign = -1/sign = 1/' {MONEY}")),
+        &|chat| chat.ran("grep -rn -A5 parse_amount src", &found),
+        &|chat| {
+            tool(chat, "PostToolUse", "Grep", json!({"pattern": "x"}), json!({"content": found}))
+        },
         &|chat| chat.before(&format!("sed -i 6d {MONEY}")),
         &|chat| {
             chat.before(&format!(
@@ -57,7 +62,7 @@ fn a_decision_comes_when_its_own_function_is_read_or_about_to_be_edited() {
             ))
         },
     ];
-    for (way, session) in ways.into_iter().zip(["a", "b", "c", "d", "e", "f", "g"]) {
+    for (way, session) in ways.into_iter().zip(["a", "b", "c", "d", "e", "f", "g", "h", "i"]) {
         let mut chat = repo.chat(session);
         let told = way(&chat);
         assert!(told.contains("Whole cents") && !told.contains("Two places"), "{session}: {told}");
@@ -65,7 +70,7 @@ fn a_decision_comes_when_its_own_function_is_read_or_about_to_be_edited() {
         chat.subagent = Some("one");
         assert_eq!(way(&chat), told);
     }
-    let chat = repo.chat("h");
+    let chat = repo.chat("z");
     assert_eq!(chat.ran(&format!("grep -n def {MONEY}"), "4:def parse_amount(text):\n"), "");
     assert_eq!(chat.before(&format!("echo 'X = 1' >> {MONEY}")), "");
     assert!(chat.before(&format!("cat > {MONEY} <<E\nE")).contains("Two places"));

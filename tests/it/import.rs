@@ -118,9 +118,17 @@ fn work_that_never_landed_or_whose_cause_is_hidden_leaves_no_record() {
             .row("user", json!("do the same there"))
             .run("python3 -m unittest", &format!("Exit code 1\n{FAILED}"))
     };
-    let hidden = [start().run("git stash", ""), start().tool("Agent", json!({}), "Done")];
+    let hidden = [
+        start().run("git stash", ""),
+        start().tool("Agent", json!({}), "Done"),
+        start().tool("mcp__x__replace_symbol", json!({}), "Done"),
+    ];
+    let by_user =
+        start().edit("x = 1", "sign = \"-\" if cents").row("user", json!("I fixed it myself"));
     let hidden = hidden.map(|it| it.edit(BROKEN, MENDED));
-    for transcript in hidden.into_iter().chain([start().edit(BROKEN, "sign = something_else if")]) {
+    for transcript in
+        hidden.into_iter().chain([start().edit(BROKEN, "sign = something_else if"), by_user])
+    {
         transcript.run("python3 -m unittest", PASSED).save(&repo, "a");
         assert_eq!(repo.json("import --dry-run")["records"], json!([]));
     }

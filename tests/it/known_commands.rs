@@ -130,3 +130,35 @@ fn a_command_that_was_only_reported_is_not_called_successful() {
         ". | .venv/bin/pytest | previous_successful_command"
     );
 }
+
+#[test]
+fn another_suite_or_a_dropped_setting_is_no_remedy() {
+    let missing = "Error: Cannot find module './gone.js'\n";
+    for (bad, output, good) in [
+        ("npm run test:e2e", missing, "npm test"),
+        ("npx playwright test", "sh: 1: playwright: not found\n", "npm test"),
+        ("go test ./...", "bash: go: command not found\n", "python3 -m unittest"),
+        ("TZ=Asia/Tokyo python3 -m unittest", FAILED, "python3 -m unittest"),
+        ("python3 tests/runtests.py --settings=pg", NO_MODULE, "python3 tests/runtests.py"),
+    ] {
+        let repo = enabled();
+        failed(&repo.chat("a"), bad, output);
+        repo.chat("a").ran(good, PASSED);
+        assert_eq!(repo.chat("b").before(bad), "", "{bad}");
+        assert!(output != missing || repo.statuses() == ["open"]);
+    }
+}
+
+#[test]
+fn a_warning_ends_once_what_was_missing_is_there() {
+    let repo = enabled();
+    let chat = repo.chat("a");
+    failed(&chat, "python3 -m pytest", NO_PYTEST);
+    failed(&chat, "make test", "make: *** No rule to make target 'test'.  Stop.\n");
+    chat.ran(".venv/bin/pytest", PYTEST_PASSED);
+    assert_eq!(repo.chat("b").start().matches("then worked").count(), 2);
+    assert_eq!(chat.before("pip install pytest && python3 -m pytest"), "");
+    chat.ran("pip install pytest==8", "");
+    repo.write("Makefile", "test:\n");
+    assert!(!repo.chat("c").start().contains("then worked"));
+}

@@ -304,3 +304,23 @@ fn forgotten_work_leaves_no_attempt() {
     repo.git("checkout -q src");
     assert_eq!(repo.records(""), [Value::Null; 0]);
 }
+
+#[test]
+fn a_fix_that_a_merge_replaces_with_another_is_no_attempt() {
+    let repo = committed_bug();
+    repo.git("switch -qc theirs");
+    repo.replace(LIB, STOPGAP.0, STOPGAP.1);
+    repo.commit("Turn the sign");
+    repo.git("switch -q main");
+    assert!(!repo.run(TEST).0);
+    mend(&repo);
+    assert!(repo.run(TEST).0);
+    repo.commit("Keep the sign");
+    repo.git("merge -q -s ours --no-commit theirs");
+    repo.git(&format!("checkout theirs -- {LIB}"));
+    repo.commit("Merge");
+    assert!(repo.run(TEST).0);
+    let record = failure(&repo);
+    assert_eq!(record["attempts"], json!([]), "{record}");
+    assert_eq!(record["fix"]["summary"], "Keep the sign");
+}

@@ -129,7 +129,7 @@ fn arguments_are_taken_as_clients_send_them() {
     let old = session.call("memory_add", json!({"text": "12", "pin": "True"}));
     assert_eq!((&old["summary"], &old["pinned"]), (&json!("12"), &json!(true)));
     session.call("memory_add", json!({"text": "13", "supersedes": json!([old["id"]]).to_string()}));
-    assert!(repo.records("--pinned").is_empty());
+    assert_eq!(repo.records("--pinned")[0]["summary"], "13");
     assert_eq!(session.call("map_query", json!({"query": "a", "limit": "many"}))["ok"], false);
     session.send(r#"{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "aictx_memory_add", "arguments": {"text": "half \ud83d"}}}"#);
     assert_eq!(session.receive()["result"]["structuredContent"]["summary"], "half \u{fffd}");

@@ -61,7 +61,7 @@ fn the_rules_stay_within_their_limit_and_say_what_is_left_out() {
 fn a_superseded_decision_is_told_to_nobody_and_stays_in_why() {
     let repo = Repo::ledger();
     let at = format!("--at {MONEY}:4");
-    let old = decide(&repo, "parse_amount returns a float", &format!("{at} --pin"))["id"].take();
+    let old = decide(&repo, "parse_amount returns a float", &at)["id"].take();
     let old = old.as_str().unwrap();
     assert!(decide(&repo, "Two places", &format!("--at {MONEY}:11")).get("advice").is_none());
     let new = decide(&repo, "parse_amount returns an int", &at);
@@ -89,4 +89,16 @@ fn a_wrong_id_to_supersede_adds_nothing() {
             .contains("cannot be")
     );
     assert_eq!(repo.records("").len(), 1);
+}
+
+#[test]
+fn a_rule_stays_pinned_and_placed_through_its_replacements() {
+    let repo = Repo::ledger();
+    decide(&repo, "Use tabs", &format!("--at {MONEY}:4"));
+    let pinned = decide(&repo, "Use tabs", &format!("--at {MONEY}:4 --pin"));
+    assert!(pinned.get("advice").is_none());
+    let new = repo.json(&format!("memory add --text 'Use spaces' --supersedes {}", pinned["id"]));
+    assert_eq!((&new["kind"], &new["anchors"]), (&json!("decision"), &pinned["anchors"]));
+    let told = repo.chat("a").start();
+    assert!(told.contains("Use spaces") && !told.contains("tabs"), "{told}");
 }

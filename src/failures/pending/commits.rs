@@ -93,7 +93,8 @@ impl<'a> Versions<'a> {
         let format = format!("--format={}", Commit::FORMAT);
         let excluded = base.map(|base| format!("^{base}"));
         let options = ["log", "--no-merges", "--no-notes", "--topo-order", "--ignore-missing"];
-        let range = [MOST_COMMITS, &format, self.head];
+        // Without the full history, git leaves out the side of a merge whose version was dropped.
+        let range = ["--full-history", MOST_COMMITS, &format, self.head];
         let excluded = excluded.as_deref();
         let arguments = [&options[..], &range, excluded.as_slice(), &["--", path]];
         let log = self.git.text(&arguments.concat()).unwrap_or_default();

@@ -3,15 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use super::{FILE, KnownCommand, KnownCommands, Mistake, is_same};
-use crate::base::{RepoPath, Result, Time, hash, limits, redact, text};
+use crate::base::{RepoPath, Result, Time, hash, limits, redact, text, words};
 use crate::commands::invocation::{self, Invocation, Purpose};
 use crate::commands::output::{self, Class};
 use crate::commands::shell::Step;
-use crate::commands::{Outcome, Run};
+use crate::commands::{Outcome, Run, selection};
 use crate::workspace::Context;
 
 /// A command that works later than this is not taken for the answer to one that failed.
 const REMEDY_WITHIN_MS: i64 = 30 * 60_000;
+/// The status with which `timeout` ends.
+const TIMED_OUT: i32 = 124;
 /// Subcommands after which a program that could not start may do so.
 const INSTALLS: &[&str] = &["install", "add", "i", "ci", "sync", "venv", "get", "create"];
 
@@ -41,8 +43,8 @@ pub struct Seen<'a> {
     pub has_code_changed_since: &'a dyn Fn(Time) -> bool,
 }
 
-/// Saves what a run in this work tree teaches. Returns the mistakes that ended before any test, and
-/// that this run has shown to be no fault of the code.
+/// Saves what a run in this work tree teaches. Returns the mistakes that this run
+/// has shown to be no fault of the code.
 pub fn learn_from_run(context: &Context, run: &Run, output: &str) -> Result<Vec<Mistake>> {
     let seen = Seen {
         run,
@@ -78,9 +80,8 @@ impl KnownCommands {
     pub fn learn(&mut self, seen: &Seen) -> Vec<Mistake> {
         let run = seen.run;
         let checks = invocation::of_run(run, seen.locate);
-        let installs = run.steps.iter().any(|step| {
-            step.arguments.iter().take(3).any(|word| INSTALLS.contains(&word.as_str()))
-        });
+        let installs = run.steps.iter().any(installs);
+        self.mistakes.retain(|mistake| !run.steps.iter().any(|step| mistake.is_mended_by(step)));
         // After other work, it is not known which of the two made a later command succeed.
         if installs || checks.iter().all(|check| check.follows_other_work) {
             self.mistakes.retain(|it| {
@@ -104,7 +105,8 @@ impl KnownCommands {
             if has_passed || has_tested {
                 remedied.extend(self.add_working(seen, check, has_passed));
             }
-            if outcome == Outcome::Failed && count == 1 && !output::is_misuse(seen.output) {
+            let has_failed = outcome == Outcome::Failed && run.exit_code != Some(TIMED_OUT);
+            if has_failed && count == 1 && !output::is_misuse(seen.output) {
                 let kind = match has_tested {
                     true => FailureKind::InTests { ran: run.reading.ran.unwrap_or(0) },
                     false => FailureKind::BeforeTests,
@@ -140,9 +142,8 @@ impl KnownCommands {
         for mistake in &mut self.mistakes {
             if !seen.is_from_elsewhere && mistake.is_remedied_by(seen, check, has_passed) {
                 mistake.remedy = Some(form.clone());
-                let leaves_tests_out =
-                    ["--ignore", "--exclude"].iter().any(|it| form.line.contains(it));
-                if mistake.kind == FailureKind::BeforeTests && !leaves_tests_out {
+                let leaves_tests_out = selection::has_filter(&check.step);
+                if mistake.kind != FailureKind::CannotStart && !leaves_tests_out {
                     remedied.push(mistake.clone());
                 }
             }
@@ -164,7 +165,6 @@ impl KnownCommands {
             remedy: None,
             kind,
             choice: check.choice.clone(),
-            program: check.step.program.clone(),
             worktree: seen.worktree,
         });
     }
@@ -173,42 +173,57 @@ impl KnownCommands {
 impl Mistake {
     fn is_remedied_by(&self, seen: &Seen, check: &Invocation, has_passed: bool) -> bool {
         let (bad, good) = (&self.form, &check.form);
-        let is_same_aim = bad.purpose == good.purpose
-            && !is_same(bad, good)
-            && (bad.project == good.project || bad.key == good.key);
-        // Each linter or compiler has a job of its own, so only the same can stand in for it.
-        let is_same_job = bad.purpose == Purpose::Test
-            || self.program == check.step.program
-            || bad.key.rsplit(' ').next() == good.key.rsplit(' ').next();
+        let is_same_job = bad.job.name == good.job.name;
+        let is_same_project = bad.project == good.project;
+        // What was taken away, such as a build tag, may be just what showed a real fault.
+        let only_adds = || bad.settings.iter().all(|word| good.settings.contains(word));
         let covers_it = || {
-            let is_as_wide = match good.is_partial {
-                true => bad.key.rsplit(' ').next() == good.key.rsplit(' ').next(),
-                false => check.choice.is_empty() || check.choice == self.choice,
-            };
-            is_as_wide
+            is_same_job
+                && is_same_project
+                && only_adds()
+                && (check.choice.is_empty() || check.choice == self.choice)
+                // Other tests that pass say nothing about the ones that failed.
+                && (!good.is_partial
+                    || (bad.is_partial && bad.settings.last() == good.settings.last()))
                 && check.with_choice.is_some()
                 && !(seen.has_code_changed_since)(self.real_time)
         };
         self.remedy.is_none()
             && self.worktree == seen.worktree
             && (0..REMEDY_WITHIN_MS).contains(&(seen.time.0 - self.time.0))
-            && is_same_aim
-            && is_same_job
+            && bad.purpose == good.purpose
+            && !is_same(bad, good)
             && match self.kind {
-                FailureKind::CannotStart => true,
+                FailureKind::CannotStart => {
+                    (is_same_job && good.project.is_in(&bad.project))
+                        || (is_same_project && bad.job.is_guess_at(&good.job))
+                }
                 FailureKind::BeforeTests => covers_it(),
                 // A flaky test would pass with any other flag too. A new variable or launcher is
                 // seldom added without a reason.
                 FailureKind::InTests { ran } => {
-                    let start = |key: &'_ str| key.split(&self.program).next().map(str::to_owned);
+                    let start =
+                        |key: &'_ str| key.split(&check.step.program).next().map(str::to_owned);
                     has_passed
-                        && self.program == check.step.program
                         && start(&bad.key) != start(&good.key)
                         && seen.run.reading.ran.unwrap_or(0) >= ran
                         && covers_it()
                 }
             }
     }
+
+    /// Whether a step installs what its error says is missing.
+    fn is_mended_by(&self, step: &Step) -> bool {
+        let mut packages =
+            step.arguments.iter().skip(1).filter_map(|word| words::names(word).next());
+        installs(step)
+            && packages.any(|name| name.len() > 2 && words::names(&self.error).any(|it| it == name))
+    }
+}
+
+fn installs(step: &Step) -> bool {
+    step.arguments.iter().take(3).any(|word| INSTALLS.contains(&word.as_str()))
+        && step.program != "git"
 }
 
 fn start_error(seen: &Seen, step: &Step) -> Option<String> {

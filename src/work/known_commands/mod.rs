@@ -15,7 +15,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use self::learn::{Seen, learn_from_run};
-use crate::base::fs::ChecksummedFile;
+use crate::base::fs::{self, ChecksummedFile};
 use crate::base::{RepoPath, Result, Time};
 use crate::commands::invocation::{self, Form, Purpose};
 use crate::commands::test_command::{self, Source, TestCommand};
@@ -58,7 +58,6 @@ pub struct Mistake {
     real_time: Time,
     kind: learn::FailureKind,
     choice: Vec<String>,
-    program: String,
     /// A hash of the work tree's path. Another may have other packages installed.
     worktree: u64,
 }
@@ -83,6 +82,24 @@ impl KnownCommand {
         };
         let Form { line, folder, .. } = &self.form;
         TestCommand { command: line.clone(), folder: folder.shown().into(), source }
+    }
+}
+
+impl Mistake {
+    /// Whether the script or target that was missing has been added.
+    fn is_outdated(&self, context: &Context) -> bool {
+        let Form { job, project, .. } = &self.form;
+        let error = self.error.to_lowercase();
+        let was_missing = job.is_script
+            && ["missing script", "no rule to make"].iter().any(|it| error.contains(it));
+        let has = |file, text: String| {
+            let path = context.on_disk(&project.child(file));
+            path.and_then(|path| fs::read_text(&path))
+                .is_some_and(|all| format!("\n{all}").contains(&text))
+        };
+        was_missing
+            && (has("package.json", format!("\"{}\":", job.name))
+                || has("Makefile", format!("\n{}:", job.name)))
     }
 }
 
@@ -214,7 +231,10 @@ impl KnownCommands {
         // `conda activate` and `nvm use` are functions of an interactive shell.
         let needs_profile =
             [" activate ", "nvm use"].iter().any(|it| command.form.line.contains(it));
-        (!command.is_from_elsewhere && !command.form.is_partial && !needs_profile)
+        let is_secret =
+            |word: &String| word.split_once("=$").is_some_and(|(name, value)| name == value);
+        let needs_secret = command.form.settings.iter().any(is_secret);
+        (!command.is_from_elsewhere && !command.form.is_partial && !needs_profile && !needs_secret)
             .then(|| command.to_test_command())
     }
 
@@ -232,7 +252,7 @@ impl KnownCommands {
 
     /// The mistakes with a remedy that can be started from this work tree, the latest first.
     pub fn remedied<'a>(&'a self, context: &'a Context) -> impl Iterator<Item = Mistake> + 'a {
-        self.mistakes.iter().filter_map(|mistake| {
+        self.mistakes.iter().filter(|it| !it.is_outdated(context)).filter_map(|mistake| {
             let remedy = mistake.remedy.as_ref().filter(|it| !self.fails_here(context, it))?;
             Some(Mistake { remedy: Some(as_usable_here(context, remedy)?), ..mistake.clone() })
         })
@@ -242,7 +262,9 @@ impl KnownCommands {
         self.mistakes.iter().any(|mistake| {
             let cannot_start = mistake.kind == learn::FailureKind::CannotStart
                 && mistake.worktree == learn::worktree_hash(context);
-            is_same(&mistake.form, form) && (mistake.remedy.is_some() || cannot_start)
+            is_same(&mistake.form, form)
+                && (mistake.remedy.is_some() || cannot_start)
+                && !mistake.is_outdated(context)
         })
     }
 }

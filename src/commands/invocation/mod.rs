@@ -1,34 +1,21 @@
 //! One test, build or lint of a command line, in the form in which it is worth running again: with
 //! its folder, variables and lasting flags, and without pipes, one-off flags and the choice of tests.
 
+mod arguments;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use self::arguments::Arguments;
 use super::launchers::name;
 use super::pipeline::{Operator, Part};
 use super::run::Run;
-use super::step::{Step, says_test};
+use super::step::Step;
 use super::{identity, selection};
-use crate::base::RepoPath;
+use crate::base::{RepoPath, redact};
 
-/// Flags that serve one look at a failure. A pass with them would be a pass without.
-const DEBUGGING_FLAGS: &str = "--verbose --exitfirst --failfast -failfast --fail-fast --bail --pdb --nocapture \
-    --no-capture --show-output --showlocals --full-trace --ff --failed-first --nf --new-first --stacktrace --debug \
-    --no-fail-fast --tb= --maxfail= --durations= --capture= --log-cli-level= --verbosity= -count=";
-/// Flags with which a run depends on an earlier one, changes files, or does not end.
-const ONE_OFF_FLAGS: &str = "--lf --last-failed --sw --stepwise --only-failures --next-failure --onlyFailures \
-    --onlyChanged --changed --rerun-failed --update --updateSnapshot --update-snapshots --snapshot-update -update \
-    --watch --watchAll --fix --unsafe-fixes --write --deselect=";
-/// Flags that choose tests. A `=` marks one that takes a value, joined to it or as the next word.
-const CHOOSING_FLAGS: &str = "-k= -run= -skip= -Dtest= --tests= --grep= --testNamePattern= --test-name-pattern= \
-    --testPathPattern= --testPathPatterns= --example= --gtest_filter= --exact";
 const DEBUGGING_VARIABLES: &[&str] = &["DEBUG", "LOG", "BACKTRACE", "VERBOSE"];
-/// Operands that stand for all the tests.
-const ALL_TESTS: &[&str] = &[".", "./...", "test", "tests", "spec", "src"];
-/// The operands of these programs are jobs of the project's, and choose no tests.
-const JOB_RUNNERS: &[&str] = &[
-    "make", "just", "task", "rake", "tox", "nox", "mvn", "mvnw", "gradle", "gradlew", "nx", "turbo",
-];
+const CHOOSING_VARIABLES: &[&str] = &["PYTEST_ADDOPTS", "TESTOPTS", "TEST", "TESTS", "SPEC"];
 const LINT_JOBS: &[&str] = &["lint", "clippy", "vet", "check", "analyze", "credo", "dialyzer"];
 
 /// What a command is for.
@@ -51,10 +38,56 @@ pub struct Form {
     pub line: String,
     /// Equal for lines that differ only in how they report. It keeps the interpreter and launchers.
     pub key: String,
+    pub job: Job,
+    /// The variables, and the arguments that do not only change how it reports.
+    pub settings: Vec<String>,
     /// The files that start it, as the line names them: a program's path, or a script that it sources.
     pub needs: Vec<String>,
     /// Whether `line` still names some files or tests, and so does not cover its project.
     pub is_partial: bool,
+}
+
+/// What a command runs, whichever interpreter or package manager starts it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    /// Such as `pytest`, `go test`, or `test:e2e` for a script or a target.
+    pub name: String,
+    /// Whether it is a script or a target, which the project has to define.
+    pub is_script: bool,
+    /// The extension of the files that it tests. It is empty if that is not known.
+    language: String,
+}
+
+impl Job {
+    fn of(step: &Step, lasting: &[String]) -> Self {
+        let program = step.program.as_str();
+        let lasting = Step { arguments: lasting.to_vec(), ..step.clone() };
+        let operands = lasting.operands();
+        let mut words =
+            operands.iter().copied().filter(|it| !["run", "exec", "clean"].contains(it));
+        let is_script = step.is_build_tool() && step.runs_project_script();
+        let name = match program {
+            _ if is_script => words.join(" "),
+            _ if step.is_build_tool() => format!("{program} {}", words.next().unwrap_or_default()),
+            _ => program.to_owned(),
+        };
+        let language = match program {
+            "npm" | "pnpm" | "yarn" | "bun" | "node" => "js",
+            _ => selection::extensions_of(step).first().unwrap_or(&""),
+        };
+        Self {
+            name: name.replace("mvnw", "mvn").replace("gradlew", "gradle"),
+            is_script,
+            language: language.into(),
+        }
+    }
+
+    /// Whether it is a first guess at a project's tests, for which `other` may be the right way.
+    pub fn is_guess_at(&self, other: &Self) -> bool {
+        let guesses = ["test", "pytest", "unittest", "jest", "vitest", "mocha", "node "];
+        let is_unknown = self.language.is_empty() || other.language.is_empty();
+        guesses.contains(&self.name.as_str()) && (is_unknown || self.language == other.language)
+    }
 }
 
 impl Form {
@@ -92,12 +125,16 @@ impl Invocation {
 #[derive(Default)]
 struct Setting {
     folder: RepoPath,
-    /// Each script that was sourced, with the folder in which that was done.
-    sourced: Vec<(RepoPath, String)>,
-    /// Such as `nvm use 22`.
-    activations: Vec<String>,
+    set_up: Vec<SetUp>,
     variables: Vec<String>,
     has_other_work: bool,
+}
+
+enum SetUp {
+    /// A script that was sourced, with the folder in which that was done.
+    Script(RepoPath, String),
+    /// Such as `nvm use 22` or `set -a`.
+    Command(String),
 }
 
 /// The checks of a run's line, in order. `locate` turns the argument of a `cd` into a folder of the
@@ -113,10 +150,13 @@ pub fn of_run(run: &Run, locate: impl Fn(&RepoPath, &str) -> Option<RepoPath>) -
                 None => break,
             },
             ("source" | ".", [script]) => {
-                setting.sourced.push((setting.folder.clone(), script.clone()))
+                setting.set_up.push(SetUp::Script(setting.folder.clone(), script.clone()))
             }
             ("conda" | "mamba" | "nvm", [verb, ..]) if verb == "activate" || verb == "use" => {
-                setting.activations.push(part.text.clone())
+                setting.set_up.push(SetUp::Command(part.text.clone()))
+            }
+            ("set", [flag]) if flag == "-a" || flag == "+a" => {
+                setting.set_up.push(SetUp::Command(part.text.clone()))
             }
             ("export", variables) if !part.has_hidden_effects => {
                 setting.variables.extend(variables.iter().filter(|it| it.contains('=')).cloned())
@@ -162,26 +202,45 @@ fn read(part: &Part, setting: &Setting, guards_the_rest: bool) -> Option<Invocat
     if part.has_hidden_effects
         || !part.input.is_empty()
         || start.iter().chain(&arguments.lasting).any(has_own_variable)
-        || (purpose == Purpose::Test && !step.only_tests())
+        || step.runs_no_test()
+        || !(if purpose == Purpose::Test { step.only_tests() } else { step.only_checks() })
     {
         return None;
     }
+    // A secret is not stored, so whoever runs the command has to supply it.
+    let without_secret = |word: &String| match word.split_once('=') {
+        Some((name, _)) if redact::text(word) != *word => format!("{name}=${name}"),
+        _ => word.clone(),
+    };
+    let is_one_off = is_one_off || start.iter().any(|word| without_secret(word) != *word);
+    let start = start.iter().map(without_secret).collect_vec();
 
     let up = |from: &RepoPath, script: &String| match from.join(script) {
         Some(path) if *from != setting.folder && !script.starts_with(['/', '~', '$']) => {
             let depth = setting.folder.split('/').filter(|name| !name.is_empty()).count();
             format!("{}{path}", "../".repeat(depth))
         }
+        // `sh` looks for a bare name on the PATH alone.
+        _ if !script.contains('/') => format!("./{script}"),
         _ => script.clone(),
     };
-    let sourced = setting.sourced.iter().map(|(from, script)| up(from, script)).collect_vec();
-    let set_up = sourced.iter().map(|script| format!(". {}", quoted(script)));
-    let set_up = set_up.chain(setting.activations.iter().cloned()).collect_vec();
+    let (mut set_up, mut sourced) = (Vec::new(), Vec::new());
+    for step in &setting.set_up {
+        match step {
+            SetUp::Command(text) => set_up.push(text.clone()),
+            SetUp::Script(from, script) => {
+                set_up.push(format!(". {}", quoted(&up(from, script))));
+                sourced.push(up(from, script));
+            }
+        }
+    }
     let line = |arguments: &[String]| {
         let command = start.iter().chain(arguments).map(|word| quoted(word)).join(" ");
         set_up.iter().cloned().chain([command]).join(" && ")
     };
-    let lasting = Step { arguments: arguments.lasting.clone(), ..step.clone() };
+    let lasting =
+        identity::arguments(&Step { arguments: arguments.lasting.clone(), ..step.clone() });
+    let variables = start.iter().filter(|word| word.contains('='));
     let is_program = |word: &&String| word.contains('/') && !word.contains('=');
     let project = step.moves_to().and_then(|to| setting.folder.join(&to));
     Some(Invocation {
@@ -190,7 +249,9 @@ fn read(part: &Part, setting: &Setting, guards_the_rest: bool) -> Option<Invocat
             folder: setting.folder.clone(),
             project: project.unwrap_or_else(|| setting.folder.clone()),
             line: line(&arguments.lasting),
-            key: line(&identity::arguments(&lasting)),
+            key: line(&lasting),
+            job: Job::of(step, &arguments.lasting),
+            settings: variables.chain(&lasting).filter(|word| *word != "run").cloned().collect(),
             needs: sourced.iter().chain(start.iter().filter(is_program)).cloned().collect(),
             is_partial: arguments.is_partial,
         },
@@ -214,14 +275,14 @@ fn purpose_of(step: &Step) -> Purpose {
 }
 
 /// The variables, launchers and program, without time limits and variables for debugging. The flag is
-/// set if one of them updates snapshots.
+/// set if one of them updates snapshots or chooses tests.
 fn lasting_start<'a>(mut words: impl Iterator<Item = &'a String>) -> (bool, Vec<String>) {
     let (mut is_one_off, mut kept) = (false, Vec::new());
     while let Some(word) = words.next() {
         let variable = word.split_once('=').map_or("", |(name, _)| name);
         if ["timeout", "gtimeout"].contains(&name(word)) {
             words.find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-        } else if variable.contains("UPDATE") {
+        } else if variable.contains("UPDATE") || CHOOSING_VARIABLES.contains(&variable) {
             is_one_off = true;
         } else if word != "time" && !variable.split('_').any(|it| DEBUGGING_VARIABLES.contains(&it))
         {
@@ -229,136 +290,6 @@ fn lasting_start<'a>(mut words: impl Iterator<Item = &'a String>) -> (bool, Vec<
         }
     }
     (is_one_off, kept)
-}
-
-/// A step's arguments, sorted by how long they matter.
-#[derive(Default)]
-struct Arguments {
-    lasting: Vec<String>,
-    /// Those, and the choice of tests, in their order.
-    with_choice: Vec<String>,
-    choice: Vec<String>,
-    is_one_off: bool,
-    is_partial: bool,
-}
-
-impl Arguments {
-    fn sort(step: &Step, purpose: Purpose) -> Self {
-        let program = step.program.as_str();
-        let mut sorted = Self::default();
-        // The words up to a build tool's job, such as `run test`, say what it does.
-        let mut is_past_job = !step.is_build_tool() || program == "node";
-        let mut has_operand = false;
-        let mut words = step.arguments.iter().peekable();
-        while let Some(word) = words.next() {
-            let own = choosing_flags(program, is_past_job);
-            let mut take = |list: &str| {
-                let takes_next = list.split_whitespace().find_map(|flag| matches(flag, word))?;
-                let value = words.next_if(|_| takes_next);
-                Some([word].into_iter().chain(value).cloned().collect_vec())
-            };
-            let updates = word == "-u" && ["jest", "vitest"].contains(&program);
-            if take(ONE_OFF_FLAGS).is_some() || updates {
-                sorted.is_one_off = true;
-            } else if take(DEBUGGING_FLAGS).is_some() {
-            } else if purpose == Purpose::Test
-                && let Some(chosen) = take(CHOOSING_FLAGS).or_else(|| take(own))
-            {
-                sorted.choose(&chosen);
-            } else if word.starts_with('-') {
-                let kept = without_debugging_letters(program, word);
-                let is_switch = word == "--" || kept.as_ref() != Some(word) || word == "-q";
-                let is_value = |next: &&String| {
-                    !is_switch
-                        && !word.contains('=')
-                        && !next.starts_with('-')
-                        && (is_past_job || !says_test(next))
-                        && (selection::is_setting(word) || names_no_test(word, next))
-                };
-                kept.iter().chain(words.next_if(is_value)).for_each(|word| sorted.keep(word));
-                is_past_job |= word == "--";
-            } else if !is_past_job || selection::SUBCOMMANDS.contains(&word.as_str()) {
-                sorted.keep(word);
-                is_past_job |= !JOB_RUNNERS.contains(&program)
-                    && (says_test(word) || purpose != Purpose::Test);
-            } else if ALL_TESTS.contains(&word.trim_end_matches('/')) || program_keeps(step, word) {
-                sorted.keep(word);
-                has_operand = true;
-            } else if purpose == Purpose::Test && program != "unittest" {
-                sorted.choose(std::slice::from_ref(word));
-            } else {
-                sorted.keep(word);
-                sorted.is_partial |= purpose == Purpose::Test || word.contains(['/', '.']);
-            }
-        }
-        for list in [&mut sorted.lasting, &mut sorted.with_choice] {
-            list.pop_if(|last| last == "--");
-        }
-        // With no package, Go tests only the one in its folder.
-        if program == "go" && purpose == Purpose::Test && !has_operand {
-            sorted.is_partial = sorted.choice.is_empty();
-            sorted.lasting.extend((!sorted.is_partial).then(|| "./...".into()));
-        }
-        sorted
-    }
-
-    fn keep(&mut self, word: &str) {
-        self.lasting.push(word.into());
-        self.with_choice.push(word.into());
-    }
-
-    fn choose(&mut self, words: &[String]) {
-        self.choice.extend_from_slice(words);
-        self.with_choice.extend_from_slice(words);
-    }
-}
-
-/// The flags that choose tests for this program alone.
-fn choosing_flags(program: &str, is_past_job: bool) -> &'static str {
-    match program {
-        "cargo" => "-p= --package= --test= --bin= --lib --doc -E=",
-        "jest" | "vitest" | "mocha" | "playwright" => "-t= -g=",
-        "npm" | "pnpm" | "yarn" | "bun" if is_past_job => "-t= -g=",
-        "rspec" => "-e=",
-        "ctest" => "-R=",
-        "phpunit" | "dotnet" | "swift" => "--filter=",
-        _ => "",
-    }
-}
-
-/// `Some` if `word` is the listed flag, and then whether its value is the next word.
-fn matches(listed: &str, word: &str) -> Option<bool> {
-    match listed.strip_suffix('=') {
-        Some(flag) if word == flag => Some(true),
-        Some(_) => word.starts_with(listed).then_some(false),
-        None => {
-            (word.split('=').next() == Some(listed) && !word.ends_with("=false")).then_some(false)
-        }
-    }
-}
-
-/// The script that `node` runs, and the root of a build, are no choice of tests.
-fn program_keeps(step: &Step, word: &str) -> bool {
-    (step.program == "node" && !step.arguments.iter().any(|it| it == "--test"))
-        || [".sln", "proj"].iter().any(|end| word.ends_with(end))
-}
-
-/// Whether the word after a flag that may take a value is that value, and not a test.
-fn names_no_test(flag: &str, word: &str) -> bool {
-    let is_place = word.contains("::")
-        || word.starts_with("./")
-        || (word.contains(['/', '.']) && (word.contains("test") || word.contains("spec")));
-    !is_place || ["-s", "-t", "--settings", "--ds", "--ignore", "--exclude"].contains(&flag)
-}
-
-fn without_debugging_letters(program: &str, word: &str) -> Option<String> {
-    let (debugging, others) = match program {
-        "pytest" | "py.test" => ("xvsl", "q"),
-        "unittest" => ("vf", "bq"),
-        "go" | "cargo" => ("v", ""),
-        _ => ("", ""),
-    };
-    identity::without_letters(word, debugging, others)
 }
 
 /// Quotes a word for a shell. `$HOME`, `~` and patterns of files keep their meaning.
@@ -442,6 +373,17 @@ mod tests {
             ("./gradlew :app:test --tests CartTest", "", "./gradlew :app:test", false),
             ("INSTA_UPDATE=always cargo test", "", "cargo test", false),
             ("npx vitest run -u", "", "npx vitest run", false),
+            (
+                "set -a; source .env; set +a; pytest",
+                "",
+                "set -a && . ./.env && set +a && pytest",
+                true,
+            ),
+            ("make test V=1 ARGS='-k a'", "", "make test V=1", false),
+            ("PYTEST_ADDOPTS='-k a' pytest --junitxml=/tmp/a.xml", "", "pytest", false),
+            ("npm test -- -u", "", "npm test", false),
+            ("pytest --force-regen", "", "pytest", false),
+            ("API_KEY=hunter2hunter2 pytest", "", "API_KEY=$API_KEY pytest", false),
             ("ruff check --fix .", "", "ruff check .", false),
         ] {
             let found = only(line);
@@ -468,9 +410,16 @@ mod tests {
 
     #[test]
     fn nothing_is_learned_of_a_line_that_depends_on_more_than_it_shows() {
-        for line in
-            ["cd /other && pytest", "sudo pytest", "DB=$URL pytest", "make deploy test", "ls"]
-        {
+        for line in [
+            "cd /other && pytest",
+            "sudo pytest",
+            "DB=$URL pytest",
+            "make deploy test",
+            "make build push",
+            "pytest --collect-only",
+            "make -n test",
+            "ls",
+        ] {
             assert!(of_line(line, RepoPath::default()).is_empty(), "{line}");
         }
     }
