@@ -40,7 +40,8 @@ pub fn record(recalled: &Recalled) -> String {
     let status = super::record::status(recalled).map(|it| format!("{it} ")).unwrap_or_default();
     let tests = super::record::tests(recalled.incident_tests).filter(|tests| tests != "1 test");
     let tests = tests.map(|tests| format!(" of {tests}")).unwrap_or_default();
-    let summary = quoted(&latest.summary);
+    let summary = super::lens::without_message(&recalled.record);
+    let summary = quoted(summary.as_deref().unwrap_or(&latest.summary));
     let mut note =
         format!("{}, {status}{}{tests}: {summary}", last_seen.date(), latest.kind.name());
     let is_attempt = recalled.record.is_attempt();
@@ -201,6 +202,15 @@ mod tests {
     use super::*;
     use crate::anchor::State;
     use crate::recall::samples;
+
+    #[test]
+    fn a_failure_whose_message_was_cut_is_called_by_its_test() {
+        let mut failure = samples::record(Kind::Failure, "a", "Asse...");
+        let details = failure.latest.failure.get_or_insert_default();
+        (details.is_cut, details.name) = (true, "test_go".into());
+        let note = record(&samples::recalled(failure, Vec::new()));
+        assert!(note.contains(r#"failure: "test_go failed""#), "{note}");
+    }
 
     #[test]
     fn all_of_a_records_text_is_quoted() {

@@ -54,11 +54,15 @@ fn failure_title(group: &RecordGroup) -> String {
 fn fix_words(record: &Record) -> String {
     match record.fix.as_ref().filter(|fix| fix.is_worded()) {
         Some(fix) => fix.summary.clone(),
-        None => match is_missing(record) {
-            true => format!("{} failed", error_of(record)),
-            false => format!("failed with {}", error_of(record)),
-        },
+        None => {
+            without_message(record).unwrap_or_else(|| format!("failed with {}", error_of(record)))
+        }
     }
+}
+
+/// What to call a failure whose message was cut before it said anything.
+pub(super) fn without_message(record: &Record) -> Option<String> {
+    is_missing(record).then(|| format!("{} failed", error_of(record)))
 }
 
 /// What differed, or the test's name if the output was cut before it said.
