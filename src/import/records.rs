@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::landing::{Change, Landed, Landings};
 use super::title;
 use crate::base::{RepoPath, Time, hash, limits, redact, text, words};
+use crate::changes::history::Commit;
 use crate::changes::lines;
 use crate::failures::pending::{self, FunctionEdit};
 use crate::failures::tested_code::Site;
@@ -134,18 +135,24 @@ fn changes_behaviour(landed: &Landed) -> bool {
 /// Otherwise the commit's subject may be about other work. Many added lines are too short to be traced,
 /// so a third of them is enough.
 fn is_most_of_commit(context: &Context, landed: &[&Landed]) -> bool {
-    let Some((git, commit)) = context.root.git.as_ref().zip(landed[0].commit.as_ref()) else {
-        return false;
-    };
-    let Ok(counts) = git.text(&["show", "--format=", "--numstat", &commit.id]) else {
-        return false;
-    };
-    let added = counts.lines().filter_map(|line| {
+    share_of_commit(context, landed).is_some_and(|(own, added)| own * 3 >= added)
+}
+
+/// How many lines of code the commit of the main function adds for these changes, and in all. The first
+/// commit to have a line may have got it from a merge or a rebase.
+fn share_of_commit(context: &Context, landed: &[&Landed]) -> Option<(usize, usize)> {
+    let (git, commit) = context.root.git.as_ref().zip(landed[0].commit.as_ref())?;
+    let show = ["show", "--format=", "--numstat", "--unified=0", "--no-color", "--no-ext-diff"];
+    let shown = git.text(&[&show[..], &[&commit.id]].concat()).ok()?;
+    let added = shown.lines().take_while(|line| !line.starts_with("diff ")).filter_map(|line| {
         let [added, _, path] = line.split('\t').collect_array()?;
         Role::from_path(&RepoPath::new(path)?).is_code().then(|| added.parse::<usize>().ok())?
     });
+    let new: FxHashSet<&str> =
+        shown.lines().filter_map(|line| Some(line.strip_prefix('+')?.trim())).collect();
     let own = landed.iter().filter(|it| it.commit.as_ref().is_some_and(|it| it.id == commit.id));
-    own.map(|it| it.lines.len()).sum::<usize>() * 3 >= added.sum()
+    let own = own.flat_map(|it| &it.lines).filter(|line| new.contains(line.as_str()));
+    Some((own.count(), added.sum()))
 }
 
 /// The failures that `fix` mended, if it is a small change to the product's code that was there before
@@ -187,7 +194,12 @@ pub fn fixed(
     }
     let mut verdict = pending::fix_of(&edits);
     verdict.fix_details.kind = FixKind::Bug;
-    if let Some((fix, commit)) = verdict.fix.as_mut().zip(landed[0].commit.as_ref()) {
+    let brings_it = |_: &&Commit| {
+        fix.iter().all(|change| change.telling_lines().next().is_none())
+            || share_of_commit(context, &[&landed[0]]).is_some_and(|(own, _)| own > 0)
+    };
+    let commit = landed[0].commit.as_ref().filter(brings_it);
+    if let Some((fix, commit)) = verdict.fix.as_mut().zip(commit) {
         fix.summary = pending::words_of(commit).unwrap_or(fix.summary.clone());
         verdict.fix_details.commit = commit.id.clone();
     }

@@ -8,7 +8,7 @@ use crate::store::{Kind, Record};
 
 /// How much of a summary a title quotes.
 const QUOTE_BYTES: usize = 72;
-/// Less than this of a cut message, such as `Asse...`, says nothing.
+/// Less than this of a cut message says nothing, and neither does one word such as `AssertionError:...`.
 const SHORTEST_CUT_MESSAGE: usize = 16;
 
 /// For example `✗ 2 tests fail: 150 != -150`.
@@ -75,7 +75,8 @@ fn error_of(record: &Record) -> String {
 
 fn is_missing(record: &Record) -> bool {
     let is_cut = record.latest.failure.as_ref().is_some_and(|it| it.is_cut && !it.name.is_empty());
-    is_cut && difference::of(&record.latest.summary).len() < SHORTEST_CUT_MESSAGE
+    let message = difference::of(&record.latest.summary);
+    is_cut && (message.len() < SHORTEST_CUT_MESSAGE || !message.contains(' '))
 }
 
 fn undone_words(undone: &Undone) -> String {

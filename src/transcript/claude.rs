@@ -59,6 +59,7 @@ impl Reader {
         }
         let is_by_program =
             ["isMeta", "isCompactSummary", "isSidechain"].iter().any(|it| row[it] == true)
+                || row["message"]["model"] == "<synthetic>"
                 || text.starts_with("[Request interrupted");
         match row["type"].as_str() {
             _ if text.is_empty() || is_by_program => {}

@@ -182,3 +182,28 @@ fn a_command_from_another_clone_is_not_said_to_have_passed_here() {
         "previous_command"
     );
 }
+
+#[test]
+fn a_commit_that_did_not_add_the_lines_gives_no_title() {
+    let repo = Repo::ledger();
+    Transcript::new(&repo.root)
+        .row("user", json!("yes please"))
+        .edit("sign = 0", "sign = -1 if text.startswith(\"-\") else 1")
+        .save(&repo, "a");
+    let old = "--date=2019-01-01T00:00:00Z";
+    repo.git(&format!("commit -q --amend --no-edit {old}"));
+    repo.append(MONEY, "# The end.\n");
+    repo.commit("Check the sign with startswith in parse_amount");
+    assert_eq!(repo.json("import --yes")["records"], json!([]));
+}
+
+#[test]
+fn a_message_that_the_agents_program_wrote_is_no_summary() {
+    let repo = Repo::ledger();
+    let mut transcript = Transcript::fix(&repo.root);
+    let message = json!({"model": "<synthetic>", "content": "No response requested."});
+    transcript.rows.push(json!({"type": "assistant", "message": message}).to_string());
+    transcript.save(&repo, "a");
+    repo.json("import --yes");
+    assert_eq!(repo.records("--kind strategy")[0]["detail"], "The sign is negative again.");
+}

@@ -308,7 +308,7 @@ mod tests {
     use super::*;
 
     fn only(line: &str) -> Invocation {
-        of_line(line, RepoPath::default()).into_iter().exactly_one().ok().expect(line)
+        of_line(line, RepoPath::default()).into_iter().exactly_one().expect(line)
     }
 
     #[test]
