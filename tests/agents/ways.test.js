@@ -25,7 +25,11 @@ async function setUp(t, name) {
   scratch.shell("git commit --quiet --all --message 'Simplify parsing'");
   const program = async (words, folder = "") => {
     const env = { ...scratch.env, ...agent.env(model.address) };
-    const running = promisify(execFile)(name, words, { cwd: join(scratch.repo, folder), env, timeout: 180_000 });
+    const running = promisify(execFile)(name, words, {
+      cwd: join(scratch.repo, folder),
+      env,
+      timeout: 180_000,
+    });
     running.child.stdin.end();
     return await running;
   };
@@ -36,7 +40,9 @@ async function setUp(t, name) {
     return model.requests;
   };
   const failures = () =>
-    scratch.records("--kind", "failure").map(({ summary, status, occurrences }) => [summary, status, occurrences]);
+    scratch
+      .records("--kind", "failure")
+      .map(({ summary, status, occurrences }) => [summary, status, occurrences]);
   return { scratch, run, program, failures, file: join(scratch.repo, MONEY) };
 }
 
@@ -63,7 +69,11 @@ test("claude's background run is recorded when it ends, and so is output that we
   scratch.put("home/.claude/settings.json", JSON.stringify({ permissions: { allow: ["Bash(*)"] } }));
   await run([{ name: "Bash", input: { command: TESTS, run_in_background: true } }, wait, { text: "Red." }]);
   assert.deepEqual(failures(), [[FAILURE, "open", 1]]);
-  await run([claude.read(file), claude.edit(file, BROKEN, MENDED), claude.shell(`seq 20000; ${TESTS} 2>&1 | cat`)]);
+  await run([
+    claude.read(file),
+    claude.edit(file, BROKEN, MENDED),
+    claude.shell(`seq 20000; ${TESTS} 2>&1 | cat`),
+  ]);
   assert.deepEqual(failures(), [[FAILURE, "resolved", 1]]);
 });
 
@@ -99,10 +109,26 @@ test("claude's subagent is told the rules and the decision that its parent has h
   scratch.aictx("init", "--agent", "claude");
   scratch.aictx("memory", "add", "--pin", "--text", RULE);
   scratch.aictx("memory", "add", "--kind", "decision", "--text", "Whole cents", "--at", `${MONEY}:4`);
-  const input = { description: "Look", prompt: "Look", subagent_type: "general-purpose", run_in_background: false };
-  const requests = await run([{ name: "Agent", input }, claude.read(file), { text: "Seen." }, claude.read(file)]);
+  const input = {
+    description: "Look",
+    prompt: "Look",
+    subagent_type: "general-purpose",
+    run_in_background: false,
+  };
+  const requests = await run([
+    { name: "Agent", input },
+    claude.read(file),
+    { text: "Seen." },
+    claude.read(file),
+  ]);
   const told = requests.map((request) => [count(request, RULE), count(request, "Whole cents")]);
-  assert.deepEqual(told, [[1, 1], [1, 0], [1, 1], [1, 1], [1, 1]]);
+  assert.deepEqual(told, [
+    [1, 1],
+    [1, 0],
+    [1, 1],
+    [1, 1],
+    [1, 1],
+  ]);
 });
 
 test("claude in a subfolder runs the hooks, and its MCP calls follow it into a work tree", async (t) => {
@@ -152,7 +178,12 @@ for (const [name, agent] of Object.entries({ claude, codex })) {
     const { scratch, run, failures, file } = await setUp(t, name);
     // The fix must be new to the history, as the first commit may be of the same second.
     scratch.shell("git checkout --quiet --orphan fresh && git commit --quiet --message Start");
-    const steps = [agent.shell(TESTS), agent.read(file), agent.edit(file, BROKEN, MENDED), agent.shell(TESTS)];
+    const steps = [
+      agent.shell(TESTS),
+      agent.read(file),
+      agent.edit(file, BROKEN, MENDED),
+      agent.shell(TESTS),
+    ];
     await run([...steps, { text: "Multiplied by the sign." }]);
     scratch.shell("git commit --quiet --all --message 'Keep the sign'");
     assert.match(scratch.aictx("init", "--agent", "none").recommendations.join(), /aictx import/);
