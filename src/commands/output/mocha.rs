@@ -64,10 +64,15 @@ fn failure(first: &str, Block { lines, is_cut }: Block) -> Option<Problem> {
     let is_title = |(at, line): &(usize, &&str)| indent(line) == 7 + 2 * at;
     let more = lines.iter().enumerate().take_while(is_title).count();
     let mut titles = Vec::from_iter([first].into_iter().chain(lines[..more].iter().copied()));
-    let name = titles.pop()?.strip_suffix(':')?;
-    let test = Test::new(None, titles.into_iter().chain([name]).map(str::trim_start), "");
+    // A name that was made from a value may have line breaks.
+    let rest = [titles.pop()?].into_iter().chain(lines[more..].iter().copied());
+    let rest = Vec::from_iter(rest.take_while(|line| !line.is_empty()).map(str::trim));
+    let breaks = rest.iter().position(|line| line.ends_with(':'))?;
+    let name = rest[..=breaks].join(" ");
+    let titles = titles.into_iter().map(str::trim_start);
+    let test = Test::new(None, titles.chain(name.strip_suffix(':')), "");
     // The lines of the diff repeat the values of the message.
-    let body = &lines[more..];
+    let body = &lines[more + breaks..];
     let diff = body.iter().position(|line| line.trim_start() == "+ expected - actual");
     let mut problem = javascript::error_in(Block { lines: body, is_cut });
     if let Some(diff) = diff.filter(|at| !body[..*at].concat().contains('…')) {
@@ -75,4 +80,19 @@ fn failure(first: &str, Block { lines, is_cut }: Block) -> Option<Problem> {
         problem.is_cut = false;
     }
     Some(problem.in_test(test))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_may_have_line_breaks() {
+        let output = "  0 passing (2ms)\n  1 failing\n\n  1) Build\n       works with: {\n  \
+                      arch: 'arm'\n}:\n     Error: no compiler\n      at run (lib/a.js:2:1)\n";
+        let reading = read(&Vec::from_iter(output.lines())).unwrap();
+        let problem = &reading.problems[0];
+        assert_eq!(problem.test.as_ref().unwrap().name, "works with: { arch: 'arm' }");
+        assert_eq!(problem.message, "Error: no compiler");
+    }
 }
