@@ -65,7 +65,8 @@ function __aictx_before --on-event fish_preexec -a line
         builtin history append -- $__aictx_typed
         set -e __aictx_typed
     end
-    __aictx_can_wrap $line; and __aictx_find "$line"; or return
+    # Enter may have searched this line already, and found nothing.
+    test "$line" != "$__aictx_searched"; and __aictx_can_wrap $line; and __aictx_find "$line"; or return
     for program in $__aictx_found
         # An earlier command of the line may put a missing program on the path.
         command -q -- $program; or not string match -q -- "$program*" $line; or continue
@@ -88,13 +89,18 @@ end
 function __aictx_after --on-event fish_postexec
     set -q __aictx_wrapped[1]; and functions -e -- $__aictx_wrapped
     set -g __aictx_wrapped
+    set -g __aictx_searched
 end
 
 function __aictx_enter
     set -l typed (commandline | string collect)
     set -l pattern '*'
     __aictx_can_wrap $typed; and set pattern '*/*'
-    string match -q $pattern -- $typed; and commandline --is-valid; and __aictx_find $typed; or return 0
+    string match -q $pattern -- $typed; and commandline --is-valid; or return 0
+    if not __aictx_find $typed
+        set -g __aictx_searched $typed
+        return 0
+    end
     set -l line $typed
     set -l prefix (string replace -ar '[\\\\$]' '\\\\$0' -- "$__aictx_name run --auto -- ")
     for program in (string match $pattern -- $__aictx_found)
