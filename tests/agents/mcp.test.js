@@ -26,7 +26,7 @@ const CLIENTS = {
 };
 
 for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
-  for (const [profile, count] of Object.entries({ core: 10, readonly: 19, standard: 29, full: 82 })) {
+  for (const [profile, count] of Object.entries({ core: 11, readonly: 19, standard: 30, full: 82 })) {
     test(`a client of ${revision} calls every tool, resource and prompt of ${profile}`, async (t) => {
       const [scratch, client] = [new Scratch(), create()];
       t.after(() => client.close().then(() => scratch.remove()));
@@ -43,6 +43,7 @@ for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
       const more = {
         aictx_task_update: { json_patch: { next_action: "Test it" } },
         aictx_memory_resolve: { id },
+        aictx_observe: { command: "true" },
         aictx_memory_forget: { ids: [id] },
         aictx_job_run: { mode: "diff", wait: true },
         aictx_recipe_add: { prompt: "Tidy up" },
