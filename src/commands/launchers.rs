@@ -1,5 +1,7 @@
 //! Finding the program that a command really runs, behind variables, launchers and interpreters.
 
+use crate::base::words::is_in;
+
 /// Programs that only start the program after them, each with its options that take a value.
 const LAUNCHERS: &[(&str, &str)] = &[
     ("env", "-u --unset -C --chdir"),
@@ -120,7 +122,7 @@ impl<'a> Launch<'a> {
 /// In a group of letters such as `-Eu`, the first that takes a value takes the rest of the group,
 /// or the next word if it is the last.
 fn takes_next_word(option: &str, with_values: &str) -> bool {
-    let takes_value = |option: &str| with_values.split(' ').any(|known| known == option);
+    let takes_value = |option: &str| is_in(with_values, option);
     match option.strip_prefix('-').filter(|letters| !letters.starts_with('-')) {
         Some(letters) => letters
             .chars()

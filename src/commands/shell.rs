@@ -2,6 +2,7 @@
 
 use super::pipeline::{self, Part};
 pub use super::step::Step;
+use crate::base::words;
 
 /// The programs that a line runs, in order. A word inside quotes is never taken for one.
 pub fn steps(line: &str) -> Vec<Step> {
@@ -21,7 +22,7 @@ pub fn only_looks(line: &str) -> bool {
         "git" => step.arguments.first().is_some_and(|job| {
             ["status", "log", "diff", "show", "blame", "grep"].contains(&job.as_str())
         }),
-        program => viewers.split(' ').any(|viewer| viewer == program),
+        program => words::is_in(viewers, program),
     })
 }
 

@@ -77,7 +77,7 @@ pub fn by_remedy(context: &Context, mistake: &Mistake) -> Result<Vec<Row>> {
     let summary = format!("Ran `{}` instead, with no change to the code", remedy.line);
     let mut verdict = Verdict::resolved(Fix { summary, ..Fix::default() }, Vec::new());
     verdict.fix_details.kind = FixKind::Slip;
-    let mut settled = Settled::default();
+    let mut rows = Vec::new();
     for record in
         context.read(|store| store.records(store.unresolved_observed(MOST_CANDIDATES)?))?
     {
@@ -88,10 +88,10 @@ pub fn by_remedy(context: &Context, mistake: &Mistake) -> Result<Vec<Row>> {
             && latest.failure.as_ref().is_some_and(|it| it.message == message_key(&mistake.error))
         {
             let covers = verdict::row_ids(context, &record, |it| it.unresolved().collect())?;
-            settled.rows.extend(verdict::rows(context, &record, covers, &verdict));
+            rows.extend(verdict::rows(context, &record, covers, &verdict));
         }
     }
-    Ok(settled.rows)
+    Ok(rows)
 }
 
 /// The verdicts on failures whose tests passed when their runner tried them again.

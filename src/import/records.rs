@@ -219,13 +219,10 @@ pub fn attempt(
     has_restored: bool,
 ) -> Option<Found> {
     let context = landings.context;
-    let lasting = net_lines([rejected, later].concat().as_slice())
-        .into_iter()
-        .map(str::to_owned)
-        .collect_vec();
+    let all = [rejected, later].concat();
+    let lasting = net_lines(&all);
     let is_taken_back = |change: &&Change| {
-        let is_gone =
-            has_restored || change.telling_lines().all(|line| !lasting.iter().any(|it| it == line));
+        let is_gone = has_restored || change.telling_lines().all(|line| !lasting.contains(line));
         Role::from_path(&change.path) == Role::Code
             && change.telling_lines().next().is_some()
             && is_gone

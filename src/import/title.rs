@@ -1,6 +1,8 @@
 //! The title of some imported work. Weeks later, a prompt such as "do the same for the other one" tells
 //! nobody anything, so a title has to stand on its own and fit the code that it led to.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -120,9 +122,12 @@ pub fn of_commit(landed: &[&Landed]) -> Option<String> {
 }
 
 fn telling_terms(text: &str) -> Vec<Term> {
-    let terms = |text| words::query_words(text).into_iter().map(|word| word.term);
-    let generic = terms(GENERIC).collect_vec();
-    terms(text).filter(|term| !generic.contains(term)).collect()
+    static GENERIC_TERMS: LazyLock<Vec<Term>> = LazyLock::new(|| terms(GENERIC).collect());
+    terms(text).filter(|term| !GENERIC_TERMS.contains(term)).collect()
+}
+
+fn terms(text: &str) -> impl Iterator<Item = Term> {
+    words::query_words(text).into_iter().map(|word| word.term)
 }
 
 fn plain_words(text: &str) -> Vec<String> {

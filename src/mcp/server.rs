@@ -135,10 +135,13 @@ impl Server {
 
     /// `folder`, unless a hook has just announced this call from another work tree of the same clone.
     fn worktree_of_caller(&self, folder: PathBuf, tool: &str) -> Result<PathBuf> {
+        if self.named_folder.is_some() {
+            return Ok(folder);
+        }
         let workspace = self.workspace(Root::find(&folder)?);
         let announced = Callers::worktree(&workspace.store, tool.split('_').next().unwrap_or(tool));
         let is_other = |root: &PathBuf| *root != workspace.root.path && root.is_dir();
-        Ok(announced.filter(|root| self.named_folder.is_none() && is_other(root)).unwrap_or(folder))
+        Ok(announced.filter(is_other).unwrap_or(folder))
     }
 
     fn workspace(&self, root: Root) -> Arc<Workspace> {

@@ -75,8 +75,9 @@ fn error_of(record: &Record) -> String {
 
 fn is_missing(record: &Record) -> bool {
     let is_cut = record.latest.failure.as_ref().is_some_and(|it| it.is_cut && !it.name.is_empty());
-    let message = difference::of(&record.latest.summary);
-    is_cut && (message.len() < SHORTEST_CUT_MESSAGE || !message.contains(' '))
+    let says_nothing =
+        |message: String| message.len() < SHORTEST_CUT_MESSAGE || !message.contains(' ');
+    is_cut && says_nothing(difference::of(&record.latest.summary))
 }
 
 fn undone_words(undone: &Undone) -> String {

@@ -12,7 +12,7 @@ use crate::base::RepoPath;
 use crate::map::search::Hit;
 use crate::recall::Match;
 use crate::render::hit::{HitJson, HitKind};
-use crate::render::{agent_note, record};
+use crate::render::record;
 use crate::store::Kind;
 use crate::store::python::compliance_log::LoggedResult;
 use crate::store::task::{Task, TaskStatus};
@@ -50,9 +50,7 @@ impl<'a> Body<'a> {
         let banner = Banner::new(capsule, fit);
         let mut warnings = fit.cut_all(&capsule.warnings);
         warnings.extend(fit.dropped_warning());
-        if capsule.rules.left_out > 0 {
-            warnings.push(agent_note::more_rules(capsule.rules.left_out));
-        }
+        warnings.extend(capsule.rules.more());
         let target = if fit.size == Size::Full { bytes } else { fit.size.bytes() };
         Self {
             schema_version: "1.0",

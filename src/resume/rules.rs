@@ -39,6 +39,11 @@ impl Rules {
         Ok(Self { left_out: total - fitting.len(), fitting })
     }
 
+    /// The line that says how many are left out, if any are.
+    pub fn more(&self) -> Option<String> {
+        (self.left_out > 0).then(|| agent_note::more_rules(self.left_out))
+    }
+
     pub fn has(&self, id: &str) -> bool {
         self.fitting.iter().any(|rule| rule.record.id == id)
     }

@@ -16,8 +16,7 @@ pub(super) fn render(capsule: &Capsule, fit: &Fit) -> String {
         let _ = write!(out, "\nActive task\n{task}");
     }
     let rules = &capsule.rules;
-    let more = (rules.left_out > 0).then(|| agent_note::more_rules(rules.left_out));
-    let lines = Vec::from_iter(rules.fitting.iter().map(agent_note::rule).chain(more));
+    let lines = Vec::from_iter(rules.fitting.iter().map(agent_note::rule).chain(rules.more()));
     if !lines.is_empty() {
         let _ = writeln!(out, "\nRules{}{}", agent_note::BULLET, lines.join(agent_note::BULLET));
     }

@@ -74,13 +74,8 @@ pub fn briefing(context: &Context) -> Result<Vec<Note>> {
 
 fn of_rules(rules: &Rules) -> Vec<Note> {
     let of_rule = |rule: &Recalled| Note::new(rule.record.id.clone(), agent_note::rule(rule));
-    let more = (rules.left_out > 0).then(|| agent_note::more_rules(rules.left_out));
-    rules
-        .fitting
-        .iter()
-        .map(of_rule)
-        .chain(more.map(|line| Note::new("more rules".into(), line)))
-        .collect()
+    let more = rules.more().map(|line| Note::new("more rules".into(), line));
+    rules.fitting.iter().map(of_rule).chain(more).collect()
 }
 
 pub fn of_known_commands(context: &Context) -> Vec<Note> {
@@ -124,9 +119,8 @@ pub fn before_command(context: &Context, line: &str) -> Vec<Note> {
         mistakes
             .retain(|it| checks.iter().any(|check| known_commands::is_same(&check.form, &it.form)));
     }
-    let note =
-        |it| Note::new(format!("again {}", agent_note::mistake(it)), agent_note::mistake(it));
-    mistakes.iter().map(note).collect()
+    let lines = mistakes.iter().map(agent_note::mistake);
+    lines.map(|line| Note::new(format!("again {line}"), line)).collect()
 }
 
 /// What was left open: the active task, open failures, and a handoff with work still to do.

@@ -152,11 +152,12 @@ impl KnownCommands {
     }
 
     fn add_mistake(&mut self, seen: &Seen, check: &Invocation, kind: FailureKind, error: &str) {
-        let known = self.mistakes.iter().position(|it| is_same(&it.form, &check.form));
-        if known.is_some_and(|index| self.mistakes[index].remedy.is_some()) {
-            return;
+        if let Some(index) = self.mistakes.iter().position(|it| is_same(&it.form, &check.form)) {
+            if self.mistakes[index].remedy.is_some() {
+                return;
+            }
+            self.mistakes.remove(index);
         }
-        known.map(|index| self.mistakes.remove(index));
         self.mistakes.push(Mistake {
             form: check.form.clone(),
             error: text::line(&redact::text(error), limits::ECHO),
