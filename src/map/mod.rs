@@ -5,11 +5,13 @@
 //! - `buffer` is a document that is open in an editor, parsed again as it changes.
 //! - `syntax` parses one file into symbols. Languages are added there.
 //! - `index` keeps the symbols and search terms of all files, and refreshes them.
+//! - `corpus` is the index with open buffers in place of their files.
 //! - `search` ranks files and symbols for a query.
 //! - `role` says from its path whether a file is code, a test or something else.
 
 mod buffer;
 mod code;
+mod corpus;
 mod index;
 mod role;
 pub mod search;

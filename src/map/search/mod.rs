@@ -2,11 +2,9 @@
 //!
 //! - `rank` combines the scores and returns the hits. Start there.
 //! - `query` reads the query's words, and the paths and symbols that it names.
-//! - `corpus` is what is searched: the map, with open buffers in place of their files.
 //! - `signals` scores each file with BM25, field by field.
 //! - `history` scores each file by the subjects of its commits.
 
-mod corpus;
 mod history;
 mod query;
 mod rank;

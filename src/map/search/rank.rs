@@ -1,12 +1,12 @@
 //! Ranking the files for a query: their BM25 signals, plus a bonus for a path or a symbol that the
 //! query names exactly.
 
-use super::corpus::Corpus;
 use super::history::History;
 use super::query::Query;
 use super::signals::Signals;
 use crate::base::RepoPath;
 use crate::base::root::Root;
+use crate::map::corpus::Corpus;
 use crate::map::{Buffers, Map, Outline, Symbol};
 
 /// How many files are searched for the definition of a sole name, beyond those asked for.

@@ -1,9 +1,9 @@
 //! BM25 scores of every file and symbol, field by field.
 
-use super::corpus::{Corpus, TermUse};
 use super::history::History;
 use super::query::Query;
 use crate::map::Role;
+use crate::map::corpus::{Corpus, TermUse};
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
