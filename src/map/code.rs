@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use super::search::Hit;
+use super::search::{Hit, Together};
 use super::{Buffers, FileEntry, Map, Mapper, Outline, Refresh, Role, Source, search};
 use crate::base::control::Control;
 use crate::base::platform::Stamp;
@@ -139,6 +139,11 @@ impl<'a> Code<'a> {
             None => !self.mapper.root.path.join(&**path).exists(),
         });
         Ok(search::search(&self.mapper.root, map, &buffers, text, limit))
+    }
+
+    /// The other files that share a recent commit with one of these, the most strongly tied first.
+    pub fn changed_with(&self, paths: &[RepoPath]) -> Result<Vec<Together>> {
+        Ok(search::changed_with(&self.mapper.root, self.map()?, paths))
     }
 
     /// The files that may define a symbol of this name: every open buffer, and each file of the map

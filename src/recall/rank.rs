@@ -340,6 +340,7 @@ mod tests {
             coverage: 1.0,
             is_direct: true,
             symbols: Vec::new(),
+            symbol_scores: Vec::new(),
             reasons: Vec::new(),
         };
         let near = |kind, file: &str, symbol: Option<&str>| {

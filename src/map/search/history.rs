@@ -72,6 +72,11 @@ impl History {
         Some(history)
     }
 
+    /// The short hashes of the paths that each commit changed.
+    pub fn changed_files(&self) -> impl Iterator<Item = &[u32]> {
+        self.commits.iter().map(|commit| &*commit.files)
+    }
+
     /// BM25, with the subjects of a file's commits as its text. Each term comes with its bit.
     pub fn mentions(&self, terms: &[(Term, u64)]) -> Mentions {
         let places: FxHashMap<u32, usize> =

@@ -26,6 +26,8 @@ pub struct Hit {
     pub is_direct: bool,
     /// The symbols that match, the best first.
     pub symbols: Vec<Symbol>,
+    /// One score for each of `symbols`, which can be compared with those of other hits.
+    pub symbol_scores: Vec<f32>,
     pub reasons: Vec<String>,
 }
 
@@ -76,7 +78,9 @@ pub(in crate::map) fn search(
         let score = score + weight * named * prior(file);
         let coverage = signals.coverage(file);
         let is_direct = signals.is_direct(file);
-        Hit { path: entry.path.clone(), score, coverage, is_direct, symbols, reasons }
+        let symbol_scores = (1..=symbols.len()).map(|place| score / place as f32).collect();
+        let path = entry.path.clone();
+        Hit { path, score, coverage, is_direct, symbols, symbol_scores, reasons }
     };
     let mut hits: Vec<Hit> = ranked.into_iter().map(examine).collect();
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));
