@@ -2,19 +2,23 @@
 //! `recall` chooses what is shown, and `render` words it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
 use tower_lsp::lsp_types::*;
 
 use super::convert::Positions;
+use super::editor::Editor;
 use super::extensions::{CommandArgument, FORGET, RESOLVE, SHOW, Subject};
+use super::histories::{FIRST_WAIT, FileHistory};
 use super::project::Project;
 use super::settings::Severity;
 use crate::base::{Error, RepoPath, json};
-use crate::changes::history::{FixCommits, History};
+use crate::changes::history::FixCommits;
 use crate::map::{Buffers, Role, Source, Symbol};
 use crate::recall::{
-    AtSpot, Checker, FileFacts, Lens, LensSettings, LensSubject, Recalled, Revert, Spot, Undone,
+    AtSpot, Checker, FileFacts, Lens, LensSettings, LensSubject, OftenFixed, Recalled, Revert,
+    Spot, Undone,
 };
 use crate::render::code_action;
 use crate::render::hover::Details;
@@ -34,47 +38,49 @@ pub struct AnnotatedFile<'a> {
     source: &'a Source,
     spots: Vec<Spot<'a>>,
     undone: Vec<Undone>,
-    history: Option<Arc<History>>,
+    history: Option<Arc<FileHistory>>,
     positions: Positions<'a>,
+}
+
+/// What a file is loaded for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Lenses,
+    Hover,
+    Actions,
+    Diagnostics,
+}
+
+impl Purpose {
+    /// How long to wait for a history that git has yet to give. `None` does not ask for it at all.
+    fn wait_for_history(self, editor: &Editor) -> Option<Duration> {
+        match self {
+            _ if !editor.settings().history => None,
+            Self::Diagnostics => None,
+            Self::Actions => Some(Duration::ZERO),
+            Self::Lenses if editor.capabilities.lens_refresh => Some(Duration::ZERO),
+            Self::Lenses | Self::Hover => Some(FIRST_WAIT),
+        }
+    }
 }
 
 impl AnnotatedFile<'_> {
     /// Loads a file and passes it to `answer`, or returns `None` if it has nothing to show. An error
     /// is only logged, because it would come back with every keystroke.
-    pub fn with_records<T>(
-        project: &Project,
-        buffers: Buffers,
-        path: &RepoPath,
-        answer: impl FnOnce(&AnnotatedFile) -> T,
-    ) -> Option<T> {
-        Self::load(project, buffers, path, |_| None, answer)
-    }
-
-    /// The same, with the file's commits too if the settings ask for them. It may run git.
-    pub fn with_records_and_history<T>(
+    pub fn load<T>(
         project: &Arc<Project>,
         buffers: Buffers,
         path: &RepoPath,
-        answer: impl FnOnce(&AnnotatedFile) -> T,
-    ) -> Option<T> {
-        let is_wanted = project.editor.settings().history;
-        let history =
-            |context: &Context| if is_wanted { project.load_history(context, path) } else { None };
-        Self::load(project, buffers, path, history, answer)
-    }
-
-    fn load<T>(
-        project: &Project,
-        buffers: Buffers,
-        path: &RepoPath,
-        history: impl FnOnce(&Context) -> Option<Arc<History>>,
+        purpose: Purpose,
         answer: impl FnOnce(&AnnotatedFile) -> T,
     ) -> Option<T> {
         let log = |error: Error| tracing::debug!("{error}");
         let context = &project.cached_context(buffers).map_err(log).ok()?;
         project.follow_commits(context);
         let memory = project.memory(context, path).map_err(log).ok()??;
-        let history = history(context).filter(|history| !history.notable(None).is_empty());
+        let wait = purpose.wait_for_history(&project.editor);
+        let history = wait.and_then(|wait| project.load_history(context, path, wait));
+        let history = history.filter(|history| !history.commits.notable(None).is_empty());
         let spots = memory.spots(context);
         let fix_commits = match project.editor.settings().history {
             true => FixCommits::cached(context, path),
@@ -95,7 +101,8 @@ impl AnnotatedFile<'_> {
     }
 
     pub fn lenses(&self) -> Vec<CodeLens> {
-        let reverts = self.history.iter().flat_map(|history| history.reverts(&self.source.outline));
+        let reverts =
+            self.history.iter().flat_map(|history| history.commits.reverts(&self.source.outline));
         let is_in_product = |symbol: Option<&Symbol>| {
             !matches!(Role::from_path(&self.source.path), Role::Test | Role::Doc)
                 && !symbol.is_some_and(|it| it.is_test)
@@ -110,13 +117,35 @@ impl AnnotatedFile<'_> {
             })
             .collect();
         let settings = self.project.editor.settings().lens;
-        self.choose(&reverts, &settings).iter().map(|lens| self.code_lens(lens)).collect()
+        let often_fixed = self.often_fixed();
+        let lenses = self.choose(&reverts, &often_fixed, &settings);
+        lenses.iter().map(|lens| self.code_lens(lens)).collect()
     }
 
-    fn choose<'a>(&'a self, reverts: &'a [Revert], settings: &LensSettings) -> Vec<Lens<'a>> {
+    fn often_fixed(&self) -> Vec<OftenFixed> {
+        let Some(history) = &self.history else { return Vec::new() };
+        let functions = history.repeated_fixes.in_outline(&self.source.outline, self.context.now);
+        let often_fixed = functions.filter_map(|(symbol, fixes)| {
+            Some(OftenFixed {
+                name_range: symbol.name_range.clone(),
+                line: symbol.line,
+                count: fixes.len(),
+                time: fixes.iter().map(|fix| fix.time).max()?,
+            })
+        });
+        often_fixed.collect()
+    }
+
+    fn choose<'a>(
+        &'a self,
+        reverts: &'a [Revert],
+        often_fixed: &'a [OftenFixed],
+        settings: &LensSettings,
+    ) -> Vec<Lens<'a>> {
         let checker = Checker::new(self.context, self.source);
         let claims = self.spots.iter().map(|spot| checker.claims(spot)).collect();
-        let facts = FileFacts { spots: &self.spots, claims, undone: &self.undone, reverts };
+        let facts =
+            FileFacts { spots: &self.spots, claims, undone: &self.undone, reverts, often_fixed };
         recall::lenses(&facts, settings, self.context.now)
     }
 
@@ -125,6 +154,7 @@ impl AnnotatedFile<'_> {
             LensSubject::Records(_) => None,
             LensSubject::Undone(undone) => undone.record.is_none().then_some(undone.line),
             LensSubject::Revert(revert) => Some(revert.line),
+            LensSubject::OftenFixed(function) => Some(function.line),
         };
         let history = line.map(|line| format!("{}:{line}", self.source.path));
         let title = render::lens::title(lens, self.context.now);
@@ -152,13 +182,14 @@ impl AnnotatedFile<'_> {
             .take(MOST_SHOWN)
             .map(|at| Recalled::new(self.context, at.record.clone()));
         let commits = match (&self.history, symbol) {
-            (Some(history), Some(symbol)) => history.notable(Some(symbol)),
+            (Some(history), Some(symbol)) => history.commits.notable(Some(symbol)),
             _ => Vec::new(),
         };
         let details = Details {
             records: recall::one_per_incident(self.context, shown.collect()).unwrap_or_default(),
             left_out: records.len().saturating_sub(MOST_SHOWN),
             commits,
+            counted_fixes: Vec::new(),
             now: self.context.now,
         };
         if details.is_empty() {
@@ -176,7 +207,7 @@ impl AnnotatedFile<'_> {
     /// One for each lens of an open problem or an undone fix, whatever the settings for lenses are.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let all = LensSettings { limit: usize::MAX, ..LensSettings::default() };
-        let lenses = self.choose(&[], &all);
+        let lenses = self.choose(&[], &[], &all);
         let severity = match self.project.editor.settings().severity {
             Severity::Hint => DiagnosticSeverity::HINT,
             Severity::Information => DiagnosticSeverity::INFORMATION,

@@ -115,7 +115,7 @@ pub enum Subject<'a> {
     },
     Lens {
         ids: &'a [&'a str],
-        /// For a revert, the `PATH:LINE` whose commits are shown.
+        /// For a lens that comes from git, the `PATH:LINE` whose commits are shown.
         history: Option<String>,
     },
 }

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use dashmap::DashMap;
 use lru::LruCache;
@@ -10,16 +11,16 @@ use tower_lsp::lsp_types::Url;
 
 use super::editor::{Editor, Message};
 use super::extensions::Status;
-use super::histories::Histories;
+use super::histories::{FileHistory, Histories};
 use super::watch::Watchers;
 use crate::base::control::Control;
 use crate::base::git::Head;
 use crate::base::root::Root;
 use crate::base::{RepoPath, Result, hash, locked};
-use crate::changes::history::{FixCommits, History};
+use crate::changes::history::{FixCommits, History, RepeatedFixes};
 use crate::failures::pending;
 use crate::map::{Buffer, Buffers, Freshness};
-use crate::recall::FileMemory;
+use crate::recall::{FileMemory, OpenFailures};
 use crate::store::Anchor;
 use crate::workspace::{Caller, Context, Workspace};
 
@@ -56,6 +57,7 @@ pub struct Published {
     pub is_enabled: AtomicBool,
     pub has_diagnostics: AtomicBool,
     pub status: Mutex<Option<Status>>,
+    pub open_failures: Mutex<Option<OpenFailures>>,
 }
 
 struct CachedMemory {
@@ -127,29 +129,33 @@ impl Project {
     }
 
     /// A file's history from the cache. If it is missing or out of date, git is run on a new
-    /// thread, and this returns whatever is known after a short wait.
+    /// thread, and this returns whatever is known after waiting up to `wait`.
     pub fn load_history(
         self: &Arc<Self>,
         context: &Context,
         path: &RepoPath,
-    ) -> Option<Arc<History>> {
+        wait: Duration,
+    ) -> Option<Arc<FileHistory>> {
         let head = context.head().commit.as_ref()?;
-        self.histories.get_or_start(path, head, || {
+        self.histories.get_or_start(path, head, wait, || {
             let project = self.clone();
             let path = path.clone();
             std::thread::spawn(move || project.read_history_from_git(path));
         })
     }
 
-    /// A revert or an undone fix gets a lens, so the editor is asked to refresh if there may be one.
+    /// Asks the editor to refresh if this history, or the one that it replaces, may give a lens.
     fn read_history_from_git(&self, path: RepoPath) {
         let context = self.cached_context(Buffers::default()).ok();
         let has_fixes =
             context.as_ref().is_some_and(|it| !FixCommits::load(it, &path).fixes.is_empty());
-        let history = context.map(|context| History::for_file(&context, &path));
-        let has_revert = history.as_ref().is_some_and(History::has_revert);
-        self.histories.insert(path, history);
-        if has_revert || has_fixes {
+        let history = context.map(|context| {
+            let commits = History::for_file(&context, &path);
+            FileHistory { repeated_fixes: RepeatedFixes::load(&context, &path, &commits), commits }
+        });
+        let may_give_lens = history.as_ref().is_some_and(FileHistory::may_give_lens);
+        let replaced = self.histories.insert(path, history);
+        if has_fixes || may_give_lens || replaced.is_some_and(|it| it.may_give_lens()) {
             self.editor.send(Message::RefreshLenses);
         }
     }

@@ -1,29 +1,30 @@
 //! Sends the editor what it does not ask for: diagnostics, a project's status, and notice of changes.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::annotations::AnnotatedFile;
+use super::annotations::{AnnotatedFile, Purpose};
 use super::convert;
 use super::editor::Message;
 use super::extensions::{Activity, Changed, Status};
 use super::project::{Document, Project};
 use crate::base::{Result, limits, locked, text};
 use crate::map::Buffers;
-use crate::recall;
-use crate::recall::Filter;
+use crate::recall::OpenFailures;
 use crate::work::tasks;
 
 /// Refreshes all that depends on the records: lenses, diagnostics and the count of open failures.
-pub fn records(project: &Project) {
+pub fn records(project: &Arc<Project>) {
     project.editor.send(Message::RefreshLenses);
     diagnostics(project);
+    locked(&project.published.open_failures).take();
     let count = count_open_failures(project).inspect_err(|error| tracing::warn!("{error}"));
     status(project, |status| status.open_failures = count.unwrap_or(0));
     change_notice(project);
 }
 
 /// An edit changes no record, but may make an open failure unconfirmed, or confirm it again.
-pub fn edits(project: &Project) {
+pub fn edits(project: &Arc<Project>) {
     diagnostics(project);
     let Ok(count) = count_open_failures(project) else { return };
     let mut has_changed = false;
@@ -40,9 +41,14 @@ fn count_open_failures(project: &Project) -> Result<usize> {
     if !project.workspace.store.is_enabled() {
         return Ok(0);
     }
+    let mut known = locked(&project.published.open_failures);
     let context = project.cached_context(project.buffers())?;
     project.follow_commits(&context);
-    Ok(recall::filtered(&context, &Filter::open_failures())?.len())
+    let failures = match known.take().filter(|known| known.has_same_documents(&context)) {
+        Some(failures) => failures,
+        None => OpenFailures::load(&context)?,
+    };
+    Ok(known.insert(failures).count(&context))
 }
 
 pub fn change_notice(project: &Project) {
@@ -58,7 +64,7 @@ pub fn active_task(project: &Project) {
 }
 
 /// Sends the diagnostics of every open document. Once they are turned off, one last round clears them.
-pub fn diagnostics(project: &Project) {
+pub fn diagnostics(project: &Arc<Project>) {
     let are_wanted = project.editor.wants_diagnostics();
     let were_wanted = project.published.has_diagnostics.swap(are_wanted, Ordering::SeqCst);
     if !are_wanted && !were_wanted {
@@ -66,9 +72,13 @@ pub fn diagnostics(project: &Project) {
     }
     let documents: Vec<Document> = project.documents.iter().map(|open| open.clone()).collect();
     for Document { uri, version, buffer } in documents {
-        let found = AnnotatedFile::with_records(project, project.buffers(), &buffer.path, |file| {
-            file.diagnostics()
-        });
+        let found = AnnotatedFile::load(
+            project,
+            project.buffers(),
+            &buffer.path,
+            Purpose::Diagnostics,
+            |file| file.diagnostics(),
+        );
         // A document that was closed or edited meanwhile gets its own, later round.
         if let Some(open) = project.documents.get(&convert::document_key(&uri))
             && open.version == version

@@ -12,7 +12,7 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, ClientSocket, LanguageServer, LspService, jsonrpc};
 
-use super::annotations::AnnotatedFile;
+use super::annotations::{AnnotatedFile, Purpose};
 use super::commands;
 use super::convert::Encoding;
 use super::editor::{Capabilities, Editor};
@@ -75,12 +75,13 @@ impl Server {
     async fn with_file<T: Default + Send + 'static>(
         &self,
         uri: &Url,
+        purpose: Purpose,
         answer: impl FnOnce(&AnnotatedFile) -> T + Send + 'static,
     ) -> Result<T> {
         let Some((project, path)) = self.state()?.locate(uri) else { return Ok(T::default()) };
         let buffers = project.buffers();
         let task = tokio::task::spawn_blocking(move || {
-            AnnotatedFile::with_records_and_history(&project, buffers, &path, answer)
+            AnnotatedFile::load(&project, buffers, &path, purpose, answer)
         });
         task.await.map(Option::unwrap_or_default).map_err(|_| jsonrpc::Error::internal_error())
     }
@@ -214,7 +215,9 @@ impl LanguageServer for Server {
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {}
 
     async fn code_lens(&self, parameters: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        self.with_file(&parameters.text_document.uri, |file| file.lenses()).await.map(Some)
+        self.with_file(&parameters.text_document.uri, Purpose::Lenses, |file| file.lenses())
+            .await
+            .map(Some)
     }
 
     async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
@@ -224,7 +227,7 @@ impl LanguageServer for Server {
     async fn hover(&self, parameters: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } =
             parameters.text_document_position_params;
-        self.with_file(&text_document.uri, move |file| file.hover(position)).await
+        self.with_file(&text_document.uri, Purpose::Hover, move |file| file.hover(position)).await
     }
 
     async fn code_action(
@@ -237,9 +240,8 @@ impl LanguageServer for Server {
         if only.is_some_and(|kinds| !kinds.contains(&CodeActionKind::EMPTY)) {
             return Ok(Some(Vec::new()));
         }
-        self.with_file(&parameters.text_document.uri, move |file| file.actions(parameters.range))
-            .await
-            .map(Some)
+        let actions = move |file: &AnnotatedFile| file.actions(parameters.range);
+        self.with_file(&parameters.text_document.uri, Purpose::Actions, actions).await.map(Some)
     }
 
     async fn execute_command(&self, parameters: ExecuteCommandParams) -> Result<Option<Value>> {

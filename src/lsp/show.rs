@@ -7,7 +7,7 @@ use tower_lsp::lsp_types::Url;
 use super::editor::{Editor, Message};
 use super::extensions::ShowReply;
 use crate::base::{Error, RepoPath, Result};
-use crate::changes::history::History;
+use crate::changes::history::{History, RepeatedFixes};
 use crate::commands::rerunnable;
 use crate::recall;
 use crate::recall::Recalled;
@@ -36,10 +36,17 @@ pub fn reply(context: &Context, parameters: &Map<String, Value>) -> Result<ShowR
         }
         None => (History::default(), None),
     };
+    let source = place.as_ref().map(|(source, _)| source);
+    let repeated = source.map(|it| RepeatedFixes::load(context, &it.path, &history));
+    let counted_fixes = repeated.as_ref().zip(source).and_then(|(repeated, source)| {
+        let mut functions = repeated.in_outline(&source.outline, context.now);
+        functions.find(|(function, _)| Some(*function) == symbol).map(|(_, fixes)| fixes)
+    });
     let details = Details {
         records: recall::one_per_incident(context, records.clone())?,
         left_out: 0,
         commits: history.notable(symbol),
+        counted_fixes: counted_fixes.unwrap_or_default(),
         now: context.now,
     };
     Ok(ShowReply {

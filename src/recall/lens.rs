@@ -20,6 +20,8 @@ const MOST_RECORDS: usize = 20;
 const SAME_WORK_MS: u64 = 12 * 3_600_000;
 /// How long a revert has a lens.
 const REVERT_DAYS: i64 = 365;
+/// How many of a file's functions get a lens for having been fixed often.
+const MOST_OFTEN_FIXED: usize = 2;
 
 /// Which lenses the user wants.
 #[derive(Debug, Clone, PartialEq)]
@@ -46,6 +48,7 @@ pub enum LensSubject<'a> {
     Records(RecordGroup<'a>),
     Undone(&'a Undone),
     Revert(&'a Revert<'a>),
+    OftenFixed(&'a OftenFixed),
 }
 
 /// The records of one kind at one spot, which share a lens.
@@ -72,6 +75,16 @@ pub struct Revert<'a> {
     pub time: Time,
 }
 
+/// A function that git's history shows to have been fixed three or more times in two years.
+pub struct OftenFixed {
+    pub name_range: Range<usize>,
+    /// One-based.
+    pub line: u32,
+    pub count: usize,
+    /// The time of the latest fix.
+    pub time: Time,
+}
+
 /// When a file has too many lenses, those that come first here are kept.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
@@ -82,6 +95,7 @@ enum Priority {
     /// A fixed problem or a strategy.
     PastWork,
     Revert,
+    OftenFixed,
 }
 
 impl Lens<'_> {
@@ -90,7 +104,7 @@ impl Lens<'_> {
         match &self.subject {
             LensSubject::Records(group) => group.ids.clone(),
             LensSubject::Undone(undone) => undone.record.iter().map(|record| &*record.id).collect(),
-            LensSubject::Revert(_) => Vec::new(),
+            LensSubject::Revert(_) | LensSubject::OftenFixed(_) => Vec::new(),
         }
     }
 
@@ -112,6 +126,7 @@ impl Lens<'_> {
             LensSubject::Records(group) => group,
             LensSubject::Undone(_) => return Priority::Undone,
             LensSubject::Revert(_) => return Priority::Revert,
+            LensSubject::OftenFixed(_) => return Priority::OftenFixed,
         };
         match group.claim {
             Claim::Open => Priority::OpenProblem,
@@ -126,6 +141,7 @@ impl Lens<'_> {
             LensSubject::Records(group) => group.first.last_seen,
             LensSubject::Undone(undone) => undone.time,
             LensSubject::Revert(revert) => revert.time,
+            LensSubject::OftenFixed(function) => function.time,
         }
     }
 }
@@ -137,10 +153,11 @@ pub struct FileFacts<'a, 's> {
     pub claims: Vec<Vec<Option<Claim>>>,
     pub undone: &'a [Undone],
     pub reverts: &'a [Revert<'a>],
+    pub often_fixed: &'a [OftenFixed],
 }
 
-/// One lens for each kind of record at each spot, for each undone fix and for each recent revert,
-/// in order of their lines.
+/// One lens for each kind of record at each spot, for each undone fix, for each recent revert and
+/// for the functions that were fixed most often, in order of their lines.
 pub fn lenses<'a>(found: &FileFacts<'a, '_>, settings: &LensSettings, now: Time) -> Vec<Lens<'a>> {
     let mut lenses = Vec::new();
     let undone = if settings.kinds.contains(&Kind::Failure) { found.undone } else { &[] };
@@ -179,6 +196,11 @@ pub fn lenses<'a>(found: &FileFacts<'a, '_>, settings: &LensSettings, now: Time)
         }
         let subject = LensSubject::Revert(revert);
         lenses.push(Lens { name_range: revert.name_range.clone(), subject });
+    }
+    let often_fixed = found.often_fixed.iter().sorted_by_key(|it| Reverse((it.count, it.time)));
+    for function in often_fixed.take(MOST_OFTEN_FIXED) {
+        let subject = LensSubject::OftenFixed(function);
+        lenses.push(Lens { name_range: function.name_range.clone(), subject });
     }
     lenses.sort_by_key(|lens| (lens.priority(), Reverse(lens.time())));
     lenses.truncate(settings.limit);
@@ -249,7 +271,7 @@ mod tests {
         let claims =
             spots.iter().map(|records| records.iter().map(|it| Some(it.1)).collect()).collect();
         let settings = LensSettings { limit, ..LensSettings::default() };
-        let findings = FileFacts { spots: &found, claims, undone: &[], reverts };
+        let findings = FileFacts { spots: &found, claims, undone: &[], reverts, often_fixed: &[] };
         lenses(&findings, &settings, NOW).into_iter().map(read).collect()
     }
 

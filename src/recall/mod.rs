@@ -9,6 +9,7 @@
 //! - `test_count.rs`: how many tests they stand for.
 //! - `lookup.rs`: records by id or key, and the last handoff.
 //! - `filter.rs`: records by kind, status and path.
+//! - `open_failures.rs`: the count of open failures, as someone types.
 //! - `search.rs`: records by their words, for `memory search`.
 //! - `file.rs`: the records of one file, grouped by symbol.
 //! - `by_place.rs`: the records at a line, and those that a hook mentions after an edit.
@@ -32,6 +33,7 @@ mod incident;
 mod lens;
 mod likeness;
 mod lookup;
+mod open_failures;
 pub mod quality;
 mod rank;
 mod recalled;
@@ -50,9 +52,12 @@ pub use file::{AtSpot, FileMemory, Spot};
 pub use filter::{Filter, filtered};
 pub use hint::{LEADERS, hint};
 pub use incident::{of_incident, one_per_incident};
-pub use lens::{FileFacts, Lens, LensSettings, LensSubject, RecordGroup, Revert, lenses};
+pub use lens::{
+    FileFacts, Lens, LensSettings, LensSubject, OftenFixed, RecordGroup, Revert, lenses,
+};
 pub use likeness::NewTask;
 pub use lookup::{find, find_all, last_handoff, load};
+pub use open_failures::OpenFailures;
 pub use rank::{Asked, Match, related};
 pub use recalled::{CodeState, Recalled};
 pub use search::search;

@@ -21,7 +21,8 @@ pub const NOTHING: &str = "Nothing is on record here.";
 
 const TEXT_BYTES: usize = 600;
 const MOST_COMMITS: usize = 5;
-const COMMITS_TITLE: &str = "Fixes and reverts here";
+/// A click on the lens that counts a function's fixes shows this many of them.
+const MOST_COUNTED_FIXES: usize = 30;
 
 /// The records and commits of one place in the code.
 pub struct Details<'a> {
@@ -30,7 +31,15 @@ pub struct Details<'a> {
     pub left_out: usize,
     /// Fixes and reverts, the newest first.
     pub commits: Vec<&'a Commit>,
+    /// Those of them that a lens counts, which are then listed apart.
+    pub counted_fixes: Vec<&'a Commit>,
     pub now: Time,
+}
+
+/// Some commits under one title.
+struct CommitList<'a> {
+    title: String,
+    commits: Vec<&'a Commit>,
 }
 
 /// For a plugin that draws its own window. Every text is one printable line, except the diff.
@@ -50,7 +59,7 @@ pub enum Card {
         rerun: Option<Rerun>,
     },
     Commits {
-        title: &'static str,
+        title: String,
         caption: &'static str,
         facts: Vec<Fact>,
         places: [CardPlace; 0],
@@ -85,10 +94,9 @@ impl Details<'_> {
         if self.left_out > 0 {
             parts.push(record::more_at_symbol(self.left_out) + "\n");
         }
-        if !self.commits.is_empty() {
-            let lines: String =
-                self.commit_lines().map(|line| format!("- {}\n", escape(&line))).collect();
-            parts.push(format!("**{COMMITS_TITLE}**\n\n{lines}"));
+        for CommitList { title, commits } in self.commit_lists() {
+            let item = |commit| format!("- {}\n", escape(&commit::line(commit, self.now)));
+            parts.push(format!("**{title}**\n\n{}", commits.into_iter().map(item).join("")));
         }
         parts.join("\n---\n\n")
     }
@@ -96,29 +104,45 @@ impl Details<'_> {
     /// Some editors turn `[text](target)` into a link even in plain text, so that is broken up.
     pub fn plain_text(&self) -> String {
         let records = self.records.iter().map(|recalled| record::text(recalled, TEXT_BYTES));
-        text::printable(&records.chain(self.commit_lines()).join("\n")).replace("](", "] (")
+        let commits = self.commit_lists().into_iter().flat_map(|list| list.commits);
+        let commits = commits.map(|commit| commit::line(commit, self.now));
+        text::printable(&records.chain(commits).join("\n")).replace("](", "] (")
     }
 
-    /// One card for each record, and one for all the commits. `root` is the repository's folder.
+    /// One card for each record, and one for each list of commits. `root` is the repository's folder.
     pub fn cards(&self, root: &Path, rerun: impl Fn(&Recalled) -> Option<Rerun>) -> Vec<Card> {
         let mut cards =
             Vec::from_iter(self.records.iter().map(|it| record_card(it, root, rerun(it))));
-        if !self.commits.is_empty() {
+        for CommitList { title, commits } in self.commit_lists() {
             let fact = |commit: &&Commit| {
                 (commit.kind.name(), line(&commit::without_kind(commit, self.now)))
             };
             cards.push(Card::Commits {
-                title: COMMITS_TITLE,
+                title,
                 caption: "from git's history",
-                facts: self.commits.iter().take(MOST_COMMITS).map(fact).collect(),
+                facts: commits.iter().map(fact).collect(),
                 places: [],
             });
         }
         cards
     }
 
-    fn commit_lines(&self) -> impl Iterator<Item = String> {
-        self.commits.iter().take(MOST_COMMITS).map(|commit| commit::line(commit, self.now))
+    fn commit_lists(&self) -> Vec<CommitList<'_>> {
+        let fixes = &self.counted_fixes;
+        let counted = CommitList {
+            title: format!("Fixed {} times in two years", fixes.len()),
+            commits: fixes.iter().copied().take(MOST_COUNTED_FIXES).collect(),
+        };
+        let others = self.commits.iter().filter(|it| fixes.iter().all(|fix| fix.id != it.id));
+        let title = match fixes.is_empty() {
+            true => "Fixes and reverts here",
+            false => "Other fixes and reverts here",
+        };
+        let others = CommitList {
+            title: title.into(),
+            commits: others.copied().take(MOST_COMMITS).collect(),
+        };
+        [counted, others].into_iter().filter(|list| !list.commits.is_empty()).collect()
     }
 }
 

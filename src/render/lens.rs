@@ -20,6 +20,11 @@ pub fn title(lens: &Lens, now: Time) -> String {
         LensSubject::Records(group) => records_title(group),
         LensSubject::Undone(undone) => format!("⚠ undoes a fix: {}", quote(&undone_words(undone))),
         LensSubject::Revert(revert) => revert_title(revert, now),
+        LensSubject::OftenFixed(function) => format!(
+            "↻ fixed {} times in two years, most recently {}",
+            function.count,
+            function.time.ago(now)
+        ),
     }
 }
 

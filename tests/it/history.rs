@@ -82,3 +82,95 @@ fn a_recent_revert_has_a_lens_and_fixes_show_on_hover() {
     later.lenses(MONEY);
     later.await_lenses(MONEY, &[]);
 }
+
+/// Commits a change to the code of the function that has this line.
+fn change(repo: &Repo, line: &str, subject: &str) {
+    let number = repo.read(MONEY).lines().count();
+    repo.replace(MONEY, line, &format!("check({number})\n    {line}"));
+    repo.commit(subject);
+}
+
+const IN_PARSE: &str = "sign = -1 if";
+const IN_FORMAT: &str = "sign = \"-\" if";
+
+fn fix_times(repo: &Repo, line: &str, count: usize) {
+    for number in 0..count {
+        change(repo, line, &format!("Fix case {number} of {line}"));
+    }
+}
+
+fn often_fixed(repo: &Repo, function: &str, count: usize) -> String {
+    let line = repo.read(MONEY).lines().position(|it| it.contains(function)).unwrap() + 1;
+    format!("{line} ↻ fixed {count} times in two years, most recently just now")
+}
+
+fn client_with_lenses(repo: &Repo, expected: &[&str]) -> Client {
+    let mut client = Client::start(repo);
+    client.open(MONEY);
+    client.lenses(MONEY);
+    client.await_lenses(MONEY, expected);
+    client
+}
+
+#[test]
+fn only_distinct_fixes_of_a_functions_code_are_counted_and_a_click_lists_them() {
+    let repo = Repo::ledger();
+    let long_ago = repo.env("GIT_COMMITTER_DATE", "2001-01-01T00:00:00Z");
+    change(&long_ago, IN_PARSE, "Fix an old bug");
+    change(&repo, IN_PARSE, "Fixed #1 -- Fixed a crash on spaces.");
+    change(&repo, IN_PARSE, "Refs #1 -- Fixed a crash on tabs.");
+    change(&repo, IN_PARSE, "Fixed #2 -- Added currencies.");
+    change(&repo, IN_PARSE, "Fix flaky tests");
+    change(&repo, IN_PARSE, "Fix the sign");
+    change(&repo, IN_PARSE, "[1.x] Fix the sign");
+    repo.replace(MONEY, IN_PARSE, &format!("# A refund is negative.\n    {IN_PARSE}"));
+    repo.commit("Fix the explanation");
+    (0..10).for_each(|number| repo.write(&format!("src/part{number}.py"), "import os\n"));
+    change(&repo, IN_PARSE, "Fix every module");
+    repo.replace(MONEY, "def parse_amount", "def read_amount");
+    repo.commit("Rename");
+    change(&repo, IN_PARSE, "fix: keep the cents");
+    fix_times(&repo, IN_FORMAT, 2);
+    repo.text("init");
+
+    let mut client = client_with_lenses(&repo, &[&often_fixed(&repo, "read_amount", 3)]);
+    let argument = client.raw_lenses(&client.uri(MONEY))[0]["command"]["arguments"][0].take();
+    let card = client.request("aictx/show", argument)["cards"][0].take();
+    assert_eq!(card["title"], "Fixed 3 times in two years");
+    let facts = card["facts"].as_array().unwrap().iter();
+    let subjects: Vec<_> =
+        facts.map(|fact| fact[1].as_str().unwrap().split(" (").next().unwrap()).collect();
+    assert_eq!(
+        subjects,
+        ["fix: keep the cents", "[1.x] Fix the sign", "Refs #1 -- Fixed a crash on tabs."]
+    );
+    assert_eq!(repo.json("memory list")["total"], 0);
+
+    repo.git("reset -q --hard HEAD~3");
+    client.await_lenses(MONEY, &[]);
+}
+
+#[test]
+fn the_two_most_fixed_functions_have_a_lens_which_gives_way_to_a_failure() {
+    let repo = Repo::ledger();
+    repo.append(MONEY, "\n\ndef double(cents):\n    return cents * 2\n");
+    repo.commit("Fix the lack of doubling");
+    fix_times(&repo, IN_PARSE, 4);
+    fix_times(&repo, IN_FORMAT, 3);
+    fix_times(&repo, "return cents * 2", 5);
+    let mut client = Client::start(&repo);
+    assert!(client.lenses(MONEY).is_empty() && !repo.path(".aictx").exists());
+    drop(client);
+
+    repo.text("init");
+    let lenses = [often_fixed(&repo, "parse_amount", 4), often_fixed(&repo, "double", 5)];
+    let mut client = client_with_lenses(&repo, &[&lenses[0], &lenses[1]]);
+    let configure = |client: &mut Client, settings| {
+        client.notify("workspace/didChangeConfiguration", json!({"settings": settings}));
+    };
+    configure(&mut client, json!({"history": false}));
+    client.await_lenses(MONEY, &[]);
+    repo.text(&format!("memory add --kind failure --text 'Loses the sign' --at {MONEY}:5"));
+    configure(&mut client, json!({"history": true, "lens": {"limit": 1}}));
+    client.await_lenses(MONEY, &["4 ✗ 1 failure: Loses the sign"]);
+}

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{Time, limits, redact, text, words};
 
-const FIX_WORDS: &[&str] = &[
+pub(super) const FIX_WORDS: &[&str] = &[
     "fix",
     "fixed",
     "fixes",

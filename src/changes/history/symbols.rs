@@ -23,24 +23,34 @@ pub struct History {
     /// The `HEAD` that this was read from.
     pub head: String,
     /// Every commit of the file, the newest first.
-    commits: Vec<Commit>,
+    pub(super) commits: Vec<Commit>,
+    /// The file's blobs before and after each of them.
+    pub(super) blobs: Vec<[String; 2]>,
     /// Each symbol at `head`.
-    symbols: Vec<SymbolCommits>,
+    pub(super) symbols: Vec<SymbolCommits>,
     /// Whether the clone lacks old versions of the file, so that its symbols have no commits.
     #[serde(skip)]
     pub lacks_versions: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct SymbolCommits {
-    name: String,
-    signature: String,
-    /// Indexes into `History::commits`.
-    commits: Vec<usize>,
+pub(super) struct SymbolCommits {
+    pub name: String,
+    pub signature: String,
+    pub touches: Vec<Touch>,
+}
+
+/// One commit's change to a symbol's lines.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Touch {
+    /// An index into `History::commits`.
+    pub commit: usize,
+    /// The symbol's zero-based lines after that commit.
+    pub lines: Range<u32>,
 }
 
 impl ChecksummedFile for History {
-    const LAYOUT: u64 = language::cache_layout(1);
+    const LAYOUT: u64 = language::cache_layout(2);
 }
 
 /// Where each symbol lies in one version of the file, in zero-based lines; empty before it existed.
@@ -72,7 +82,7 @@ impl History {
     /// We never ask, and this is not cached, since the user's next git command may.
     fn without_versions(git: &Git, head: &str, path: &RepoPath) -> Self {
         let commits = log::commits(git, head, path).unwrap_or_default();
-        Self { head: head.into(), commits, symbols: Vec::new(), lacks_versions: git.is_partial() }
+        Self { head: head.into(), commits, lacks_versions: git.is_partial(), ..Self::default() }
     }
 
     /// The commits of a symbol, or of the whole file, the newest first.
@@ -85,8 +95,8 @@ impl History {
             .find(|known| namesakes.len() == 1 || known.signature == symbol.signature);
         found
             .into_iter()
-            .flat_map(|known| &known.commits)
-            .map(|index| &self.commits[*index])
+            .flat_map(|known| &known.touches)
+            .map(|touch| &self.commits[touch.commit])
             .collect()
     }
 
@@ -108,7 +118,7 @@ impl History {
         let touched = self
             .symbols
             .iter()
-            .filter(|known| known.commits.iter().any(|n| is_revert(&&self.commits[*n])));
+            .filter(|known| known.touches.iter().any(|it| is_revert(&&self.commits[it.commit])));
         let symbols = touched.flat_map(|known| outline.named(&known.name));
         let all: Vec<(&Symbol, &Commit)> = symbols
             .filter_map(|s| Some((s, self.commits(Some(s)).into_iter().find(is_revert)?)))
@@ -165,8 +175,10 @@ impl History {
         let mut touched = vec![Vec::new(); symbols.len()];
         for (index, patch) in patches.iter().enumerate() {
             let Some(after) = spans.get(patch.new_blob.as_str()).cloned() else { continue };
-            for (span, commits) in after.iter().zip(&mut touched) {
-                commits.extend(patch.hunks.iter().any(|hunk| hunk.touches(span)).then_some(index));
+            for (span, touches) in after.iter().zip(&mut touched) {
+                if patch.hunks.iter().any(|hunk| hunk.touches(span)) {
+                    touches.push(Touch { commit: index, lines: span.clone() });
+                }
             }
             let between: Vec<_> = patch
                 .hunks
@@ -175,19 +187,16 @@ impl History {
                 .collect();
             spans.insert(&patch.old_blob, carry_back(&after, &between));
         }
-        let symbol = |(symbol, commits): (&Symbol, _)| SymbolCommits {
+        let symbol = |(symbol, touches): (&Symbol, _)| SymbolCommits {
             name: symbol.qualified.clone(),
             signature: symbol.signature.clone(),
-            commits,
+            touches,
         };
         let symbols = symbols.iter().zip(touched).map(symbol).collect();
         drop(spans);
-        Ok(Self {
-            head: head.into(),
-            commits: patches.into_iter().map(|patch| patch.commit).collect(),
-            symbols,
-            lacks_versions: false,
-        })
+        let (commits, blobs) =
+            patches.into_iter().map(|it| (it.commit, [it.old_blob, it.new_blob])).unzip();
+        Ok(Self { head: head.into(), commits, blobs, symbols, lacks_versions: false })
     }
 }
 
