@@ -2,6 +2,7 @@
 
 #![cfg_attr(fuzzing, no_main, allow(unused))]
 
+mod affected;
 mod anchor;
 mod base;
 mod changes;

@@ -19,6 +19,10 @@ impl Lines {
         }
     }
 
+    pub fn starts(&self) -> &[usize] {
+        &self.starts
+    }
+
     /// The zero-based line that holds a byte.
     pub fn line_of(&self, offset: usize) -> usize {
         self.starts.partition_point(|&start| start <= offset) - 1

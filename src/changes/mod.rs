@@ -9,6 +9,7 @@
 //! - `diff` finds the files that differ from a baseline, and both versions of each.
 //! - `compare` compares those versions symbol by symbol.
 //! - `change_set` is the result, and ranks its symbols.
+//! - `edited_lines` finds the lines that differ from a commit, without parsing.
 //! - `excerpt` quotes a few lines of a diff.
 //! - `lines` hashes lines of code, and makes a patch of two versions.
 //! - `committed` is a file as `HEAD` has it.
@@ -22,6 +23,7 @@ pub mod compare;
 mod copies;
 mod diff;
 mod dirty;
+pub mod edited_lines;
 pub mod excerpt;
 mod head_moves;
 pub mod history;

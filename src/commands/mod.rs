@@ -14,6 +14,7 @@
 //! - `evidence` reads a run's output, and takes back what its pipes leave unproven.
 //! - `selection` says whether a command's arguments select a given test.
 //! - `test_command` goes the other way, from a file to the command that tests it.
+//! - `narrow` makes that command run only some tests.
 
 pub mod checks;
 pub mod destructive;
@@ -23,6 +24,7 @@ mod identity;
 pub mod invocation;
 mod launchers;
 pub mod named_files;
+pub mod narrow;
 pub mod output;
 pub mod pipeline;
 pub mod rounds;

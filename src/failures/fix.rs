@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::pending::{FunctionEdit, PendingChange, fix_verdict};
-use super::reach::{Graph, Reach};
+use super::reach::Reach;
 use super::tested_code::{Site, TestedCode, source_at};
 use crate::base::git::object_id;
 use crate::base::{RepoPath, Result, words};
@@ -156,14 +156,14 @@ fn tied_symbols(
         return Ok(Vec::new());
     }
     let site_of = |it: &Touched| Site::at_line(Arc::clone(it.source), it.symbol.line);
-    let graph = Graph::new(tree.context)?;
+    let graph = tree.context.code.saved_graph()?;
     let suspect = records.iter().find_map(Record::suspect_anchor).and_then(|it| tree.site_of(it));
     let starts = records.iter().take(MOST_TESTS).flat_map(|record| match record.test_anchor() {
         Some(test) => std::slice::from_ref(test),
         None => &record.latest.anchors[..],
     });
     let starts = starts.filter_map(|anchor| tree.site_of(anchor)).chain(suspect.clone());
-    let reaches: Vec<Reach> = starts.map(|start| graph.reach(&start)).collect();
+    let reaches: Vec<Reach> = starts.map(|start| Reach::new(&graph, &start)).collect();
 
     let is_imported =
         |site: &Site| !site.is_test_code() && reaches.iter().any(|it| it.imports(site.path()));
@@ -209,7 +209,7 @@ fn tied_symbols(
     if let Some((mended, _)) = tied.first().filter(|(site, _)| is_suspect(site))
         && details.is_some_and(|details| details.basis.is_change())
     {
-        let from_there = graph.reach(mended);
+        let from_there = Reach::new(&graph, mended);
         tied.retain(|(site, _)| {
             was_candidate(site) || from_there.steps_to(site).is_some_and(|n| n <= 2)
         });

@@ -13,7 +13,7 @@ use super::locate::Located;
 use super::other_tests::other_tests;
 use super::passes::PassingRun;
 use super::ranking::{self, Evidence};
-use super::reach::{Graph, Reach};
+use super::reach::Reach;
 use super::tested_code::{Site, TestedCode};
 use crate::base::Result;
 use crate::changes::compare::Nature;
@@ -21,6 +21,7 @@ use crate::changes::{Baseline, Changes};
 use crate::commands::Run;
 use crate::commands::output::Test;
 use crate::map::Role;
+use crate::map::graph::Graph;
 use crate::store::{Basis, FailureDetails, Watched};
 
 /// How many commits back a test with no pass on record looks for a change.
@@ -59,13 +60,13 @@ type Lazy = OnceCell<Option<Changed>>;
 struct Search<'a> {
     tree: &'a TestedCode<'a>,
     run: &'a Run,
-    graph: Graph<'a>,
+    graph: &'a Graph<'a>,
     passes: Vec<(PassingRun, Lazy)>,
     uncommitted: Lazy,
     commits: [Lazy; RECENT_COMMITS],
     failing: Vec<&'a Site>,
     /// What each of a sample of the other tests can reach.
-    others: OnceCell<Vec<Reach>>,
+    others: OnceCell<Vec<Reach<'a>>>,
 }
 
 /// The blame for each failure of a run, in the same order. `None` stands for a failure that is not
@@ -78,10 +79,11 @@ pub fn blame(
     if failures.iter().all(|(_, located)| located.test.is_none()) {
         return Ok(failures.iter().map(|(_, located)| by_trace(located)).collect());
     }
+    let graph = tree.context.code.saved_graph()?;
     let search = Search {
         tree,
         run,
-        graph: Graph::new(tree.context)?,
+        graph: &graph,
         passes: PassingRun::all(tree.context).into_iter().map(|it| (it, Lazy::new())).collect(),
         uncommitted: Lazy::new(),
         commits: Default::default(),
@@ -106,7 +108,7 @@ pub fn blame(
                 candidates.chain(others).unique_by(Site::address).take(MOST_CANDIDATES);
             let candidates = candidates.collect_vec();
             let unchanged = candidates.first().filter(|_| !basis.is_change());
-            let callees = unchanged.map(|site| search.graph.reach(site).nearest(MOST_CALLEES));
+            let callees = unchanged.map(|site| Reach::new(&graph, site).nearest(MOST_CALLEES));
             Blame { basis, candidates, suspect, callees: callees.unwrap_or_default() }
         };
     Ok(gathered.into_iter().zip(chosen).zip(failures).map(blame).collect())
@@ -134,7 +136,7 @@ struct Found {
 
 impl Search<'_> {
     fn candidates(&self, test: &Test, site: &Site, located: &Located) -> Found {
-        let reach = self.graph.reach(site);
+        let reach = Reach::new(self.graph, site);
         let weigh = |candidate: &Site| Evidence {
             address: candidate.address(),
             depth_in_trace: located.trace.iter().rposition(|frame| candidate.is_same(frame)),
@@ -208,7 +210,7 @@ impl Search<'_> {
             let tests = other_tests(self.tree, &self.failing).into_iter();
             tests
                 .take_while(|_| Instant::now() < deadline)
-                .map(|it| self.graph.reach(&it))
+                .map(|it| Reach::new(self.graph, &it))
                 .collect()
         };
         let others =

@@ -3,6 +3,7 @@
 use super::record::{Ending, Lesson, Recorded, record_outcome};
 use super::report::{Outcome, Report};
 use super::{handoff, side_effects};
+use crate::affected::Summary;
 use crate::base::{Result, Time};
 use crate::changes::{Baseline, Changes, merge_of_own_work};
 use crate::store::{Occurrence, Row};
@@ -60,6 +61,7 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
     let Recorded { rows, stored, resolved, .. } = record_outcome(context, ending)?;
 
     // From here on the records are safe, and nothing may report the call as failed.
+    let affected = Summary::of_changes(context, &changes).ok().flatten();
     let under_contract = ongoing.filter(|work| tasks::are_alike(&work.goal, &handoff.goal));
     let compliance = under_contract.and_then(|work| judge(context, work, &handoff, &report));
     report.metrics.used_strategy = under_contract.is_some_and(|work| work.was_hinted);
@@ -81,7 +83,8 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
     }
     let stored = stored.and_then(|id| context.read(|store| store.by_id(&id)).ok()?);
     let compliance = compliance.unwrap_or_default();
-    let mut outcome = Outcome { handoff, stored, resolved, compliance, task: None, warnings };
+    let mut outcome =
+        Outcome { handoff, stored, resolved, compliance, affected, task: None, warnings };
     side_effects::apply(context, &mut outcome, report, &next.baseline.dirty_paths());
     Ok(outcome)
 }

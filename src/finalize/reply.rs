@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
 use super::report::Outcome;
+use crate::affected::Summary;
 use crate::base::store_dir::STORE_FOLDER;
 use crate::base::text::counted;
 use crate::base::{json, limits, redact, text};
@@ -54,6 +55,8 @@ pub struct Body<'a> {
     pub handoff_persisted: StoredHandoff<'a>,
     work_state_updated: Option<UpdatedTask<'a>>,
     contract_compliance: compliance::Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    affected_tests: Option<Summary>,
     message_visibility: Visibility,
     warnings: Vec<String>,
 }
@@ -140,9 +143,16 @@ impl FinalizeReply {
             },
             work_state_updated: task,
             contract_compliance: compliance.summary(),
+            affected_tests: self.affected_within(limits),
             message_visibility: self.messages.visibility(),
             warnings: warnings.map(|warning| text::cut(warning, limits.text)).collect(),
         }
+    }
+
+    fn affected_within(&self, limits: Limits) -> Option<Summary> {
+        let mut affected = self.outcome.affected.clone().filter(|_| limits.items > 0)?;
+        affected.not_run.iter_mut().for_each(|tests| tests.truncate(limits.items / 2));
+        Some(affected)
     }
 
     /// The loosest limits at which the body, as `extend` completes it, is within the budget.
@@ -157,7 +167,16 @@ impl FinalizeReply {
 
     /// The lines that an agent shows its user.
     pub fn to_text(&self) -> String {
-        self.text_within(if self.is_full { usize::MAX } else { limits::ECHO })
+        let mut text = self.text_within(if self.is_full { usize::MAX } else { limits::ECHO });
+        if let Some(affected) = self
+            .outcome
+            .affected
+            .as_ref()
+            .filter(|it| it.not_run_total > Some(0) && !text.is_empty())
+        {
+            let _ = writeln!(text, "  run the affected tests with `{}`", affected.command);
+        }
+        text
     }
 
     fn text_within(&self, bytes: usize) -> String {
@@ -183,6 +202,16 @@ impl FinalizeReply {
         }
         if !resolved.is_empty() {
             let _ = writeln!(out, "  resolved {} of this task", counted(resolved.len(), "failure"));
+        }
+        let not_run = self.outcome.affected.iter().flat_map(|it| it.not_run.iter().flatten());
+        let names =
+            not_run.map(|test| test.split_once('#').map_or(&**test, |(_, name)| name)).join(", ");
+        if !names.is_empty() {
+            let _ = writeln!(
+                out,
+                "  affected, and not seen to run since the last edit: {}",
+                cut(&names)
+            );
         }
         if compliance.status() == Status::Violated {
             let _ = writeln!(out, "  {}", compliance.sentence());

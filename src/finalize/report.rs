@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::affected::Summary;
 use crate::base::RepoPath;
 use crate::store::task::Patch;
 use crate::store::{Kind, Occurrence, Record};
@@ -56,6 +57,8 @@ pub struct Outcome {
     /// The ids of the failures that it resolved.
     pub resolved: Vec<String>,
     pub compliance: Compliance,
+    /// The tests of what it changed.
+    pub affected: Option<Summary>,
     /// The task that it updated.
     pub task: Option<tasks::Changed>,
     pub warnings: Vec<String>,

@@ -108,9 +108,9 @@ impl Buffer {
         self.exact.get_or_init(|| self.parse_afresh().source).clone()
     }
 
-    pub(in crate::map) fn segment(&self) -> Arc<Segment> {
+    pub(in crate::map) fn segment(&self) -> &Arc<Segment> {
         let build = || Arc::new(Segment::build(vec![Document::from_source(&self.exact())]));
-        self.segment.get_or_init(build).clone()
+        self.segment.get_or_init(build)
     }
 
     fn draft(&self) -> &Draft {

@@ -1,10 +1,11 @@
 //! The code as one request sees it: open buffers in place of their files on disk.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
+use super::graph::Graph;
 use super::search::{Hit, Together};
 use super::{Buffers, FileEntry, Map, Mapper, Outline, Refresh, Role, Source, search};
 use crate::base::control::Control;
@@ -45,6 +46,7 @@ pub struct Code<'a> {
     freshness: Freshness,
     control: Control,
     map: OnceLock<Arc<Map>>,
+    unsaved: OnceLock<Buffers>,
     /// If set, it stands for the disk.
     pub earlier: Option<EarlierCode>,
     outlines: Mutex<FxHashMap<RepoPath, Option<Arc<Outline>>>>,
@@ -63,6 +65,7 @@ impl<'a> Code<'a> {
             freshness,
             control,
             map: OnceLock::new(),
+            unsaved: OnceLock::new(),
             earlier: None,
             outlines: Mutex::default(),
         }
@@ -130,15 +133,33 @@ impl<'a> Code<'a> {
             }
     }
 
-    /// Searches the map and the buffers that differ from it. A buffer of an ignored file is left out.
-    pub fn search(&self, text: &str, limit: usize) -> Result<Vec<Hit>> {
+    /// The buffers that differ from their files. A buffer of an ignored file is left out.
+    pub fn unsaved(&self) -> Result<&Buffers> {
         let map = self.map()?;
-        let mut buffers = self.buffers.clone();
-        buffers.retain(|path, buffer| match map.file(path) {
-            Some(file) => file.content != Some(hash::digest(&*buffer.text)),
-            None => !self.mapper.root.path.join(&**path).exists(),
-        });
-        Ok(search::search(&self.mapper.root, map, &buffers, text, limit))
+        Ok(self.unsaved.get_or_init(|| {
+            let mut buffers = self.buffers.clone();
+            buffers.retain(|path, buffer| match map.file(path) {
+                Some(file) => file.content != Some(hash::digest(&*buffer.text)),
+                None => !self.mapper.root.path.join(&**path).exists(),
+            });
+            buffers
+        }))
+    }
+
+    /// Who uses what, unsaved edits included.
+    pub fn graph(&self) -> Result<Graph<'_>> {
+        Ok(Graph::new(self.map()?, self.unsaved()?))
+    }
+
+    /// The same for the files on disk.
+    pub fn saved_graph(&self) -> Result<Graph<'_>> {
+        static NONE: LazyLock<Buffers> = LazyLock::new(Buffers::default);
+        Ok(Graph::new(self.map()?, &NONE))
+    }
+
+    /// Searches the map and the unsaved buffers.
+    pub fn search(&self, text: &str, limit: usize) -> Result<Vec<Hit>> {
+        Ok(search::search(&self.mapper.root, self.map()?, self.unsaved()?, text, limit))
     }
 
     /// The other files that share a recent commit with one of these, the most strongly tied first.
@@ -194,7 +215,13 @@ impl<'a> Code<'a> {
         self.earlier_source(path).cloned().unwrap_or_else(|| self.mapper.saved_source(path))
     }
 
-    /// The same without parsing it.
+    /// A file's text, unsaved edits included.
+    pub fn text(&self, path: &RepoPath) -> Option<Arc<str>> {
+        let open = self.buffers.get(path).map(|buffer| buffer.text.clone());
+        open.or_else(|| self.saved_text(path).map(Arc::from))
+    }
+
+    /// A file's text as it is on disk.
     pub fn saved_text(&self, path: &RepoPath) -> Option<String> {
         match self.earlier_source(path) {
             Some(source) => source.as_ref().map(|source| source.text.to_string()),

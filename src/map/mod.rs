@@ -6,12 +6,14 @@
 //! - `syntax` parses one file into symbols. Languages are added there.
 //! - `index` keeps the symbols and search terms of all files, and refreshes them.
 //! - `corpus` is the index with open buffers in place of their files.
+//! - `graph` resolves the names that the code uses, and says who calls what.
 //! - `search` ranks files and symbols for a query.
 //! - `role` says from its path whether a file is code, a test or something else.
 
 mod buffer;
 mod code;
 mod corpus;
+pub mod graph;
 mod index;
 mod role;
 pub mod search;

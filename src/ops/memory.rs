@@ -73,7 +73,7 @@ impl Reply for OneRecord {
 pub struct Add {
     /// What to remember
     text: String,
-    /// PATH, or PATH:LINE for the symbol on that line
+    /// PATH, PATH:LINE, PATH#SYMBOL or a symbol's name
     at: Option<String>,
     /// The kind of record [default: note]
     #[serde(default)]

@@ -69,6 +69,10 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<memory::Resolve>("memory resolve", Write),
     Operation::new::<memory::Forget>("memory forget", Write).destructive(),
     Operation::new::<map::Query>("map query", Read).without_records(),
+    Operation::new::<map::CodeContext>("map context", Read),
+    Operation::new::<map::Refs>("map refs", Read).without_records(),
+    Operation::new::<map::Outline>("map outline", Read).without_records(),
+    Operation::new::<map::Affected>("map affected", Read).without_records(),
     Operation::new::<map::Status>("map status", Read).without_records(),
     Operation::new::<map::Refresh>("map refresh", Read).without_records(),
     Operation::new::<task::Start>("task start", Write),
@@ -157,7 +161,7 @@ pub static OPERATIONS: &[Operation] = &[
 /// The first words that several operations share.
 pub const GROUPS: &[Group] = &[
     Group::new("memory", "Add, find, resolve and forget records"),
-    Group::new("map", "Search the map of the code"),
+    Group::new("map", "Find code, its callers and its tests"),
     Group::new("task", "Keep the state of work that spans sittings"),
     Group::new("session", "Begin work with one agent, and go on with any").aliased("sess"),
     Group::new("job", "Have an agent work unattended, in a worktree of its own"),

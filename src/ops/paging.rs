@@ -20,7 +20,7 @@ pub struct Paging {
     limit: Option<usize>,
     /// How many to skip
     #[serde(default)]
-    offset: usize,
+    pub offset: usize,
 }
 
 /// The records of one page, and how many there are on all pages.
@@ -57,20 +57,20 @@ impl Paging {
     }
 }
 
+/// The line that says that a list goes on, or has ended before this page.
+pub fn more(shown: usize, total: usize, offset: usize) -> Option<String> {
+    let is_partial = total > 0 && (shown == 0 || offset.saturating_add(shown) < total);
+    is_partial.then(|| format!("{shown} of {total} shown; --offset and --limit choose which\n"))
+}
+
 impl Reply for Page {
     fn text(&self) -> String {
         let text = |recalled| render::record::text(recalled, limits::ECHO);
         let mut parts: Vec<String> = self.records.iter().map(text).collect();
-        let end = self.offset.saturating_add(self.records.len());
         if self.total == 0 {
             parts.push("No records.\n".into());
-        } else if self.records.is_empty() || end < self.total {
-            parts.push(format!(
-                "{} of {} shown; --offset and --limit choose which\n",
-                self.records.len(),
-                self.total
-            ));
         }
+        parts.extend(more(self.records.len(), self.total, self.offset));
         parts.join("\n")
     }
 

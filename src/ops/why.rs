@@ -17,10 +17,10 @@ use crate::{recall, render};
 
 const EXCERPT_LINES: u32 = 8;
 
-/// Show the records and the commits of a file, or of the symbol on a line
+/// Show the records and the commits of a file or a symbol
 #[derive(Deserialize, JsonSchema)]
 pub struct Why {
-    /// PATH or PATH:LINE
+    /// PATH, PATH:LINE, PATH#SYMBOL or a symbol's name
     at: String,
     #[serde(flatten)]
     paging: Paging,

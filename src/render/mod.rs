@@ -14,6 +14,7 @@
 //! - `run_hint.rs`: what `run` and `observe` print about the failures of a command.
 //! - `reason.rs`: why a record was chosen for a task.
 //! - `hit.rs`: a file that the map found, as text and as JSON.
+//! - `link.rs`: a caller, a callee or a test.
 //! - `quality.rs`: the reports on how far records can be trusted.
 //! - `overview.rs`: the sections that `aictx` alone prints.
 //! - `report.rs`: the Markdown page and the Mermaid diagram of `view`.
@@ -25,6 +26,7 @@ mod difference;
 pub mod hit;
 pub mod hover;
 pub mod lens;
+pub mod link;
 pub mod overview;
 pub mod quality;
 pub mod reason;

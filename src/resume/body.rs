@@ -8,6 +8,7 @@ use super::banner::Banner;
 use super::capsule::Capsule;
 use super::loaded_context::{self, Item};
 use super::size::{Fit, Size};
+use crate::affected;
 use crate::base::RepoPath;
 use crate::map::search::Hit;
 use crate::recall::Match;
@@ -38,6 +39,8 @@ pub struct Body<'a> {
     structural_entry_points: Vec<EntryPoint>,
     pub structural_context: MapState,
     pub execution_contract: ContractBody<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    affected_tests: Option<&'a affected::Summary>,
     previous_contract_result: PreviousResult,
     task_state: TaskState,
     pub warnings: Vec<String>,
@@ -77,6 +80,7 @@ impl<'a> Body<'a> {
                 .collect(),
             structural_context: MapState::new(capsule, fit),
             execution_contract: ContractBody::new(capsule, fit),
+            affected_tests: capsule.affected.as_ref(),
             previous_contract_result: PreviousResult::new(capsule.previous.as_ref(), fit),
             task_state: TaskState::new(capsule, fit),
             warnings,

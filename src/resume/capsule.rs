@@ -6,6 +6,7 @@ use super::area::Area;
 use super::proposal::{choose_test_command, propose};
 use super::rules::Rules;
 use super::start_work;
+use crate::affected::Summary;
 use crate::base::text::counted;
 use crate::base::{Result, Time, redact};
 use crate::changes::Baseline;
@@ -52,6 +53,8 @@ pub struct Capsule {
     pub has_records: bool,
     pub area: Option<Area>,
     pub contract: Contract,
+    /// The tests of the uncommitted change.
+    pub affected: Option<Summary>,
     /// The last contract that was judged.
     pub previous: Option<LoggedResult>,
     pub files_indexed: usize,
@@ -83,9 +86,10 @@ impl Capsule {
 /// Gathers the capsule, and opens the caller's work with its contract.
 pub fn begin(context: &Context, task: &str, agent: &str) -> Result<Capsule> {
     context.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
-    let (capsule, work) =
-        rayon::join(|| gather(context, task), || start_work::continue_or_begin(context, task));
-    let mut capsule = Capsule { agent: agent.into(), ..capsule? };
+    let start = || (start_work::continue_or_begin(context, task), Summary::of_uncommitted(context));
+    let (capsule, (work, affected)) = rayon::join(|| gather(context, task), start);
+    let affected = affected.inspect_err(|error| tracing::debug!("{error}")).ok().flatten();
+    let mut capsule = Capsule { agent: agent.into(), affected, ..capsule? };
     let save = |work: OpenWork| {
         work.save_with_contract(context, &capsule.contract, capsule.has_strategy())
     };
@@ -143,6 +147,7 @@ pub fn gather(context: &Context, task: &str) -> Result<Capsule> {
         last: last?,
         has_records: context.read(|store| store.count())? > 0,
         area: area.transpose()?.flatten(),
+        affected: None,
         previous: compliance_log::last(context.store),
         files_indexed: map.files.len() - map.pending(),
         symbols_indexed: map.symbol_count(),

@@ -38,9 +38,13 @@ impl ResumeReply {
         }
     }
 
-    /// Records and entry points go from the ends of their lists, in turn, and warnings go last.
+    /// Records and entry points go from the ends of their lists, in turn. The affected tests go
+    /// before the best of each, and warnings go last.
     fn drop_least_useful(&mut self) -> bool {
-        let Capsule { records, hits, warnings, area, .. } = &mut self.capsule;
+        let Capsule { records, hits, warnings, area, affected, .. } = &mut self.capsule;
+        if hits.len().max(records.len()) <= 1 && affected.take().is_some() {
+            return true;
+        }
         if hits.len() < records.len() {
             return records.pop().is_some();
         }

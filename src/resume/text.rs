@@ -46,6 +46,18 @@ pub(super) fn render(capsule: &Capsule, fit: &Fit) -> String {
         let folder = if test.folder == "." { "the root" } else { &test.folder };
         let _ = writeln!(out, "\nTest with `{}` in {folder}", test.command);
     }
+    if let Some(affected) = &capsule.affected {
+        let _ = writeln!(
+            out,
+            "\nTest the uncommitted change with `{}`{}",
+            affected.command,
+            affected.share()
+        );
+    } else if capsule.contract.test.is_some() {
+        out.push_str(
+            "After an edit, `aictx map affected` names the tests that are likeliest to catch it.\n",
+        );
+    }
     if let Some(warning) = fit.dropped_warning() {
         let _ = writeln!(out, "\n{warning}");
     }

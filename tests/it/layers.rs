@@ -17,7 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["runner"],
     &["tracking"],
     &["finalize", "resume", "memory"],
-    &["failures", "self_update"],
+    &["failures", "affected", "self_update"],
     &["render"],
     &["recall", "work"],
     &["changes", "commands"],

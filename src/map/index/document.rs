@@ -10,6 +10,8 @@ use rustc_hash::FxHashMap;
 use crate::base::RepoPath;
 use crate::base::words::{Splitter, Term};
 use crate::map::syntax::readable::is_readable;
+use crate::map::syntax::references::table::Table;
+use crate::map::syntax::references::{self, keys};
 use crate::map::{Outline, Source};
 
 /// One file's terms and outline, ready to go into a segment.
@@ -20,6 +22,8 @@ pub struct Document {
     pub lengths: Lengths,
     /// The outline, encoded.
     pub outline: Vec<u8>,
+    /// The table of references, encoded.
+    pub references: Vec<u8>,
 }
 
 /// The number of terms in each field.
@@ -77,7 +81,11 @@ impl Document {
             unit_lengths: Vec::new(),
             lengths: Lengths::default(),
             outline: super::symbol_header::encode(outline),
+            references: references::extract(path, text, outline),
         };
+        let keys = Table::read(&document.references).map(|table| keys::of_table(path, &table));
+        let posting = |term| Posting { term, unit: 0, usage: Usage::default() };
+        document.postings.extend(keys.into_iter().flatten().map(posting));
         let mut usages: FxHashMap<Term, Usage> = FxHashMap::default();
         SPLITTER.with_borrow_mut(|splitter| {
             for (unit, parts) in outline.own_parts(text.len()).into_iter().enumerate() {

@@ -1,7 +1,8 @@
 //! An immutable inverted index of some documents, used in place, with nothing to decode on start.
 //!
 //! The bytes are a header and six sections: the sorted terms, where each term's postings end, the
-//! units, the documents, the postings (varints: unit gap, usage) and the outlines.
+//! units, the documents, the postings (varints: unit gap, usage), and each document's outline and
+//! table of references.
 
 use std::ops::Deref;
 
@@ -34,13 +35,14 @@ pub struct Unit {
     pub length: U32,
 }
 
-/// One document: its units, where its outline lies, and its lengths.
+/// One document: its units, where its bytes lie, and its lengths.
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
 pub struct Entry {
     first_unit: U32,
     units: U32,
-    outline: [U32; 2],
+    /// Where its outline starts, where its references start, and where those end.
+    bounds: [U32; 3],
     lengths: [U32; 3],
 }
 
@@ -79,13 +81,15 @@ impl Segment {
             let unit = |length: &u32| Unit { document: small(number), length: (*length).into() };
             units.extend(document.unit_lengths.iter().map(unit));
             let Lengths { body, names, path } = document.lengths;
+            let middle = outlines.len() + document.outline.len();
             entries.push(Entry {
                 first_unit: first.into(),
                 units: small(document.unit_lengths.len()),
-                outline: [outlines.len(), outlines.len() + document.outline.len()].map(small),
+                bounds: [outlines.len(), middle, middle + document.references.len()].map(small),
                 lengths: [body, names, path].map(U32::new),
             });
             outlines.extend(document.outline);
+            outlines.extend(document.references);
         }
         postings.par_sort_unstable_by_key(|p| (u128::from(p.term) << 32) | u128::from(p.unit));
 
@@ -166,7 +170,12 @@ impl Segment {
     }
 
     fn encoded_outline(&self, document: usize) -> &[u8] {
-        let [start, end] = self.entries()[document].outline.map(|at| at.get() as usize);
+        let [start, end, _] = self.entries()[document].bounds.map(|at| at.get() as usize);
+        &self.section(Section::Outlines)[start..end]
+    }
+
+    pub fn encoded_references(&self, document: usize) -> &[u8] {
+        let [_, start, end] = self.entries()[document].bounds.map(|at| at.get() as usize);
         &self.section(Section::Outlines)[start..end]
     }
 
@@ -179,6 +188,7 @@ impl Segment {
             unit_lengths: units[entry.units()].iter().map(|unit| unit.length.get()).collect(),
             lengths: entry.lengths(),
             outline: self.encoded_outline(number).to_vec(),
+            references: self.encoded_references(number).to_vec(),
         };
         let mut documents: Vec<Document> = entries.iter().enumerate().map(document).collect();
         for (index, term) in self.section::<U64>(Section::Terms).iter().enumerate() {

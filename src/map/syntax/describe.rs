@@ -281,7 +281,7 @@ fn first_paragraph(comment: &str) -> String {
 }
 
 /// Whether a line above a name has an attribute such as `#[tokio::test]` or `@ParameterizedTest`.
-fn marks_a_test(line: &str) -> bool {
+pub fn marks_a_test(line: &str) -> bool {
     let line = line.trim_start();
     let attribute = line.strip_prefix("#[").or_else(|| line.strip_prefix('@')).unwrap_or("");
     let mut names = attribute.split(" @").filter_map(|one| one.split(['(', ']', ' ']).next());

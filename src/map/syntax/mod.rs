@@ -13,6 +13,7 @@
 //! - `declarator` finds the name inside a C declarator, and `elixir` reads heads and attributes.
 //! - `outline` nests the definitions into symbols, and hashes their code.
 //! - `tokens` splits code into the tokens that are hashed.
+//! - `references` finds the names that the code uses.
 //! - `sketch` estimates how similar two bodies are.
 //! - `shell` reads a command line.
 //! - `highlight` colours code for the terminal and the viewer.
@@ -29,6 +30,7 @@ pub mod language;
 pub mod outline;
 pub(super) mod parse;
 pub(super) mod readable;
+pub(super) mod references;
 pub mod shell;
 pub mod sketch;
 mod skim;

@@ -54,7 +54,7 @@ impl Source {
     }
 
     /// The same outline, faster where the language allows, and with no tree to edit later.
-    pub(in crate::map) fn skim(path: RepoPath, bytes: &[u8]) -> Self {
+    pub fn skim(path: RepoPath, bytes: &[u8]) -> Self {
         let text: Arc<str> = text::decode(bytes).unwrap_or_default().into();
         let skimmed = || {
             let language = Language::from_path(&path)?;

@@ -99,6 +99,11 @@ pub fn tokenize<'a>(text: &'a str, parts: &[Range<usize>], lexis: &Lexis) -> Vec
     lexer.tokens
 }
 
+/// The token that a text starts with: its kind, its text, and the bytes that it takes up.
+pub fn first<'a>(rest: &'a str, before: Option<&u8>, lexis: &Lexis) -> (TokenKind, &'a str, usize) {
+    Lexer { lexis, tokens: Vec::new(), indents: Vec::new(), open: Vec::new() }.next(rest, before)
+}
+
 struct Lexer<'a, 'l> {
     lexis: &'l Lexis,
     tokens: Vec<Token<'a>>,
@@ -158,7 +163,6 @@ impl<'a> Lexer<'a, '_> {
         }
     }
 
-    /// The token that `rest` starts with: its kind, its text, and the bytes that it takes up.
     fn next(&self, rest: &'a str, before: Option<&u8>) -> (TokenKind, &'a str, usize) {
         let bytes = rest.as_bytes();
         let is_word = |b: &u8| b.is_ascii_alphanumeric() || *b == b'_' || !b.is_ascii();

@@ -50,7 +50,7 @@ impl Language {
         LANGUAGES.iter().find(|language| language.name == name).or(Self::from_extension(name))
     }
 
-    fn from_extension(extension: &str) -> Option<&'static Self> {
+    pub fn from_extension(extension: &str) -> Option<&'static Self> {
         let matches = |known: &&str| known.eq_ignore_ascii_case(extension);
         LANGUAGES.iter().find(|language| language.extensions.iter().any(matches))
     }

@@ -5,12 +5,12 @@ use std::time::Instant;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::block::Block;
-use super::{Reply, Request};
 use crate::base::text::counted;
 use crate::base::{RepoPath, Result};
 use crate::map::Map;
 use crate::map::search::Hit;
+use crate::ops::block::Block;
+use crate::ops::{Reply, Request};
 use crate::render::hit::{Declaration, HitJson, HitKind};
 use crate::runner::sessions::Session;
 use crate::workspace::Context;

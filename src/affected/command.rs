@@ -1,0 +1,66 @@
+//! One shell line that runs some tests, whichever projects they are in.
+
+use itertools::Itertools;
+
+use super::rank::Test;
+use crate::commands::narrow::{self, Chosen};
+use crate::commands::test_command::{self, TestCommand};
+use crate::work::known_commands::KnownCommands;
+use crate::workspace::Context;
+
+/// A line to run at the root.
+#[derive(Default)]
+pub struct Line {
+    /// `None` if no test's project has a known command.
+    pub text: Option<String>,
+    /// What it does otherwise than run just the tests.
+    pub warnings: Vec<String>,
+}
+
+pub fn command(context: &Context, tests: &[Test]) -> Line {
+    let known = KnownCommands::load(context);
+    let mut groups: Vec<(Option<TestCommand>, Vec<&Test>)> = Vec::new();
+    for path in tests.iter().map(|test| &test.path).unique() {
+        let usual = known.test_command(context, Some(path));
+        let of_file = tests.iter().filter(|test| test.path == *path);
+        match groups.iter_mut().find(|(command, _)| *command == usual) {
+            Some((_, members)) => members.extend(of_file),
+            None => groups.push((usual, of_file.collect())),
+        }
+    }
+    let mut line = Line::default();
+    let mut parts = Vec::new();
+    for (usual, tests) in groups {
+        let first = &tests[0].path;
+        let Some(usual) = usual else {
+            line.warnings.push(format!(
+                "no command is known for {first}; run its tests once with `aictx run -- COMMAND`"
+            ));
+            continue;
+        };
+        let chosen = tests
+            .iter()
+            .map(|it| Chosen { path: &it.path, names: &it.names, line: it.symbol.line })
+            .collect_vec();
+        // `make test` takes no choice of tests, but the runner behind it does.
+        let by_manifest = || {
+            test_command::from_manifest(context, Some(first))
+                .filter(|it| known.may_work(context, it))
+        };
+        let narrowed = narrow::to_tests(context, &usual, &chosen)
+            .or_else(|| narrow::to_tests(context, &by_manifest()?, &chosen));
+        if narrowed.is_none() {
+            line.warnings.push(format!(
+                "`{}` takes no choice of tests that aictx knows, so it runs them all",
+                usual.command
+            ));
+        }
+        parts.push(narrowed.unwrap_or(usual));
+    }
+    let is_alone = parts.len() == 1;
+    let part = |it: &TestCommand| {
+        if is_alone || it.folder == "." { it.line() } else { format!("({})", it.line()) }
+    };
+    line.text = Some(parts.iter().map(part).join(" && ")).filter(|text| !text.is_empty());
+    line
+}

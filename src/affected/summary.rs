@@ -1,0 +1,124 @@
+//! The affected tests in a few hundred bytes, for `resume` and `finalize`.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::change::Change;
+use super::command::command;
+use super::rank::{Affected, Test};
+use crate::base::Result;
+use crate::changes::Changes;
+use crate::commands::Run;
+use crate::commands::selection::{self, Picks};
+use crate::map::graph::{Effort, Graph};
+use crate::store::FailureDetails;
+use crate::work::test_runs::{TestRun, TestRuns};
+use crate::workspace::Context;
+
+const MOST_TESTS: usize = 10;
+/// A command is never cut, so it names fewer tests until it is this short.
+const COMMAND_BYTES: usize = 400;
+
+/// The likeliest tests of a change.
+#[derive(Clone, Serialize)]
+pub struct Summary {
+    pub command: String,
+    /// How many tests the command names, of how many.
+    pub tests: usize,
+    pub total: usize,
+    /// Those of them that no run since the last edit is known to have covered, as `PATH#SYMBOL`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_run: Option<Vec<String>>,
+    /// How many those are, where a short reply lists only some.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_run_total: Option<usize>,
+}
+
+impl Summary {
+    /// `None` with no change, no test or no command.
+    pub fn of_uncommitted(context: &Context) -> Result<Option<Self>> {
+        if context.head().commit.is_none() {
+            return Ok(None);
+        }
+        let graph = context.code.graph()?;
+        let change = Change::since(context, &graph, None)?;
+        Ok(Self::with_tests(context, &graph, &change)?.map(|(summary, _)| summary))
+    }
+
+    /// The same for work that has ended.
+    pub fn of_changes(context: &Context, changes: &Changes) -> Result<Option<Self>> {
+        let graph = context.code.saved_graph()?;
+        let found = Self::with_tests(context, &graph, &Change::of_changes(&graph, changes))?;
+        Ok(found.map(|(summary, mut tests)| {
+            let runs = TestRuns::after_edits(context, &changes.paths);
+            tests.retain(|test| !runs.iter().any(|run| may_have_run(context, run, test)));
+            let address = |test: &Test| format!("{}#{}", test.path, test.symbol.qualified);
+            Self {
+                not_run: Some(tests.iter().map(address).collect()),
+                not_run_total: Some(tests.len()),
+                ..summary
+            }
+        }))
+    }
+
+    /// Words that say so if the command names only some of the tests.
+    pub fn share(&self) -> String {
+        let Self { tests, total, .. } = self;
+        match tests < total {
+            true => {
+                format!(" ({tests} of {total} affected tests; `aictx map affected` has the rest)")
+            }
+            false => String::new(),
+        }
+    }
+
+    fn with_tests(
+        context: &Context,
+        graph: &Graph,
+        change: &Change,
+    ) -> Result<Option<(Self, Vec<Test>)>> {
+        if change.symbols.is_empty() {
+            return Ok(None);
+        }
+        let affected = Affected::find(context, graph, change, Effort::WIDE)?;
+        let mut tests = affected.tests(graph).take(MOST_TESTS).collect_vec();
+        while !tests.is_empty() {
+            let Some(command) = command(context, &tests).text else { break };
+            if command.len() <= COMMAND_BYTES {
+                let summary = Self {
+                    command,
+                    tests: tests.len(),
+                    total: affected.total(),
+                    not_run: None,
+                    not_run_total: None,
+                };
+                return Ok(Some((summary, tests)));
+            }
+            tests.truncate(
+                (tests.len() * COMMAND_BYTES / command.len())
+                    .min(tests.len() - 1)
+                    .max(usize::from(tests.len() > 1)),
+            );
+        }
+        Ok(None)
+    }
+}
+
+/// In doubt it has, so that no test is wrongly said to be left out.
+fn may_have_run(context: &Context, run: &TestRun, test: &Test) -> bool {
+    let whole = Run::new(&run.command, run.folder.clone(), |_, _| None);
+    let name = test.symbol.name();
+    let details = FailureDetails {
+        name: name.into(),
+        test_symbol: test.symbol.qualified.clone(),
+        ..FailureDetails::default()
+    };
+    match selection::picks(context, &whole, &test.path, &details) {
+        Picks::Yes => true,
+        Picks::No => false,
+        Picks::Unknown => {
+            let is_named = run.command.replace('\\', "").contains(name);
+            is_named || whole.main_step().is_none_or(|step| !selection::has_filter(step))
+        }
+    }
+}
