@@ -65,6 +65,12 @@ It also governs the warning that an edit undoes a fix commit."
   :type 'boolean
   :set #'aictx--set)
 
+(defcustom aictx-symbols nil
+  "Whether to answer searches for a workspace's symbols from the map.
+A language that has its own server then lists its symbols twice."
+  :type 'boolean
+  :set #'aictx--set)
+
 (defun aictx--settings ()
   "Return the settings in the server's shape."
   (let ((mode (cond ((not (eq aictx-diagnostics 'auto)) aictx-diagnostics)
@@ -72,7 +78,8 @@ It also governs the warning that an edit undoes a fix commit."
                     (t 'on))))
     (list :lens (list :kinds (vconcat (mapcar #'symbol-name aictx-lens-kinds)) :limit aictx-lens-limit)
           :diagnostics (list :mode (symbol-name mode) :severity (symbol-name aictx-diagnostics-severity))
-          :history (lsp-json-bool aictx-history))))
+          :history (lsp-json-bool aictx-history)
+          :symbols (lsp-json-bool aictx-symbols))))
 
 ;;;; The server
 

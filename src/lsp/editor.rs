@@ -1,6 +1,6 @@
 //! The client: its capabilities and settings, and sending it messages from any thread.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
@@ -29,6 +29,8 @@ pub struct Capabilities {
     pub shows_documents: bool,
     /// Whether it answers `workspace/configuration`.
     pub gives_settings: bool,
+    /// Whether `workspace/symbol` can be announced after `initialize`.
+    pub registers_symbols: bool,
 }
 
 impl Capabilities {
@@ -51,6 +53,8 @@ impl Capabilities {
             progress: window.work_done_progress == Some(true),
             shows_documents: window.show_document.is_some_and(|show| show.support),
             gives_settings: workspace.configuration == Some(true),
+            registers_symbols: workspace.symbol.and_then(|it| it.dynamic_registration)
+                == Some(true),
         }
     }
 }
@@ -74,6 +78,7 @@ pub enum Message {
         fallback: String,
     },
     RefreshLenses,
+    RegisterSymbols,
 }
 
 /// A handle to the editor. Its clones share the settings and the queue of messages.
@@ -81,6 +86,7 @@ pub enum Message {
 pub struct Editor {
     pub capabilities: Capabilities,
     settings: Arc<Mutex<Settings>>,
+    has_announced_symbols: Arc<AtomicBool>,
     client: Client,
     runtime: Handle,
     outbox: mpsc::UnboundedSender<Message>,
@@ -91,7 +97,14 @@ impl Editor {
     pub fn new(client: Client, capabilities: Capabilities) -> Self {
         let (outbox, messages) = mpsc::unbounded_channel();
         tokio::spawn(send_all(client.clone(), capabilities, messages));
-        Self { capabilities, settings: Arc::default(), client, runtime: Handle::current(), outbox }
+        Self {
+            capabilities,
+            settings: Arc::default(),
+            has_announced_symbols: Arc::default(),
+            client,
+            runtime: Handle::current(),
+            outbox,
+        }
     }
 
     /// Messages arrive in the order in which they are sent.
@@ -111,6 +124,11 @@ impl Editor {
             self.send(Message::Warn(warning));
         }
         *settings != before
+    }
+
+    /// True for the first call at which the settings ask for `workspace/symbol`.
+    pub fn should_announce_symbols(&self) -> bool {
+        locked(&self.settings).symbols && !self.has_announced_symbols.swap(true, Ordering::SeqCst)
     }
 
     pub fn wants_diagnostics(&self) -> bool {
@@ -158,6 +176,15 @@ async fn send_all(
                 tokio::spawn(async move { client.code_lens_refresh().await });
             }
             Message::RefreshLenses => {}
+            Message::RegisterSymbols => {
+                let client = client.clone();
+                let registration = Registration {
+                    id: "aictx/symbols".into(),
+                    method: "workspace/symbol".into(),
+                    register_options: Some(serde_json::json!({})),
+                };
+                tokio::spawn(async move { client.register_capability(vec![registration]).await });
+            }
         }
     }
 }

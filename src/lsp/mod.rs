@@ -10,6 +10,7 @@
 //! - `server.rs`: the handler of each request and notification.
 //! - `commands.rs`: the operations, as custom requests and as commands.
 //! - `show.rs`: the request and the command that give some records in full.
+//! - `symbols.rs`: the symbols of the workspace, by a part of their name.
 //! - `state.rs`: which project a folder, a document or a request belongs to.
 //! - `terminals.rs`: the commands that are running in the editor's terminals.
 //! - `background.rs`: the threads that keep a project up to date.
@@ -40,6 +41,7 @@ mod server;
 mod settings;
 mod show;
 mod state;
+mod symbols;
 mod terminals;
 mod watch;
 

@@ -85,6 +85,13 @@ impl Project {
         self.workspace.root.path.to_string_lossy().into_owned()
     }
 
+    /// The URI of a file. That of an open document is spelt as the editor spells it.
+    pub fn uri(&self, path: &RepoPath) -> Option<Url> {
+        let open = self.documents.iter().find(|open| open.buffer.path == *path);
+        let on_disk = || Url::from_file_path(path.on_disk(&self.workspace.root.path)?).ok();
+        open.map(|open| open.uri.clone()).or_else(on_disk)
+    }
+
     /// The text of the open documents as it is now.
     pub fn buffers(&self) -> Buffers {
         self.documents.iter().map(|open| (open.buffer.path.clone(), open.buffer.clone())).collect()

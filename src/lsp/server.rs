@@ -13,12 +13,12 @@ use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, ClientSocket, LanguageServer, LspService, jsonrpc};
 
 use super::annotations::{AnnotatedFile, Purpose};
-use super::commands;
 use super::convert::Encoding;
 use super::editor::{Capabilities, Editor};
 use super::extensions::TerminalOutput;
 use super::frames::Incoming;
 use super::state::State;
+use super::{commands, symbols};
 use crate::base::platform;
 
 /// How often to check that the editor's process still exists. The end of the input is noticed at
@@ -102,7 +102,7 @@ impl Server {
     }
 }
 
-fn server_capabilities(encoding: Encoding) -> ServerCapabilities {
+fn server_capabilities(encoding: Encoding, has_symbols: bool) -> ServerCapabilities {
     let sync = TextDocumentSyncOptions {
         open_close: Some(true),
         change: Some(TextDocumentSyncKind::INCREMENTAL),
@@ -121,6 +121,7 @@ fn server_capabilities(encoding: Encoding) -> ServerCapabilities {
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         hover_provider: Some(true.into()),
         code_action_provider: Some(true.into()),
+        workspace_symbol_provider: has_symbols.then_some(OneOf::Left(true)),
         execute_command_provider: Some(ExecuteCommandOptions {
             commands: commands::ids(),
             ..Default::default()
@@ -160,7 +161,10 @@ impl LanguageServer for Server {
             version: Some(env!("CARGO_PKG_VERSION").into()),
         });
         Ok(InitializeResult {
-            capabilities: server_capabilities(capabilities.encoding),
+            capabilities: server_capabilities(
+                capabilities.encoding,
+                state.editor.should_announce_symbols(),
+            ),
             server_info,
         })
     }
@@ -242,6 +246,19 @@ impl LanguageServer for Server {
         }
         let actions = move |file: &AnnotatedFile| file.actions(parameters.range);
         self.with_file(&parameters.text_document.uri, Purpose::Actions, actions).await.map(Some)
+    }
+
+    async fn symbol(
+        &self,
+        parameters: WorkspaceSymbolParams,
+    ) -> Result<Option<Vec<SymbolInformation>>> {
+        let state = self.state()?;
+        if !state.editor.settings().symbols {
+            return Ok(Some(Vec::new()));
+        }
+        let projects = state.projects().into_iter().map(|it| (it.clone(), it.buffers())).collect();
+        let task = tokio::task::spawn_blocking(move || symbols::find(projects, &parameters.query));
+        task.await.map(Some).map_err(|_| jsonrpc::Error::internal_error())
     }
 
     async fn execute_command(&self, parameters: ExecuteCommandParams) -> Result<Option<Value>> {

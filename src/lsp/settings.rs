@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::base::text;
 use crate::recall::LensSettings;
 
-/// All the settings, with dewarnings for those that the editor has not sent.
+/// All the settings, with defaults for those that the editor has not sent.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Settings {
     pub lens: LensSettings,
@@ -15,6 +15,8 @@ pub struct Settings {
     pub severity: Severity,
     /// Whether lenses and hovers include fixes and reverts from git.
     pub history: bool,
+    /// Whether `workspace/symbol` is answered. It would double what a language's own server finds.
+    pub symbols: bool,
 }
 
 /// When open problems are also published as diagnostics.
@@ -40,7 +42,13 @@ pub enum Severity {
 impl Default for Settings {
     fn default() -> Self {
         let lens = LensSettings::default();
-        Self { lens, diagnostics: Mode::Auto, severity: Severity::Hint, history: true }
+        Self {
+            lens,
+            diagnostics: Mode::Auto,
+            severity: Severity::Hint,
+            history: true,
+            symbols: false,
+        }
     }
 }
 
@@ -55,6 +63,7 @@ impl Settings {
             take(given, "diagnostics.mode", &mut self.diagnostics, default.diagnostics),
             take(given, "diagnostics.severity", &mut self.severity, default.severity),
             take(given, "history", &mut self.history, default.history),
+            take(given, "symbols", &mut self.symbols, default.symbols),
         ];
         warnings.into_iter().flatten().collect()
     }

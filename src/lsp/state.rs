@@ -67,9 +67,16 @@ impl State {
         if !self.editor.configure(settings) {
             return;
         }
+        if self.editor.capabilities.registers_symbols && self.editor.should_announce_symbols() {
+            self.editor.send(Message::RegisterSymbols);
+        }
         for watchers in locked(&self.projects).iter().filter_map(|project| project.watchers.get()) {
             watchers.settings_changed();
         }
+    }
+
+    pub fn projects(&self) -> Vec<Arc<Project>> {
+        locked(&self.projects).clone()
     }
 
     fn find_project(&self, root: &Path) -> Option<Arc<Project>> {

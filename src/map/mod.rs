@@ -8,6 +8,7 @@
 //! - `corpus` is the index with open buffers in place of their files.
 //! - `graph` resolves the names that the code uses, and says who calls what.
 //! - `search` ranks files and symbols for a query.
+//! - `symbols` finds symbols by a part of their name.
 //! - `role` says from its path whether a file is code, a test or something else.
 
 mod buffer;
@@ -17,6 +18,7 @@ pub mod graph;
 mod index;
 mod role;
 pub mod search;
+pub mod symbols;
 pub mod syntax;
 
 pub use self::buffer::{Buffer, Buffers};

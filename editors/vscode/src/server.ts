@@ -126,7 +126,7 @@ export function program(): string {
 
 function settings(): object {
   const all = vscode.workspace.getConfiguration("aictx");
-  return Object.fromEntries(["lens", "diagnostics", "history"].map((key) => [key, all.get(key)]));
+  return Object.fromEntries(["lens", "diagnostics", "history", "symbols"].map((key) => [key, all.get(key)]));
 }
 
 /** Why a program cannot serve, if it cannot. */

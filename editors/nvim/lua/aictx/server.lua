@@ -109,6 +109,7 @@ local DEFAULTS = {
   lens = { kinds = vim.NIL, limit = vim.NIL },
   diagnostics = { mode = vim.NIL, severity = vim.NIL },
   history = vim.NIL,
+  symbols = vim.NIL,
 }
 
 ---@param program string
