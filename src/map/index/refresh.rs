@@ -79,6 +79,9 @@ impl Map {
             base = cache.load().map_or(base, Arc::new);
         }
         let from_nothing = base.layout.folders.is_empty();
+        if from_nothing && !refresh.full {
+            base = cache.load_from_other_worktree(root).map_or(base, Arc::new);
+        }
         let (mut map, parsed) = base.updated(root, listing, refresh);
         map.merge_small_segments();
         if let Some(Err(error)) = lock.map(|lock| cache.save(&mut map, &lock)) {
