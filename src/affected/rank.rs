@@ -18,10 +18,12 @@ const HAS_FAILED: f32 = 8.0;
 const BY_CALLS: f32 = 0.8;
 /// The chance that a test takes a path that was not found.
 const UNSEEN_PATH: f32 = 0.0005;
-const BY_NAME: f32 = 4.0;
-const BY_CODE: f32 = 3.0;
+const BY_NAME: f32 = 2.0;
+const BY_CODE: f32 = 4.0;
 const BY_FILE_NAME: f32 = 1.0;
 const BY_HISTORY: f32 = 1.5;
+/// Tests of one class or file tend to pass or fail together, so each further one adds less.
+const PER_NEIGHBOUR: f32 = 0.5;
 
 /// A test that no call was found from is listed only if its name or its file is this much alike.
 const LEAST_LIKENESS: f32 = 0.3;
@@ -104,14 +106,7 @@ impl Affected {
                 paths.iter().map(|changed| named_after(path, changed)).fold(0.0, f32::max)
             });
         }
-        let mut ranked = found.into_iter().filter(|(_, it)| it.is_enough()).collect_vec();
-        ranked.sort_by(|a, b| b.1.score().total_cmp(&a.1.score()).then(a.0.cmp(&b.0)));
-        let best = ranked.iter().find(|(_, it)| !it.is_changed() && it.failed_by.is_none());
-        let floor = best.map_or(f32::MIN, |(_, it)| it.score() - WIDEST_GAP);
-        ranked.retain(|(_, it)| it.score() >= floor);
-        for (test, it) in &ranked {
-            tracing::trace!(target: "affected", "{} {} {:?}", graph.path(*test), graph.symbol(*test).map(|it| it.qualified).unwrap_or_default(), [it.path.map_or(0.0, |it| it.weight), it.likeness.name, it.likeness.code, it.file_name]);
-        }
+        let ranked = in_order(graph, found);
         together.retain(Together::is_usual);
         Ok(Self { ranked, together, is_complete })
     }
@@ -183,6 +178,25 @@ impl Evidence {
             _ => "its file is named after a changed one".into(),
         }
     }
+}
+
+/// The tests that have enough evidence, the likeliest to fail first.
+fn in_order(graph: &Graph, found: FxHashMap<Node, Evidence>) -> Vec<(Node, Evidence)> {
+    let enough = found.into_iter().filter(|(_, evidence)| evidence.is_enough());
+    let mut scored = enough.map(|(test, evidence)| (evidence.score(), test, evidence)).collect_vec();
+    let order = |a: &(f32, Node, Evidence), b: &(f32, Node, Evidence)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+    scored.sort_by(order);
+    let best = scored.iter().find(|(.., it)| !it.is_changed() && it.failed_by.is_none());
+    let floor = best.map_or(f32::MIN, |(score, ..)| score - WIDEST_GAP);
+    scored.retain(|(score, ..)| *score >= floor);
+    let mut earlier: FxHashMap<Option<Node>, f32> = FxHashMap::default();
+    for (score, test, _) in &mut scored {
+        let neighbours = earlier.entry(graph.parent(*test)).or_default();
+        *score -= PER_NEIGHBOUR * neighbours.ln_1p();
+        *neighbours += 1.0;
+    }
+    scored.sort_by(order);
+    scored.into_iter().map(|(_, test, evidence)| (test, evidence)).collect()
 }
 
 pub fn together_reason(tie: &Together) -> String {

@@ -55,7 +55,8 @@ pub fn run() -> Outcome {
     if let Some(hook) = hook_call(words) {
         return hook;
     }
-    let mut root = grammar::command();
+    let narrow = words.first().and_then(|word| grammar::starting_with(word));
+    let mut root = narrow.unwrap_or_else(grammar::command);
     let matches = match root.try_get_matches_from_mut(arguments) {
         Ok(matches) => matches,
         Err(error) => return Outcome::Exit(report_parse_error(&error, words)),

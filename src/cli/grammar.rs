@@ -12,6 +12,17 @@ use crate::ops::{GROUPS, OPERATIONS, Operation};
 use crate::setup::{Profile, Shell};
 
 pub fn command() -> Command {
+    with_operations(OPERATIONS.iter())
+}
+
+/// The grammar of only the operations that start with a word, if any do. Building them all takes a
+/// tenth of a query's time.
+pub fn starting_with(word: &str) -> Option<Command> {
+    let starts = |operation: &&Operation| operation.name.split(' ').next() == Some(word);
+    OPERATIONS.iter().find(starts).map(|_| with_operations(OPERATIONS.iter().filter(starts)))
+}
+
+fn with_operations(operations: impl Iterator<Item = &'static Operation>) -> Command {
     let mut root = Command::new("aictx")
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .version(env!("CARGO_PKG_VERSION"))
@@ -20,7 +31,7 @@ pub fn command() -> Command {
         .infer_long_args(true)
         .args_override_self(true)
         .args(top_level_flags());
-    for operation in OPERATIONS {
+    for operation in operations {
         if operation.has_run_command {
             root = root.subcommand(run::grammar());
         }

@@ -2,6 +2,7 @@
 
 mod support;
 
+mod affected;
 mod anchors;
 mod bad_input;
 mod ci_logs;
@@ -36,6 +37,7 @@ mod memory;
 #[cfg(feature = "real-tools")]
 mod python_tool;
 mod random_git;
+mod references;
 mod released;
 mod reports;
 mod resume;

@@ -1,6 +1,7 @@
 //! Failures from first sight to fix in Python, TypeScript and Go. `tests/tools/run` installs the
 //! runners.
 
+use crate::affected::only_the_affected_test_runs;
 use crate::failures::{Story, tell};
 use crate::support::{MONEY, Repo, places};
 
@@ -191,4 +192,51 @@ fn a_test_that_is_renamed_out_of_the_run_has_not_passed() {
     repo.replace("tests/test_money.py", "def test_negative", "def xtest_negative");
     assert!(repo.run("python -m pytest").0);
     assert_eq!(repo.statuses(), ["open"]);
+}
+
+#[test]
+fn the_affected_command_runs_one_test_of_python() {
+    let tests = "import unittest\nfrom tax import rate\n\nclass T(unittest.TestCase):\n    def test_rate(self):\n        self.assertEqual(rate(), 20)\n    def test_other(self):\n        self.fail('UNRELATED')\n";
+    for (manifest, test_file, tally) in [
+        ("[tool.pytest.ini_options]\npythonpath = ['.']\n", "my tests/test_a.py", "1 failed in"),
+        ("", "test_a.py", "Ran 1 test"),
+        ("", "tests/test_a.py", "Ran 1 test"),
+    ] {
+        let files = [("pyproject.toml", manifest), ("tax.py", "def rate():\n    return 20\n"), (test_file, tests)];
+        only_the_affected_test_runs(&with_runners(Repo::with(&files)), "tax.py", tally);
+    }
+}
+
+#[test]
+fn the_affected_command_runs_one_test_of_javascript() {
+    let tests = "const { rate } = require('./tax.cjs');\ndescribe('tax', () => {\n  it(\"rate isn't (0)\", () => { if (rate() != 20) throw Error('rate'); });\n  it('other', () => { throw Error('UNRELATED'); });\n});\n";
+    for (script, prelude, tally) in [
+        ("jest", "", "1 failed"),
+        ("vitest run --globals", "", "1 failed"),
+        ("node --test", "const { describe, it } = require('node:test');\n", "fail 1"),
+    ] {
+        let manifest = format!(r#"{{"scripts": {{"test": "{script}"}}}}"#);
+        let repo = Repo::with(&[
+            ("web/package.json", &manifest),
+            ("web/tax.cjs", "exports.rate = function () { return 20; };\n"),
+            ("web/a.test.js", &format!("{prelude}{tests}")),
+        ]);
+        only_the_affected_test_runs(&with_runners(repo), "web/tax.cjs", tally);
+    }
+}
+
+#[test]
+fn the_affected_command_runs_one_test_of_go_and_of_rust() {
+    let repo = Repo::with(&[
+        ("go.mod", "module example.com/shop\n\ngo 1.21\n"),
+        ("tax/tax.go", "package tax\n\nfunc Rate() int { return 20 }\n"),
+        ("tax/a_test.go", "package tax\n\nimport \"testing\"\n\nfunc TestRate(t *testing.T) {\n\tif Rate() != 20 {\n\t\tt.Fail()\n\t}\n}\n\nfunc TestOther(t *testing.T) { t.Error(\"UNRELATED\") }\n"),
+    ]);
+    only_the_affected_test_runs(&with_runners(repo), "tax/tax.go", "FAIL: TestRate");
+    let repo = Repo::with(&[
+        ("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n"),
+        ("src/lib.rs", "pub mod tax;\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn rate() { assert_eq!(crate::tax::rate(), 20); }\n    #[test]\n    fn other() { panic!(\"UNRELATED\"); }\n}\n"),
+        ("src/tax.rs", "pub fn rate() -> u32 { 20 }\n"),
+    ]);
+    only_the_affected_test_runs(&with_runners(repo), "src/tax.rs", "1 filtered out");
 }

@@ -95,7 +95,9 @@ def outline(path):
 
 
 def caller(path, line, name):
-    """None for another definition of the name, a comment, or a line outside every symbol, such as an import."""
+    """None for another definition of the name, a comment, a line outside every symbol, or a folder that Go ignores."""
+    if EXTENSION == "go" and path.startswith("_"):
+        return None
     around = [it for it in outline(path) if it["line"] <= line <= it["end_line"]]
     text = lines(path)[line - 1].strip()
     is_definition = around and (around[-1]["line"], around[-1]["name"]) == (line, name)

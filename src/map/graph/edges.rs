@@ -15,6 +15,8 @@ use crate::map::syntax::references::{DEFAULT, Family};
 
 /// A symbol is followed through this many other names or subclasses at most.
 const MOST_NAMES: usize = 50;
+/// Of more methods of one name than this, a call on their base type is not likely to run any one.
+const MOST_OVERRIDES: usize = 4;
 
 /// How sure a reference is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -158,7 +160,7 @@ impl Graph<'_> {
                     _ if is_it => Some(self.confidence_of(caller, reference, callee)),
                     _ if name != definition.name.get() => None,
                     Target::Symbol(_) => {
-                        self.may_dispatch(caller, reference, callee).then_some(Confidence::Medium)
+                        self.dispatch(caller, reference, callee)
                     }
                     Target::Unknown => self.guess(caller, reference, callee),
                     _ => None,
@@ -222,8 +224,8 @@ impl Graph<'_> {
         if is_by_chance { Confidence::Medium } else { Confidence::High }
     }
 
-    /// Whether a call of another method runs this one when its receiver is of this one's type.
-    fn may_dispatch(&self, caller: Node, reference: &Reference, method: Node) -> bool {
+    /// How likely a call of another method is to run this one, which may override it.
+    fn dispatch(&self, caller: Node, reference: &Reference, method: Node) -> Option<Confidence> {
         let receiver = match reference.receiver() {
             Operand::Scope if self.family(caller).has_implicit_this() => Operand::This,
             receiver => receiver,
@@ -236,12 +238,13 @@ impl Graph<'_> {
         let is_overridable = self
             .definition(method)
             .is_some_and(|it| it.is_member() && it.category() != Category::Constructor);
-        match (self.evaluate(caller, receiver), self.owner_of(method)) {
-            (Target::Symbol(declared), Some(owner)) => {
-                is_overridable && !is_explicit && self.is_subtype(owner, declared)
-            }
-            _ => false,
+        let Target::Symbol(declared) = self.evaluate(caller, receiver) else { return None };
+        if !is_overridable || is_explicit || !self.is_subtype(self.owner_of(method)?, declared) {
+            return None;
         }
+        let namesakes = self.definitions_of(self.family(method), reference.name.get()).len();
+        let is_likely = receiver == Operand::This || namesakes <= MOST_OVERRIDES;
+        Some(if is_likely { Confidence::Medium } else { Confidence::Low })
     }
 
     /// How likely a reference with an unknown receiver is to mean a symbol of its name.

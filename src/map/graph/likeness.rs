@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::view::{Graph, Node};
 use crate::base::RepoPath;
-use crate::base::words::{self, Term};
+use crate::base::words::{Splitter, Term};
 use crate::map::Role;
 use crate::map::syntax::references::Family;
 use crate::map::syntax::references::table::Category;
@@ -43,12 +43,18 @@ impl Graph<'_> {
         let Some(family) = self.file(file).map(|it| self.family(it)) else { return Vec::new() };
         let split = names.iter().map(|name| name.rsplit_once('.').unwrap_or(("", name)));
         let named = split.flat_map(|(owner, name)| [(name, OWN_NAME), (owner, OWNER)]);
+        let mut splitter = Splitter::default();
         let mut weights: Vec<(Term, f32)> = Vec::new();
         for (text, weight) in named.chain([(lines, CHANGED_LINE), (code, BODY)]) {
-            for word in words::query_words(text) {
-                if weights.len() < MOST_WORDS && weights.iter().all(|(term, _)| *term != word.term)
-                {
-                    weights.push((word.term, weight));
+            // In a name such as `parse_with`, every word counts.
+            let mut terms = Vec::new();
+            match weight == OWN_NAME {
+                true => splitter.each_term(text, |term| terms.push(term)),
+                false => terms = splitter.query_terms(text),
+            }
+            for term in terms {
+                if weights.len() < MOST_WORDS && weights.iter().all(|(known, _)| *known != term) {
+                    weights.push((term, weight));
                 }
             }
         }

@@ -245,7 +245,7 @@ impl<'a> Graph<'a> {
         self.table(node.file).definition(node.unit)
     }
 
-    pub(super) fn parent(&self, node: Node) -> Option<Node> {
+    pub fn parent(&self, node: Node) -> Option<Node> {
         self.definition(node).map(|it| node.with(it.parent.get()))
     }
 

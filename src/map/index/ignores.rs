@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::excludes_setting::ExcludesSetting;
 use crate::base::fs;
-use crate::base::git::Git;
 use crate::base::root::Root;
 
 pub const RULES_FILE: &str = ".gitignore";
@@ -41,26 +41,15 @@ impl<'a> Rules<'a> {
 
 /// The rule files that apply from outside the root: those of the folders above it, the clone's
 /// own, and the user's.
-pub fn outer_files(root: &Root) -> Vec<RulesFile> {
+pub fn outer_files(root: &Root, setting: &ExcludesSetting) -> Vec<RulesFile> {
     let Some(git) = &root.git else { return Vec::new() };
     let above = root.path.ancestors().skip(1).take_while(|folder| folder.starts_with(&git.top));
     let above =
         above.map(|folder| RulesFile { path: folder.join(RULES_FILE), folder: folder.into() });
-    let general = [Some(git.common.join("info/exclude")), users_file(root, git)];
+    let general = [Some(git.common.join("info/exclude")), setting.users_file(root)];
     // The user's file is often a link into a folder of settings.
     let general = general.into_iter().flatten().filter_map(|path| path.canonicalize().ok());
     above.chain(general.map(|path| RulesFile { path, folder: git.top.clone() })).collect()
-}
-
-/// Only git can say which of its files of settings apply, since they include each other on conditions.
-fn users_file(root: &Root, git: &Git) -> Option<PathBuf> {
-    if let Some(path) = git.line(&["config", "--type=path", "--get", "core.excludesFile"]) {
-        return Some(git.top.join(path));
-    }
-    let settings = std::env::var_os("XDG_CONFIG_HOME").filter(|path| !path.is_empty());
-    let settings =
-        settings.map(PathBuf::from).or_else(|| Some(root.home.as_ref()?.join(".config")));
-    Some(settings?.join("git/ignore"))
 }
 
 fn compile(file: &RulesFile) -> Gitignore {

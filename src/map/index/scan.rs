@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::excludes_setting::ExcludesSetting;
 use super::ignores;
 use super::ignores::{RULES_FILE, Rules, RulesFile};
 use crate::base::platform::{Node, Stamp};
@@ -26,6 +27,7 @@ const FOREIGN_MARKERS: &[&str] = &[".git", "pyvenv.cfg", "conda-meta", "CACHEDIR
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
     pub folders: Vec<Folder>,
+    excludes: ExcludesSetting,
     outer_rules: Vec<Option<Stamp>>,
     git_index: Option<Stamp>,
     /// Files that git tracks although the rules ignore them.
@@ -61,6 +63,32 @@ struct Scan<'a> {
     known: FxHashMap<&'a str, (&'a Folder, Children)>,
 }
 
+/// Whether a scan would find just what the last one did. Most requests find that, and this is
+/// quicker than a scan because it builds nothing.
+pub fn is_unchanged<T: Sync>(root: &Root, old: &Layout, files: &[T], known: impl Fn(&T) -> (&RepoPath, Stamp) + Sync) -> bool {
+    let Ok(handle) = File::open(&root.path) else { return false };
+    let is_same = |path: &str, node: Node| platform::node_in(&handle, path) == Some(node);
+    let are_rules_same = || {
+        let index = root.git.as_ref().and_then(|git| Stamp::read(&git.folder.join("index")));
+        let outer = ignores::outer_files(root, &old.excludes);
+        let is_present = |path: &RepoPath| path.on_disk(&root.path).is_some();
+        index == old.git_index
+            && old.excludes.refreshed(root) == old.excludes
+            && outer.iter().map(|file| Stamp::read(&file.path)).eq(old.outer_rules.iter().copied())
+            && old.forced.iter().all(|path| is_present(path) == files.binary_search_by_key(&path, |it| known(it).0).is_ok())
+    };
+    let is_folder_same = |folder: &Folder| {
+        is_same(&folder.path, Node::Folder(folder.stamp))
+            && folder.rules.is_none_or(|rules| is_same(&folder.path.child(RULES_FILE), Node::File(rules)))
+    };
+    let is_file_same = |(path, stamp): (&RepoPath, Stamp)| is_same(path, Node::File(stamp));
+    let are_nodes_same = || {
+        let folders = old.folders.par_iter().with_min_len(64).map(is_folder_same);
+        folders.chain(files.par_iter().with_min_len(64).map(|it| is_file_same(known(it)))).all(|it| it)
+    };
+    !old.folders.is_empty() && rayon::join(are_rules_same, are_nodes_same) == (true, true)
+}
+
 pub fn scan<'a>(
     root: &'a Root,
     old: &'a Layout,
@@ -78,11 +106,13 @@ pub fn scan<'a>(
     let handle = File::open(&root.path).cannot("read", &root.path)?;
     let scan = Scan { root, handle, known };
 
-    let outer = ignores::outer_files(root);
+    let excludes = old.excludes.refreshed(root);
+    let outer = ignores::outer_files(root, &excludes);
     let outer_rules: Vec<_> = outer.iter().map(|file| Stamp::read(&file.path)).collect();
     let relist = outer_rules != old.outer_rules;
     let mut listing = scan.visit(&RepoPath::default(), &Rules::new(None, outer), relist);
     listing.files.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    listing.layout.excludes = excludes;
     listing.layout.outer_rules = outer_rules;
     scan.add_forced(&mut listing, old);
     Ok(listing)

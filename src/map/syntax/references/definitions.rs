@@ -102,7 +102,8 @@ pub fn all(
         let flags = flags.iter().map(|(is_set, flag)| u8::from(*is_set) * flag).sum();
         let hash = |name: &str| U32::new(name_hash(name));
         Definition {
-            name: hash(name),
+            // The title of a test is no name that code can use.
+            name: hash(if symbol.kind == SymbolKind::Test { "" } else { name }),
             qualified: hash(&symbol.qualified),
             owner: hash(owner),
             qualified_owner: hash(symbol.owner()),

@@ -145,29 +145,48 @@ impl Dialect {
         }
     }
 
-    /// Whether a word that has no receiver is a keyword. A few more or less change no result, since
-    /// nothing is defined under them.
+    /// Whether a word that has no receiver is a keyword. One that is missing here changes little,
+    /// since nothing is defined under it.
     #[rustfmt::skip]
     pub fn is_keyword(&self, word: &str) -> bool {
         matches!(
             word,
-            "if" | "else" | "elif" | "elsif" | "for" | "while" | "do" | "return" | "break"
-            | "continue" | "switch" | "case" | "try" | "catch" | "except" | "finally" | "throw"
-            | "throws" | "raise" | "class" | "struct" | "enum" | "interface" | "def" | "fn" | "func"
-            | "fun" | "function" | "let" | "const" | "var" | "val" | "mut" | "pub" | "public"
-            | "private" | "protected" | "final" | "abstract" | "override" | "readonly" | "async"
-            | "await" | "yield" | "in" | "is" | "as" | "not" | "and" | "or" | "true" | "false"
-            | "True" | "False" | "None" | "null" | "nil" | "undefined" | "extends" | "implements"
-            | "import" | "export" | "typeof" | "instanceof" | "sizeof" | "goto" | "lambda" | "impl"
-            | "dyn" | "then" | "unless" | "namespace" | "typedef" | "using"
+            "if" | "else" | "for" | "while" | "do" | "return" | "break" | "continue" | "switch"
+            | "case" | "try" | "catch" | "finally" | "throw" | "class" | "enum" | "const" | "var"
+            | "public" | "private" | "protected" | "async" | "await" | "yield" | "in" | "as"
+            | "true" | "false" | "null" | "nil" | "extends" | "implements" | "import"
         ) || match self.family {
-            Family::Rust => matches!(word, "match" | "loop" | "move" | "ref" | "mod" | "trait" | "where"),
-            Family::Go => matches!(word, "go" | "defer" | "range" | "type" | "package" | "select"),
-            Family::Python => matches!(word, "with" | "assert" | "pass" | "del" | "from"),
-            Family::Ruby | Family::Elixir | Family::Lua => matches!(word, "end" | "when" | "module" | "local"),
-            Family::Php => matches!(word, "new" | "echo" | "use" | "foreach"),
-            Family::Zig | Family::Swift | Family::Shell => false,
-            _ => matches!(word, "new" | "static" | "of" | "delete" | "default" | "foreach"),
+            Family::Python => matches!(
+                word,
+                "def" | "elif" | "except" | "raise" | "is" | "not" | "and" | "or" | "True" | "False"
+                | "None" | "lambda" | "with" | "assert" | "pass" | "del" | "from"
+            ),
+            Family::Rust | Family::Zig => matches!(
+                word,
+                "fn" | "let" | "mut" | "pub" | "struct" | "impl" | "dyn" | "match" | "loop" | "move"
+                | "ref" | "mod" | "trait" | "where" | "None"
+            ),
+            Family::Go => matches!(
+                word,
+                "func" | "go" | "defer" | "range" | "type" | "package" | "select" | "struct"
+            ),
+            Family::Ruby | Family::Elixir | Family::Lua | Family::Shell => matches!(
+                word,
+                "def" | "function" | "end" | "when" | "module" | "local" | "then" | "unless"
+                | "elsif" | "elseif" | "not" | "and" | "or"
+            ),
+            Family::Swift => matches!(word, "func" | "let" | "struct" | "guard" | "throws" | "is"),
+            Family::JavaScript => matches!(
+                word,
+                "function" | "let" | "new" | "static" | "of" | "delete" | "default" | "export"
+                | "typeof" | "instanceof" | "undefined" | "interface" | "readonly" | "void"
+            ),
+            Family::Jvm | Family::CSharp | Family::Php | Family::C | Family::Dart => matches!(
+                word,
+                "function" | "fun" | "def" | "new" | "delete" | "default" | "foreach" | "echo" | "use"
+                | "goto" | "sizeof" | "typeof" | "instanceof" | "is" | "struct" | "interface" | "final"
+                | "abstract" | "override" | "readonly" | "throws" | "namespace" | "typedef" | "using"
+            ) || (word == "static" && self.family != Family::Php) || self.declarators.contains(&word),
         }
     }
 }
