@@ -120,7 +120,12 @@ fn route(state: &State, parameters: Value, freshness: Freshness) -> Result<Route
     let session = take_text(&mut parameters, "session_id")?;
     let mut place = None;
     for name in ["at", "path"] {
-        if let Some(Value::String(given)) = parameters.get_mut(name) {
+        let places = match parameters.get_mut(name) {
+            Some(Value::Array(places)) => places.as_mut_slice(),
+            one => one.map(std::slice::from_mut).unwrap_or_default(),
+        };
+        for given in places {
+            let Value::String(given) = given else { continue };
             *given = convert::path_text(given);
             place = Some(Path::new(given)).filter(|given| given.is_absolute()).map(path::resolve);
         }

@@ -41,13 +41,12 @@ pub fn is_empty_parameters(parameters: &Value) -> bool {
     parameters.is_null() || parameters.as_array().is_some_and(Vec::is_empty)
 }
 
-/// A parameter that may be a path or a URI, as a path.
+/// A parameter that may be a path or a URI, as a path. A `#SYMBOL` after it stays.
 pub fn path_text(given: &str) -> String {
-    let file = Url::parse(given)
-        .ok()
-        .filter(|_| given.starts_with("file:"))
-        .and_then(|uri| uri.to_file_path().ok());
-    file.map_or_else(|| given.to_owned(), |file| file.to_string_lossy().into_owned())
+    let uri = Url::parse(given).ok().filter(|_| given.starts_with("file:"));
+    let Some(file) = uri.and_then(|uri| uri.to_file_path().ok()) else { return given.to_owned() };
+    let symbol = given.find('#').map_or("", |at| &given[at..]);
+    format!("{}{symbol}", file.to_string_lossy())
 }
 
 /// Converts between byte offsets and the editor's positions in one text.

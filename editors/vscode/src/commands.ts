@@ -20,6 +20,7 @@ export function registerCommands(server: Server, story: Story, tests: TestTermin
     resume: inRepo((repo) => resume(server, story, repo)),
     finalize: inRepo((repo) => finalize(server, repo)),
     searchMap: inRepo((repo) => searchMap(server, story, repo)),
+    runAffected: inRepo((repo) => tests.runAffected(repo)),
     enable: inRepo(async (repo) => {
       await server.request("aictx/init", { repo });
       tell(`aictx is enabled in ${basename(repo)}.`);

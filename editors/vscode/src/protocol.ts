@@ -37,6 +37,14 @@ export interface Rerun {
   ran_here: boolean;
 }
 
+/** The reply of `aictx/mapAffected`. */
+export interface Affected {
+  /** A shell line for the repository's root. */
+  command: string | null;
+  total: number;
+  warnings?: string[];
+}
+
 /** A record in the reply of `aictx/memoryList`. */
 export interface Listed {
   id: string;

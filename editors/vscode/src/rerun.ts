@@ -1,10 +1,12 @@
-// Runs a failure's tests again in an integrated terminal, so that the run is recorded exactly once.
+// Runs a failure's tests again, or those that a change affects, in an integrated terminal, so that
+// the run is recorded exactly once.
 
 import { existsSync, realpathSync } from "node:fs";
 import * as vscode from "vscode";
-import type { Card, Rerun } from "./protocol";
+import type { Affected, Card, Rerun } from "./protocol";
 import { program, type Server } from "./server";
 import { isObserving } from "./terminal";
+import * as text from "./text";
 
 const { window, workspace } = vscode;
 
@@ -32,22 +34,42 @@ export class TestTerminal implements vscode.Disposable {
 
   /** The command is asked of the server, so that a command link cannot supply one. */
   async rerun(repo: string, id: string): Promise<void> {
-    if (!workspace.isTrusted) throw new Error("Trust this workspace before running its tests.");
+    checkTrust();
     const { cards } = await this.server.request<{ cards: Card[] }>("aictx/show", { repo, ids: [id] });
     const rerun = cards[0]?.rerun;
     if (!rerun) throw new Error("This record has no tests to run again.");
-    // A shell would take these as keys, and a dialog would hide them.
-    if (/[\p{Cc}\p{Cf}]/u.test(rerun.command + rerun.folder))
-      throw new Error("The command or its folder has invisible characters, so it was not run.");
     if (!(await isAllowed(repo, rerun))) return;
-    if (workspace.getConfiguration("testing").get<boolean>("saveBeforeTest", true)) await workspace.saveAll();
-    const started = this.queue.then(() => this.run(rerun));
-    this.queue = started.catch(() => undefined);
-    await started;
+    await saveFiles();
+    await this.enqueue(rerun);
+  }
+
+  /** Runs the tests that are most likely to catch the uncommitted change. */
+  async runAffected(repo: string): Promise<void> {
+    checkTrust();
+    await saveFiles();
+    const { command, total, warnings } = await this.server.request<Affected>("aictx/mapAffected", { repo });
+    for (const warning of warnings ?? []) void window.showWarningMessage(text.message(warning));
+    if (!command) {
+      void window.showInformationMessage(
+        total === 0
+          ? "Nothing to run: no affected tests were found."
+          : `Nothing to run: no command is known for the ${text.counted(total, "affected test")}.`,
+      );
+      return;
+    }
+    // The server made this command itself, so it needs no more consent than one that has run here.
+    const run = { command, folder: repo, ran_here: true };
+    if (await isAllowed(repo, run)) await this.enqueue(run);
   }
 
   dispose(): void {
     this.listeners.dispose();
+  }
+
+  private enqueue(run: Rerun): Promise<void> {
+    const started = this.queue.then(() => this.run(run));
+    this.queue = started.catch(() => undefined);
+    return started;
   }
 
   private async run({ command, folder }: Rerun): Promise<void> {
@@ -72,8 +94,19 @@ export class TestTerminal implements vscode.Disposable {
   }
 }
 
+function checkTrust(): void {
+  if (!workspace.isTrusted) throw new Error("Trust this workspace before running its tests.");
+}
+
+async function saveFiles(): Promise<void> {
+  if (workspace.getConfiguration("testing").get<boolean>("saveBeforeTest", true)) await workspace.saveAll();
+}
+
 /** Asks first, unless the command has run in this work tree and the workspace's trust covers it. */
 async function isAllowed(repo: string, { command, folder, ran_here }: Rerun): Promise<boolean> {
+  // A shell would take these as keys, and a dialog would hide them.
+  if (/[\p{Cc}\p{Cf}]/u.test(command + folder))
+    throw new Error("The command or its folder has invisible characters, so it was not run.");
   if (ran_here && isInWorkspace(repo)) return true;
   const why = ran_here
     ? "Its repository is outside this workspace."

@@ -163,6 +163,44 @@ function subcommands.run(given)
   with_text(given, 'Run: ', require('aictx.observe').run)
 end
 
+--- Writes the repository's modified files, since tests read the disk.
+---@param repo string
+local function save_files(repo)
+  for _, buffer in ipairs(vim.fn.getbufinfo({ bufmodified = 1, bufloaded = 1 })) do
+    if vim.bo[buffer.bufnr].buftype == '' and buffer.name ~= '' and vim.fs.relpath(repo, buffer.name) then
+      vim.api.nvim_buf_call(buffer.bufnr, function()
+        vim.cmd.update({ mods = { silent = true } })
+      end)
+    end
+  end
+end
+
+--- Runs the tests of the places that are given, or else of the uncommitted change.
+function subcommands.affected(given)
+  local repo = server.repo()
+  local places = {}
+  for place in given:gmatch('%S+') do
+    table.insert(places, (place:gsub('^%%', { ['%'] = vim.api.nvim_buf_get_name(0) })))
+  end
+  local is_saved, problem = pcall(save_files, repo)
+  if not is_saved then
+    return server.warn('the tests were not run, because a file could not be saved: ' .. problem)
+  end
+  server.request('aictx/mapAffected', { repo = repo, at = #places > 0 and places or nil }, function(reply)
+    for _, warning in ipairs(reply.warnings or {}) do
+      server.warn(warning)
+    end
+    if type(reply.command) == 'string' then
+      require('aictx.observe').run(reply.command, repo)
+    elseif reply.total == 0 then
+      vim.notify('Nothing to run: no affected tests were found.')
+    else
+      local tests = reply.total == 1 and 'test' or 'tests'
+      vim.notify(('Nothing to run: no command is known for the %d affected %s.'):format(reply.total, tests))
+    end
+  end)
+end
+
 function subcommands.enable()
   server.request('aictx/init', { as_text = true }, function(reply)
     -- A folder without git has only now become a repository.
