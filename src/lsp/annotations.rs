@@ -12,16 +12,17 @@ use super::editor::Editor;
 use super::extensions::{CommandArgument, FORGET, RESOLVE, SHOW, Subject};
 use super::histories::{FIRST_WAIT, FileHistory};
 use super::project::Project;
+use super::references::Answer;
 use super::settings::Severity;
 use crate::base::{Error, RepoPath, json};
 use crate::changes::history::FixCommits;
-use crate::map::{Buffers, Role, Source, Symbol};
+use crate::map::{Buffers, Role, Source, Symbol, SymbolKind};
 use crate::recall::{
     AtSpot, Checker, FileFacts, Lens, LensSettings, LensSubject, OftenFixed, Recalled, Revert,
     Spot, Undone,
 };
-use crate::render::code_action;
 use crate::render::hover::Details;
+use crate::render::{code_action, references};
 use crate::store::Status;
 use crate::workspace::Context;
 use crate::{recall, render};
@@ -86,7 +87,8 @@ impl AnnotatedFile<'_> {
             true => FixCommits::cached(context, path),
             false => FixCommits::default(),
         };
-        if spots.is_empty() && history.is_none() && fix_commits.fixes.is_empty() {
+        let is_empty = spots.is_empty() && history.is_none() && fix_commits.fixes.is_empty();
+        if is_empty && purpose != Purpose::Hover {
             return None;
         }
         let source = &context.code.source(path)?;
@@ -166,7 +168,8 @@ impl AnnotatedFile<'_> {
         }
     }
 
-    /// A symbol's records are shown on its name, and those of the whole file on the first line.
+    /// A symbol's records, callers and tests are shown on its name, and the records of the whole
+    /// file on the first line.
     pub fn hover(&self, position: Position) -> Option<Hover> {
         let offset = self.positions.offset(position);
         let mut symbols = self.source.outline.symbols.iter();
@@ -192,16 +195,37 @@ impl AnnotatedFile<'_> {
             counted_fixes: Vec::new(),
             now: self.context.now,
         };
-        if details.is_empty() {
+        let answer = symbol.and_then(|symbol| self.references(symbol));
+        let sections =
+            answer.iter().flat_map(|it| references::sections(&it.references, &it.together));
+        let sections = sections.collect_vec();
+        if details.is_empty() && sections.is_empty() {
             return None;
         }
+        let join = |parts: [String; 2], rule| parts.iter().filter(|it| !it.is_empty()).join(rule);
         let contents = if self.project.editor.capabilities.markdown {
-            MarkupContent { kind: MarkupKind::Markdown, value: details.markdown() }
+            let uri = |path: &RepoPath| self.project.uri(path).map(String::from);
+            let parts = [details.markdown(), references::markdown(&sections, uri)];
+            MarkupContent { kind: MarkupKind::Markdown, value: join(parts, "\n---\n\n") }
         } else {
-            MarkupContent { kind: MarkupKind::PlainText, value: details.plain_text() }
+            let parts = [details.plain_text(), references::plain_text(&sections)];
+            MarkupContent { kind: MarkupKind::PlainText, value: join(parts, "\n") }
         };
         let range = symbol.map(|symbol| self.positions.range(&symbol.name_range));
         Some(Hover { contents: HoverContents::Markup(contents), range })
+    }
+
+    fn references(&self, symbol: &Symbol) -> Option<Arc<Answer>> {
+        if symbol.kind == SymbolKind::Heading {
+            return None;
+        }
+        let code = &self.context.code;
+        let path = &self.source.path;
+        let together = || match self.project.editor.settings().history {
+            true => recall::usually_changed_with(code, path).unwrap_or_default(),
+            false => Vec::new(),
+        };
+        self.project.references.get(code, path, symbol, together).ok()
     }
 
     /// One for each lens of an open problem or an undone fix, whatever the settings for lenses are.

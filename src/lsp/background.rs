@@ -155,6 +155,9 @@ fn follow_files(
                 pause = Duration::ZERO;
                 publish::records(&project);
             }
+            if !has_same_head {
+                project.read_recent_commits();
+            }
             poll = watch.is_polling().then_some(FILES_POLL);
         }
         crate::base::release_memory();

@@ -19,6 +19,7 @@
 //! - `annotations.rs`: a file's records as lenses, hovers, diagnostics and code actions.
 //! - `project.rs`: one repository, with its open documents and its caches.
 //! - `histories.rs`: the cache of each file's git history.
+//! - `references.rs`: the cache of the callers and tests that hovers show.
 //! - `watch.rs`: watches on folders.
 //! - `editor.rs`: the client's capabilities, and sending it messages from any thread.
 //! - `settings.rs`: the user's settings in the editor.
@@ -36,6 +37,7 @@ pub mod frames;
 mod histories;
 mod project;
 mod publish;
+mod references;
 mod reports;
 mod server;
 mod settings;

@@ -12,6 +12,7 @@ use tower_lsp::lsp_types::Url;
 use super::editor::{Editor, Message};
 use super::extensions::Status;
 use super::histories::{FileHistory, Histories};
+use super::references::ReferenceCache;
 use super::watch::Watchers;
 use crate::base::control::Control;
 use crate::base::git::Head;
@@ -37,6 +38,7 @@ pub struct Project {
     /// Set when the project's threads are started.
     pub watchers: OnceLock<Watchers>,
     pub published: Published,
+    pub references: ReferenceCache,
     followed_head: Mutex<Option<Head>>,
     histories: Histories,
     memories: Mutex<LruCache<RepoPath, CachedMemory>>,
@@ -74,6 +76,7 @@ impl Project {
             documents: DashMap::new(),
             watchers: OnceLock::new(),
             published: Published::default(),
+            references: ReferenceCache::default(),
             followed_head: Mutex::default(),
             histories: Histories::default(),
             memories: Mutex::new(LruCache::new(CACHED_FILES)),
@@ -133,6 +136,17 @@ impl Project {
         let cached = CachedMemory { generation, memory: memory.clone() };
         locked(&self.memories).put(path.clone(), cached);
         Ok(Some(memory))
+    }
+
+    /// Brings the cache of recent commits up to date, so that no hover has to run git for the files
+    /// that change together.
+    pub fn read_recent_commits(&self) {
+        if self.editor.settings().history
+            && let Ok(context) = self.cached_context(Buffers::default())
+        {
+            let _ = context.code.changed_with(&[]);
+        }
+        self.references.clear();
     }
 
     /// A file's history from the cache. If it is missing or out of date, git is run on a new

@@ -70,8 +70,9 @@ impl State {
         if self.editor.capabilities.registers_symbols && self.editor.should_announce_symbols() {
             self.editor.send(Message::RegisterSymbols);
         }
-        for watchers in locked(&self.projects).iter().filter_map(|project| project.watchers.get()) {
-            watchers.settings_changed();
+        for project in self.projects() {
+            project.references.clear();
+            project.watchers.get().inspect(|watchers| watchers.settings_changed());
         }
     }
 

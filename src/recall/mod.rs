@@ -16,6 +16,7 @@
 //! - `claim.rs`: what a lens may say of one record.
 //! - `undo.rs`: edits that undo a fix, or repeat an attempt.
 //! - `lens.rs`: which code lenses a file gets.
+//! - `references.rs`: the callers, tests and files that a hover shows.
 //! - `relevance.rs`: how well a record's words fit those of a request.
 //! - `rank.rs`: the records that are related to a task, for `resume`.
 //! - `hint.rs`: the files that a task is likely to need, for `suggest` and `reuse`.
@@ -37,6 +38,7 @@ mod open_failures;
 pub mod quality;
 mod rank;
 mod recalled;
+mod references;
 mod relevance;
 #[cfg(test)]
 pub mod samples;
@@ -60,6 +62,7 @@ pub use lookup::{find, find_all, last_handoff, load};
 pub use open_failures::OpenFailures;
 pub use rank::{Asked, Match, related};
 pub use recalled::{CodeState, Recalled};
+pub use references::{References, Shortlist, usually_changed_with};
 pub use search::search;
 pub use signal::{Reason, Scores, Signal};
 pub use standing::{Standing, Today, has_callee_changed, standing};

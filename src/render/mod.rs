@@ -9,6 +9,7 @@
 //! - `lens.rs`: the title of a code lens, which is also the message of a diagnostic.
 //! - `difference.rs`: the part of a failure's message that a title has room for.
 //! - `hover.rs`: records in full, for an editor's hover or window.
+//! - `references.rs`: a symbol's callers and tests, for a hover.
 //! - `code_action.rs`: the titles of an editor's code actions.
 //! - `agent_note.rs`: the notes that hooks, sessions and jobs give to an agent.
 //! - `run_hint.rs`: what `run` and `observe` print about the failures of a command.
@@ -31,6 +32,7 @@ pub mod overview;
 pub mod quality;
 pub mod reason;
 pub mod record;
+pub mod references;
 pub mod report;
 pub mod run_hint;
 pub mod task;

@@ -189,6 +189,40 @@ test("an incident is listed, resolved and forgotten as one", async (t) => {
   assert.deepEqual(own.records("--kind", "failure"), []);
 });
 
+test("the affected tests run after saving, and their run is recorded", async (t) => {
+  const own = new Scratch();
+  t.after(() => own.remove());
+  own.aictx("init", "--agent", "none");
+  const editor = neovim(own, { rows: 40 });
+  await editor.shows("def parse_amount");
+  editor.enter(":Aictx affected");
+  await editor.shows("Nothing to run: no affected tests were found.");
+  editor.enter(":cd src/ledger");
+  editor.enter(":call setline(7, substitute(getline(7), 'sign . ', '', ''))");
+  editor.enter(":Aictx affected");
+  await editor.shows(LENS);
+  assert.equal(own.records("--kind", "failure")[0].occurrences, 1);
+  editor.press("u");
+  editor.enter(":Aictx affected %#parse_amount");
+  await until("resolved", () => own.records("--kind", "failure")[0].status === "resolved");
+});
+
+test("a hover shows callers, and a setting turns the workspace's symbols on", async (t) => {
+  const own = new Scratch();
+  t.after(() => own.remove());
+  own.aictx("init", "--agent", "none");
+  const editor = neovim(own, { rows: 40 }, "{ settings = { symbols = true } }");
+  await editor.shows("def parse_amount");
+  const offers = "#vim.lsp.get_clients({ name = 'aictx', method = 'workspace/symbol' }) > 0";
+  editor.enter(
+    `:lua vim.wait(20000, function() return ${offers} end) vim.lsp.buf.workspace_symbol('two_bytes')`,
+  );
+  await editor.shows(/native\/src\/lib.rs\|11 .*two_bytes/);
+  editor.enter(":cclose");
+  editor.press("10G", "w", "K");
+  await editor.shows(/Callers[^]*Report.to_csv[^]*Tests[^]*test_format/);
+});
+
 test("a missing program gets one message", async (t) => {
   const bare = new Scratch();
   t.after(() => bare.remove());

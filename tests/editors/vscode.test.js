@@ -85,7 +85,12 @@ describe("in a trusted folder", () => {
     await window.page.locator(".view-line span span", { hasText: "format_amount" }).first().hover();
     const hover = window.page.locator(".monaco-hover", { hasText: "<img src=i.png> $(bug)" });
     await hover.waitFor();
-    assert.equal(await hover.locator(".rendered-markdown :is(a, img, .codicon)").count(), 0);
+    const markup = hover.locator(".rendered-markdown :is(a, img, .codicon)");
+    assert.deepEqual(await markup.allInnerTexts(), [
+      "Report.to_csv",
+      "MoneyTest.test_format",
+      "ReportTest.test_csv",
+    ]);
     await window.page.mouse.move(0, 0);
     await hover.waitFor({ state: "hidden" });
     await window.story.getByRole("link", { name: "Forget" }).click();
@@ -235,6 +240,46 @@ describe("with an incident", () => {
     await dialog.getByRole("button", { name: "Forget" }).click();
     await says("Forgot 2 records.");
     assert.deepEqual(scratch.records("--kind", "failure"), []);
+  });
+});
+
+describe("with nothing on record", () => {
+  const scratch = new Scratch();
+  const code = new Code(scratch);
+  let window;
+  before(async () => {
+    scratch.aictx("init", "--agent", "none");
+    code.configure({ "files.autoSave": "off", "aictx.symbols": true });
+    window = await (await code.start()).open(scratch.repo);
+    await window.edit(MONEY);
+    await until("the server", () => scratch.servers().length === 1);
+  });
+  after(() => code.stop());
+
+  test("there are no affected tests before a change", async () => {
+    await window.command("aictx: Run affected tests");
+    await window.page.locator(".notification-toast", { hasText: "Nothing to run" }).waitFor();
+    assert.equal(await window.page.locator(".xterm").count(), 0);
+  });
+
+  test("a hover links to a caller, and the picker finds the map's symbols", async () => {
+    await window.page.locator(".view-line span span", { hasText: "format_amount" }).first().hover();
+    await window.page.locator(".monaco-hover a", { hasText: "Report.to_csv" }).click();
+    await window.page.locator(".tab.active", { hasText: "report.py" }).waitFor();
+    await window.page.locator(".statusbar").getByText("Ln 12,").waitFor();
+    await window.page.keyboard.press("F1");
+    await window.pick("#parse_am", "parse_amount");
+    await window.page.locator(".tab.active", { hasText: /^money\.py/ }).waitFor();
+  });
+
+  test("the tests that an unsaved edit affects run after saving, and are recorded once", async () => {
+    await window.edit(MONEY, 6);
+    await window.page.keyboard.press("End");
+    await window.page.keyboard.type("; sign = 1");
+    await window.page.locator(".tab.active.dirty").waitFor();
+    await window.command("aictx: Run affected tests");
+    await window.showsLens(`✗ 1 test fails: ${DIFFERENCE}`, "def parse_amount");
+    assert.equal(scratch.records("--kind", "failure")[0].occurrences, 1);
   });
 });
 

@@ -30,6 +30,7 @@ mod lsp_editors;
 mod lsp_edits;
 mod lsp_features;
 mod lsp_protocol;
+mod lsp_references;
 mod lsp_symbols;
 mod map;
 mod mcp;
