@@ -13,7 +13,7 @@ use crate::workspace::Context;
 
 // The weights of the evidence, as logarithms of odds. `docs/map.md` says how they were chosen.
 const IS_CHANGED: f32 = 20.0;
-const HAS_FAILED: f32 = 8.0;
+const HAS_FAILED: f32 = 14.0;
 /// For each factor of e in the chance of the path of calls.
 const BY_CALLS: f32 = 0.8;
 /// The chance that a test takes a path that was not found.
@@ -49,6 +49,8 @@ pub struct Test {
     /// Its name, after those of the classes, modules or blocks that it is in.
     pub names: Vec<String>,
     pub reason: String,
+    /// Whether calls or a recorded failure tie it to the change, and not only names or history.
+    pub is_linked: bool,
 }
 
 #[derive(Default)]
@@ -124,7 +126,8 @@ impl Affected {
             let mut names = around.map(|it| it.name().to_owned()).collect_vec();
             names.reverse();
             let (path, reason) = (graph.path(*node).clone(), evidence.reason(graph));
-            Some(Test { path, symbol: symbol.clone(), names, reason })
+            let is_linked = evidence.path.is_some() || evidence.failed_by.is_some();
+            Some(Test { path, symbol: symbol.clone(), names, reason, is_linked })
         })
     }
 }
@@ -183,8 +186,11 @@ impl Evidence {
 /// The tests that have enough evidence, the likeliest to fail first.
 fn in_order(graph: &Graph, found: FxHashMap<Node, Evidence>) -> Vec<(Node, Evidence)> {
     let enough = found.into_iter().filter(|(_, evidence)| evidence.is_enough());
-    let mut scored = enough.map(|(test, evidence)| (evidence.score(), test, evidence)).collect_vec();
-    let order = |a: &(f32, Node, Evidence), b: &(f32, Node, Evidence)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+    let mut scored =
+        enough.map(|(test, evidence)| (evidence.score(), test, evidence)).collect_vec();
+    let order = |a: &(f32, Node, Evidence), b: &(f32, Node, Evidence)| {
+        b.0.total_cmp(&a.0).then(a.1.cmp(&b.1))
+    };
     scored.sort_by(order);
     let best = scored.iter().find(|(.., it)| !it.is_changed() && it.failed_by.is_none());
     let floor = best.map_or(f32::MIN, |(score, ..)| score - WIDEST_GAP);

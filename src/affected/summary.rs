@@ -81,7 +81,12 @@ impl Summary {
             return Ok(None);
         }
         let affected = Affected::find(context, graph, change, Effort::WIDE)?;
-        let mut tests = affected.tests(graph).take(MOST_TESTS).collect_vec();
+        let mut tests = affected
+            .tests(graph)
+            .take(2 * MOST_TESTS)
+            .filter(|it| it.is_linked)
+            .take(MOST_TESTS)
+            .collect_vec();
         while !tests.is_empty() {
             let Some(command) = command(context, &tests).text else { break };
             if command.len() <= COMMAND_BYTES {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::base::lines::Lines;
 use crate::base::text::{self, counted};
 use crate::base::{Error, RepoPath, Result};
+use crate::map::syntax::language::Language;
 use crate::map::{Outline, Role, Source, Symbol, SymbolKind};
 use crate::workspace::Context;
 
@@ -49,7 +50,7 @@ impl Target {
         match in_file {
             _ if is_path => {}
             Some((path, name)) => return Self::in_file(context, path, name),
-            None if line.is_some() || given.contains('/') => {}
+            None if line.is_some() || !may_be_name(given) => {}
             None => {
                 if let Some(target) = Self::named(context, given)? {
                     return Ok(target);
@@ -120,7 +121,7 @@ impl Target {
     }
 
     fn missing(&self) -> Error {
-        let message = match self.path.contains('/') || self.path.is_empty() || self.line.is_some() {
+        let message = match self.line.is_some() || !may_be_name(&self.path) {
             true => format!("{} is not a file in this repository", self.path.shown()),
             false => format!("{} is not a file or a symbol in this repository", self.path),
         };
@@ -150,6 +151,11 @@ impl Target {
         }
         Ok(source)
     }
+}
+
+fn may_be_name(given: &str) -> bool {
+    let extension = given.rsplit_once('.').map_or("", |(_, extension)| extension);
+    !given.is_empty() && !given.contains('/') && Language::from_extension(extension).is_none()
 }
 
 /// A name as the map writes it: `Cart::total()` and `Cart#total` are `Cart.total`.

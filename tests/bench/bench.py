@@ -112,6 +112,47 @@ def commands():
         compare(label, arguments, (21, 3))
 
 
+def in_turn(folder, commands, times=41):
+    """The median of each command. They take turns, so that a busy moment slows them all."""
+    samples = [[run(folder, *command)[0] for command in commands] for _ in range(times)]
+    return [statistics.median(column) for column in zip(*samples)]
+
+
+def references():
+    folder = checkout("ours", OURS)
+    run(folder, "git", "checkout", "-q", ".")
+    for clean in (True, False):
+        file = folder / EDITED
+        if not clean:
+            file.write_text(file.read_text().replace("if url_is_safe else", "if not url_is_safe else"))
+        time.sleep(1.1)
+        commands = [QUERY, RESUME, ["map", "refs", "resolve_url", "--json"], ["map", "context", TASK, "--json"]]
+        commands = commands if clean else [["map", "affected", "--json"], RESUME]
+        git, *ours = in_turn(folder, [["git", "status", "-uno"], *([OURS, *it] for it in commands)])
+        print(f"git status -uno, {'a clean tree' if clean else 'one function edited'}: {git * 1000:.1f} ms")
+        for command, seconds in zip(commands, ours):
+            print(f"  {' '.join(command[:2]):16}{seconds * 1000:6.1f} ms{seconds / git:6.2f} x", flush=True)
+    run(folder, "git", "checkout", "-q", ".")
+
+    indexes = [run(folder, OURS, "map", "refresh", "--full") for _ in range(3)]
+    index = statistics.median(seconds for seconds, _ in indexes)
+    print(f"full index {index:.2f} s, {max(memory for _, memory in indexes):.0f} MiB")
+    firsts = []
+    for n in range(3):
+        run(folder, "git", "worktree", "add", "-q", "--detach", SCRATCH / f"worktree-{n}")
+        time.sleep(1.1)
+        run(SCRATCH / f"worktree-{n}", "git", "status", "-uno")
+        firsts.append(run(SCRATCH / f"worktree-{n}", OURS, *RESUME)[0])
+    first = statistics.median(firsts)
+    print(f"first resume in a new worktree {first:.2f} s, {first / index:.2f} of that", flush=True)
+
+    run(SCRATCH, "git", "clone", "-q", "--shared", "Django-5.1.4", "codegraph")
+    program = ["env", "DO_NOT_TRACK=1", "CODEGRAPH_NO_DAEMON=1", "CODEGRAPH_NO_DOWNLOAD=1", "codegraph"]
+    seconds, memory = run(SCRATCH / "codegraph", *program, "init")
+    (answer,) = in_turn(SCRATCH / "codegraph", [[*program, "callers", "resolve_url"]], times=5)
+    print(f"CodeGraph: index {seconds:.1f} s, {seconds / index:.1f} x ours, {memory:.0f} MiB; callers {answer:.2f} s")
+
+
 def records():
     for count in (1_000, 100_000):
         fill(checkout("ours", OURS), count)
@@ -263,7 +304,7 @@ try:
     run(SCRATCH / "Django-5.1.4", "git", "init", "-q")
     commit(SCRATCH / "Django-5.1.4")
     print(f"{'':34}{'Python':>12}{'ours':>12}{'ratio':>10}")
-    for part in (commands, records, hooks, server, viewer, shells, year, bad_year, scale):
+    for part in (commands, references, records, hooks, server, viewer, shells, year, bad_year, scale):
         if part.__name__ in PARTS or not PARTS:
             part()
 finally:

@@ -5,7 +5,8 @@ use serde_json::json;
 use crate::references::shop;
 use crate::support::{Repo, strings};
 
-const COMMAND: &str = "python3 -m pytest tests/test_shop.py::test_negative tests/test_shop.py::test_sum";
+const COMMAND: &str =
+    "python3 -m pytest tests/test_shop.py::test_negative tests/test_shop.py::test_sum";
 
 fn break_parse(repo: &Repo) {
     repo.replace("shop/money.py", "if text.", "if not text.");
@@ -63,7 +64,10 @@ fn the_users_of_a_renamed_or_deleted_function_are_affected() {
 #[test]
 fn history_and_recorded_failures_add_what_calls_do_not_show() {
     let repo = shop();
-    repo.write("tests/test_cli.py", "import subprocess\n\n\ndef test_runs():\n    subprocess.run('shop')\n");
+    repo.write(
+        "tests/test_cli.py",
+        "import subprocess\n\n\ndef test_runs():\n    subprocess.run('shop')\n",
+    );
     repo.commit("Add a test");
     for round in 0..4 {
         repo.append("shop/money.py", format!("# {round}\n"));
@@ -107,13 +111,21 @@ fn resume_and_finalize_name_the_command_and_the_tests_that_did_not_run() {
     repo.write(".git/one.log", "===== 1 passed in 0.01s =====\n");
     repo.json("observe --command 'pytest tests/test_shop.py::test_negative' --exit-code 0 --output .git/one.log");
     let reply = repo.json("finalize --status success --summary Done");
-    assert_eq!(reply["affected_tests"]["command"], COMMAND);
+    assert_eq!(reply["affected_tests"]["command"], COMMAND.replace("python3 -m ", ""));
     assert_eq!(reply["affected_tests"]["not_run"], json!(["tests/test_shop.py#test_sum"]));
-    assert!(reply["agent_summary_text"].as_str().unwrap().contains("not seen to run since the last edit: test_sum"));
+    assert!(
+        reply["agent_summary_text"]
+            .as_str()
+            .unwrap()
+            .contains("not seen to run since the last edit: test_sum")
+    );
 
     repo.replace("shop/money.py", "if not text.", "if text.strip().");
     repo.json("observe --command pytest --exit-code 0 --output .git/one.log");
-    assert_eq!(repo.json("finalize --status success --summary Again")["affected_tests"]["not_run"], json!([]));
+    assert_eq!(
+        repo.json("finalize --status success --summary Again")["affected_tests"]["not_run"],
+        json!([])
+    );
 }
 
 /// Changes a file's 20, and checks what the command then runs.
@@ -123,7 +135,15 @@ pub fn only_the_affected_test_runs(repo: &Repo, file: &str, tally: &str) {
     let reply = repo.json("map affected");
     assert!(reply.get("warnings").is_none(), "{reply}");
     let command = reply["command"].as_str().unwrap();
-    let output = repo.program("sh").args(["-c", &format!("{command} 2>&1")]).env("NO_COLOR", "1").output().unwrap();
+    let output = repo
+        .program("sh")
+        .args(["-c", &format!("{command} 2>&1")])
+        .env("NO_COLOR", "1")
+        .output()
+        .unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
-    assert!(!output.status.success() && printed.contains(tally) && !printed.contains("UNRELATED"), "{command}\n{printed}");
+    assert!(
+        !output.status.success() && printed.contains(tally) && !printed.contains("UNRELATED"),
+        "{command}\n{printed}"
+    );
 }

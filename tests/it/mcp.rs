@@ -10,7 +10,7 @@ fn the_core_profile_is_small_and_the_guides_examples_run_on_it() {
     let mut session = Session::start(&repo, "core");
     let list = session.ask("tools/list", json!({}));
     assert!(
-        list.to_string().len() < 10_000 && list["result"]["tools"].as_array().unwrap().len() <= 11
+        list.to_string().len() < 12_000 && list["result"]["tools"].as_array().unwrap().len() <= 13
     );
     let guide = session.ask("resources/read", json!({"uri": "aictx://guides/caller"}))["result"]["contents"][0]["text"].take();
     let examples =

@@ -54,7 +54,10 @@ pub fn shop() -> Repo {
 }
 
 fn links(list: &Value) -> Vec<String> {
-    let link = |it: &Value| format!("{}:{} {} {}", it["path"], it["line"], it["symbol"], it["confidence"]).replace('"', "");
+    let link = |it: &Value| {
+        format!("{}:{} {} {}", it["path"], it["line"], it["symbol"], it["confidence"])
+            .replace('"', "")
+    };
     list.as_array().unwrap().iter().map(link).collect()
 }
 
@@ -62,8 +65,14 @@ fn links(list: &Value) -> Vec<String> {
 fn refs_gives_callers_callees_and_tests() {
     let repo = shop();
     let reply = repo.json("map refs parse");
-    assert_eq!(links(&reply["callers"]), ["shop/cart.py:6 Cart.total high", "tests/test_shop.py:6 test_negative high"]);
-    assert_eq!(links(&reply["tests"]), ["tests/test_shop.py:5 test_negative high", "tests/test_shop.py:9 test_sum medium"]);
+    assert_eq!(
+        links(&reply["callers"]),
+        ["shop/cart.py:6 Cart.total high", "tests/test_shop.py:6 test_negative high"]
+    );
+    assert_eq!(
+        links(&reply["tests"]),
+        ["tests/test_shop.py:5 test_negative high", "tests/test_shop.py:9 test_sum medium"]
+    );
     assert_eq!(strings(&reply["imports"], "path"), ["shop/cart.py", "tests/test_shop.py"]);
     assert_eq!(links(&repo.json("map refs Cart.total")["callees"]), ["shop/money.py:1 parse high"]);
     assert_eq!(strings(&repo.json("map refs shop/cart.py")["callers"], "symbol"), ["test_sum"]);
@@ -75,7 +84,17 @@ fn refs_gives_callers_callees_and_tests() {
 #[test]
 fn a_place_is_named_in_any_of_the_usual_ways() {
     let repo = shop();
-    for place in ["total", "Cart.total", "Cart::total", "Cart#total", "total()", "shop.cart.Cart.total", "shop/cart.py#total", "shop/cart.py::Cart::total", "shop/cart.py:6"] {
+    for place in [
+        "total",
+        "Cart.total",
+        "Cart::total",
+        "Cart#total",
+        "total()",
+        "shop.cart.Cart.total",
+        "shop/cart.py#total",
+        "shop/cart.py::Cart::total",
+        "shop/cart.py:6",
+    ] {
         assert_eq!(repo.json(&format!("map refs '{place}'"))["symbol"], "Cart.total", "{place}");
     }
     let note = repo.json("memory add --text 'Whole numbers only' --at parse");
@@ -88,8 +107,14 @@ fn a_place_is_named_in_any_of_the_usual_ways() {
         assert_eq!(repo.error(&format!("{command} label"), 1), several);
     }
     assert_eq!(repo.error("map refs shop/money.py#pars", 1), "shop/money.py has no symbol pars");
-    assert_eq!(repo.error("map refs nothing", 1), "nothing is not a file or a symbol in this repository");
-    assert_eq!(repo.error("map refs shop/money.py:7", 1), "line 7 of shop/money.py is in no symbol");
+    assert_eq!(
+        repo.error("map refs nothing", 1),
+        "nothing is not a file or a symbol in this repository"
+    );
+    assert_eq!(
+        repo.error("map refs shop/money.py:7", 1),
+        "line 7 of shop/money.py is in no symbol"
+    );
     assert!(repo.error("map outline ../other.py", 1).contains("outside the repository"));
 }
 
@@ -102,7 +127,10 @@ fn outline_lists_a_file_or_one_symbols_members() {
         "signature": "def parse(text)", "doc": "Read an amount.",
     });
     assert_eq!((&symbols[0], strings(symbols, "symbol").len()), (&first, 2));
-    assert_eq!(strings(&repo.json("map outline Cart")["symbols"], "symbol"), ["Cart", "Cart.total", "Cart.label"]);
+    assert_eq!(
+        strings(&repo.json("map outline Cart")["symbols"], "symbol"),
+        ["Cart", "Cart.total", "Cart.label"]
+    );
 }
 
 #[test]
@@ -128,9 +156,13 @@ fn context_keeps_to_its_budget_and_says_what_it_cut() {
         assert!(printed.len() <= budget, "{} of {budget}", printed.len());
         let reply: Value = serde_json::from_str(&printed).unwrap();
         let span = &reply["spans"][0];
-        let [line, end_line, more] = ["line", "end_line", "more_lines"].map(|key| span[key].as_u64().unwrap() as usize);
+        let [line, end_line, more] =
+            ["line", "end_line", "more_lines"].map(|key| span[key].as_u64().unwrap() as usize);
         let lines = Vec::from_iter(text.lines().take(end_line).skip(line - 1));
-        assert_eq!((span["text"].as_str().unwrap(), lines.len() + more), (&*lines.join("\r\n"), 301));
+        assert_eq!(
+            (span["text"].as_str().unwrap(), lines.len() + more),
+            (&*lines.join("\r\n"), 301)
+        );
     }
     assert!(repo.error("map context tax --budget 5", 2).contains("out of range"));
 }

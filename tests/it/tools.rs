@@ -202,14 +202,18 @@ fn the_affected_command_runs_one_test_of_python() {
         ("", "test_a.py", "Ran 1 test"),
         ("", "tests/test_a.py", "Ran 1 test"),
     ] {
-        let files = [("pyproject.toml", manifest), ("tax.py", "def rate():\n    return 20\n"), (test_file, tests)];
+        let files = [
+            ("pyproject.toml", manifest),
+            ("tax.py", "def rate():\n    return 20\n"),
+            (test_file, tests),
+        ];
         only_the_affected_test_runs(&with_runners(Repo::with(&files)), "tax.py", tally);
     }
 }
 
 #[test]
 fn the_affected_command_runs_one_test_of_javascript() {
-    let tests = "const { rate } = require('./tax.cjs');\ndescribe('tax', () => {\n  it(\"rate isn't (0)\", () => { if (rate() != 20) throw Error('rate'); });\n  it('other', () => { throw Error('UNRELATED'); });\n});\n";
+    let tests = "const { rate } = require('./tax.cjs');\ndescribe('tax', () => {\n  it(\"rate isn't (0)\", () => { if (rate() != 20) throw Error('rate'); });\n  it('other', () => { throw Error('UN' + 'RELATED'); });\n});\n";
     for (script, prelude, tally) in [
         ("jest", "", "1 failed"),
         ("vitest run --globals", "", "1 failed"),
@@ -230,12 +234,18 @@ fn the_affected_command_runs_one_test_of_go_and_of_rust() {
     let repo = Repo::with(&[
         ("go.mod", "module example.com/shop\n\ngo 1.21\n"),
         ("tax/tax.go", "package tax\n\nfunc Rate() int { return 20 }\n"),
-        ("tax/a_test.go", "package tax\n\nimport \"testing\"\n\nfunc TestRate(t *testing.T) {\n\tif Rate() != 20 {\n\t\tt.Fail()\n\t}\n}\n\nfunc TestOther(t *testing.T) { t.Error(\"UNRELATED\") }\n"),
+        (
+            "tax/a_test.go",
+            "package tax\n\nimport \"testing\"\n\nfunc TestRate(t *testing.T) {\n\tif Rate() != 20 {\n\t\tt.Fail()\n\t}\n}\n\nfunc TestOther(t *testing.T) { t.Error(\"UNRELATED\") }\n",
+        ),
     ]);
     only_the_affected_test_runs(&with_runners(repo), "tax/tax.go", "FAIL: TestRate");
     let repo = Repo::with(&[
         ("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n"),
-        ("src/lib.rs", "pub mod tax;\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn rate() { assert_eq!(crate::tax::rate(), 20); }\n    #[test]\n    fn other() { panic!(\"UNRELATED\"); }\n}\n"),
+        (
+            "src/lib.rs",
+            "pub mod tax;\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn rate() { assert_eq!(crate::tax::rate(), 20); }\n    #[test]\n    fn other() { panic!(\"UNRELATED\"); }\n}\n",
+        ),
         ("src/tax.rs", "pub fn rate() -> u32 { 20 }\n"),
     ]);
     only_the_affected_test_runs(&with_runners(repo), "src/tax.rs", "1 filtered out");

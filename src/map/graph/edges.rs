@@ -159,9 +159,7 @@ impl Graph<'_> {
                 let confidence = match target {
                     _ if is_it => Some(self.confidence_of(caller, reference, callee)),
                     _ if name != definition.name.get() => None,
-                    Target::Symbol(_) => {
-                        self.dispatch(caller, reference, callee)
-                    }
+                    Target::Symbol(_) => self.dispatch(caller, reference, callee),
                     Target::Unknown => self.guess(caller, reference, callee),
                     _ => None,
                 };

@@ -48,7 +48,12 @@ impl ExcludesSetting {
         let mut files = vec![git.common.join("config"), git.folder.join("config.worktree")];
         files.extend(root.home.as_ref().map(|home| home.join(".gitconfig")));
         files.extend(settings_folder(root).map(|folder| folder.join("git/config")));
-        files.extend(["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"].iter().filter_map(std::env::var_os).map(PathBuf::from));
+        files.extend(
+            ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"]
+                .iter()
+                .filter_map(std::env::var_os)
+                .map(PathBuf::from),
+        );
         files.push("/etc/gitconfig".into());
         let mut is_set = false;
         let mut has_includes = false;
@@ -62,7 +67,7 @@ impl ExcludesSetting {
             sources: files.map(|path| (path.clone(), stamp(&path).map(Stamp::settled))).collect(),
             path: is_set.then(|| named_file(git)).flatten(),
             environment: environment(),
-has_includes,
+            has_includes,
         }
     }
 }
@@ -77,7 +82,8 @@ fn stamp(path: &str) -> Option<Stamp> {
 }
 
 fn environment() -> u64 {
-    let matters = |name: &str| name.starts_with("GIT_CONFIG") || ["HOME", "XDG_CONFIG_HOME"].contains(&name);
+    let matters =
+        |name: &str| name.starts_with("GIT_CONFIG") || ["HOME", "XDG_CONFIG_HOME"].contains(&name);
     let variables = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(matters));
     let texts = variables.sorted().flat_map(|(name, value)| [name, value]);
     texts.fold(1, |sum, text| hash::chain(sum, text.as_encoded_bytes()))

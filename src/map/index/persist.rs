@@ -79,9 +79,16 @@ impl Cache {
     /// stamps, so each is read, and parsed only if its content differs.
     pub fn load_from_other_worktree(&self, root: &Root) -> Option<Map> {
         let git = root.git.as_ref()?;
-        let others = git.main_root().into_iter().chain(git.linked_roots()).filter(|it| *it != self.root);
-        let caches = others.map(|root| Self { folder: store_dir::path(&root, FOLDER), root, long_lived: self.long_lived });
-        let (_, newest) = caches.filter_map(|it| Some((it.state_stamp()?.changed(), it))).max_by_key(|(time, _)| *time)?;
+        let others =
+            git.main_root().into_iter().chain(git.linked_roots()).filter(|it| *it != self.root);
+        let caches = others.map(|root| Self {
+            folder: store_dir::path(&root, FOLDER),
+            root,
+            long_lived: self.long_lived,
+        });
+        let (_, newest) = caches
+            .filter_map(|it| Some((it.state_stamp()?.changed(), it)))
+            .max_by_key(|(time, _)| *time)?;
         let Map { mut files, mut segments, .. } = newest.load()?;
         files.iter_mut().for_each(|file| file.stamp = Stamp::default());
         segments.iter_mut().for_each(|segment| segment.stamp = None);

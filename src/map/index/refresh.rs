@@ -64,7 +64,9 @@ impl Map {
         refresh: &Refresh,
     ) -> Result<(Arc<Self>, RefreshReport)> {
         let mut base = if refresh.full { Arc::default() } else { self.clone() };
-        if base.pending() == 0 && scan::is_unchanged(root, &base.layout, &base.files, |file| (&file.path, file.stamp)) {
+        if base.pending() == 0
+            && scan::is_unchanged(root, &base.layout, &base.files, |file| (&file.path, file.stamp))
+        {
             return Ok((base, RefreshReport::default()));
         }
         let listing = scan::scan(root, &base.layout, base.files.iter().map(|file| &file.path))?;

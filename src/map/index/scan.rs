@@ -65,7 +65,12 @@ struct Scan<'a> {
 
 /// Whether a scan would find just what the last one did. Most requests find that, and this is
 /// quicker than a scan because it builds nothing.
-pub fn is_unchanged<T: Sync>(root: &Root, old: &Layout, files: &[T], known: impl Fn(&T) -> (&RepoPath, Stamp) + Sync) -> bool {
+pub fn is_unchanged<T: Sync>(
+    root: &Root,
+    old: &Layout,
+    files: &[T],
+    known: impl Fn(&T) -> (&RepoPath, Stamp) + Sync,
+) -> bool {
     let Ok(handle) = File::open(&root.path) else { return false };
     let is_same = |path: &str, node: Node| platform::node_in(&handle, path) == Some(node);
     let are_rules_same = || {
@@ -75,16 +80,22 @@ pub fn is_unchanged<T: Sync>(root: &Root, old: &Layout, files: &[T], known: impl
         index == old.git_index
             && old.excludes.refreshed(root) == old.excludes
             && outer.iter().map(|file| Stamp::read(&file.path)).eq(old.outer_rules.iter().copied())
-            && old.forced.iter().all(|path| is_present(path) == files.binary_search_by_key(&path, |it| known(it).0).is_ok())
+            && old.forced.iter().all(|path| {
+                is_present(path) == files.binary_search_by_key(&path, |it| known(it).0).is_ok()
+            })
     };
     let is_folder_same = |folder: &Folder| {
         is_same(&folder.path, Node::Folder(folder.stamp))
-            && folder.rules.is_none_or(|rules| is_same(&folder.path.child(RULES_FILE), Node::File(rules)))
+            && folder
+                .rules
+                .is_none_or(|rules| is_same(&folder.path.child(RULES_FILE), Node::File(rules)))
     };
     let is_file_same = |(path, stamp): (&RepoPath, Stamp)| is_same(path, Node::File(stamp));
     let are_nodes_same = || {
         let folders = old.folders.par_iter().with_min_len(64).map(is_folder_same);
-        folders.chain(files.par_iter().with_min_len(64).map(|it| is_file_same(known(it)))).all(|it| it)
+        folders
+            .chain(files.par_iter().with_min_len(64).map(|it| is_file_same(known(it))))
+            .all(|it| it)
     };
     !old.folders.is_empty() && rayon::join(are_rules_same, are_nodes_same) == (true, true)
 }

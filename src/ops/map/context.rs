@@ -28,6 +28,8 @@ const BYTES_PER_FILE: usize = 1000;
 const LEAST_SHARE: f32 = 0.03;
 /// A function is not cut to fewer lines than this.
 const FEWEST_LINES: usize = 6;
+/// No function is given less of the budget than this, while so much is left.
+const LEAST_SPAN_BYTES: usize = 1000;
 const MOST_LINKS: usize = 3;
 const MOST_RECORDS: usize = 2;
 
@@ -84,17 +86,15 @@ impl Request for CodeContext {
         let best = best_symbols(&graph, &hits);
         for (rank, &node) in best.iter().enumerate() {
             // A long function leaves room for the next ones.
-            let share = if rank + 1 == best.len() {
-                room
-            } else {
-                room.min(budget * 3 / if rank == 0 { 5 } else { 10 })
-            };
+            let share = (budget * 3 / if rank == 0 { 5 } else { 10 }).max(LEAST_SPAN_BYTES);
+            let share = if rank + 1 == best.len() { room } else { room.min(share) };
             let Some(mut span) = Span::read(context, &graph, node) else { continue };
             if reply.spans.iter().any(|it| it.overlaps(&span)) {
                 continue;
             }
             // What is known of a function is worth more than its last lines.
-            if span.cut_to(share - (share / 5).min(600), rank == 0) {
+            if span.cut_to(share - (share.saturating_sub(LEAST_SPAN_BYTES) / 4).min(600), rank == 0)
+            {
                 span.add_links(context, &graph, node, room)?;
                 room -= span.bytes();
                 reply.spans.push(span);
@@ -188,6 +188,9 @@ impl Span {
         let line = graph.symbol(node).map(|it| it.line);
         let keys = recall::at_place(context, &self.path, line)?;
         self.records = recall::load(context, keys.iter().take(MOST_RECORDS))?;
+        // A record of the whole file would be repeated at each of its functions.
+        self.records
+            .retain(|it| it.living_places().any(|at| at.path == self.path && at.symbol.is_some()));
         let tests = graph.near_tests(&[node]);
         let is_caller =
             |it: &&Edge| it.confidence != Confidence::Low && !graph.is_test_code(it.node);

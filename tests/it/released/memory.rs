@@ -70,6 +70,20 @@ fn map_and_why() {
 }
 
 #[test]
+fn references() {
+    snapshot_commands("references", |s| {
+        s.populate();
+        s.run(&[
+            &format!("map outline {REPORT}"),
+            &format!("map refs {MONEY}#parse_amount"),
+            "map context 'parse an amount' --budget 3000",
+        ]);
+        s.break_sign();
+        s.run(&["map affected"]);
+    });
+}
+
+#[test]
 fn runs() {
     snapshot_commands("runs", |s| {
         let run = format!("run -- {TESTS}");

@@ -39,7 +39,10 @@ impl Bindings<'_> {
                 {
                     self.read_lambda_up_to(at, "->")
                 }
-                ("function", JavaScript | Php | Lua) | ("func", Go) | ("fn", Php) | ("catch", _) => {
+                ("function", JavaScript | Php | Lua)
+                | ("func", Go)
+                | ("fn", Php)
+                | ("catch", _) => {
                     let opener =
                         at + 1 + usize::from(stream.is_name(at + 1) && family == JavaScript);
                     if stream.text(opener) == "(" && self.mark_of(at + 1) == Mark::None {
