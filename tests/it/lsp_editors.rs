@@ -132,3 +132,25 @@ fn a_terminal_does_not_count_what_run_has_counted() {
         );
     }
 }
+
+#[test]
+fn the_count_of_open_failures_follows_edits_as_documents_open_and_close() {
+    let repo = remembering();
+    repo.text(&format!("memory add --kind failure --text 'Wrong sum' --at {REPORT}:9"));
+    let mut client = Client::start(&repo);
+    let await_count = |client: &mut Client, count: usize| {
+        client.status(|status| status["open_failures"] == count);
+        client.forget_unread();
+    };
+    client.forget_unread();
+    client.open(MONEY);
+    client.edit(MONEY, (4, 11), (4, 13), "-2");
+    await_count(&mut client, 1);
+    client.open(REPORT);
+    client.edit(REPORT, (8, 15), (8, 18), "max");
+    await_count(&mut client, 0);
+    client.edit(MONEY, (4, 11), (4, 13), "-1");
+    await_count(&mut client, 1);
+    client.close(REPORT);
+    await_count(&mut client, 2);
+}
