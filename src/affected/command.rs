@@ -1,8 +1,10 @@
 //! One shell line that runs some tests, whichever projects they are in.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::rank::Test;
+use crate::base::RepoPath;
 use crate::commands::narrow::{self, Chosen};
 use crate::commands::test_command::{self, TestCommand};
 use crate::work::known_commands::KnownCommands;
@@ -20,9 +22,11 @@ pub struct Line {
 pub fn command(context: &Context, tests: &[Test]) -> Line {
     let known = KnownCommands::load(context);
     let mut groups: Vec<(Option<TestCommand>, Vec<&Test>)> = Vec::new();
-    for path in tests.iter().map(|test| &test.path).unique() {
-        let usual = known.test_command(context, Some(path));
-        let of_file = tests.iter().filter(|test| test.path == *path);
+    let paths = tests.iter().map(|test| &test.path).unique_by(|path| kind_of(path)).collect_vec();
+    let commands: Vec<_> =
+        paths.par_iter().map(|it| known.test_command(context, Some(it))).collect();
+    for (path, usual) in paths.into_iter().zip(commands) {
+        let of_file = tests.iter().filter(|test| kind_of(&test.path) == kind_of(path));
         match groups.iter_mut().find(|(command, _)| *command == usual) {
             Some((_, members)) => members.extend(of_file),
             None => groups.push((usual, of_file.collect())),
@@ -63,4 +67,9 @@ pub fn command(context: &Context, tests: &[Test]) -> Line {
     };
     line.text = Some(parts.iter().map(part).join(" && ")).filter(|text| !text.is_empty());
     line
+}
+
+/// Files that are alike in this have the same test command.
+fn kind_of(path: &RepoPath) -> (&str, &str) {
+    (path.folder(), path.extension())
 }

@@ -31,6 +31,8 @@ const LEAST_LIKENESS: f32 = 0.3;
 const WIDEST_GAP: f32 = 9.0;
 /// The failures of so many files are looked up, and so many records of each.
 const MOST_RECALLED: usize = 30;
+/// The names of so many changed files and symbols are compared with those of the tests.
+const MOST_COMPARED: usize = 20;
 
 /// The answer for one change.
 pub struct Affected {
@@ -65,32 +67,32 @@ struct Evidence {
 }
 
 impl Affected {
-    pub fn find(context: &Context, graph: &Graph, change: &Change, effort: Effort) -> Result<Self> {
+    pub fn find(context: &Context, graph: &Graph, change: &Change) -> Result<Self> {
         let mut found: FxHashMap<Node, Evidence> = FxHashMap::default();
         if change.paths.is_empty() {
             return Ok(Self { ranked: Vec::new(), together: Vec::new(), is_complete: true });
         }
-        let mut together = context.code.changed_with(&change.paths)?;
-        let (reached, is_complete) = graph.tests_of(&change.symbols, effort);
+        let of_product = |path: &&RepoPath| Role::from_path(path) == Role::Code;
+        let paths = change.paths.iter().filter(of_product).take(MOST_COMPARED).collect_vec();
+        let other_evidence = |graph: &Graph| {
+            let similar = paths.first().map(|first| similar_tests(graph, change, first));
+            (
+                similar,
+                context.code.changed_with(&change.paths),
+                recorded_failures(context, graph, change),
+            )
+        };
+        let ((similar, together, failures), (reached, is_complete)) =
+            graph.join(other_evidence, || graph.tests_of(&change.symbols, Effort::WIDE));
+        let mut together = together?;
         for path in reached {
             found.entry(path.test).or_default().path = Some(path);
         }
-        for (test, symbol) in recorded_failures(context, graph, change)? {
+        for (test, symbol) in failures? {
             found.entry(test).or_default().failed_by = Some(symbol);
         }
-        let product = change.symbols.iter().filter(|it| !graph.is_test_code(**it));
-        let names = product
-            .take(20)
-            .filter_map(|it| graph.symbol(*it))
-            .map(|it| it.qualified)
-            .collect_vec();
-        let of_product = |path: &&RepoPath| Role::from_path(path) == Role::Code;
-        let paths = change.paths.iter().filter(of_product).take(20).collect_vec();
-        if let Some(first) = paths.first().filter(|_| !names.is_empty()) {
-            for (test, likeness) in graph.similar_tests(first, &names, &change.lines, &change.code)
-            {
-                found.entry(test).or_default().likeness = likeness;
-            }
+        for (test, likeness) in similar.into_iter().flatten() {
+            found.entry(test).or_default().likeness = likeness;
         }
         for tie in together.iter().filter(|it| it.is_usual()).take(MOST_RECALLED) {
             let tests = graph.file(&tie.path).into_iter().flat_map(|file| graph.tests_in(file));
@@ -178,9 +180,18 @@ impl Evidence {
             _ if self.likeness.name >= LEAST_LIKENESS => {
                 "its name is like that of the changed code".into()
             }
-            _ => "its file is named after a changed one".into(),
+            _ => "shares words with the changed code, and so does its file's name".into(),
         }
     }
+}
+
+fn similar_tests(graph: &Graph, change: &Change, file: &RepoPath) -> Vec<(Node, Likeness)> {
+    let product = change.symbols.iter().filter(|it| !graph.is_test_code(**it)).take(MOST_COMPARED);
+    let names = product.filter_map(|it| graph.symbol(*it)).map(|it| it.qualified).collect_vec();
+    if names.is_empty() {
+        return Vec::new();
+    }
+    graph.similar_tests(file, &names, &change.lines, &change.code)
 }
 
 /// The tests that have enough evidence, the likeliest to fail first.

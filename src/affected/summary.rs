@@ -10,7 +10,7 @@ use crate::base::Result;
 use crate::changes::Changes;
 use crate::commands::Run;
 use crate::commands::selection::{self, Picks};
-use crate::map::graph::{Effort, Graph};
+use crate::map::graph::Graph;
 use crate::store::FailureDetails;
 use crate::work::test_runs::{TestRun, TestRuns};
 use crate::workspace::Context;
@@ -80,7 +80,7 @@ impl Summary {
         if change.symbols.is_empty() {
             return Ok(None);
         }
-        let affected = Affected::find(context, graph, change, Effort::WIDE)?;
+        let affected = Affected::find(context, graph, change)?;
         let mut tests = affected
             .tests(graph)
             .take(2 * MOST_TESTS)

@@ -19,7 +19,11 @@ impl RepoPath {
         if text.starts_with('/') || text.contains('\0') {
             return None;
         }
-        if !text.split('/').any(|part| matches!(part, "" | "." | "..")) {
+        // Loading the map checks every path in it, and nearly all pass this quick test.
+        let pairs = text.bytes().zip(text.bytes().skip(1));
+        let has_odd_part =
+            pairs.fold(false, |found, (a, b)| found | (a == b'/') & (b == b'/' || b == b'.'));
+        if !has_odd_part && !text.starts_with('.') && !text.ends_with('/') {
             return Some(Self(text.into()));
         }
         let mut parts = Vec::new();

@@ -1,7 +1,7 @@
 //! The few callers, tests and files that a hover shows for a symbol. Guesses are left out.
 
 use crate::base::{RepoPath, Result};
-use crate::map::graph::{Category, Confidence, Edge, Graph, Link, Node, Relation};
+use crate::map::graph::{Category, Confidence, Edge, Graph, Link, Relation};
 use crate::map::search::Together;
 use crate::map::{Code, Symbol};
 
@@ -31,9 +31,7 @@ impl References {
         let mut callers = graph.links_to(&[node]).callers;
         callers.retain(|it| it.node != node && graph.category(it.node) != Some(Category::Test));
         callers.sort_by_key(|it| (graph.is_test_code(it.node), it.relation != Relation::Call));
-        let mut tests = graph.near_tests(&[node]);
-        let name = letters(symbol.name());
-        tests.sort_by_cached_key(|it| (it.confidence, !is_named_after(&graph, it.node, &name)));
+        let tests = graph.near_tests(&[node]);
         Ok(Self {
             callers: Shortlist::new(&graph, callers, MOST_CALLERS),
             tests: Shortlist::new(&graph, tests, MOST_TESTS),
@@ -47,18 +45,6 @@ impl Shortlist {
         let first = edges.iter().take(most).map(|edge| graph.link(edge)).collect();
         Self { first, total: edges.len() }
     }
-}
-
-/// Hundreds of tests may use a function to set themselves up. Those that test it usually have its
-/// name in theirs, or in their path.
-fn is_named_after(graph: &Graph, test: Node, name: &str) -> bool {
-    letters(graph.path(test)).contains(name)
-        || graph.symbol(test).is_some_and(|it| letters(&it.qualified).contains(name))
-}
-
-/// The same for `bulk_create` and `BulkCreate`.
-fn letters(name: &str) -> String {
-    name.replace('_', "").to_lowercase()
 }
 
 /// The other files that usually change when this one does.

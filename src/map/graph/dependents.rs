@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::edges::{Confidence, Relation};
 use super::view::{Graph, Node, Target};
+use crate::map::syntax::references::keys::Key;
 use crate::map::syntax::references::table::Category;
 
 /// The chance that a function which runs also makes one of its calls.
@@ -20,6 +21,9 @@ const BY_SET_UP: f32 = 0.4;
 /// A path that is less likely than this is not followed.
 const LEAST_WEIGHT: f32 = 0.0005;
 
+/// About so many references are resolved for each file that uses a name.
+const REFERENCES_PER_FILE: usize = 25;
+
 /// How far a search goes.
 #[derive(Clone, Copy)]
 pub struct Effort {
@@ -32,9 +36,9 @@ pub struct Effort {
 
 impl Effort {
     /// For the tests that are shown beside a symbol.
-    pub const NEAR: Self = Self { references: 3000, confidence: Confidence::Medium, steps: 3 };
+    pub const NEAR: Self = Self { references: 2000, confidence: Confidence::Medium, steps: 3 };
     /// For the tests to run after a change.
-    pub const WIDE: Self = Self { references: 12_000, confidence: Confidence::Low, steps: 12 };
+    pub const WIDE: Self = Self { references: 8000, confidence: Confidence::Low, steps: 12 };
 }
 
 /// A test, and the likeliest path from it to a symbol.
@@ -81,8 +85,13 @@ impl Graph<'_> {
                 tests.push(path);
                 continue;
             }
-            is_complete &= self.work.get() < limit;
-            if !is_complete || path.steps >= effort.steps {
+            if path.steps >= effort.steps {
+                continue;
+            }
+            // A name such as `get` would use up all that is left, for paths that are least likely.
+            let cost = if path.steps == 0 { 0 } else { self.cost_of_callers(path.test) };
+            if self.work.get() + cost >= limit {
+                is_complete = false;
                 continue;
             }
             for (node, confidence, chance) in self.dependents(path.test) {
@@ -105,6 +114,13 @@ impl Graph<'_> {
             }
         }
         (tests, is_complete)
+    }
+
+    fn cost_of_callers(&self, node: Node) -> usize {
+        let files = self
+            .definition(node)
+            .map(|it| self.listed(Key::Uses, self.family(node), it.name.get()));
+        REFERENCES_PER_FILE * files.map_or(0, |files| files.len())
     }
 
     /// The nodes that may run a node, each with the chance that it does.

@@ -1,8 +1,10 @@
 //! A symbol's callers, callees and tests, with their paths and names, as replies show them.
 
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::dependents::Effort;
+use super::dependents::{Effort, ReachedTest};
 use super::edges::{Confidence, Edge, Relation};
 use super::view::{Graph, Node};
 use crate::base::RepoPath;
@@ -10,6 +12,8 @@ use crate::map::syntax::references::table::Category;
 
 /// More guesses than this are left out together, since most of them must be wrong.
 const MOST_GUESSES: usize = 5;
+/// Reading a test's name decodes its file's outline, so only the likeliest ones are read.
+const MOST_NAMES_READ: usize = 40;
 
 /// One end of a reference.
 #[derive(Debug, Clone, Serialize)]
@@ -73,9 +77,27 @@ impl Graph<'_> {
     pub fn near_tests(&self, symbols: &[Node]) -> Vec<Edge> {
         let is_no_test = |node: &Node| self.category(*node) != Some(Category::Test);
         let symbols = Vec::from_iter(symbols.iter().copied().filter(is_no_test));
-        let mut tests = self.tests_of(&symbols, Effort::NEAR).0;
-        tests.sort_by_key(|it| (it.steps, it.confidence));
-        let edge = |it: &super::ReachedTest| {
+        let tests = self.tests_of(&symbols, Effort::NEAR).0;
+        // Hundreds of tests may use a function to set themselves up. Those that test it usually have
+        // its name in their path or in their own.
+        let symbol = symbols.first().and_then(|it| self.symbol(*it));
+        let name = symbol.map_or(String::new(), |it| letters(it.name()));
+        let mut in_paths = FxHashMap::default();
+        let is_named_after = |(rank, it): (usize, &ReachedTest)| {
+            *in_paths
+                .entry(it.test.file)
+                .or_insert_with(|| letters(self.path(it.test)).contains(&name))
+                || (rank < MOST_NAMES_READ
+                    && self
+                        .symbol(it.test)
+                        .is_some_and(|it| letters(&it.qualified).contains(&name)))
+        };
+        let named = Vec::from_iter(tests.iter().enumerate().map(is_named_after));
+        let tests = tests
+            .iter()
+            .zip(named)
+            .sorted_by_key(|(it, is_named)| (it.steps, it.confidence, !is_named));
+        let edge = |it: &ReachedTest| {
             // A function in between may not make its call in this test.
             let least = if it.steps > 1 { Confidence::Medium } else { Confidence::High };
             Edge {
@@ -85,7 +107,7 @@ impl Graph<'_> {
                 confidence: it.confidence.max(least),
             }
         };
-        tests.iter().map(edge).collect()
+        tests.map(|(it, _)| edge(it)).collect()
     }
 
     /// An edge with no line gets that of its symbol's name.
@@ -99,4 +121,9 @@ impl Graph<'_> {
             kind: edge.relation,
         }
     }
+}
+
+/// The same for `bulk_create` and `BulkCreate`.
+fn letters(name: &str) -> String {
+    name.replace('_', "").to_lowercase()
 }

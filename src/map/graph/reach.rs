@@ -4,6 +4,7 @@
 //! reached once its name has been called and its type is in use.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -70,8 +71,8 @@ impl Graph<'_> {
                 break;
             }
             for node in level {
-                if !search.steps.contains_key(&node) {
-                    search.steps.insert(node, depth);
+                if let Entry::Vacant(unseen) = search.steps.entry(node) {
+                    unseen.insert(depth);
                     self.follow(node, &mut search);
                 }
             }

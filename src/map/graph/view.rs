@@ -117,8 +117,13 @@ impl<K: Hash + Eq + Copy, V: Clone> Memo<K, V> {
     }
 }
 
+/// A list for each name or key in a family of languages.
+type ByName<T> = Memo<(Family, u32), Rc<[T]>>;
+
 /// The references of a repository, resolved as they are asked for.
 pub struct Graph<'a> {
+    map: &'a Map,
+    buffers: &'a Buffers,
     pub(super) corpus: Corpus<'a>,
     tables: Vec<Cell<Option<Table<'a>>>>,
     outlines: Memo<u32, Rc<Outline>>,
@@ -128,11 +133,11 @@ pub struct Graph<'a> {
     pub(super) values: Memo<(u32, u32), Target>,
     pub(super) in_modules: Memo<(Family, u32, Name), Option<Target>>,
     pub(super) in_types: Memo<(Node, Name), Option<Target>>,
-    pub(super) definitions: Memo<(Family, u32), Rc<[Node]>>,
+    pub(super) definitions: ByName<Node>,
     pub(super) bases: Memo<Node, Rc<[Target]>>,
-    pub(super) roots: Memo<(Family, u32), Rc<[(&'a str, u32)]>>,
+    pub(super) roots: ByName<(&'a str, u32)>,
     /// The indices of the references to a name, with their files.
-    pub(super) uses: Memo<(Family, u32), Rc<[(u32, u32)]>>,
+    pub(super) uses: ByName<(u32, u32)>,
     pub(super) imported: Memo<u32, Rc<[u32]>>,
     /// How deep the present resolution is nested.
     pub(super) depth: Cell<u32>,
@@ -146,6 +151,8 @@ impl<'a> Graph<'a> {
         let corpus = Corpus::new(map, buffers);
         Self {
             tables: vec![Cell::new(None); corpus.files.len()],
+            map,
+            buffers,
             corpus,
             outlines: Memo::default(),
             listed: Memo::default(),
@@ -161,6 +168,21 @@ impl<'a> Graph<'a> {
             depth: Cell::new(0),
             work: Cell::new(0),
         }
+    }
+
+    /// Does two things at once. A graph is for one thread, so the first gets another, with the same nodes.
+    pub fn join<A: Send, B>(
+        &self,
+        first: impl FnOnce(&Graph) -> A + Send,
+        second: impl FnOnce() -> B,
+    ) -> (A, B) {
+        let (map, buffers) = (self.map, self.buffers);
+        let mut one = None;
+        let other = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| one = Some(first(&Graph::new(map, buffers))));
+            second()
+        });
+        (one.expect("a scope waits for what it has spawned"), other)
     }
 
     /// The node of a file's code outside every symbol.

@@ -23,6 +23,9 @@ const SKIPPED_NAMES: &[&str] =
 /// A folder that holds one of these is another repository, an environment or a build cache.
 const FOREIGN_MARKERS: &[&str] = &[".git", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
 
+/// How many paths in a row are checked together.
+const NEIGHBOURS: usize = 32;
+
 /// What a scan must remember for the next one to be quick.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
@@ -71,8 +74,6 @@ pub fn is_unchanged<T: Sync>(
     files: &[T],
     known: impl Fn(&T) -> (&RepoPath, Stamp) + Sync,
 ) -> bool {
-    let Ok(handle) = File::open(&root.path) else { return false };
-    let is_same = |path: &str, node: Node| platform::node_in(&handle, path) == Some(node);
     let are_rules_same = || {
         let index = root.git.as_ref().and_then(|git| Stamp::read(&git.folder.join("index")));
         let outer = ignores::outer_files(root, &old.excludes);
@@ -84,20 +85,42 @@ pub fn is_unchanged<T: Sync>(
                 is_present(path) == files.binary_search_by_key(&path, |it| known(it).0).is_ok()
             })
     };
-    let is_folder_same = |folder: &Folder| {
-        is_same(&folder.path, Node::Folder(folder.stamp))
-            && folder
-                .rules
-                .is_none_or(|rules| is_same(&folder.path.child(RULES_FILE), Node::File(rules)))
+    let are_folders_same = |folders: &[Folder]| {
+        let is_file_same = |it: &Folder| {
+            it.rules.is_none_or(|rules| {
+                Stamp::read(&root.path.join(&*it.path).join(RULES_FILE)) == Some(rules)
+            })
+        };
+        are_same(root, folders.iter().map(|it| (&it.path, Node::Folder(it.stamp))))
+            && folders.iter().all(is_file_same)
     };
-    let is_file_same = |(path, stamp): (&RepoPath, Stamp)| is_same(path, Node::File(stamp));
+    let are_files_same = |files: &[T]| {
+        are_same(root, files.iter().map(&known).map(|(path, stamp)| (path, Node::File(stamp))))
+    };
     let are_nodes_same = || {
-        let folders = old.folders.par_iter().with_min_len(64).map(is_folder_same);
-        folders
-            .chain(files.par_iter().with_min_len(64).map(|it| is_file_same(known(it))))
-            .all(|it| it)
+        let folders = old.folders.par_chunks(NEIGHBOURS).map(are_folders_same);
+        folders.chain(files.par_chunks(NEIGHBOURS).map(are_files_same)).all(|is_same| is_same)
     };
     !old.folders.is_empty() && rayon::join(are_rules_same, are_nodes_same) == (true, true)
+}
+
+/// Whether some neighbouring paths are as they were. They are looked up from the folder that holds
+/// them all, which spares the kernel most of each walk.
+fn are_same<'a>(
+    root: &Root,
+    nodes: impl DoubleEndedIterator<Item = (&'a RepoPath, Node)> + Clone,
+) -> bool {
+    let Some(((first, _), (last, _))) = nodes.clone().next().zip(nodes.clone().next_back()) else {
+        return true;
+    };
+    let shared = first.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).count();
+    let folder =
+        &first[..memchr::memrchr(b'/', &first.as_bytes()[..shared]).map_or(0, |at| at + 1)];
+    // The slash at its end keeps a pipe that has taken the folder's place from being opened.
+    let Ok(handle) = File::open(root.path.join(folder)) else { return false };
+    nodes.into_iter().all(|(path, node)| {
+        path.strip_prefix(folder).and_then(|rest| platform::node_in(&handle, rest)) == Some(node)
+    })
 }
 
 pub fn scan<'a>(

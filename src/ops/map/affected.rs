@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::affected::{self, Change};
 use crate::base::{Error, RepoPath, Result};
-use crate::map::graph::{Effort, Graph};
+use crate::map::graph::Graph;
 use crate::ops::block::Block;
 use crate::ops::paging::{self, Paging};
 use crate::ops::target::Target;
@@ -62,7 +62,7 @@ impl Request for Affected {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let graph = context.code.graph()?;
         let change = self.change(context, &graph)?;
-        let found = affected::Affected::find(context, &graph, &change, Effort::WIDE)?;
+        let found = affected::Affected::find(context, &graph, &change)?;
         let tests = self.paging.cut(found.tests(&graph)).collect_vec();
         let line = affected::command(context, &tests);
         let mut warnings = line.warnings;
