@@ -21,7 +21,7 @@ const UNREACHED: f32 = -2.0;
 /// Keeps the weight finite where no other test comes as near.
 const LEAST_SHARE: f32 = 0.04;
 /// A smaller lead than this is a tie.
-const MARGIN: f32 = 0.75;
+const MARGIN: f32 = 0.8;
 /// A test with this much more against its own candidate has a cause of its own.
 const OWN_CAUSE: f32 = 4.0;
 

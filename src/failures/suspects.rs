@@ -3,10 +3,11 @@
 //! They are the symbols that changed since the test last passed. With no pass on record they are
 //! the uncommitted edits, else those of the latest commits, else the functions that the test calls.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::calls;
 use super::locate::Located;
@@ -67,6 +68,8 @@ struct Search<'a> {
     failing: Vec<&'a Site>,
     /// What each of a sample of the other tests can reach.
     others: OnceCell<Vec<Reach<'a>>>,
+    /// What some candidates can reach, by their addresses.
+    from_candidates: RefCell<FxHashMap<String, Reach<'a>>>,
 }
 
 /// The blame for each failure of a run, in the same order. `None` stands for a failure that is not
@@ -89,6 +92,7 @@ pub fn blame(
         commits: Default::default(),
         failing: failures.iter().filter_map(|(_, located)| located.test.as_ref()).collect(),
         others: OnceCell::new(),
+        from_candidates: RefCell::default(),
     };
     let gather = |(test, located): &(Option<&Test>, &Located)| {
         test.zip(located.test.as_ref()).map(|(test, site)| search.candidates(test, site, located))
@@ -155,10 +159,12 @@ impl Search<'_> {
                 tracing::debug!("candidate of {}: {rarity:?} {evidence:?}", test.name);
                 (Evidence { rarity, ..evidence }, site)
             });
-            let ranked = ranked.sorted_by_key(|(evidence, _)| std::cmp::Reverse(evidence.rank()));
+            let mut ranked = ranked.collect_vec();
+            ranked.sort_by_key(|(evidence, _)| std::cmp::Reverse(evidence.rank()));
+            self.pass_rarity_to_callees(&mut ranked);
             Found {
                 basis,
-                ranked: ranked.map(|(evidence, site)| (site, evidence)).collect(),
+                ranked: ranked.into_iter().map(|(evidence, site)| (site, evidence)).collect(),
                 others,
             }
         };
@@ -199,6 +205,24 @@ impl Search<'_> {
         match located.trace.last().filter(|_| located.in_product) {
             Some(deepest) => found(Basis::Trace, vec![deepest.clone()], Vec::new()),
             None => found(Basis::Called, calls::made_by(self.tree, site, located.line), Vec::new()),
+        }
+    }
+
+    /// Where a test comes to one candidate through another, its nearness speaks for both alike, even
+    /// if other tests come to the second by other ways.
+    fn pass_rarity_to_callees(&self, ranked: &mut [(Evidence, Site)]) {
+        for (caller, callee) in (0..ranked.len().min(MOST_CANDIDATES)).tuple_combinations() {
+            let [(outer, from), (inner, to)] = [&ranked[caller], &ranked[callee]];
+            let gap =
+                inner.steps.zip(outer.steps).and_then(|(inner, outer)| inner.checked_sub(outer));
+            if gap.is_some() && outer.rarity > inner.rarity {
+                let mut reaches = self.from_candidates.borrow_mut();
+                let reach =
+                    reaches.entry(from.address()).or_insert_with(|| Reach::new(self.graph, from));
+                if reach.steps_to(to) == gap {
+                    ranked[callee].0.rarity = outer.rarity;
+                }
+            }
         }
     }
 

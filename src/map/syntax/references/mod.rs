@@ -2,13 +2,14 @@
 //! result, and then at `extract` below.
 //!
 //! This reads tokens and not the syntax tree, so one reader serves every language, and the bodies
-//! that `skim` hides from the parser are read too. Nothing here depends on another file.
+//! that `skim` hides from the parser are read too. Nothing here depends on another file. After a
+//! change to what is stored, raise the layout in `index/persist.rs`.
 //!
 //! - `table` is the stored form.
 //! - `dialect` says how each language writes declarations and members.
-//! - `stream` is the file's tokens, with their brackets paired.
+//! - `lexer` splits the text into tokens, and `stream` pairs their brackets.
 //! - `expression` finds where a type or a chain of calls ends.
-//! - `bindings` collects what the next three declare.
+//! - `bindings` collects what the next three find.
 //! - `imports` reads import statements.
 //! - `signatures` reads parameters, result types and base types.
 //! - `variables` reads local variables and fields.
@@ -23,6 +24,7 @@ mod dialect;
 mod expression;
 mod imports;
 pub mod keys;
+mod lexer;
 pub mod module_key;
 mod names;
 mod signatures;
