@@ -116,6 +116,11 @@ pub fn names(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_name_char(c)).filter(|name| !name.is_empty())
 }
 
+/// How many words a name has: `parseAmount` has two.
+pub fn part_count(name: &str) -> usize {
+    parts(name).len()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
     Upper,

@@ -39,6 +39,24 @@ fn five_strategies_answer_their_own_subjects_and_no_other() {
 }
 
 #[test]
+fn one_word_in_common_gives_no_hint() {
+    let tasks =
+        ["Match a route by its host", "Sort each route by priority", "Log the chosen route"];
+    let repo = remembering(&tasks.map(|task| (task, "src/route.py", Value::Null)));
+    repo.write("src/route.py", "def route(host): pass\ndef strip_port(host): pass\n");
+    let files =
+        |request| repo.json(&format!("suggest --request '{request}'"))["suggested_files"].clone();
+    for request in ["plan a route across the mountains", "add a route to the seaside"] {
+        assert_eq!(files(request), json!([]), "{request}");
+    }
+    for request in
+        ["The route crashes", "Wrong route for a long host", "strip_port drops the route"]
+    {
+        assert_eq!(files(request), json!(["src/route.py"]), "{request}");
+    }
+}
+
+#[test]
 fn the_map_chooses_between_equal_memories() {
     let repo = remembering(&[
         ("Handle empty input", REPORT, Value::Null),

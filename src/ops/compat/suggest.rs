@@ -1,17 +1,26 @@
 //! `suggest` and `reuse`: one answer under two sets of keys, as the Python tool has them.
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::base::Result;
+use crate::base::words::{self, Splitter};
+use crate::base::{RepoPath, Result};
+use crate::map::Outline;
 use crate::ops::finalize::Evidence;
 use crate::ops::reply::Output;
 use crate::ops::{Reply, Request};
 use crate::recall;
 use crate::recall::{LEADERS, NewTask, Signal};
 use crate::render::reason;
+use crate::store::Record;
 use crate::workspace::Context;
+
+/// Words for a sort of work or a sort of fault, which do not say what a request is about.
+const WORK_AND_FAULTS: &str = "add allow avoid broken bug change check correct crash create ensure \
+    error fail failure fix handle hang implement improve issue leak make new overflow panic problem \
+    refactor regression remove slow support test update use work write wrong";
 
 /// Suggest the files of a past task like this one
 #[derive(Deserialize, JsonSchema)]
@@ -65,7 +74,12 @@ impl Work {
             tests: &evidence.tests_executed,
             errors: &evidence.notable_errors,
         };
-        let hint = recall::hint(context, &task)?;
+        let hint = recall::hint(context, &task)?.filter(|hint| {
+            let defined = hint.files.first().and_then(|file| context.code.outline(file));
+            hint.signals.positive().any(|(signal, _)| is_from_caller(signal))
+                || shares_subject(&text, &hint.strategy.record, &hint.files[..1])
+                || defined.is_some_and(|outline| names_symbol(&text, &outline))
+        });
         let best = hint.as_ref();
         let latest = best.map(|best| &best.strategy.record.latest);
         let files = best.map_or(&[][..], |best| &best.files);
@@ -94,6 +108,35 @@ impl Work {
             "strategy": best.map(|best| &best.strategy),
         }))
     }
+}
+
+/// Whether a signal rests on what the caller has opened or run, and not on the words of the request.
+fn is_from_caller(signal: Signal) -> bool {
+    matches!(
+        signal,
+        Signal::Opened | Signal::Files | Signal::Commands | Signal::Tests | Signal::Errors
+    )
+}
+
+/// Whether a past task or its files have two of the words that give a request its subject, or the
+/// only one. One word among several is often chance: any large project has a `route` or a `table`.
+fn shares_subject(request: &str, past: &Record, files: &[RepoPath]) -> bool {
+    let mut splitter = Splitter::default();
+    let generic = splitter.query_terms(WORK_AND_FAULTS);
+    let mut subject = splitter.query_terms(request);
+    subject.retain(|term| !generic.contains(term));
+    let mut known = FxHashSet::default();
+    for text in past.texts().chain(files.iter().map(|file| &**file)) {
+        splitter.each_term(text, |term| _ = known.insert(term));
+    }
+    subject.iter().filter(|term| known.contains(term)).count() >= subject.len().min(2)
+}
+
+/// Whether a request has the name of a symbol, and that name is more than one word.
+fn names_symbol(request: &str, outline: &Outline) -> bool {
+    let compounds: FxHashSet<&str> =
+        words::names(request).filter(|name| words::part_count(name) > 1).collect();
+    outline.symbols.iter().any(|symbol| compounds.contains(symbol.name()))
 }
 
 /// A signal's name in a reply: the Python tool's, where it has that signal.
