@@ -5,7 +5,7 @@ use crate::base::words::Term;
 use crate::map::index::document::{Lengths, Usage};
 use crate::map::index::segment::Segment;
 use crate::map::syntax::references::table::Table;
-use crate::map::{Buffers, Map, Outline, Role};
+use crate::map::{Buffers, Map, Outline, Role, SymbolHeader};
 
 /// The files of one search.
 pub struct Corpus<'a> {
@@ -77,6 +77,11 @@ impl<'a> Corpus<'a> {
     pub fn outline(&self, file: usize) -> Outline {
         let File { part, document, .. } = self.files[file];
         self.parts[part].segment.outline(document)
+    }
+
+    pub fn symbol_headers(&self, file: usize) -> &'a [SymbolHeader] {
+        let File { part, document, .. } = self.files[file];
+        self.parts[part].segment.symbol_headers(document)
     }
 
     pub fn position(&self, path: &str) -> Option<usize> {

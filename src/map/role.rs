@@ -22,6 +22,9 @@ pub enum Role {
 /// Code in languages that have no grammar here; it is searched by its words.
 const OTHER_CODE: &str = "zsh pl pm r jl erl hs ml clj nim m mm pyx pxd el vim sql cu";
 
+/// The ends of the stems of files that a program writes.
+const GENERATED: &str = ".min .pb _pb2 _pb2_grpc .generated _generated .gen .designer -lock";
+
 impl Role {
     pub fn is_code(self) -> bool {
         matches!(self, Self::Code | Self::Test)
@@ -35,7 +38,9 @@ impl Role {
         let is_code = Language::from_code_path(path).is_some()
             || OTHER_CODE.split(' ').any(|e| e == extension);
         if under("vendor _vendor vendored third_party thirdparty node_modules site-packages dist")
-            || [".min", ".pb", "_pb2", ".generated", "-lock"].iter().any(|end| stem.ends_with(end))
+            || under("third-party 3rdparty _vendored __generated__")
+            || GENERATED.split(' ').any(|end| stem.ends_with(end))
+            || stem.starts_with("zz_generated")
             || extension == "lock"
             || [".g.dart", ".freezed.dart", ".mocks.dart"].iter().any(|end| name.ends_with(end))
             || (["js", "css"].contains(&extension) && ends_in_version(stem))
@@ -43,6 +48,7 @@ impl Role {
             Self::Vendored
         } else if under("tests __tests__ __mocks__ spec testdata e2e benches benchmarks")
             || is_test_folder(folder)
+            || folder.split('/').any(|project| project.ends_with(".tests"))
             // These languages keep what a package ships under `lib`.
             || (["dart", "ex", "exs"].contains(&extension) && under("test integration_test test_driver") && !under("lib"))
             || (is_code && is_test_name(path.name()))
@@ -50,7 +56,7 @@ impl Role {
             Self::Test
         } else if under("docs doc") || ["md", "mdx", "rst", "adoc"].contains(&extension) {
             Self::Doc
-        } else if under("examples samples demos") {
+        } else if under("examples _examples samples demos") || path.is_in("example") {
             Self::Example
         } else if is_code {
             Self::Code
@@ -106,6 +112,10 @@ mod tests {
             ("README.md", Role::Doc),
             ("static/vendor/jquery.js", Role::Vendored),
             ("static/jquery-3.5.1.js", Role::Vendored),
+            ("api/zz_generated.deepcopy.go", Role::Vendored),
+            ("Shop.Tests/Fakes.cs", Role::Test),
+            ("example/main.go", Role::Example),
+            ("src/com/example/Cart.java", Role::Code),
             ("pyproject.toml", Role::Other),
         ] {
             assert_eq!(Role::from_path(&RepoPath::new(path).unwrap()), role, "{path}");

@@ -38,6 +38,7 @@ mod memory;
 #[cfg(feature = "real-tools")]
 mod python_tool;
 mod random_git;
+mod ranking;
 mod references;
 mod released;
 mod reports;
