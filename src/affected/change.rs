@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::lines::Lines;
 use crate::base::{RepoPath, Result, words};
@@ -11,12 +11,13 @@ use crate::changes::Changes;
 use crate::changes::compare::Nature;
 use crate::changes::edited_lines::{self, EditedFile};
 use crate::map::graph::{Graph, Node};
-use crate::map::{Role, Source};
+use crate::map::{Role, Source, Symbol};
 use crate::workspace::Context;
 
 /// In a larger change, the other files count by their paths alone.
 pub const MOST_FILES: usize = 100;
 const MOST_SYMBOLS: usize = 300;
+const MOST_LINES: usize = 5000;
 /// So much of the changed code is compared with the tests, by its words.
 const WORDS_BYTES: usize = 2000;
 
@@ -26,12 +27,22 @@ pub struct Change {
     /// The product's code first.
     pub paths: Vec<RepoPath>,
     pub(super) symbols: Vec<Node>,
+    /// Code that has not changed itself, and may break all the same.
+    pub(super) exposed: FxHashMap<Node, Exposure>,
     /// Some of the lines that changed.
     pub(super) lines: String,
     /// Some of the code of the symbols.
     pub(super) code: String,
     /// Whether there were more files or symbols than are followed.
     pub is_cut: bool,
+}
+
+/// Why unchanged code may break.
+pub(super) enum Exposure {
+    /// It uses a name that is no longer defined there.
+    UsesLost(String),
+    /// An import or a statement at the top of its file has changed.
+    ByFile,
 }
 
 impl Change {
@@ -60,26 +71,26 @@ impl Change {
                 change.add(node, &touched.source.text, touched.symbol.range.clone());
             }
         }
-        if change.symbols.is_empty() {
-            changes.outside_symbols().for_each(|path| change.add_file(graph, path));
+        for top in changes.outside_symbols().filter_map(|path| graph.file(path)) {
+            change.expose_file(graph, top);
         }
         change
     }
 
-    /// Adds the symbol on a line with its members, or a whole file.
+    /// Adds a symbol with its members, or a whole file.
     pub fn add_place(
         &mut self,
         context: &Context,
         graph: &Graph,
         path: &RepoPath,
-        line: Option<u32>,
+        symbol: Option<&Symbol>,
     ) {
         self.paths.extend((!self.paths.contains(path)).then(|| path.clone()));
-        let node = graph.file(path).zip(line).map(|(file, line)| graph.at_line(file, line));
-        let Some((node, symbol)) = node.and_then(|node| Some((node, graph.symbol(node)?))) else {
+        let Some((file, symbol)) = graph.file(path).zip(symbol) else {
             return self.add_file(graph, path);
         };
-        self.add(node, &context.code.text(path).unwrap_or_default(), symbol.range);
+        let node = graph.node_of(file, Some(symbol));
+        self.add(node, &context.code.text(path).unwrap_or_default(), symbol.range.clone());
         graph.with_members(node).for_each(|member| self.add(member, "", 0..0));
     }
 
@@ -107,22 +118,41 @@ impl Change {
         added.chain(removed.clone()).for_each(|line| append(&mut self.lines, line));
 
         let lost = lost_names(graph, file, removed);
-        for user in lost.iter().flat_map(|name| graph.unresolved_uses(&file.path, name)) {
-            self.add(user, "", 0..0);
-        }
-        let Some(top) = graph.file(&file.path) else { return };
-        let gaps = file.gaps.iter().filter(|_| lost.is_empty());
-        let edited = file.added.iter().chain(gaps).map(|line| graph.at_line(top, *line));
-        match edited.unique().collect_vec()[..] {
-            // A changed import or statement may matter to all the rest.
-            [only] if only == top && lost.is_empty() => self.add_file(graph, &file.path),
-            ref nodes => {
-                for (node, symbol) in nodes.iter().filter_map(|it| Some((*it, graph.symbol(*it)?)))
-                {
-                    self.add(node, &file.new, symbol.range);
-                }
+        for name in &lost {
+            for user in graph.unresolved_uses(&file.path, name).into_iter().take(MOST_SYMBOLS) {
+                self.exposed.entry(user).or_insert_with(|| Exposure::UsesLost(name.clone()));
             }
         }
+        let Some(top) = graph.file(&file.path) else { return };
+        self.is_cut |= file.added.len() > MOST_LINES;
+        let gaps = file.gaps.iter().filter(|_| lost.is_empty());
+        let edited = file.added.iter().chain(gaps).take(MOST_LINES);
+        for node in edited.flat_map(|line| graph.at_line(top, *line)).unique() {
+            match graph.symbol(node) {
+                Some(symbol) => self.add(node, &file.new, symbol.range),
+                None => self.expose_file(graph, top),
+            }
+        }
+    }
+
+    fn expose_file(&mut self, graph: &Graph, top: Node) {
+        for node in graph.with_members(top).take(MOST_SYMBOLS) {
+            self.exposed.entry(node).or_insert(Exposure::ByFile);
+        }
+    }
+
+    pub(super) fn has_code(&self) -> bool {
+        !self.symbols.is_empty() || !self.exposed.is_empty()
+    }
+
+    /// Where the search for tests starts, each with the chance that the change matters there.
+    pub(super) fn starts(&self) -> Vec<(Node, f32)> {
+        let exposed = self.exposed.iter().sorted_by_key(|(node, _)| **node);
+        let exposed = exposed.map(|(node, exposure)| match exposure {
+            Exposure::UsesLost(_) => (*node, 0.9),
+            Exposure::ByFile => (*node, 0.03),
+        });
+        self.symbols.iter().map(|node| (*node, 1.0)).chain(exposed).collect()
     }
 }
 

@@ -44,7 +44,12 @@ pub fn command(context: &Context, tests: &[Test]) -> Line {
         };
         let chosen = tests
             .iter()
-            .map(|it| Chosen { path: &it.path, names: &it.names, line: it.symbol.line })
+            .map(|it| Chosen {
+                path: &it.path,
+                names: &it.names,
+                line: it.line,
+                has_exact_name: it.has_exact_name,
+            })
             .collect_vec();
         // `make test` takes no choice of tests, but the runner behind it does.
         let by_manifest = || {

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::change::Change;
+use super::change::{Change, Exposure};
 use crate::base::{RepoPath, Result, words};
-use crate::map::graph::{Confidence, Effort, Graph, Likeness, Node, ReachedTest};
+use crate::map::Role;
+use crate::map::graph::{Category, Confidence, Effort, Graph, Likeness, Node, ReachedTest};
 use crate::map::search::Together;
-use crate::map::{Role, Symbol};
 use crate::store::Record;
 use crate::workspace::Context;
 
@@ -47,9 +47,12 @@ pub struct Affected {
 /// A test, and why it may fail.
 pub struct Test {
     pub path: RepoPath,
-    pub symbol: Symbol,
+    pub symbol: String,
+    pub line: u32,
     /// Its name, after those of the classes, modules or blocks that it is in.
     pub names: Vec<String>,
+    /// Whether its runner knows it by just that name, and no unnamed test beside it is affected too.
+    pub has_exact_name: bool,
     pub reason: String,
     /// Whether calls or a recorded failure tie it to the change, and not only names or history.
     pub is_linked: bool,
@@ -83,7 +86,7 @@ impl Affected {
             )
         };
         let ((similar, together, failures), (reached, is_complete)) =
-            graph.join(other_evidence, || graph.tests_of(&change.symbols, Effort::WIDE));
+            graph.join(other_evidence, || graph.tests_of(&change.starts(), Effort::WIDE));
         let mut together = together?;
         for path in reached {
             found.entry(path.test).or_default().path = Some(path);
@@ -120,23 +123,46 @@ impl Affected {
     }
 
     /// The tests, the likeliest to fail first.
-    pub fn tests<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = Test> + 'a {
+    pub fn tests<'a>(
+        &'a self,
+        graph: &'a Graph,
+        change: &'a Change,
+    ) -> impl Iterator<Item = Test> + 'a {
         self.ranked.iter().filter_map(|(node, evidence)| {
-            let outline = graph.outline(*node);
-            let symbol = outline.symbols.get(node.index()?)?;
-            let around = std::iter::successors(Some(symbol), |it| outline.symbols.get(it.parent?));
-            let mut names = around.map(|it| it.name().to_owned()).collect_vec();
+            let mut symbol = graph.symbol(*node)?;
+            let holder = graph.runs_in(*node);
+            let around = std::iter::successors(Some(holder), |it| graph.parent(*it));
+            let mut names =
+                around.filter_map(|it| Some(graph.symbol(it)?.name().to_owned())).collect_vec();
             names.reverse();
-            let (path, reason) = (graph.path(*node).clone(), evidence.reason(graph));
-            let is_linked = evidence.path.is_some() || evidence.failed_by.is_some();
-            Some(Test { path, symbol: symbol.clone(), names, reason, is_linked })
+            names.push(symbol.name().into());
+            // A title may have been cut or joined, and a method of Go is run by its suite.
+            let is_as_written = symbol.name_range.len() <= symbol.name().len() + 2;
+            let is_by_block = evidence.path.is_some_and(|it| {
+                it.steps > 0 && graph.category(it.through).is_none_or(|it| it == Category::Suite)
+            });
+            let has_exact_name = is_as_written
+                && !is_by_block
+                && (symbol.parent.is_some() || symbol.owner().is_empty());
+            if Some(holder) != graph.parent(*node) {
+                (symbol.qualified, symbol.line) = (names.join("."), graph.symbol(holder)?.line);
+            }
+            Some(Test {
+                path: graph.path(holder).clone(),
+                symbol: symbol.qualified,
+                line: symbol.line,
+                names,
+                has_exact_name,
+                reason: evidence.reason(graph, change),
+                is_linked: evidence.path.is_some() || evidence.failed_by.is_some(),
+            })
         })
     }
 }
 
 impl Evidence {
     fn is_changed(&self) -> bool {
-        self.path.is_some_and(|path| path.steps == 0)
+        self.path.is_some_and(|path| path.steps == 0 && path.weight == 1.0)
     }
 
     fn is_enough(&self) -> bool {
@@ -158,7 +184,7 @@ impl Evidence {
     }
 
     /// The strongest evidence, in words that claim no more than it shows.
-    fn reason(&self, graph: &Graph) -> String {
+    fn reason(&self, graph: &Graph, change: &Change) -> String {
         let name = |node: Node| {
             graph.symbol(node).map_or_else(|| graph.path(node).to_string(), |it| it.qualified)
         };
@@ -166,7 +192,15 @@ impl Evidence {
         let by_path = |path: ReachedTest| {
             let verb = if is_sure(&path) { "uses" } else { "may use" };
             let through = (path.steps > 1).then(|| format!(" through {}", name(path.through)));
-            format!("{verb} {}{}", name(path.end), through.unwrap_or_default())
+            match change.exposed.get(&path.end).filter(|_| !change.symbols.contains(&path.end)) {
+                None => format!("{verb} {}{}", name(path.end), through.unwrap_or_default()),
+                Some(Exposure::UsesLost(lost)) => {
+                    format!("may depend on {lost}, which was renamed, moved or deleted")
+                }
+                Some(Exposure::ByFile) => {
+                    format!("may depend on a change at the top level of {}", graph.path(path.end))
+                }
+            }
         };
         match (self.path, &self.failed_by, &self.history) {
             _ if self.is_changed() => "is part of the change".into(),

@@ -52,7 +52,7 @@ impl Summary {
         Ok(found.map(|(summary, mut tests)| {
             let runs = TestRuns::after_edits(context, &changes.paths);
             tests.retain(|test| !runs.iter().any(|run| may_have_run(context, run, test)));
-            let address = |test: &Test| format!("{}#{}", test.path, test.symbol.qualified);
+            let address = |test: &Test| format!("{}#{}", test.path, test.symbol);
             Self {
                 not_run: Some(tests.iter().map(address).collect()),
                 not_run_total: Some(tests.len()),
@@ -77,12 +77,12 @@ impl Summary {
         graph: &Graph,
         change: &Change,
     ) -> Result<Option<(Self, Vec<Test>)>> {
-        if change.symbols.is_empty() {
+        if !change.has_code() {
             return Ok(None);
         }
         let affected = Affected::find(context, graph, change)?;
         let mut tests = affected
-            .tests(graph)
+            .tests(graph, change)
             .take(2 * MOST_TESTS)
             .filter(|it| it.is_linked)
             .take(MOST_TESTS)
@@ -112,18 +112,12 @@ impl Summary {
 /// In doubt it has, so that no test is wrongly said to be left out.
 fn may_have_run(context: &Context, run: &TestRun, test: &Test) -> bool {
     let whole = Run::new(&run.command, run.folder.clone(), |_, _| None);
-    let name = test.symbol.name();
     let details = FailureDetails {
-        name: name.into(),
-        test_symbol: test.symbol.qualified.clone(),
+        name: test.names.last().cloned().unwrap_or_default(),
+        test_symbol: test.symbol.clone(),
         ..FailureDetails::default()
     };
-    match selection::picks(context, &whole, &test.path, &details) {
-        Picks::Yes => true,
-        Picks::No => false,
-        Picks::Unknown => {
-            let is_named = run.command.replace('\\', "").contains(name);
-            is_named || whole.main_step().is_none_or(|step| !selection::has_filter(step))
-        }
-    }
+    // Jest and Vitest can be given the changed files in place of the tests.
+    let chooses_by_change = run.command.to_lowercase().contains("related");
+    chooses_by_change || selection::picks(context, &whole, &test.path, &details) != Picks::No
 }

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::shell;
 use super::step::Step;
 use super::test_command::TestCommand;
+use super::{selection, shell};
 use crate::base::{RepoPath, fs};
 use crate::workspace::Context;
 
@@ -14,6 +14,8 @@ pub struct Chosen<'a> {
     /// Its name, after those of the classes, modules or blocks that it is in.
     pub names: &'a [String],
     pub line: u32,
+    /// Whether it is enough to select it by its name.
+    pub has_exact_name: bool,
 }
 
 /// Some tests, as seen from the folder that their command runs in.
@@ -31,7 +33,7 @@ pub fn to_tests(context: &Context, usual: &TestCommand, tests: &[Chosen]) -> Opt
     }
     let has = |word: &str| step.arguments.iter().any(|it| it == word);
     let dashes = || (!has("--")).then(|| "--".to_owned());
-    let mut start = usual.command.clone();
+    let mut start = choice.without_folders(&usual.command, &step);
     let words: Vec<String> = match step.program.as_str() {
         "pytest" | "py.test" => {
             choice.each(|it| format!("{}::{}", choice.path(it), it.names.join("::")))
@@ -47,10 +49,8 @@ pub fn to_tests(context: &Context, usual: &TestCommand, tests: &[Chosen]) -> Opt
             start = start.replace(" ./...", "");
             let packages = choice
                 .each(|it| format!("./{}", choice.path(it).rsplit_once('/').map_or("", |it| it.0)));
-            packages
-                .into_iter()
-                .chain(["-run".into(), format!("^({})$", choice.pattern()?)])
-                .collect()
+            let filter = choice.pattern().map(|it| ["-run".into(), format!("^({it})$")]);
+            packages.into_iter().chain(filter.into_iter().flatten()).collect()
         }
         "mvn" | "mvnw" => {
             let names = choice.each(|it| format!("{}#{}", it.owners().join("$"), it.name()));
@@ -103,15 +103,40 @@ impl Choice<'_> {
         self.tests.iter().map(word).unique().collect()
     }
 
+    /// A command without the folders that it names and that hold the tests, since it would run all
+    /// of those too.
+    fn without_folders(&self, command: &str, step: &Step) -> String {
+        let holds_tests = |word: &str| {
+            self.folder
+                .join(word)
+                .is_some_and(|folder| self.tests.iter().any(|it| it.path.is_in(&folder)))
+        };
+        let before = std::iter::once("").chain(step.arguments.iter().map(String::as_str));
+        let is_operand = |before: &str| {
+            !before.starts_with('-')
+                || !(selection::is_setting(before) || step.program == "unittest")
+        };
+        let folders = before
+            .zip(&step.arguments)
+            .filter(|(before, word)| is_operand(before) && holds_tests(word));
+        let without =
+            |line: String, (_, word): (_, &String)| match line.rsplit_once(&format!(" {word} ")) {
+                Some((start, end)) => format!("{start} {end}"),
+                None => line,
+            };
+        folders.fold(format!("{command} "), without).trim_end().into()
+    }
+
     /// A name that starts with a dash must not be read as a flag.
     fn path(&self, test: &Chosen) -> String {
         let path = test.path[self.folder.len()..].trim_start_matches('/');
         if path.starts_with('-') { format!("./{path}") } else { path.into() }
     }
 
-    /// A regular expression for the tests' own names. `None` if one is made up as the tests run.
+    /// A regular expression for the tests' own names. `None` if that might leave one out.
     fn pattern(&self) -> Option<String> {
-        let is_template = |test: &Chosen| test.name().contains(['%', '$', '\\', '…']);
+        let is_template =
+            |test: &Chosen| !test.has_exact_name || test.name().contains(['%', '$', '\\', '…']);
         (!self.tests.iter().any(is_template)).then(|| self.each(|it| escaped(it.name())).join("|"))
     }
 
@@ -122,7 +147,9 @@ impl Choice<'_> {
 
     fn for_javascript(&self, runner: &Step) -> Option<Vec<String>> {
         let is_test_mode = runner.arguments.iter().any(|it| it == "--test" || it == "test");
-        Some(self.files_with(match runner.program.as_str() {
+        // Jest would read a path such as `app/[id]/a.test.js` as a regular expression.
+        let by_path = (runner.program == "jest").then(|| "--runTestsByPath".to_owned());
+        let files = self.files_with(match runner.program.as_str() {
             "jest" | "vitest" => "--testNamePattern",
             "mocha" => "--grep",
             "playwright" if is_test_mode => "--grep",
@@ -134,7 +161,8 @@ impl Choice<'_> {
                 "--test-name-pattern"
             }
             _ => return None,
-        }))
+        });
+        Some(by_path.into_iter().chain(files).collect())
     }
 }
 

@@ -208,12 +208,19 @@ fn python(folder: &Folder) -> Option<String> {
         "requirements.txt",
         "requirements-dev.txt",
     ];
-    let configured = ["pytest.ini", "conftest.py"].iter().any(|name| folder.has(name));
+    let is_in_project = || {
+        let above = std::iter::successors(folder.path.parent(), RepoPath::parent);
+        let mut above = above.map(|path| Folder { context: folder.context, path });
+        above.any(|outer| manifests.iter().any(|name| outer.has(name)))
+    };
+    // Any folder of a project may have a `conftest.py`, and its tests still run from the top.
+    let configured = folder.has("pytest.ini") || (folder.has("conftest.py") && !is_in_project());
     if !configured && !folder.has("manage.py") && !manifests.iter().any(|name| folder.has(name)) {
         return None;
     }
     let command = if configured
         || folder.has("tests/conftest.py")
+        || folder.has("conftest.py")
         || manifests.iter().any(|m| folder.text(m).contains("pytest"))
     {
         "python3 -m pytest"

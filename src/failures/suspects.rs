@@ -211,7 +211,7 @@ impl Search<'_> {
     /// Where a test comes to one candidate through another, its nearness speaks for both alike, even
     /// if other tests come to the second by other ways.
     fn pass_rarity_to_callees(&self, ranked: &mut [(Evidence, Site)]) {
-        for (caller, callee) in (0..ranked.len().min(MOST_CANDIDATES)).tuple_combinations() {
+        for [caller, callee] in (0..ranked.len().min(MOST_CANDIDATES)).array_combinations() {
             let [(outer, from), (inner, to)] = [&ranked[caller], &ranked[callee]];
             let gap =
                 inner.steps.zip(outer.steps).and_then(|(inner, outer)| inner.checked_sub(outer));

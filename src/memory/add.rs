@@ -4,24 +4,23 @@ use itertools::Itertools;
 
 use crate::base::{RepoPath, Result, hash};
 use crate::failures::signature;
-use crate::map::Source;
+use crate::map::{Source, Symbol};
 use crate::store::python::task_type;
 use crate::store::{
     Anchor, Body, Kind, MOST_ANCHORS, Occurrence, OccurrenceSource, Row, Scope, goal_key,
 };
 use crate::workspace::Context;
 
-/// Sets the anchors and files of a new occurrence. The first anchor is on the symbol at a one-based
-/// `line` of `source`, or on that whole file. Each of the `files` that exists gets one more.
+/// Sets the anchors and files of a new occurrence. The first anchor is on a symbol of
+/// `source`, or on that whole file. Each of the `files` that exists gets one more.
 pub fn anchor_to(
     context: &Context,
     occurrence: &mut Occurrence,
     source: Option<&Source>,
-    line: Option<u32>,
+    symbol: Option<&Symbol>,
     files: Vec<RepoPath>,
 ) {
-    let first = source
-        .map(|source| context.anchor(source, line.and_then(|line| source.outline.at_line(line))));
+    let first = source.map(|source| context.anchor(source, symbol));
     let sources = files.iter().filter_map(|path| context.code.source(path));
     let whole_files = sources.map(|source| context.anchor(&source, None));
     occurrence.anchors = first.into_iter().chain(whole_files).take(MOST_ANCHORS).collect();

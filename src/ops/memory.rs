@@ -129,10 +129,11 @@ impl Request for Add {
         let inherited = place.filter(|_| self.scope != Scope::User).map(|place| Target {
             path: place.path.clone(),
             line: place.symbol.is_some().then_some(place.line),
+            symbol: place.symbol.clone(),
         });
         let target = self.at.map(|at| Target::parse(context, &at)).transpose()?.or(inherited);
         let source = target.as_ref().map(|target| target.source(context)).transpose()?;
-        let line = target.and_then(|target| target.line);
+        let symbol = target.zip(source.as_ref()).and_then(|(at, it)| at.symbol_in(&it.outline));
         let mut occurrence = Occurrence {
             kind: self.kind,
             scope: self.scope,
@@ -145,7 +146,7 @@ impl Request for Add {
             ..Occurrence::default()
         };
         let files = context.locate_all(&self.files);
-        memory::anchor_to(context, &mut occurrence, source.as_deref(), line, files);
+        memory::anchor_to(context, &mut occurrence, source.as_deref(), symbol, files);
         let id = match memory::same_rule(context, &occurrence)? {
             Some(same) if (same.is_pinned() || !self.pin) && !older.contains(&same) => same.id,
             same => {

@@ -21,6 +21,8 @@ pub struct Target {
     pub path: RepoPath,
     /// One-based. For a symbol it is that of its name.
     pub line: Option<u32>,
+    /// The qualified name of the symbol that was named, since a line may hold several.
+    pub symbol: Option<String>,
 }
 
 impl Target {
@@ -57,7 +59,17 @@ impl Target {
                 }
             }
         }
-        Ok(Self { path: context.locate(path)?, line })
+        let path = context.locate(path)?;
+        let is_named = line.is_none() && may_be_name(given) && !is_path;
+        Ok(Self { path, line, symbol: is_named.then(|| given.into()) })
+    }
+
+    /// The symbol that is named, or the one on the line.
+    pub fn symbol_in<'a>(&self, outline: &'a Outline) -> Option<&'a Symbol> {
+        let line = self.line?;
+        let is_named =
+            |it: &&Symbol| it.line == line && Some(&it.qualified) == self.symbol.as_ref();
+        outline.symbols.iter().find(is_named).or_else(|| outline.at_line(line))
     }
 
     fn in_file(context: &Context, path: RepoPath, name: &str) -> Result<Self> {
@@ -66,7 +78,7 @@ impl Target {
         let found = exact.map_or_else(|| matching(&path, &outline, &dotted(name)), |it| vec![it]);
         Self::only(name, found)?.ok_or_else(|| {
             let names = outline.symbols.iter().flat_map(|it| [&*it.qualified, it.name()]);
-            let hint = match text::nearest(name, names) {
+            let hint = match text::nearest(name, names).filter(|_| !name.is_empty()) {
                 Some(near) => format!("did you mean {near}?"),
                 None => format!("`aictx map outline {path}` lists its symbols"),
             };
@@ -79,14 +91,16 @@ impl Target {
         let files = context.code.files_defining(name.rsplit('.').next().unwrap_or(&name))?;
         let of_file = |path: &RepoPath| Some(matching(path, &*context.code.outline(path)?, &name));
         let mut found = files.iter().filter_map(of_file).flatten().collect_vec();
-        // A heading, a copy of a library or a prototype is meant only if nothing else has the name.
+        // A heading, a test's title, a copy of a library or a prototype is meant only if nothing else has the name.
         let is_minor = |(path, symbol): &(RepoPath, Symbol)| {
             let is_stub = path.ends_with(".d.ts")
                 || path.extension() == "pyi"
                 || (path.extension().starts_with('h')
                     && symbol.kind.is_callable()
                     && symbol.signature.len() + 2 >= symbol.range.end - symbol.name_range.start);
-            is_stub || symbol.kind == SymbolKind::Heading || Role::from_path(path) == Role::Vendored
+            is_stub
+                || matches!(symbol.kind, SymbolKind::Heading | SymbolKind::Test)
+                || Role::from_path(path) == Role::Vendored
         };
         if !found.iter().all(is_minor) {
             found.retain(|it| !is_minor(it));
@@ -97,7 +111,11 @@ impl Target {
     /// Several symbols give an error that lists them.
     fn only(name: &str, mut found: Vec<(RepoPath, Symbol)>) -> Result<Option<Self>> {
         if found.len() <= 1 {
-            return Ok(found.pop().map(|(path, symbol)| Self { path, line: Some(symbol.line) }));
+            return Ok(found.pop().map(|(path, symbol)| Self {
+                path,
+                line: Some(symbol.line),
+                symbol: Some(symbol.qualified),
+            }));
         }
         found.sort_by_key(|(path, symbol)| (Role::from_path(path), symbol.is_test));
         let mut room = LIST_BYTES;
@@ -121,9 +139,9 @@ impl Target {
     }
 
     fn missing(&self) -> Error {
-        let message = match self.line.is_some() || !may_be_name(&self.path) {
-            true => format!("{} is not a file in this repository", self.path.shown()),
-            false => format!("{} is not a file or a symbol in this repository", self.path),
+        let message = match &self.symbol {
+            Some(name) => format!("{name} is not a file or a symbol in this repository"),
+            None => format!("{} is not a file in this repository", self.path.shown()),
         };
         Error::not_found(
             message,
@@ -131,9 +149,13 @@ impl Target {
         )
     }
 
-    /// The symbols of the file, which must exist.
+    /// The symbols of the file, which must exist and have the line.
     pub fn outline(&self, context: &Context) -> Result<Arc<Outline>> {
-        context.code.outline(&self.path).ok_or_else(|| self.missing())
+        let outline = context.code.outline(&self.path).ok_or_else(|| self.missing())?;
+        if self.line.is_some() && self.symbol_in(&outline).is_none() {
+            self.source(context)?;
+        }
+        Ok(outline)
     }
 
     /// The file, which must exist and have the line.

@@ -103,11 +103,16 @@ fn find(context: &Context, target: &Target) -> Result<Found> {
         let keys = recall::filtered(context, &filter)?;
         return Ok(Found { keys, commits: Vec::new(), lacks_versions: false });
     }
-    let keys = recall::at_place(context, &target.path, target.line)?;
+    let keys = match target.line.map(|_| target.outline(context)).transpose()? {
+        Some(outline) => {
+            recall::at_symbol(context, &target.path, &outline, target.symbol_in(&outline))?
+        }
+        None => recall::at_place(context, &target.path, None)?,
+    };
     // A file that has been deleted may still have its records.
     let must_exist = keys.is_empty() || target.line.is_some();
     let source = if must_exist { Some(target.source(context)?) } else { None };
-    let symbol = source.as_ref().and_then(|source| source.outline.at_line(target.line?));
+    let symbol = source.as_ref().and_then(|source| target.symbol_in(&source.outline));
     let history = History::for_file(context, &target.path);
     let commits = history.commits(symbol).into_iter().cloned().collect();
     Ok(Found { keys, commits, lacks_versions: history.lacks_versions })

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::FileMemory;
 use crate::base::{RepoPath, Result, fs, words};
+use crate::map::{Outline, Symbol};
 use crate::store::{Anchor, Key, Kind, Record, Status};
 use crate::workspace::Context;
 
@@ -17,9 +18,9 @@ const MOST_IN_FILE: usize = 512;
 /// The records of a file, or of the symbol on a one-based line and of the symbols around it. A line
 /// outside every symbol has the records of the file as a whole.
 pub fn at_place(context: &Context, path: &RepoPath, line: Option<u32>) -> Result<Vec<Key>> {
-    let memory = FileMemory::load(context, path)?;
-    let mut spots = memory.spots(context);
     let Some(line) = line else {
+        let memory = FileMemory::load(context, path)?;
+        let spots = memory.spots(context);
         let placed = spots
             .iter()
             .flat_map(|spot| &spot.records)
@@ -28,8 +29,19 @@ pub fn at_place(context: &Context, path: &RepoPath, line: Option<u32>) -> Result
         return Ok(all.map(Record::key).unique().collect());
     };
     let outline = context.code.outline(path).unwrap_or_default();
-    let enclosing =
-        std::iter::successors(outline.at_line(line), |inner| Some(&outline.symbols[inner.parent?]));
+    at_symbol(context, path, &outline, outline.at_line(line))
+}
+
+/// The records of a symbol of an outline, of the symbols around it, and of the file as a whole.
+pub fn at_symbol(
+    context: &Context,
+    path: &RepoPath,
+    outline: &Outline,
+    symbol: Option<&Symbol>,
+) -> Result<Vec<Key>> {
+    let memory = FileMemory::load(context, path)?;
+    let mut spots = memory.spots(context);
+    let enclosing = std::iter::successors(symbol, |inner| Some(&outline.symbols[inner.parent?]));
     let whole_file = 0..0;
     let mut names: Vec<_> = enclosing.map(|symbol| symbol.name_range.clone()).collect();
     names.push(whole_file);

@@ -48,7 +48,7 @@ mod standing;
 mod test_count;
 mod undo;
 
-pub use by_place::{at_place, problems_and_decisions_near};
+pub use by_place::{at_place, at_symbol, problems_and_decisions_near};
 pub use claim::{Checker, Claim, main_anchor};
 pub use file::{AtSpot, FileMemory, Spot};
 pub use filter::{Filter, filtered};

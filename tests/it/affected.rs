@@ -19,7 +19,8 @@ fn tests(repo: &Repo, arguments: &str) -> Vec<String> {
 #[test]
 fn the_nearest_tests_of_the_uncommitted_change_come_with_their_command() {
     let repo = shop();
-    let nothing = json!({"tests": [], "command": null, "together": [], "total": 0, "changed": 0});
+    let note = "No code has changed. Name a place, or a commit with --base.";
+    let nothing = json!({"tests": [], "command": null, "together": [], "total": 0, "changed": 0, "note": note});
     assert_eq!(repo.json("map affected"), nothing);
     repo.replace("shop/money.py", "    return int", "    # Whole.\n    return int");
     repo.write("shop/cart.py", crate::references::CART.replace('\n', "\r\n"));
@@ -57,8 +58,31 @@ fn the_users_of_a_renamed_or_deleted_function_are_affected() {
     repo.replace("shop/money.py", "def parse", "def read");
     assert!(tests(&repo, "").contains(&"test_sum".into()));
     repo.git("checkout .");
-    repo.remove("shop/cart.py");
-    assert_eq!(tests(&repo, "")[0], "test_sum");
+    repo.git("mv shop/cart.py shop/basket.py");
+    let first = &repo.json("map affected")["tests"][0];
+    assert_eq!(first["symbol"], "test_sum");
+    assert_eq!(first["reason"], "may depend on Cart, which was renamed, moved or deleted");
+}
+
+#[test]
+fn a_changed_import_counts_beside_a_changed_function() {
+    let repo = shop();
+    repo.replace("shop/money.py", "'money'", "'cash'");
+    repo.replace("shop/money.py", "def parse", "import missing\n\n\ndef parse");
+    assert_eq!(tests(&repo, "")[..2], ["test_label", "test_negative"]);
+}
+
+#[test]
+fn the_command_starts_where_the_suite_does_and_names_what_pytest_collects() {
+    let repo = shop();
+    repo.write("tests/conftest.py", "");
+    let mixin = "from shop.cart import Cart\nclass Mixin:\n    def test_it(self): Cart().label()\nclass TestReal(Mixin): pass\n";
+    repo.write("tests/test_mixin.py", mixin);
+    let command = || repo.json("map affected Cart.label --limit 1")["command"].clone();
+    assert_eq!(command(), "python3 -m pytest tests/test_mixin.py::TestReal::test_it");
+    repo.write(".git/log", "===== 4 passed in 0.01s =====\n");
+    repo.json("observe --command 'pytest -q tests/' --exit-code 0 --output .git/log");
+    assert_eq!(command(), "pytest -q tests/test_mixin.py::TestReal::test_it");
 }
 
 #[test]
@@ -121,7 +145,7 @@ fn resume_and_finalize_name_the_command_and_the_tests_that_did_not_run() {
     );
 
     repo.replace("shop/money.py", "if not text.", "if text.strip().");
-    repo.json("observe --command pytest --exit-code 0 --output .git/one.log");
+    repo.json("observe --command 'pytest -m \"not slow\"' --exit-code 0 --output .git/one.log");
     assert_eq!(
         repo.json("finalize --status success --summary Again")["affected_tests"]["not_run"],
         json!([])

@@ -102,6 +102,13 @@ fn a_place_is_named_in_any_of_the_usual_ways() {
     assert_eq!(repo.inside("shop").summaries("why money.py#parse"), ["Whole numbers only"]);
     assert!(repo.summaries("why total").is_empty());
 
+    repo.write(
+        "api.js",
+        "export const api = { add: () => 1, drop: () => 2 };\ntest('drop', () => {});\n",
+    );
+    assert_eq!(places(&repo.json("memory add --text Soft --at drop")), ["fresh api.js:1 api.drop"]);
+    assert!(repo.summaries("why api.add").is_empty());
+
     let several = "2 symbols are called label: shop/cart.py#Cart.label, shop/money.py#label";
     for command in ["map refs", "why", "map affected", "memory add --text x --at"] {
         assert_eq!(repo.error(&format!("{command} label"), 1), several);

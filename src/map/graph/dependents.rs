@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::edges::{Confidence, Relation};
 use super::view::{Graph, Node, Target};
+use crate::map::syntax::references::Family;
 use crate::map::syntax::references::keys::Key;
 use crate::map::syntax::references::table::Category;
 
@@ -57,21 +58,21 @@ pub struct ReachedTest {
 }
 
 impl Graph<'_> {
-    /// The tests that may run any of these symbols, the likeliest first. The flag says whether the
-    /// search was complete.
-    pub fn tests_of(&self, symbols: &[Node], effort: Effort) -> (Vec<ReachedTest>, bool) {
-        let start = |&end: &Node| ReachedTest {
+    /// The tests that may run any of these symbols, the likeliest first. Each symbol comes with the
+    /// weight that its paths start at. The flag says whether the search was complete.
+    pub fn tests_of(&self, symbols: &[(Node, f32)], effort: Effort) -> (Vec<ReachedTest>, bool) {
+        let start = |&(end, weight): &(Node, f32)| ReachedTest {
             test: end,
             end,
             through: end,
             steps: 0,
             confidence: Confidence::High,
-            weight: 1.0,
+            weight,
         };
         let mut paths: Vec<ReachedTest> = symbols.iter().map(start).collect();
         // The bits of positive floats are in the order of their values.
-        let mut queue: BinaryHeap<_> =
-            (0..paths.len()).map(|index| (1f32.to_bits(), Reverse(index))).collect();
+        let entry = |(index, path): (usize, &ReachedTest)| (path.weight.to_bits(), Reverse(index));
+        let mut queue: BinaryHeap<_> = paths.iter().enumerate().map(entry).collect();
         let mut seen = FxHashSet::default();
         let mut tests = Vec::new();
         let limit = self.work.get() + effort.references;
@@ -85,12 +86,9 @@ impl Graph<'_> {
                 tests.push(path);
                 continue;
             }
-            if path.steps >= effort.steps {
-                continue;
-            }
             // A name such as `get` would use up all that is left, for paths that are least likely.
-            let cost = if path.steps == 0 { 0 } else { self.cost_of_callers(path.test) };
-            if self.work.get() + cost >= limit {
+            let cost = if path.weight == 1.0 { 0 } else { self.cost_of_callers(path.test) };
+            if path.steps >= effort.steps || self.work.get() + cost >= limit {
                 is_complete = false;
                 continue;
             }
@@ -114,6 +112,29 @@ impl Graph<'_> {
             }
         }
         (tests, is_complete)
+    }
+
+    /// The class, block or file that a runner finds a test in. One of a Python mixin is run as a
+    /// part of the classes that inherit it, and the first of those stands for all.
+    pub fn runs_in(&self, test: Node) -> Node {
+        let holder = self.parent(test).unwrap_or(test);
+        let is_collected = |class: &Node| {
+            self.symbol(*class).is_none_or(|it| it.name().starts_with("Test"))
+                || self
+                    .ancestors(*class)
+                    .iter()
+                    .any(|it| self.bases_of(*it).contains(&Target::Foreign))
+        };
+        if self.family(test) != Family::Python || is_collected(&holder) {
+            return holder;
+        }
+        let heirs = |class: Node| {
+            self.callers(class)
+                .into_iter()
+                .filter(|it| it.relation == Relation::Inherit)
+                .map(|it| it.node)
+        };
+        heirs(holder).chain(heirs(holder).flat_map(heirs)).find(is_collected).unwrap_or(holder)
     }
 
     fn cost_of_callers(&self, node: Node) -> usize {

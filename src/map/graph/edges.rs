@@ -5,6 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::resolve::is_wrapper_method;
 use super::view::{Graph, Node, Target};
 use crate::base::RepoPath;
 use crate::map::syntax::references::keys::Key;
@@ -99,17 +100,21 @@ impl Graph<'_> {
         best_of_each(edges.collect())
     }
 
-    /// The code that uses a name which nothing in the repository answers to, in the language of a file.
+    /// The code that uses a name and finds nothing under it, in the language of a file.
     pub fn unresolved_uses(&self, file: &RepoPath, name: &str) -> Vec<Node> {
         let Some(family) = Family::of(file) else { return Vec::new() };
         let hash = name_hash(name);
-        if !self.definitions_of(family, hash).is_empty() {
-            return Vec::new();
-        }
-        let uses = self.references_named(family, hash);
-        uses.iter()
-            .map(|&(file, index)| Node { file, unit: self.reference(file, index).unit.get() })
-            .collect()
+        let is_gone = self.definitions_of(family, hash).is_empty();
+        let user = |&(file, index): &(u32, u32)| {
+            let reference = self.reference(file, index);
+            let user = Node { file, unit: reference.unit.get() };
+            // With an unknown receiver, it may as well mean a method that is still there.
+            let is_named_alone = reference.receiver() == Operand::Scope
+                || self.evaluate(user, reference.receiver()) != Target::Unknown;
+            let is_lost = matches!(self.target(file, index), Target::Unknown | Target::Foreign);
+            (is_lost && (is_gone || is_named_alone)).then_some(user)
+        };
+        self.references_named(family, hash).iter().filter_map(user).collect()
     }
 
     /// The references to symbols in a node's own code, with their indices.
@@ -214,12 +219,17 @@ impl Graph<'_> {
         calls
     }
 
-    /// A script's function is seen in another only if something loads that script.
+    /// That of a reference which resolves to a symbol.
     fn confidence_of(&self, caller: Node, reference: &Reference, callee: Node) -> Confidence {
+        // A script's function is seen in another only if something loads that script.
         let is_by_chance = self.family(caller) == Family::Shell
             && caller.file != callee.file
             && reference.receiver() == Operand::Scope;
-        if is_by_chance { Confidence::Medium } else { Confidence::High }
+        // The type inside an `Option` stands for it, so a method that both have may be either's.
+        let is_of_wrapper = self.family(caller) == Family::Rust
+            && matches!(reference.receiver(), Operand::Reference(index) if self.reference(caller.file, index).kind() == Kind::Call)
+            && is_wrapper_method(reference);
+        if is_by_chance || is_of_wrapper { Confidence::Medium } else { Confidence::High }
     }
 
     /// How likely a call of another method is to run this one, which may override it.

@@ -77,7 +77,8 @@ impl Graph<'_> {
     pub fn near_tests(&self, symbols: &[Node]) -> Vec<Edge> {
         let is_no_test = |node: &Node| self.category(*node) != Some(Category::Test);
         let symbols = Vec::from_iter(symbols.iter().copied().filter(is_no_test));
-        let tests = self.tests_of(&symbols, Effort::NEAR).0;
+        let tests =
+            self.tests_of(&symbols.iter().map(|it| (*it, 1.0)).collect_vec(), Effort::NEAR).0;
         // Hundreds of tests may use a function to set themselves up. Those that test it usually have
         // its name in their path or in their own.
         let symbol = symbols.first().and_then(|it| self.symbol(*it));

@@ -16,19 +16,12 @@ impl Graph<'_> {
     /// The type or the object that `this` means in a node.
     pub(super) fn enclosing_type(&self, at: Node) -> Option<Node> {
         let table = self.table(at.file);
-        table.scopes(at.unit).find_map(|unit| {
-            let (node, definition) = (at.with(unit), table.definition(unit)?);
-            let parent = at.with(definition.parent.get());
-            match definition.category() {
-                Category::Type | Category::Interface => Some(node),
-                Category::Module if table.family != Family::Rust => Some(node),
-                _ if definition.is_detached() => self.type_named(parent, definition.owner.get()),
-                _ if definition.is_member() => {
-                    Some(parent).filter(|it| self.category(*it).is_some_and(|it| !it.is_callable()))
-                }
-                _ => None,
-            }
-        })
+        let is_type =
+            |it: Category| it.is_type() || (it == Category::Module && table.family != Family::Rust);
+        let mut scopes =
+            table.scopes(at.unit).filter_map(|unit| Some((at.with(unit), table.definition(unit)?)));
+        let (node, nearest) = scopes.find(|(_, it)| is_type(it.category()) || it.is_member())?;
+        if is_type(nearest.category()) { Some(node) } else { self.owner_of(node) }
     }
 
     /// The type that a method belongs to.
@@ -65,10 +58,15 @@ impl Graph<'_> {
     }
 
     fn own_member(&self, owner: Node, name: Name) -> Option<Target> {
+        self.own_members.get((owner, name), || self.find_own_member(owner, name))
+    }
+
+    fn find_own_member(&self, owner: Node, name: Name) -> Option<Target> {
         let table = self.table(owner.file);
         let definition = table.definition(owner.unit)?;
         let inside = || {
-            let mut units = table.units().skip(owner.unit as usize);
+            let units = (owner.unit + 1..).zip(&table.definitions[owner.unit as usize..]);
+            let mut units = units.take_while(|(_, it)| it.parent.get() >= owner.unit);
             let found = units.find(|(_, it)| {
                 name.fits(it) && it.parent.get() == owner.unit && !it.is_detached()
             });
@@ -88,12 +86,25 @@ impl Graph<'_> {
         symbol.map(Target::Symbol).or_else(|| {
             let has_fields = name.want != Want::Call
                 || !matches!(table.family, Family::Rust | Family::Jvm | Family::Php | Family::Ruby);
-            let fields = table.links_of(LinkKind::Field).filter(|it| {
-                has_fields && it.name.get() == name.hash && it.owner == definition.qualified
-            });
-            let value = fields
-                .map(|it| it.value())
-                .find_or_first(|it| matches!(it, Operand::Reference(_)))?;
+            let values = |kind| {
+                let links =
+                    table.links_of(kind).filter(|it| has_fields && it.name.get() == name.hash);
+                links.filter(|it| it.owner == definition.qualified).map(|it| it.value())
+            };
+            let name_of = |value: &Operand| match value {
+                Operand::Reference(index) => Some(self.reference(owner.file, *index).name),
+                _ => None,
+            };
+            let declared = values(LinkKind::Field).find(|it| name_of(it).is_some());
+            let assigned = values(LinkKind::Assignment).filter(|it| name_of(it).is_some());
+            // A field that is given objects of several types may hold any of them.
+            let value = match (declared, assigned.unique_by(name_of).at_most_one()) {
+                (Some(value), _) | (_, Ok(Some(value))) => value,
+                (_, Ok(None)) => {
+                    values(LinkKind::Field).chain(values(LinkKind::Assignment)).next()?
+                }
+                (_, Err(_)) => Operand::Unknown,
+            };
             Some(Target::Field { owner, value })
         })
     }

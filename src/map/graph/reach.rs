@@ -10,11 +10,11 @@ use std::rc::Rc;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::resolve::hashes;
 use super::view::{Graph, Node, Target};
-use crate::base::words;
 use crate::map::syntax::references::Family;
 use crate::map::syntax::references::keys::Key;
-use crate::map::syntax::references::table::{Category, Kind, Operand, name_hash};
+use crate::map::syntax::references::table::{Category, Kind, Operand};
 
 /// These bound the search in a large repository. The nearest code is searched first.
 const MOST_FILES: usize = 2000;
@@ -142,7 +142,7 @@ impl Graph<'_> {
 
     /// Whether a node's own code uses a name with which it could run any function.
     pub fn is_reflective(&self, node: Node) -> bool {
-        let names = words::names(REFLECTIVE_NAMES).map(name_hash).collect_vec();
+        let names = hashes(REFLECTIVE_NAMES);
         self.references_in(node).any(|(_, reference)| names.contains(&reference.name.get()))
     }
 

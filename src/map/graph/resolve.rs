@@ -1,5 +1,7 @@
 //! Giving a reference its target, and an expression its value.
 
+use std::sync::LazyLock;
+
 use super::view::{Graph, Name, Node, Target, Want};
 use crate::base::words;
 use crate::map::syntax::references::table::{Category, Kind, Operand, Reference, name_hash};
@@ -10,6 +12,9 @@ const DEEPEST: u32 = 60;
 /// Methods of the standard libraries whose result is used as their receiver is.
 const TRANSPARENT_METHODS: &str = "unwrap expect clone cloned as_ref as_mut as_deref borrow \
     borrow_mut lock ok map_err context with_context unwrap_or_default iter iter_mut into_iter to_owned";
+/// Methods of Rust's `Option` and `Result`.
+const WRAPPER_METHODS: &str = "map map_err and_then or_else is_some is_none is_ok is_err ok err \
+    filter take expect unwrap unwrap_or";
 
 impl<'a> Graph<'a> {
     pub(super) fn reference(&self, file: u32, index: u32) -> &'a Reference {
@@ -194,7 +199,15 @@ impl<'a> Graph<'a> {
 }
 
 fn is_transparent(reference: &Reference) -> bool {
-    static HASHES: std::sync::LazyLock<Vec<u32>> =
-        std::sync::LazyLock::new(|| words::names(TRANSPARENT_METHODS).map(name_hash).collect());
+    static HASHES: LazyLock<Vec<u32>> = LazyLock::new(|| hashes(TRANSPARENT_METHODS));
     HASHES.contains(&reference.name.get())
+}
+
+pub(super) fn is_wrapper_method(reference: &Reference) -> bool {
+    static HASHES: LazyLock<Vec<u32>> = LazyLock::new(|| hashes(WRAPPER_METHODS));
+    HASHES.contains(&reference.name.get())
+}
+
+pub(super) fn hashes(names: &str) -> Vec<u32> {
+    words::names(names).map(name_hash).collect()
 }

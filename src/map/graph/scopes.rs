@@ -177,7 +177,8 @@ impl Graph<'_> {
         self.in_modules.get((family, key, name), || {
             if family == Family::Elixir {
                 let member = module_key::child(key, name.hash);
-                let found = self.members_listed(family, member, name).next();
+                let is_module = |it: &Node| self.category(*it).is_some_and(|it| !it.is_callable());
+                let found = self.members_listed(family, member, name).find(is_module);
                 return Some(found.map_or(Target::Module(name.hash), Target::Symbol));
             }
             if family.has_packages() {

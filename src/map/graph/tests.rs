@@ -438,6 +438,69 @@ main() { install; }"#,
 }
 
 #[test]
+fn what_only_looks_like_a_call_is_not_sure() {
+    check(
+        r#"
+== a.py
+class Cat:
+    def speak(self): pass
+class Dog:
+    def speak(self): pass
+def make(kind):
+    if kind: return Cat()
+    return Dog()
+def either(): make(0).speak()
+class Home:
+    def __init__(self): self.pet = Cat()
+    def swap(self):
+        self.pet = Dog()
+        self.pet.speak()
+def start(): pass
+def walrus(x):
+    if (start := x): start()
+def matched(x):
+    match x:
+        case [start]: start()
+== a.jsx
+function save() {}
+function Text() { return <p><b>save</b> Click to save your work</p>; }
+function Used() { return <button onClick={save}>Go</button>; }
+class Form {
+  submit() {}
+  listen(el) { el.on("click", function () { this.submit(); }); }
+  arrow(el) { el.on("click", () => this.submit()); }
+}
+== a.rs
+struct Cat;
+impl Cat { fn is_some(&self) {} }
+fn find() -> Option<Cat> { None }
+fn check() { find().is_some(); }
+== a.ex
+defmodule Shop.Cart do
+  def total(c), do: c
+end
+defmodule Page do
+  def show(c), do: Lib.Cart.total(c)
+end
+== a.go
+package a
+type Opt struct{ Helper int }
+func Helper() {}
+func (o *Opt) Use() {}
+func made() { o := new(Opt); o.Use() }
+func asserted(x any) { o := x.(*Opt); o.Use() }"#,
+        "a.py#Cat.speak <- Home.swap?? either??
+         a.py#start <-
+         a.jsx#save <- Used
+         a.jsx#Form.submit <- Form.arrow Form.listen?
+         a.rs#Cat.is_some <- check?
+         a.ex#Shop.Cart.total <-
+         a.go#Helper <-
+         a.go#Opt.Use <- asserted made",
+    );
+}
+
+#[test]
 fn many_guesses_are_counted_and_not_listed() {
     let calls = (0..40).map(|n| format!("def f{n}(x): x.run()\n")).join("");
     let project = format!(
@@ -466,7 +529,7 @@ def pong(): return ping()
 from a import *
 def test_ping(): ping().x(); A().missing(); loop(); nowhere()";
     with_graph(project, |graph| {
-        let (tests, is_complete) = graph.tests_of(&[node(graph, "b.py#pong")], Effort::WIDE);
+        let (tests, is_complete) = graph.tests_of(&[(node(graph, "b.py#pong"), 1.0)], Effort::WIDE);
         let found =
             tests.iter().map(|it| (name(graph, it.test), it.steps, it.confidence)).collect_vec();
         assert_eq!((found, is_complete), (vec![("test_ping".into(), 2, Confidence::High)], true));
@@ -494,7 +557,7 @@ class Old:
     def test_length(self): len(self.cart)";
     with_graph(project, |graph| {
         let tests = |address| {
-            let tests = graph.tests_of(&[node(graph, address)], Effort::WIDE).0;
+            let tests = graph.tests_of(&[(node(graph, address), 1.0)], Effort::WIDE).0;
             tests.iter().map(|it| name(graph, it.test)).collect_vec()
         };
         assert_eq!(tests("cart.py#Cart.total")[0], "test_total");

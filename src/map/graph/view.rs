@@ -133,6 +133,7 @@ pub struct Graph<'a> {
     pub(super) values: Memo<(u32, u32), Target>,
     pub(super) in_modules: Memo<(Family, u32, Name), Option<Target>>,
     pub(super) in_types: Memo<(Node, Name), Option<Target>>,
+    pub(super) own_members: Memo<(Node, Name), Option<Target>>,
     pub(super) definitions: ByName<Node>,
     pub(super) bases: Memo<Node, Rc<[Target]>>,
     pub(super) roots: ByName<(&'a str, u32)>,
@@ -160,6 +161,7 @@ impl<'a> Graph<'a> {
             values: Memo::default(),
             in_modules: Memo::default(),
             in_types: Memo::default(),
+            own_members: Memo::default(),
             definitions: Memo::default(),
             bases: Memo::default(),
             roots: Memo::default(),
@@ -198,13 +200,20 @@ impl<'a> Graph<'a> {
         units.find(|(_, it)| it.qualified.get() == wanted).map(|(unit, _)| file.with(unit))
     }
 
-    /// The symbol on a one-based line of a file, as `Outline::at_line` finds it, else the file.
-    pub fn at_line(&self, file: Node, line: u32) -> Node {
+    /// The node of a symbol in a file, or with `None` that of the file.
+    pub fn node_of(&self, file: Node, symbol: Option<&Symbol>) -> Node {
+        let is_it = |it: &Symbol| symbol.is_some_and(|symbol| it.name_range == symbol.name_range);
+        file.with(
+            self.outline(file).symbols.iter().position(is_it).map_or(0, |index| index as u32 + 1),
+        )
+    }
+
+    /// The symbols whose names are on a one-based line, else the innermost one around it, else the file.
+    pub fn at_line(&self, file: Node, line: u32) -> Vec<Node> {
         let outline = self.outline(file);
-        let index = outline
-            .at_line(line)
-            .and_then(|found| outline.symbols.iter().position(|it| std::ptr::eq(it, found)));
-        file.with(index.map_or(0, |index| index as u32 + 1))
+        let named = (1..).zip(&outline.symbols).filter(|(_, symbol)| symbol.line == line);
+        let named = Vec::from_iter(named.map(|(unit, _)| file.with(unit)));
+        if named.is_empty() { vec![self.node_of(file, outline.at_line(line))] } else { named }
     }
 
     pub fn has_tests(&self) -> bool {

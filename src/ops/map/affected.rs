@@ -38,6 +38,9 @@ struct AffectedReply {
     total: usize,
     /// How many files the answer is about.
     changed: usize,
+    /// Why there are no tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
 }
@@ -63,21 +66,21 @@ impl Request for Affected {
         let graph = context.code.graph()?;
         let change = self.change(context, &graph)?;
         let found = affected::Affected::find(context, &graph, &change)?;
-        let tests = self.paging.cut(found.tests(&graph)).collect_vec();
+        let tests = self.paging.cut(found.tests(&graph, &change)).collect_vec();
         let line = affected::command(context, &tests);
         let mut warnings = line.warnings;
         if change.is_cut {
             warnings.push("the change is too large to follow whole, so other tests may fail too; run them all".into());
         } else if !found.is_complete {
             warnings.push(
-                "this code has too many callers to follow them all, so other tests may fail too"
+                "the callers of this code are too many or too far to follow them all, so other tests may fail too"
                     .into(),
             );
         }
         let test = |it: affected::Test| TestJson {
             path: it.path,
-            symbol: it.symbol.qualified,
-            line: it.symbol.line,
+            symbol: it.symbol,
+            line: it.line,
             reason: it.reason,
         };
         let file =
@@ -88,9 +91,10 @@ impl Request for Affected {
             together: found.together.iter().take(MOST_TOGETHER).map(file).collect(),
             total: found.total(),
             changed: change.paths.len(),
+            note: (found.total() == 0).then(|| why_no_tests(&graph, &change)),
             warnings: warnings.clone(),
         };
-        let blocks = reply.blocks(&graph, self.paging.offset);
+        let blocks = reply.blocks(self.paging.offset);
         let text = blocks.iter().map(Block::to_text).collect();
         Ok(Output { blocks, warnings, ..Output::new(reply, text) })
     }
@@ -108,10 +112,16 @@ impl Affected {
             None => Change::since(context, graph, None)?,
         };
         for place in &self.at {
+            if place.trim().is_empty() {
+                return Err(Error::usage(
+                    "a place is empty",
+                    "leave it out, for the uncommitted change",
+                ));
+            }
             let target = Target::parse(context, place)?;
             if !context.on_disk(&target.path).is_some_and(|it| it.is_dir()) {
-                target.outline(context)?;
-                change.add_place(context, graph, &target.path, target.line);
+                let outline = target.outline(context)?;
+                change.add_place(context, graph, &target.path, target.symbol_in(&outline));
                 continue;
             }
             let files = context.code.map()?.files.iter();
@@ -123,6 +133,16 @@ impl Affected {
             change.is_cut |= files.next().is_some();
         }
         Ok(change)
+    }
+}
+
+fn why_no_tests(graph: &Graph, change: &Change) -> &'static str {
+    if change.paths.is_empty() {
+        "No code has changed. Name a place, or a commit with --base."
+    } else if !graph.has_tests() {
+        "The map knows no tests in this repository."
+    } else {
+        "No test was found that depends on this change, though one may."
     }
 }
 
@@ -139,15 +159,8 @@ fn fork_point(context: &Context, base: &str) -> Result<String> {
 }
 
 impl AffectedReply {
-    fn blocks(&self, graph: &Graph, offset: usize) -> Vec<Block> {
-        let mut text = match self.total {
-            _ if self.changed == 0 => {
-                "No code has changed. Name a place, or a commit with --base.\n".into()
-            }
-            0 if !graph.has_tests() => "The map knows no tests in this repository.\n".into(),
-            0 => "No test was found that uses this code, though one may still run it.\n".into(),
-            _ => "Tests, the likeliest to fail first\n".to_owned(),
-        };
+    fn blocks(&self, offset: usize) -> Vec<Block> {
+        let mut text = self.note.unwrap_or("Tests, the likeliest to fail first").to_owned() + "\n";
         for TestJson { path, symbol, line, reason } in &self.tests {
             let _ = writeln!(text, "- {path}:{line} {symbol}  ({reason})");
         }

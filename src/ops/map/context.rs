@@ -111,7 +111,7 @@ fn best_symbols(graph: &Graph, hits: &[Hit]) -> Vec<Node> {
         let file = graph.file(&hit.path);
         let scored = hit.symbols.iter().zip(&hit.symbol_scores);
         scored
-            .filter_map(|(symbol, score)| Some((graph.at_line(file?, symbol.line), *score)))
+            .filter_map(|(symbol, score)| Some((graph.node_of(file?, Some(symbol)), *score)))
             .collect_vec()
     };
     let all = hits.iter().flat_map(of_hit).sorted_by(|a, b| b.1.total_cmp(&a.1)).collect_vec();
@@ -185,8 +185,12 @@ impl Span {
         node: Node,
         bytes: usize,
     ) -> Result<()> {
-        let line = graph.symbol(node).map(|it| it.line);
-        let keys = recall::at_place(context, &self.path, line)?;
+        let keys = recall::at_symbol(
+            context,
+            &self.path,
+            &graph.outline(node),
+            graph.symbol(node).as_ref(),
+        )?;
         self.records = recall::load(context, keys.iter().take(MOST_RECORDS))?;
         // A record of the whole file would be repeated at each of its functions.
         self.records

@@ -48,7 +48,7 @@ impl Request for Outline {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let target = Target::parse(context, &self.at)?;
         let outline = target.outline(context)?;
-        let around = target.line.and_then(|line| outline.at_line(line));
+        let around = target.symbol_in(&outline);
         let is_inside =
             |it: &&Symbol| around.is_none_or(|around| around.range.contains(&it.name_range.start));
         let all = outline.symbols.iter().filter(is_inside);

@@ -60,14 +60,14 @@ impl Request for Refs {
         Session::log_lookup(context, "map refs", &self.at);
         let graph = context.code.graph()?;
         let target = Target::parse(context, &self.at)?;
-        target.outline(context)?;
+        let outline = target.outline(context)?;
         let Some(file) = graph.file(&target.path) else {
             return Err(Error::not_found(
                 format!("{} is ignored, so the map does not hold it", target.path),
                 "name a file that git does not ignore",
             ));
         };
-        let node = target.line.map_or(file, |line| graph.at_line(file, line));
+        let node = graph.node_of(file, target.symbol_in(&outline));
         let symbol = graph.symbol(node);
         if let Some(line) = target.line.filter(|_| symbol.is_none()) {
             let hint = format!("`aictx map outline {}` lists its symbols", target.path);
@@ -130,7 +130,7 @@ impl Reply for RefsReply {
                 let count = if links.len() == total {
                     total.to_string()
                 } else {
-                    format!("{} of {total}; --limit shows more", links.len())
+                    format!("{} of {total}; --offset and --limit choose which", links.len())
                 };
                 let _ = writeln!(text, "\n{title} ({count})");
                 text.extend(links.iter().map(|link| format!("- {}\n", render::link::text(link))));

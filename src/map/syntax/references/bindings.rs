@@ -45,6 +45,8 @@ pub struct Bindings<'a> {
     pub links: Vec<PendingLink<'a>>,
     /// For each unit, a function's result or a variable's value.
     pub values: Vec<Expression>,
+    /// For each function with no declared result, where the value of its first `return` starts.
+    pub returns: FxHashMap<u32, usize>,
     /// The tokens over which each local variable is in scope, with its value.
     locals: FxHashMap<&'a str, Vec<(Range<usize>, Expression)>>,
 }
@@ -64,6 +66,7 @@ impl<'a> Bindings<'a> {
             marks: vec![Mark::None; stream.indices().end],
             links: Vec::new(),
             values: vec![Expression::UNKNOWN; outline.symbols.len() + 1],
+            returns: FxHashMap::default(),
             locals: FxHashMap::default(),
         }
     }
@@ -95,10 +98,19 @@ impl<'a> Bindings<'a> {
         }
     }
 
+    /// Says that `this` is some other object in a range of tokens.
+    pub fn rebind_this(&mut self, scope: Range<usize>) {
+        self.locals.entry("this").or_default().push((scope, Expression::UNKNOWN));
+    }
+
     /// Declares the name at a token as a field of a type.
     pub fn add_field(&mut self, owner: &str, name: usize, value: Expression) {
+        self.link_field(LinkKind::Field, owner, name, value);
+    }
+
+    pub fn link_field(&mut self, kind: LinkKind, owner: &str, name: usize, value: Expression) {
         let name = self.stream.text(name).trim_start_matches(['$', '@']);
-        self.link(LinkKind::Field, name_hash(owner), name, value);
+        self.link(kind, name_hash(owner), name, value);
     }
 
     pub fn link(&mut self, kind: LinkKind, owner: u32, name: &'a str, value: Expression) {

@@ -122,7 +122,7 @@ impl Dialect {
             )),
             "ruby" => row(Ruby, Types::None, &[], &[".", "&.", "::"], &["self"]),
             "swift" => row(Swift, AfterColon, &["let", "var"], DOTS, SELF),
-            "dart" => row(Dart, BeforeName, &["var", "final"], DOTS, THIS),
+            "dart" => row(Dart, BeforeName, &["var", "final"], &[".", "?.", ".."], THIS),
             "elixir" => row(Elixir, Types::None, &[], &["."], &["__MODULE__"]),
             "lua" => row(Lua, Types::None, &["local"], &[".", ":"], &["self"]),
             "zig" => row(Zig, AfterColon, &["const", "var"], &["."], SELF),

@@ -189,7 +189,8 @@ impl Stream<'_> {
     /// and the index after that chain.
     pub fn value_at(&self, start: usize) -> (Expression, usize) {
         let is_prefix = |at: &usize| {
-            matches!(self.text(*at), "await" | "new" | "try" | "&" | "*" | "mut" | "\\" | "@")
+            (self.text(*at) == "new" && self.dialect.family != Family::Go)
+                || matches!(self.text(*at), "await" | "try" | "&" | "*" | "mut" | "\\" | "@")
         };
         let first = start + (start..).take_while(is_prefix).count();
         if matches!(self.text(first), "[" | "\"") {
@@ -224,6 +225,7 @@ impl Stream<'_> {
             let is_same_line = !self.get(next).starts_line;
             end = match self.text(next) {
                 _ if self.is_accessor(next) && self.is_word(next + 1) => next + 1,
+                "." if self.text(next + 1) == "(" => self.partner(next + 1),
                 "(" | "[" if is_same_line => self.partner(next),
                 "\"" if is_same_line && self.text(end) == "require" => next,
                 "?" if self.dialect.family == Family::Rust => next,

@@ -24,7 +24,8 @@ pub fn read(mut bindings: Bindings, text: &str) -> TableBuilder {
     }
     for link in std::mem::take(&mut reader.bindings.links) {
         let value = reader.evaluate(link.value);
-        if value != Operand::Unknown || link.kind == LinkKind::Field {
+        if value != Operand::Unknown || matches!(link.kind, LinkKind::Field | LinkKind::Assignment)
+        {
             reader.bindings.table.link(link.kind, link.owner, link.name, value);
         }
     }
@@ -116,8 +117,8 @@ impl Reader<'_> {
         if loads_module && !stream.is_accessor(callee - 1) {
             return self.bindings.module_in_string(opener + 1);
         }
-        // Go's `value.(Type)`.
-        if stream.text(callee) == "." {
+        // Go's `value.(Type)` and `new(Type)`.
+        if stream.dialect.family == Family::Go && matches!(stream.text(callee), "." | "new") {
             return self.evaluate(stream.type_at(opener + 1));
         }
         if !self.ends_value(callee) {
@@ -207,12 +208,13 @@ impl Reader<'_> {
             return self.bindings.rust_path_part(at, Operand::Scope);
         }
         if stream.dialect.this.contains(&word) {
-            return Operand::This;
+            let is_rebound = family == Family::JavaScript && self.bindings.local(at).is_some();
+            return if is_rebound { Operand::Unknown } else { Operand::This };
         }
         if stream.dialect.is_super(word) {
             return Operand::Super;
         }
-        if stream.dialect.is_keyword(word) || self.is_label(at) {
+        if stream.dialect.is_keyword(word) || self.is_label(at) || self.is_markup_text(at) {
             return Operand::Unknown;
         }
         let kind = self.kind(at);
@@ -282,6 +284,23 @@ impl Reader<'_> {
                     || (before == "/" && stream.text(at - 2) == "<")
             }
         }
+    }
+
+    /// Whether a word lies between the tags of JSX, as far as its neighbours show.
+    fn is_markup_text(&self, at: usize) -> bool {
+        let stream = self.bindings.stream;
+        let is_plain_word = |other: usize| {
+            let operators = "satisfies keyof is asserts infer type from declare get set abstract override using";
+            stream.is_name(other)
+                && stream.get(other).line == stream.get(at).line
+                && !words::is_in(operators, stream.text(other))
+        };
+        let is_before_tag = stream.text(at + 1) == "<"
+            && (stream.text(at + 2) == "/"
+                || (stream.text(at - 1) == ">" && !stream.is_adjacent(at, at + 1)));
+        stream.dialect.family == Family::JavaScript
+            && stream.text(at - 1) != "<"
+            && (is_before_tag || is_plain_word(at - 1) || is_plain_word(at + 1))
     }
 
     fn is_command(&self, at: usize) -> bool {

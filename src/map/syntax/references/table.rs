@@ -220,6 +220,8 @@ pub enum LinkKind {
     Glob,
     /// The type whose qualified name is `owner` has a field `name`, of the value's type.
     Field,
+    /// The same where a method gives the field a value, and declares no type.
+    Assignment,
     /// The type whose qualified name is `owner` inherits the value.
     Base,
     /// The type that is called `name` in the unit `owner` implements the value.

@@ -4,7 +4,8 @@ use super::bindings::{Bindings, Mark};
 use super::dialect::{Family, Types};
 use super::expression::Expression;
 use super::table::{LinkKind, name_hash};
-use crate::map::SymbolKind;
+use crate::base::words;
+use crate::map::{Symbol, SymbolKind};
 
 /// A pattern or a type of more tokens than this is not read.
 const LONGEST_PATTERN: usize = 40;
@@ -42,18 +43,23 @@ impl Bindings<'_> {
                 ("function", JavaScript | Php | Lua)
                 | ("func", Go)
                 | ("fn", Php)
-                | ("catch", _) => {
-                    let opener =
-                        at + 1 + usize::from(stream.is_name(at + 1) && family == JavaScript);
-                    if stream.text(opener) == "(" && self.mark_of(at + 1) == Mark::None {
-                        self.read_parameters(
-                            opener + 1..stream.partner(opener),
-                            self.lambda_end(at),
-                        );
-                    }
-                }
+                | ("catch", _) => self.read_unnamed_function(at),
                 ("=>", Rust) => self.read_match_arm(at),
                 ("=>", JavaScript | CSharp | Jvm) | ("->", Jvm) => self.read_arrow(at),
+                (":=", Python) if stream.is_name(at - 1) => {
+                    self.bind(at - 1, at..self.scope_end(at), Expression::UNKNOWN)
+                }
+                ("case", Python)
+                    if stream.starts_statement(at) && !matches!(stream.text(at + 1), "=" | ".") =>
+                {
+                    let mut header = stream
+                        .siblings(at + 1)
+                        .take(LONGEST_PATTERN)
+                        .take_while(|it| !stream.get(*it).starts_line);
+                    if let Some(end) = header.find(|it| matches!(stream.text(*it), ":" | "if")) {
+                        self.bind_pattern(at + 1..end, end..self.scope_end(at));
+                    }
+                }
                 (":=", Go) => self.read_short_declaration(at),
                 (word, _) if stream.dialect.declarators.contains(&word) => {
                     self.read_declaration(at)
@@ -194,7 +200,9 @@ impl Bindings<'_> {
         if is_own_field || (word.starts_with('@') && next == "=") {
             let name = if is_own_field { at + 2 } else { at };
             let value = self.declared_value(name).0;
-            return self.add_field(symbol.map_or("", |it| it.owner()), name, value);
+            let kind =
+                if stream.text(name + 1) == ":" { LinkKind::Field } else { LinkKind::Assignment };
+            return self.link_field(kind, symbol.map_or("", |it| it.owner()), name, value);
         }
         if dialect.types == Types::BeforeName
             && matches!(next, "=" | ";" | "," | ")" | ":" | "in" | "[")
@@ -206,7 +214,7 @@ impl Bindings<'_> {
             symbol.filter(|it| it.kind.is_type() && dialect.types != Types::BeforeName)
         {
             if dialect.family == Family::Go
-                && stream.get(at).starts_line
+                && stream.starts_statement(at)
                 && stream.text(stream.opener(at)) == "{"
             {
                 return self.read_go_field(&symbol.qualified, at);
@@ -330,22 +338,51 @@ impl Bindings<'_> {
         self.bind_pattern(start..word, scope);
     }
 
-    /// A function with no declared result has that of its first `return` whose value is one chain.
+    /// A function with no declared result has that of its `return`s, if they all name one thing.
     fn read_result(&mut self, keyword: usize) {
-        let unit = self.stream.get(keyword).unit as usize;
-        let is_function = self
-            .symbol_at(keyword)
-            .is_some_and(|it| it.kind.is_callable() && it.kind != SymbolKind::Test);
-        let is_inferred = !matches!(
-            self.stream.dialect.family,
-            Family::Rust | Family::Go | Family::C | Family::Jvm | Family::CSharp
-        );
-        if is_function
-            && is_inferred
-            && self.values[unit] == Expression::UNKNOWN
-            && !self.stream.get(keyword + 1).starts_line
+        use Family::{C, CSharp, Go, Jvm, Rust};
+        let stream = self.stream;
+        let unit = stream.get(keyword).unit;
+        let is_function = |it: &Symbol| it.kind.is_callable() && it.kind != SymbolKind::Test;
+        let start = keyword + 1 + usize::from(matches!(stream.text(keyword + 1), "new" | "await"));
+        let is_nothing = stream.get(start).starts_line
+            || words::is_in("None null nil undefined ; }", stream.text(start));
+        if is_nothing
+            || matches!(stream.dialect.family, Rust | Go | C | Jvm | CSharp)
+            || !self.symbol_at(keyword).is_some_and(is_function)
         {
-            self.values[unit] = self.stream.value_at(keyword + 1).0;
+            return;
+        }
+        let path = |start: usize| (start..=stream.path_end(start)).map(|at| stream.text(at));
+        match self.returns.get(&unit) {
+            Some(first) if !path(*first).eq(path(start)) => {
+                self.values[unit as usize] = Expression::UNKNOWN
+            }
+            None if self.values[unit as usize] == Expression::UNKNOWN => {
+                self.returns.insert(unit, start);
+                self.values[unit as usize] = stream.value_at(start).0;
+            }
+            _ => {}
+        }
+    }
+
+    /// Reads what follows `function` or its like, unless that defines a symbol.
+    fn read_unnamed_function(&mut self, keyword: usize) {
+        let stream = self.stream;
+        let is_javascript =
+            stream.dialect.family == Family::JavaScript && stream.text(keyword) == "function";
+        let opener = keyword + 1 + usize::from(is_javascript && stream.is_name(keyword + 1));
+        if stream.text(opener) != "(" || self.mark_of(keyword + 1) != Mark::None {
+            return;
+        }
+        let closer = stream.partner(opener);
+        self.read_parameters(opener + 1..closer, self.lambda_end(keyword));
+        // A callback has the `this` that its caller gives it.
+        if is_javascript
+            && matches!(stream.text(keyword - 1), "(" | ",")
+            && stream.text(closer + 1) == "{"
+        {
+            self.rebind_this(closer..stream.partner(closer + 1));
         }
     }
 
