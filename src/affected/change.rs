@@ -46,15 +46,15 @@ pub(super) enum Exposure {
 }
 
 impl Change {
-    /// What differs from a commit, or from `HEAD`.
+    /// What differs from a commit, or from `HEAD`, in the code that the graph is of.
     pub fn since(context: &Context, graph: &Graph, commit: Option<&str>) -> Result<Self> {
-        let paths = edited_lines::paths(context, commit)?;
+        let paths = edited_lines::paths(context, graph.buffers, commit)?;
         let code = paths.iter().filter(|path| Role::from_path(path).is_code());
         let mut code = code.take(MOST_FILES + 1).cloned().collect_vec();
         let mut change = Self { is_cut: code.len() > MOST_FILES, paths, ..Self::default() };
         code.truncate(MOST_FILES);
         let commit = commit.or(context.head().commit.as_deref());
-        for file in edited_lines::compare(context, commit, &code)? {
+        for file in edited_lines::compare(context, graph.buffers, commit, &code)? {
             if file.added.is_empty() && file.removed.is_empty() {
                 change.paths.retain(|path| *path != file.path);
             }

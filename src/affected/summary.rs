@@ -40,7 +40,7 @@ impl Summary {
         if context.head().commit.is_none() {
             return Ok(None);
         }
-        let graph = context.code.graph()?;
+        let graph = context.code.saved_graph()?;
         let change = Change::since(context, &graph, None)?;
         Ok(Self::with_tests(context, &graph, &change)?.map(|(summary, _)| summary))
     }

@@ -15,6 +15,7 @@ use crate::map::{Map, Version};
 use crate::workspace::Context;
 
 const CACHE_FILE: &str = "cache/committed";
+const ANSWER_FILE: &str = "cache/dirty";
 /// With more paths than this, asking about the whole tree is quicker.
 const MOST_PATHSPECS: usize = 100;
 
@@ -41,6 +42,18 @@ impl ChecksummedFile for Committed {
     const LAYOUT: u64 = 1;
 }
 
+/// The last result, which spares reading `Committed` while nothing changes.
+#[derive(Serialize, Deserialize)]
+struct Answer {
+    commit: String,
+    map: Stamp,
+    dirty: Vec<RepoPath>,
+}
+
+impl ChecksummedFile for Answer {
+    const LAYOUT: u64 = 1;
+}
+
 /// The files that are new, edited or deleted since `HEAD`, sorted. Without a commit, all files.
 pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
     if let Some(earlier) = &context.code.earlier {
@@ -50,6 +63,10 @@ pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
         return Ok(map.files.iter().map(|file| file.path.clone()).collect());
     };
     let root = &context.root.path;
+    let is_current = |last: &Answer| last.commit == *head && Some(last.map) == map.identity();
+    if let Some(last) = Answer::from_cache(root, ANSWER_FILE).filter(is_current) {
+        return Ok(last.dirty);
+    }
     let mut committed = Committed::from_cache(root, CACHE_FILE).unwrap_or_default();
     let moved = committed.commit != *head;
     if moved {
@@ -72,6 +89,7 @@ pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
     dirty.extend(on_disk.map(|entry| entry.path.clone()));
 
     let asks_git = !unknown.is_empty();
+    let mut is_of_this_map = true;
     if asks_git {
         let asked: Vec<&str> = unknown.iter().map(|(file, _)| &*file.path).collect();
         let pathspecs: &[&str] = if asked.len() > MOST_PATHSPECS { &["."] } else { &asked };
@@ -82,6 +100,7 @@ pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
             dirty.extend(is_dirty.then(|| file.path.clone()));
             // Git may have seen a later version than the map did.
             if Stamp::read(&root.join(&*file.path)) != entry.map(|entry| entry.stamp) {
+                is_of_this_map = false;
                 continue;
             }
             match entry.map(|entry| entry.version()) {
@@ -94,6 +113,9 @@ pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
         committed.to_cache(root, CACHE_FILE);
     }
     dirty.sort();
+    if let Some(map) = map.identity().filter(|_| is_of_this_map) {
+        Answer { commit: head.clone(), map, dirty: dirty.clone() }.to_cache(root, ANSWER_FILE);
+    }
     Ok(dirty)
 }
 

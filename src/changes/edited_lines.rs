@@ -1,5 +1,5 @@
-//! The lines of code that differ from a commit, unsaved edits included. Nothing is parsed, so this
-//! is much quicker than `Changes`.
+//! The lines of code that differ from a commit, on disk or in some buffers. Nothing is parsed, so
+//! this is much quicker than `Changes`.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use super::lines::{CodeLine, code_lines};
 use crate::base::git::Git;
 use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{RepoPath, Result, limits, text};
-use crate::map::Role;
+use crate::map::{Buffers, Role};
 use crate::workspace::Context;
 
 /// The two versions of a file, and the one-based lines in which they differ by more than comments
@@ -31,9 +31,9 @@ pub struct EditedFile {
 }
 
 /// The files that differ from a commit, or from `HEAD`, the product's code first.
-pub fn paths(context: &Context, commit: Option<&str>) -> Result<Vec<RepoPath>> {
+pub fn paths(context: &Context, unsaved: &Buffers, commit: Option<&str>) -> Result<Vec<RepoPath>> {
     let mut paths = dirty::paths(context, context.code.map()?)?;
-    paths.extend(context.code.unsaved()?.keys().cloned());
+    paths.extend(unsaved.keys().cloned());
     if let (Some(git), Some(commit), Some(head)) =
         (&context.root.git, commit, &context.head().commit)
     {
@@ -48,9 +48,13 @@ pub fn paths(context: &Context, commit: Option<&str>) -> Result<Vec<RepoPath>> {
 /// Compares files with their versions in a commit. With no commit, every line is new.
 pub fn compare(
     context: &Context,
+    unsaved: &Buffers,
     commit: Option<&str>,
     paths: &[RepoPath],
 ) -> Result<Vec<EditedFile>> {
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
     let blobs = match context.root.git.as_ref().zip(commit) {
         Some((git, commit)) => {
             git.blobs(&paths.iter().map(|it| Git::file_at(commit, it)).collect_vec())?
@@ -60,7 +64,9 @@ pub fn compare(
     let compare = |(path, blob): (&RepoPath, Option<Vec<u8>>)| {
         let blob = blob.filter(|blob| blob.len() <= limits::SOURCE_FILE).unwrap_or_default();
         let old = text::decode(&blob).unwrap_or_default().into();
-        EditedFile::new(path.clone(), old, context.code.text(path).unwrap_or_default())
+        let new = unsaved.get(path).map(|buffer| buffer.text.clone());
+        let new = new.or_else(|| context.code.saved_text(path).map(Arc::from));
+        EditedFile::new(path.clone(), old, new.unwrap_or_default())
     };
     Ok(paths.par_iter().zip(blobs).map(compare).collect())
 }

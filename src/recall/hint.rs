@@ -201,17 +201,9 @@ fn score_file<'a>(
         signals.0.extend(likeness.0);
     }
     let has_evidence =
-        history >= LEAST_HISTORY || signals.positive().any(|(signal, _)| is_evidence(signal));
+        history >= LEAST_HISTORY || signals.positive().any(|(signal, _)| signal.is_evidence());
     let odds = signals.total().exp();
     Candidate { path, signals, odds, best_task, past_tasks: past.len(), has_evidence }
-}
-
-/// Whether a signal ties a file to what the caller has already done.
-fn is_evidence(signal: Signal) -> bool {
-    matches!(
-        signal,
-        Signal::Opened | Signal::Files | Signal::Commands | Signal::Tests | Signal::Errors
-    )
 }
 
 /// The best files that have a past task, the best first. It is empty if they are too uncertain.

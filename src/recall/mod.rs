@@ -63,6 +63,7 @@ pub use open_failures::OpenFailures;
 pub use rank::{Asked, Match, related};
 pub use recalled::{CodeState, Recalled};
 pub use references::{References, Shortlist, usually_changed_with};
+pub use relevance::TASK_WORDS;
 pub use search::search;
 pub use signal::{Reason, Scores, Signal};
 pub use standing::{Standing, Today, has_callee_changed, standing};

@@ -10,7 +10,7 @@ use crate::store::{Key, Kind, Reader, Record};
 
 /// Words that say what sort of work a task is, and not what it is about. A small store has too few
 /// records to show that they are common.
-const TASK_WORDS: &str = "add allow avoid bug change check correct create ensure error fail failure \
+pub const TASK_WORDS: &str = "add allow avoid bug change check correct create ensure error fail failure \
     fix handle implement improve issue make new problem refactor remove support test update use \
     work write wrong";
 const TASK_WORD_WEIGHT: f32 = 0.25;

@@ -31,6 +31,13 @@ pub enum Signal {
     Recency,
 }
 
+impl Signal {
+    /// Whether it ties a file to what the caller has already done.
+    pub fn is_evidence(self) -> bool {
+        matches!(self, Self::Opened | Self::Files | Self::Commands | Self::Tests | Self::Errors)
+    }
+}
+
 /// What each signal adds to a score. It serializes as an object, in the order of measurement.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Scores(pub Vec<(Signal, f32)>);

@@ -118,7 +118,9 @@ def main():
             break
         if not re.fullmatch(r"[\w$]+", name) or name in ("constructor", "__init__") or "tests." in function["symbol"]:
             continue
-        theirs = {caller(*place, name) for place in server.references(path, function["line"], name) if place[0] in tracked}
+        theirs = {
+            caller(*place, name) for place in server.references(path, function["line"], name) if place[0] in tracked
+        }
         found = aictx("refs", f"{path}:{function['line']}")["callers"]
         ours = {caller(it["path"], it["line"], name): it["confidence"] for it in reversed(found)}
         theirs.discard(None)

@@ -123,7 +123,8 @@ type ByName<T> = Memo<(Family, u32), Rc<[T]>>;
 /// The references of a repository, resolved as they are asked for.
 pub struct Graph<'a> {
     map: &'a Map,
-    buffers: &'a Buffers,
+    /// Those that stand in place of their files.
+    pub buffers: &'a Buffers,
     pub(super) corpus: Corpus<'a>,
     tables: Vec<Cell<Option<Table<'a>>>>,
     outlines: Memo<u32, Rc<Outline>>,

@@ -118,6 +118,11 @@ impl Map {
         self.files.iter().filter(holds).map(|file| file.path.clone()).collect()
     }
 
+    /// A value that differs for every other map, if this one has been saved.
+    pub fn identity(&self) -> Option<Stamp> {
+        self.saved_as
+    }
+
     pub fn folders(&self) -> impl Iterator<Item = &RepoPath> {
         self.layout.folders.iter().map(|folder| &folder.path)
     }

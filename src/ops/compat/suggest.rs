@@ -12,15 +12,13 @@ use crate::ops::finalize::Evidence;
 use crate::ops::reply::Output;
 use crate::ops::{Reply, Request};
 use crate::recall;
-use crate::recall::{LEADERS, NewTask, Signal};
+use crate::recall::{LEADERS, NewTask, Signal, TASK_WORDS};
 use crate::render::reason;
 use crate::store::Record;
 use crate::workspace::Context;
 
-/// Words for a sort of work or a sort of fault, which do not say what a request is about.
-const WORK_AND_FAULTS: &str = "add allow avoid broken bug change check correct crash create ensure \
-    error fail failure fix handle hang implement improve issue leak make new overflow panic problem \
-    refactor regression remove slow support test update use work write wrong";
+/// Words for a sort of fault. Like `TASK_WORDS`, they do not say what a request is about.
+const FAULTS: &str = "broken crash hang leak overflow panic regression slow";
 
 /// Suggest the files of a past task like this one
 #[derive(Deserialize, JsonSchema)]
@@ -76,7 +74,7 @@ impl Work {
         };
         let hint = recall::hint(context, &task)?.filter(|hint| {
             let defined = hint.files.first().and_then(|file| context.code.outline(file));
-            hint.signals.positive().any(|(signal, _)| is_from_caller(signal))
+            hint.signals.positive().any(|(signal, _)| signal.is_evidence())
                 || shares_subject(&text, &hint.strategy.record, &hint.files[..1])
                 || defined.is_some_and(|outline| names_symbol(&text, &outline))
         });
@@ -110,19 +108,11 @@ impl Work {
     }
 }
 
-/// Whether a signal rests on what the caller has opened or run, and not on the words of the request.
-fn is_from_caller(signal: Signal) -> bool {
-    matches!(
-        signal,
-        Signal::Opened | Signal::Files | Signal::Commands | Signal::Tests | Signal::Errors
-    )
-}
-
 /// Whether a past task or its files have two of the words that give a request its subject, or the
 /// only one. One word among several is often chance: any large project has a `route` or a `table`.
 fn shares_subject(request: &str, past: &Record, files: &[RepoPath]) -> bool {
     let mut splitter = Splitter::default();
-    let generic = splitter.query_terms(WORK_AND_FAULTS);
+    let generic = splitter.query_terms(&format!("{TASK_WORDS} {FAULTS}"));
     let mut subject = splitter.query_terms(request);
     subject.retain(|term| !generic.contains(term));
     let mut known = FxHashSet::default();

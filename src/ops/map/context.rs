@@ -25,7 +25,7 @@ const FRAME_BYTES: usize = 32;
 /// One more file is searched for each so many bytes of the budget.
 const BYTES_PER_FILE: usize = 1000;
 /// A function must score at least this share of the best one.
-const LEAST_SHARE: f32 = 0.03;
+const LEAST_SHARE: f32 = 0.004;
 /// A function is not cut to fewer lines than this.
 const FEWEST_LINES: usize = 6;
 /// No function is given less of the budget than this, while so much is left.
