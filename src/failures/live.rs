@@ -35,6 +35,8 @@ pub struct LiveRun<'a> {
     results: FxHashSet<u64>,
     /// Code that a timed loop may or may not have tested yet.
     doubted: Option<u64>,
+    /// The code from before the present round, until some round has been recorded.
+    before: Option<u64>,
 }
 
 impl<'a> LiveRun<'a> {
@@ -50,10 +52,12 @@ impl<'a> LiveRun<'a> {
             code: None,
             results: FxHashSet::default(),
             doubted: None,
+            before: None,
         };
         // Any other command may itself change the code before it tests, as a formatter does.
         if run.rounds.repetition != Repetition::Once || shell::only_tests(command) {
             run.begin(started);
+            run.before = run.start.as_ref().map(Snapshot::digest);
         }
         run
     }
@@ -149,6 +153,13 @@ impl<'a> LiveRun<'a> {
         let result = result_digest(&round.output);
         let is_repeat = self.results.contains(&result);
         let is_timed = self.rounds.repetition == Repetition::Timed;
+        // With no earlier result to compare with, nothing says which side of an edit it tested.
+        if is_timed && self.code.is_none() {
+            let after = code_digest(now.code.map()?);
+            if self.before.replace(after) != Some(after) {
+                return Ok(false);
+            }
+        }
         if Some(code) == self.code && !(is_timed && is_repeat) {
             // It has run again or ended otherwise, so an edit came first.
             (code, *edits) = (code_digest(now.code.map()?), Edits::None);

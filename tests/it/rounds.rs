@@ -48,6 +48,23 @@ fn a_loop_is_recorded_as_its_result_changes() {
 }
 
 #[test]
+fn an_edit_that_comes_as_a_timed_loop_starts_is_not_taken_for_a_flaky_test() {
+    let repo = shop::shop();
+    repo.text("init --agent none");
+    let mut editor = Client::start(&repo);
+    let good = repo.read(LIB);
+    repo.write(".git/edit", good.replace(FAULT.0, FAULT.1));
+    let turn = format!("mv .git/edit {LIB} 2>/dev/null; {TEST}; sleep 1");
+    let script = format!("run -- sh -c 'while [ ! -e .git/stop ]; do {turn}; done'");
+    let mut child = repo.aictx(&script).stdout(Stdio::null()).spawn().unwrap();
+    await_statuses(&repo, &mut editor, &["open"]);
+    repo.write(".git/edit", good);
+    await_statuses(&repo, &mut editor, &["resolved"]);
+    repo.write(".git/stop", "");
+    child.wait().unwrap();
+}
+
+#[test]
 fn a_round_is_about_the_code_that_it_began_with() {
     let repo = Repo::ledger();
     repo.text("init --agent none");
