@@ -85,11 +85,7 @@ impl Capsule {
 
 /// Gathers the capsule, and opens the caller's work with its contract.
 pub fn begin(context: &Context, task: &str, agent: &str) -> Result<Capsule> {
-    // The map is loaded by one thread, so another meanwhile opens the store and builds the redactor.
-    rayon::in_place_scope(|scope| {
-        scope.spawn(|_| drop((context.read(|store| store.count()), redact::text(task))));
-        context.code.map_by(Some(Instant::now() + INDEXING_TIME))
-    })?;
+    context.code.map_by(Some(Instant::now() + INDEXING_TIME))?;
     let start = || (start_work::continue_or_begin(context, task), Summary::of_uncommitted(context));
     let (capsule, (work, affected)) = rayon::join(|| gather(context, task), start);
     let affected = affected.inspect_err(|error| tracing::debug!("{error}")).ok().flatten();
