@@ -115,9 +115,9 @@ impl Change {
             file.added.iter().map(|line| &file.new[new.span(*line as usize - 1, &file.new)]);
         let removed =
             file.removed.iter().map(|line| &file.old[old.span(*line as usize - 1, &file.old)]);
-        added.chain(removed.clone()).for_each(|line| append(&mut self.lines, line));
+        added.clone().chain(removed.clone()).for_each(|line| append(&mut self.lines, line));
 
-        let lost = lost_names(graph, file, removed);
+        let lost = lost_names(graph, file, added, removed);
         for name in &lost {
             for user in graph.unresolved_uses(&file.path, name).into_iter().take(MOST_SYMBOLS) {
                 self.exposed.entry(user).or_insert_with(|| Exposure::UsesLost(name.clone()));
@@ -168,12 +168,11 @@ fn append(text: &mut String, more: &str) {
 fn lost_names<'a>(
     graph: &Graph,
     file: &EditedFile,
+    added: impl Iterator<Item = &'a str>,
     removed: impl Iterator<Item = &'a str>,
 ) -> Vec<String> {
     let outline = graph.file(&file.path).map(|top| graph.outline(top)).unwrap_or_default();
     let defined: FxHashSet<&str> = outline.symbols.iter().map(|it| it.name()).collect();
-    let lines = Lines::new(&file.new);
-    let added = file.added.iter().map(|line| &file.new[lines.span(*line as usize - 1, &file.new)]);
     let kept: FxHashSet<&str> = added.flat_map(words::names).collect();
     if removed.flat_map(words::names).all(|name| kept.contains(name) || defined.contains(name)) {
         return Vec::new();

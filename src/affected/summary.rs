@@ -12,7 +12,7 @@ use crate::commands::Run;
 use crate::commands::selection::{self, Picks};
 use crate::map::graph::Graph;
 use crate::store::FailureDetails;
-use crate::work::test_runs::{TestRun, TestRuns};
+use crate::work::test_runs::TestRuns;
 use crate::workspace::Context;
 
 const MOST_TESTS: usize = 10;
@@ -50,8 +50,10 @@ impl Summary {
         let graph = context.code.saved_graph()?;
         let found = Self::with_tests(context, &graph, &Change::of_changes(&graph, changes))?;
         Ok(found.map(|(summary, mut tests)| {
-            let runs = TestRuns::after_edits(context, &changes.paths);
-            tests.retain(|test| !runs.iter().any(|run| may_have_run(context, run, test)));
+            for run in TestRuns::after_edits(context, &changes.paths) {
+                let run = Run::new(&run.command, run.folder, |_, _| None);
+                tests.retain(|test| !may_have_run(context, &run, test));
+            }
             let address = |test: &Test| format!("{}#{}", test.path, test.symbol);
             Self {
                 not_run: Some(tests.iter().map(address).collect()),
@@ -110,8 +112,7 @@ impl Summary {
 }
 
 /// In doubt it has, so that no test is wrongly said to be left out.
-fn may_have_run(context: &Context, run: &TestRun, test: &Test) -> bool {
-    let whole = Run::new(&run.command, run.folder.clone(), |_, _| None);
+fn may_have_run(context: &Context, run: &Run, test: &Test) -> bool {
     let details = FailureDetails {
         name: test.names.last().cloned().unwrap_or_default(),
         test_symbol: test.symbol.clone(),
@@ -119,5 +120,5 @@ fn may_have_run(context: &Context, run: &TestRun, test: &Test) -> bool {
     };
     // Jest and Vitest can be given the changed files in place of the tests.
     let chooses_by_change = run.command.to_lowercase().contains("related");
-    chooses_by_change || selection::picks(context, &whole, &test.path, &details) != Picks::No
+    chooses_by_change || selection::picks(context, run, &test.path, &details) != Picks::No
 }

@@ -72,7 +72,7 @@ fn digest(source: &Source, symbol: &Symbol) -> u64 {
     for other in &source.outline.symbols {
         digest = hash::mix(hash::chain(digest, &other.qualified), other.line.into());
     }
-    let owner = symbol.owner().rsplit('.').next().unwrap_or_default();
+    let owner = symbol.owner_name();
     for name in [symbol.name(), owner].into_iter().filter(|name| !name.is_empty()) {
         let (mut line, mut end) = (0, 0);
         for at in memchr::memmem::find_iter(text, name) {

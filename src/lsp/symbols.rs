@@ -42,9 +42,7 @@ fn find_in(
     let mut found = Vec::new();
     for in_file in matches.chunk_by(|a, b| a.path == b.path) {
         let path = &in_file[0].path;
-        let open = context.code.buffers.get(path).map(|buffer| buffer.text.clone());
-        let text = open.or_else(|| context.code.saved_text(path).map(Into::into));
-        let Some((text, uri)) = text.zip(project.uri(path)) else { continue };
+        let Some((text, uri)) = context.code.text(path).zip(project.uri(path)) else { continue };
         let positions = Positions::new(&text, project.editor.capabilities.encoding);
         found.extend(in_file.iter().map(|it| (it.rank, information(&it.symbol, &uri, &positions))));
     }

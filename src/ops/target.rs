@@ -193,7 +193,7 @@ fn dotted(name: &str) -> String {
 fn matching(path: &RepoPath, outline: &Outline, name: &str) -> Vec<(RepoPath, Symbol)> {
     let module = path.strip_suffix(path.extension()).unwrap_or(path).replace('/', ".");
     let is_meant = |it: &&Symbol| {
-        let is_constructor = it.name() == name && it.owner().rsplit('.').next() == Some(name);
+        let is_constructor = it.name() == name && it.owner_name() == name;
         !is_constructor
             && format!(".{}.{}", module.trim_end_matches('.'), it.qualified)
                 .ends_with(&format!(".{name}"))

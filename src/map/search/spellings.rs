@@ -78,7 +78,7 @@ impl<'a> Spellings<'a> {
 
     /// Whether the query joins the symbol's name to that of its owner.
     pub fn has_with_owner(&self, symbol: &Symbol) -> bool {
-        self.has_pair(owner_name(symbol), symbol.name())
+        self.has_pair(symbol.owner_name(), symbol.name())
     }
 
     fn has_pair(&self, first: &str, second: &str) -> bool {
@@ -119,11 +119,6 @@ impl<'a> Spellings<'a> {
         };
         self.frames.iter().filter(move |frame| is_here(frame)).map(|frame| frame.line)
     }
-}
-
-/// The name of what a symbol belongs to, without that one's own owners.
-pub fn owner_name(symbol: &Symbol) -> &str {
-    symbol.owner().rsplit('.').next().unwrap_or("")
 }
 
 /// The file that stands for a folder, such as `mod.rs`, goes by the folder's name.

@@ -7,7 +7,6 @@ use super::model::Features;
 use super::parts::ByPart;
 use super::parts::Part::{Title, Whole};
 use super::signals::UnitSignals;
-use super::spellings::owner_name;
 use crate::base::{hash, words};
 use crate::map::{Outline, SymbolKind};
 
@@ -34,11 +33,11 @@ pub fn measure(search: &Search, file: usize, outline: &Outline) -> Vec<(usize, F
 
     let features = |index: usize| {
         let (symbol, unit) = (&symbols[index], units[index]);
-        let (usage, owner) = (spelled(symbol.name()), spelled(owner_name(symbol)));
+        let (usage, owner) = (spelled(symbol.name()), spelled(symbol.owner_name()));
         let parent = symbol.parent.map_or_else(UnitSignals::default, |parent| *units[parent]);
         let name_share = unit.name_terms as f32 / words::part_count(symbol.name()).max(1) as f32;
         let is_constructor =
-            words::is_in(CONSTRUCTORS, symbol.name()) || symbol.name() == owner_name(symbol);
+            words::is_in(CONSTRUCTORS, symbol.name()) || symbol.name() == symbol.owner_name();
         vec![
             ("body_title", unit.body[Title] / body[Title]),
             ("body_whole", relative(index)),

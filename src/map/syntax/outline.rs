@@ -70,6 +70,11 @@ impl Symbol {
     pub fn owner(&self) -> &str {
         &self.qualified[..self.name_start.saturating_sub(1)]
     }
+
+    /// The last part of `owner`.
+    pub fn owner_name(&self) -> &str {
+        self.owner().rsplit('.').next().unwrap_or_default()
+    }
 }
 
 /// Each symbol's fingerprint and sketch, by the hash of its own text. After an edit it spares

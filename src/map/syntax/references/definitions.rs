@@ -41,7 +41,7 @@ pub fn all(
     let define = |(index, symbol): (usize, &Symbol)| {
         let parent = symbol.parent.map(|parent| &symbols[parent]);
         let name = symbol.name();
-        let owner = symbol.owner().rsplit('.').next().unwrap_or_default();
+        let owner = symbol.owner_name();
         let preamble = text.get(symbol.range.start..symbol.name_range.start).unwrap_or_default();
         let is_in_function = parent.is_some_and(|it| it.kind.is_callable());
         let category = match symbol.kind {

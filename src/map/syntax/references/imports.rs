@@ -195,10 +195,7 @@ impl<'a> Bindings<'a> {
                 "*" if stream.text(at + 1) == "as" => self.alias(at, stream.text(at + 2), module),
                 "*" => self.glob(at, module),
                 "{" => {
-                    for item in stream
-                        .siblings(at + 1)
-                        .filter(|it| matches!(stream.text(it - 1), "{" | ","))
-                    {
+                    for item in stream.items(at) {
                         let is_typed = stream.text(item) == "type" && stream.is_name(item + 1);
                         let name = item + usize::from(is_typed);
                         if module != Operand::Scope || stream.text(name + 1) == "as" {
@@ -285,9 +282,7 @@ impl<'a> Bindings<'a> {
         match stream.text(at) {
             "*" => self.glob(at, module),
             "{" if depth < DEEPEST_LIST => {
-                for item in
-                    stream.siblings(at + 1).filter(|it| matches!(stream.text(it - 1), "{" | ","))
-                {
+                for item in stream.items(at) {
                     self.use_tree(item, module, depth + 1);
                 }
             }
@@ -391,8 +386,7 @@ impl<'a> Bindings<'a> {
         if is_glob {
             self.glob(first, module);
         }
-        let listed =
-            stream.siblings(last + 3).filter(|at| matches!(stream.text(at - 1), "{" | ","));
+        let listed = stream.items(last + 2);
         let listed =
             listed.take(if has_tail && stream.text(last + 2) == "{" { usize::MAX } else { 0 });
         imported.into_iter().chain(listed).for_each(|at| self.import_name(at, module));
@@ -442,8 +436,7 @@ impl<'a> Bindings<'a> {
         if stream.text(keyword) != "alias" {
             self.glob(keyword, module);
         } else if stream.text(last + 2) == "{" {
-            let items =
-                stream.siblings(last + 3).filter(|at| matches!(stream.text(at - 1), "{" | ","));
+            let items = stream.items(last + 2);
             items.for_each(|at| self.import_name(at, module));
             return Some(stream.after(last + 2));
         } else {

@@ -124,6 +124,11 @@ impl<'a> Stream<'a> {
         all.take_while(|at| !matches!(self.text(*at), "" | ")" | "]" | "}"))
     }
 
+    /// The first token of each item in the braces that open at a token.
+    pub fn items(&self, opener: usize) -> impl Iterator<Item = usize> {
+        self.siblings(opener + 1).filter(|at| matches!(self.text(at - 1), "{" | ","))
+    }
+
     /// The index after the last token of a unit and its members.
     pub fn end_of(&self, unit: u32) -> usize {
         self.ends[unit as usize]

@@ -140,9 +140,7 @@ impl Bindings<'_> {
             equals.map_or((Expression::UNKNOWN, first), |at| stream.value_at(at + 1));
         let scope = from..self.scope_end(keyword);
         if let Some(module) = self.loaded_module(first).filter(|_| stream.text(first) == "{") {
-            for name in
-                stream.siblings(first + 1).filter(|at| matches!(stream.text(at - 1), "{" | ","))
-            {
+            for name in stream.items(first) {
                 let alias = if stream.text(name + 1) == ":" { name + 2 } else { name };
                 self.mark(alias, Mark::Declared);
                 self.link(
