@@ -38,12 +38,16 @@ mod workspace;
 
 use std::process::ExitCode;
 
-/// Indexing and the decoding of outlines are mostly small allocations on several threads. The
-/// feature `override` gives the same allocator to tree-sitter and SQLite.
+/// Indexing and the decoding of outlines are mostly small allocations on several threads. On
+/// Linux, the feature `override` gives the same allocator to tree-sitter and SQLite.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    base::platform::threads::with_full_stack(run)
+}
+
+fn run() -> ExitCode {
     let level = std::env::var("AICTX_LOG").ok().and_then(|level| level.parse().ok());
     tracing_subscriber::fmt()
         .with_max_level(level.unwrap_or(tracing::Level::WARN))

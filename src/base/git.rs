@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::store_dir::{JOURNALS, STORE_FOLDER};
-use super::{Error, ErrorKind, RepoPath, Result, fs, process, text};
+use super::{Error, ErrorKind, RepoPath, Result, fs, path, process, text};
 
 /// A git work tree, in which commands can be run.
 #[derive(Debug, Clone)]
@@ -65,9 +65,9 @@ impl Git {
         } else {
             top.join(fs::read_text(&link)?.strip_prefix("gitdir:")?.trim())
         };
-        let folder = folder.canonicalize().ok().filter(|folder| folder.join("HEAD").exists())?;
+        let folder = path::canonical(folder).ok().filter(|folder| folder.join("HEAD").exists())?;
         let common = fs::read_text(&folder.join("commondir"))
-            .and_then(|common| folder.join(common.trim()).canonicalize().ok())
+            .and_then(|common| path::canonical(folder.join(common.trim())).ok())
             .unwrap_or_else(|| folder.clone());
         Some(Self { root: root.to_owned(), top: top.to_owned(), folder, common })
     }
@@ -78,14 +78,14 @@ impl Git {
             return None;
         }
         let root = self.common.parent()?.join(self.root.strip_prefix(&self.top).ok()?);
-        root.canonicalize().ok()
+        path::canonical(root).ok()
     }
 
     /// The same root in each linked work tree, in the order of their paths.
     pub fn linked_roots(&self) -> Vec<PathBuf> {
         let root_of = |entry: std::fs::DirEntry| {
             let link = entry.path().join(fs::read_text(&entry.path().join("gitdir"))?.trim());
-            link.parent()?.join(self.prefix()).canonicalize().ok()
+            path::canonical(link.parent()?.join(self.prefix())).ok()
         };
         let entries = self.common.join("worktrees").read_dir().into_iter().flatten().flatten();
         let mut roots = Vec::from_iter(entries.filter_map(root_of));
@@ -230,7 +230,7 @@ impl Git {
     /// The path from the top level to our root, with a final `/`. A few git commands print it
     /// before every path.
     pub fn prefix(&self) -> String {
-        let below = self.root.strip_prefix(&self.top).unwrap_or(Path::new("")).to_string_lossy();
+        let below = path::slashed(self.root.strip_prefix(&self.top).unwrap_or(Path::new("")));
         if below.is_empty() { String::new() } else { format!("{below}/") }
     }
 
@@ -284,7 +284,12 @@ impl Git {
     pub fn command(&self) -> Command {
         let mut command = Command::new("git");
         command.current_dir(&self.root).args(["--no-optional-locks", "--literal-pathspecs"]);
-        for setting in ["core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false"] {
+        for setting in [
+            "core.fsmonitor=false",
+            "core.longpaths=true",
+            "core.quotePath=false",
+            "log.showSignature=false",
+        ] {
             command.args(["-c", setting]);
         }
         // A git hook that calls us sets these for a repository that may be another one.

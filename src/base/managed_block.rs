@@ -86,7 +86,7 @@ impl Edit {
         match &self.new {
             _ if !self.changes() => Ok(()),
             Some(new) => fs::replace(path, new),
-            None => std::fs::remove_file(path).cannot("remove", path),
+            None => fs::remove(path).cannot("remove", path),
         }
     }
 }

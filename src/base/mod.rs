@@ -34,6 +34,7 @@ pub mod capture;
 pub mod control;
 pub mod error;
 pub mod feed;
+pub mod file_name;
 pub mod fs;
 pub mod git;
 pub mod hash;

@@ -1,12 +1,14 @@
 //! Paths inside a repository.
 
 use std::borrow::Borrow;
-use std::fmt;
 use std::ops::Deref;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf, Prefix, is_separator};
 use std::sync::Arc;
+use std::{fmt, io};
 
 use serde::{Deserialize, Deserializer, Serialize};
+
+use super::file_name;
 
 /// A path below the root, with `/` between its parts and no `.` or `..` among them. The empty
 /// path is the root itself.
@@ -14,32 +16,37 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub struct RepoPath(Arc<str>);
 
 impl RepoPath {
-    /// Normalises a relative path. One that is absolute or climbs out gives `None`.
+    /// Normalises a relative path. One that is absolute or climbs out gives `None`, and so does one
+    /// that would on Windows, since a store moves between systems.
     pub fn new(text: &str) -> Option<Self> {
-        if text.starts_with('/') || text.contains('\0') {
+        if is_absolute_anywhere(text) || text.contains('\0') {
             return None;
         }
         // Loading the map checks every path in it, and nearly all pass this quick test.
         let pairs = text.bytes().zip(text.bytes().skip(1));
         let has_odd_part =
             pairs.fold(false, |found, (a, b)| found | (a == b'/') & (b == b'/' || b == b'.'));
-        if !has_odd_part && !text.starts_with('.') && !text.ends_with('/') {
+        if !has_odd_part && !text.starts_with('.') && !text.ends_with('/') && !text.contains('\\') {
             return Some(Self(text.into()));
         }
-        let mut parts = Vec::new();
-        for part in text.split('/') {
-            match part {
-                "" | "." => {}
-                ".." => drop(parts.pop()?),
-                _ => parts.push(part),
-            }
-        }
-        Some(Self(parts.join("/").into()))
+        let normal = normal_parts(text.split(is_separator))?.join("/");
+        // Windows drops the spaces at the end of a name.
+        let on_windows = normal.split(['/', '\\']).map(|part| part.trim_end_matches(' '));
+        normal_parts(on_windows)?;
+        (!is_absolute_anywhere(&normal)).then(|| Self(normal.into()))
     }
 
     /// The place of `path` below `root`, which must be canonical. `path` need not exist.
     pub fn within(root: &Path, path: &Path) -> Option<Self> {
-        Self::new(resolve(path).strip_prefix(root).ok()?.to_str()?)
+        // Looking at such a path would sign in to the server that it names.
+        if is_on_network(path) && !is_on_network(root) {
+            return None;
+        }
+        let path = resolve(path);
+        // On Windows a long path keeps the `\\?\` that the root has been spared.
+        let below_long_form = || path.strip_prefix(root.canonicalize().ok()?).ok();
+        let below = path.strip_prefix(root).ok().or_else(below_long_form)?;
+        Self::new(&file_name::composed(root, below.to_str()?))
     }
 
     /// Appends a name read from a folder, or any other path that is already normal.
@@ -49,7 +56,7 @@ impl RepoPath {
 
     /// Follows a relative path from here. One that leaves the repository gives `None`.
     pub fn join(&self, relative: &str) -> Option<Self> {
-        Self::new(&format!("./{self}/{relative}")).filter(|_| !relative.starts_with('/'))
+        Self::new(&format!("./{self}/{relative}")).filter(|_| !is_absolute_anywhere(relative))
     }
 
     pub fn parent(&self) -> Option<Self> {
@@ -81,21 +88,86 @@ impl RepoPath {
         if self.is_empty() { "." } else { self }
     }
 
-    /// The path on disk, if it exists and no symbolic link leads to it. A path from a record is
-    /// opened only through this, so it never leads outside the repository.
+    /// The path on disk, if it exists, is spelt in this case, and no symbolic link or junction leads
+    /// to it. A path from a record is opened only through this, so it never leads outside the repository.
     pub fn on_disk(&self, root: &Path) -> Option<PathBuf> {
         let mut path = root.to_owned();
         for part in self.split('/') {
+            // Pushing a name such as `C:` would replace the whole path.
+            if has_drive(part) {
+                return None;
+            }
             path.push(part);
             path.symlink_metadata().ok().filter(|found| !found.is_symlink())?;
         }
-        Some(path)
+        file_name::other_spelling(&path, self).is_none().then_some(path)
     }
+}
+
+/// The parts without `.` and `..`, or `None` if they climb out.
+fn normal_parts<'a>(parts: impl Iterator<Item = &'a str>) -> Option<Vec<&'a str>> {
+    let mut normal = Vec::new();
+    for part in parts {
+        match part {
+            "" | "." => {}
+            ".." => drop(normal.pop()?),
+            _ => normal.push(part),
+        }
+    }
+    Some(normal)
+}
+
+/// Whether a text starts from a root or a drive, on any system.
+pub fn is_absolute_anywhere(text: &str) -> bool {
+    match text.as_bytes() {
+        [b'/' | b'\\', ..] => true,
+        [letter, b':', b'/' | b'\\', ..] => letter.is_ascii_alphabetic(),
+        // Elsewhere, `a:b` is a name like any other.
+        [_, b':', ..] => has_drive(text),
+        _ => false,
+    }
+}
+
+fn has_drive(text: &str) -> bool {
+    prefix(Path::new(text)).is_some()
+}
+
+/// Whether a path names another machine or a device, as `\\server\share` does on Windows.
+pub fn is_on_network(path: &Path) -> bool {
+    prefix(path).is_some_and(|it| !matches!(it, Prefix::Disk(_) | Prefix::VerbatimDisk(_)))
+}
+
+fn prefix(path: &Path) -> Option<Prefix<'_>> {
+    match path.components().next()? {
+        Component::Prefix(prefix) => Some(prefix.kind()),
+        _ => None,
+    }
+}
+
+/// The absolute path with no link in it. On Windows it has `\\?\` in front only if it needs that,
+/// since git and people do not expect it.
+pub fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
+/// A folder and a path below it that has `/` between its parts, as this system writes paths.
+pub fn join(folder: &Path, relative: &str) -> PathBuf {
+    folder.join(relative.replace('/', MAIN_SEPARATOR_STR))
+}
+
+/// A path as text, with `/` between its parts on every system.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR_STR, "/")
+}
+
+/// A path as shown to a person: from `folder` if it lies below it, and else whole.
+pub fn shown_from(folder: &Path, path: &Path) -> String {
+    path.strip_prefix(folder).map_or_else(|_| path.display().to_string(), slashed)
 }
 
 /// Follows symbolic links as far as the path exists, and normalises the rest.
 pub fn resolve(path: &Path) -> PathBuf {
-    if let Ok(real) = path.canonicalize() {
+    if let Ok(real) = canonical(path) {
         return real;
     }
     let mut resolved = PathBuf::new();
@@ -105,7 +177,7 @@ pub fn resolve(path: &Path) -> PathBuf {
             Component::ParentDir => drop(resolved.pop()),
             _ => resolved.push(component),
         }
-        if let Ok(real) = resolved.canonicalize() {
+        if let Ok(real) = canonical(&resolved) {
             resolved = real;
         }
     }
@@ -160,6 +232,26 @@ mod tests {
         for outside in ["../a", "a/../../b", "/etc/passwd"] {
             assert_eq!(RepoPath::new(outside), None);
         }
+    }
+
+    #[test]
+    fn what_would_leave_on_windows_is_refused_everywhere() {
+        let outside = [r"C:\x", "c:/x", r"..\..\x", r"a\..\..\x", r"a/..\..\x", r"\x", "./C:/x"];
+        for text in
+            outside.into_iter().chain([r"\\host\share\x", r"\\?\C:\x", ".. /x", "a/../C:/x"])
+        {
+            assert_eq!(RepoPath::new(text), None, "{text}");
+        }
+        assert_eq!(RepoPath::new("a").unwrap().join(r"C:\x"), None);
+    }
+
+    #[test]
+    fn a_backslash_and_a_colon_mean_what_they_do_on_this_system() {
+        let is_windows = std::env::consts::OS == "windows";
+        let expected = if is_windows { "src/a.py" } else { r"src\a.py" };
+        assert_eq!(RepoPath::new(r"src\a.py").as_deref(), Some(expected));
+        assert_eq!(RepoPath::new("a:b.py").is_none(), is_windows);
+        assert_eq!(RepoPath::new("a/C:").unwrap().on_disk(&std::env::temp_dir()), None);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::git::Git;
 use super::store_dir::STORE_FOLDER;
-use super::{Error, RepoPath, Result};
+use super::{Error, RepoPath, Result, path};
 
 /// The file that `init` leaves, here and in the Python tool.
 pub const INIT_MARKER: &str = "continuity/portability.json";
@@ -21,7 +21,7 @@ pub struct Root {
 
 impl Root {
     pub fn find(start: &Path) -> Result<Self> {
-        let start = start.canonicalize().map_err(|cause| {
+        let start = path::canonical(start).map_err(|cause| {
             Error::not_found(
                 format!("cannot open the repository {}: {cause}", start.display()),
                 "pass --repo a folder that exists",
@@ -33,7 +33,7 @@ impl Root {
                 "pass --repo a folder",
             ));
         }
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let home = std::env::home_dir().and_then(|home| path::canonical(home).ok());
         let candidates =
             || start.ancestors().filter(|folder| !is_or_contains_home(folder, home.as_deref()));
         let nearest = candidates().find_map(|top| Git::at(top, top));
@@ -72,7 +72,7 @@ impl Root {
 
     /// A path as shown to a person: from the root, if it lies below it.
     pub fn shown(&self, path: &Path) -> String {
-        path.strip_prefix(&self.path).unwrap_or(path).display().to_string()
+        path::shown_from(&self.path, path)
     }
 
     pub fn name(&self) -> String {
@@ -84,6 +84,9 @@ impl Root {
     pub fn locate(&self, from: &Path, given: &str) -> Option<RepoPath> {
         let from = if from.starts_with(&self.path) { from } else { &self.path };
         let near = from.join(given);
+        if path::is_on_network(&near) && !path::is_on_network(&self.path) {
+            return None;
+        }
         let rooted = self.path.join(given);
         let inside = |path: &Path| RepoPath::within(&self.path, path);
         match [&near, &rooted].into_iter().find(|path| path.exists()) {

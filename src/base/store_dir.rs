@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::{Error, IoContext, RepoPath, Result, fs};
+use super::{Error, IoContext, RepoPath, Result, file_name, fs, platform};
 
 pub const STORE_FOLDER: &str = ".aictx";
 /// The folder under git's own that holds the journals.
@@ -13,7 +13,7 @@ const PRIVATE: [&str; 2] = ["cache", "local"];
 pub const IGNORE_EVERYTHING: &str = "# Written by aictx, to keep this folder out of git.\n*\n";
 
 pub fn path(root: &Path, relative: &str) -> PathBuf {
-    root.join(STORE_FOLDER).join(relative)
+    super::path::join(&root.join(STORE_FOLDER), relative)
 }
 
 /// The path of something that exists, with no link on the way to it.
@@ -40,6 +40,7 @@ pub fn make_folder(root: &Path, relative: &str) -> Result<PathBuf> {
     let parts = std::iter::once(STORE_FOLDER).chain(relative.split('/').filter(|p| !p.is_empty()));
     for (depth, part) in parts.enumerate() {
         path.push(part);
+        check_usable(&path, part)?;
         match path.symlink_metadata() {
             Ok(found) if found.is_dir() => {}
             Ok(_) => {
@@ -68,7 +69,20 @@ pub fn make_folder(root: &Path, relative: &str) -> Result<PathBuf> {
 /// Makes the folder of a file, and gives the file's path.
 pub fn make_room_for(root: &Path, relative: &str) -> Result<PathBuf> {
     let (folder, name) = relative.rsplit_once('/').unwrap_or(("", relative));
-    Ok(make_folder(root, folder)?.join(name))
+    let path = make_folder(root, folder)?.join(name);
+    check_usable(&path, name).map(|()| path)
+}
+
+/// Refuses a name that this system would take for a device, or for another file.
+fn check_usable(path: &Path, name: &str) -> Result<()> {
+    let problem = match file_name::other_spelling(path, name) {
+        Some(other) => format!("`{name}` differs only in case from `{other}`, which exists"),
+        None if platform::HAS_RESERVED_NAMES && file_name::is_reserved(name) => {
+            format!("`{name}` is the name of a device on Windows")
+        }
+        None => return Ok(()),
+    };
+    Err(Error::invalid(problem, "choose another name"))
 }
 
 /// Writes a `.gitignore` that ignores the whole folder, unless it has one.

@@ -10,7 +10,7 @@ use crate::base::fs::ChecksummedFile;
 use crate::base::git::Git;
 use crate::base::platform::Stamp;
 use crate::base::store_dir::STORE_FOLDER;
-use crate::base::{RepoPath, Result, hash};
+use crate::base::{RepoPath, Result, file_name, hash};
 use crate::map::{Map, Version};
 use crate::workspace::Context;
 
@@ -99,7 +99,16 @@ pub fn paths(context: &Context, map: &Map) -> Result<Vec<RepoPath>> {
             let is_dirty = reported.contains(&file.path);
             dirty.extend(is_dirty.then(|| file.path.clone()));
             // Git may have seen a later version than the map did.
-            if Stamp::read(&root.join(&*file.path)) != entry.map(|entry| entry.stamp) {
+            let stamp = Stamp::read(&root.join(&*file.path));
+            if stamp != entry.map(|entry| entry.stamp) {
+                if entry.is_none() && !is_dirty {
+                    // The disk has it in another case, under which it was taken for a new file.
+                    let folded = file_name::folded(&file.path);
+                    dirty.retain(|other| {
+                        file_name::folded(other) != folded
+                            || Stamp::read(&root.join(&**other)) != stamp
+                    });
+                }
                 is_of_this_map = false;
                 continue;
             }

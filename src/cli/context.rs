@@ -9,7 +9,7 @@ use clap::ArgMatches;
 use super::output::print;
 use crate::base::control::Control;
 use crate::base::root::Root;
-use crate::base::{Result, text};
+use crate::base::{Result, path, text};
 use crate::ops;
 use crate::ops::Access;
 use crate::workspace::{Caller, Context, Workspace};
@@ -29,7 +29,7 @@ pub fn with_context<T>(
     let workspace = Box::leak(Box::new(Workspace::for_command(Root::find(&folder)?)));
     let is_for_person = !matches.get_flag("json");
     let mut caller = Caller {
-        folder: folder.canonicalize().ok(),
+        folder: path::canonical(folder).ok(),
         session: matches.get_one::<String>("session-id").cloned(),
         has_terminal: is_for_person && io::stdin().is_terminal() && io::stdout().is_terminal(),
         control,

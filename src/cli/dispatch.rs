@@ -12,7 +12,7 @@ use super::call::call;
 use super::output::{fail, print, warn_of_settings};
 use super::{arguments, grammar, manual, run_execution};
 use crate::base::root::Root;
-use crate::base::{Error, IoContext, Result, settings, text};
+use crate::base::{Error, IoContext, Result, path, settings, text};
 use crate::ops;
 use crate::setup::{Profile, Shell};
 
@@ -111,7 +111,7 @@ fn retired_parameter_error(words: &[String]) -> Option<Error> {
 /// Puts `--config-file` in the environment, where the settings and our child processes find it.
 fn set_config_file(matches: &ArgMatches) -> Result<()> {
     if let Some(file) = matches.get_one::<PathBuf>("config-file") {
-        let path = file.canonicalize().cannot("read", file)?;
+        let path = path::canonical(file).cannot("read", file)?;
         // SAFETY: no other thread has been started yet.
         unsafe { std::env::set_var(settings::NAMED_FILE, path) };
     }

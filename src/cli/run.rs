@@ -14,7 +14,7 @@ use itertools::Itertools;
 use crate::base::feed::Feed;
 use crate::base::platform::tee::{self, Ended};
 use crate::base::root::Root;
-use crate::base::{Error, Result, Time, limits, platform};
+use crate::base::{Error, Result, Time, limits, path, platform};
 use crate::commands::shell::{self, Step};
 use crate::failures::live::LiveRun;
 use crate::failures::record::RecordedRun;
@@ -41,11 +41,9 @@ pub fn words() -> Arg {
 
 /// The command to start. With `--repo`, it runs in that folder.
 pub fn command(matches: &ArgMatches, words: &[&OsString]) -> std::process::Command {
-    let mut command = std::process::Command::new(words[0]);
+    let folder = matches.get_one::<PathBuf>("repo").map_or(".".as_ref(), PathBuf::as_path);
+    let mut command = platform::command(words[0], folder);
     command.args(&words[1..]);
-    if let Some(folder) = matches.get_one::<PathBuf>("repo") {
-        command.current_dir(folder);
-    }
     command
 }
 
@@ -78,7 +76,7 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
     let open = || {
         let workspace = workspace.as_ref().map_err(Clone::clone)?;
         let caller = Caller {
-            folder: folder.clone().unwrap_or(".".into()).canonicalize().ok(),
+            folder: path::canonical(folder.as_deref().unwrap_or(".".as_ref())).ok(),
             session: matches.get_one::<String>("session-id").cloned(),
             ..Caller::default()
         };

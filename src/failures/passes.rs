@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::coverage::has_passed_whole;
 use crate::base::fs::ChecksummedFile;
 use crate::base::platform::Stamp;
-use crate::base::{RepoPath, Result, Time, hash, platform, redact};
+use crate::base::{Error, RepoPath, Result, Time, hash, platform, redact};
 use crate::changes::Baseline;
 use crate::commands::output::Test;
 use crate::commands::selection::{self, Picks};
@@ -92,7 +92,10 @@ impl PassingRun {
         }
         context.store.save_local(&format!("{WAITING}/{name}"), &saved)?;
         context.store.trim_local(WAITING, Limit::files(MOST_WAITING));
-        platform::start_own_program(&["internal", "pass", &name], &context.root.path)
+        let command = platform::own_command(&["internal", "pass", &name], &context.root.path)?;
+        platform::start_detached(command, platform::Priority::Low)
+            .map(drop)
+            .map_err(Error::internal)
     }
 
     /// Adds the state of the work tree to a run that a hook has left waiting, and returns whether it

@@ -12,11 +12,11 @@ use std::time::Duration;
 
 use super::extensions::Activity;
 use super::project::Project;
-use super::watch::{FolderWatch, QUIET, Wake, Watchers, wait};
+use super::watch::{DiskWatcher, FolderWatch, QUIET, Wake, Watchers, wait};
 use super::{publish, reports};
 use crate::base::git::Git;
-use crate::base::limits;
 use crate::base::store_dir::{JOURNALS, STORE_FOLDER};
+use crate::base::{limits, platform};
 use crate::map::{Map, Refresh};
 use crate::store::Store;
 
@@ -28,12 +28,13 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 
 /// Starts a project's watches and threads.
 pub fn start(project: &Arc<Project>) -> Watchers {
-    let (store, store_wakes) = FolderWatch::new(|path| {
+    let disk = DiskWatcher::new(trees(project));
+    let (store, store_wakes) = disk.listen(|path| {
         let is_in_store = path.iter().any(|part| part == STORE_FOLDER);
         (is_in_store && !path.ends_with("cache")) || path.ends_with(JOURNALS)
     });
     let weak = Arc::downgrade(project);
-    let (files, file_wakes) = FolderWatch::new(move |path| {
+    let (files, file_wakes) = disk.listen(move |path| {
         if path.ends_with(STORE_FOLDER) || path.ends_with("index.lock") {
             return false;
         }
@@ -48,13 +49,23 @@ pub fn start(project: &Arc<Project>) -> Watchers {
     let scanner = files.wake.clone();
     std::thread::spawn(move || follow_store(&weak, &watch, &store_wakes, &scanner));
 
-    let reports = reports::start(project);
+    let reports = reports::start(project, &disk);
     let weak = Arc::downgrade(project);
     let watch = Arc::downgrade(&files);
     let finder = reports.wake.clone();
     let follow = move || follow_files(&weak, &watch, &file_wakes, &finder);
     let _ = std::thread::Builder::new().stack_size(limits::STACK).spawn(follow);
     Watchers { store, files, _reports: reports }
+}
+
+/// The folders to watch whole, where the system can: the root, and git's folder if that is elsewhere.
+fn trees(project: &Project) -> Vec<PathBuf> {
+    let root = &project.workspace.root;
+    if !platform::WATCHES_TREES || root.is_home() {
+        return Vec::new();
+    }
+    let git = root.git.iter().map(|git| git.common.clone());
+    git.filter(|git| !git.starts_with(&root.path)).chain([root.path.clone()]).collect()
 }
 
 /// Tells the editor of each change to the store. `scanner` wakes the files' thread.
@@ -102,10 +113,14 @@ fn follow_store(
         if is_enabled {
             publish::active_task(&project);
         }
-        if is_newly_enabled {
+        let was_missed = woken == Wake::Poll && (records_changed || tasks_changed);
+        if was_missed {
+            watch.renew();
+        }
+        if is_newly_enabled || was_missed {
             let _ = scanner.send(Wake::Changed);
         }
-        let poll = watch.is_polling().then_some(STORE_POLL);
+        let poll = watch.poll_interval(STORE_POLL);
         drop((project, watch));
         woken = wait(wakes, poll)?;
     }
@@ -133,9 +148,12 @@ fn follow_files(
     let mut last_map: Option<Arc<Map>> = None;
     let mut last_head = None;
     loop {
-        wait(wakes, poll)?;
+        let woken = wait(wakes, poll)?;
         let project = project.upgrade()?;
         let watch = watch.upgrade()?;
+        if woken == Wake::Poll {
+            watch.renew();
+        }
         project.workspace.notice_git_init();
         let store = &project.workspace.store;
         if store.is_enabled() && store.check_format().is_ok() {
@@ -158,7 +176,7 @@ fn follow_files(
             if !has_same_head {
                 project.read_recent_commits();
             }
-            poll = watch.is_polling().then_some(FILES_POLL);
+            poll = watch.poll_interval(FILES_POLL);
         }
         crate::base::release_memory();
         publish::status(&project, |status| status.state = Activity::Idle);

@@ -92,9 +92,7 @@ async fn run(
         route(state, parameters, freshness).map_err(convert::error)?;
     let _cancel = CancelOnDrop(caller.control.clone());
     let reply = tokio::task::spawn_blocking(move || {
-        if let Some(watchers) = project.watchers.get() {
-            watchers.catch_up();
-        }
+        project.notice_recent_writes();
         work(&project.workspace.context(caller)?, parameters)
     });
     reply.await.unwrap_or_else(|panic| Err(Error::internal(panic))).map_err(convert::error)

@@ -95,6 +95,13 @@ impl Project {
         open.map(|open| open.uri.clone()).or_else(on_disk)
     }
 
+    /// Makes the next query see every file that has been written so far.
+    pub fn notice_recent_writes(&self) {
+        if self.watchers.get().is_some_and(|watchers| !watchers.catch_up()) {
+            self.workspace.mapper.invalidate();
+        }
+    }
+
     /// The text of the open documents as it is now.
     pub fn buffers(&self) -> Buffers {
         self.documents.iter().map(|open| (open.buffer.path.clone(), open.buffer.clone())).collect()

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use super::project::Project;
-use super::watch::{FolderWatch, Wake};
+use super::watch::{DiskWatcher, FolderWatch, Wake};
 use crate::base::store_dir::STORE_FOLDER;
 use crate::base::{Result, Time, limits};
 use crate::failures::reports::{Reports, may_be_report};
@@ -20,8 +20,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_secs(3);
 
 /// The thread ends when the watch is dropped.
-pub fn start(project: &Arc<Project>) -> Arc<FolderWatch> {
-    let (watch, wakes) = FolderWatch::new(|path| {
+pub fn start(project: &Arc<Project>, disk: &Arc<DiskWatcher>) -> Arc<FolderWatch> {
+    let (watch, wakes) = disk.listen(|path| {
         let is_own = path.ends_with(STORE_FOLDER) || path.ends_with(".git");
         // A setting may name a report in JSON.
         !is_own
@@ -59,7 +59,7 @@ fn follow(
             Ok(()) => since = since.max(Time(now.0 - 2 * LONGEST_WAIT.as_millis() as i64)),
             Err(error) => tracing::warn!("{error}"),
         }
-        poll = if watch.is_polling() { POLL } else { Duration::MAX };
+        poll = watch.poll_interval(POLL).unwrap_or(Duration::MAX);
     }
 }
 

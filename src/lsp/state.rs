@@ -13,7 +13,7 @@ use super::terminals::Terminals;
 use super::{background, convert};
 use crate::base::root::Root;
 use crate::base::store_dir::STORE_FOLDER;
-use crate::base::{Error, RepoPath, Result, locked};
+use crate::base::{Error, RepoPath, Result, locked, path};
 use crate::map::Buffer;
 
 /// All that the server knows between messages.
@@ -135,7 +135,7 @@ impl State {
             let project = self
                 .find_project(&root.path)
                 .unwrap_or_else(|| Arc::new(Project::new(root, self.editor.clone())));
-            return Ok((project, folder.canonicalize().ok()));
+            return Ok((project, path::canonical(&folder).ok()));
         }
         let project = path
             .and_then(|path| self.find_root(path))

@@ -32,9 +32,7 @@ fn find_in(
     if !project.workspace.store.is_enabled() {
         return Ok(Vec::new());
     }
-    if let Some(watchers) = project.watchers.get() {
-        watchers.catch_up();
-    }
+    project.notice_recent_writes();
     let caller = Caller { buffers, freshness: Freshness::Watched, ..Caller::default() };
     let context = project.workspace.context(caller)?;
     let mut matches = symbols::named(&context.code, query, MOST_SYMBOLS)?;

@@ -10,7 +10,7 @@ use super::search::{Hit, Together};
 use super::{Buffers, FileEntry, Map, Mapper, Outline, Refresh, Role, Source, search};
 use crate::base::control::Control;
 use crate::base::platform::Stamp;
-use crate::base::{RepoPath, Result, Time, fs, hash, locked};
+use crate::base::{RepoPath, Result, Time, file_name, fs, hash, locked};
 
 /// How current a request needs the map to be.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -129,7 +129,10 @@ impl<'a> Code<'a> {
         self.buffers.contains_key(path)
             || match self.map_without_scan().filter(|_| self.is_instant()) {
                 Some(map) => map.file(path).is_some(),
-                None => Stamp::read(&self.mapper.root.path.join(&**path)).is_some(),
+                None => {
+                    let file = self.mapper.root.path.join(&**path);
+                    Stamp::read(&file).is_some() && file_name::other_spelling(&file, path).is_none()
+                }
             }
     }
 

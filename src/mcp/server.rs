@@ -15,7 +15,7 @@ use super::resources::{Address, Content};
 use super::{catalog, input, resources, roots, tool};
 use crate::base::control::Control;
 use crate::base::root::Root;
-use crate::base::{Error, Result, limits, locked, text};
+use crate::base::{Error, Result, limits, locked, path, text};
 use crate::ops::parameters::take_text;
 use crate::ops::{self, Reply};
 use crate::setup::Profile;
@@ -109,7 +109,7 @@ impl Server {
                 None => server.worktree_of_caller(default_folder, name)?,
             };
             caller.session = take_text(&mut arguments, "session_id")?.or(server.session.clone());
-            caller.folder = folder.canonicalize().ok();
+            caller.folder = path::canonical(&folder).ok();
             let workspace = server.workspace(Root::find(&folder)?);
             let context = ops::context(&workspace, caller, name)?;
             work(&context, arguments)

@@ -195,7 +195,7 @@ impl Recipe {
             return context.store.remove(&file);
         }
         let path = store_dir::path(home(context.root)?, &file);
-        std::fs::remove_file(&path).cannot("remove", &path)
+        fs::remove(&path).cannot("remove", &path)
     }
 
     /// The built-in recipes take their arguments loosely. The last one of a review is its target, and

@@ -99,9 +99,10 @@ fn run_for_version(program: &Path) -> Result<Version, String> {
     };
     let mut output = String::new();
     let on_line = |line: &str| output = text::line(&format!("{output} {line}"), MOST_QUOTED);
+    let mut command = Command::new(program);
+    command.arg("--version");
     let (end, errors) =
-        limited::run(Command::new(program).arg("--version"), String::new(), &limits, on_line)
-            .map_err(|error| error.message)?;
+        limited::run(command, String::new(), &limits, on_line).map_err(|error| error.message)?;
     match end {
         End::Exited(0) => parse_version(&output).ok_or(format!("to --version it says `{output}`")),
         End::Exited(code) => {

@@ -121,7 +121,9 @@ impl Store {
                 None => Storage::Temporary,
             };
             let cache = Cache::refresh(held.take(), storage, &sources)?;
-            query(held.insert(cache))
+            let answer = query(&cache);
+            *held = Some(cache).filter(Cache::may_stay_open);
+            answer
         };
         // A cache that fails, on a full disk for instance, must not keep the logs from being read.
         attempt(files.as_ref()).or_else(|error| {

@@ -267,7 +267,7 @@ impl StoreLocation {
     pub fn show_to_git(&self) -> Result<()> {
         let gitignore = self.path(".gitignore");
         if self.is_hidden_from_git() {
-            std::fs::remove_file(&gitignore).cannot("remove", &gitignore)?;
+            fs::remove(&gitignore).cannot("remove", &gitignore)?;
         }
         Ok(())
     }

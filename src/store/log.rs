@@ -41,10 +41,17 @@ fn append_then(path: &Path, lines: &str, finish: fn(&File) -> io::Result<()>) ->
         let written = file.write_all([separator, lines].concat().as_bytes());
         if let Err(cause) = written.and_then(|()| finish(&file)) {
             // A full disk takes part of a write. None of it was acknowledged, so none should stay.
-            let _ = file.set_len(before.size);
+            // Windows shortens no file that is open for appending.
+            let again = platform::open_regular(OpenOptions::new().write(true), path);
+            let _ = again.and_then(|file| file.set_len(before.size));
             return Err(cause);
         }
-        io::Result::Ok(Appended { before, after: Stamp::from_file(&file)? })
+        let open = Stamp::from_file(&file)?;
+        drop(file);
+        // Windows may set a file's times only when it is closed.
+        let closed =
+            Stamp::read(path).filter(|it| it.identity_and_size() == open.identity_and_size());
+        io::Result::Ok(Appended { before, after: closed.unwrap_or(open) })
     };
     write().cannot("write", path)
 }

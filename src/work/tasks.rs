@@ -1,7 +1,7 @@
 //! The tasks of `aictx task`: starting, changing and closing them, and which one is active here.
 
 use crate::base::git::object_id;
-use crate::base::{Error, RepoPath, Result, hash, redact, words};
+use crate::base::{Error, RepoPath, Result, file_name, hash, redact, words};
 use crate::store::goal_key;
 use crate::store::task::{
     Change, EventKind, Field, GitContext, Patch, Revision, SLUG_BYTES, Task, TaskStatus, is_id,
@@ -117,7 +117,9 @@ fn id_for(goal: &str, goal_of_task: impl Fn(&str) -> Option<String>) -> String {
     let is_free = goal_of_task(&plain).is_none_or(|other| goal_key(&other) == goal_key(goal));
     // A slug keeps only ASCII, so it does not tell other goals apart.
     let loses_letters = goal.contains(|c: char| c.is_alphanumeric() && !c.is_ascii());
-    if is_free && !plain.is_empty() && !loses_letters {
+    // Git on Windows could not check out a store with such a file in it.
+    let is_reserved = file_name::is_reserved(&plain) && goal_of_task(&plain).is_none();
+    if is_free && !plain.is_empty() && !loses_letters && !is_reserved {
         return plain;
     }
     let stem = if plain.is_empty() {

@@ -9,7 +9,7 @@ use crate::base::{Error, ErrorKind, IoContext, Result, platform};
 /// A lock held by the operating system until this is dropped or the process ends. The lock file
 /// stays in place, because removing it would race with the next holder.
 pub struct Lock {
-    file: File,
+    _file: File,
 }
 
 impl Lock {
@@ -22,19 +22,16 @@ impl Lock {
         file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// The lock lasts until every copy of this file is closed, so a child can inherit it.
-    pub fn into_file(self) -> File {
-        self.file
-    }
-
     /// Waits up to `timeout` for the lock.
     pub fn take(path: &Path, timeout: Duration) -> Result<Self> {
-        let file = platform::open_regular(OpenOptions::new().create(true).append(true), path)
-            .cannot("write", path)?;
+        // Windows locks no file that is open only for appending.
+        let file =
+            platform::open_regular(OpenOptions::new().create(true).read(true).append(true), path)
+                .cannot("write", path)?;
         let start = Instant::now();
         loop {
             match file.try_lock() {
-                Ok(()) => return Ok(Self { file }),
+                Ok(()) => return Ok(Self { _file: file }),
                 Err(TryLockError::Error(cause)) => return Err(Error::io("lock", path, &cause)),
                 Err(TryLockError::WouldBlock) if start.elapsed() < timeout => {
                     let pause = (start.elapsed() / 8).min(Duration::from_millis(10));

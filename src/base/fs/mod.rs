@@ -13,4 +13,6 @@ mod replace;
 pub use self::checksummed::ChecksummedFile;
 pub use self::lock::Lock;
 pub use self::read::{age, read, read_end, read_if_present, read_lines, read_text, read_whole};
-pub use self::replace::{TEMPORARY_PREFIX, folder_of, replace, replace_derived, sync_folder};
+pub use self::replace::{
+    TEMPORARY_PREFIX, folder_of, remove, replace, replace_derived, sync_folder,
+};

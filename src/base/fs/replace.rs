@@ -1,4 +1,4 @@
-//! Replacing a file atomically, by writing a temporary file and renaming it.
+//! Replacing a file atomically, by writing a temporary file and renaming it, and removing one.
 
 use std::fs::File;
 use std::io;
@@ -27,17 +27,32 @@ pub(super) fn write_and_rename(
     fill: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> Result<()> {
     let write = || {
+        // A file that `tempfile` opens itself is private, and on Windows is marked as temporary.
         let mut temporary = tempfile::Builder::new()
             .prefix(TEMPORARY_PREFIX)
-            .permissions(platform::default_permissions())
-            .tempfile_in(folder_of(path))?;
+            .make_in(folder_of(path), |name| File::create_new(name))?;
         if let Some(old) = path.symlink_metadata().ok().filter(|old| old.is_file()) {
             temporary.as_file().set_permissions(old.permissions())?;
         }
         fill(temporary.as_file_mut())?;
-        temporary.persist(path).map(drop).map_err(|failure| failure.error)
+        let mut closed = temporary.into_temp_path();
+        platform::retry_while_in_use(|| std::fs::rename(&closed, path))?;
+        closed.disable_cleanup(true);
+        io::Result::Ok(())
     };
     write().cannot("write", path)
+}
+
+/// Removes a file, a link, or a folder with all that it holds.
+pub fn remove(path: &Path) -> io::Result<()> {
+    platform::retry_while_in_use(|| match path.symlink_metadata()? {
+        found if found.is_dir() => std::fs::remove_dir_all(path),
+        // On Windows a link to a folder is removed as a folder is.
+        found if found.is_symlink() => {
+            std::fs::remove_dir(path).or_else(|_| std::fs::remove_file(path))
+        }
+        _ => std::fs::remove_file(path),
+    })
 }
 
 /// Removes the temporary files of writers that were killed. No write takes a minute, so none in
@@ -54,7 +69,7 @@ fn remove_abandoned_temporaries(folder: &Path) {
 
 /// Makes the creation of a file in this folder survive a loss of power.
 pub fn sync_folder(folder: &Path) -> Result<()> {
-    File::open(folder).and_then(|folder| folder.sync_all()).cannot("sync", folder)
+    platform::sync_folder(folder).cannot("sync", folder)
 }
 
 pub fn folder_of(path: &Path) -> &Path {

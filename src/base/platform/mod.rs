@@ -1,32 +1,44 @@
-//! Everything that differs between operating systems. Only Unix is implemented, and a port to
-//! another system should change only this folder.
+//! Everything that differs between operating systems. The files here are shared. `unix/` and
+//! `windows/` hold the system calls, and offer the same names.
 //!
 //! - `stamp` tells whether a file has changed. Start there: every cache depends on it.
-//! - `files` opens a file without following a link.
-//! - `keyboard` gives a full-screen program under `tee` its keys.
-//! - `process` has signals, exit codes and process ids.
 //! - `process_tree` ends a program and everything that it started.
-//! - `programs` finds a program on `PATH`, and opens the browser.
+//! - `programs` finds and starts a program, and opens the browser.
 //! - `random` makes access tokens.
+//! - `shim` reads the batch files that stand for npm's programs on Windows.
 //! - `tee` runs a program on our terminal while keeping a copy of its output.
-//! - `threads` measures processor time, and stops a thread that is stuck.
 
-mod files;
-mod keyboard;
-mod process;
 pub mod process_tree;
 mod programs;
 mod random;
+mod shim;
 mod stamp;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
 pub mod tee;
-pub mod threads;
 
-pub use self::files::{
-    SQLITE_WITHOUT_LOCKS, default_permissions, is_standard_input, link_folder, open_regular,
+pub use self::programs::{
+    Priority, command, command_without_shim, find_program, open_browser, own_command, own_program,
 };
-pub use self::process::{
-    become_program, exit_code, isolate, kill_isolated, process_exists, set_on_interrupt,
-};
-pub use self::programs::{find_program, open_browser, own_program, start_own_program};
 pub use self::random::secret;
-pub use self::stamp::{Node, Stamp, node_in};
+pub use self::stamp::{Node, Stamp};
+pub use self::system::files::{
+    SQLITE_WITHOUT_LOCKS, link_folder, open_regular, retry_while_in_use, sync_folder,
+};
+pub use self::system::process::{
+    become_program, exit_code, isolate, kill_isolated, process_exists, set_on_interrupt,
+    shell_command, start_detached,
+};
+pub use self::system::stat::OpenFolder;
+pub use self::system::threads;
+
+/// Whether the usual file system takes two spellings for one name, if they differ only in case or
+/// in Unicode form.
+pub const MAY_IGNORE_CASE: bool = cfg!(any(windows, target_os = "macos"));
+/// Whether some names, such as `con`, stand for devices in every folder.
+pub const HAS_RESERVED_NAMES: bool = cfg!(windows);
+/// Whether a file that one process has open can be deleted by another.
+pub const CAN_DELETE_OPEN_FILES: bool = cfg!(unix);
+/// Whether the system watches a whole tree at once. Its events then come late, and some never.
+pub const WATCHES_TREES: bool = cfg!(any(windows, target_os = "macos"));

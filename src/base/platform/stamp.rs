@@ -5,9 +5,9 @@ use std::io;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use rustix::fs::{AtFlags, FileType};
 use serde::{Deserialize, Serialize};
 
+use super::system::stat;
 use crate::base::{Time, hash};
 
 /// A file's size, identity and time of last change. Equal stamps mean equal content, because no
@@ -25,14 +25,18 @@ pub struct Stamp {
 pub enum Node {
     File(Stamp),
     Folder(Stamp),
-    /// A symbolic link, pipe, socket or device.
+    /// A symbolic link, junction, pipe, socket or device.
     Other,
 }
 
 impl Stamp {
+    pub(super) fn new(size: u64, inode: u64, changed_ns: i64) -> Self {
+        Self { size, inode, changed_ns }
+    }
+
     /// The stamp of a regular file. A symbolic link is not followed.
     pub fn read(path: &Path) -> Option<Self> {
-        match node(&rustix::fs::lstat(path).ok()?) {
+        match stat::of_path(path)? {
             Node::File(stamp) => Some(stamp),
             _ => None,
         }
@@ -40,14 +44,14 @@ impl Stamp {
 
     /// The same for a file or a folder. A folder's changes when an entry is added or removed.
     pub fn read_any(path: &Path) -> Option<Self> {
-        match node(&rustix::fs::lstat(path).ok()?) {
+        match stat::of_path(path)? {
             Node::File(stamp) | Node::Folder(stamp) => Some(stamp),
             Node::Other => None,
         }
     }
 
     pub fn from_file(file: &File) -> io::Result<Self> {
-        Ok(Self::from_stat(&rustix::fs::fstat(file)?))
+        stat::of_file(file)
     }
 
     /// A number for the file itself, which survives a rename and differs for a copy.
@@ -60,8 +64,8 @@ impl Stamp {
         hash::mix(self.inode, self.size)
     }
 
-    /// When the file or its metadata last changed. Unlike a modification time, no program can set
-    /// it.
+    /// When the file or its metadata last changed. Unlike a modification time, it is not kept
+    /// by a program that unpacks or restores a file.
     pub fn changed(self) -> Time {
         Time(self.changed_ns / 1_000_000)
     }
@@ -71,30 +75,9 @@ impl Stamp {
     /// the default one and is read again next time.
     pub fn settled(self) -> Self {
         let whole_seconds = self.changed_ns % 1_000_000_000 == 0;
-        let tick_ns: i64 = if whole_seconds { 2_000_000_000 } else { 12_000_000 };
+        let tick_ns: i64 = if whole_seconds { 2_000_000_000 } else { stat::TICK_NS };
         let now =
             SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i64;
         if (now - self.changed_ns).abs() < tick_ns { Self::default() } else { self }
     }
-
-    // The width of these fields differs between systems.
-    #[allow(clippy::unnecessary_cast)]
-    fn from_stat(stat: &rustix::fs::Stat) -> Self {
-        let changed_ns = stat.st_ctime as i64 * 1_000_000_000 + stat.st_ctime_nsec as i64;
-        Self { size: stat.st_size as u64, inode: stat.st_ino as u64, changed_ns }
-    }
-}
-
-fn node(stat: &rustix::fs::Stat) -> Node {
-    match FileType::from_raw_mode(stat.st_mode) {
-        FileType::RegularFile => Node::File(Stamp::from_stat(stat)),
-        FileType::Directory => Node::Folder(Stamp::from_stat(stat)),
-        _ => Node::Other,
-    }
-}
-
-/// Looks up a path relative to an open folder, which spares the kernel the walk from `/`.
-pub fn node_in(folder: &File, path: &str) -> Option<Node> {
-    let path = if path.is_empty() { "." } else { path };
-    rustix::fs::statat(folder, path, AtFlags::SYMLINK_NOFOLLOW).ok().map(|stat| node(&stat))
 }

@@ -24,7 +24,7 @@ pub fn contain() {
 /// Kills the contained helpers that still run, and lets no more start.
 pub fn end_all() {
     if let Some(helpers) = locked(&CONTAINED).as_mut() {
-        helpers.process_ids.drain(..).for_each(platform::kill_isolated);
+        platform::kill_isolated(&std::mem::take(&mut helpers.process_ids));
         helpers.have_been_ended = true;
     }
 }

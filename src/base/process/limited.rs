@@ -8,7 +8,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use crate::base::capture::Capture;
-use crate::base::platform::process_tree;
+use crate::base::platform::process_tree::{self, Group};
 use crate::base::{Error, Result, limits, platform};
 
 const POLL: Duration = Duration::from_millis(25);
@@ -51,23 +51,22 @@ impl RunLimits<'_> {
 /// Runs a program, and passes each line of its standard output to `on_line`. Returns how it ended,
 /// and its standard error.
 pub fn run(
-    command: &mut Command,
+    mut command: Command,
     input: String,
     run_limits: &RunLimits,
     mut on_line: impl FnMut(&str),
 ) -> Result<(End, String)> {
-    platform::isolate(command).env(process_tree::MARK, run_limits.mark);
-    let spawned =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = spawned.map_err(|cause| cannot_start(command, &cause))?;
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = start(command, run_limits, false)?;
+    let (stdin, stdout, stderr) = child.take_pipes();
     let (sender, lines) = mpsc::sync_channel(64);
-    if let Some(mut stdin) = child.stdin.take() {
+    if let Some(mut stdin) = stdin {
         std::thread::spawn(move || stdin.write_all(input.as_bytes()));
     }
-    if let Some(stdout) = child.stdout.take() {
+    if let Some(stdout) = stdout {
         send_lines(stdout, Line::Output, sender.clone());
     }
-    if let Some(stderr) = child.stderr.take() {
+    if let Some(stderr) = stderr {
         send_lines(stderr, Line::Error, sender.clone());
     }
     drop(sender);
@@ -83,14 +82,14 @@ pub fn run(
             Err(mpsc::RecvTimeoutError::Disconnected) => std::thread::sleep(POLL / 5),
             Err(mpsc::RecvTimeoutError::Timeout) => {}
         }
-        if process_tree::has_ended(child.id()) {
+        if child.has_ended() {
             break None;
         }
         if let Some(end) = run_limits.stop_reason() {
             break Some(end);
         }
     };
-    process_tree::end(Some(child.id()), run_limits.mark);
+    process_tree::end(Some(&mut child), run_limits.mark);
     let drained = Instant::now() + DRAIN;
     std::iter::from_fn(|| lines.recv_timeout(drained.checked_duration_since(Instant::now())?).ok())
         .collect::<Vec<_>>()
@@ -100,25 +99,35 @@ pub fn run(
 }
 
 /// Runs a program on our terminal.
-pub fn run_attached(command: &mut Command, run_limits: &RunLimits) -> Result<End> {
-    let child = command
-        .env(process_tree::MARK, run_limits.mark)
-        .spawn()
-        .map_err(|cause| cannot_start(command, &cause))?;
+pub fn run_attached(command: Command, run_limits: &RunLimits) -> Result<End> {
+    let mut child = start(command, run_limits, true)?;
     let mut stop_reason = None;
-    while stop_reason.is_none() && !process_tree::has_ended(child.id()) {
+    while stop_reason.is_none() && !child.has_ended() {
         std::thread::sleep(4 * POLL);
         stop_reason = run_limits.stop_reason();
     }
     if stop_reason.is_some() {
-        process_tree::end(Some(child.id()), run_limits.mark);
+        process_tree::end(Some(&mut child), run_limits.mark);
     }
     finish(child, stop_reason)
 }
 
-fn finish(mut child: std::process::Child, stop_reason: Option<End>) -> Result<End> {
-    let _ = child.kill();
-    let status = child.wait().map_err(Error::internal)?;
+fn start(mut command: Command, run_limits: &RunLimits, is_attached: bool) -> Result<Group> {
+    let program = command.get_program().to_owned();
+    command.env(process_tree::MARK, run_limits.mark);
+    Group::spawn(command, is_attached).map_err(|cause| {
+        let hint = match cause.kind() {
+            io::ErrorKind::InvalidInput => {
+                "a batch file takes no line break; name the program that it starts"
+            }
+            _ => "install it, or put it on PATH",
+        };
+        Error::not_found(format!("cannot run {}: {cause}", program.display()), hint)
+    })
+}
+
+fn finish(child: Group, stop_reason: Option<End>) -> Result<End> {
+    let status = child.finish().map_err(Error::internal)?;
     Ok(stop_reason.unwrap_or(End::Exited(platform::exit_code(status))))
 }
 
@@ -139,11 +148,4 @@ fn send_lines(
             && sender.send(tag(std::mem::take(&mut line))).is_ok()
         {}
     });
-}
-
-fn cannot_start(command: &Command, cause: &io::Error) -> Error {
-    Error::not_found(
-        format!("cannot run {}: {cause}", command.get_program().display()),
-        "install it, or put it on PATH",
-    )
 }

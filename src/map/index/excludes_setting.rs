@@ -1,20 +1,21 @@
-//! Git's `core.excludesFile`. Asking git takes a tenth of a query's time, so its answer is kept
-//! while its files of settings stay as they are.
+//! Git's `core.excludesFile` and `core.ignoreCase`. Asking git takes a tenth of a query's time, so its
+//! answer is kept while its files of settings stay as they are.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::base::git::Git;
-use crate::base::hash;
 use crate::base::platform::Stamp;
 use crate::base::root::Root;
+use crate::base::{hash, path};
 
 /// Git's answer, and what it depends on.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ExcludesSetting {
     path: Option<String>,
+    pub ignores_case: bool,
     /// Each file that holds settings or may come to.
     sources: Vec<(String, Option<Stamp>)>,
     /// The hash of the variables that choose those files.
@@ -57,10 +58,17 @@ impl ExcludesSetting {
         files.push("/etc/gitconfig".into());
         let mut is_set = false;
         let mut has_includes = false;
+        let mut ignores_case = false;
         for (origin, setting) in listing.split('\0').tuples() {
             files.extend(origin.strip_prefix("file:").map(|path| git.top.join(path)));
             is_set |= setting.starts_with("core.excludesfile\n");
             has_includes |= setting.starts_with("include");
+            if let Some(value) = setting.strip_prefix("core.ignorecase") {
+                // A key with no value is true.
+                ignores_case = ["", "\ntrue", "\nyes", "\non", "\n1"]
+                    .iter()
+                    .any(|it| it.eq_ignore_ascii_case(value));
+            }
         }
         let files = files.iter().map(|path| path.to_string_lossy().into_owned()).unique();
         Self {
@@ -68,6 +76,7 @@ impl ExcludesSetting {
             path: is_set.then(|| named_file(git)).flatten(),
             environment: environment(),
             has_includes,
+            ignores_case,
         }
     }
 }
@@ -78,7 +87,7 @@ fn named_file(git: &Git) -> Option<String> {
 
 /// A file of settings is often a link.
 fn stamp(path: &str) -> Option<Stamp> {
-    Stamp::read(&Path::new(path).canonicalize().ok()?)
+    Stamp::read(&path::canonical(path).ok()?)
 }
 
 fn environment() -> u64 {

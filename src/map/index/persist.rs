@@ -40,7 +40,7 @@ struct State<'a> {
 }
 
 impl ChecksummedFile for State<'_> {
-    const LAYOUT: u64 = language::cache_layout(10);
+    const LAYOUT: u64 = language::cache_layout(11);
 }
 
 impl Cache {

@@ -3,8 +3,6 @@
 //! Every known file and folder is looked up once, in parallel. A folder is listed only if its own
 //! stamp or its ignore rules changed.
 
-use std::fs::File;
-
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -12,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::excludes_setting::ExcludesSetting;
 use super::ignores;
 use super::ignores::{RULES_FILE, Rules, RulesFile};
-use crate::base::platform::{Node, Stamp};
+use crate::base::platform::{Node, OpenFolder, Stamp};
 use crate::base::root::Root;
 use crate::base::store_dir::STORE_FOLDER;
-use crate::base::{IoContext, RepoPath, Result, limits, platform};
+use crate::base::{IoContext, RepoPath, Result, file_name, limits};
 
 /// Never part of a project, whatever the ignore rules say, except for files that git tracks.
 const SKIPPED_NAMES: &[&str] =
@@ -62,7 +60,7 @@ struct Children {
 
 struct Scan<'a> {
     root: &'a Root,
-    handle: File,
+    handle: OpenFolder,
     known: FxHashMap<&'a str, (&'a Folder, Children)>,
 }
 
@@ -116,10 +114,9 @@ fn are_same<'a>(
     let shared = first.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).count();
     let folder =
         &first[..memchr::memrchr(b'/', &first.as_bytes()[..shared]).map_or(0, |at| at + 1)];
-    // The slash at its end keeps a pipe that has taken the folder's place from being opened.
-    let Ok(handle) = File::open(root.path.join(folder)) else { return false };
+    let Ok(handle) = OpenFolder::open(&root.path.join(folder)) else { return false };
     nodes.into_iter().all(|(path, node)| {
-        path.strip_prefix(folder).and_then(|rest| platform::node_in(&handle, rest)) == Some(node)
+        path.strip_prefix(folder).and_then(|rest| handle.node(rest)) == Some(node)
     })
 }
 
@@ -137,14 +134,16 @@ pub fn scan<'a>(
     for Folder { path, .. } in old.folders.iter().filter(|folder| !folder.path.is_empty()) {
         known.entry(path.folder()).and_modify(|(_, children)| children.folders.push(path.clone()));
     }
-    let handle = File::open(&root.path).cannot("read", &root.path)?;
+    let handle = OpenFolder::open(&root.path).cannot("read", &root.path)?;
     let scan = Scan { root, handle, known };
 
     let excludes = old.excludes.refreshed(root);
     let outer = ignores::outer_files(root, &excludes);
     let outer_rules: Vec<_> = outer.iter().map(|file| Stamp::read(&file.path)).collect();
-    let relist = outer_rules != old.outer_rules;
-    let mut listing = scan.visit(&RepoPath::default(), &Rules::new(None, outer), relist);
+    let relist =
+        outer_rules != old.outer_rules || excludes.ignores_case != old.excludes.ignores_case;
+    let mut listing =
+        scan.visit(&RepoPath::default(), &Rules::outermost(outer, excludes.ignores_case), relist);
     listing.files.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
     listing.layout.excludes = excludes;
     listing.layout.outer_rules = outer_rules;
@@ -154,7 +153,7 @@ pub fn scan<'a>(
 
 impl Scan<'_> {
     fn visit(&self, path: &RepoPath, outer: &Rules, relist: bool) -> Listing {
-        let Some(Node::Folder(stamp)) = platform::node_in(&self.handle, path) else {
+        let Some(Node::Folder(stamp)) = self.handle.node(path) else {
             return Listing::default();
         };
         let known = self.known.get(&**path);
@@ -166,7 +165,7 @@ impl Scan<'_> {
         let relist = relist || known.is_some_and(|(folder, _)| folder.rules != rules);
         let own_rules = rules.map(|_| {
             let folder = self.root.path.join(&**path);
-            Rules::new(Some(outer), vec![RulesFile { path: folder.join(RULES_FILE), folder }])
+            outer.with(RulesFile { path: folder.join(RULES_FILE), folder })
         });
         let in_force = own_rules.as_ref().unwrap_or(outer);
         let folder =
@@ -196,22 +195,29 @@ impl Scan<'_> {
     }
 
     fn file(&self, path: &RepoPath) -> Option<(RepoPath, Stamp)> {
-        match platform::node_in(&self.handle, path)? {
+        match self.handle.node(path)? {
             Node::File(stamp) => Some((path.clone(), stamp)),
             _ => None,
         }
     }
 
-    /// Passes over symbolic links, names that are not UTF-8, folders that lie too deep, and whatever cannot be read.
+    /// Passes over symbolic links, names that are not UTF-8 or that Windows would read as a path
+    /// outside, folders that lie too deep, and whatever cannot be read.
     fn list(&self, path: &RepoPath, rules: &Rules) -> Children {
         let mut children = Children::default();
-        for entry in self.root.path.join(&**path).read_dir().into_iter().flatten().flatten() {
+        let folder = self.root.path.join(&**path);
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name();
             let (Some(name), Ok(kind)) = (name.to_str(), entry.file_type()) else { continue };
             if !path.is_empty() && FOREIGN_MARKERS.contains(&name) {
                 return Children::default();
             }
-            if SKIPPED_NAMES.contains(&name) || rules.ignore(&entry.path(), kind.is_dir()) {
+            let name = &*file_name::composed(&folder, name);
+            let is_outside = || RepoPath::new(&format!("{}/x", path.child(name))).is_none();
+            if SKIPPED_NAMES.contains(&name)
+                || (name.contains(['\\', ':', ' ']) && is_outside())
+                || rules.ignore(&folder.join(name), kind.is_dir())
+            {
                 continue;
             }
             if kind.is_dir() && path.split('/').count() < limits::FOLDER_DEPTH {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::job::Status;
 use super::results::GateStatus;
-use crate::base::{redact, text};
+use crate::base::{path, redact, text};
 use crate::runner::provider::ProviderEvent;
 
 /// How much of one message or command an event keeps.
@@ -66,8 +66,7 @@ impl JobEvent<'_> {
                 Self::Command { command: shortened(command), exit_code: *exit_code }
             }
             ProviderEvent::Edit { path } => {
-                let path = Path::new(path);
-                Self::Edit { path: path.strip_prefix(folder).unwrap_or(path).display().to_string() }
+                Self::Edit { path: path::shown_from(folder, path.as_ref()) }
             }
         }
     }

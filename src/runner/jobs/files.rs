@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `ID/job.json` | the job's state |
 //! | `ID/events.jsonl` | its events |
+//! | `ID/start.lock` | held by whoever submits it, until its supervisor runs |
 //! | `ID/lock` | held by its supervisor |
 //! | `ID/cancel` | asks the supervisor to stop |
 //! | `N.slot` | held by a running job, which limits how many run at once |
@@ -20,7 +21,7 @@ use super::event::JobEvent;
 use super::job::Job;
 use crate::base::fs::Lock;
 use crate::base::root::Root;
-use crate::base::{Error, ErrorKind, Result, platform, store_dir};
+use crate::base::{Error, ErrorKind, Result, path, store_dir};
 use crate::runner::event_log::{LoggedEvent, Timestamped};
 use crate::store::{JOBS, Store};
 use crate::workspace::Context;
@@ -29,6 +30,7 @@ const FOLDER: &str = JOBS;
 const STATE: &str = "job.json";
 const EVENTS: &str = "events.jsonl";
 const LOCK: &str = "lock";
+const START_LOCK: &str = "start.lock";
 const CANCEL: &str = "cancel";
 const WORKTREE: &str = "tree";
 const WORKTREES: &str = "aictx/jobs";
@@ -77,16 +79,17 @@ impl<'a> JobFiles<'a> {
     /// `stated` is what the job's state says, which counts if it has the form of this job's path. The
     /// user's folder for state may be another by now.
     pub fn worktree_path(&self, stated: Option<&Path>) -> PathBuf {
-        let ending = Path::new(WORKTREES).join(self.id).join(WORKTREE);
+        let ending = path::join("".as_ref(), &format!("{WORKTREES}/{}/{WORKTREE}", self.id));
         if self.path("").starts_with(store_dir::path(&self.root.path, FOLDER)) {
             return self.path(WORKTREE);
         }
         if let Some(stated) = stated.filter(|path| path.is_absolute() && path.ends_with(&ending)) {
             return stated.to_owned();
         }
-        let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from);
-        let in_home = || Some(self.root.home.as_ref()?.join(".local/state"));
-        let state = state.filter(|path| path.is_absolute()).or_else(in_home);
+        let mut named = ["XDG_STATE_HOME", "LOCALAPPDATA"].into_iter().filter_map(std::env::var_os);
+        let in_home = || Some(path::join(self.root.home.as_ref()?, ".local/state"));
+        let state =
+            named.find(|path| Path::new(path).is_absolute()).map(PathBuf::from).or_else(in_home);
         state.unwrap_or_else(std::env::temp_dir).join(ending)
     }
 
@@ -108,25 +111,32 @@ impl<'a> JobFiles<'a> {
         self.store.add_rows(&self.relative(EVENTS), vec![Timestamped::now(event)])
     }
 
-    /// Creates the job's folder, and takes the lock that its supervisor will hold.
-    pub fn create_and_lock(&self) -> Result<Lock> {
-        let path = self.store.create_parents(&self.relative(LOCK))?;
+    /// Creates the job's folder, and takes the lock that stands for its supervisor until that runs.
+    pub fn create_and_lock_start(&self) -> Result<Lock> {
+        let path = self.store.create_parents(&self.relative(START_LOCK))?;
         Lock::take(&path, Lock::TIMEOUT)
     }
 
-    pub fn is_locked(&self) -> bool {
+    /// `None` if the job has a supervisor already. Those who only look hold the lock for a moment.
+    pub fn lock_as_supervisor(&self) -> Option<Lock> {
+        (!self.has_supervisor()).then(|| Lock::take(&self.path(LOCK), Lock::TIMEOUT).ok())?
+    }
+
+    pub fn has_supervisor(&self) -> bool {
         Lock::is_held(&self.path(LOCK))
     }
 
-    /// Whether this process was given the lock as its standard input, as a supervisor is.
-    pub fn is_lock_inherited(&self) -> bool {
-        platform::is_standard_input(&self.path(LOCK))
+    /// Whether a process answers for the job. The locks are looked at in the order in which they pass.
+    pub fn is_locked(&self) -> bool {
+        Lock::is_held(&self.path(START_LOCK)) || self.has_supervisor()
     }
 
     /// Asks the supervisor to stop, and waits until it has released the lock.
     pub fn cancel_and_wait(&self) -> Result<()> {
         self.store.export(&self.relative(CANCEL), "")?;
-        Lock::take(&self.path(LOCK), Lock::TIMEOUT).map(drop)
+        [START_LOCK, LOCK]
+            .into_iter()
+            .try_for_each(|it| Lock::take(&self.path(it), Lock::TIMEOUT).map(drop))
     }
 
     pub fn is_cancel_requested(&self) -> bool {

@@ -1,7 +1,5 @@
 //! Runs the repository's own build and tests on a job's edits.
 
-use std::process::Command;
-
 use itertools::Itertools;
 
 use super::event::JobEvent;
@@ -9,7 +7,7 @@ use super::results::{Gate, GateStatus};
 use super::worker::Worker;
 use crate::base::capture::Capture;
 use crate::base::process::limited;
-use crate::base::{Error, RepoPath, Result, redact, text};
+use crate::base::{Error, RepoPath, Result, platform, redact, text};
 use crate::commands::invocation::Purpose;
 use crate::commands::test_command;
 use crate::commands::test_command::{Source, TestCommand};
@@ -91,19 +89,26 @@ fn run_steps(worker: &Worker, steps: &[TestCommand], gate: &mut Gate) -> Result<
 }
 
 fn run_step(worker: &Worker, step: &TestCommand) -> Result<StepResult> {
-    // A learned command may set variables, or activate an environment first.
-    let words = match step.source {
+    let folder = worker.folder().join(&step.folder);
+    let mut command = match step.source {
+        // A learned command may set variables, or activate an environment first.
         Source::PreviousSuccessfulCommand | Source::PreviousCommand => {
-            vec!["sh".into(), "-c".into(), step.command.clone()]
+            platform::shell_command(&step.command)
         }
-        _ => shlex::split(&step.command).unwrap_or_default(),
+        _ => {
+            let words = shlex::split(&step.command).unwrap_or_default();
+            let Some((program, arguments)) = words.split_first() else {
+                return Ok(StepResult::NothingRan);
+            };
+            let mut command = platform::command(program, &folder);
+            command.args(arguments);
+            command
+        }
     };
-    let Some((program, arguments)) = words.split_first() else { return Ok(StepResult::NothingRan) };
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(worker.folder().join(&step.folder)).env("CI", "1");
+    command.current_dir(folder).env("CI", "1");
     let mut stdout = Capture::default();
     let (end, stderr) = worker.with_limits(|limits| {
-        limited::run(&mut command, String::new(), limits, |line| stdout.push(line.as_bytes()))
+        limited::run(command, String::new(), limits, |line| stdout.push(line.as_bytes()))
     })?;
     let exit_code = worker.exit_code(end)?;
     let output = stderr + &stdout.into_text();

@@ -11,7 +11,7 @@ use crate::base::fs::{Lock, TEMPORARY_PREFIX};
 use crate::base::git::Git;
 use crate::base::root::Root;
 use crate::base::store_dir::STORE_FOLDER;
-use crate::base::{Error, RepoPath, Result, platform, text};
+use crate::base::{Error, RepoPath, Result, fs, path, platform, text};
 use crate::workspace::Context;
 
 /// Git's file modes, as `diff-tree` prints them.
@@ -195,7 +195,7 @@ impl JobGit {
         // Either may never have been made.
         let _ = run_git(&self.git, &["worktree", "remove", "--force", "--force", &path], None);
         let _ = run_git(&self.git, &["branch", "-qD", &job.worktree_branch], None);
-        let _ = std::fs::remove_file(job.worktree_path.with_file_name(PACKAGES));
+        let _ = fs::remove(&job.worktree_path.with_file_name(PACKAGES));
         let _ = job.worktree_path.parent().map(std::fs::remove_dir);
     }
 
@@ -289,7 +289,7 @@ impl JobGit {
                 [_, SYMBOLIC_LINK, _, blob, _] => {
                     let target = self.git.text(&["cat-file", "blob", blob])?;
                     let inside = RepoPath::new(path).and_then(|link| link.parent()?.join(&target));
-                    if inside.is_none() || target.starts_with('/') {
+                    if inside.is_none() {
                         return Err(leaves_repository(&format!("{path}, a link to {target},")));
                     }
                 }
@@ -325,7 +325,8 @@ fn first_path_outside(patch: &str) -> Option<&str> {
         .map(|header| header.split('\t').next().unwrap_or(header).trim())
         .filter(|path| *path != "/dev/null")
         .find(|path| {
-            path.starts_with('/') || path.split('/').any(|part| part == ".." || part == ".git")
+            let is_forbidden = |part: &str| part == ".." || part.eq_ignore_ascii_case(".git");
+            path::is_absolute_anywhere(path) || path.split(['/', '\\']).any(is_forbidden)
         })
 }
 
@@ -348,6 +349,9 @@ mod tests {
     fn only_the_headers_of_a_patch_can_name_a_path_outside() {
         assert_eq!(first_path_outside("--- /dev/null\n+++ b/new.py\n"), None);
         assert_eq!(first_path_outside("--- a/x\n+++ b/../x\t2026-12-25\n"), Some("b/../x"));
+        for path in ["b/.GIT/config", r"b\..\..\x", "C:/x"] {
+            assert_eq!(first_path_outside(&format!("--- a/x\n+++ {path}\n")), Some(path));
+        }
         assert_eq!(first_path_outside("--- a/q.sql\n+++ b/q.sql\n--- /a comment\n SELECT"), None);
     }
 }

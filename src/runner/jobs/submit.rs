@@ -1,13 +1,13 @@
 //! Creates a job and starts its supervisor, or finds an earlier job that has the answer already.
 
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use super::event::JobEvent;
 use super::files::JobFiles;
 use super::git::JobGit;
 use super::job::{Job, Status, branch_name};
 use super::spec::{JobSpec, Mode};
-use crate::base::platform::process_tree;
+use crate::base::platform::{Priority, process_tree};
 use crate::base::settings::Settings;
 use crate::base::{Error, IoContext, Result, Time, hash, platform, redact};
 use crate::runner::provider::Ability;
@@ -83,19 +83,20 @@ fn answers(earlier: &Job, spec: &JobSpec, fingerprint: &str, now: Time) -> bool 
         && (spec.mode != Mode::Research || earlier.is_recent(now))
 }
 
-/// The supervisor inherits the job's lock as its standard input, so the lock is never free between.
+/// The lock of the start is held until the supervisor has its own, so the job never looks crashed.
 fn save_and_spawn_supervisor(context: &Context, job: &Job) -> Result<()> {
-    let lock = job.files(context).create_and_lock()?;
+    let files = job.files(context);
+    let _starting = files.create_and_lock_start()?;
     job.save(context)?;
     job.log_event(context, JobEvent::Submitted { status: job.status });
-    let program = platform::own_program()?;
-    let mut command = Command::new(&program);
-    command.args(["internal", "supervise", &job.job_id]).current_dir(&context.root.path);
+    let arguments = ["internal", "supervise", &job.job_id];
+    let mut command = platform::own_command(&arguments, &context.root.path)?;
     command.env_remove(process_tree::MARK).env_remove(SESSION_VARIABLE);
-    command.stdin(lock.into_file()).stdout(Stdio::null()).stderr(Stdio::null());
-    let mut child = command.spawn().cannot("run", &program)?;
-    // A long-lived server would otherwise collect zombie processes.
-    std::thread::spawn(move || child.wait());
+    let supervisor = platform::start_detached(command, Priority::Normal)
+        .cannot("run", &platform::own_program()?)?;
+    while !files.has_supervisor() && platform::process_exists(supervisor) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
     Ok(())
 }
 

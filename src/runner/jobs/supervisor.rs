@@ -8,7 +8,6 @@ use super::modes;
 use super::state::POLL;
 use super::worker::{Worker, cancelled_error, is_cancelled};
 use crate::base::fs::Lock;
-use crate::base::platform::process_tree;
 use crate::base::settings::Settings;
 use crate::base::{Error, ErrorKind, Result};
 use crate::workspace::Context;
@@ -16,10 +15,10 @@ use crate::workspace::Context;
 /// Runs a pending job to its end. `origin` is the work tree that submitted it.
 pub fn supervise(origin: &Context, id: &str) -> Result<Job> {
     let mut job = Job::find(origin, id)?;
-    if job.status != Status::Pending || !job.files(origin).is_lock_inherited() {
+    let is_wanted = job.status == Status::Pending;
+    let Some(_lock) = is_wanted.then(|| job.files(origin).lock_as_supervisor()).flatten() else {
         return Err(Error::usage("only `job run` starts a supervisor", "run `aictx job run`"));
-    }
-    process_tree::detach();
+    };
     let mut slot = None;
     let outcome = queue_and_run(origin, &mut job, &mut slot);
     let status = match &outcome {

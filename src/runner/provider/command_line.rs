@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 use std::process::Command;
 
 use tempfile::NamedTempFile;
@@ -9,7 +10,7 @@ use tempfile::NamedTempFile;
 use super::catalog::Provider;
 use super::request::{ProviderRequest, Sandbox};
 use crate::base::agent::Agent;
-use crate::base::{IoContext, Result};
+use crate::base::{IoContext, Result, platform};
 use crate::workspace::SESSION_VARIABLE;
 
 /// A command that reads its prompt from standard input, and needs no terminal.
@@ -20,8 +21,12 @@ pub struct Headless {
 }
 
 /// For Codex, this writes the request's schema to a temporary file.
-pub fn prepare_headless(provider: &Provider, request: &ProviderRequest) -> Result<Headless> {
-    let mut command = base_command(provider, request);
+pub fn prepare_headless(
+    provider: &Provider,
+    request: &ProviderRequest,
+    folder: &Path,
+) -> Result<Headless> {
+    let mut command = base_command(provider, request, folder);
     let mut schema_file = None;
     match provider.agent {
         Some(Agent::Claude) => add_claude_flags(&mut command, request),
@@ -38,20 +43,20 @@ pub fn prepare_headless(provider: &Provider, request: &ProviderRequest) -> Resul
 
 /// A command for our terminal, with the prompt as an argument. A session's brief begins with a
 /// heading, so it cannot be mistaken for a flag.
-pub fn attached(provider: &Provider, request: &ProviderRequest) -> Command {
+pub fn attached(provider: &Provider, request: &ProviderRequest, folder: &Path) -> Command {
     let prompt_flag = match provider.agent {
         Some(Agent::Gemini) => Some("--prompt-interactive"),
         Some(Agent::Opencode) => Some("--prompt"),
         _ => None,
     };
-    let mut command = base_command(provider, request);
+    let mut command = base_command(provider, request, folder);
     command.args(flag("model", request.model.as_ref()));
     command.args(prompt_flag).arg(request.prompt.replace('\0', ""));
     command
 }
 
-fn base_command(provider: &Provider, request: &ProviderRequest) -> Command {
-    let mut command = Command::new(provider.program());
+fn base_command(provider: &Provider, request: &ProviderRequest, folder: &Path) -> Command {
+    let mut command = platform::command_without_shim(provider.program(), folder);
     command.args(provider.command.iter().skip(1)).env(SESSION_VARIABLE, &request.session);
     // opencode takes its folder from PWD. Claude Code refuses to start inside another Claude Code.
     command.env_remove("PWD").env_remove("CLAUDECODE");

@@ -21,8 +21,7 @@ impl Provider {
         limits: &RunLimits,
         mut on_event: impl FnMut(&ProviderEvent),
     ) -> Result<Answer> {
-        let mut headless = command_line::prepare_headless(self, request)?;
-        let command = headless.command.current_dir(folder);
+        let headless = command_line::prepare_headless(self, request, folder)?;
         let mut stream = StreamReader::default();
         let mut plain = PlainReader::default();
         let on_line = |line: &str| match self.agent {
@@ -33,7 +32,8 @@ impl Provider {
                 }
             }
         };
-        let (end, stderr) = limited::run(command, request.prompt.clone(), limits, on_line)?;
+        let (end, stderr) =
+            limited::run(headless.command, request.prompt.clone(), limits, on_line)?;
 
         let plain = plain.finish();
         if let Some(text) = plain.held_back {
@@ -59,8 +59,7 @@ impl Provider {
         folder: &Path,
         limits: &RunLimits,
     ) -> Result<Answer> {
-        let mut command = command_line::attached(self, request);
-        let end = limited::run_attached(command.current_dir(folder), limits)?;
+        let end = limited::run_attached(command_line::attached(self, request, folder), limits)?;
         Ok(Answer {
             end,
             fault: describe_bad_end(end).map(Fault::without_fallback),

@@ -14,8 +14,8 @@ use super::manifest::{JournalLines, Manifest, Problem, Sources};
 use super::reader::Reader;
 use super::tables;
 use crate::base::fs::{ChecksummedFile, Lock};
-use crate::base::platform::{SQLITE_WITHOUT_LOCKS, Stamp};
-use crate::base::{Error, ErrorKind, Result, hash, store_dir};
+use crate::base::platform::{CAN_DELETE_OPEN_FILES, SQLITE_WITHOUT_LOCKS, Stamp};
+use crate::base::{Error, ErrorKind, Result, fs, hash, store_dir};
 use crate::store::record::Row;
 
 /// How much of each log is read in one step, where time or memory is short.
@@ -72,7 +72,7 @@ impl CacheFiles {
 
     pub fn remove(&self) {
         for file in [&self.manifest, &self.database] {
-            let _ = std::fs::remove_file(file).or_else(|_| std::fs::remove_dir_all(file));
+            let _ = fs::remove(file);
         }
     }
 
@@ -87,7 +87,11 @@ impl CacheFiles {
         let mut manifest = other.valid_manifest().filter(|manifest| manifest.fits(sources))?;
         self.remove();
         std::fs::copy(&other.database, &self.database).ok()?;
-        std::fs::File::open(&self.database).and_then(|copy| copy.sync_data()).ok()?;
+        std::fs::File::options()
+            .write(true)
+            .open(&self.database)
+            .and_then(|copy| copy.sync_data())
+            .ok()?;
         manifest.database = Stamp::read(&self.database)?;
         manifest.save(&self.manifest).ok()
     }
@@ -116,6 +120,12 @@ impl Cache {
 
     pub fn is_on_disk(&self) -> bool {
         self.is_on_disk
+    }
+
+    /// Whether it may stay open while the lock is free. On Windows it would keep other processes from
+    /// rebuilding the cache, and the user from deleting it.
+    pub fn may_stay_open(&self) -> bool {
+        CAN_DELETE_OPEN_FILES || !self.is_on_disk
     }
 
     pub fn generation(&self) -> u64 {
@@ -191,7 +201,7 @@ impl Cache {
         mut manifest: Manifest,
     ) -> Result<()> {
         if let Some(files) = files {
-            let _ = std::fs::remove_file(&files.manifest);
+            let _ = fs::remove(&files.manifest);
         }
         let transaction = self.db.transaction()?;
         if manifest.worktree != self.manifest.worktree {
@@ -200,6 +210,10 @@ impl Cache {
         tables::ingest(&transaction, rows, &manifest.worktree)?;
         transaction.commit()?;
         if let Some(files) = files {
+            if !CAN_DELETE_OPEN_FILES {
+                // The connection will not be kept, and closing it may move the file's times.
+                self.db = connect(Storage::Files { files, deadline: None })?;
+            }
             manifest.database = Stamp::read(&files.database).unwrap_or_default();
             manifest.save(&files.manifest)?;
         }

@@ -111,13 +111,13 @@ fn with_lines<T>(
 fn rewrite(old: &File, plan: &Plan, content: &[u8]) -> Result<()> {
     let path = &plan.path;
     if content.is_empty() && old.is_one_value() {
-        std::fs::remove_file(path).cannot("remove", path)?;
+        fs::remove(path).cannot("remove", path)?;
     } else {
         fs::replace(path, content)?;
         fs::sync_folder(fs::folder_of(path))?;
     }
     if old.path != *path {
-        std::fs::remove_file(&old.path).cannot("remove", &old.path)?;
+        fs::remove(&old.path).cannot("remove", &old.path)?;
     }
     Ok(())
 }

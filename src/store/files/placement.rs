@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use crate::base::platform::Stamp;
-use crate::base::{IoContext, Result};
+use crate::base::{IoContext, Result, fs};
 use crate::store::handle::Store;
 use crate::store::journal::{self, Mode};
 use crate::store::layout::{JOBS, RECIPES, SESSIONS};
@@ -120,8 +120,7 @@ fn remove_from<'a>(
     relative: &str,
 ) -> Result<()> {
     for path in locations.into_iter().filter_map(|location| location.existing(relative)) {
-        let remove = if path.is_dir() { std::fs::remove_dir_all } else { std::fs::remove_file };
-        remove(&path).cannot("remove", &path)?;
+        fs::remove(&path).cannot("remove", &path)?;
     }
     Ok(())
 }

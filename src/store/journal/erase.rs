@@ -44,9 +44,7 @@ impl Store {
         let _lock = journal.map(StoreLocation::open_for_writing).transpose()?;
         for path in self.paths_to_erase() {
             // Neither call follows a symbolic link.
-            std::fs::remove_file(&path)
-                .or_else(|_| std::fs::remove_dir_all(&path))
-                .cannot("remove", &path)?;
+            fs::remove(&path).cannot("remove", &path)?;
             if self.root.git.as_ref().is_some_and(|git| path.starts_with(&git.common)) {
                 let _ = fs::folder_of(&path).ancestors().try_for_each(std::fs::remove_dir);
             }

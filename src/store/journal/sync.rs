@@ -240,7 +240,7 @@ fn remove_private_files(location: &StoreLocation) -> Result<()> {
         if !is_readable {
             fs::replace(&location.create_parents(&format!("{SET_ASIDE}/{relative}"))?, &bytes)?;
         }
-        std::fs::remove_file(&path).cannot("remove", &path)?;
+        fs::remove(&path).cannot("remove", &path)?;
     }
     location.show_to_git()
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::base::{RepoPath, Time, hash};
+use crate::base::{RepoPath, Time, hash, path};
 use crate::store::fields::Fields;
 use crate::store::record::{Anchor, Body, Kind, MOST_ANCHORS, Occurrence, OccurrenceSource, Row};
 
@@ -111,10 +111,12 @@ impl<'a> TopLevel<'a> {
         if let Ok(relative) = Path::new(text).strip_prefix(self.root) {
             return RepoPath::new(relative.to_str()?);
         }
-        if !text.starts_with('/') || Path::new(text).exists() {
+        let exists = || !path::is_on_network(text.as_ref()) && Path::new(text).exists();
+        if !path::is_absolute_anywhere(text) || exists() {
             return RepoPath::new(text);
         }
         // The repository has moved since, so take the longest ending that names one of its files.
+        let text = text.replace('\\', "/");
         let slashes = text.match_indices('/').skip(1);
         let mut endings = slashes.filter_map(|(at, _)| RepoPath::new(&text[at + 1..]));
         endings.find(|path| path.on_disk(self.root).is_some_and(|file| file.is_file()))

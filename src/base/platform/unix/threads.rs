@@ -1,4 +1,4 @@
-//! Measuring and stopping threads that run foreign code.
+//! Measuring and stopping threads that run foreign code, and the size of the main thread's stack.
 
 use std::os::unix::thread::JoinHandleExt;
 use std::thread::JoinHandle;
@@ -25,4 +25,9 @@ pub fn suspend_for_good(thread: &JoinHandle<()>) {
         libc::signal(libc::SIGVTALRM, sleep as extern "C" fn(libc::c_int) as libc::sighandler_t);
         libc::pthread_kill(thread.as_pthread_t(), libc::SIGVTALRM);
     }
+}
+
+/// Runs the program's work. The main thread's stack is large enough for it here.
+pub fn with_full_stack<T>(work: fn() -> T) -> T {
+    work()
 }

@@ -1,8 +1,8 @@
-//! Opening files, and their permissions.
+//! Opening, replacing and linking files.
 
 use std::fs::{File, OpenOptions};
 use std::io;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use rustix::fs::OFlags;
@@ -20,18 +20,14 @@ pub fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<File> 
     Ok(file)
 }
 
-/// The permissions that a new file has before the umask applies.
-pub fn default_permissions() -> std::fs::Permissions {
-    std::fs::Permissions::from_mode(0o666)
+/// Renames or removes a file. No other program can stand in the way of that here.
+pub fn retry_while_in_use<T>(mut change: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    change()
 }
 
-/// Whether this process's standard input is the file at this path.
-pub fn is_standard_input(path: &Path) -> bool {
-    let identity = |stat: rustix::fs::Stat| (stat.st_dev, stat.st_ino);
-    rustix::fs::fstat(io::stdin())
-        .ok()
-        .map(identity)
-        .is_some_and(|own| rustix::fs::stat(path).ok().map(identity) == Some(own))
+/// Makes the creation of a file in this folder survive a loss of power.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
 }
 
 /// Makes `link` a symbolic link to a folder.

@@ -1,0 +1,15 @@
+//! The system calls of Linux and macOS.
+//!
+//! - `files` opens a file without following a link.
+//! - `keyboard` gives a full-screen program under `tee` its keys.
+//! - `process` has signals, exit codes and process groups.
+//! - `stat` reads a file's stamp.
+//! - `tee` passes a program's output through a pseudo-terminal or a pipe.
+//! - `threads` measures processor time, and stops a thread that is stuck.
+
+pub mod files;
+mod keyboard;
+pub mod process;
+pub mod stat;
+pub mod tee;
+pub mod threads;

@@ -1,0 +1,18 @@
+//! The system calls of Windows.
+//!
+//! - `files` opens a file without following a link, and waits for one that is in use.
+//! - `process` has Ctrl-C, exit codes and job objects.
+//! - `stat` reads a file's stamp.
+//! - `tee` passes a program's output through pipes.
+//! - `threads` measures processor time, and stops a thread that is stuck.
+
+pub mod files;
+pub mod process;
+pub mod stat;
+pub mod tee;
+pub mod threads;
+
+/// The result of a call that returns zero when it fails.
+fn checked(result: windows_sys::core::BOOL) -> std::io::Result<()> {
+    if result == 0 { Err(std::io::Error::last_os_error()) } else { Ok(()) }
+}
