@@ -120,7 +120,7 @@ impl Follower<'_> {
         }
         let stamp = |path: &RepoPath| match map.and_then(|map| map.file(path)) {
             Some(file) => Some(file.stamp),
-            None => Stamp::read(&self.root().path.join(&**path)).map(Stamp::settled),
+            None => path.stamp(&self.root().path).map(Stamp::settled),
         };
         let digests = store.read("", |store| store.anchored_paths())?;
         let mut stale: FxHashMap<_, _> = digests

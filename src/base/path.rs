@@ -9,6 +9,7 @@ use std::{fmt, io};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::file_name;
+use super::platform::Stamp;
 
 /// A path below the root, with `/` between its parts and no `.` or `..` among them. The empty
 /// path is the root itself.
@@ -101,6 +102,12 @@ impl RepoPath {
             path.symlink_metadata().ok().filter(|found| !found.is_symlink())?;
         }
         file_name::other_spelling(&path, self).is_none().then_some(path)
+    }
+
+    /// The stamp of the regular file that is spelt in this case.
+    pub fn stamp(&self, root: &Path) -> Option<Stamp> {
+        let file = root.join(&**self);
+        Stamp::read(&file).filter(|_| file_name::other_spelling(&file, self).is_none())
     }
 }
 

@@ -94,7 +94,7 @@ pub fn has_changed_since(context: &Context, time: Time) -> Result<bool> {
     Ok(context.code.map()?.files.iter().any(|file| {
         // The map keeps no stamp for a file that had only just changed.
         let stamp = match file.stamp == Stamp::default() {
-            true => Stamp::read(&context.root.path.join(&*file.path)).unwrap_or_default(),
+            true => file.path.stamp(&context.root.path).unwrap_or_default(),
             false => file.stamp,
         };
         stamp.changed() > time && Role::from_path(&file.path).is_code()

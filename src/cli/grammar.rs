@@ -23,7 +23,9 @@ pub fn starting_with(word: &str) -> Option<Command> {
 }
 
 fn with_operations(operations: impl Iterator<Item = &'static Operation>) -> Command {
+    // Without `bin_name`, help on Windows would say `aictx.exe`.
     let mut root = Command::new("aictx")
+        .bin_name("aictx")
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .version(env!("CARGO_PKG_VERSION"))
         .disable_version_flag(true)

@@ -111,7 +111,7 @@ impl PassingRun {
         }
         let code = Baseline::take_shapes(context)?;
         let is_newer = |path: &RepoPath| {
-            let stamp = Stamp::read(&context.root.path.join(&**path));
+            let stamp = path.stamp(&context.root.path);
             Role::from_path(path).is_code() && stamp.is_some_and(|it| it.changed() > run.ended)
         };
         if code.commit != run.code.commit || code.dirty_paths().iter().any(is_newer) {

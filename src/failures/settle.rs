@@ -280,7 +280,7 @@ fn is_flaky(context: &Context, run: &Run, record: &Record, changes: &Changes) ->
         details.and_then(|details| details.test_file.as_ref()).unwrap_or(&record.latest.folder);
     // What the run itself wrote, such as a report or a counter, did not make it pass.
     let predates_run = |path: &&RepoPath| {
-        let changed = Stamp::read(&context.root.path.join(&***path)).map(Stamp::changed);
+        let changed = path.stamp(&context.root.path).map(Stamp::changed);
         run.started.zip(changed).is_none_or(|(started, changed)| {
             changed < started || crate::map::Role::from_path(path).is_code()
         })

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::dialect::Message;
 use crate::base::agent::Agent;
 use crate::base::control::Control;
-use crate::base::platform::process_tree;
+use crate::base::platform::RUN_MARK;
 use crate::base::root::Root;
 use crate::base::{Error, IoContext, Result, limits, process};
 use crate::tracking::{Event, consent_reason, error_log, handle_event};
@@ -111,7 +111,7 @@ fn answer(agent: &str, event_name: &str, root: &OnceLock<Root>) -> Result<Option
 
 /// The id of the session or job, if aictx has started the agent that runs this hook.
 fn session_started_by_us() -> Option<String> {
-    std::env::var_os(process_tree::MARK)?;
+    std::env::var_os(RUN_MARK)?;
     std::env::var(SESSION_VARIABLE).ok()
 }
 

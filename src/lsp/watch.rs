@@ -250,10 +250,13 @@ mod tests {
         assert!(watch.add([root.join("src/deep")].into_iter()));
         assert!(!watch.add(["src/deep", "missing"].map(|it| root.join(it)).into_iter()));
         watch.renew();
+        // Wine reports only on folders that have been opened, as a scan opens them.
+        assert!(["target", "src", "src/deep"].iter().all(|it| root.join(it).read_dir().is_ok()));
         for file in ["target/a.o", "src/a.rs", "src/deep/b.rs"] {
             std::fs::write(root.join(file), "text").unwrap();
         }
-        let first_file = heard.iter().find(|path| path.extension().is_some());
+        let first_file = std::iter::from_fn(|| heard.recv_timeout(Duration::from_secs(60)).ok())
+            .find(|path| path.extension().is_some());
         assert_eq!(first_file, Some(root.join("src/deep/b.rs")));
     }
 }

@@ -10,7 +10,7 @@ use super::search::{Hit, Together};
 use super::{Buffers, FileEntry, Map, Mapper, Outline, Refresh, Role, Source, search};
 use crate::base::control::Control;
 use crate::base::platform::Stamp;
-use crate::base::{RepoPath, Result, Time, file_name, fs, hash, locked};
+use crate::base::{RepoPath, Result, Time, fs, hash, locked};
 
 /// How current a request needs the map to be.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -129,10 +129,7 @@ impl<'a> Code<'a> {
         self.buffers.contains_key(path)
             || match self.map_without_scan().filter(|_| self.is_instant()) {
                 Some(map) => map.file(path).is_some(),
-                None => {
-                    let file = self.mapper.root.path.join(&**path);
-                    Stamp::read(&file).is_some() && file_name::other_spelling(&file, path).is_none()
-                }
+                None => path.stamp(&self.mapper.root.path).is_some(),
             }
     }
 
@@ -200,7 +197,7 @@ impl<'a> Code<'a> {
 
     fn indexed_outline(&self, path: &RepoPath) -> Option<Arc<Outline>> {
         let map = self.map.get().cloned().unwrap_or_else(|| self.mapper.last());
-        let stamp = Stamp::read(&self.mapper.root.path.join(&**path))?;
+        let stamp = path.stamp(&self.mapper.root.path)?;
         map.outline(map.file(path).filter(|file| file.stamp == stamp)?).map(Arc::new)
     }
 

@@ -33,9 +33,8 @@ pub fn keep_own(
     let their_edits = |path: &RepoPath| {
         others.iter().filter_map(|other| other.edit_log.edit_since(path, began)).collect_vec()
     };
-    let change_time = |path: &RepoPath| {
-        Stamp::read(&context.root.path.join(&**path)).map_or_else(Time::real, Stamp::changed)
-    };
+    let change_time =
+        |path: &RepoPath| path.stamp(&context.root.path).map_or_else(Time::real, Stamp::changed);
     let predates_turn =
         |changed: Time| unclaimed == Unclaimed::KeepIfInTurn && !own.edit_log.is_in_turn(changed);
 

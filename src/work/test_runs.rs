@@ -77,8 +77,7 @@ impl TestRuns {
     /// The latest is first.
     pub fn after_edits(context: &Context, edited: &[RepoPath]) -> Vec<TestRun> {
         let mut runs = Self::own(context);
-        let changed =
-            |path: &RepoPath| Stamp::read(&context.root.path.join(&**path)).map(Stamp::changed);
+        let changed = |path: &RepoPath| path.stamp(&context.root.path).map(Stamp::changed);
         // A run writes reports and caches of its own, so only code counts.
         let code = edited.iter().filter(|path| crate::map::Role::from_path(path).is_code());
         let last_edit = code.filter_map(changed).max().unwrap_or_default();

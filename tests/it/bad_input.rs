@@ -6,22 +6,17 @@ use crate::support::{MONEY, Repo};
 fn bad_input_names_its_cause_and_writes_nothing() {
     let repo = Repo::ledger();
     repo.write("../outside.py", "x = 1\n");
-    std::os::unix::fs::symlink("../outside.py", repo.path("link.py")).unwrap();
-    let long = "x".repeat(65 * 1024);
     for (line, status, cause) in [
         ("resume --task ' '", 2, "`task` is empty"),
         ("resume", 2, "--task"),
         ("resume --task x --brief --full", 2, "contradict"),
         ("resume --task x --repo missing", 1, "missing"),
         ("resume --task x --repo README.md", 1, "is a file"),
-        (&format!("resume --task {long}"), 1, "64 KiB"),
-        (&format!("map query {long}"), 1, "64 KiB"),
         ("map query ''", 2, "`query` is empty"),
         ("map query x --limit many", 2, "--limit"),
         ("finalize --status maybe --summary x", 2, "maybe"),
         ("finalize --status success --summary ''", 2, "`summary` is empty"),
         ("memory add --text x --at ../outside.py", 1, "outside the repository"),
-        ("memory add --text x --at link.py:1", 1, "outside the repository"),
         ("memory add --text x --at missing.py:3", 1, "not a file"),
         (&format!("memory add --text x --at {MONEY}:99"), 1, "has 12 lines"),
         (&format!("memory add --text x --at {MONEY}:0"), 1, "no line 0"),
@@ -36,6 +31,26 @@ fn bad_input_names_its_cause_and_writes_nothing() {
 }
 
 #[test]
+fn a_link_to_a_file_outside_is_outside() {
+    let repo = Repo::ledger();
+    repo.write("../outside.py", "x = 1\n");
+    crate::support::symlink("../outside.py", repo.path("link.py"));
+    assert!(repo.error("memory add --text x --at link.py:1", 1).contains("outside the repository"));
+    assert!(!repo.path(".aictx").exists());
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "a command line holds at most 32,767 characters")]
+fn a_text_over_the_limit_is_refused() {
+    let repo = Repo::ledger();
+    for command in ["resume --task", "map query"] {
+        assert!(repo.error(&format!("{command} {}", "x".repeat(65 * 1024)), 1).contains("64 KiB"));
+        assert!(!repo.path(".aictx").exists());
+    }
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "a command line holds at most 32,767 characters")]
 fn a_row_over_the_limit_is_refused_whole() {
     let repo = Repo::ledger();
     let commands: Vec<String> = (0..20).map(|n| format!("{n}{}", "x".repeat(60_000))).collect();

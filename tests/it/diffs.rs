@@ -144,7 +144,7 @@ fn at_most_five_anchors_and_the_product_first() {
 fn it_works_without_git_and_before_a_first_commit() {
     for with_git in [false, true] {
         let repo = Repo::ledger();
-        repo.remove(".git");
+        repo.remove_git();
         if with_git {
             repo.git("init -q");
         }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::support::{FAILED, PASSED, Repo, project_path};
+use crate::support::{FAILED, PASSED, Repo, aictx_path, project_path, write_script};
 
 fn describe(repo: &Repo, words: &str, page: &mut String) {
     let help = repo.env("COLUMNS", "110").text(&format!("{words} -h"));
@@ -107,17 +107,20 @@ fn the_examples_run() {
         let agent = r#"cat >/dev/null; echo done >>notes.txt; echo '{"verdict": "APPLY", "confidence": 1, "findings": []}'"#;
         let repo = Repo::ledger().with_providers(&[("claude", agent), ("codex", agent)], json!({}));
         let bin = repo.home.join("bin");
-        repo.write("../home/bin/test", format!("#!/bin/sh\necho '{PASSED}'\n"));
+        for name in ["cargo", "python3"] {
+            write_script(
+                &bin.join(name),
+                &format!(
+                    "#!/bin/sh
+echo '{PASSED}'
+"
+                ),
+            );
+        }
         repo.write("ci.log", FAILED);
-        let prepare = format!(
-            "chmod +x test && ln -s {} aictx && ln -s \"$(command -v git)\" git && for name in cargo python3; do ln test $name; done",
-            env!("CARGO_BIN_EXE_aictx")
-        );
-        assert!(
-            repo.program("sh").current_dir(&bin).args(["-c", &prepare]).status().unwrap().success()
-        );
-        let (repo, mut printed) =
-            (repo.env("PATH", &format!("{}:/usr/bin:/bin", bin.display())), String::new());
+        let needed = ["git", "sh", "cat"].map(|name| which::which(name).unwrap());
+        let repo = repo.with_only_programs(&bin, needed.into_iter().chain([aictx_path()]));
+        let mut printed = String::new();
         for line in lines {
             let line = PLACEHOLDER.replace_all(&line, |found: &regex::Captures| {
                 let start = printed.rfind(&found[1]).unwrap();

@@ -47,7 +47,10 @@ fn a_kill_at_any_moment_loses_nothing_acknowledged() {
             child.kill().unwrap();
         }
         let status = child.wait().unwrap();
-        assert!(status.success() || status.code().is_none(), "a kill broke the call after it");
+        assert!(
+            status.success() || crate::support::was_killed(status),
+            "a kill broke the call after it"
+        );
         acknowledged.extend(status.success().then(|| format!("Run {n}")));
     }
     let list = repo.json("memory list --limit 1000");

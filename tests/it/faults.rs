@@ -32,6 +32,7 @@ fn a_store_that_cannot_be_written_still_answers_a_prompt() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "it needs /dev/full")]
 fn run_fails_when_it_cannot_write_its_childs_output() {
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
     let output = Repo::ledger().aictx("run -- echo report").stdout(full).output().unwrap();

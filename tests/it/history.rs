@@ -53,7 +53,7 @@ fn less_git_gives_less_history() {
     assert_eq!(history(&shallow, &format!("{MONEY}:7")).len(), 1);
     shallow.git("fetch -q --unshallow");
     assert_eq!(history(&shallow, &format!("{MONEY}:7")).len(), 2);
-    shallow.remove(".git");
+    shallow.remove_git();
     assert_eq!(shallow.json(&format!("why {MONEY}:7"))["history"], json!([]));
 }
 

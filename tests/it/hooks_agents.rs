@@ -1,6 +1,6 @@
 //! The ways of real agents: subagents, work trees, long runs, and reading before editing.
 
-use std::os::unix::fs::FileExt;
+use std::io::{Seek, SeekFrom, Write};
 
 use serde_json::{Value, json};
 
@@ -130,10 +130,10 @@ fn a_background_run_counts_when_it_ends_unless_the_code_changed_meanwhile() {
 #[test]
 fn output_in_a_file_is_read_only_from_a_regular_file_and_only_at_its_ends() {
     let repo = with_decisions();
-    let (huge, pipe, link) = (repo.home.join("huge"), repo.pipe("pipe"), repo.home.join("link"));
-    let sparse = std::fs::File::create(&huge).unwrap();
-    sparse.write_all_at(format!("\n{FAILED}").as_bytes(), 2 << 30).unwrap();
-    std::os::unix::fs::symlink(&huge, &link).unwrap();
+    let (huge, pipe, link) = (repo.home.join("huge"), repo.pipe().0, repo.home.join("link"));
+    let mut sparse = std::fs::File::create(&huge).unwrap();
+    sparse.seek(SeekFrom::Start(2 << 30)).and_then(|_| write!(sparse, "\n{FAILED}")).unwrap();
+    crate::support::symlink(&huge, &link);
     for (file, statuses) in [(&pipe, 0), (&link, 0), (&repo.home, 0), (&huge, 1)] {
         let response = json!({"stdout": "...", "persistedOutputPath": file});
         tool(

@@ -63,6 +63,7 @@ fn a_hook_gives_up_on_a_locked_store() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its git is a shell script")]
 fn a_git_that_hangs_is_not_left_behind() {
     let repo = Repo::ledger();
     repo.text("init");

@@ -1,14 +1,13 @@
 //! Jobs and recipes. `tests/agents` runs them with the real agents.
 
-use std::io::{BufRead, BufReader, Read};
-
 use serde_json::{Value, json};
 
 use crate::support::{Client, Repo, strings};
 
 const WRITES: &str = "cat >>~/prompts; echo 'pub fn two() {}' >>src/lib.rs; mkdir -p .aictx; echo x >.aictx/note; echo 'Done, on line 429'";
 /// Holds the pipe open, as does a process of its own in another session, and says who supervises it.
-const HANGS: &str = "echo half >half; exec 3>~/pipe; setsid sleep 600 & echo $PPID >&3; sleep 600";
+const HANGS: &str =
+    "echo half >half; exec 3>~/pipe; $(command -v setsid) sleep 600 & echo started >&3; sleep 600";
 
 fn project(scripts: &[(&str, &str)]) -> Repo {
     let manifest = "[package]\nname = \"a\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[lib]\ndoctest = false\n[workspace]\n";
@@ -140,23 +139,28 @@ fn a_reviews_finding_is_a_lens_and_a_broken_review_never_passes() {
     }
 }
 
+fn supervisor_of(job: &str) -> u32 {
+    use sysinfo::{ProcessRefreshKind, RefreshKind, System, UpdateKind};
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+    let system = System::new_with_specifics(RefreshKind::nothing().with_processes(wanted));
+    let is_it = |it: &&sysinfo::Process| it.cmd().ends_with(&["supervise".into(), job.into()]);
+    system.processes().values().find(is_it).unwrap().pid().as_u32()
+}
+
 #[test]
 fn cancelling_or_a_crash_ends_the_whole_tree_and_keeps_the_work() {
     for status in ["cancelled", "crashed"] {
         let repo = project(&[("hangs", HANGS)]);
-        let pipe = repo.pipe("pipe");
+        let pipe = repo.pipe();
         let job = repo.json("job run Wait");
-        let (mut pipe, mut supervisor) =
-            (BufReader::new(std::fs::File::open(pipe).unwrap()), String::new());
-        pipe.read_line(&mut supervisor).unwrap();
+        let mut pipe = pipe.wait_for_writer();
+        assert_eq!(pipe.first_line(), "started");
         match status {
             "cancelled" => drop(repo.text(&format!("job cancel {}", id(&job)))),
-            _ => {
-                drop(repo.program("sh").args(["-c", &format!("kill -KILL {supervisor}")]).status())
-            }
+            _ => crate::support::kill(supervisor_of(id(&job))),
         }
         assert_eq!(repo.json(&format!("job show --wait {}", id(&job)))["status"], status);
-        assert_eq!(pipe.read(&mut [0]).unwrap(), 0);
+        pipe.wait_until_closed();
         assert_eq!(repo.json("job gc")["removed"], json!([]));
         repo.text(&format!("job apply --force {}", id(&job)));
         assert_eq!(repo.read("half"), "half\n");

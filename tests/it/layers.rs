@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
-use crate::support::{Repo, project_path};
+use crate::support::{Repo, project_path, slashed};
 
 /// A module may use those in the rows below its own.
 const LAYERS: &[&[&str]] = &[
@@ -40,7 +40,13 @@ const CONFINED: &[(&str, &[&str])] = &[
     ("rusqlite", &["store/"]),
     (r"\bjson!", &["cli/", "lsp/", "mcp/", "hook/", "http/", "ops/compat/"]),
     ("compat::", &["ops/compat/", "ops/mod.rs"]),
-    (r"rustix::|os::unix::|signal_hook::|\binode\b|\bctime\b", &["base/platform/"]),
+    (
+        r"rustix::|os::(unix|windows)|windows_sys|signal_hook::|\binode\b|\bctime\b",
+        &["base/platform/"],
+    ),
+    (r"cfg(!|_attr)?\(.*\b(unix|windows|target_os|target_family)\b", &["base/platform/"]),
+    // On Windows it gives a path that git and people cannot use.
+    (r"\.canonicalize\(\)", &["base/path.rs"]),
 ];
 
 /// The text of each file under `src/`, by its path there, without comments and unit tests.
@@ -49,7 +55,7 @@ fn sources() -> BTreeMap<String, String> {
     source.root = project_path("src");
     let mut files = BTreeMap::new();
     for (path, content) in source.files_under("") {
-        let path = path.strip_prefix(&source.root).unwrap().to_str().unwrap().to_owned();
+        let path = slashed(path.strip_prefix(&source.root).unwrap());
         if !path.ends_with(".rs") || path.ends_with("tests.rs") || path.contains("/tests/") {
             continue;
         }

@@ -108,7 +108,7 @@ fn positions_are_in_the_encoding_that_was_agreed() {
 fn every_spelling_of_a_path_is_one_file() {
     let repo = Repo::with(&[("my app/[id]/é.py", "def page(): pass\n")]);
     repo.text("memory add --text Note --at 'my app/[id]/é.py:1'");
-    std::os::unix::fs::symlink(&repo.root, repo.path("../link")).unwrap();
+    crate::support::symlink(&repo.root, repo.path("../link"));
     let mut client = Client::start(&repo.beside("link"));
     client.open_as(&client.uri("my%20app/%5bid%5d/%c3%a9.py"), "\n\ndef page(): pass\n");
     for spelling in ["my app/[id]/é.py", "my%20app/[id]/%C3%A9.py", "../repo/my app/[id]/é.py"] {

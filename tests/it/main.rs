@@ -46,6 +46,8 @@ mod resume;
 mod rounds;
 mod rules;
 mod run;
+#[cfg(unix)]
+mod run_unix;
 mod serve;
 mod sessions;
 mod settings;
@@ -54,6 +56,7 @@ mod shells;
 mod soak;
 mod store;
 mod suggest;
+mod systems;
 mod tasks;
 mod teams;
 mod terminal;

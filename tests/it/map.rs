@@ -1,8 +1,5 @@
 //! The map of the code: what it holds, how it ranks, and when it is refreshed.
 
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
-
 use crate::support::{MONEY, Repo, strings};
 
 fn paths(repo: &Repo, query: &str) -> Vec<String> {
@@ -132,12 +129,18 @@ fn odd_files_never_stop_a_scan() {
     repo.write("binary.py", format!("\0{function}"));
     repo.write("minified.js", "function needle(a){return a+1};".repeat(500));
     repo.write("../outside/secret.py", function);
-    symlink(".", repo.path("loop"))
-        .and(symlink("../outside", repo.path("out")))
-        .and(symlink("self", repo.path("self")))
-        .unwrap();
-    std::fs::write(repo.root.join(std::ffi::OsStr::from_bytes(b"bad\xff.py")), function).unwrap();
-    assert!(repo.program("mkfifo").arg("pipe.py").status().unwrap().success());
+    #[cfg(unix)]
+    {
+        use std::os::unix::ffi::OsStrExt;
+        for (target, link) in [(".", "loop"), ("../outside", "out"), ("self", "self")] {
+            crate::support::symlink(target, repo.path(link));
+        }
+        // macOS refuses such a name.
+        let _ =
+            std::fs::write(repo.root.join(std::ffi::OsStr::from_bytes(b"bad\xff.py")), function);
+        repo.write(r"..\..\outside.py", function);
+        assert!(repo.program("mkfifo").arg("pipe.py").status().unwrap().success());
+    }
 
     assert_eq!(paths(&repo, "needle"), ["bom.py", "crlf.py", "latin.py"]);
     assert_eq!(strings(&repo.json("map query needle"), "title"), ["needle"; 3]);

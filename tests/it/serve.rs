@@ -121,8 +121,10 @@ fn no_page_shows_a_file_that_is_ignored_or_outside() {
 
 #[test]
 fn a_jobs_events_stream_and_a_dropped_client_goes_on_from_its_cursor() {
-    let repo = Repo::with(&[("a.txt", "a\n")]).with_providers(&[("one", "cat ~/pipe")], json!({}));
-    let pipe = repo.pipe("pipe");
+    let repo = Repo::with(&[("a.txt", "a\n")]).with_providers(
+        &[("one", "until [ -e ~/go ]; do sleep 0.05; done; echo Hello")],
+        json!({}),
+    );
     let server = Server::start(&repo, "serve --port 0 --allow-exec");
     let id = server.post("job_run", json!({"task": "Talk", "mode": "ask"})).1["job_id"].take();
     let events = |cursor: &Value| {
@@ -135,7 +137,7 @@ fn a_jobs_events_stream_and_a_dropped_client_goes_on_from_its_cursor() {
     };
     let last = events(&json!(0)).find(|event| event["type"] == "provider").unwrap();
     let rest = events(&last["cursor"]);
-    std::fs::write(pipe, "Hello").unwrap();
+    repo.write("../home/go", "");
     let told =
         Vec::from_iter(rest.map(|event| event.get("text").unwrap_or(&event["status"]).clone()));
     assert_eq!(told, ["Hello", "completed"]);

@@ -1,7 +1,5 @@
 //! Sessions and modes. `tests/agents` runs them with the real agents.
 
-use std::io::Read;
-
 use serde_json::json;
 
 use crate::support::{MONEY, Repo, strings};
@@ -77,7 +75,7 @@ fn a_long_history_folds_and_the_brief_stays_small() {
 fn a_routed_run_logs_its_lookups_and_a_stale_map_can_fail_a_run() {
     let looks = format!(
         "cat >~/brief; {} map query to_csv; echo '# x' >>README.md",
-        env!("CARGO_BIN_EXE_aictx")
+        crate::support::slashed(crate::support::aictx_path())
     );
     let repo = Repo::ledger().with_providers(&[("one", &looks)], json!({}));
     repo.text("session run --name s --context-mode routed --fail-on-stale Find the export");
@@ -130,18 +128,21 @@ fn in_portable_mode_two_clones_go_on_and_merge() {
 
 #[test]
 fn a_busy_session_refuses_a_second_run_and_can_be_killed() {
-    let repo = Repo::ledger()
-        .with_providers(&[("one", "exec 3>~/pipe; setsid sleep 600 & sleep 600")], json!({}));
-    let pipe = repo.pipe("pipe");
+    let repo = Repo::ledger().with_providers(
+        &[("one", "exec 3>~/pipe; $(command -v setsid) sleep 600 & sleep 600")],
+        json!({}),
+    );
+    let pipe = repo.pipe();
     let mut running = repo
         .aictx("session run --name s Wait")
         .stdout(std::process::Stdio::null())
         .spawn()
         .unwrap();
-    let mut pipe = std::fs::File::open(pipe).unwrap();
+    let pipe = pipe.wait_for_writer();
     assert!(repo.error("session resume s Again", 1).contains("is busy"));
     assert_eq!(repo.json("session kill s")["killed"], true);
-    assert_eq!((pipe.read(&mut [0]).unwrap(), running.wait().unwrap().code()), (0, Some(1)));
+    pipe.wait_until_closed();
+    assert_eq!(running.wait().unwrap().code(), Some(1));
     assert_eq!(repo.json("session show s")["latest_status"], "cancelled");
 }
 
@@ -203,12 +204,12 @@ fn the_run_after_a_killed_one_ends_its_provider_and_is_told_of_its_edits() {
         &[("one", &format!("{EDITS}; exec 3>~/pipe; sleep 600")), ("two", LISTENS)],
         json!({}),
     );
-    let pipe = repo.pipe("pipe");
+    let pipe = repo.pipe();
     let mut running = repo.aictx("session run --name s Spell out the sign").spawn().unwrap();
-    let mut pipe = std::fs::File::open(pipe).unwrap();
+    let pipe = pipe.wait_for_writer();
     running.kill().and_then(|()| running.wait()).unwrap();
     repo.text("session resume s --provider two Check it");
-    assert_eq!(pipe.read(&mut [0]).unwrap(), 0);
+    pipe.wait_until_closed();
     assert!(brief(&repo).contains(
         r#"interrupted: "Spell out the sign"; changed: "src/ledger/money.py#parse_amount""#
     ));

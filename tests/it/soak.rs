@@ -33,7 +33,7 @@ fn command_line(repo: &Repo, random: &mut Rng, name: &str) -> Vec<String> {
         kill_at_random(&mut child, random);
     }
     let status = child.wait().unwrap();
-    assert!(status.code().is_none_or(|code| code == 0), "{line}: {status}");
+    assert!(status.success() || crate::support::was_killed(status), "{line}: {status}");
     Vec::from_iter(status.success().then(|| name.to_owned()))
 }
 

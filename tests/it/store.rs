@@ -1,10 +1,8 @@
 //! The store's logs and cache: what is written where, and how damage is handled.
 
-use std::os::unix::fs::symlink;
-
 use serde_json::Value;
 
-use crate::support::{MONEY, REPORT, Repo};
+use crate::support::{MONEY, REPORT, Repo, symlink};
 
 const EVENTS: &str = ".aictx/records/events.jsonl";
 
@@ -86,7 +84,7 @@ fn a_log_that_is_rewritten_is_read_again() {
     let kept = repo.read(EVENTS).lines().next().unwrap().to_owned();
     repo.write(EVENTS, kept);
     assert_eq!(repo.summaries("memory list"), ["other", "FIRST"], "the journal has both");
-    repo.remove(".git");
+    repo.remove_git();
     assert_eq!(repo.summaries("memory list"), ["FIRST"]);
     repo.write(EVENTS, "");
     assert_eq!(repo.json("memory list")["total"], 0);
@@ -158,9 +156,8 @@ fn links_and_paths_in_a_store_lead_nowhere_outside() {
     let repo = Repo::ledger();
     repo.write("../outside/events.jsonl", "{\"event\": \"note\", \"text\": \"private\"}\n");
     repo.write(".aictx/continuity/decisions.jsonl", r#"{"decision": "d", "related_paths": ["../outside/events.jsonl", "/etc/hosts", "link/events.jsonl"]}"#);
-    symlink("../../outside", repo.path(".aictx/records"))
-        .and(symlink("../outside", repo.path("link")))
-        .unwrap();
+    symlink("../../outside", repo.path(".aictx/records"));
+    symlink("../outside", repo.path("link"));
     assert_eq!(crate::support::places(&repo.records("")[0]), ["lost link/events.jsonl:1"]);
     assert_eq!(repo.summaries("memory list"), ["d"]);
     assert!(repo.error("memory add --text x", 1).contains("is a link"));

@@ -24,6 +24,7 @@ fn aictx_alone_shows_the_repository_and_writes_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a pseudo-terminal")]
 fn only_a_terminal_gets_colours_and_excerpts() {
     let repo = Repo::ledger();
     repo.text(&format!("memory add --text 'Use **cents** \x1b[2J[a](b)' --at {MONEY}:5"));
@@ -39,6 +40,7 @@ fn only_a_terminal_gets_colours_and_excerpts() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a pseudo-terminal")]
 fn tables_and_text_fit_the_width() {
     let repo = Repo::ledger().env("NO_COLOR", "1");
     let goal = "Keep the sign of 金額 in every report that the ledger exports to the bank";
@@ -59,6 +61,7 @@ fn tables_and_text_fit_the_width() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a pseudo-terminal")]
 fn an_id_that_is_left_out_is_picked() {
     let repo = Repo::ledger();
     repo.at_time("2026-01-01T00:00:00Z").text("memory add --text Older");

@@ -2,13 +2,11 @@
 //! `windows/` hold the system calls, and offer the same names.
 //!
 //! - `stamp` tells whether a file has changed. Start there: every cache depends on it.
-//! - `process_tree` ends a program and everything that it started.
 //! - `programs` finds and starts a program, and opens the browser.
 //! - `random` makes access tokens.
 //! - `shim` reads the batch files that stand for npm's programs on Windows.
 //! - `tee` runs a program on our terminal while keeping a copy of its output.
 
-pub mod process_tree;
 mod programs;
 mod random;
 mod shim;
@@ -27,12 +25,13 @@ pub use self::system::files::{
     SQLITE_WITHOUT_LOCKS, link_folder, open_regular, retry_while_in_use, sync_folder,
 };
 pub use self::system::process::{
-    become_program, exit_code, isolate, kill_isolated, process_exists, set_on_interrupt,
-    shell_command, start_detached,
+    become_program, exit_code, process_exists, set_on_interrupt, shell_command, start_detached,
 };
 pub use self::system::stat::OpenFolder;
-pub use self::system::threads;
+pub use self::system::{process_tree, threads};
 
+/// The environment variable that marks the processes of one run.
+pub const RUN_MARK: &str = "AICTX_RUN";
 /// Whether the usual file system takes two spellings for one name, if they differ only in case or
 /// in Unicode form.
 pub const MAY_IGNORE_CASE: bool = cfg!(any(windows, target_os = "macos"));

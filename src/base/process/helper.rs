@@ -5,7 +5,8 @@ use std::io::Write;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::Mutex;
 
-use crate::base::{locked, platform};
+use crate::base::locked;
+use crate::base::platform::process_tree;
 
 /// `None` until `contain` is called.
 static CONTAINED: Mutex<Option<Helpers>> = Mutex::new(None);
@@ -24,7 +25,7 @@ pub fn contain() {
 /// Kills the contained helpers that still run, and lets no more start.
 pub fn end_all() {
     if let Some(helpers) = locked(&CONTAINED).as_mut() {
-        platform::kill_isolated(&std::mem::take(&mut helpers.process_ids));
+        helpers.process_ids.drain(..).for_each(process_tree::kill_isolated);
         helpers.have_been_ended = true;
     }
 }
@@ -38,7 +39,7 @@ fn spawn(command: &mut Command) -> io::Result<Child> {
     if helpers.have_been_ended {
         return Err(io::ErrorKind::Interrupted.into());
     }
-    platform::isolate(command).spawn().inspect(|child| helpers.process_ids.push(child.id()))
+    process_tree::isolate(command).spawn().inspect(|child| helpers.process_ids.push(child.id()))
 }
 
 /// Runs a program, feeding it `input` while both of its streams are read, so neither side can block.

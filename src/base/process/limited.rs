@@ -8,7 +8,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use crate::base::capture::Capture;
-use crate::base::platform::process_tree::{self, Group};
+use crate::base::platform::process_tree::Tree;
 use crate::base::{Error, Result, limits, platform};
 
 const POLL: Duration = Duration::from_millis(25);
@@ -57,16 +57,15 @@ pub fn run(
     mut on_line: impl FnMut(&str),
 ) -> Result<(End, String)> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = start(command, run_limits, false)?;
-    let (stdin, stdout, stderr) = child.take_pipes();
+    let mut tree = start(command, run_limits, false)?;
     let (sender, lines) = mpsc::sync_channel(64);
-    if let Some(mut stdin) = stdin {
+    if let Some(mut stdin) = tree.child.stdin.take() {
         std::thread::spawn(move || stdin.write_all(input.as_bytes()));
     }
-    if let Some(stdout) = stdout {
+    if let Some(stdout) = tree.child.stdout.take() {
         send_lines(stdout, Line::Output, sender.clone());
     }
-    if let Some(stderr) = stderr {
+    if let Some(stderr) = tree.child.stderr.take() {
         send_lines(stderr, Line::Error, sender.clone());
     }
     drop(sender);
@@ -82,52 +81,52 @@ pub fn run(
             Err(mpsc::RecvTimeoutError::Disconnected) => std::thread::sleep(POLL / 5),
             Err(mpsc::RecvTimeoutError::Timeout) => {}
         }
-        if child.has_ended() {
+        if tree.has_ended() {
             break None;
         }
         if let Some(end) = run_limits.stop_reason() {
             break Some(end);
         }
     };
-    process_tree::end(Some(&mut child), run_limits.mark);
+    tree.end(run_limits.mark);
     let drained = Instant::now() + DRAIN;
     std::iter::from_fn(|| lines.recv_timeout(drained.checked_duration_since(Instant::now())?).ok())
         .collect::<Vec<_>>()
         .into_iter()
         .for_each(take);
-    Ok((finish(child, stop_reason)?, errors.into_text()))
+    Ok((finish(tree, stop_reason)?, errors.into_text()))
 }
 
 /// Runs a program on our terminal.
 pub fn run_attached(command: Command, run_limits: &RunLimits) -> Result<End> {
-    let mut child = start(command, run_limits, true)?;
+    let mut tree = start(command, run_limits, true)?;
     let mut stop_reason = None;
-    while stop_reason.is_none() && !child.has_ended() {
+    while stop_reason.is_none() && !tree.has_ended() {
         std::thread::sleep(4 * POLL);
         stop_reason = run_limits.stop_reason();
     }
     if stop_reason.is_some() {
-        process_tree::end(Some(&mut child), run_limits.mark);
+        tree.end(run_limits.mark);
     }
-    finish(child, stop_reason)
+    finish(tree, stop_reason)
 }
 
-fn start(mut command: Command, run_limits: &RunLimits, is_attached: bool) -> Result<Group> {
-    let program = command.get_program().to_owned();
-    command.env(process_tree::MARK, run_limits.mark);
-    Group::spawn(command, is_attached).map_err(|cause| {
+fn start(mut command: Command, run_limits: &RunLimits, is_attached: bool) -> Result<Tree> {
+    command.env(platform::RUN_MARK, run_limits.mark);
+    Tree::spawn(&mut command, is_attached).map_err(|cause| {
         let hint = match cause.kind() {
             io::ErrorKind::InvalidInput => {
                 "a batch file takes no line break; name the program that it starts"
             }
             _ => "install it, or put it on PATH",
         };
-        Error::not_found(format!("cannot run {}: {cause}", program.display()), hint)
+        Error::not_found(format!("cannot run {}: {cause}", command.get_program().display()), hint)
     })
 }
 
-fn finish(child: Group, stop_reason: Option<End>) -> Result<End> {
-    let status = child.finish().map_err(Error::internal)?;
+fn finish(mut tree: Tree, stop_reason: Option<End>) -> Result<End> {
+    let _ = tree.child.kill();
+    let status = tree.child.wait().map_err(Error::internal)?;
     Ok(stop_reason.unwrap_or(End::Exited(platform::exit_code(status))))
 }
 

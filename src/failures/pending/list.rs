@@ -146,7 +146,7 @@ impl Pending {
     fn stamps_now(&self, context: &Context) -> Vec<Option<Stamp>> {
         let uncommitted = self.changes.iter().filter(|change| change.state == State::Uncommitted);
         let paths = uncommitted.flat_map(|change| &change.edits).map(|edit| &edit.anchor.path);
-        paths.map(|path| Stamp::read(&context.root.path.join(&**path))).collect()
+        paths.map(|path| path.stamp(&context.root.path)).collect()
     }
 
     fn look(&mut self, batch: &mut Batch) -> Result<()> {

@@ -42,7 +42,7 @@ impl Job {
         // The supervisor may have ended normally between the read and the look at the lock.
         let mut job = Self::read(context, id)?;
         if job.status.is_live() {
-            process_tree::end(None, id);
+            process_tree::end_marked(id);
             job.error = Some("its supervisor was killed; its worktree is kept".into());
             let _ = job.save_with_status(context, Status::Crashed);
         }

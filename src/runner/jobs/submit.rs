@@ -7,7 +7,7 @@ use super::files::JobFiles;
 use super::git::JobGit;
 use super::job::{Job, Status, branch_name};
 use super::spec::{JobSpec, Mode};
-use crate::base::platform::{Priority, process_tree};
+use crate::base::platform::Priority;
 use crate::base::settings::Settings;
 use crate::base::{Error, IoContext, Result, Time, hash, platform, redact};
 use crate::runner::provider::Ability;
@@ -91,7 +91,7 @@ fn save_and_spawn_supervisor(context: &Context, job: &Job) -> Result<()> {
     job.log_event(context, JobEvent::Submitted { status: job.status });
     let arguments = ["internal", "supervise", &job.job_id];
     let mut command = platform::own_command(&arguments, &context.root.path)?;
-    command.env_remove(process_tree::MARK).env_remove(SESSION_VARIABLE);
+    command.env_remove(platform::RUN_MARK).env_remove(SESSION_VARIABLE);
     let supervisor = platform::start_detached(command, Priority::Normal)
         .cannot("run", &platform::own_program()?)?;
     while !files.has_supervisor() && platform::process_exists(supervisor) {

@@ -88,7 +88,7 @@ fn close_interrupted_launch(
     let Some(mut killed) = last.filter(|last| last.status == LaunchStatus::Running) else {
         return Ok(());
     };
-    process_tree::end(None, &session.process_mark(&killed));
+    process_tree::end_marked(&session.process_mark(&killed));
     killed.status = LaunchStatus::Interrupted;
     set_edits(&mut killed, recorder.unfinished_edits()?);
     session.files(context).append_launch(&killed)

@@ -172,7 +172,7 @@ impl Session {
         // The provider of an interrupted launch may still be running.
         for launch in self.launches(context) {
             if launch.status == LaunchStatus::Interrupted {
-                process_tree::end(None, &self.process_mark(&launch));
+                process_tree::end_marked(&self.process_mark(&launch));
             }
         }
         Ok(was_busy)

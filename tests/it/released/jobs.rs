@@ -94,9 +94,9 @@ fn pairs_reviews_and_questions() {
 fn waiting_and_cancelled_jobs() {
     snapshot_commands("jobs_cancelled", |s| {
         set_providers(s, &[("hangs", HANGS)]);
-        let pipe = s.repo.pipe("pipe");
+        let pipe = s.repo.pipe();
         s.prepare("job run Wait");
-        let _pipe = std::fs::File::open(pipe).unwrap();
+        let _pipe = pipe.wait_for_writer();
         let running = s.newest_job();
         s.run_one("job run Wait too");
         let waiting = s.newest_job();

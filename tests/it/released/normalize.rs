@@ -1,6 +1,7 @@
 //! Masks for what differs from run to run, and line breaks that make long JSON readable in a diff.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -26,6 +27,26 @@ const WIDTH: usize = 120;
 pub fn ids(text: &str) -> HashSet<&str> {
     let found = HEX.find_iter(text).map(|found| found.as_str());
     found.filter(|id| [12, 16, 32, 40, 64].contains(&id.len()) && !id.contains('.')).collect()
+}
+
+/// Masks a path however a system writes it, in text, in JSON or in a URI. What follows it gets `/`.
+pub fn mask_path(text: &str, path: &Path, mask: &str) -> String {
+    let parts = crate::support::slashed(path).split('/').map(regex::escape).collect::<Vec<_>>();
+    let pattern = parts.join(r"(?:/|\\+)");
+    if !crate::support::IS_WINDOWS {
+        return Regex::new(&pattern).unwrap().replace_all(text, mask).into_owned();
+    }
+    // In JSON a separator is two backslashes, and one alone starts an escape.
+    let pattern = pattern.replacen(':', "(?::|%3A)", 1);
+    let mut text = text.to_owned();
+    for (is_json, rest) in [(true, r"(?:\\\\[\w.-]*)*"), (false, r"(?:\\[\w.-]*)*")] {
+        let pattern = if is_json { pattern.replace(r"\\+", r"\\{2,}") } else { pattern.clone() };
+        let found = Regex::new(&format!("(?i)/?{pattern}({rest})")).unwrap();
+        let masked =
+            |it: &Captures| mask.to_owned() + &it[1].replace(r"\\", "/").replace('\\', "/");
+        text = found.replace_all(&text, masked).into_owned();
+    }
+    text
 }
 
 /// Numbers the `random` ids in the order of their first appearance, and masks durations.

@@ -13,8 +13,10 @@ use jiff::{SignedDuration, Timestamp};
 use regex::Captures;
 use serde_json::Value;
 
-use super::normalize::{HEX, ids, normalize};
-use crate::support::{MONEY, REPORT, Repo, copy, project_path};
+use super::normalize::{HEX, ids, mask_path, normalize};
+use crate::support::{
+    MONEY, REPORT, Repo, aictx_path, copy, project_path, slashed, words, write_script,
+};
 
 pub const TESTS: &str = "python3 -m unittest discover -s tests";
 pub const TASK: &str = "Keep the sign in parse_amount";
@@ -65,8 +67,11 @@ impl Scenario {
     pub fn new() -> Self {
         let repo = Repo::plain();
         let programs = repo.beside("bin").root;
-        std::fs::create_dir(&programs).unwrap();
-        let repo = repo.env("PATH", programs.to_str().unwrap());
+        let python = std::fs::read_to_string(project_path("tests/fixtures/programs/python3"));
+        write_script(&programs.join("python3"), &python.unwrap());
+        let needed = ["git", "sh", "cat", "grep", "mkfifo", "sleep"].map(which::which);
+        let repo =
+            repo.with_only_programs(&programs, needed.into_iter().flatten().chain([aictx_path()]));
         let now = "2026-03-02T09:00:00Z".parse().unwrap();
         let mut scenario = Self {
             repo,
@@ -76,13 +81,6 @@ impl Scenario {
             recorded: String::new(),
             seen: String::new(),
         };
-        let path = std::env::var_os("PATH").unwrap();
-        for name in ["git", "sh", "cat", "grep", "mkfifo", "sleep"] {
-            let mut found = std::env::split_paths(&path).map(|folder| folder.join(name));
-            scenario.link(&found.find(|program| program.is_file()).unwrap());
-        }
-        scenario.link(Path::new(env!("CARGO_BIN_EXE_aictx")));
-        scenario.link(&project_path("tests/fixtures/programs/python3"));
         copy(&project_path("tests/fixtures/ledger"), &scenario.repo.root);
         scenario.repo.git("init -q");
         scenario.commit("Start");
@@ -101,15 +99,8 @@ impl Scenario {
     fn normalized(&self, other: &Self) -> String {
         let (mut random, theirs) = (ids(&self.seen), ids(&other.seen));
         random.retain(|id| !theirs.iter().any(|known| known.starts_with(id)));
-        let scratch = self.repo.home.parent().unwrap().to_str().unwrap();
-        let text = self.recorded.replace(scratch, "<scratch>");
-        normalize(&(text.replace(env!("CARGO_BIN_EXE_aictx"), "<aictx>") + "(end)"), &random)
-    }
-
-    /// Puts a program on the scenario's PATH.
-    pub fn link(&self, program: &Path) {
-        let link = self.repo.beside("bin").root.join(program.file_name().unwrap());
-        std::os::unix::fs::symlink(program, link).unwrap();
+        let text = mask_path(&self.recorded, self.repo.home.parent().unwrap(), "<scratch>");
+        normalize(&(mask_path(&text, &aictx_path(), "<aictx>") + "(end)"), &random)
     }
 
     pub fn set_time(&mut self, time: &str) {
@@ -163,13 +154,13 @@ impl Scenario {
 
     /// Records a command of aictx, and gives its standard output.
     pub fn run_one(&mut self, line: &str) -> String {
-        self.run_program(Path::new(env!("CARGO_BIN_EXE_aictx")), line)
+        self.run_program(&aictx_path(), line)
     }
 
     pub fn run_program(&mut self, program: &Path, line: &str) -> String {
         let line = if self.is_json { format!("--json {line}") } else { line.to_owned() };
         let mut command = self.tick().program(program);
-        command.args(shlex::split(&line).unwrap());
+        command.args(words(&line));
         self.record_command(&line, command, "")
     }
 
@@ -227,7 +218,7 @@ impl Scenario {
         let mut files = BTreeMap::new();
         while let Some(path) = pending.pop() {
             if path.is_file() {
-                let name = path.strip_prefix(scratch).unwrap().to_str().unwrap().to_owned();
+                let name = slashed(path.strip_prefix(scratch).unwrap());
                 files.extend(std::fs::read(&path).map(|content| (name, content)));
             } else if !(path.ends_with(".git")
                 || path.ends_with(".aictx/cache")

@@ -17,7 +17,8 @@ pub fn set_providers(s: &mut Scenario, scripts: &[(&str, &str)]) {
 }
 
 pub fn install_claude(s: &Scenario) {
-    s.link(&project_path("tests/fixtures/programs/claude"));
+    let script = std::fs::read_to_string(project_path("tests/fixtures/programs/claude")).unwrap();
+    crate::support::write_script(&s.repo.beside("bin").path("claude"), &script);
 }
 
 /// Makes the stand-in for Claude Code run the tests, edit a file and give this answer.
@@ -103,10 +104,10 @@ fn sessions() {
 fn a_busy_session() {
     snapshot_commands("sessions_busy", |s| {
         set_providers(s, &[("hangs", HANGS)]);
-        let pipe = s.repo.pipe("pipe");
+        let pipe = s.repo.pipe();
         let mut command = s.tick().aictx("session run --name busy Wait");
         let mut running = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let _pipe = std::fs::File::open(pipe).unwrap();
+        let _pipe = pipe.wait_for_writer();
         s.run(&["session list", "session resume busy Again", "session kill busy"]);
         running.wait().unwrap();
         s.run_one("session show busy");

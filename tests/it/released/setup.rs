@@ -102,11 +102,12 @@ fn settings() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its releases are shell scripts")]
 fn upgrade() {
     snapshot_commands("upgrade", |s| {
         // The upgrade replaces this link, and leaves the program under test alone.
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let program = folder.path().canonicalize().unwrap().join("aictx");
+        let program = dunce::canonicalize(folder.path()).unwrap().join("aictx");
         for (name, version) in
             [("old", "0.0.1"), ("same", env!("CARGO_PKG_VERSION")), ("new", "99.0.0")]
         {
@@ -123,7 +124,7 @@ fn upgrade() {
             "apply --source same/aictx",
             "apply --source new/aictx",
         ] {
-            std::fs::hard_link(env!("CARGO_BIN_EXE_aictx"), &program).unwrap();
+            std::fs::hard_link(crate::support::aictx_path(), &program).unwrap();
             s.run_program(&program, &format!("upgrade {line}"));
             std::fs::remove_file(&program).unwrap();
         }

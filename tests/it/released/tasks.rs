@@ -45,7 +45,7 @@ fn tasks() {
 #[test]
 fn a_task_with_odd_fields_and_no_git() {
     snapshot_commands("tasks_without_git", |s| {
-        s.repo.remove(".git");
+        s.repo.remove_git();
         let thread = r#"{"task_id": "old", "goal": "Old", "status": "unheard", "risks": "One", "mine": {"a": 1},
             "uncertainties": ["Plain"], "contract_gaps": [{"kind": "missing_validation", "severity": "high"}]}"#;
         s.repo.write(".aictx/tasks/threads/old.json", thread);

@@ -5,6 +5,7 @@ use super::sessions::{EDITS, set_providers};
 use crate::support::MONEY;
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a pseudo-terminal")]
 fn main_commands() {
     snapshot("terminal", |s| {
         s.populate();

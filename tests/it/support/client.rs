@@ -68,8 +68,13 @@ impl Client {
         result
     }
 
+    /// On Windows the drive is spelt as VS Code spells it: `file:///c%3A/`.
     pub fn uri(&self, path: &str) -> String {
-        format!("file://{}", self.repo.path(path).display())
+        let path = super::slashed(self.repo.path(path));
+        match path.split_once(":/").filter(|_| super::IS_WINDOWS) {
+            Some((drive, rest)) => format!("file:///{}%3A/{rest}", drive.to_lowercase()),
+            None => format!("file://{path}"),
+        }
     }
 
     pub fn send_bytes(&mut self, bytes: &[u8]) {

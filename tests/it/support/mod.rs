@@ -3,8 +3,11 @@
 mod chat;
 mod client;
 mod mcp;
+mod pipe;
 mod providers;
 pub mod shop;
+mod system;
+#[cfg(unix)]
 mod terminal;
 #[cfg(feature = "real-tools")]
 pub mod tty;
@@ -19,12 +22,16 @@ pub use chat::{Chat, FAILED, PASSED};
 pub use client::Client;
 pub use mcp::Session;
 use serde_json::Value;
+pub use system::{
+    IS_WINDOWS, aictx_path, kill, path_with, slashed, symlink, wait_for, was_killed, words,
+    write_script,
+};
 
 pub const MONEY: &str = "src/ledger/money.py";
 pub const REPORT: &str = "src/ledger/report.py";
 
 pub fn project_path(relative: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+    std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)).unwrap()
 }
 
 /// A temporary repository and home, in which the real binary is run.
@@ -40,7 +47,7 @@ impl Repo {
     /// An empty folder without git.
     pub fn plain() -> Self {
         let scratch = Arc::new(tempfile::tempdir().unwrap());
-        let base = scratch.path().canonicalize().unwrap();
+        let base = dunce::canonicalize(scratch.path()).unwrap();
         let root = base.join("repo");
         let home = base.join("home");
         fs::create_dir(&root).and(fs::create_dir(&home)).unwrap();
@@ -77,7 +84,7 @@ impl Repo {
 
     /// The same home, with commands run in another folder, which need not exist yet.
     pub fn beside(&self, name: &str) -> Self {
-        Self { root: self.scratch.path().canonicalize().unwrap().join(name), ..self.clone() }
+        Self { root: dunce::canonicalize(self.scratch.path()).unwrap().join(name), ..self.clone() }
     }
 
     pub fn inside(&self, folder: &str) -> Self {
@@ -100,7 +107,7 @@ impl Repo {
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.root.join(relative)
+        self.root.join(relative.replace('/', std::path::MAIN_SEPARATOR_STR))
     }
 
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) {
@@ -130,17 +137,28 @@ impl Repo {
             .unwrap();
     }
 
+    /// Moves git's folder out of the repository. Wine deletes no read-only file, as git's objects are.
+    pub fn remove_git(&self) {
+        fs::rename(self.path(".git"), self.root.with_extension("old-git")).unwrap();
+    }
+
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear().stdin(Stdio::null());
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &self.home);
+        for name in system::SYSTEM_VARIABLES {
+            command.envs(std::env::var_os(name).map(|value| (name, value)));
+        }
+        if IS_WINDOWS {
+            command.env("USERPROFILE", &self.home);
+        }
         command.env("GIT_CONFIG_NOSYSTEM", "1").envs(self.environment.clone());
         command
     }
 
     #[track_caller]
     pub fn git(&self, line: &str) -> String {
-        succeeded(self.program("git").args(shlex::split(line).unwrap()).output().unwrap())
+        succeeded(self.program("git").args(words(line)).output().unwrap())
     }
 
     pub fn commit(&self, message: &str) {
@@ -150,14 +168,19 @@ impl Repo {
 
     /// `line` is split as a shell would split it.
     pub fn aictx(&self, line: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_aictx"));
-        command.args(shlex::split(line).unwrap());
+        let mut command = self.program(aictx_path());
+        command.args(words(line));
         command
     }
 
     #[track_caller]
     pub fn text(&self, line: &str) -> String {
         succeeded(self.aictx(line).output().unwrap())
+    }
+
+    #[cfg(windows)]
+    pub fn on_terminal(&self, _line: &str, _columns: u16, _keys: &str) -> String {
+        panic!("only the tests on Unix have a pseudo-terminal")
     }
 
     /// Runs a command through `aictx run`, and gives whether it passed and the hints that followed.

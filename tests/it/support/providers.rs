@@ -1,8 +1,10 @@
 //! Providers that are shell scripts, for faults and counts that a real agent cannot be made to show.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::{Value, json};
 
-use super::Repo;
+use super::{IS_WINDOWS, Repo, symlink};
 
 impl Repo {
     /// Each script gets the prompt on its standard input. No other provider is fallen back on.
@@ -16,10 +18,17 @@ impl Repo {
         self
     }
 
-    /// A pipe in the home folder. Opening it waits for a writer, and reading it for the last one to go.
-    pub fn pipe(&self, name: &str) -> std::path::PathBuf {
-        assert!(self.program("mkfifo").arg(self.home.join(name)).status().unwrap().success());
-        self.home.join(name)
+    /// A `PATH` that holds no agent: only the folder `bin`, and these programs.
+    pub fn with_only_programs(&self, bin: &Path, programs: impl Iterator<Item = PathBuf>) -> Self {
+        let mut folders = vec![bin.to_owned()];
+        for program in programs {
+            // On Windows a program finds its own parts only from its real place.
+            match IS_WINDOWS {
+                true => folders.push(program.parent().unwrap().to_owned()),
+                false => symlink(&program, bin.join(program.file_name().unwrap())),
+            }
+        }
+        self.env("PATH", std::env::join_paths(folders).unwrap().to_str().unwrap())
     }
 
     /// The reply of a command that exits with this status.

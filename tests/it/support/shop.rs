@@ -31,8 +31,7 @@ pub fn shop() -> Repo {
     let repo = Repo::with(&[(".gitignore", "target\nCargo.lock\n")]);
     add_crate(&repo, "");
     repo.commit("Add the crate");
-    let toolchain = Path::new(env!("CARGO")).parent().unwrap().display();
-    repo.env("PATH", &format!("{toolchain}:{}", std::env::var("PATH").unwrap()))
+    repo.env("PATH", &super::path_with(Path::new(env!("CARGO")).parent().unwrap()))
 }
 
 pub fn red(repo: &Repo) {

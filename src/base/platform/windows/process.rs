@@ -1,84 +1,34 @@
-//! Ctrl-C, exit codes, job objects, and processes that outlive us.
+//! Ctrl-C, exit codes, and processes that outlive us.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
-use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::ptr::null;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use process_wrap::std::{ChildWrapper, CommandWrap, JobObject};
 use windows_sys::Win32::Foundation::{STATUS_CONTROL_C_EXIT, WAIT_TIMEOUT};
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW,
     CREATE_UNICODE_ENVIRONMENT, CreateProcessW, IDLE_PRIORITY_CLASS, OpenProcess,
-    PROCESS_INFORMATION, PROCESS_SYNCHRONIZE, PROCESS_TERMINATE, STARTUPINFOW, TerminateProcess,
-    WaitForSingleObject,
+    PROCESS_INFORMATION, PROCESS_SYNCHRONIZE, STARTUPINFOW, WaitForSingleObject,
 };
 
 use super::checked;
-use crate::base::platform::process_tree::{self, Stop};
 use crate::base::platform::{Priority, find_program};
 
 /// The program that opens a URL, with the arguments that come before it.
 pub const BROWSER: &[&str] = &["rundll32", "url.dll,FileProtocolHandler"];
 
-/// A child in a job object, which also holds every process that it starts.
-pub struct Group(Box<dyn ChildWrapper>);
-
-impl Group {
-    /// A child always shares our console, so `_is_attached` makes no difference.
-    pub fn spawn(command: Command, _is_attached: bool) -> io::Result<Self> {
-        CommandWrap::from(command).wrap(JobObject).spawn().map(Self)
-    }
-
-    pub fn id(&self) -> u32 {
-        self.0.id()
-    }
-
-    pub fn take_pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
-        (self.0.stdin().take(), self.0.stdout().take(), self.0.stderr().take())
-    }
-
-    /// Whether the child itself has ended.
-    pub fn has_ended(&mut self) -> bool {
-        !matches!(self.0.inner_mut().try_wait(), Ok(None))
-    }
-
-    /// Windows has no way to ask a program to end, so both kinds of stop end it at once.
-    pub fn stop(&mut self, _: Stop) {
-        let _ = self.0.start_kill();
-    }
-
-    /// Kills the child itself if it still runs, and waits for it.
-    pub fn finish(mut self) -> io::Result<ExitStatus> {
-        let _ = self.0.inner_mut().start_kill();
-        self.0.inner_mut().wait()
-    }
-}
-
-pub fn stop(id: u32, _: Stop) {
-    if let Some(process) = open(id, PROCESS_TERMINATE) {
-        // SAFETY: the handle is open.
-        unsafe { TerminateProcess(process.as_raw_handle(), 1) };
-    }
-}
-
 pub fn process_exists(id: u32) -> bool {
-    // SAFETY: the handle is open.
-    let runs =
-        |it: OwnedHandle| unsafe { WaitForSingleObject(it.as_raw_handle(), 0) == WAIT_TIMEOUT };
-    open(id, PROCESS_SYNCHRONIZE).is_some_and(runs)
-}
-
-fn open(id: u32, access: u32) -> Option<OwnedHandle> {
     // SAFETY: a handle that is not null is new, and nothing else owns it.
     unsafe {
-        let handle = OpenProcess(access, 0, id);
-        (!handle.is_null()).then(|| OwnedHandle::from_raw_handle(handle))
+        let handle = OpenProcess(PROCESS_SYNCHRONIZE, 0, id);
+        let process = (!handle.is_null()).then(|| OwnedHandle::from_raw_handle(handle));
+        process.is_some_and(|it| WaitForSingleObject(it.as_raw_handle(), 0) == WAIT_TIMEOUT)
     }
 }
 
@@ -97,18 +47,6 @@ pub fn become_program(mut command: Command) -> io::Error {
     match command.status() {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
         Err(cause) => cause,
-    }
-}
-
-/// `kill_isolated` finds a child's children by their parents, so the command stays as it is.
-pub fn isolate(command: &mut Command) -> &mut Command {
-    command
-}
-
-/// Kills those of these children that still run, and their descendants.
-pub fn kill_isolated(ids: &[u32]) {
-    for id in process_tree::children_and_descendants(ids) {
-        stop(id, Stop::Kill);
     }
 }
 
