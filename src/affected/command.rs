@@ -7,6 +7,7 @@ use super::rank::Test;
 use crate::base::RepoPath;
 use crate::commands::narrow::{self, Chosen};
 use crate::commands::test_command::{self, TestCommand};
+use crate::commands::windows::system::System;
 use crate::work::known_commands::KnownCommands;
 use crate::workspace::Context;
 
@@ -68,9 +69,14 @@ pub fn command(context: &Context, tests: &[Test]) -> Line {
     }
     let is_alone = parts.len() == 1;
     let part = |it: &TestCommand| {
-        if is_alone || it.folder == "." { it.line() } else { format!("({})", it.line()) }
+        if is_alone || it.folder == "." {
+            it.posix_line()
+        } else {
+            format!("({})", it.posix_line())
+        }
     };
-    line.text = Some(parts.iter().map(part).join(" && ")).filter(|text| !text.is_empty());
+    let text = System::current().typed(&parts.iter().map(part).join(" && "));
+    line.text = Some(text).filter(|text| !text.is_empty());
     line
 }
 

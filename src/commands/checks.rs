@@ -112,7 +112,7 @@ impl Step {
     }
 
     fn is_script(&self) -> bool {
-        self.has_folder || [".sh", ".py"].iter().any(|end| self.program.ends_with(end))
+        self.has_folder || [".sh", ".py", ".ps1"].iter().any(|end| self.program.ends_with(end))
     }
 }
 

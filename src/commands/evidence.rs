@@ -37,6 +37,10 @@ impl Run {
 
     /// The same where the run has also left reports or other logs.
     pub fn read_all(&mut self, output: &str, more: &[&str]) {
+        // PowerShell 5.1 may then give status 1, however the program ended.
+        if output::has_error_record(output) {
+            self.exit_code = self.exit_code.filter(|code| *code != 1);
+        }
         let filters = Filters::new(self.main_parts(), output.lines().count());
         self.reading = output::read(whole_lines(output, &filters));
         let has_gap = self.reading.is_cut;

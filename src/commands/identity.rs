@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::pipeline::{self, Operator, Part};
 use super::shell::{self, Step};
+use super::windows::paths;
 use crate::base::hash;
 
 /// Programs that only prepare files or the shell, where they come before the command itself.
@@ -122,8 +123,12 @@ fn working_parts(parts: &[Part]) -> Vec<(&Part, Operator)> {
 }
 
 fn is_set_up(step: &Step) -> bool {
+    let is_activation = |script: &String| {
+        let script = script.to_lowercase();
+        ["/activate", "/activate.ps1", "/activate.bat"].iter().any(|end| script.ends_with(end))
+    };
     let activates = ["source", "."].contains(&step.program.as_str())
-        && step.arguments.first().is_some_and(|script| script.ends_with("/activate"));
+        && step.arguments.first().is_some_and(is_activation);
     activates || SET_UP.contains(&step.program.as_str())
 }
 
@@ -144,15 +149,18 @@ fn joined(parts: &[(&Part, Operator)], text: impl Fn(&Part) -> String) -> String
 
 /// An installed program goes by its name, and a script of the project's by its path.
 fn program(part: &Part) -> String {
-    let is_installed =
-        part.path.contains("bin/") && (part.step.is_known_tool() || part.path.starts_with('/'));
+    let is_in_bin = ["bin/", "env/Scripts/"].iter().any(|folder| part.path.contains(folder));
+    let is_installed = (is_in_bin && (part.step.is_known_tool() || part.path.starts_with('/')))
+        || paths::has_drive(&part.path)
+        || !part.step.has_folder;
     match part.step.program.as_str() {
         "py.test" => "pytest",
+        "py" => "python",
         name if name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python" => {
             "python"
         }
         name if is_installed => name,
-        _ => part.path.trim_start_matches("./"),
+        _ => paths::without_extension(&part.path).unwrap_or(&part.path).trim_start_matches("./"),
     }
     .to_owned()
 }

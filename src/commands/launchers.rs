@@ -1,5 +1,7 @@
 //! Finding the program that a command really runs, behind variables, launchers and interpreters.
 
+use super::windows::dialect::Dialect;
+use super::windows::{paths, wrappers};
 use crate::base::words::is_in;
 
 /// Programs that only start the program after them, each with its options that take a value.
@@ -67,11 +69,15 @@ pub fn read(words: &[String]) -> Launch<'_> {
     let mut launch = Launch { words, ..Launch::default() };
     while let [first, rest @ ..] = launch.words {
         let program = name(first);
+        let program = program.as_str();
+        // Windows' `py` may be told which version to start.
+        let is_version = |word: &String| word.starts_with("-3") || word.starts_with("-V:");
+        let rest = &rest[usize::from(program == "py" && rest.first().is_some_and(is_version))..];
         let next = rest.first().map_or("", String::as_str);
         let options_in = |table: &[(&str, &'static str)]| {
             table.iter().find(|(known, _)| *known == program).map(|(_, options)| *options)
         };
-        let is_python = program.starts_with("python");
+        let is_python = program.starts_with("python") || program == "py";
         let only_looks_up = program == "command" && ["-v", "-V"].contains(&next);
         let runs_script = (is_python || program == "php" || SHELLS.contains(&program))
             && !next.is_empty()
@@ -86,6 +92,8 @@ pub fn read(words: &[String]) -> Launch<'_> {
             && ["run", "exec"].contains(&next)
         {
             launch.skip_options(program, options, &rest[1..]);
+        } else if let Some(words) = wrappers::file(program, rest) {
+            launch.words = words;
         } else if runs_script {
             launch.words = rest;
         } else if is_python && let Some(flag) = rest.iter().take(4).position(|word| word == "-m") {
@@ -132,13 +140,20 @@ fn takes_next_word(option: &str, with_values: &str) -> bool {
     }
 }
 
-/// The script that a command hands to a shell: by `sh -c`, by `eval`, or as the input of `sh`.
-pub fn inline_script(words: &[String], input: &str) -> Option<String> {
+/// The script that a command hands to a shell: by `sh -c`, by `eval`, or as the input of `sh`,
+/// and the same for the shells of Windows.
+pub fn inline_script(words: &[String], input: &str) -> Option<(Dialect, String)> {
     let (program, arguments) = words.split_first()?;
+    let program = name(program);
+    wrappers::script(&program, arguments, input)
+        .or_else(|| Some((Dialect::Posix, posix_script(&program, arguments, input)?)))
+}
+
+fn posix_script(program: &str, arguments: &[String], input: &str) -> Option<String> {
     if program == "eval" {
         return Some(arguments.join(" "));
     }
-    if !is_shell(name(program)) {
+    if !is_shell(program) {
         return None;
     }
     let mut has_command_flag = false;
@@ -162,16 +177,17 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     let apart = ["sudo", "doas", "runuser", "nohup", "setsid"];
     let launchers = LAUNCHERS.iter().chain(ENVIRONMENTS).map(|(name, _)| *name);
     let launchers = launchers.filter(move |name| !own.contains(name) && !apart.contains(name));
-    launchers.chain(SHELLS.iter().copied()).chain(["python", "php"])
+    launchers.chain(SHELLS.iter().copied()).chain(["python", "py", "php"])
 }
 
 pub fn is_shell(program: &str) -> bool {
     SHELLS.contains(&program)
 }
 
-/// A program's file name.
-pub fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+/// A program's file name, which for `C:\Git\GIT.EXE` is `git`.
+pub fn name(path: &str) -> String {
+    let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    paths::without_extension(file).map_or_else(|| file.to_owned(), str::to_lowercase)
 }
 
 fn is_variable(word: &str) -> bool {

@@ -15,6 +15,7 @@
 //! - `selection` says whether a command's arguments select a given test.
 //! - `test_command` goes the other way, from a file to the command that tests it.
 //! - `narrow` makes that command run only some tests.
+//! - `quoting` writes a word for a POSIX shell, and `windows` reads and writes lines of PowerShell and cmd.
 
 pub mod checks;
 pub mod destructive;
@@ -27,12 +28,14 @@ pub mod named_files;
 pub mod narrow;
 pub mod output;
 pub mod pipeline;
+mod quoting;
 pub mod rounds;
 pub mod run;
 pub mod selection;
 pub mod shell;
 mod step;
 pub mod test_command;
+pub mod windows;
 
 pub use self::identity::{identity, rerunnable};
 pub use self::run::{Outcome, Run, entered};

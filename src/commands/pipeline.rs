@@ -2,7 +2,8 @@
 
 use super::launchers::{self, Launch};
 use super::step::Step;
-use crate::map::syntax::shell::{self, Command};
+use super::windows::{dialect, paths};
+use crate::map::syntax::shell::Command;
 
 /// How deep `sh -c` and `eval` may nest.
 const DEEPEST_SCRIPT: usize = 8;
@@ -91,7 +92,7 @@ impl Part {
     }
 }
 
-/// The parts of a line, in order. `sh -c` and `eval` give way to the parts of their script. A line
+/// The parts of a line, in order. `sh -c`, `pwsh -c` and `eval` give way to the parts of their script. A line
 /// that is too complex to read has none.
 pub fn parts(line: &str) -> Vec<Part> {
     try_parts(line).unwrap_or_default()
@@ -99,19 +100,23 @@ pub fn parts(line: &str) -> Vec<Part> {
 
 /// Like `parts`, but `None` for a line that is too complex to read.
 pub fn try_parts(line: &str) -> Option<Vec<Part>> {
-    parts_at_depth(line, 0)
+    parts_at_depth(dialect::read(line)?.1, 0)
 }
 
-fn parts_at_depth(line: &str, depth: usize) -> Option<Vec<Part>> {
+fn parts_at_depth(commands: Vec<Command>, depth: usize) -> Option<Vec<Part>> {
     if depth > DEEPEST_SCRIPT {
         return None;
     }
     let mut parts = Vec::new();
-    for command in shell::commands(line)? {
-        let launch = launchers::read(&command.words);
-        let outer = Part::new(&command, &launch);
-        let script = launchers::inline_script(launch.words, &command.input);
-        let inner = script.map_or(Some(Vec::new()), |script| parts_at_depth(&script, depth + 1))?;
+    for mut command in commands {
+        let script =
+            launchers::inline_script(launchers::read(&command.words).words, &command.input);
+        command.words = paths::with_slashes(&command.words);
+        let outer = Part::new(&command, &launchers::read(&command.words));
+        let inner = match script {
+            Some((dialect, script)) => parts_at_depth(dialect.commands(&script)?, depth + 1)?,
+            None => Vec::new(),
+        };
         let mut inner = Vec::from_iter(inner.into_iter().map(|part| part.inside(&outer)));
         match inner.last_mut() {
             Some(last) => {

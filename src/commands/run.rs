@@ -6,6 +6,7 @@ use super::output::{Class, Reading};
 use super::pipeline::{self, Operator, Part};
 use super::shell;
 use super::shell::Step;
+use super::windows::dialect;
 use crate::base::{RepoPath, Time};
 
 /// Programs for which status 1 is an answer and no failure, and programs that only filter the
@@ -16,8 +17,10 @@ const QUERY_PROGRAMS: &[&str] = &[
 ];
 const GIT_QUERIES: &[&str] =
     &["diff", "grep", "check-ignore", "merge-base", "config", "rev-parse", "show-ref"];
-/// The exit codes for "not executable" and "not found".
-const NEVER_RAN: [i32; 2] = [126, 127];
+/// The exit codes for "not executable" and "not found", and cmd's for the latter.
+const NEVER_RAN: [i32; 3] = [126, 127, 9009];
+/// Windows' `STATUS_CONTROL_C_EXIT`.
+const STOPPED_BY_CONTROL_C: i32 = 0xC000_013A_u32.cast_signed();
 /// Hang-up, Ctrl-C, quit, a closed pipe and a request to terminate.
 const STOPPED_BY_SIGNAL: [i32; 5] = [1, 2, 3, 13, 15];
 
@@ -59,17 +62,23 @@ impl Run {
     ) -> Self {
         let mut command = line.trim();
         let mut folder = folder;
-        while let Some((first, rest)) = command.split_once("&&")
-            && let [Step { program, arguments, .. }] = &shell::steps(first)[..]
+        let is_powershell = dialect::is_powershell(command);
+        let ends: &[&str] = if is_powershell { &["&&", ";", "\n"] } else { &["&&"] };
+        let own =
+            |text: &str| if is_powershell { dialect::as_powershell(text) } else { text.into() };
+        while let Some((first, rest)) =
+            ends.iter().filter_map(|end| command.split_once(end)).min_by_key(|it| it.0.len())
+            && let [Step { program, arguments, .. }] = &shell::steps(&own(first))[..]
             && let ("cd", [target]) = (program.as_str(), &arguments[..])
             && let Some(target) = locate(&folder, target)
         {
             (command, folder) = (rest.trim(), target);
         }
-        let parts = pipeline::parts(command);
+        let command = own(command);
+        let parts = pipeline::parts(&command);
         let reading = Reading::default();
         Self {
-            command: command.into(),
+            command,
             folder,
             steps: shell::steps_of(&parts),
             parts,
@@ -91,6 +100,7 @@ impl Run {
         let stopped = |code: i32| {
             STOPPED_BY_SIGNAL.contains(&code.saturating_sub(128))
                 || STOPPED_BY_SIGNAL.contains(&code.saturating_neg())
+                || code == STOPPED_BY_CONTROL_C
         };
         match self.exit_code {
             _ if reading.interrupted || self.steps.iter().any(only_lists) => Outcome::Unclear,

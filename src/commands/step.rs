@@ -158,7 +158,7 @@ pub struct Step {
 impl Step {
     pub(super) fn new(path: &str, arguments: &[String]) -> Self {
         Self {
-            program: name(path).into(),
+            program: name(path),
             arguments: arguments.to_vec(),
             has_folder: path.contains('/'),
             started_in: None,
@@ -206,7 +206,8 @@ impl Step {
 
     /// Whether it runs a script of the project's, which may run anything.
     pub fn runs_project_script(&self) -> bool {
-        SCRIPT_RUNNERS.contains(&self.program.as_str()) || self.program.ends_with(".sh")
+        SCRIPT_RUNNERS.contains(&self.program.as_str())
+            || [".sh", ".ps1", ".bat", ".cmd"].iter().any(|end| self.program.ends_with(end))
     }
 
     /// The program with its subcommand, if its first argument looks like one: `cargo clippy`.
@@ -296,7 +297,9 @@ impl Step {
         let installs = self.arguments.first().is_some_and(|first| {
             ["install", "add", "i", "remove", "new"].contains(&first.as_str())
         });
-        let is_script = [".sh", ".py", ".js"].iter().any(|end| program.ends_with(end))
+        let is_script = [".sh", ".py", ".js", ".ps1", ".bat", ".cmd"]
+            .iter()
+            .any(|end| program.ends_with(end))
             && program.split(|c: char| !c.is_alphabetic()).any(|word| {
                 word.starts_with("test")
                     || ["runtest", "runtests", "unittest", "unittests", "selftest"].contains(&word)

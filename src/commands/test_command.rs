@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::identity::rerunnable;
 use super::invocation::{self, Form, Purpose};
+use super::windows::system::System;
 use super::{selection, shell};
 use crate::base::{RepoPath, fs};
 use crate::map::syntax::language::Language;
@@ -59,6 +60,10 @@ impl TryFrom<String> for Source {
 impl TestCommand {
     /// As a person would type it at the root.
     pub fn line(&self) -> String {
+        System::current().typed(&self.posix_line())
+    }
+
+    pub fn posix_line(&self) -> String {
         match self.folder.as_str() {
             "." => self.command.clone(),
             folder => {
@@ -173,7 +178,9 @@ pub fn from_manifest(context: &Context, file: Option<&RepoPath>) -> Option<TestC
         let by_convention = fitting.filter_map(|(_, find)| find(&folder)).next();
         let has_target = || folder.text("Makefile").lines().any(|line| line.starts_with("test:"));
         let (command, source) = match by_convention {
-            Some(command) => (command, Source::ProjectConvention),
+            Some(command) => {
+                (System::current().with_own_program(&command), Source::ProjectConvention)
+            }
             None => has_target().then(|| ("make test".to_owned(), Source::Makefile))?,
         };
         Some(TestCommand { command, folder: folder.path.shown().to_owned(), source })

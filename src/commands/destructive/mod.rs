@@ -1,7 +1,8 @@
 //! Recognising commands that cannot be undone. This file finds every command that a line would run,
-//! and `programs` judges each. Start at `find`.
+//! and `programs` and `windows` judge each. Start at `find`.
 
 mod programs;
+mod windows;
 
 use std::fmt;
 
@@ -11,12 +12,13 @@ use self::programs::{destroys, git_command};
 use super::launchers::is_shell;
 use super::pipeline::{self, Operator, Part};
 use super::step::Step;
+use super::windows::{dialect, wrappers};
 use crate::base::text;
 
 /// Programs whose later arguments are a command, which they run many times or somewhere else.
 const RUNNERS: &[&str] = &[
     "xargs", "parallel", "find", "fd", "watch", "flock", "chroot", "ssh", "su", "trap", "docker",
-    "podman", "kubectl", "pnpm",
+    "podman", "kubectl", "pnpm", "wsl",
 ];
 /// Programs whose arguments are never a command. A runner's search for its command ends at one.
 const HARMLESS: &[&str] = &["git", "which", "type", "ls", "man", "test", "stat"];
@@ -54,7 +56,13 @@ fn find_at_depth(line: &str, depth: usize) -> Option<Danger> {
     parts.iter().enumerate().find_map(|(index, part)| {
         let writer = parts[..index].last().filter(|before| before.operator() == Operator::Pipe);
         let input = part.input.clone() + &writer.map(printed_by).unwrap_or_default();
-        if destroys(&part.step, &input) || runs_what_destroys(&part.step, &input) {
+        if windows::calls_delete(&part.words) {
+            return Some(Danger::Program("Delete".into()));
+        }
+        if destroys(&part.step, &input)
+            || windows::destroys(&part.step, writer.is_some())
+            || runs_what_destroys(&part.step, &input)
+        {
             return Some(Danger::Program(part.step.program.clone()));
         }
         scripts_of(&part.step, input).iter().find_map(|script| find_at_depth(script, depth + 1))
@@ -76,11 +84,20 @@ fn scripts_of(step: &Step, input: String) -> Vec<String> {
     let mut scripts = Vec::new();
     let runs_shell = RUNNERS.contains(&program) && step.arguments.iter().any(|it| is_shell(it));
     let logs_in = program == "ssh" && !step.arguments.iter().any(|it| it.contains(' '));
+    if wrappers::is_powershell(program) && !input.is_empty() {
+        scripts.push(dialect::as_powershell(&input));
+    }
+    if program == "Start-Process" {
+        scripts.push(dialect::as_powershell(&step.arguments.join(" ")));
+    }
     if (is_shell(program) || runs_shell || logs_in) && !input.is_empty() {
         scripts.push(input);
     }
     if let Some(("submodule", [_, script @ ..])) = git_command(step) {
         scripts.push(script.iter().skip_while(|word| word.starts_with('-')).join(" "));
+    }
+    if program == "forfiles" {
+        scripts.extend(step.arguments.iter().filter(|word| word.contains(' ')).cloned());
     }
     if RUNNERS.contains(&program) {
         let takes_scripts = ["ssh", "watch", "trap", "parallel"].contains(&program);

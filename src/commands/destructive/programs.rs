@@ -3,7 +3,7 @@
 use crate::base::words;
 use crate::commands::step::Step;
 
-const SQL_CLIENTS: &[&str] = &["psql", "mysql", "mariadb", "sqlite3"];
+const SQL_CLIENTS: &[&str] = &["psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "Invoke-Sqlcmd"];
 
 /// `input` is what the command reads.
 pub fn destroys(step: &Step, input: &str) -> bool {

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 use self::arguments::Arguments;
 use super::launchers::name;
 use super::pipeline::{Operator, Part};
+use super::quoting::quoted;
 use super::run::Run;
 use super::step::Step;
+use super::windows::system::System;
 use super::{identity, selection};
 use crate::base::{RepoPath, redact};
 
@@ -92,10 +94,10 @@ impl Job {
 
 impl Form {
     pub fn line_at_root(&self) -> String {
-        match self.folder.is_empty() {
+        System::current().typed(&match self.folder.is_empty() {
             true => self.line.clone(),
             false => format!("cd {} && {}", quoted(&self.folder), self.line),
-        }
+        })
     }
 }
 
@@ -280,7 +282,7 @@ fn lasting_start<'a>(mut words: impl Iterator<Item = &'a String>) -> (bool, Vec<
     let (mut is_one_off, mut kept) = (false, Vec::new());
     while let Some(word) = words.next() {
         let variable = word.split_once('=').map_or("", |(name, _)| name);
-        if ["timeout", "gtimeout"].contains(&name(word)) {
+        if ["timeout", "gtimeout"].contains(&name(word).as_str()) {
             words.find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
         } else if variable.contains("UPDATE") || CHOOSING_VARIABLES.contains(&variable) {
             is_one_off = true;
@@ -290,17 +292,6 @@ fn lasting_start<'a>(mut words: impl Iterator<Item = &'a String>) -> (bool, Vec<
         }
     }
     (is_one_off, kept)
-}
-
-/// Quotes a word for a shell. `$HOME`, `~` and patterns of files keep their meaning.
-fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "-_./:=,@%+~*".contains(c);
-    let expands = word.contains('$') && word.chars().all(|c| is_plain(c) || "${}".contains(c));
-    match word.split_once('=') {
-        _ if !word.is_empty() && (expands || word.chars().all(is_plain)) => word.into(),
-        Some((name, value)) if name.chars().all(is_plain) => format!("{name}={}", quoted(value)),
-        _ => format!("'{}'", word.replace('\'', r"'\''")),
-    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scan::{number, starts_with_any};
-use super::{gap, go_json};
+use super::{gap, go_json, windows};
 
 /// Plain lines without prefixes. Where a wrapper interleaves several programs, the lines of each
 /// are brought together.
@@ -47,7 +47,7 @@ pub fn clean(output: &str) -> String {
         streams[stream].push_str(line.strip_prefix("##[error]").unwrap_or(line).trim_end());
         streams[stream].push('\n');
     }
-    go_json::unwrap(streams.concat())
+    windows::as_on_unix(go_json::unwrap(streams.concat()))
 }
 
 /// Whether make, a package manager or a CI step says that what it ran has failed.

@@ -18,7 +18,8 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
 
 /// From `Cart.cs(3,54): error CS0103: text [Shop.csproj]` or `CSC : error CS5001: text`.
 fn diagnostic(line: &str) -> Option<Problem> {
-    let (origin, message) = line.split_once(": error ")?;
+    let (origin, message) =
+        line.split_once(": error ").or_else(|| line.split_once(": fatal error "))?;
     let (code, _) = message.split_once(": ")?;
     let digits = code.trim_start_matches(|c: char| c.is_ascii_uppercase());
     // `tsc` has the same format, and a reader of its own.

@@ -15,6 +15,7 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
 fn diagnostic(line: &str) -> Option<Problem> {
     // Newer linkers put their own name first.
     let line = line.strip_prefix("/usr/bin/ld: ").unwrap_or(line);
+    let line = line.split_once("ld.exe: ").map_or(line, |(_, rest)| rest);
     let placed = place(line).filter(|(frame, _)| has_extension(&frame.path, SOURCES));
     // Without debug information, the linker gives an offset in place of a line.
     let unlinked = line.find(": undefined reference to `");

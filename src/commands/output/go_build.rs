@@ -27,7 +27,7 @@ pub fn read(lines: &[&str]) -> Option<Reading> {
         };
         if let Some((frame, rest)) = placed
             && frame.path.ends_with(".go")
-            && !frame.path.contains(' ')
+            && frame.is_one_path()
             && golangci_lint::finding(line).is_none()
             && let Some(text) = rest.strip_prefix(": ")
             && !text.starts_with(' ')

@@ -45,7 +45,7 @@ fn is_source(line: &str) -> bool {
 /// From `share (src/cart.js:3:22)`, `share src/cart.js:3:22` or the place alone.
 pub fn frame(call: &str) -> Option<Frame> {
     let call = call.trim_start().trim_end_matches(" {").trim_start_matches("async ");
-    let bare = || call.split_once(' ').filter(|(function, _)| !function.contains('/'));
+    let bare = || call.split_once(' ').filter(|(function, _)| !function.contains(['/', '\\']));
     let (function, position) = call.split_once(" (").or_else(bare).unwrap_or(("", call));
     let frame = place(position).filter(|_| !position.starts_with("node:"))?.0;
     Some(frame.inside(function.rsplit(['.', ' ']).next().unwrap_or("")))

@@ -105,7 +105,7 @@ fn test(case: Node) -> Test {
     } else {
         java::test(class, name.strip_prefix(&format!("{class}.")).unwrap_or(name))
     };
-    Test { file: file.map(str::to_owned).or(test.file), ..test }
+    Test { file: file.map(|it| it.replace('\\', "/")).or(test.file), ..test }
 }
 
 fn failure(fault: Node) -> Problem {

@@ -3,6 +3,7 @@
 //! - `readers` has the table of readers. A new tool gets a row there and a file here.
 //! - `reading` has the types of the result.
 //! - `clean` removes colours, timestamps and the prefixes of wrappers before any reader runs.
+//! - `windows` undoes what Windows and PowerShell change in a tool's output.
 //! - `gap` finds the places where lines were left out.
 //! - `spans` keeps what tests printed from the readers of other tools.
 //! - `service` reads the lines that a CI service adds to a log.
@@ -79,6 +80,7 @@ mod tsc;
 mod unittest;
 mod unknown;
 mod vitest;
+mod windows;
 mod xctest;
 mod xml;
 mod xunit;
@@ -88,3 +90,4 @@ pub use self::readers::{merge, read, read_report, reads_reports};
 pub use self::reading::{Class, Frame, Problem, Reading, Test};
 pub use self::service::{Job, jobs};
 pub use self::unknown::{UNKNOWN_TOOL, guess, guess_error};
+pub use self::windows::has_error_record;

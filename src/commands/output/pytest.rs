@@ -358,7 +358,7 @@ pub fn report(lines: &[&str]) -> Problem {
                 problem.message = message(text.trim_start());
             }
         } else if let Some((frame, rest)) =
-            place(line).filter(|it| it.0.path.ends_with(".py") && !it.0.path.contains(' '))
+            place(line).filter(|it| it.0.path.ends_with(".py") && it.0.is_one_path())
         {
             problem.frames.push(frame.inside(rest.strip_prefix(": in ").unwrap_or("")));
         }

@@ -11,7 +11,7 @@ use super::{
     go_build, go_test, golangci_lint, googletest, gradle, javac, jest, junit, kotlinc, libtest,
     maven, minitest, mocha, mypy, nextest, node_spec, node_tap, nunit, phpunit, playwright,
     pyright, pytest, rspec, ruff, rustc, sarif, service, swift_testing, swiftc, trx, tsc, unittest,
-    vitest, xctest, xml, xunit,
+    vitest, windows, xctest, xml, xunit,
 };
 
 /// The tool's name, clues of which one must be in the output, and the function that reads its
@@ -27,7 +27,7 @@ const BUILD_READERS: &[Reader] = &[
     ("golangci-lint", &[".go:", "0 issues."], golangci_lint::read),
     ("kotlinc", &[".kt:", ".kts:"], kotlinc::read),
     ("swiftc", &[".swift:"], swiftc::read),
-    ("dotnet build", &[": error ", "Build succeeded"], dotnet_build::read),
+    ("dotnet build", &[": error ", ": fatal error ", "Build succeeded"], dotnet_build::read),
     ("tsc", &["error TS"], tsc::read),
     ("mypy", &[": error: ", "Success: no issues"], mypy::read),
     ("pyright", &[" - error: ", " errors, "], pyright::read),
@@ -189,7 +189,8 @@ fn run_readers(readers: &[Reader], text: &str, lines: &[&str], spans: &Spans, to
             && let Some(reading) = read(&spans.seen_by(tool, lines))
         {
             let own = |found: Vec<Problem>| {
-                found.into_iter().map(|it| Problem { tool, ..it }.truncated()).collect()
+                let respelled = found.into_iter().map(windows::with_slashes_in_message);
+                respelled.map(|it| Problem { tool, ..it }.truncated()).collect()
             };
             let (problems, flaky) = (own(reading.problems), own(reading.flaky));
             add(total, Reading { tools: vec![tool], problems, flaky, ..reading });

@@ -1,6 +1,9 @@
-//! What a tool's output says. Paths and names are as the tool printed them.
+//! What a tool's output says. Paths and names are as the tool printed them, but for backslashes.
+
+use percent_encoding::percent_decode_str;
 
 use crate::base::text;
+use crate::commands::windows::paths;
 
 /// Room for two compared values, and still a line that a person reads.
 const MESSAGE_BYTES: usize = 400;
@@ -255,14 +258,23 @@ impl Test {
     ) -> Self {
         let mut scope: Vec<String> = parts.into_iter().map(str::to_owned).collect();
         let name = scope.pop().unwrap_or_default();
-        Self { file: file.map(str::to_owned), scope, name, case: case.to_owned() }
+        Self { file: file.map(|it| it.replace('\\', "/")), scope, name, case: case.to_owned() }
     }
 }
 
 impl Frame {
     pub(super) fn new(path: &str, line: u32) -> Self {
-        let path = path.strip_prefix("file://").unwrap_or(path);
-        Self { path: path.strip_prefix("./").unwrap_or(path).to_owned(), line, function: None }
+        let path = match path.strip_prefix("file://") {
+            Some(url) => percent_decode_str(paths::from_url_path(url)).decode_utf8_lossy(),
+            None => path.into(),
+        };
+        let path = path.replace('\\', "/");
+        Self { path: path.strip_prefix("./").unwrap_or(&path).to_owned(), line, function: None }
+    }
+
+    /// Whether its path is not some words that end in one. Folders of Windows often have spaces.
+    pub(super) fn is_one_path(&self) -> bool {
+        !self.path.contains(' ') || paths::has_drive(&self.path)
     }
 
     /// Labels such as `<module>` and `<anonymous>` name no function.

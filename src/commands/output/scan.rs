@@ -26,8 +26,7 @@ pub fn place(text: &str) -> Option<(Frame, &str)> {
 pub fn place_with_column(text: &str) -> Option<(Frame, &str)> {
     let (frame, rest) = place(text)?;
     let (before, _) = text[..text.len() - rest.len()].rsplit_once(':')?;
-    (before.ends_with(|c: char| c.is_ascii_digit()) && !frame.path.contains(' '))
-        .then_some((frame, rest))
+    (before.ends_with(|c: char| c.is_ascii_digit()) && frame.is_one_path()).then_some((frame, rest))
 }
 
 /// Splits the letters, digits and underscores from the start of `text`.

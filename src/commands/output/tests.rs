@@ -148,3 +148,68 @@ fn lines_may_end_in_a_lone_carriage_return() {
         );
     }
 }
+
+/// The output as Windows would have it: each path of the project with backslashes, and under `root`.
+fn on_windows(output: &str, root: &str) -> String {
+    let reading = read(output);
+    let frames = reading.problems.iter().flat_map(|it| &it.frames).map(|it| &it.path);
+    let tests = reading.problems.iter().flat_map(|it| &it.test).chain(&reading.passed);
+    let relative = frames.chain(tests.flat_map(|it| &it.file)).filter(|it| !it.starts_with('/'));
+    let url = format!("file:///{}", root.replace('\\', "/").replace(' ', "%20"));
+    let is_json = output.trim_start().starts_with('{');
+    let backslash = if is_json { r"\\" } else { r"\" };
+    let mut text = output.replace("file:///home/dev/shop", "\0");
+    let paths = relative.map(|path| format!(r"(?:\./)?{}", regex::escape(path)));
+    let paths = Vec::from_iter([r"/home/dev/shop[\w./@-]*".to_owned()].into_iter().chain(paths));
+    let pattern = regex::Regex::new(&format!(r"\x00[\w./-]*|{}", paths.join("|"))).unwrap();
+    let respelled = |found: &regex::Captures| match found[0].strip_prefix('\0') {
+        Some(rest) => format!("{url}{rest}"),
+        None => {
+            found[0].replace("/home/dev/shop", &root.replace('\\', "/")).replace('/', backslash)
+        }
+    };
+    text = pattern.replace_all(&text, respelled).into_owned();
+    text.replace("\r\n", "\n").replace('\n', "\r\n")
+}
+
+#[test]
+fn windows_paths_and_line_ends_change_nothing() {
+    let mut different = Vec::new();
+    for (path, output) in fixtures().iter().filter(|(path, _)| !is_of_terminal(path)) {
+        for root in [r"C:\Users\dev\shop", r"d:\My Work\shop"] {
+            let expected = render(&read(output));
+            let found = render(&read(&on_windows(output, root)));
+            let found = found.replace(&root.replace('\\', "/"), "/home/dev/shop");
+            let found =
+                found.replace(&root.replace('\\', "/").replace(' ', "%20"), "home/dev/shop");
+            let lines = expected.lines().chain([""]).zip(found.lines().chain([""]));
+            let first = lines.into_iter().find(|(expected, found)| expected != found);
+            different.extend(first.map(|lines| format!("{path:?} {root}: {lines:?}")));
+        }
+    }
+    assert!(different.is_empty(), "{}", different.join("\n"));
+}
+
+#[test]
+fn a_windows_path_in_a_message_from_another_system_stays() {
+    let output = "Traceback (most recent call last):\n  File \"/app/a.py\", line 1, in f\nKeyError: 'C:\\\\data\\\\a.txt'\n";
+    assert_eq!(read(output).problems[0].message, r"KeyError: 'C:\\data\\a.txt'");
+}
+
+#[test]
+fn positions_in_the_form_of_msvc_are_read() {
+    let test = "[ RUN      ] Cart.Sum\nC:\\shop\\a.cpp(7): error: Expected equality\n[  FAILED  ] Cart.Sum (0 ms)";
+    for (output, message) in [
+        (
+            r"C:\shop\a.cpp(7,3): error C2065: 'x': undeclared [C:\shop\a.vcxproj]",
+            "C2065: 'x': undeclared",
+        ),
+        (r"C:\shop\a.cpp(7): fatal error C1083: Cannot open", "C1083: Cannot open"),
+        (r"C:\shop\a.cpp(7,3): error: unknown type name 'x'", "unknown type name 'x'"),
+        (test, "Expected equality"),
+    ] {
+        let problems = read(output).problems;
+        let found = Vec::from_iter(problems.iter().map(|it| (&*it.message, &it.frames[..])));
+        assert_eq!(found, [(message, &[Frame::new("C:/shop/a.cpp", 7)][..])]);
+    }
+}

@@ -2,6 +2,7 @@
 
 use super::scan::{count, number, place, starts_with_any};
 use super::{Class, Frame, Problem, clean, gap, service};
+use crate::commands::windows::paths;
 
 /// The tool of a problem that was guessed.
 pub const UNKNOWN_TOOL: &str = "command";
@@ -93,7 +94,12 @@ fn problem(line: &str, from_end: &[&str]) -> Problem {
 /// The places that lines name. They are given from the end, since most tools name the fault first
 /// and its callers after it, and frames go the other way.
 pub fn frames<'a>(from_end: impl Iterator<Item = &'a str>) -> Vec<Frame> {
-    let words = from_end.flat_map(|line| line.rsplit(|c| " \t()[]'\"`,@".contains(c)));
+    let words = from_end.flat_map(|line| {
+        // A path with a drive may have spaces.
+        let whole = Some(line.trim().trim_start_matches("at ")).filter(|it| paths::has_drive(it));
+        let split = line.rsplit(|c| " \t()[]'\"`,@".contains(c));
+        whole.into_iter().chain(split.filter(move |_| whole.is_none()))
+    });
     let mut frames: Vec<Frame> = words.filter_map(place).map(|it| it.0).filter(is_file).collect();
     frames.dedup();
     frames
@@ -142,7 +148,7 @@ fn is_meaningful(line: &str) -> bool {
 /// Tells `cart.rb:3` from a time of day or an address with a port.
 fn is_file(frame: &Frame) -> bool {
     let extension = frame.path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    !frame.path.contains(' ')
+    frame.is_one_path()
         && extension.starts_with(char::is_alphabetic)
         && extension.chars().all(char::is_alphanumeric)
 }
