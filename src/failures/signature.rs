@@ -16,6 +16,7 @@ const NOISE: &[&str] = &[
     r"\b[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?\b",
     r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b",
     r"(?:/private)?(?:/var/folders|/var/tmp|/tmp|/dev/shm)/[!#-&*+\--9=?-Z^-z]*",
+    r"\b[A-Za-z]:(?:[\\/]+Users[\\/]+[ -&(-.0-\[\]-~]+[\\/]+AppData[\\/]+Local|[\\/]+(?i:Windows))?[\\/]+(?i:Temp)[\\/][!#-&*+\--9=?-Z\\^-z~]*",
     r"\btmp[a-z0-9_]{6,8}\b",
     r"\.[a-zA-Z]{1,5}(?::[0-9]+){1,2}\b",
     r"\b(?:line|column|pid|PID|port|goroutine|thread|Thread|process)[ =-][0-9]+",
@@ -87,6 +88,12 @@ mod tests {
         for (one, other) in [
             ("<Cart at 0x7f3a12bc90> is empty", "<Cart at 0x7f99aa0010> is empty"),
             ("no such file '/tmp/tmpab12cd/x.csv'", "no such file '/tmp/pytest-7/test_a0/x.csv'"),
+            (
+                "no '/tmp/pytest-7/x.csv'",
+                r"no 'C:\\Users\\Jo Doe\\AppData\\Local\\Temp\\pytest-2\\x.csv'",
+            ),
+            ("no /tmp/a/x.csv here", "no C:/Users/RUNNER~1/AppData/Local/Temp/b/x.csv here"),
+            ("no /tmp/a/x.csv here", r"no C:\WINDOWS\TEMP\b\x.csv here"),
             ("panicked at src/lib.rs:10:5: boom", "panicked at src/lib.rs:42:9:  boom"),
             ("timed out after 1.52s", "\x1b[31mtimed out after 30 ms\x1b[0m"),
             ("<Mock id='139700447200848'> at 09:46:27", "<Mock id='140364049323408'> at 10:00:01"),

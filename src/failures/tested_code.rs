@@ -10,6 +10,7 @@ use crate::anchor;
 use crate::base::git::Git;
 use crate::base::{RepoPath, Result, fs, hash};
 use crate::changes::lines;
+use crate::commands::windows::paths;
 use crate::map::{Role, Source, Symbol};
 use crate::store::Anchor;
 use crate::store::patch::LineHash;
@@ -28,6 +29,9 @@ const ELSEWHERE: &[&str] = &[
     "/pkg/mod/",
     "/lib/python",
     "/Lib/",
+    "/Programs/Python/",
+    ":/Python",
+    ":/Program Files",
     "/usr/lib/",
     "/usr/include/",
     "/usr/local/go/",
@@ -206,14 +210,15 @@ impl<'a> TestedCode<'a> {
         name: Option<&str>,
         near: &str,
     ) -> Option<Arc<Source>> {
-        let printed = printed.trim_start_matches("file://").replace('\\', "/");
+        let printed =
+            paths::from_url_path(printed.trim_start_matches("file://")).replace('\\', "/");
         let root = &self.context.root.path;
         let own = |path: &RepoPath| {
             Role::from_path(path) != Role::Vendored && !path.contains("node_modules/")
         };
-        let is_absolute = printed.starts_with('/') || printed.get(1..3) == Some(":/");
-        if let Some(inside) =
-            RepoPath::within(root, Path::new(&printed)).filter(|_| printed.starts_with('/'))
+        let is_absolute = printed.starts_with('/') || paths::has_drive(&printed);
+        if let Some(inside) = RepoPath::within(root, Path::new(&printed))
+            .filter(|_| Path::new(&printed).is_absolute())
         {
             return self.source(&inside).filter(|_| own(&inside));
         }
@@ -225,8 +230,10 @@ impl<'a> TestedCode<'a> {
         let direct = bases
             .filter_map(|base| base.join(&printed))
             .find(|path| self.paths.binary_search(path).is_ok());
-        let parts: Vec<&str> =
-            printed.rsplit('/').filter(|part| !["", "."].contains(part)).collect();
+        let parts: Vec<&str> = printed
+            .rsplit('/')
+            .filter(|part| !["", "."].contains(part) && !part.ends_with(':'))
+            .collect();
         // A file that is on this machine, outside the repository, is ours only if it is a copy.
         let outside = root.join(&**folder).join(&printed);
         let local = (direct.is_none() && outside.is_file())
