@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::payload::{text, tool_input};
-use super::{reply, tools};
+use super::payload::{self, text, tool_input};
+use super::{reply, shell, tools};
 use crate::base::Time;
 use crate::base::agent::Agent;
 use crate::tracking::{Delivery, Event, preamble};
@@ -36,6 +36,7 @@ impl<'a> Message<'a> {
     /// `None` for an event that we have no use for.
     pub fn event(&self) -> Option<Event> {
         let field = |keys| text(self.payload, keys).to_owned();
+        let command = || shell::line(self.agent, self.payload, self.payload);
         Some(match self.name.to_lowercase().as_str() {
             "sessionstart" => Event::Start {
                 has_lost_context: ["compact", "clear"].contains(&text(self.payload, &["source"])),
@@ -50,15 +51,17 @@ impl<'a> Message<'a> {
             // Gemini sends this before each request, whether or not it then compresses.
             "precompress" if self.payload["trigger"] == "auto" => return None,
             "precompact" | "postcompact" | "precompress" | "session.compacted" => Event::Compact,
-            "pretooluse" | "beforetool" | "tool.execute.before" => tools::before(self.payload)?,
+            "pretooluse" | "beforetool" | "tool.execute.before" => {
+                tools::before(self.agent, self.payload)?
+            }
             "posttooluse" | "aftertool" | "tool.execute.after" => {
                 tools::after(self.agent, self.payload, false)?
             }
             "posttoolusefailure" => tools::after(self.agent, self.payload, true)?,
-            "beforeshellexecution" => Event::BeforeCommand(field(&["command"])),
+            "beforeshellexecution" => Event::BeforeCommand(command()),
             "afterfileedit" => Event::Edit(tools::edit(self.payload)),
             "aftershellexecution" => Event::Command {
-                command: field(&["command"]),
+                command: command(),
                 ending: Ending { output: field(&["output"]), exit_code: None },
             },
             "afteragentresponse" => Event::Message(field(&["text"])),
@@ -77,9 +80,7 @@ impl<'a> Message<'a> {
 
     /// The folder in which the tool ran, or else the agent's own.
     pub fn folder(&self) -> PathBuf {
-        let given = Some(text(self.payload, &["cwd"])).filter(|cwd| !cwd.is_empty());
-        let base =
-            PathBuf::from(given.or(self.payload["workspace_roots"][0].as_str()).unwrap_or("."));
+        let base = PathBuf::from(payload::folder(self.payload));
         let input = tool_input(self.payload);
         let inner = base.join(text(&input, &["workdir", "working_directory", "dir_path"]));
         if inner.is_dir() { inner } else { base }

@@ -9,8 +9,10 @@
 //! - `shell.rs`: finds a command's output and exit status in each agent's report of it.
 //! - `payload.rs`: reads a field that agents spell in several ways.
 //! - `reply.rs`: the JSON that each agent expects as a reply.
+//! - `encoding.rs`: keeps text whole on its way through PowerShell.
 
 pub mod dialect;
+mod encoding;
 mod payload;
 mod reply;
 mod serve;

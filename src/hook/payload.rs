@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use crate::commands::windows::paths;
+
 /// The first of these fields that holds text, or an empty string.
 pub fn text<'a>(object: &'a Value, keys: &[&str]) -> &'a str {
     keys.iter()
@@ -27,7 +29,13 @@ pub fn tool_input(payload: &Value) -> Cow<'_, Value> {
     object(payload, &["tool_input", "toolArgs"])
 }
 
-/// The command line in the arguments of a shell tool.
-pub fn command_line(input: &Value) -> &str {
-    text(input, &["command", "cmd"])
+/// In lower case.
+pub fn tool_name(payload: &Value) -> String {
+    text(payload, &["tool_name", "toolName"]).to_lowercase()
+}
+
+/// The agent's own folder. Cursor writes one on Windows as `/c:/shop`.
+pub fn folder(payload: &Value) -> &str {
+    let given = Some(text(payload, &["cwd"])).filter(|cwd| !cwd.is_empty());
+    paths::from_url_path(given.or(payload["workspace_roots"][0].as_str()).unwrap_or("."))
 }

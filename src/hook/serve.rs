@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::dialect::Message;
+use super::encoding;
 use crate::base::agent::Agent;
 use crate::base::control::Control;
 use crate::base::platform::RUN_MARK;
@@ -49,7 +50,7 @@ pub fn serve(agent: String, event: String) -> ExitCode {
         }
     };
     if let Some(reply) = reply {
-        let _ = writeln!(io::stdout(), "{reply}");
+        let _ = writeln!(io::stdout(), "{}", encoding::ascii_json(&reply));
     }
     process::end_all();
     if let Some(error) = error
@@ -120,7 +121,8 @@ fn read_payload() -> Result<Value> {
     let input = io::stdin().lock().take(limits::MESSAGE as u64 + 1).read_to_end(&mut bytes);
     let length = input.cannot("read", "the standard input".as_ref())?;
     limits::check("the event", length, limits::MESSAGE)?;
-    let payload = crate::base::json::parse(&bytes).ok().filter(Value::is_object);
+    let payload =
+        crate::base::json::parse(&encoding::restored(bytes)).ok().filter(Value::is_object);
     payload.ok_or_else(|| {
         Error::invalid("the event is not a JSON object", "let the agent run the hook")
     })

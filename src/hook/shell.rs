@@ -9,6 +9,7 @@ use super::payload;
 use crate::base::agent::Agent;
 use crate::base::capture::{self, Capture};
 use crate::commands::shell;
+use crate::commands::windows::dialect;
 use crate::tracking::Event;
 use crate::transcript::{Ending, claude, codex};
 
@@ -18,10 +19,21 @@ const OUTPUT_KEYS: [&str; 6] =
 /// The status that a shell gives a command that was ended by TERM.
 const TERMINATED: i32 = 143;
 
+/// The command line in the arguments of a shell tool. On Windows, only Claude's `Bash` is sure to be
+/// what its name says.
+pub fn line(agent: Agent, payload: &Value, input: &Value) -> String {
+    let line = payload::text(input, &["command", "cmd"]);
+    match agent {
+        _ if payload::tool_name(payload) == "powershell" => dialect::as_powershell(line),
+        Agent::Claude => line.into(),
+        _ => dialect::as_typed_in(payload::folder(payload), line),
+    }
+}
+
 /// The event for a command. One that has not ended gets no output and no status. `has_failed` is
 /// whether the agent sent its event for a failed tool call.
 pub fn command(agent: Agent, payload: &Value, input: &Value, has_failed: bool) -> Event {
-    let command = payload::command_line(input).to_owned();
+    let command = line(agent, payload, input);
     let result = match agent {
         // Its result is the bare output, which may look like JSON.
         Agent::Codex => Cow::Borrowed(&payload["tool_response"]),
@@ -47,7 +59,7 @@ pub fn command(agent: Agent, payload: &Value, input: &Value, has_failed: bool) -
     }
     let unwrapped = unwrap(agent, &report, has_failed);
     let in_field =
-        ["exitCode", "exit_code"].iter().find_map(|key| i32::try_from(result[key].as_i64()?).ok());
+        ["exitCode", "exit_code"].iter().find_map(|key| signed_status(result[key].as_i64()?));
     // These two agents state a status only when a command fails.
     let implies_success = matches!(agent, Agent::Claude | Agent::Gemini) && !has_failed;
     let exit_code = in_field.or(unwrapped.exit_code).or(implies_success.then_some(0));
@@ -130,9 +142,14 @@ struct Unwrapped<'a> {
 impl<'a> Unwrapped<'a> {
     /// `status` is text that starts with the exit status.
     fn new(output: &'a str, status: &str) -> Self {
-        let digits = status.split(|c: char| !c.is_ascii_digit()).next();
-        Self { output, exit_code: digits.and_then(|digits| digits.parse().ok()) }
+        let digits = status.split(|c: char| !c.is_ascii_digit() && c != '-').next();
+        Self { output, exit_code: digits.and_then(|digits| signed_status(digits.parse().ok()?)) }
     }
+}
+
+/// Windows' status for a crash, such as 0xC0000005, is given with or without a sign.
+fn signed_status(status: i64) -> Option<i32> {
+    i32::try_from(status).or(u32::try_from(status).map(u32::cast_signed)).ok()
 }
 
 fn unwrap(agent: Agent, report: &str, has_failed: bool) -> Unwrapped<'_> {
@@ -178,7 +195,23 @@ fn unwrap_failure(report: &str) -> Option<Unwrapped<'_>> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    #[test]
+    fn the_tool_and_the_folder_say_which_shell_has_a_line() {
+        for (agent, payload, is_powershell) in [
+            (Agent::Claude, json!({"tool_name": "PowerShell", "cwd": "/shop"}), true),
+            (Agent::Claude, json!({"tool_name": "Bash", "cwd": r"C:\shop"}), false),
+            (Agent::Codex, json!({"tool_name": "Bash", "cwd": r"C:\shop"}), true),
+            (Agent::Codex, json!({"tool_name": "Bash", "cwd": "/shop"}), false),
+            (Agent::Cursor, json!({"workspace_roots": ["/c:/shop"]}), true),
+        ] {
+            let line = line(agent, &payload, &json!({"command": "ri a -r"}));
+            assert_eq!(dialect::is_powershell(&line), is_powershell, "{payload}");
+        }
+    }
 
     #[test]
     fn each_agents_wrapping_gives_the_output_and_the_status() {
@@ -190,6 +223,10 @@ mod tests {
         ] {
             let expected = Unwrapped { output: "boom", exit_code: Some(2) };
             assert_eq!(unwrap(agent, report, true), expected, "{report}");
+        }
+        for crash in ["3221225477", "-1073741819"] {
+            let report = format!("Output: boom\nExit Code: {crash}");
+            assert_eq!(unwrap(Agent::Gemini, &report, false).exit_code, Some(-1073741819));
         }
         assert_eq!(unwrap(Agent::Claude, "Exit code 2\nboom", false).exit_code, None);
     }

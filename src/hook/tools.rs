@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::payload::{command_line, text, tool_input};
+use super::payload::{text, tool_input, tool_name};
 use super::shell;
 use crate::base::agent::Agent;
 use crate::tracking::Event;
@@ -12,8 +12,15 @@ use crate::tracking::event::FileEdit;
 use crate::transcript::patch;
 
 // The names of tools in all the agents, in lower case.
-const SHELLS: &[&str] =
-    &["bash", "shell", "run_shell_command", "run_in_terminal", "exec_command", "shell_command"];
+const SHELLS: &[&str] = &[
+    "bash",
+    "powershell",
+    "shell",
+    "run_shell_command",
+    "run_in_terminal",
+    "exec_command",
+    "shell_command",
+];
 const EDITORS: &[&str] = &[
     "edit",
     "write",
@@ -29,7 +36,7 @@ const EDITORS: &[&str] = &[
     "strreplace",
 ];
 /// The tools that read what a command in the background has printed.
-const POLLERS: &[&str] = &["read_bash", "taskoutput"];
+const POLLERS: &[&str] = &["read_bash", "read_powershell", "taskoutput"];
 const READERS: &[&str] = &["read", "read_file", "view"];
 /// The names of the argument that holds a file's path.
 const PATHS: &[&str] = &["file_path", "filePath", "path", "notebook_path", "absolute_path"];
@@ -38,14 +45,16 @@ const PATHS: &[&str] = &["file_path", "filePath", "path", "notebook_path", "abso
 const MOST_CHANGED_LINES: usize = 64;
 
 /// The event for a tool call that is about to run.
-pub fn before(payload: &Value) -> Option<Event> {
+pub fn before(agent: Agent, payload: &Value) -> Option<Event> {
     let name = tool_name(payload);
     if let Some(word) = our_first_word(&name) {
         return Some(Event::BeforeOurTool(word));
     }
     let input = tool_input(payload);
     match name.as_str() {
-        name if SHELLS.contains(&name) => Some(Event::BeforeCommand(command_line(&input).into())),
+        name if SHELLS.contains(&name) => {
+            Some(Event::BeforeCommand(shell::line(agent, payload, &input)))
+        }
         "apply_patch" => Some(Event::BeforeEdit(patch(&input))),
         name if EDITORS.contains(&name) => Some(Event::BeforeEdit(edit(&input))),
         _ => None,
@@ -72,10 +81,6 @@ pub fn after(agent: Agent, payload: &Value, has_failed: bool) -> Option<Event> {
         }
         _ => None,
     }
-}
-
-fn tool_name(payload: &Value) -> String {
-    text(payload, &["tool_name", "toolName"]).to_lowercase()
 }
 
 /// The first word of one of our MCP tools, whatever an agent puts before it: `finalize` for

@@ -8,13 +8,14 @@ use super::records::{self, Found, Task};
 use super::sources::Checkout;
 use crate::base::{RepoPath, Result, Time, hash, limits, text};
 use crate::commands::invocation::{self, Purpose};
+use crate::commands::windows::dialect;
 use crate::commands::{Outcome, Run, named_files, shell};
 use crate::failures::past;
 use crate::map::Role;
 use crate::store::Record;
 use crate::tracking::goal::{goal_of, is_correction};
 use crate::tracking::preamble;
-use crate::transcript::{Action, Ending, Entry, Hunk};
+use crate::transcript::{Action, Ending, Entry, Hunk, ShellTool};
 use crate::work::known_commands::{KnownCommands, Seen};
 
 // These bound the memory that one conversation takes.
@@ -107,7 +108,12 @@ impl<'a> Replay<'a> {
                     self.on_edit(path, hunks, time);
                 }
             }
-            Action::Command { line, ending } => {
+            Action::Command { line, shell, ending } => {
+                let line = match shell {
+                    ShellTool::Bash => line,
+                    ShellTool::PowerShell => dialect::as_powershell(&line),
+                    ShellTool::Usual => dialect::as_typed_in(&folder.to_string_lossy(), &line),
+                };
                 if let Some(folder) =
                     self.checkout.locate(&folder).filter(|_| line.len() <= limits::TEXT)
                 {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::base::agent::Agent;
 use crate::base::root::Root;
 use crate::base::{Error, IoContext, RepoPath, Result, path};
+use crate::commands::windows::paths;
 use crate::transcript;
 use crate::workspace::Context;
 
@@ -45,6 +46,7 @@ impl Checkout {
     pub fn folder_after_cd(&self, from: &RepoPath, target: &str) -> Option<RepoPath> {
         match target.chars().next()? {
             '/' => self.locate(target.as_ref()),
+            _ if paths::has_drive(target) => self.locate(target.as_ref()),
             '~' | '$' | '-' => None,
             _ => from.join(target),
         }

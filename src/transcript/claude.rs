@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Action, Ending, Hunk, Waiting, may_edit, text_of};
+use super::{Action, Ending, Hunk, ShellTool, Waiting, may_edit, text_of};
 use crate::base::capture::{self, Capture};
 
 /// The kinds of subagent that cannot edit.
@@ -15,7 +15,7 @@ pub(super) struct Reader {
     folder: PathBuf,
     calls: Waiting<Call>,
     /// The commands in the background, if nothing has been edited since they began.
-    running: Waiting<(PathBuf, String)>,
+    running: Waiting<(PathBuf, String, ShellTool)>,
 }
 
 struct Call {
@@ -51,11 +51,9 @@ impl Reader {
         let queued = row["attachment"]["prompt"].as_str().unwrap_or(&text);
         for ended in notifications(queued) {
             let command = self.running.take(ended.id);
-            actions.extend(
-                command.map(|(folder, line)| {
-                    (folder, Action::Command { line, ending: ended.ending() })
-                }),
-            );
+            actions.extend(command.map(|(folder, line, shell)| {
+                (folder, Action::Command { line, shell, ending: ended.ending() })
+            }));
         }
         let is_by_program =
             ["isMeta", "isCompactSummary", "isSidechain"].iter().any(|it| row[it] == true)
@@ -74,18 +72,19 @@ impl Reader {
         let Call { name, input, folder } = call;
         let has_failed = block["is_error"] == true;
         let action = match name.as_str() {
-            "Bash" => {
+            "Bash" | "PowerShell" => {
+                let shell = if name == "Bash" { ShellTool::Bash } else { ShellTool::PowerShell };
                 let line = input["command"].as_str()?.to_owned();
                 if let Some(id) = details["backgroundTaskId"].as_str() {
-                    self.running.add(id, (folder, line));
+                    self.running.add(id, (folder, line, shell));
                     return None;
                 }
-                Action::Command { line, ending: ending(&input, block, details)? }
+                Action::Command { line, shell, ending: ending(&input, block, details)? }
             }
             "TaskOutput" => {
                 let ending = polled(details)?;
-                let (folder, line) = self.running.take(input["task_id"].as_str()?)?;
-                return Some((folder, Action::Command { line, ending }));
+                let (folder, line, shell) = self.running.take(input["task_id"].as_str()?)?;
+                return Some((folder, Action::Command { line, shell, ending }));
             }
             _ if has_failed => return None,
             "Edit" | "MultiEdit" | "Write" => {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 use serde_json::Value;
 
-use super::{Action, Ending, Waiting, may_edit, patch, text_of};
+use super::{Action, Ending, ShellTool, Waiting, may_edit, patch, text_of};
 use crate::base::capture::Capture;
 use crate::base::{fs, json};
 
@@ -112,7 +112,10 @@ impl Reader {
             return Vec::new();
         }
         let ending = Ending { output: command.output.into_text(), exit_code };
-        vec![(command.folder, Action::Command { line: command.line, ending })]
+        vec![(
+            command.folder,
+            Action::Command { line: command.line, shell: ShellTool::Usual, ending },
+        )]
     }
 }
 

@@ -41,6 +41,7 @@ pub enum Action {
     Message(String),
     Command {
         line: String,
+        shell: ShellTool,
         ending: Ending,
     },
     Edit {
@@ -49,6 +50,15 @@ pub enum Action {
     },
     /// Work whose edits this transcript does not show, such as a subagent's.
     HiddenWork,
+}
+
+/// The tool that ran a command, by the shell that its name promises.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ShellTool {
+    Bash,
+    PowerShell,
+    /// The usual one of the agent's system.
+    Usual,
 }
 
 /// How a command ended.
