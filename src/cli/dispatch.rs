@@ -166,7 +166,10 @@ fn dispatch(name: &str, matches: &ArgMatches, root: &Command) -> Result<Outcome>
         "shell-init" => {
             let named = text("shell").and_then(|name| name.parse().ok());
             let shell = named.or_else(Shell::from_environment).ok_or_else(|| {
-                Error::usage("$SHELL is not bash, zsh or fish", "name one: aictx shell-init bash")
+                Error::usage(
+                    "$SHELL is not bash, zsh, fish or pwsh",
+                    "name one: aictx shell-init bash",
+                )
             })?;
             print_and_exit(shell.script()?)
         }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, Command, value_parser};
-use strum::VariantNames;
 
 use super::{arguments, manual, run, run_execution};
 use crate::base::agent::Agent;
@@ -46,7 +45,7 @@ fn with_operations(operations: impl Iterator<Item = &'static Operation>) -> Comm
 }
 
 fn shell_init() -> Command {
-    let shell = Arg::new("shell").value_name("SHELL").value_parser(Shell::VARIANTS.to_vec());
+    let shell = Arg::new("shell").value_name("SHELL").value_parser(Shell::NAMES);
     Command::new("shell-init")
         .about("Print the script with which a shell observes your test runs")
         .arg(shell.help("The shell [default: that of $SHELL]"))

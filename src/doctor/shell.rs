@@ -13,7 +13,7 @@ pub fn integration(root: &Root) -> Check {
         return Check::ok(NAME, "this shell has loaded the line of `shell-init`");
     }
     let Some((shell, home)) = Shell::from_environment().zip(root.home.as_deref()) else {
-        return Check::ok(NAME, "only bash, zsh and fish can pass on their test runs");
+        return Check::ok(NAME, "only bash, zsh, fish and PowerShell can pass on their test runs");
     };
     if !shell.is_in_profile(home) {
         let mut check =
@@ -22,7 +22,7 @@ pub fn integration(root: &Root) -> Check {
         return check;
     }
     let finding = platform::find_program("aictx").is_none().then(|| {
-        let problem = format!("{} runs aictx, which is not on PATH", shell.profile(home).display());
+        let problem = format!("{} runs aictx, which is not on PATH", shell.shown_profile(home));
         Finding::new(problem, "add its folder to PATH above that line")
     });
     Check::new(NAME, Severity::Warning, format!("test runs are seen in each new {shell}"), finding)

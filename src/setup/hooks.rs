@@ -2,12 +2,11 @@
 
 use serde::Serialize;
 
+use super::hook_command;
 use crate::base::agent::Agent;
 
 /// The agent enforces this limit, in case the hook's own deadline fails.
 const TIMEOUT_SECONDS: u32 = 10;
-/// What follows the program in a hook's command. The last is what the first release wrote.
-const FALLBACKS: [&str; 3] = [" 2>/dev/null || true", " 2>/dev/null || echo {}", " || true"];
 
 /// An event that we listen to, and the entry to add to that event's list.
 pub struct Hook {
@@ -33,6 +32,12 @@ pub enum HookEntry {
 #[serde(tag = "type", rename = "command")]
 pub struct Handler {
     command: String,
+    /// What Copilot runs on Windows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    powershell: Option<String>,
+    /// What Codex runs on Windows.
+    #[serde(rename = "commandWindows", skip_serializing_if = "Option::is_none")]
+    command_windows: Option<String>,
     /// In milliseconds for Gemini, and in seconds for the others.
     timeout: u32,
 }
@@ -41,11 +46,14 @@ pub fn for_agent(agent: Agent) -> Vec<Hook> {
     let timeout = if agent == Agent::Gemini { 1000 * TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
     let mut hooks = Vec::new();
     for &(event, matcher) in events_and_matchers(agent) {
-        // A teammate may have no aictx, or the Python one. Its status 2 would block the agent, and some
-        // agents show the shell's complaint. Cursor is reported to block a command on an empty reply.
-        let fallback = if event == "beforeShellExecution" { FALLBACKS[1] } else { FALLBACKS[0] };
-        let command = format!("aictx hook {} {event}{fallback}", agent.name());
-        let handler = Handler { command, timeout };
+        let handler = Handler {
+            command: hook_command::for_any_system(agent, event),
+            powershell: (agent == Agent::Copilot)
+                .then(|| hook_command::for_powershell(agent, event)),
+            command_windows: (agent == Agent::Codex)
+                .then(|| hook_command::for_powershell_or_cmd(agent, event)),
+            timeout,
+        };
         let entry = if has_flat_format(agent) {
             HookEntry::Flat(handler)
         } else {
@@ -61,15 +69,6 @@ pub fn has_flat_format(agent: Agent) -> bool {
     matches!(agent, Agent::Cursor | Agent::Copilot)
 }
 
-/// Whether a handler's command was written by `init` for this agent, or by the Python tool.
-pub fn is_our_command(command: &str, agent: Agent) -> bool {
-    let event = command
-        .strip_prefix(&format!("aictx hook {} ", agent.name()))
-        .map(|rest| FALLBACKS.iter().find_map(|it| rest.strip_suffix(it)).unwrap_or(rest));
-    event.is_some_and(|event| event.chars().all(char::is_alphabetic))
-        || command.contains("/.claude/hooks/aictx_")
-}
-
 fn events_and_matchers(agent: Agent) -> &'static [(&'static str, &'static str)] {
     match agent {
         Agent::Claude => &[
@@ -77,12 +76,12 @@ fn events_and_matchers(agent: Agent) -> &'static [(&'static str, &'static str)] 
             ("UserPromptSubmit", ""),
             ("SubagentStart", ""),
             // The plugin's tools are named `mcp__plugin_aictx_aictx__…`.
-            ("PreToolUse", "Bash|Edit|Write|MultiEdit|mcp__.*aictx__.*"),
+            ("PreToolUse", "Bash|PowerShell|Edit|Write|MultiEdit|mcp__.*aictx__.*"),
             (
                 "PostToolUse",
-                "Bash|Edit|Write|MultiEdit|NotebookEdit|Read|Grep|TaskOutput|mcp__.*aictx__.*",
+                "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit|Read|Grep|TaskOutput|mcp__.*aictx__.*",
             ),
-            ("PostToolUseFailure", "Bash|mcp__.*aictx__.*"),
+            ("PostToolUseFailure", "Bash|PowerShell|mcp__.*aictx__.*"),
             ("Stop", ""),
         ],
         Agent::Codex => &[
@@ -137,24 +136,16 @@ mod tests {
     #[test]
     fn each_agent_gets_entries_in_its_own_format() {
         assert_eq!(
-            entry(Agent::Cursor, "stop"),
-            r#"{"type":"command","command":"aictx hook cursor stop 2>/dev/null || true","timeout":10}"#
+            entry(Agent::Copilot, "agentStop"),
+            r#"{"type":"command","command":"aictx hook copilot agentStop 2>/dev/null || true","powershell":"aictx hook copilot agentStop 2>$null; exit 0; trap {exit}","timeout":10}"#
         );
         assert_eq!(
             entry(Agent::Claude, "Stop"),
-            r#"{"hooks":[{"type":"command","command":"aictx hook claude Stop 2>/dev/null || true","timeout":10}]}"#
+            r#"{"hooks":[{"type":"command","command":"aictx hook claude Stop 2>${null-/dev/null}; exit 0; trap {exit}","timeout":10}]}"#
         );
         assert_eq!(
             entry(Agent::Gemini, "PreCompress"),
-            r#"{"matcher":"manual","hooks":[{"type":"command","command":"aictx hook gemini PreCompress 2>/dev/null || true","timeout":10000}]}"#
+            r#"{"matcher":"manual","hooks":[{"type":"command","command":"aictx hook gemini PreCompress 2>${null-/dev/null}; exit 0; trap {exit}","timeout":10000}]}"#
         );
-    }
-
-    #[test]
-    fn a_command_that_the_user_changed_is_not_ours() {
-        assert!(is_our_command("aictx hook claude Stop || true", Agent::Claude));
-        assert!(is_our_command("python3 ./.claude/hooks/aictx_session_start.py", Agent::Claude));
-        assert!(!is_our_command("aictx hook claude Stop && notify", Agent::Claude));
-        assert!(!is_our_command("aictx hook codex Stop || true", Agent::Claude));
     }
 }

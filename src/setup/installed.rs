@@ -9,8 +9,9 @@ use crate::base::agent::Agent;
 use crate::base::root::Root;
 use crate::base::{fs, limits, path, platform};
 
-/// A larger program cannot be the Python tool's launcher script.
-const MOST_LAUNCHER_BYTES: usize = 4096;
+/// A larger program cannot be the Python tool's launcher. On Windows that is a small program with the
+/// script at its end.
+const MOST_LAUNCHER_BYTES: usize = 256 << 10;
 
 /// A part that was found in an agent's file.
 pub struct InstalledPart {
@@ -51,7 +52,7 @@ pub fn problem_with_path() -> Option<String> {
         return Some("no aictx is on PATH, so agents cannot start it".into());
     };
     let script = fs::read(&found.canonicalize().ok()?, MOST_LAUNCHER_BYTES).ok()?;
-    let is_python =
-        script.starts_with(b"#!") && String::from_utf8_lossy(&script).contains("from aictx");
+    let is_python = (script.starts_with(b"#!") || script.starts_with(b"MZ"))
+        && String::from_utf8_lossy(&script).contains("from aictx");
     is_python.then(|| format!("{} is first on PATH, and is the Python tool", found.display()))
 }

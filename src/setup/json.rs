@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::hooks::Hook;
 use super::server::{Author, JsonEntry, ServersKey};
 use super::wanted::Wanted;
-use super::{hooks, server};
+use super::{hook_command, hooks, server};
 use crate::base::agent::Agent;
 use crate::base::json;
 
@@ -137,7 +137,7 @@ fn remove_our_handlers(entry: CstNode, agent: Agent) {
     let handlers = group.map_or(vec![entry.clone()], |group| group.elements());
     let (ours, others): (Vec<_>, Vec<_>) = handlers.into_iter().partition(|handler| {
         let handler = handler.to_serde_value().unwrap_or_default();
-        hooks::is_our_command(handler["command"].as_str().unwrap_or_default(), agent)
+        hook_command::is_ours(handler["command"].as_str().unwrap_or_default(), agent)
     });
     if !ours.is_empty() && others.is_empty() {
         entry.remove();

@@ -7,7 +7,7 @@
 //! - `scope` knows where each agent keeps its files, in a repository and in the home folder.
 //! - `part` names the things that we add to those files, and picks the editor for each.
 //! - `wanted` says whether a part is to be added or removed.
-//! - `hooks` lists the hook entries of each agent.
+//! - `hooks` lists the hook entries of each agent, and `hook_command` writes their command lines.
 //! - `server` describes the MCP server's entry, and tells ours from one that the user wrote.
 //! - `profile` names the MCP server's sets of tools.
 //! - `json` and `toml` edit settings files, and keep their comments and layout.
@@ -19,6 +19,7 @@
 
 mod clean;
 mod exclude;
+mod hook_command;
 mod hooks;
 mod installed;
 mod json;

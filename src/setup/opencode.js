@@ -1,13 +1,29 @@
 // Written by `aictx init`, which replaces this file whole. It passes opencode 1's events to `aictx hook`.
 
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { delimiter, isAbsolute, join } from "node:path";
+
+/** On Windows, npm installs a batch file, which only cmd runs. The current folder is not searched. */
+function start(words, options) {
+  if (process.platform !== "win32") return spawn("aictx", words, options);
+  const program = (process.env.PATH ?? "")
+    .split(delimiter)
+    .filter(isAbsolute)
+    .flatMap((folder) => [join(folder, "aictx.exe"), join(folder, "aictx.cmd")])
+    .find(existsSync);
+  if (!program) throw new Error("aictx is not on PATH");
+  const hidden = { ...options, windowsHide: true };
+  if (program.endsWith(".exe")) return spawn(program, words, hidden);
+  return spawn(`"${program}" ${words.join(" ")}`, { ...hidden, shell: true });
+}
 
 export const Aictx = async ({ directory, worktree }) => {
   /** Gives the notes for the model, if there are any. It never fails. */
   const hook = (event, session_id, fields = {}) =>
     new Promise((done) => {
-      const child = spawn("aictx", ["hook", "opencode", event], { stdio: ["pipe", "pipe", "ignore"] });
+      const child = start(["hook", "opencode", event], { stdio: ["pipe", "pipe", "ignore"] });
       let reply = "";
       child.stdout.on("data", (text) => (reply += text));
       child.on("error", () => done());

@@ -83,6 +83,12 @@ fn edit_instructions(old: &[u8], wanted: Wanted) -> Result<Vec<u8>, String> {
 fn edit_plugin(old: &[u8], wanted: Wanted) -> Result<Vec<u8>, String> {
     let is_ours = old.is_empty() || old.starts_with(PLUGIN_SIGNATURE.as_bytes());
     match wanted {
+        // Git may have checked it out with Windows' line ends.
+        Wanted::Present { .. }
+            if String::from_utf8_lossy(old).lines().eq(OPENCODE_PLUGIN.lines()) =>
+        {
+            Ok(old.to_vec())
+        }
         Wanted::Present { .. } if is_ours => Ok(OPENCODE_PLUGIN.into()),
         Wanted::Present { .. } => Err("was not written by aictx".into()),
         Wanted::Absent if is_ours => Ok(Vec::new()),
@@ -100,6 +106,8 @@ mod tests {
     fn only_our_own_plugin_is_replaced_or_removed() {
         let ours = Part::Plugin.edited(b"", PRESENT).unwrap();
         assert_eq!(Part::Plugin.edited(&ours, Wanted::Absent).unwrap(), b"");
+        let checked_out = String::from_utf8(ours).unwrap().replace('\n', "\r\n").into_bytes();
+        assert_eq!(Part::Plugin.edited(&checked_out, PRESENT).unwrap(), checked_out);
         assert_eq!(Part::Plugin.edited(b"mine", Wanted::Absent).unwrap(), b"mine");
         assert_eq!(Part::Plugin.edited(b"mine", PRESENT).unwrap_err(), "was not written by aictx");
     }

@@ -111,3 +111,40 @@ for (const name of ["claude", "copilot"]) {
     );
   });
 }
+
+test("claude's PowerShell tool is observed and guarded, by hooks that PowerShell runs", async (t) => {
+  const [scratch, model, agent] = [new Scratch(), await new Model().start(), AGENTS.claude];
+  t.after(() => (model.stop(), scratch.remove()));
+  scratch.aictx("init", "--agent", "claude");
+  // This is the default on Windows without Git Bash.
+  for (const name of ["settings.json", "settings.local.json"]) {
+    const file = `${scratch.repo}/.claude/${name}`;
+    const text = fs.readFileSync(file, "utf8");
+    fs.writeFileSync(file, text.replaceAll('"timeout"', '"shell": "powershell", "timeout"'));
+  }
+  scratch.loseSign();
+  const powershell = (command) => ({ name: "PowerShell", input: { command } });
+  const tests = powershell(`$env:TZ='UTC'; ${TESTS} 2>&1 | Select-Object -Last 40`);
+  const file = `${scratch.repo}/${MONEY}`;
+  const mend = [agent.read(file), agent.edit(file, BROKEN, MENDED)];
+  model.steps = [tests, ...mend, tests, powershell("git branch -D old"), { text: "Done." }];
+  scratch.shell("git branch old");
+  const env = {
+    ...scratch.env,
+    ...agent.env(model.address),
+    PATH: `${scratch.env.PATH}:${process.env.POWERSHELL}`,
+    CLAUDE_CODE_USE_POWERSHELL_TOOL: "1",
+  };
+  const words = ["-p", GOAL, "--allowedTools", "PowerShell,Read,Edit"];
+  const running = promisify(execFile)("claude", words, { cwd: scratch.repo, env, timeout: 180_000 });
+  running.child.stdin.end();
+  await running;
+  const [failure] = scratch.records("--kind", "failure");
+  assert.deepEqual(
+    [failure?.summary, failure?.status],
+    [FAILURE, "resolved"],
+    model.requests.at(-1).slice(-3000),
+  );
+  assert.match(model.requests.at(-1), /cannot be undone/);
+  assert.ok(fs.existsSync(`${scratch.repo}/.git/refs/heads/old`));
+});

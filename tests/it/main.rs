@@ -35,6 +35,7 @@ mod lsp_symbols;
 mod map;
 mod mcp;
 mod memory;
+mod powershell;
 #[cfg(feature = "real-tools")]
 mod python_tool;
 mod random_git;

@@ -54,6 +54,10 @@ impl Tty {
                 for _ in buffer[..length].windows(4).filter(|bytes| bytes == b"\x1b[0c") {
                     let _ = screen.write_all(b"\x1b[?62c");
                 }
+                // PowerShell waits to be told where the cursor is.
+                for _ in buffer[..length].windows(4).filter(|bytes| bytes == b"\x1b[6n") {
+                    let _ = screen.write_all(b"\x1b[1;1R");
+                }
                 let _ = sender.send(buffer[..length].to_vec());
             }
         });
