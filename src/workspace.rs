@@ -11,7 +11,7 @@ use crate::base::ancestry::Ancestry;
 use crate::base::control::Control;
 use crate::base::git::Head;
 use crate::base::root::Root;
-use crate::base::{Error, IoContext, RepoPath, Result, Time};
+use crate::base::{Error, IoContext, RepoPath, Result, Time, path};
 use crate::map::{Buffers, Code, EarlierCode, Freshness, Mapper, Source, Symbol};
 use crate::store::{Anchor, Origin, Reader, Store};
 
@@ -236,7 +236,7 @@ impl Context<'_> {
     /// The folder of the repository that `cd TARGET` leads to from another.
     pub fn folder_after_cd(&self, from: &RepoPath, target: &str) -> Option<RepoPath> {
         let is_known = !target.starts_with(['~', '$']) && target != "-";
-        RepoPath::within(&self.root.path, &self.root.path.join(&**from).join(target))
+        RepoPath::within(&self.root.path, &path::typed_in(&self.root.path.join(&**from), target))
             .filter(|_| is_known)
     }
 

@@ -95,7 +95,7 @@ impl RepoPath {
         let mut path = root.to_owned();
         for part in self.split('/') {
             // Pushing a name such as `C:` would replace the whole path.
-            if has_drive(part) {
+            if prefix(part.as_ref()).is_some() {
                 return None;
             }
             path.push(part);
@@ -126,17 +126,23 @@ fn normal_parts<'a>(parts: impl Iterator<Item = &'a str>) -> Option<Vec<&'a str>
 
 /// Whether a text starts from a root or a drive, on any system.
 pub fn is_absolute_anywhere(text: &str) -> bool {
-    match text.as_bytes() {
-        [b'/' | b'\\', ..] => true,
-        [letter, b':', b'/' | b'\\', ..] => letter.is_ascii_alphabetic(),
-        // Elsewhere, `a:b` is a name like any other.
-        [_, b':', ..] => has_drive(text),
-        _ => false,
-    }
+    // `a:b` is on a drive only on Windows, and elsewhere is a name like any other.
+    text.starts_with(['/', '\\']) || has_drive(text) || prefix(text.as_ref()).is_some()
 }
 
-fn has_drive(text: &str) -> bool {
-    prefix(Path::new(text)).is_some()
+/// Whether a text starts as `C:\` and `c:/` do.
+pub fn has_drive(text: &str) -> bool {
+    matches!(text.as_bytes(), [letter, b':', b'\\' | b'/', ..] if letter.is_ascii_alphabetic())
+}
+
+/// The path that a user or an agent means by `given` in a folder. Git Bash writes `C:/` as `/c/`.
+pub fn typed_in(folder: &Path, given: &str) -> PathBuf {
+    match given.as_bytes() {
+        [b'/', letter, b'/', ..] if letter.is_ascii_alphabetic() && prefix(folder).is_some() => {
+            format!("{}:{}", char::from(*letter), &given[2..]).into()
+        }
+        _ => folder.join(given),
+    }
 }
 
 /// Whether a path names another machine or a device, as `\\server\share` does on Windows.

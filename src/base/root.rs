@@ -83,11 +83,11 @@ impl Root {
     /// current folder.
     pub fn locate(&self, from: &Path, given: &str) -> Option<RepoPath> {
         let from = if from.starts_with(&self.path) { from } else { &self.path };
-        let near = from.join(given);
+        let near = path::typed_in(from, given);
         if path::is_on_network(&near) && !path::is_on_network(&self.path) {
             return None;
         }
-        let rooted = self.path.join(given);
+        let rooted = path::typed_in(&self.path, given);
         let inside = |path: &Path| RepoPath::within(&self.path, path);
         match [&near, &rooted].into_iter().find(|path| path.exists()) {
             Some(path) => inside(path),

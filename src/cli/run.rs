@@ -16,6 +16,8 @@ use crate::base::platform::tee::{self, Ended};
 use crate::base::root::Root;
 use crate::base::{Error, Result, Time, limits, path, platform};
 use crate::commands::shell::{self, Step};
+use crate::commands::windows::paths;
+use crate::commands::windows::system::System;
 use crate::failures::live::LiveRun;
 use crate::failures::record::RecordedRun;
 use crate::failures::sightings::Channel;
@@ -144,11 +146,14 @@ fn report(recorded: Result<RecordedRun>) {
 
 /// The words as one would type them, with quotes only where a shell needs them.
 pub fn line(words: &[&OsString]) -> String {
-    let quoted = |word: &&OsString| {
-        let word = word.to_string_lossy();
+    let mut words = Vec::from_iter(words.iter().map(|word| word.to_string_lossy().into_owned()));
+    if System::current() != System::Unix {
+        words = paths::with_slashes_in_folders(&words);
+    }
+    let quoted = |word: String| {
         let is_plain = !word.is_empty()
             && word.chars().all(|c| c.is_alphanumeric() || "-_./:=,@%+".contains(c));
-        if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+        if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
     };
-    words.iter().map(quoted).join(" ")
+    words.into_iter().map(quoted).join(" ")
 }

@@ -6,6 +6,7 @@ use super::pipeline::{self, Operator, Part};
 use super::shell::{self, Step};
 use super::windows::paths;
 use crate::base::hash;
+use crate::base::path::has_drive;
 
 /// Programs that only prepare files or the shell, where they come before the command itself.
 const SET_UP: &[&str] = &["mkdir", "touch", "cp", "chmod", "set", "sleep"];
@@ -151,7 +152,7 @@ fn joined(parts: &[(&Part, Operator)], text: impl Fn(&Part) -> String) -> String
 fn program(part: &Part) -> String {
     let is_in_bin = ["bin/", "env/Scripts/"].iter().any(|folder| part.path.contains(folder));
     let is_installed = (is_in_bin && (part.step.is_known_tool() || part.path.starts_with('/')))
-        || paths::has_drive(&part.path)
+        || has_drive(&part.path)
         || !part.step.has_folder;
     match part.step.program.as_str() {
         "py.test" => "pytest",

@@ -62,7 +62,7 @@ pub fn of_line(context: &Context, line: &str, mut folder: RepoPath) -> Vec<Named
         });
         found.extend(named.filter_map(|(word, used)| {
             let path = context.root.locate(&from, &word)?;
-            let stamp = Stamp::read(&context.root.path.join(&*path))?;
+            let stamp = path.stamp(&context.root.path)?;
             Some(NamedFile { path, stamp, used })
         }));
     }

@@ -7,7 +7,7 @@ use super::locate::{Located, locate};
 use super::suspects::Blame;
 use super::tested_code::{Site, TestedCode, source_at};
 use super::{calls, signature};
-use crate::base::{hash, redact, text};
+use crate::base::{hash, path, redact, text};
 use crate::commands::output;
 use crate::commands::output::{Problem, Test};
 use crate::commands::run::Run;
@@ -96,7 +96,7 @@ impl Failure<'_> {
 /// Locates the problems of a run, and makes one failure of those with one outside cause.
 pub fn failures<'a>(tree: &TestedCode, run: &Run, problems: &'a [Problem]) -> Vec<Failure<'a>> {
     let folder = run.place();
-    let root = format!("{}/", tree.context.root.path.display()).replace('\\', "/");
+    let root = path::slashed(&tree.context.root.path) + "/";
     let keys: Vec<String> = problems.iter().map(|problem| cause_key(&problem.message)).collect();
     let mut crowds: FxHashMap<&str, usize> = FxHashMap::default();
     for (key, _) in keys.iter().zip(problems).filter(|(_, problem)| problem.test.is_some()) {

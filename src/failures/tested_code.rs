@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::anchor;
 use crate::base::git::Git;
+use crate::base::path::has_drive;
 use crate::base::{RepoPath, Result, fs, hash};
 use crate::changes::lines;
 use crate::commands::windows::paths;
@@ -216,7 +217,7 @@ impl<'a> TestedCode<'a> {
         let own = |path: &RepoPath| {
             Role::from_path(path) != Role::Vendored && !path.contains("node_modules/")
         };
-        let is_absolute = printed.starts_with('/') || paths::has_drive(&printed);
+        let is_absolute = printed.starts_with('/') || has_drive(&printed);
         if let Some(inside) = RepoPath::within(root, Path::new(&printed))
             .filter(|_| Path::new(&printed).is_absolute())
         {

@@ -15,7 +15,7 @@ use crate::base::agent::Agent;
 use crate::base::control::Control;
 use crate::base::platform::RUN_MARK;
 use crate::base::root::Root;
-use crate::base::{Error, IoContext, Result, limits, process};
+use crate::base::{Error, IoContext, Result, limits, path, process};
 use crate::tracking::{Event, consent_reason, error_log, handle_event};
 use crate::workspace::{Caller, SESSION_VARIABLE, Workspace};
 
@@ -92,7 +92,7 @@ fn answer(agent: &str, event_name: &str, root: &OnceLock<Root>) -> Result<Option
         event => event,
     };
     let context = workspace.context(Caller {
-        folder: folder.canonicalize().ok(),
+        folder: path::canonical(&folder).ok(),
         session: Some(our_session.unwrap_or_else(|| message.session())),
         control,
         is_automatic: true,

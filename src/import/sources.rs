@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use crate::base::agent::Agent;
+use crate::base::path::{canonical, has_drive};
 use crate::base::root::Root;
 use crate::base::{Error, IoContext, RepoPath, Result, path};
-use crate::commands::windows::paths;
 use crate::transcript;
 use crate::workspace::Context;
 
@@ -46,7 +46,7 @@ impl Checkout {
     pub fn folder_after_cd(&self, from: &RepoPath, target: &str) -> Option<RepoPath> {
         match target.chars().next()? {
             '/' => self.locate(target.as_ref()),
-            _ if paths::has_drive(target) => self.locate(target.as_ref()),
+            _ if has_drive(target) => self.locate(target.as_ref()),
             '~' | '$' | '-' => None,
             _ => from.join(target),
         }
@@ -78,7 +78,7 @@ pub fn find(
             folders_in_home(context.root, &roots).iter().flat_map(|it| files_under(it)).collect()
         }
         Some(from) if from.is_dir() => files_under(from).collect_vec(),
-        Some(from) => vec![from.canonicalize().cannot("read", from)?],
+        Some(from) => vec![canonical(from).cannot("read", from)?],
     };
     let names = names_of(context.root);
     let mut sources = Vec::new();

@@ -9,6 +9,7 @@ use super::extensions::ShowReply;
 use crate::base::{Error, RepoPath, Result};
 use crate::changes::history::{History, RepeatedFixes};
 use crate::commands::rerunnable;
+use crate::commands::windows::system::System;
 use crate::recall;
 use crate::recall::Recalled;
 use crate::render::hover;
@@ -67,7 +68,7 @@ fn rerun(context: &Context, recalled: &Recalled) -> Option<Rerun> {
     let command = rerunnable(line).filter(|it| !it.contains("[redacted:"))?;
     (is_visible(&command) && is_visible(&latest.folder)).then_some(())?;
     Some(Rerun {
-        command,
+        command: System::current().typed(&command),
         folder: context
             .on_disk(&latest.folder)?
             .components()

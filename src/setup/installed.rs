@@ -51,7 +51,7 @@ pub fn problem_with_path() -> Option<String> {
     let Some(found) = platform::find_program("aictx") else {
         return Some("no aictx is on PATH, so agents cannot start it".into());
     };
-    let script = fs::read(&found.canonicalize().ok()?, MOST_LAUNCHER_BYTES).ok()?;
+    let script = fs::read(&path::canonical(&found).ok()?, MOST_LAUNCHER_BYTES).ok()?;
     let is_python = (script.starts_with(b"#!") || script.starts_with(b"MZ"))
         && String::from_utf8_lossy(&script).contains("from aictx");
     is_python.then(|| format!("{} is first on PATH, and is the Python tool", found.display()))

@@ -60,7 +60,8 @@ fn every_spelling_of_a_drive_is_one_file() {
     let output = repo.aictx("--json").args(["--repo", &long_form]).output().unwrap();
     let overview: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(overview["repo"], json!(repo.root));
-    for place in [r"src\ledger\money.py:5", r".\SRC\Ledger\money.py#parse_amount"] {
+    let in_git_bash = format!("/{lower}{rest}:5");
+    for place in [r"src\ledger\money.py:5", r".\SRC\Ledger\money.py#parse_amount", &in_git_bash] {
         assert_eq!(repo.summaries(&format!("why '{place}'")), ["Cents"], "{place}");
     }
 }

@@ -25,7 +25,7 @@ pub use self::system::files::{
     SQLITE_WITHOUT_LOCKS, link_folder, open_regular, retry_while_in_use, sync_folder,
 };
 pub use self::system::process::{
-    become_program, exit_code, process_exists, set_on_interrupt, shell_command, start_detached,
+    become_program, exit_code, posix_shell, process_exists, set_on_interrupt, start_detached,
 };
 pub use self::system::stat::OpenFolder;
 pub use self::system::{process_tree, threads};

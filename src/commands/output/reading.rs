@@ -2,6 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
+use crate::base::path::has_drive;
 use crate::base::text;
 use crate::commands::windows::paths;
 
@@ -274,7 +275,7 @@ impl Frame {
 
     /// Whether its path is not some words that end in one. Folders of Windows often have spaces.
     pub(super) fn is_one_path(&self) -> bool {
-        !self.path.contains(' ') || paths::has_drive(&self.path)
+        !self.path.contains(' ') || has_drive(&self.path)
     }
 
     /// Labels such as `<module>` and `<anonymous>` name no function.

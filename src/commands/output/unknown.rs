@@ -2,7 +2,7 @@
 
 use super::scan::{count, number, place, starts_with_any};
 use super::{Class, Frame, Problem, clean, gap, service};
-use crate::commands::windows::paths;
+use crate::base::path::has_drive;
 
 /// The tool of a problem that was guessed.
 pub const UNKNOWN_TOOL: &str = "command";
@@ -96,7 +96,7 @@ fn problem(line: &str, from_end: &[&str]) -> Problem {
 pub fn frames<'a>(from_end: impl Iterator<Item = &'a str>) -> Vec<Frame> {
     let words = from_end.flat_map(|line| {
         // A path with a drive may have spaces.
-        let whole = Some(line.trim().trim_start_matches("at ")).filter(|it| paths::has_drive(it));
+        let whole = Some(line.trim().trim_start_matches("at ")).filter(|it| has_drive(it));
         let split = line.rsplit(|c| " \t()[]'\"`,@".contains(c));
         whole.into_iter().chain(split.filter(move |_| whole.is_none()))
     });

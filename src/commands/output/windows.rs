@@ -3,6 +3,7 @@
 use super::Problem;
 use super::scan::{has_extension, number, place};
 use crate::base::RepoPath;
+use crate::base::path::has_drive;
 use crate::commands::windows::paths;
 use crate::map::syntax::language::Language;
 
@@ -32,7 +33,7 @@ pub fn as_on_unix(text: String) -> String {
 
 /// For the problems of a report, whose text cannot be respelled before it is parsed.
 pub fn with_slashes_in_message(problem: Problem) -> Problem {
-    let is_of_windows = problem.frames.iter().any(|frame| paths::has_drive(&frame.path));
+    let is_of_windows = problem.frames.iter().any(|frame| has_drive(&frame.path));
     if is_of_windows {
         Problem { message: with_slashes(&problem.message), ..problem }
     } else {
@@ -76,7 +77,7 @@ fn without_error_records(text: &str) -> String {
 /// message is no sign, so a failure on another system keeps its text and its id.
 fn is_of_windows(text: &str) -> bool {
     let is_position = |word: &str| {
-        let path = word.split(':').take(1 + usize::from(paths::has_drive(word)));
+        let path = word.split(':').take(1 + usize::from(has_drive(word)));
         let length = path.map(|part| part.len() + 1).sum::<usize>() - 1;
         let has_more = word[length..].starts_with("::") || place(word).is_some();
         paths::is_path(&word[..length]) && has_more
@@ -87,7 +88,7 @@ fn is_of_windows(text: &str) -> bool {
         let starts = ["File \"", "at ", "rootdir: ", "FAIL ", "PASS ", "Running ", "--> "];
         let named = starts.iter().find_map(|it| start.strip_prefix(it)).unwrap_or_default();
         let is_code = || Language::from_code_path(&RepoPath::new(first.rsplit('\\').next()?)?);
-        (paths::has_drive(start) && place(start).is_some())
+        (has_drive(start) && place(start).is_some())
             || (paths::is_path(first) && is_code().is_some())
             || named.split(|c| AROUND_PATHS.contains(c)).any(paths::is_path)
             || line.split(|c| AROUND_PATHS.contains(c)).any(is_position)
@@ -108,8 +109,7 @@ fn with_slashes(text: &str) -> String {
         // A string in quotes has its backslashes doubled.
         let single = word.replace("\\\\", "\\");
         let bare = single.trim_end_matches(|c| AROUND_PATHS.contains(c));
-        let file =
-            if paths::has_drive(bare) { bare } else { bare.split(':').next().unwrap_or(bare) };
+        let file = if has_drive(bare) { bare } else { bare.split(':').next().unwrap_or(bare) };
         let is_path = may_go_on || paths::is_path(file);
         let (path, test) = single.split_at(single.find("::").unwrap_or(single.len()));
         if is_path {

@@ -2,6 +2,7 @@
 
 use super::lexer::Syntax;
 use super::{cmdlets, paths, translate};
+use crate::base::path::has_drive;
 use crate::base::words::is_in;
 use crate::map::syntax::shell::{self, Command};
 
@@ -64,7 +65,7 @@ pub fn as_powershell(line: &str) -> String {
 /// The same for a shell tool that runs PowerShell on Windows, unless its user has chosen Git Bash.
 pub fn as_typed_in(folder: &str, line: &str) -> String {
     let is_posix = || shell::commands(line).is_some_and(|all| all.iter().any(shows_posix));
-    if paths::has_drive(folder) && !is_posix() { as_powershell(line) } else { line.into() }
+    if has_drive(folder) && !is_posix() { as_powershell(line) } else { line.into() }
 }
 
 /// This goes by the commands that Bash would find, so what is in quotes or in a here-document is no

@@ -1,16 +1,12 @@
 //! The paths and programs of Windows, spelled as on other systems. This goes by the text alone, since
 //! a line or a log may come from another machine.
 
+use crate::base::path::has_drive;
 use crate::base::words::is_in;
 
 /// The value of one of these flags is a pattern or a name, whose backslashes stay.
 const PATTERN_FLAGS: &str = "-c -e -E -g -k -m -R -t -run -skip -Command --filter --grep --name \
     --testNamePattern --test-name-pattern";
-
-/// Whether a path starts as `C:\` and `c:/` do.
-pub fn has_drive(path: &str) -> bool {
-    matches!(path.as_bytes(), [letter, b':', b'\\' | b'/', ..] if letter.is_ascii_alphabetic())
-}
 
 /// Without the slash that a URL has before its drive.
 pub fn from_url_path(path: &str) -> &str {

@@ -1,5 +1,7 @@
 //! Runs the repository's own build and tests on a job's edits.
 
+use std::process::Command;
+
 use itertools::Itertools;
 
 use super::event::JobEvent;
@@ -11,6 +13,7 @@ use crate::base::{Error, RepoPath, Result, platform, redact, text};
 use crate::commands::invocation::Purpose;
 use crate::commands::test_command;
 use crate::commands::test_command::{Source, TestCommand};
+use crate::commands::windows::system::System;
 use crate::failures::record::CommandRun;
 
 /// How many of the changed files are looked at to find their projects.
@@ -92,9 +95,7 @@ fn run_step(worker: &Worker, step: &TestCommand) -> Result<StepResult> {
     let folder = worker.folder().join(&step.folder);
     let mut command = match step.source {
         // A learned command may set variables, or activate an environment first.
-        Source::PreviousSuccessfulCommand | Source::PreviousCommand => {
-            platform::shell_command(&step.command)
-        }
+        Source::PreviousSuccessfulCommand | Source::PreviousCommand => in_shell(&step.command),
         _ => {
             let words = shlex::split(&step.command).unwrap_or_default();
             let Some((program, arguments)) = words.split_first() else {
@@ -124,6 +125,22 @@ fn run_step(worker: &Worker, step: &TestCommand) -> Result<StepResult> {
         ..CommandRun::default()
     });
     Ok(if exit_code == 0 { StepResult::Passed } else { StepResult::Failed { exit_code, output } })
+}
+
+/// On Windows, PowerShell gets a line that runs one of its scripts, and any line if there is no `sh`.
+fn in_shell(line: &str) -> Command {
+    let is_for_powershell = System::current() != System::Unix && line.contains(".ps1");
+    if let Some(sh) = platform::posix_shell().filter(|_| !is_for_powershell) {
+        let mut command = Command::new(sh);
+        command.args(["-c", line]);
+        return command;
+    }
+    // By itself PowerShell would report success after a missing program, or a skipped one.
+    let typed = System::Windows.typed(line);
+    let script = format!("$ErrorActionPreference = 'Stop'; {typed}; exit $LASTEXITCODE");
+    let mut command = Command::new("powershell");
+    command.args(["-NoProfile", "-Command", &script]);
+    command
 }
 
 fn last_lines(output: &str) -> String {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::base::{Result, fs, platform};
+use crate::base::{Result, fs, path, platform};
 use crate::commands::checks::Candidates;
 
 /// A script sets this to the name of its shell.
@@ -115,7 +115,7 @@ impl Shell {
 
     pub fn is_in_profile(self, home: &Path) -> bool {
         // A profile is often a link into a repository of such files.
-        let profiles = self.profiles(home).into_iter().filter_map(|it| it.canonicalize().ok());
+        let profiles = self.profiles(home).into_iter().filter_map(|it| path::canonical(it).ok());
         let text = profiles.filter_map(|path| fs::read_text(&path)).join("\n");
         let mut commands = text.lines().filter_map(|line| line.split('#').next());
         commands.any(|line| line.contains("aictx") && line.contains("shell-init"))

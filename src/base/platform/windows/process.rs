@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::ptr::null;
 use std::sync::Arc;
@@ -55,18 +56,13 @@ pub fn exit_code(status: ExitStatus) -> i32 {
     status.code().map_or(1, |code| if code == STATUS_CONTROL_C_EXIT { 130 } else { code })
 }
 
-/// The command that runs a line of POSIX shell: in the `sh` of Git for Windows, which is seldom on
-/// `PATH`. Without one, PowerShell gets the line.
-pub fn shell_command(line: &str) -> Command {
+/// The `sh` of Git for Windows, which is seldom on `PATH`.
+pub fn posix_shell() -> Option<PathBuf> {
     let beside_git = || {
         let git = find_program("git")?;
         git.ancestors().take(4).map(|folder| folder.join("bin/sh.exe")).find(|sh| sh.is_file())
     };
-    let sh = find_program("sh").or_else(beside_git);
-    let flags: &[&str] = if sh.is_some() { &["-c"] } else { &["-NoProfile", "-Command"] };
-    let mut command = Command::new(sh.unwrap_or("powershell".into()));
-    command.args(flags).arg(line);
-    command
+    beside_git().or_else(|| find_program("sh"))
 }
 
 /// Starts a command that outlives us, and returns its process id. No argument may hold a quote or
