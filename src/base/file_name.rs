@@ -5,6 +5,7 @@ use std::path::Path;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use super::path;
 use super::platform::{self, Stamp};
 
 /// Whether Windows takes this name for a device, as it does `nul` and `Aux.json`.
@@ -37,7 +38,7 @@ pub fn other_spelling(path: &Path, ending: &str) -> Option<String> {
     if !platform::MAY_IGNORE_CASE {
         return None;
     }
-    differing_end(&super::path::slashed(&super::path::canonical(path).ok()?), ending)
+    differing_end(&path::slashed(&path::canonical(path).ok()?), ending)
 }
 
 fn differing_end(real: &str, ending: &str) -> Option<String> {

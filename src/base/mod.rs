@@ -46,6 +46,7 @@ pub mod path;
 pub mod platform;
 pub mod process;
 pub mod redact;
+mod repo_path;
 pub mod root;
 pub mod settings;
 pub mod store_dir;
@@ -56,6 +57,6 @@ pub mod words;
 
 pub use allocator::release_memory;
 pub use error::{Error, ErrorKind, IoContext, Result};
-pub use path::RepoPath;
+pub use repo_path::RepoPath;
 pub use sync::locked;
 pub use time::Time;

@@ -30,7 +30,7 @@ fn the_real_agents_payloads_leave_a_fix_a_strategy_and_a_handoff_even_when_deliv
         let events =
             std::fs::read_to_string(project_path(&format!("tests/fixtures/hooks/{agent}.jsonl")))
                 .unwrap();
-        for line in events.replace("$REPO", repo.root.to_str().unwrap()).lines() {
+        for line in events.replace("$REPO", &crate::support::slashed(&repo.root)).lines() {
             let sent: Value = serde_json::from_str(line).unwrap();
             let (event, payload) = (sent["event"].as_str().unwrap(), sent["payload"].to_string());
             if payload.contains("return sign *") && repo.read(MONEY).contains("return (") {

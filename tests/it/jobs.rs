@@ -46,7 +46,8 @@ fn a_solo_job_is_gated_and_only_apply_touches_the_files() {
     assert!(repo.error("clean --yes", 1).contains("not in your files"));
 
     repo.append("src/lib.rs", "// mine\n");
-    assert!(repo.error(&format!("job apply {}", id(&job)), 1).contains("nothing was changed"));
+    let refusal = repo.error(&format!("job apply {}", id(&job)), 1);
+    assert!(refusal.contains("nothing was changed"), "{refusal}");
     repo.git("checkout -q src");
     repo.text(&format!("job apply {}", id(&job)));
     assert!(
@@ -86,7 +87,8 @@ fn a_patch_may_be_the_answer_but_may_not_leave_the_repository() {
     ]);
     let job = repo.json("job run --mode diff --wait Add it");
     assert!(job["patch"].as_str().unwrap().ends_with("+new\n") && job["gate"].is_null());
-    for provider in ["out", "link"] {
+    // On Windows, `ln` makes a copy.
+    for provider in ["out", "link"].iter().take(if crate::support::IS_WINDOWS { 1 } else { 2 }) {
         let job = repo.json_with_status(
             &format!("job run --mode diff --provider {provider} --wait Add it"),
             1,

@@ -382,7 +382,7 @@ fn a_job_outlives_git_clean_and_finds_the_users_packages() {
     assert_eq!(repo.json("job list")["total"], 1);
     let job = repo.json("job run --wait Look");
     let (id, tree) = (job["job_id"].as_str().unwrap(), job["worktree_path"].as_str().unwrap());
-    assert!(tree.starts_with(repo.home.join(".local/state").to_str().unwrap()), "{tree}");
+    assert!(std::path::Path::new(tree).starts_with(repo.home.join(".local/state")), "{tree}");
     repo.git("clean -qffdx");
     repo.text(&format!("job apply {id}"));
     assert_eq!(repo.read("found"), "here");
@@ -392,13 +392,14 @@ fn a_job_outlives_git_clean_and_finds_the_users_packages() {
 
 #[test]
 fn a_job_of_format_1_is_found_where_it_is() {
-    let repo = Repo::ledger().with_providers(&[("one", "cat >/dev/null; echo 1 >made")], json!({}));
+    let repo =
+        Repo::with(&[]).with_providers(&[("one", "cat >/dev/null; echo 1 >made")], json!({}));
     let job = repo.json("job run --wait Make it");
     let id = job["job_id"].as_str().unwrap();
     let (old, new) = (format!(".aictx/local/jobs/{id}"), format!("{JOURNAL}/local/jobs/{id}"));
     copy(&repo.path(&new), &repo.path(&old));
     repo.remove(&new);
-    repo.git(&format!("worktree move {} {old}/tree", job["worktree_path"]));
+    repo.git(&format!("worktree move {} {old}/tree", job["worktree_path"].as_str().unwrap()));
     assert_eq!(
         repo.json(&format!("job show {id}"))["worktree_path"],
         json!(repo.path(&old).join("tree"))

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Chat, FAILED, MONEY, PASSED, Repo};
+use crate::support::{Chat, FAILED, MONEY, PASSED, PYTHON, Repo};
 
 const NO_PYTEST: &str = "/usr/bin/python3: No module named pytest\n";
 const PYTEST_PASSED: &str = "...  [100%]\n3 passed in 0.01s\n";
@@ -35,7 +35,7 @@ fn a_wrong_interpreter_is_told_at_the_start_and_before_it_runs_again() {
     let repo = enabled();
     repo.write("pytest.ini", "");
     let chat = repo.chat("a");
-    chat.ran("python3 -m pytest -q 2>&1 | tail", NO_PYTEST);
+    chat.ran(&format!("{PYTHON} -m pytest -q 2>&1 | tail"), NO_PYTEST);
     assert_eq!(offered(&repo, "Fix parse_amount"), " |  | none");
     chat.edit(MONEY, "else 1", "else +1");
     chat.ran("TZ=UTC .venv/bin/pytest -q --lf tests/test_money.py | tail", PYTEST_PASSED);
@@ -50,13 +50,13 @@ fn a_wrong_interpreter_is_told_at_the_start_and_before_it_runs_again() {
     let told = next.start();
     assert!(told.contains(lesson) && told.contains("no whole pass"), "{told}");
     assert_eq!(next.before("python3 -m unittest"), "");
-    assert!(next.before("python3 -m pytest -x tests/test_report.py").contains(lesson));
-    assert_eq!(next.before("python3 -m pytest"), "");
+    assert!(next.before(&format!("{PYTHON} -m pytest -x tests/test_report.py")).contains(lesson));
+    assert_eq!(next.before(&format!("{PYTHON} -m pytest")), "");
 
-    next.ran("python3 -m pytest", PYTEST_PASSED);
+    next.ran(&format!("{PYTHON} -m pytest"), PYTEST_PASSED);
     let told = repo.chat("c").start();
     assert!(
-        told.ends_with(r#"the tests passed here with: "python3 -m pytest""#)
+        told.ends_with(&format!(r#"the tests passed here with: "{PYTHON} -m pytest""#))
             && !told.contains("failed"),
         "{told}"
     );

@@ -46,7 +46,7 @@ const CONFINED: &[(&str, &[&str])] = &[
     ),
     (r"cfg(!|_attr)?\(.*\b(unix|windows|target_os|target_family)\b", &["base/platform/"]),
     // On Windows it gives a path that git and people cannot use.
-    (r"\.canonicalize\(\)", &["base/path.rs"]),
+    (r"\.canonicalize\(\)", &["base/repo_path.rs"]),
 ];
 
 /// The text of each file under `src/`, by its path there, without comments and unit tests.

@@ -90,7 +90,10 @@ fn with_no_plugin_the_story_opens_as_a_document_or_else_as_a_message() {
     let command = client.raw_lenses(&client.uri(MONEY))[0]["command"].take();
     client.request("workspace/executeCommand", command);
     let uri = client.notification("window/showDocument", |_| true)["uri"].take();
-    let page = std::fs::read_to_string(&uri.as_str().unwrap()["file://".len()..]).unwrap();
+    let page = std::fs::read_to_string(
+        url::Url::parse(uri.as_str().unwrap()).unwrap().to_file_path().unwrap(),
+    )
+    .unwrap();
     assert!(page.starts_with("**Loses the sign**"), "{page}");
     // This client answers with no success.
     client.notification("window/showMessage", |shown| {

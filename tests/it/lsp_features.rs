@@ -210,7 +210,7 @@ fn each_workspace_folder_has_its_own_records() {
     let first = with_failure();
     let second = first.cloned("second");
     let folder =
-        |repo: &Repo| json!({"uri": format!("file://{}", repo.root.display()), "name": "folder"});
+        |repo: &Repo| json!({"uri": crate::support::file_uri(&repo.root), "name": "folder"});
     let mut client = Client::spawn(&first);
     client.initialize(
         json!({"workspaceFolders": [folder(&first)], "capabilities": Client::capabilities()}),

@@ -108,11 +108,22 @@ fn positions_are_in_the_encoding_that_was_agreed() {
 fn every_spelling_of_a_path_is_one_file() {
     let repo = Repo::with(&[("my app/[id]/é.py", "def page(): pass\n")]);
     repo.text("memory add --text Note --at 'my app/[id]/é.py:1'");
-    crate::support::symlink(&repo.root, repo.path("../link"));
-    let mut client = Client::start(&repo.beside("link"));
+    let mut client = Client::start(&repo);
     client.open_as(&client.uri("my%20app/%5bid%5d/%c3%a9.py"), "\n\ndef page(): pass\n");
     for spelling in ["my app/[id]/é.py", "my%20app/[id]/%C3%A9.py", "../repo/my app/[id]/é.py"] {
         assert_eq!(client.lenses(spelling), ["3 ✎ note: Note"], "{spelling}");
+    }
+}
+
+#[test]
+fn a_folder_that_is_opened_through_a_link_is_the_same_repository() {
+    let repo = with_note();
+    crate::support::symlink(&repo.root, repo.path("../link"));
+    let mut client = Client::start(&repo.beside("link"));
+    let expected = Client::start(&repo).lenses(MONEY)[0].replacen('4', "6", 1);
+    client.open_as(&client.uri(MONEY), &format!("\n\n{}", repo.read(MONEY)));
+    for spelling in [MONEY, &format!("../repo/{MONEY}")] {
+        assert_eq!(client.lenses(spelling), [&*expected], "{spelling}");
     }
 }
 
@@ -138,7 +149,7 @@ fn documents_of_no_repository_get_empty_answers() {
 fn with_no_root_or_the_home_as_root_only_a_files_own_repository_is_served() {
     let repo = with_note();
     repo.text("memory add --text Mine --scope user");
-    for root in [Value::Null, json!(format!("file://{}", repo.home.display()))] {
+    for root in [Value::Null, json!(crate::support::file_uri(&repo.home))] {
         let mut client = Client::spawn(&repo);
         client.initialize(json!({"rootUri": root, "capabilities": Client::capabilities()}));
         assert!(

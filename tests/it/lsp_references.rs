@@ -11,7 +11,10 @@ fn start(repo: &Repo) -> Client {
 
 /// The hover, with the repository's URI left out of its links.
 fn hover(client: &mut Client, path: &str, line: u32, column: u32) -> String {
-    client.hover(path, line, column).unwrap_or_default().replace(&client.uri(""), "")
+    client
+        .hover(path, line, column)
+        .unwrap_or_default()
+        .replace(&crate::support::file_uri(client.repo.path("")), "")
 }
 
 #[test]

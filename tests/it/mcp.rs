@@ -150,7 +150,7 @@ fn a_server_that_starts_in_the_home_folder_works_in_the_clients_root() {
         session.send(r#"{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "aictx_memory_add", "arguments": {"text": "Here"}}}"#);
         let asked = session.receive();
         assert_eq!(asked["method"], "roots/list");
-        let roots = json!([{"uri": format!("file://{}", root.root.display())}]);
+        let roots = json!([{"uri": crate::support::file_uri(&root.root)}]);
         session.send(
             &json!({"jsonrpc": "2.0", "id": asked["id"], "result": {"roots": roots}}).to_string(),
         );

@@ -1,6 +1,7 @@
 //! The git commands of jobs. Trees and commits are made through a temporary index, so only
 //! `apply_to_user_files` changes the user's files, and nothing changes their index or branch.
 
+use std::iter::successors;
 use std::path::PathBuf;
 
 use super::job::Job;
@@ -263,7 +264,10 @@ impl JobGit {
         self.check_links(base, commit)?;
         let patch = self.diff(base, commit)?;
         let paths = self.git.changed_between(Some(base), commit)?;
-        let apply = || self.git.run(&["apply", "--whitespace=nowarn"], &patch).map(drop);
+        let apply = || {
+            self.check_folders(&paths)?;
+            self.git.run(&["apply", "--whitespace=nowarn"], &patch).map(drop)
+        };
         undo::all_or_nothing(&self.git, &paths, apply).map_err(|error| {
             let cause = error.message.trim_start_matches("git apply failed: ");
             Error::invalid(
@@ -271,6 +275,20 @@ impl JobGit {
                 format!("merge it with `git cherry-pick {commit:.12}`, or run the job again"),
             )
         })
+    }
+
+    /// Refuses a change that needs a folder where the user has a file. Git on Windows would leave out
+    /// what belongs in that folder, and report success.
+    fn check_folders(&self, paths: &[RepoPath]) -> Result<()> {
+        let mut folders = paths.iter().flat_map(|path| successors(path.parent(), RepoPath::parent));
+        match folders
+            .find(|folder| folder.stamp(&self.git.top).is_some() && !paths.contains(folder))
+        {
+            Some(file) => {
+                Err(Error::invalid(format!("{file} is a file, not a folder"), "move it away"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Refuses a change that adds a nested repository, or a symbolic link that points outside.

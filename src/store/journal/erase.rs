@@ -1,11 +1,11 @@
 //! Deleting a repository's stores with their journal.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::mode::Mode;
-use crate::base::{IoContext, Result, fs};
+use crate::base::{IoContext, Result, fs, platform};
 use crate::store::handle::Store;
-use crate::store::layout::JOBS;
+use crate::store::layout::{JOBS, LOCK};
 use crate::store::location::{StoreLocation, StoreLocations};
 
 impl Store {
@@ -41,9 +41,15 @@ impl Store {
     pub fn erase(&self) -> Result<()> {
         // Without the lock, a server would fill one of them again from another.
         let journal = self.locations.journal.as_ref().filter(|journal| journal.is_enabled());
-        let _lock = journal.map(StoreLocation::open_for_writing).transpose()?;
+        let mut lock = journal.map(StoreLocation::open_for_writing).transpose()?;
         for path in self.paths_to_erase() {
-            // Neither call follows a symbolic link.
+            // The journal comes last. On Windows its folder cannot go while its lock file is open.
+            if let Some(held) = journal.map(|it| it.path(LOCK)).filter(|it| it.starts_with(&path))
+                && !platform::CAN_DELETE_OPEN_FILES
+            {
+                remove_all_but(&held, &path).cannot("remove", &path)?;
+                drop(lock.take());
+            }
             fs::remove(&path).cannot("remove", &path)?;
             if self.root.git.as_ref().is_some_and(|git| path.starts_with(&git.common)) {
                 let _ = fs::folder_of(&path).ancestors().try_for_each(std::fs::remove_dir);
@@ -51,4 +57,16 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// Empties a folder, except for one file below it and the folders that lead to that.
+fn remove_all_but(kept: &Path, folder: &Path) -> std::io::Result<()> {
+    for entry in folder.read_dir()? {
+        match entry?.path() {
+            path if path == kept => {}
+            path if kept.starts_with(&path) => remove_all_but(kept, &path)?,
+            path => fs::remove(&path)?,
+        }
+    }
+    Ok(())
 }

@@ -23,8 +23,8 @@ pub use client::Client;
 pub use mcp::Session;
 use serde_json::Value;
 pub use system::{
-    IS_WINDOWS, aictx_path, kill, path_with, slashed, symlink, wait_for, was_killed, words,
-    write_script,
+    IS_WINDOWS, PYTHON, aictx_path, file_uri, kill, path_with, slashed, symlink, wait_for,
+    was_killed, words, write_script,
 };
 
 pub const MONEY: &str = "src/ledger/money.py";
@@ -150,7 +150,8 @@ impl Repo {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
         if IS_WINDOWS {
-            command.env("USERPROFILE", &self.home);
+            // As in Git Bash, so that aictx offers the same command lines as elsewhere.
+            command.env("USERPROFILE", &self.home).env("MSYSTEM", "MINGW64");
         }
         command.env("GIT_CONFIG_NOSYSTEM", "1").envs(self.environment.clone());
         command

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 pub const IS_WINDOWS: bool = cfg!(windows);
+/// The program in a test command that aictx guesses.
+pub const PYTHON: &str = if IS_WINDOWS { "python" } else { "python3" };
 /// The variables without which programs do not start on Windows, or find no compiler.
 pub const SYSTEM_VARIABLES: &[&str] = if IS_WINDOWS {
     &["SystemRoot", "ComSpec", "PATHEXT", "TEMP", "TMP", "ProgramData", "ProgramFiles(x86)"]
@@ -29,6 +31,11 @@ pub fn words(line: &str) -> Vec<String> {
 /// A path as text, with `/` between its parts. Every system's programs accept that.
 pub fn slashed(path: impl AsRef<Path>) -> String {
     path.as_ref().to_str().unwrap().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// A path's URI as the server writes it, if no character needs an escape.
+pub fn file_uri(path: impl AsRef<Path>) -> String {
+    format!("file:///{}", slashed(path).trim_start_matches('/'))
 }
 
 /// A value for `PATH` with a folder in front of this process's own.

@@ -15,7 +15,8 @@ use windows_sys::Win32::Foundation::{STATUS_CONTROL_C_EXIT, WAIT_TIMEOUT};
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW,
     CREATE_UNICODE_ENVIRONMENT, CreateProcessW, IDLE_PRIORITY_CLASS, OpenProcess,
-    PROCESS_INFORMATION, PROCESS_SYNCHRONIZE, STARTUPINFOW, WaitForSingleObject,
+    PROCESS_INFORMATION, PROCESS_SYNCHRONIZE, STARTF_USESTDHANDLES, STARTUPINFOW,
+    WaitForSingleObject,
 };
 
 use super::checked;
@@ -78,7 +79,10 @@ pub fn start_detached(command: Command, priority: Priority) -> io::Result<u32> {
     let folder = command.get_current_dir().map(|folder| terminated(folder.as_os_str()));
     let environment = environment_block(&command);
     let start = |flags: u32| {
-        let startup = STARTUPINFOW { cb: size_of::<STARTUPINFOW>() as u32, ..Default::default() };
+        // Its three streams are given as null, or it could get copies of ours.
+        let size = size_of::<STARTUPINFOW>() as u32;
+        let startup =
+            STARTUPINFOW { cb: size, dwFlags: STARTF_USESTDHANDLES, ..Default::default() };
         let mut started = PROCESS_INFORMATION::default();
         // SAFETY: each text ends in a zero and outlives the call, and the two new handles are ours.
         unsafe {
