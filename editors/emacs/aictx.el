@@ -121,7 +121,8 @@ A language that has its own server then lists its symbols twice."
 
 (defun aictx--on-status (_workspace status)
   "Keep STATUS for the mode line."
-  (setf (alist-get (file-name-as-directory (lsp-get status :repo)) aictx--statuses nil nil #'equal)
+  (setf (alist-get (file-name-as-directory (expand-file-name (lsp-get status :repo)))
+                   aictx--statuses nil nil #'equal)
         status)
   (force-mode-line-update t))
 
@@ -139,8 +140,8 @@ A language that has its own server then lists its symbols twice."
   (or (executable-find aictx-program)
       (unless aictx--has-warned
         (setq aictx--has-warned t)
-        (display-warning 'aictx (format "%s was not found.  Install it with \"cargo install --locked \
---path .\" in a clone of aictx, or set `aictx-program'" aictx-program))
+        (display-warning 'aictx (format "%s was not found.  Install it as its docs/install.md says, \
+or set `aictx-program'" aictx-program))
         nil)))
 
 (lsp-register-client
@@ -203,7 +204,7 @@ Ask first if it came with a record and has not been run here."
     (when (or (eq (lsp-get rerun :ran_here) t)
               (yes-or-no-p (format "%s\nin %s\nThis command came with a record, and has not been run here.  \
 Run it? " command folder)))
-      (let ((default-directory (file-name-as-directory folder))
+      (let ((default-directory (file-name-as-directory (expand-file-name folder)))
             (compile-command command)
             (aictx-observe-compilation t))
         (compile command)))))

@@ -231,5 +231,5 @@ test("a missing program gets one message", async (t) => {
   lost.enter(":edit README.md");
   lost.enter(":put =execute('messages')");
   await lost.shows(/# ledger[^]*nowhere was not found[^]*A toy expense ledger/);
-  assert.equal(lost.screen().match(/nowhere was not found. Install it with/g).length, 1);
+  assert.equal(lost.screen().match(/nowhere was not found. Install it as/g).length, 1);
 });

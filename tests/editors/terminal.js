@@ -53,14 +53,17 @@ const TY_IN_NEOVIM = `
 vim.lsp.config('ty', { cmd = { 'ty', 'server' }, filetypes = { 'python' }, root_markers = { '.git' } })
 vim.lsp.enable('ty')`;
 
-/** Installs the plugin as its README says, from a repository that holds it where this one does. */
-export function neovim(scratch, size, options = "") {
+/** Installs the plugin with its README's line, from the branch that `.ci/release` makes. */
+export function neovim(scratch, size, options) {
   const origin = join(scratch.folder, "origin");
-  fs.cpSync(join(PROJECT, "editors/nvim"), join(origin, "editors/nvim"), { recursive: true });
+  for (const part of ["editors/nvim", ".ci"])
+    fs.cpSync(join(PROJECT, part), join(origin, part), { recursive: true });
   scratch.shell("git init --quiet && git add --all && git commit --quiet --message Start", origin);
+  scratch.shell(".ci/release nvim", origin);
   const readme = fs.readFileSync(join(origin, "editors/nvim/README.md"), "utf8");
-  const install = /-- vim\.pack\n(.*?)\n\n/s.exec(readme)[1].replace("URL", origin);
-  const quiet = install.replace("} })", "} }, { confirm = false })").replace("setup()", `setup(${options})`);
+  const install = /vim\.pack\.add\(.*?\)/.exec(readme)[0].replace("URL", origin);
+  const setup = options ? `\nrequire('aictx').setup(${options})` : "";
+  const quiet = install.replace("} })", "} }, { confirm = false })") + setup;
   const line = `vim.o.statusline = "%f%=%{%v:lua.require'aictx'.statusline()%} "`;
   scratch.put(
     "home/.config/nvim/init.lua",

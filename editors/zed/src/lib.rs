@@ -4,8 +4,8 @@ use zed_extension_api::serde_json::Value;
 use zed_extension_api::settings::LspSettings;
 use zed_extension_api::{self as zed, Command, LanguageServerId, Result, Worktree};
 
-const MISSING: &str = "aictx was not found. Install it with `cargo install --locked --path .` \
-    in a clone of aictx, or set lsp.aictx.binary.path.";
+const MISSING: &str = "aictx was not found. Install it as its docs/install.md says, \
+    or set lsp.aictx.binary.path.";
 
 struct Aictx;
 

@@ -69,8 +69,7 @@ function M.watch_make(is_wanted)
     group = group,
     pattern = { 'make', 'lmake' },
     callback = function(event)
-      local store = vim.fs.root(vim.fn.getcwd(), '.aictx')
-      if is_wanted and store and store ~= vim.uv.os_homedir() then
+      if is_wanted and server.root_of(vim.fn.getcwd(), { '.aictx' }) then
         before_make(group, event.match)
       end
     end,

@@ -1,7 +1,7 @@
 --- Runs the language server beside whichever server a buffer has, and asks it things.
 local M = {}
 
-M.INSTALL = 'Install it with `cargo install --locked --path .` in a clone of aictx, or pass `cmd` to setup().'
+M.INSTALL = 'Install it as its docs/install.md says, or pass `cmd` to setup().'
 M.program = 'aictx'
 
 --- A server that keeps crashing is left alone.
@@ -32,12 +32,15 @@ function M.tell_of_fix(run)
   end
 end
 
---- The repository of a buffer's file, or of the current folder for a buffer without one.
----@param buffer integer
+--- The nearest folder above `start` that holds a marker. The home folder has the user's own `.aictx`,
+--- and does not count.
+---@param start integer|string A buffer or a path.
+---@param markers? string[]
 ---@return string?
-local function root_of(buffer)
-  local root = vim.fs.root(buffer, { '.git', '.aictx' })
-  return root ~= vim.uv.os_homedir() and root or nil
+function M.root_of(start, markers)
+  local root = vim.fs.root(start, markers or { '.git', '.aictx' })
+  -- On Windows the two may differ in their separators.
+  return root and vim.fs.normalize(root) ~= vim.fs.normalize(vim.uv.os_homedir() or '') and root or nil
 end
 
 ---@return boolean
@@ -122,7 +125,7 @@ function M.setup(program, settings, show)
     cmd = { M.program, 'lsp' },
     init_options = settings,
     root_dir = function(buffer, attach)
-      local root = vim.api.nvim_buf_get_name(buffer) ~= '' and root_of(buffer)
+      local root = vim.api.nvim_buf_get_name(buffer) ~= '' and M.root_of(buffer)
       if root then
         attach(root)
       end
@@ -155,16 +158,15 @@ end
 --- The repository that a command given now is about.
 ---@return string
 function M.repo()
-  return root_of(0) or vim.fn.getcwd()
+  return M.root_of(0) or vim.fn.getcwd()
 end
 
 --- The server of the repository that holds `folder`, which is started if need be.
 ---@param folder string
 ---@return vim.lsp.Client?
 local function client_for(folder)
-  local root = vim.fs.root(folder, { '.git', '.aictx' })
   local config = vim.tbl_extend('force', vim.lsp.config['aictx'], {
-    root_dir = root ~= vim.uv.os_homedir() and root or folder,
+    root_dir = M.root_of(folder) or folder,
   })
   local id = is_installed() and vim.lsp.start(config, { attach = false })
   local client = id and vim.lsp.get_client_by_id(id)
