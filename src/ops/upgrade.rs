@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::reply::Output;
 use super::{Reply, Request};
 use crate::base::settings::Settings;
-use crate::base::{Error, Result};
-use crate::self_update::Candidate;
+use crate::base::{Error, Result, platform};
+use crate::self_update::{Candidate, Installer};
 use crate::workspace::Context;
 
 const CURRENT: &str = env!("CARGO_PKG_VERSION");
@@ -49,12 +49,16 @@ impl Check {
             None => "aictx upgrade apply".to_owned(),
         };
         let version = &candidate.version;
-        let message = match candidate.order {
-            Ordering::Equal => format!("aictx {CURRENT} is up to date."),
-            Ordering::Less => format!(
+        let message = match (candidate.order, Installer::of(&candidate.target)) {
+            (Ordering::Equal, _) => format!("aictx {CURRENT} is up to date."),
+            (_, Some(installer)) => format!(
+                "The source has {version}, and this is {CURRENT}. To change to it, {}.",
+                installer.advice()
+            ),
+            (Ordering::Less, None) => format!(
                 "The source has {version}, which is older than {CURRENT}; `{apply} --force` goes back to it."
             ),
-            Ordering::Greater => {
+            (Ordering::Greater, None) => {
                 format!("The source has {version}, and this is {CURRENT}; `{apply}` installs it.")
             }
         };
@@ -75,6 +79,12 @@ pub struct Apply {
 
 impl Request for Apply {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        if let Some(installer) = Installer::of(&platform::own_program()?) {
+            return Err(Error::invalid(
+                format!("this program belongs to {}, which must upgrade it", installer.name()),
+                installer.advice(),
+            ));
+        }
         let candidate = self.check.fetch_candidate(context)?;
         context.control.check()?;
         if !candidate.is_newer() && !self.force {

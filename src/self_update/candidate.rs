@@ -1,6 +1,7 @@
 //! Tests a new program, and installs it in place of this one.
 
 use std::cmp::Ordering;
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -40,7 +41,7 @@ impl Candidate {
         let folder = TempDir::with_prefix_in(".aictx-upgrade", fs::folder_of(&target))
             .or_else(|_| TempDir::new())
             .cannot("write beside", &target)?;
-        let path = folder.path().join(NEW);
+        let path = program_in(&folder, NEW);
         fs::replace(&path, &program)?;
         target
             .metadata()
@@ -65,28 +66,37 @@ impl Candidate {
     }
 
     /// Replaces this program, and restores it if the new one does not run there. At every moment
-    /// the target is the whole old program or the whole new one.
+    /// the target is the whole old program or the whole new one, except that on Windows it is
+    /// missing while the new one is copied.
     pub fn install(self) -> Result<()> {
         let target = &self.target;
-        let backup = self.folder.path().join(BACKUP);
+        let backup = program_in(&self.folder, BACKUP);
         if fs::folder_of(self.folder.path()) != fs::folder_of(target) {
             return Err(Error::io("replace", target, &std::io::ErrorKind::PermissionDenied.into()));
         }
-        std::fs::hard_link(target, &backup)
-            .or_else(|_| std::fs::copy(target, &backup).map(drop))
-            .cannot("keep a copy of", target)?;
-        std::fs::rename(self.folder.path().join(NEW), target).cannot("replace", target)?;
-        let Err(problem) = run_for_version(target) else {
-            return fs::sync_folder(fs::folder_of(target));
+        // Not a hard link: Windows cannot delete any name of a program that is running.
+        std::fs::copy(target, &backup).cannot("keep a copy of", target)?;
+        let new = program_in(&self.folder, NEW);
+        // Windows refuses the rename, but lets a running program be moved aside.
+        let replaced = std::fs::rename(&new, target).or_else(|_| self_replace::self_replace(&new));
+        let problem = match replaced {
+            Ok(()) => match run_for_version(target) {
+                Ok(_) => return fs::sync_folder(fs::folder_of(target)),
+                Err(problem) => format!("the new program does not run in its place: {problem}"),
+            },
+            Err(cause) if target.exists() => return Err(Error::io("replace", target, &cause)),
+            Err(cause) => format!("cannot replace {}: {cause}", target.display()),
         };
-        let hint = match std::fs::rename(&backup, target) {
-            Ok(()) => "the old one is back".into(),
-            Err(_) => {
-                format!("put the old one back from {}", self.folder.keep().join(BACKUP).display())
-            }
-        };
-        Err(Error::invalid(format!("the new program does not run in its place: {problem}"), hint))
+        if std::fs::rename(&backup, target).is_ok() {
+            return Err(Error::invalid(problem, "the old one is back"));
+        }
+        let _ = self.folder.keep();
+        Err(Error::invalid(problem, format!("put the old one back from {}", backup.display())))
     }
+}
+
+fn program_in(folder: &TempDir, name: &str) -> PathBuf {
+    folder.path().join(format!("{name}{EXE_SUFFIX}"))
 }
 
 /// Runs a program with `--version`. An error says what the program did instead of printing one.

@@ -47,7 +47,7 @@ fn parse_line(line: &str) -> Option<Checksum> {
 /// Fails unless the list has a checksum for `name`, and `content` matches it.
 pub fn verify(name: &str, content: &[u8], list: &[Checksum]) -> Result<()> {
     let applies =
-        |sum: &&Checksum| sum.file.is_empty() || sum.file.rsplit('/').next() == Some(name);
+        |sum: &&Checksum| sum.file.is_empty() || sum.file.rsplit(['/', '\\']).next() == Some(name);
     let Some(Checksum { hex: expected, .. }) = list.iter().find(applies) else {
         return Err(Error::not_found(
             format!("there is no checksum for {name}"),

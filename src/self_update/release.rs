@@ -1,24 +1,22 @@
 //! Finds the right file in a source of releases, verifies it, and unpacks the program from it.
 
-use std::io;
-use std::io::Read;
-use std::path::Path;
+use std::borrow::Cow;
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::path::{Path, is_separator};
 
 use percent_encoding::percent_decode_str;
 use semver::Version;
+use url::Url;
 
-use super::checksums;
 use super::checksums::{Checksum, LIST};
 use super::fetch::{fetch, is_url};
-use crate::base::{Error, Result, limits};
-
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
-const PROGRAM: &str = "aictx";
+use super::{archive, checksums};
+use crate::base::{Error, Result};
 
 /// A source, split so that the locations of other files can be built from it.
 struct Source<'a> {
     whole: &'a str,
-    /// Without the query and any final `/`.
+    /// Without the query and any final separator.
     base: &'a str,
     /// A URL's query with its `?`. It is added to every request.
     query: &'a str,
@@ -34,10 +32,7 @@ struct Download {
 /// Returns the verified program. `source` is the path or URL of a folder of releases, of one
 /// archive, or of the program itself.
 pub fn fetch_program(source: &str) -> Result<Vec<u8>> {
-    let source = match source.strip_prefix("file://") {
-        Some(path) => percent_decode_str(path).decode_utf8_lossy(),
-        None => source.into(),
-    };
+    let source = path_of_file_url(source).unwrap_or(source.into());
     let source = Source::new(&source);
     // A URL does not show whether it is a folder, except by having a list of checksums in it.
     let Download { name, content, checksums } = match checksums::fetch_list(&source.child(LIST)) {
@@ -46,10 +41,7 @@ pub fn fetch_program(source: &str) -> Result<Vec<u8>> {
         Err(_) => source.fetch_file()?,
     };
     checksums::verify(&name, &content, &checksums)?;
-    if !content.starts_with(GZIP_MAGIC) {
-        return Ok(content);
-    }
-    unpack(&content).map_err(|cause| {
+    archive::unpack(content, &program_name()).map_err(|cause| {
         Error::invalid(
             format!("cannot unpack {name}: {cause}"),
             "name an archive of a release; nothing was changed",
@@ -61,7 +53,7 @@ impl<'a> Source<'a> {
     fn new(whole: &'a str) -> Self {
         let query_start = whole.find('?').filter(|_| is_url(whole)).unwrap_or(whole.len());
         let (base, query) = whole.split_at(query_start);
-        Self { whole, base: base.trim_end_matches('/'), query }
+        Self { whole, base: base.trim_end_matches(is_separator), query }
     }
 
     fn child(&self, name: &str) -> String {
@@ -69,7 +61,7 @@ impl<'a> Source<'a> {
     }
 
     fn is_clearly_folder(&self) -> bool {
-        self.whole.ends_with('/') || Path::new(self.whole).is_dir()
+        self.whole.ends_with(is_separator) || Path::new(self.whole).is_dir()
     }
 
     /// For a folder: fetches the newest release that its list names.
@@ -88,7 +80,7 @@ impl<'a> Source<'a> {
     /// For one file: fetches it, and the checksums in `NAME.sha256`, else in its folder's list.
     fn fetch_file(&self) -> Result<Download> {
         let Self { whole, base, query } = *self;
-        let (folder, name) = base.rsplit_once('/').unwrap_or((".", base));
+        let (folder, name) = base.rsplit_once(is_separator).unwrap_or((".", base));
         let content = fetch(whole)?;
         let checksums = checksums::fetch_list(&format!("{base}.sha256{query}"))
             .or_else(|_| checksums::fetch_list(&format!("{folder}/{LIST}{query}")))
@@ -97,9 +89,24 @@ impl<'a> Source<'a> {
     }
 }
 
+/// The path that a `file://` URL names. On Unix it may be relative, as in `file://dist`.
+fn path_of_file_url(source: &str) -> Option<Cow<'_, str>> {
+    let rest = source.strip_prefix("file://")?;
+    // Only Windows needs more than decoding: `/C:/dist` is `C:\dist`, and a host is a share.
+    let native = (OS == "windows").then(|| Url::parse(source).ok()?.to_file_path().ok()).flatten();
+    Some(match native {
+        Some(path) => path.to_string_lossy().into_owned().into(),
+        None => percent_decode_str(rest).decode_utf8_lossy(),
+    })
+}
+
+fn program_name() -> String {
+    format!("aictx{EXE_SUFFIX}")
+}
+
 /// How the name of an archive for this system ends.
 fn archive_suffix() -> String {
-    format!("-{}-{}.tar.gz", std::env::consts::ARCH, std::env::consts::OS)
+    format!("-{ARCH}-{OS}.{}", if OS == "windows" { "zip" } else { "tar.gz" })
 }
 
 /// The archive with the highest version among those with this suffix, else the bare program.
@@ -108,21 +115,8 @@ fn newest<'a>(names: &[&'a str], suffix: &str) -> Option<&'a str> {
         |name: &str| Version::parse(name.strip_prefix("aictx-")?.strip_suffix(suffix)?).ok();
     match names.iter().filter_map(|name| Some((version(name)?, *name))).max() {
         Some((_, archive)) => Some(archive),
-        None => names.contains(&PROGRAM).then_some(PROGRAM),
+        None => names.iter().copied().find(|name| *name == program_name()),
     }
-}
-
-/// Only the program's bytes are read, so no path in an archive is ever written to.
-fn unpack(archive: &[u8]) -> io::Result<Vec<u8>> {
-    for entry in tar::Archive::new(flate2::read::GzDecoder::new(archive)).entries()? {
-        let entry = entry?;
-        if entry.header().entry_type().is_file() && entry.path()?.ends_with(PROGRAM) {
-            let mut program = Vec::new();
-            entry.take(limits::RELEASE as u64).read_to_end(&mut program)?;
-            return Ok(program);
-        }
-    }
-    Err(io::Error::other("it holds no aictx"))
 }
 
 #[cfg(test)]
@@ -131,9 +125,10 @@ mod tests {
 
     #[test]
     fn the_highest_version_for_this_system_is_chosen() {
-        let names = ["aictx", "aictx-9.0.0-a.tgz", "aictx-10.0.0-a.tgz", "aictx-11.0.0-b.tgz"];
+        let program = program_name();
+        let names = [&program, "aictx-9.0.0-a.tgz", "aictx-10.0.0-a.tgz", "aictx-11.0.0-b.tgz"];
         assert_eq!(newest(&names, "-a.tgz"), Some("aictx-10.0.0-a.tgz"));
-        assert_eq!(newest(&names, "-c.tgz"), Some("aictx"));
+        assert_eq!(newest(&names, "-c.tgz"), Some(program.as_str()));
         assert_eq!(newest(&names[1..], "-c.tgz"), None);
     }
 
