@@ -44,10 +44,9 @@ export class Code {
     this.scratch.put("code/User/settings.json", JSON.stringify({ ...QUIET, ...settings }));
   }
 
-  async start({ asksTrust = false } = {}) {
+  async start({ asksTrust = false, vsix = join(PROJECT, "editors/vscode/dist/aictx.vsix") } = {}) {
     const { folder, env } = this.scratch;
     const folders = ["--user-data-dir", join(folder, "code"), "--extensions-dir", join(folder, "extensions")];
-    const vsix = join(PROJECT, "editors/vscode/dist/aictx.vsix");
     this.scratch.shell(`EXTENSIONS_GALLERY={} code-server ${folders.join(" ")} --install-extension ${vsix}`);
     const flags = [
       "--bind-addr",

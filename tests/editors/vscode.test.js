@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Code } from "./code.js";
 import { DIFFERENCE, INCIDENT, SHELL_TESTS, bothAre, failHere, pullFailure } from "./incident.js";
-import { FAILURE, HOSTILE, LOOP, MONEY, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { FAILURE, HOSTILE, LOOP, MONEY, PROJECT, Scratch, TESTS, until } from "../shared/scratch.mjs";
 
 const GONE = { state: "detached" };
 
@@ -327,13 +328,55 @@ test("nothing runs until the folder is trusted, and a missing program then gets 
   assert.equal(await page.locator('.activitybar [aria-label="aictx"]').count(), 0);
   await trust.click();
   const message = page.locator(".notification-toast", {
-    hasText: '"nowhere" was not found. Install aictx with',
+    hasText: '"nowhere" was not found. Install aictx',
   });
   await message.waitFor();
   assert.equal(await page.locator(".notification-toast", { hasText: "aictx" }).count(), 1);
   fs.symlinkSync(scratch.program, `${scratch.folder}/bin/nowhere`);
   await window.command("aictx: Restart server");
   await until("the server", () => scratch.servers().length === 1);
+});
+
+/** Packs the program under test as a release does. Its symbols are left out, to spare time. */
+function packWithProgram(scratch) {
+  const platform = `${execFileSync("uname", ["-m"], { encoding: "utf8" }).trim()}-linux`;
+  const program = scratch.put(`programs/${platform}/aictx`, "");
+  execFileSync("strip", ["-o", program, process.env.AICTX]);
+  const folders = ["--programs", `${scratch.folder}/programs`, "--out", `${scratch.folder}/dist`];
+  const made = execFileSync(`${PROJECT}/.ci/release`, ["pack", "--only", "vsix", ...folders]);
+  return String(made).split("\n")[0];
+}
+
+test("the .vsix alone shows a lens, and a program on PATH is preferred if it can serve", async (t) => {
+  const scratch = new Scratch();
+  fs.rmSync(scratch.program);
+  assert.throws(() => scratch.shell("command -v aictx"));
+  const code = new Code(scratch);
+  t.after(() => code.stop());
+  const window = await (await code.start({ vsix: packWithProgram(scratch) })).open(scratch.repo);
+  await window.edit(MONEY);
+  const serves = (folder, old) =>
+    until(`a server in ${folder}`, () =>
+      scratch
+        .processes()
+        .find(({ id, words }) => words[1] === "lsp" && words[0].startsWith(folder) && id !== old?.id),
+    );
+  const first = await serves(`${scratch.folder}/extensions/`);
+  scratch.loseSign();
+  await window.run(`aictx init --agent none && aictx run -- ${TESTS}`);
+  await window.showsLens(`✗ 1 test fails: ${DIFFERENCE}`, "def parse_amount");
+  await window.run("aictx upgrade apply 2>../refusal");
+  const refusal = `${scratch.folder}/refusal`;
+  await until("a refusal", () => fs.existsSync(refusal) && fs.readFileSync(refusal).includes("VS Code"));
+
+  // As the Python tool does, this refuses `lsp` with status 2.
+  fs.writeFileSync(scratch.program, "#!/bin/sh\nexit 2\n", { mode: 0o755 });
+  await window.command("aictx: Restart server");
+  await serves(`${scratch.folder}/extensions/`, first);
+  fs.rmSync(scratch.program);
+  fs.symlinkSync(process.env.AICTX, scratch.program);
+  await window.command("aictx: Restart server");
+  await serves(scratch.program);
 });
 
 test("each round of a loop in the terminal is recorded once, beside the shell's own line", async (t) => {

@@ -3,6 +3,7 @@
 
 import { basename, join } from "node:path";
 import * as vscode from "vscode";
+import { holds } from "./paths";
 import type { Capsule, Card, Chosen, Hit, Link, Task } from "./protocol";
 import type { TestTerminal } from "./rerun";
 import type { Server } from "./server";
@@ -206,7 +207,7 @@ async function showTask(server: Server, story: Story, repo: string, id: string):
     ]),
     places: task.active_files.map((path) => {
       const file = join(repo, path);
-      return { label: path, file: file.startsWith(`${repo}/`) ? file : null, line: 1 };
+      return { label: path, file: holds(repo, file) ? file : null, line: 1 };
     }),
   };
   await story.show({ repo, ids: [] }, [card]);

@@ -18,7 +18,7 @@ export interface Api {
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): Api {
-  const server: Server = new Server((subject) => story.show(subject));
+  const server: Server = new Server(context, (subject) => story.show(subject));
   const story = new Story(server, context.extensionUri);
   const tests = new TestTerminal(server);
   context.subscriptions.push(

@@ -1,10 +1,11 @@
 // Runs a failure's tests again, or those that a change affects, in an integrated terminal, so that
 // the run is recorded exactly once.
 
-import { existsSync, realpathSync } from "node:fs";
 import * as vscode from "vscode";
+import { holds, isSame, real } from "./paths";
 import type { Affected, Card, Rerun } from "./protocol";
-import { program, type Server } from "./server";
+import type { Server } from "./server";
+import { nameOf, throughAictx } from "./shell";
 import { isObserving } from "./terminal";
 import * as text from "./text";
 
@@ -15,6 +16,8 @@ const INTEGRATION_MS = 5000;
 
 export class TestTerminal implements vscode.Disposable {
   private terminal?: vscode.Terminal;
+  /** The shell that `terminal` was started with. */
+  private shellPath = "";
   private isBusy = false;
   /** One at a time, so that two quick clicks do not both wait for a new terminal's shell. */
   private queue: Promise<unknown> = Promise.resolve();
@@ -77,14 +80,17 @@ export class TestTerminal implements vscode.Disposable {
     const terminal = this.terminal && !this.isBusy ? this.terminal : await this.create(folder);
     terminal.show(true);
     const shell = terminal.shellIntegration;
-    const isObserved = shell?.cwd?.fsPath === folder && isObserving(this.server);
-    const line = isObserved ? command : throughAictx(command, folder);
+    const isObserved = shell?.cwd && isSame(shell.cwd.fsPath, folder) && isObserving(this.server);
+    const line = isObserved ? command : throughAictx(this.shellPath, this.server.program, command, folder);
     if (shell) shell.executeCommand(line);
     else terminal.sendText(line);
   }
 
   private async create(cwd: string): Promise<vscode.Terminal> {
-    const terminal = window.createTerminal({ name: "aictx tests", cwd });
+    // cmd.exe has no shell integration, and no quoting that keeps all text as it is.
+    const shellPath = nameOf(vscode.env.shell) === "cmd" ? "powershell.exe" : undefined;
+    const terminal = window.createTerminal({ name: "aictx tests", cwd, shellPath });
+    this.shellPath = shellPath ?? vscode.env.shell;
     this.terminal = terminal;
     this.isBusy = false;
     terminal.show(true);
@@ -116,10 +122,8 @@ async function isAllowed(repo: string, { command, folder, ran_here }: Rerun): Pr
 }
 
 function isInWorkspace(repo: string): boolean {
-  const holds = (outer: string, inner: string): boolean => `${inner}/`.startsWith(`${outer}/`);
   return (workspace.workspaceFolders ?? [])
-    .filter(({ uri }) => existsSync(uri.fsPath))
-    .map(({ uri }) => realpathSync(uri.fsPath))
+    .map(({ uri }) => real(uri.fsPath))
     .some((folder) => holds(folder, repo) || holds(repo, folder));
 }
 
@@ -135,21 +139,4 @@ function waitForIntegration(terminal: vscode.Terminal): Promise<void> {
       if (change.terminal === terminal && change.shellIntegration.cwd) finish();
     });
   });
-}
-
-/** A line that records itself, from any folder. The server ignores it if shell integration reports it as well. */
-function throughAictx(command: string, folder: string): string {
-  const words = command.split(" ");
-  const needsShell = !words.every(isPlain) || words[0]?.includes("=");
-  const line = [program(), "run", "--repo", folder, "--", ...(needsShell ? ["sh", "-c", command] : words)];
-  return line.map(quote).join(" ");
-}
-
-function isPlain(word: string): boolean {
-  return /^[\w./:,@+-][\w./:=,@+-]*$/.test(word);
-}
-
-/** Backslashes go outside the quotes too, because fish reads them inside. */
-function quote(word: string): string {
-  return isPlain(word) ? word : `'${word.replace(/['\\]/g, "'\\$&'")}'`;
 }

@@ -1,10 +1,10 @@
 // One language server for the whole window, so that its command ids are registered once.
 
-import { execFile } from "node:child_process";
-import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import * as vscode from "vscode";
 import { LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import { holds, real } from "./paths";
+import { chooseProgram } from "./program";
 import type { Status, Subject } from "./protocol";
 import * as text from "./text";
 
@@ -18,10 +18,15 @@ export class Server implements vscode.Disposable {
   readonly onChange = this.changed.event;
   /** Why no server runs, if none does. */
   trouble?: "missing" | "stopped";
+  /** The path of the program that was last started. */
+  program = "aictx";
   private readonly log = vscode.window.createOutputChannel("aictx", { log: true });
   private client: Promise<LanguageClient | undefined> = Promise.resolve(undefined);
 
-  constructor(private readonly show: (subject: Subject) => Promise<void>) {}
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly show: (subject: Subject) => Promise<void>,
+  ) {}
 
   /** Starts the server, in place of one that runs. */
   restart(): void {
@@ -44,11 +49,12 @@ export class Server implements vscode.Disposable {
 
   /** The innermost repository that holds a file. The server names each by its real path. */
   repoOf(file: string | undefined): string | undefined {
-    const real = file && existsSync(file) ? realpathSync(file) : file;
+    if (!file) return undefined;
+    const path = real(file);
     return [...this.statuses.keys()]
       .sort()
       .reverse()
-      .find((repo) => real?.startsWith(`${repo}/`));
+      .find((repo) => holds(repo, path));
   }
 
   async stop(): Promise<void> {
@@ -60,15 +66,16 @@ export class Server implements vscode.Disposable {
   }
 
   private async start(): Promise<LanguageClient | undefined> {
-    const command = program();
-    const fault = await faultOf(command);
-    this.trouble = fault ? "missing" : undefined;
+    const choice = await chooseProgram(this.context);
+    this.trouble = choice.fault ? "missing" : undefined;
     this.changed.fire();
-    if (fault) {
-      void explain(fault);
+    if (choice.fault !== undefined) {
+      void explain(choice.fault);
       return undefined;
     }
-    const client = this.create(command);
+    this.program = choice.program;
+    this.log.info(`Starting ${this.program}`);
+    const client = this.create(this.program);
     // The client has shown the cause itself.
     return client.start().then(
       () => client,
@@ -118,33 +125,13 @@ export class Server implements vscode.Disposable {
   }
 }
 
-/** The aictx program: a name on `PATH`, or a full path. */
-export function program(): string {
-  const path = vscode.workspace.getConfiguration("aictx").get("path", "");
-  return path.replace(/^~(?=\/)/, homedir()) || "aictx";
-}
-
 function settings(): object {
   const all = vscode.workspace.getConfiguration("aictx");
   return Object.fromEntries(["lens", "diagnostics", "history", "symbols"].map((key) => [key, all.get(key)]));
 }
 
-/** Why a program cannot serve, if it cannot. */
-function faultOf(command: string): Promise<string | undefined> {
-  return new Promise((done) => {
-    execFile(command, ["lsp", "--help"], { cwd: homedir(), timeout: 20_000 }, (error) => {
-      const hasRun = typeof error?.code === "number";
-      done(
-        error
-          ? `"${command}" ${hasRun ? "has no language server; it may be the Python tool" : "was not found"}`
-          : undefined,
-      );
-    });
-  });
-}
-
 async function explain(fault: string): Promise<void> {
-  const advice = `${fault}. Install aictx with "cargo install --locked --path ." in a clone of it, or set aictx.path.`;
+  const advice = `${fault}. Install aictx, or the .vsix for this platform, which holds it. Or correct aictx.path.`;
   if (await vscode.window.showWarningMessage(text.message(advice), "Set the path")) {
     await vscode.commands.executeCommand("workbench.action.openSettings", "aictx.path");
   }
