@@ -23,7 +23,7 @@ pub fn suspend_for_good(thread: &JoinHandle<()>) {
     // SAFETY: nothing else uses this signal, and the handle keeps the thread's id valid.
     unsafe {
         libc::signal(libc::SIGVTALRM, sleep as extern "C" fn(libc::c_int) as libc::sighandler_t);
-        libc::pthread_kill(thread.as_pthread_t(), libc::SIGVTALRM);
+        libc::pthread_kill(thread.as_pthread_t() as libc::pthread_t, libc::SIGVTALRM);
     }
 }
 
