@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::base::fs;
+use crate::base::{fs, path};
 
 /// The name of the wheel and of the npm package, as `.ci/release` gives it.
 const PACKAGE: &str = "aictx-lsp";
@@ -25,7 +25,7 @@ impl Installer {
     /// What installed the program at this path, if it came in a package.
     pub fn of(program: &Path) -> Option<Self> {
         // On macOS a program's own path may be the link that started it.
-        let program = dunce::canonicalize(program).ok()?;
+        let program = path::canonical(program).ok()?;
         Self::from_layout(&program).or_else(|| {
             let original = find_original(&program, &python_tool_folders())?;
             Self::from_layout(&original)
@@ -111,8 +111,8 @@ fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-fn name_starts_with(path: &Path, start: &str) -> bool {
-    path.file_name().and_then(OsStr::to_str).is_some_and(|name| name.starts_with(start))
+fn name_starts_with(entry: &Path, start: &str) -> bool {
+    entry.file_name().and_then(OsStr::to_str).is_some_and(|name| name.starts_with(start))
 }
 
 #[cfg(test)]

@@ -8,9 +8,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::support::Repo;
+use crate::support::{IS_WINDOWS, Repo, aictx_path};
 
-const REAL: &str = env!("CARGO_BIN_EXE_aictx");
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 struct Installed {
@@ -25,14 +24,17 @@ impl Installed {
     }
 
     fn in_folder(folder: &str) -> Self {
-        let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let scratch =
+            tempfile::tempdir_in(std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap())
+                .unwrap();
         let path = scratch.path().join(folder).join(program_name());
         std::fs::create_dir_all(scratch.path().join(folder)).unwrap();
         // Windows cannot delete a link to a program that other tests run. Linux cannot run a copy
         // while another test's child still has it open for writing.
-        match OS {
-            "windows" => std::fs::copy(REAL, &path).map(drop).unwrap(),
-            _ => std::fs::hard_link(REAL, &path).unwrap(),
+        if IS_WINDOWS {
+            std::fs::copy(aictx_path(), &path).unwrap();
+        } else {
+            std::fs::hard_link(aictx_path(), &path).unwrap();
         }
         Self { repo: Repo::plain(), path, _scratch: scratch }
     }
@@ -59,9 +61,10 @@ impl Installed {
 
     /// Adds an archive for this system to the folder `dist`.
     fn publish(&self, version: &str, program: &[u8]) {
-        let (extension, archive) = match OS {
-            "windows" => ("zip", zip_of(&program_name(), program)),
-            _ => ("tar.gz", tar_of(program)),
+        let (extension, archive) = if IS_WINDOWS {
+            ("zip", zip_of(&program_name(), program))
+        } else {
+            ("tar.gz", tar_of(program))
         };
         let name = format!("aictx-{version}-{ARCH}-{OS}.{extension}");
         self.repo.append("dist/SHA256SUMS", format!("{}  {name}\r\n", checksum(&archive)));
@@ -98,7 +101,7 @@ fn zip_of(name: &str, content: &[u8]) -> Vec<u8> {
 #[test]
 fn a_zip_with_any_name_and_a_tagged_checksum_replaces_the_running_program() {
     let installed = Installed::new();
-    let archive = zip_of(&program_name(), &std::fs::read(REAL).unwrap());
+    let archive = zip_of(&program_name(), &std::fs::read(aictx_path()).unwrap());
     installed.repo.write("dist/SHA256SUMS", format!("SHA256 (new one) = {}\n", checksum(&archive)));
     installed.repo.write("dist/new one", archive);
     let url = url::Url::from_file_path(installed.repo.path("dist/new one")).unwrap();
