@@ -86,4 +86,5 @@ jobs:
           name: release
           path: dist
       - run: pip install --no-index --find-links dist aictx-lsp
-      - run: aictx resume --task "Replace the program with a release" | grep self_update
+      - run: git init --quiet && aictx resume --task "Round in parse_amount" | grep "money.py:4 parse_amount"
+        working-directory: tests/fixtures/ledger
