@@ -27,4 +27,6 @@ jobs:
           persist-credentials: false
       - run: rustup update --no-self-update stable
       - uses: Swatinem/rust-cache@v2
+      # The tests need the `sh` that comes with Git for Windows.
       - run: cargo test --locked --no-fail-fast
+        shell: bash

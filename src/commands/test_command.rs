@@ -7,7 +7,7 @@ use super::identity::rerunnable;
 use super::invocation::{self, Form, Purpose};
 use super::windows::system::System;
 use super::{selection, shell};
-use crate::base::{RepoPath, fs};
+use crate::base::{RepoPath, fs, platform};
 use crate::map::syntax::language::Language;
 use crate::store::{Occurrence, OccurrenceSource};
 use crate::workspace::Context;
@@ -179,7 +179,8 @@ pub fn from_manifest(context: &Context, file: Option<&RepoPath>) -> Option<TestC
         let has_target = || folder.text("Makefile").lines().any(|line| line.starts_with("test:"));
         let (command, source) = match by_convention {
             Some(command) => {
-                (System::current().with_own_program(&command), Source::ProjectConvention)
+                let is_found = |name: &str| platform::find_program(name).is_some();
+                (System::current().with_own_program(&command, is_found), Source::ProjectConvention)
             }
             None => has_target().then(|| ("make test".to_owned(), Source::Makefile))?,
         };

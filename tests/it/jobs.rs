@@ -141,12 +141,13 @@ fn a_reviews_finding_is_a_lens_and_a_broken_review_never_passes() {
     }
 }
 
-fn supervisor_of(job: &str) -> u32 {
+/// The one aictx that runs in this repository.
+fn supervisor_in(repo: &Repo) -> u32 {
     use sysinfo::{ProcessRefreshKind, RefreshKind, System, UpdateKind};
-    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cwd(UpdateKind::Always);
     let system = System::new_with_specifics(RefreshKind::nothing().with_processes(wanted));
-    let is_it = |it: &&sysinfo::Process| it.cmd().ends_with(&["supervise".into(), job.into()]);
-    system.processes().values().find(is_it).unwrap().pid().as_u32()
+    let mut ours = system.processes_by_name("aictx".as_ref());
+    ours.find(|it| it.cwd() == Some(&repo.root)).unwrap().pid().as_u32()
 }
 
 #[test]
@@ -159,7 +160,7 @@ fn cancelling_or_a_crash_ends_the_whole_tree_and_keeps_the_work() {
         assert_eq!(pipe.first_line(), "started");
         match status {
             "cancelled" => drop(repo.text(&format!("job cancel {}", id(&job)))),
-            _ => crate::support::kill(supervisor_of(id(&job))),
+            _ => crate::support::kill(supervisor_in(&repo)),
         }
         assert_eq!(repo.json(&format!("job show --wait {}", id(&job)))["status"], status);
         pipe.wait_until_closed();

@@ -111,7 +111,7 @@ fn each_project_has_its_own_commands_in_every_work_tree() {
     );
 
     repo.git("worktree add -q ../linked");
-    let whole_path = format!(". | {} -q |", repo.path(".venv/bin/pytest").display());
+    let whole_path = format!(". | {} -q |", crate::support::slashed(repo.path(".venv/bin/pytest")));
     assert!(offered(&repo.inside("../linked"), "Fix parse_amount").starts_with(&whole_path));
     repo.remove(".venv");
     assert!(offered(&repo, "Fix parse_amount").ends_with("project_convention"));

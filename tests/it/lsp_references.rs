@@ -14,6 +14,7 @@ fn hover(client: &mut Client, path: &str, line: u32, column: u32) -> String {
     client
         .hover(path, line, column)
         .unwrap_or_default()
+        .replace(&client.uri(""), "")
         .replace(&crate::support::file_uri(client.repo.path("")), "")
 }
 

@@ -23,11 +23,12 @@ impl System {
     }
 
     /// A guessed command, with the name that its program has here. On Windows, `python3` is as a rule
-    /// only a link to the Store.
-    pub fn with_own_program(self, command: &str) -> String {
+    /// only a link to the Store. `is_found` says whether a program is on `PATH`.
+    pub fn with_own_program(self, command: &str, is_found: fn(&str) -> bool) -> String {
         let (program, arguments) = command.split_once(' ').unwrap_or((command, ""));
         match program {
             _ if self == Self::Unix => command.into(),
+            "python3" if is_found("python3") && !is_found("python") => command.into(),
             "python3" => format!("python {arguments}"),
             _ if program.ends_with("/gradlew") => format!("{program}.bat {arguments}"),
             _ if program.ends_with("/mvnw") => format!("{program}.cmd {arguments}"),

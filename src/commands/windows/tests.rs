@@ -264,10 +264,12 @@ fn a_line_is_offered_as_powershell_takes_it() {
     for (guess, own) in
         [("python3 -m pytest", "python -m pytest"), ("../gradlew test", "../gradlew.bat test")]
     {
-        assert_eq!(System::Windows.with_own_program(guess), own);
-        assert_eq!(System::Unix.with_own_program(guess), guess);
+        assert_eq!(System::Windows.with_own_program(guess, |_| true), own);
+        assert_eq!(System::Unix.with_own_program(guess, |_| true), guess);
         assert_eq!(identity(own), identity(guess));
     }
+    let kept = System::Windows.with_own_program("python3 -m pytest", |name| name == "python3");
+    assert_eq!(kept, "python3 -m pytest");
 }
 
 #[test]

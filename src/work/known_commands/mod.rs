@@ -9,14 +9,14 @@
 mod learn;
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use self::learn::{Seen, learn_from_run};
 use crate::base::fs::{self, ChecksummedFile};
-use crate::base::{RepoPath, Result, Time};
+use crate::base::{RepoPath, Result, Time, path};
 use crate::commands::invocation::{self, Form, Purpose};
 use crate::commands::test_command::{self, Source, TestCommand};
 use crate::projects;
@@ -297,8 +297,8 @@ fn as_usable_here(context: &Context, form: &Form) -> Option<Form> {
             continue;
         }
         let in_main: PathBuf = main.as_ref()?.join(&*form.folder).join(need).components().collect();
-        let path = Some(in_main.as_path()).filter(|path| path.exists()).and_then(Path::to_str)?;
-        usable.line = usable.line.replacen(need, &shlex::try_quote(path).ok()?, 1);
+        let path = Some(in_main.as_path()).filter(|path| path.exists()).map(path::slashed)?;
+        usable.line = usable.line.replacen(need, &shlex::try_quote(&path).ok()?, 1);
     }
     folder.is_dir().then_some(usable)
 }

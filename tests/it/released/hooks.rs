@@ -22,7 +22,7 @@ fn replay(agent: &str) {
         begin(s);
         let path = project_path(&format!("tests/fixtures/hooks/{agent}.jsonl"));
         let events = std::fs::read_to_string(path).unwrap();
-        let events = events.replace("$REPO", s.repo.root.to_str().unwrap());
+        let events = events.replace("$REPO", &crate::support::slashed(&s.repo.root));
         let command = "python3 -B -m unittest tests.test_money";
         let destructive = events.lines().find(|line| line.contains(command)).unwrap();
         let destructive = destructive.replace(command, "rm -rf build");

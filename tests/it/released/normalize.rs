@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::support::{IS_WINDOWS, slashed};
+
 /// A run of hexadecimal digits. The decimals of a number are matched too, so that they are skipped.
 pub static HEX: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b\d\.\d+\b|[0-9a-f]{7,}").unwrap());
@@ -31,19 +33,17 @@ pub fn ids(text: &str) -> HashSet<&str> {
 
 /// Masks a path however a system writes it, in text, in JSON or in a URI. What follows it gets `/`.
 pub fn mask_path(text: &str, path: &Path, mask: &str) -> String {
-    let parts = crate::support::slashed(path).split('/').map(regex::escape).collect::<Vec<_>>();
-    let pattern = parts.join(r"(?:/|\\+)");
-    if !crate::support::IS_WINDOWS {
-        return Regex::new(&pattern).unwrap().replace_all(text, mask).into_owned();
+    if !IS_WINDOWS {
+        return text.replace(path.to_str().unwrap(), mask);
     }
-    // In JSON a separator is two backslashes, and one alone starts an escape.
-    let pattern = pattern.replacen(':', "(?::|%3A)", 1);
+    let parts = Vec::from_iter(slashed(path).split('/').map(regex::escape));
+    // A separator is one backslash in text and more in JSON, where one alone starts an escape.
     let mut text = text.to_owned();
-    for (is_json, rest) in [(true, r"(?:\\\\[\w.-]*)*"), (false, r"(?:\\[\w.-]*)*")] {
-        let pattern = if is_json { pattern.replace(r"\\+", r"\\{2,}") } else { pattern.clone() };
-        let found = Regex::new(&format!("(?i)/?{pattern}({rest})")).unwrap();
-        let masked =
-            |it: &Captures| mask.to_owned() + &it[1].replace(r"\\", "/").replace('\\', "/");
+    for separator in [r"\\{4}", r"\\{2}", r"\\", "/"] {
+        let start = parts.join(separator).replacen(':', "(?::|%3A)", 1);
+        let found = Regex::new(&format!(r"(?i)/?{start}((?:(?:/|{separator})[\w.-]+)*)")).unwrap();
+        let slashes = Regex::new(separator).unwrap();
+        let masked = |it: &Captures| format!("{mask}{}", slashes.replace_all(&it[1], "/"));
         text = found.replace_all(&text, masked).into_owned();
     }
     text
@@ -68,6 +68,7 @@ pub fn normalize(text: &str, random: &HashSet<&str>) -> String {
         }
     });
     let mut text = text.replace(env!("CARGO_PKG_VERSION"), "<version>").replace('\x1b', "␛");
+    text = text.replace("program not found", "No such file or directory (os error 2)");
     for (pattern, mask) in &*DURATIONS {
         text = pattern.replace_all(&text, *mask).into_owned();
     }

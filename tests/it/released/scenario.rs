@@ -4,7 +4,7 @@
 //! Each scenario runs twice, in two repositories. An id that both runs produce is a hash of content
 //! and stays in the snapshot; any other id is random and is masked.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::normalize::{HEX, ids, mask_path, normalize};
 use crate::support::{
-    MONEY, PYTHON, REPORT, Repo, aictx_path, copy, project_path, slashed, words, write_script,
+    MONEY, REPORT, Repo, aictx_path, copy, project_path, slashed, words, write_script,
 };
 
 pub const TESTS: &str = "python3 -m unittest discover -s tests";
@@ -68,9 +68,7 @@ impl Scenario {
         let repo = Repo::plain();
         let programs = repo.beside("bin").root;
         let python = std::fs::read_to_string(project_path("tests/fixtures/programs/python3"));
-        for name in BTreeSet::from(["python3", PYTHON]) {
-            write_script(&programs.join(name), python.as_ref().unwrap());
-        }
+        write_script(&programs.join("python3"), &python.unwrap());
         let needed = ["git", "sh", "cat", "grep", "mkfifo", "sleep"].map(which::which);
         let repo =
             repo.with_only_programs(&programs, needed.into_iter().flatten().chain([aictx_path()]));

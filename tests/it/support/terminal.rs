@@ -11,8 +11,8 @@ use super::Repo;
 impl Repo {
     /// All that it shows. `keys` are typed once it has asked which one.
     pub fn on_terminal(&self, line: &str, columns: u16, mut keys: &str) -> String {
-        let ours =
-            pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+        let ours = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        rustix::io::fcntl_setfd(&ours, rustix::io::FdFlags::CLOEXEC).unwrap();
         pty::grantpt(&ours).and(pty::unlockpt(&ours)).unwrap();
         tcsetwinsize(&ours, Winsize { ws_row: 40, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 })
             .unwrap();
