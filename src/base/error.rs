@@ -73,6 +73,7 @@ impl Error {
             io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
                 "check the permissions of that path, and that its disk is not read-only"
             }
+            io::ErrorKind::ResourceBusy => "close the program that uses it, and try again",
             _ => "check that path and try again",
         };
         Self::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display()), hint)

@@ -40,7 +40,10 @@ pub(super) fn prefix(path: &Path) -> Option<Prefix<'_>> {
 /// The absolute path with no link in it. On Windows it has `\\?\` in front only if it needs that,
 /// since git and people do not expect it.
 pub fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
-    dunce::canonicalize(path)
+    let path = dunce::canonicalize(path)?;
+    // dunce leaves the long form of a path on a share as it is.
+    let on_share = path.to_str().and_then(|text| text.strip_prefix(r"\\?\UNC\"));
+    Ok(on_share.map(|rest| format!(r"\\{rest}").into()).unwrap_or(path))
 }
 
 /// A folder and a path below it that has `/` between its parts, as this system writes paths.

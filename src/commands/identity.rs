@@ -124,12 +124,8 @@ fn working_parts(parts: &[Part]) -> Vec<(&Part, Operator)> {
 }
 
 fn is_set_up(step: &Step) -> bool {
-    let is_activation = |script: &String| {
-        let script = script.to_lowercase();
-        ["/activate", "/activate.ps1", "/activate.bat"].iter().any(|end| script.ends_with(end))
-    };
     let activates = ["source", "."].contains(&step.program.as_str())
-        && step.arguments.first().is_some_and(is_activation);
+        && step.arguments.first().is_some_and(|it| paths::is_activation(it));
     activates || SET_UP.contains(&step.program.as_str())
 }
 

@@ -103,6 +103,11 @@ pub fn try_parts(line: &str) -> Option<Vec<Part>> {
     parts_at_depth(dialect::read(line)?.1, 0)
 }
 
+/// The same for a line that is read as Bash, whatever it looks like.
+pub fn try_posix_parts(line: &str) -> Option<Vec<Part>> {
+    parts_at_depth(dialect::Dialect::Posix.commands(line)?, 0)
+}
+
 fn parts_at_depth(commands: Vec<Command>, depth: usize) -> Option<Vec<Part>> {
     if depth > DEEPEST_SCRIPT {
         return None;

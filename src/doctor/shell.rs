@@ -13,7 +13,7 @@ pub fn integration(root: &Root) -> Check {
         return Check::ok(NAME, "this shell has loaded the line of `shell-init`");
     }
     let Some((shell, home)) = Shell::from_environment().zip(root.home.as_deref()) else {
-        return Check::ok(NAME, "only bash, zsh, fish and PowerShell can pass on their test runs");
+        return Check::ok(NAME, "test runs are seen only in bash, zsh, fish and PowerShell");
     };
     if !shell.is_in_profile(home) {
         let mut check =

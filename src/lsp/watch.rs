@@ -4,6 +4,7 @@
 //! watched alone, so that an ignored one costs nothing. On macOS that would be slow, and on Windows it
 //! would keep folders from being renamed, so there one watch covers the repository.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, Weak};
@@ -12,8 +13,9 @@ use std::time::{Duration, Instant};
 use notify::event::{EventKind, ModifyKind};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 use rustc_hash::FxHashSet;
+use unicode_normalization::UnicodeNormalization;
 
-use crate::base::locked;
+use crate::base::{locked, platform};
 
 /// Changes come in bursts. One is over after this long without a change, or after `LONGEST_BURST`.
 pub const QUIET: Duration = Duration::from_millis(30);
@@ -128,8 +130,16 @@ impl DiskWatcher {
             let _ = watcher.unwatch(tree);
             if let Err(cause) = watcher.watch(tree, RecursiveMode::Recursive) {
                 tracing::warn!("cannot watch {}: {cause}; polling instead", tree.display());
-                *held = None;
+                self.start_polling(&mut held);
             }
+        }
+    }
+
+    /// Each thread is woken, since it may be waiting for an event with no time limit.
+    fn start_polling(&self, watcher: &mut Option<RecommendedWatcher>) {
+        *watcher = None;
+        for listener in locked(&self.listeners).iter().filter_map(Weak::upgrade) {
+            let _ = listener.wake.send(Wake::Changed);
         }
     }
 
@@ -143,11 +153,19 @@ impl DiskWatcher {
         match watcher.watch(folder, RecursiveMode::NonRecursive) {
             Err(notify::Error { kind: notify::ErrorKind::MaxFilesWatch, .. }) => {
                 tracing::warn!("the system has no more file watches; polling instead");
-                *held = None;
+                self.start_polling(&mut held);
                 false
             }
             watched => watched.is_ok(),
         }
+    }
+}
+
+impl Drop for DiskWatcher {
+    /// The last reference may end in the watcher's own thread, which on macOS would wait for itself.
+    fn drop(&mut self) {
+        let watcher = locked(&self.watcher).take();
+        let _ = std::thread::Builder::new().spawn(move || drop(watcher));
     }
 }
 
@@ -156,8 +174,9 @@ impl FolderWatch {
     pub fn add(&self, folders: impl Iterator<Item = PathBuf>) -> bool {
         let known = &self.listener.folders;
         let mut added = false;
-        for folder in folders.filter(|folder| !locked(known).contains(folder)) {
-            added |= self.disk.watch_folder(&folder) && locked(known).insert(folder);
+        for folder in folders.filter(|folder| !locked(known).contains(&*key(folder))) {
+            added |=
+                self.disk.watch_folder(&folder) && locked(known).insert(key(&folder).into_owned());
         }
         added
     }
@@ -199,20 +218,29 @@ impl Listener {
         if event.kind.is_access() {
             return Vec::new();
         }
-        let is_ours = |path: &&PathBuf| path.ancestors().take(2).any(|it| folders.contains(it));
+        let is_ours =
+            |path: &&PathBuf| path.ancestors().take(2).any(|it| folders.contains(&*key(it)));
         // Windows reports a folder as modified with each change in it, in an ignored one too.
         let is_news =
             |path: &&PathBuf| event.kind != EventKind::Modify(ModifyKind::Any) || !path.is_dir();
         let paths = Vec::from_iter(event.paths.iter().filter(is_ours).filter(is_news).cloned());
         // A watch moves or ends with its folder, so a new folder of the same name needs a new one.
         if matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) {
-            for path in &paths {
-                if folders.contains(path) {
-                    folders.retain(|folder| !folder.starts_with(path));
+            for path in paths.iter().map(|path| key(path)) {
+                if folders.contains(&*path) {
+                    folders.retain(|folder| !folder.starts_with(&path));
                 }
             }
         }
         paths
+    }
+}
+
+/// One spelling for a folder. macOS reports an accent as the disk has it, and the map as git has it.
+fn key(path: &Path) -> Cow<'_, Path> {
+    match path.to_str().filter(|text| platform::MAY_IGNORE_CASE && !text.is_ascii()) {
+        Some(text) => PathBuf::from(text.nfc().collect::<String>()).into(),
+        None => path.into(),
     }
 }
 
@@ -236,6 +264,15 @@ pub fn wait(wakes: &Receiver<Wake>, poll: Option<Duration>) -> Option<Wake> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_thread_is_woken_to_poll_when_the_watcher_is_given_up() {
+        let disk = DiskWatcher::new(Vec::new());
+        let (watch, wakes) = disk.listen(|_| true);
+        assert_eq!(watch.poll_interval(QUIET), None);
+        disk.start_polling(&mut locked(&disk.watcher));
+        assert!(wakes.try_recv().is_ok() && watch.poll_interval(QUIET) == Some(QUIET));
+    }
 
     #[test]
     fn under_one_watch_of_a_tree_each_listener_hears_only_of_its_own_folders() {

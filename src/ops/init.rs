@@ -116,7 +116,7 @@ fn default_agents(context: &Context) -> Vec<Agent> {
     setup::detect_agents(Some(&context.root.path), context.root.home.as_deref())
 }
 
-/// Advice for a person whose shell does not pass on its test runs yet.
+/// Advice for a person whose shell does not report its test runs yet.
 fn shell_advice(context: &Context) -> Option<String> {
     let (shell, home) = Shell::from_environment().zip(context.root.home.as_deref())?;
     let is_needed = !context.is_automatic && !Shell::is_active() && !shell.is_in_profile(home);

@@ -3,10 +3,9 @@
 use serde_json::json;
 
 use crate::references::shop;
-use crate::support::{Repo, strings};
+use crate::support::{PYTHON, Repo, strings};
 
-const COMMAND: &str =
-    "python3 -m pytest tests/test_shop.py::test_negative tests/test_shop.py::test_sum";
+const COMMAND: &str = "pytest tests/test_shop.py::test_negative tests/test_shop.py::test_sum";
 
 fn break_parse(repo: &Repo) {
     repo.replace("shop/money.py", "if text.", "if not text.");
@@ -29,7 +28,7 @@ fn the_nearest_tests_of_the_uncommitted_change_come_with_their_command() {
     break_parse(&repo);
     let reply = repo.inside("shop").json("map affected");
     assert_eq!(strings(&reply["tests"], "reason"), ["uses parse", "uses parse through Cart.total"]);
-    assert_eq!(reply["command"], COMMAND);
+    assert_eq!(reply["command"], format!("{PYTHON} -m {COMMAND}"));
     repo.replace("tests/test_shop.py", "== 'money'", "!= ''");
     assert_eq!(tests(&repo, "--limit 1"), ["test_label"]);
 }
@@ -79,7 +78,7 @@ fn the_command_starts_where_the_suite_does_and_names_what_pytest_collects() {
     let mixin = "from shop.cart import Cart\nclass Mixin:\n    def test_it(self): Cart().label()\nclass TestReal(Mixin): pass\n";
     repo.write("tests/test_mixin.py", mixin);
     let command = || repo.json("map affected Cart.label --limit 1")["command"].clone();
-    assert_eq!(command(), "python3 -m pytest tests/test_mixin.py::TestReal::test_it");
+    assert_eq!(command(), format!("{PYTHON} -m pytest tests/test_mixin.py::TestReal::test_it"));
     repo.write(".git/log", "===== 4 passed in 0.01s =====\n");
     repo.json("observe --command 'pytest -q tests/' --exit-code 0 --output .git/log");
     assert_eq!(command(), "pytest -q tests/test_mixin.py::TestReal::test_it");
@@ -130,12 +129,15 @@ fn resume_and_finalize_name_the_command_and_the_tests_that_did_not_run() {
     let repo = shop();
     assert!(repo.json("resume --task 'Read signs'").get("affected_tests").is_none());
     break_parse(&repo);
-    assert_eq!(repo.json("resume --task 'Read signs'")["affected_tests"]["command"], COMMAND);
+    assert_eq!(
+        repo.json("resume --task 'Read signs'")["affected_tests"]["command"],
+        format!("{PYTHON} -m {COMMAND}")
+    );
 
     repo.write(".git/one.log", "===== 1 passed in 0.01s =====\n");
     repo.json("observe --command 'pytest tests/test_shop.py::test_negative' --exit-code 0 --output .git/one.log");
     let reply = repo.json("finalize --status success --summary Done");
-    assert_eq!(reply["affected_tests"]["command"], COMMAND.replace("python3 -m ", ""));
+    assert_eq!(reply["affected_tests"]["command"], COMMAND);
     assert_eq!(reply["affected_tests"]["not_run"], json!(["tests/test_shop.py#test_sum"]));
     assert!(
         reply["agent_summary_text"]

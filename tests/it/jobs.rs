@@ -186,7 +186,7 @@ fn twenty_jobs_at_once_queue_and_all_end_truly() {
     for (n, job) in jobs.iter().enumerate() {
         let ended = repo.json(&format!("job show --wait {}", id(job)));
         assert_eq!(ended["status"], if n == 7 { "failed" } else { "completed" }, "{ended}");
-        assert!(ended["patch"].as_str().unwrap().ends_with(&format!("+{n}\n")));
+        assert!(ended["patch"].as_str().unwrap().ends_with(&format!("+{n}\n")), "{ended}");
         changes.push(strings(&repo.json(&format!("job events {}", id(job)))["events"], "type"));
     }
     let log = repo.beside("home").read("log");

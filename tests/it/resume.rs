@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{MONEY, REPORT, Repo, strings};
+use crate::support::{IS_WINDOWS, MONEY, PYTHON, REPORT, Repo, strings};
 
 fn with_history() -> Repo {
     let repo = Repo::ledger();
@@ -107,8 +107,8 @@ fn the_test_command_comes_from_the_nearest_manifest() {
         ("checksum", "cargo test", "native"),
         ("Route", "go test ./...", "api"),
         ("basket", "pnpm test", "."),
-        ("convert", "python3 -m pytest", "tool"),
-        ("Invoice", "../gradlew test", "app"),
+        ("convert", &format!("{PYTHON} -m pytest"), "tool"),
+        ("Invoice", if IS_WINDOWS { "../gradlew.bat test" } else { "../gradlew test" }, "app"),
         ("checkout", "pnpm test", "."),
         ("dispatch", "mix test", "beam"),
         ("Ledger", "sbt test", "jobs"),

@@ -42,8 +42,8 @@ fn a_reader_that_leaves_ends_the_command_and_a_straggler_does_not_hold_us() {
 #[test]
 fn an_endless_line_passes_through_whole() {
     let repo = Repo::ledger();
-    let mut child =
-        repo.aictx("run -- head -c 50000000 /dev/zero").stdout(Stdio::piped()).spawn().unwrap();
+    repo.write("../zeros", vec![0; 50_000_000]);
+    let mut child = repo.aictx("run -- cat ../zeros").stdout(Stdio::piped()).spawn().unwrap();
     assert_eq!(
         std::io::copy(&mut child.stdout.take().unwrap(), &mut std::io::sink()).unwrap(),
         50_000_000
@@ -61,7 +61,7 @@ fn answers_and_typos_are_not_failures() {
         ("diff README.md pyproject.toml", 1),
         ("sh -c 'ls && test -e missing'", 1),
         ("sh -c 'exit 130'", 130),
-        ("cc", 1),
+        if crate::support::IS_WINDOWS { ("no-such-compiler", 127) } else { ("cc", 1) },
     ] {
         assert_eq!(
             repo.aictx(&format!("run -- {command}")).output().unwrap().status.code(),

@@ -122,7 +122,7 @@ fn no_page_shows_a_file_that_is_ignored_or_outside() {
 #[test]
 fn a_jobs_events_stream_and_a_dropped_client_goes_on_from_its_cursor() {
     let repo = Repo::with(&[("a.txt", "a\n")]).with_providers(
-        &[("one", "until [ -e ~/go ]; do sleep 0.05; done; echo Hello")],
+        &[("one", "until [ -e ~/go ]; do sleep 0.05; done; printf Hello")],
         json!({}),
     );
     let server = Server::start(&repo, "serve --port 0 --allow-exec");

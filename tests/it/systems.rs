@@ -29,7 +29,7 @@ fn a_failure_gets_its_lens_then_its_fix_and_is_seen_before_through_the_server() 
 
     red(&repo);
     client.open(LIB);
-    client.await_lenses(LIB, &["1 ✗ negative fails: 150 != -150"]);
+    client.await_lenses(LIB, &["1 ✗ 1 test fails: 150 != -150"]);
     repo.commit("Simplify");
     mend(&repo);
     assert_eq!(places(&observe(&mut client)["resolved"][0])[0], format!("changed {LIB}:1 parse"));
@@ -255,4 +255,45 @@ fn a_provider_behind_an_npm_shim_gets_an_argument_with_line_breaks() {
     repo.text("session run --provider agent Go");
     assert_eq!(repo.records("--kind note")[0]["detail"], "two\nlines");
     assert!(repo.error("session run --provider other Go", 1).contains("other.cmd"));
+}
+
+#[test]
+#[cfg(windows)]
+fn hooks_run_in_the_shells_of_windows_and_are_silent_without_aictx() {
+    use std::os::windows::process::CommandExt;
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+    let repo = Repo::ledger();
+    repo.text("init --agent claude codex copilot");
+    repo.text("memory add --kind decision --pin --text 'Beträge are never rounded'");
+    let powershell = which::which("pwsh").or(which::which("powershell")).unwrap();
+    let with_aictx = crate::support::path_with(crate::support::aictx_path().parent().unwrap());
+    let without_aictx = repo.root.to_str().unwrap();
+    for (file, pointer, is_cmd) in [
+        (".claude/settings.json", "/SessionStart/0/hooks/0/command", false),
+        (".github/hooks/aictx.json", "/sessionStart/0/powershell", false),
+        (".codex/hooks.json", "/SessionStart/0/hooks/0/commandWindows", true),
+    ] {
+        let settings: serde_json::Value = serde_json::from_str(&repo.read(file)).unwrap();
+        let line = settings["hooks"].pointer(pointer).unwrap().as_str().unwrap();
+        repo.write("../hook.cmd", format!("@{line}\r\n"));
+        for path in [&*with_aictx, without_aictx] {
+            let program = if is_cmd { repo.path("../hook.cmd") } else { powershell.clone() };
+            let mut shell = repo.env("PATH", path).program(program);
+            if !is_cmd {
+                shell.args(["-NoProfile", "-NonInteractive", "-Command", line]);
+            }
+            repo.write("../event.json", json!({"session_id": file, "cwd": repo.root}).to_string());
+            shell.stdin(std::fs::File::open(repo.path("../event.json")).unwrap());
+            // PowerShell needs a console, and a test has none under Wine.
+            let output = shell.creation_flags(CREATE_NO_WINDOW).output().unwrap();
+            let reply: Option<serde_json::Value> = serde_json::from_slice(&output.stdout).ok();
+            let has_note = reply.is_some_and(|it| it.to_string().contains("Beträge are never"));
+            assert!(output.status.success(), "{line}: {output:?}");
+            assert!(
+                if path == with_aictx { has_note } else { output.stdout.is_empty() },
+                "{line}: {output:?}"
+            );
+        }
+    }
 }

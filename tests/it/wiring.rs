@@ -110,7 +110,7 @@ fn what_others_add_afterwards_survives_clean() {
 }
 
 #[test]
-fn a_file_that_does_not_parse_or_leads_outside_is_left_and_named() {
+fn a_file_that_does_not_parse_is_left_and_named() {
     let broken = [
         (CLAUDE, "{\"hooks\": "),
         (".gemini/settings.json", "{\"hooks\": []}"),
@@ -118,22 +118,24 @@ fn a_file_that_does_not_parse_or_leads_outside_is_left_and_named() {
         (".cursor/mcp.json", "[]"),
     ];
     let repo = Repo::with(&broken);
-    assert!(
-        repo.program("ln")
-            .args(["-s", "../home/.gitconfig", "GEMINI.md"])
-            .status()
-            .unwrap()
-            .success()
-    );
     let output = repo.aictx("init").output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     let warnings = String::from_utf8(output.stderr).unwrap();
     for (path, text) in broken {
         assert!(repo.read(path) == text && warnings.contains(path), "{path}: {warnings}");
     }
-    assert!(warnings.contains("GEMINI.md is a link") && !repo.read("GEMINI.md").contains("aictx"));
     assert!(repo.read(".codex/hooks.json").contains("aictx hook codex"));
     assert!(repo.text("doctor").contains(".claude/settings.json is not valid JSON"));
+}
+
+#[test]
+fn a_link_that_leads_outside_is_left_and_named() {
+    let repo = Repo::with(&[]);
+    crate::support::symlink(repo.home.join(".gitconfig"), repo.path("GEMINI.md"));
+    let output = repo.aictx("init --agent gemini").output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    let warnings = String::from_utf8(output.stderr).unwrap();
+    assert!(warnings.contains("GEMINI.md is a link") && !repo.read("GEMINI.md").contains("aictx"));
 }
 
 #[test]
@@ -220,7 +222,7 @@ fn committed_hooks_are_silent_where_aictx_is_missing() {
     let of_gemini = hooks(".gemini/settings.json")["AfterTool"][0]["hooks"][0]["command"].take();
     let of_cursor = hooks(".cursor/hooks.json")["beforeShellExecution"][0]["command"].take();
     for (command, reply) in [(of_gemini, ""), (of_cursor, "{}\n")] {
-        let mut shell = repo.program("/bin/sh");
+        let mut shell = repo.program(which::which("sh").unwrap());
         let output =
             shell.env("PATH", "/nowhere").args(["-c", command.as_str().unwrap()]).output().unwrap();
         assert!(

@@ -25,7 +25,8 @@ pub use self::system::files::{
     SQLITE_WITHOUT_LOCKS, link_folder, open_regular, retry_while_in_use, sync_folder,
 };
 pub use self::system::process::{
-    become_program, exit_code, posix_shell, process_exists, set_on_interrupt, start_detached,
+    adopt_passed_lock, become_program, exit_code, posix_shell, process_exists, set_on_interrupt,
+    start_detached,
 };
 pub use self::system::stat::OpenFolder;
 pub use self::system::{process_tree, threads};

@@ -115,7 +115,7 @@ fn start(mut command: Command, run_limits: &RunLimits, is_attached: bool) -> Res
     command.env(platform::RUN_MARK, run_limits.mark);
     Tree::spawn(&mut command, is_attached).map_err(|cause| {
         let hint = match cause.kind() {
-            io::ErrorKind::InvalidInput => {
+            io::ErrorKind::InvalidInput if cause.to_string().contains("batch file") => {
                 "a batch file takes no line break; name the program that it starts"
             }
             _ => "install it, or put it on PATH",

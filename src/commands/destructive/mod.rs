@@ -53,6 +53,13 @@ fn find_at_depth(line: &str, depth: usize) -> Option<Danger> {
     let Some(parts) = pipeline::try_parts(line).filter(|_| depth <= DEEPEST_SCRIPT) else {
         return Some(Danger::Unreadable);
     };
+    find_in_parts(&parts, depth).or_else(|| {
+        let may_be_bash = dialect::is_guessed_powershell(line);
+        find_in_parts(&may_be_bash.then(|| pipeline::try_posix_parts(line))??, depth)
+    })
+}
+
+fn find_in_parts(parts: &[Part], depth: usize) -> Option<Danger> {
     parts.iter().enumerate().find_map(|(index, part)| {
         let writer = parts[..index].last().filter(|before| before.operator() == Operator::Pipe);
         let input = part.input.clone() + &writer.map(printed_by).unwrap_or_default();

@@ -21,9 +21,11 @@ pub fn destroys(step: &Step, is_piped: bool) -> bool {
         program if is_in(REMOVERS, program) => {
             let is_in_shell =
                 |it: &String| SHELL_DRIVES.iter().any(|drive| it.to_lowercase().starts_with(drive));
-            // `$_`, `%f` and `@file` stand for each of many files.
+            // `$_`, `%f` and `@file` stand for each of many files, and `@name` for any parameters.
+            let is_listed =
+                |it: &str| it.contains("$(") && !it.to_lowercase().starts_with("$((join-path ");
             let is_many =
-                |it: &String| it.contains(['*', '?']) || it.contains("$(") || is_loop_variable(it);
+                |it: &String| it.contains(['*', '?']) || is_listed(it) || is_loop_variable(it);
             // On Linux, PowerShell's `rm` is the system's.
             let is_posix = |it: &String| {
                 let letters = it.strip_prefix('-').unwrap_or_default();
@@ -47,12 +49,14 @@ pub fn destroys(step: &Step, is_piped: bool) -> bool {
 
 fn is_loop_variable(word: &str) -> bool {
     word.starts_with("$_")
-        || is_in("@file @path", &word.to_lowercase())
+        || word.starts_with('@')
         || (word.starts_with('%') && !word.ends_with('%') && word.len() <= 3)
 }
 
 /// As `[IO.Directory]::Delete($path, $true)` and `ForEach-Object { $_.Delete() }` do.
 pub fn calls_delete(words: &[String]) -> bool {
     let call = words.first().map(|it| it.to_lowercase()).unwrap_or_default();
-    call.starts_with("$_.delete(") || (call.contains("delete(") && call.contains("$true"))
+    let is_on_many = call.starts_with("$_.") || call.starts_with("$((");
+    (is_on_many && call.contains(".delete("))
+        || (call.contains("delete(") && call.contains("$true"))
 }

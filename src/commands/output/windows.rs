@@ -74,7 +74,7 @@ fn without_error_records(text: &str) -> String {
 }
 
 /// Whether a tool gives a position in a file by a path of Windows. A path that is only a value in a
-/// message is no sign, so a failure on another system keeps its text and its id.
+/// message is no sign, so a failure on another system keeps its text.
 fn is_of_windows(text: &str) -> bool {
     let is_position = |word: &str| {
         let path = word.split(':').take(1 + usize::from(has_drive(word)));

@@ -52,7 +52,7 @@ pub fn is_cmdlet(name: &str) -> bool {
             is_in(verbs, &verb.to_lowercase())
                 && (noun.starts_with(char::is_uppercase) || is_known())
         }
-        None => is_in("gci sls", name),
+        None => name == "gci",
     }
 }
 

@@ -8,6 +8,8 @@ use crate::map::syntax::shell::{self, Command};
 
 /// Ends a line of PowerShell that would otherwise be misread. It is a comment in either shell.
 const MARK: &str = " # PowerShell";
+/// Parameters that no POSIX program has.
+const OWN_PARAMETERS: [&str; 4] = ["-Recurse", "-WhatIf", "-ErrorAction", "-Tail"];
 
 /// The language of a script.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +39,13 @@ pub fn read(line: &str) -> Option<(Dialect, Vec<Command>)> {
         }
     }
     Some((Dialect::PowerShell, Dialect::PowerShell.commands(line)?))
+}
+
+/// Whether a line is taken for PowerShell's only by its looks, and may be Bash's after all.
+pub fn is_guessed_powershell(line: &str) -> bool {
+    !line.ends_with(MARK)
+        && !line.split(' ').any(|it| OWN_PARAMETERS.contains(&it))
+        && is_powershell(line)
 }
 
 pub fn is_powershell(line: &str) -> bool {
@@ -85,7 +94,7 @@ fn has_powershell_words(command: &Command) -> bool {
         word == "$LASTEXITCODE"
             || word.to_lowercase().starts_with("$env:")
             || paths::is_path(word)
-            || ["-Recurse", "-WhatIf", "-ErrorAction", "-Tail"].contains(&word)
+            || OWN_PARAMETERS.contains(&word)
     };
     cmdlets::is_cmdlet(first)
         || first == "$?"

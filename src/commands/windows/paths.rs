@@ -79,3 +79,9 @@ pub fn without_extension(path: &str) -> Option<&str> {
         _ => None,
     }
 }
+
+/// Whether a script is the one that activates a virtual environment of Python.
+pub fn is_activation(script: &str) -> bool {
+    let script = script.to_lowercase().replace('\\', "/");
+    ["/activate", "/activate.ps1", "/activate.bat"].iter().any(|end| script.ends_with(end))
+}

@@ -44,7 +44,6 @@ fn a_line_is_the_same_command_as_its_posix_twin() {
         ("pytest | ? { $_ -match 'x' }", "pytest | awk /x/"),
         ("pytest *>&1 | %{ \"$_\" } | Out-String -Width 200", "pytest 2>&1 | cat"),
         ("pytest | Tee-Object -FilePath log", "pytest | tee log"),
-        ("& { pytest } 2>$null", "pytest 2>/dev/null"),
         ("pytest | Out-Null", "pytest | cat >/dev/null"),
         ("pytest *> log; Get-Content log -Tail 5", "pytest &> log; tail -5 log"),
         ("$out = pytest; $out[-1]", "pytest > log; echo x"),
@@ -65,6 +64,22 @@ fn a_line_is_the_same_command_as_its_posix_twin() {
         };
         assert_eq!(meaning(&as_powershell(line)), meaning(twin), "{line}");
     }
+}
+
+#[test]
+fn a_line_that_succeeds_whatever_its_test_does_has_no_status() {
+    for line in [
+        "$b = { pytest }",
+        "{ pytest }",
+        "& { pytest *> $null }",
+        ". { pytest }",
+        "iex 'pytest -q'",
+        "pytest *> $null; if ($LASTEXITCODE -ne 0) { exit }",
+        "pytest; if (-not $?) { exit 0 }",
+    ] {
+        assert!(!run(&as_powershell(line)).has_own_status(), "{line}");
+    }
+    assert_eq!(identity(&run(&as_powershell("& { pytest } 2>$null")).command), "pytest");
 }
 
 #[test]
@@ -181,6 +196,10 @@ fn the_guard_knows_what_cannot_be_undone() {
         "gci | ForEach-Object { $_.Delete() }",
         "[IO.Directory]::Delete('a/b', $true)",
         "if(Test-Path a){Remove-Item a -Recurse}else{ls}",
+        "foreach ($f in gci src) { Remove-Item $F.FullName }",
+        "(gci -r *.py).Delete()",
+        "return rm -r src",
+        "Remove-Item @p",
         "try { ls } finally { rm a -r }",
         "$x = Remove-Item a -r",
         "echo \"$(rm a -r)\"",
@@ -201,7 +220,14 @@ fn the_guard_knows_what_cannot_be_undone() {
         let found = destructive::find(&as_powershell(line));
         assert!(matches!(found, Some(Danger::Program(_))), "{line}");
     }
-    for line in ["pwsh -c 'ri -r a'", "Remove-Item -Recurse a", "cmd //c rd //s a", "rd /s a"] {
+    for line in [
+        "pwsh -c 'ri -r a'",
+        "Remove-Item -Recurse a",
+        "cmd //c rd //s a",
+        "rd /s a",
+        "sls deploy; rm -rfd src",
+        r"cat a\b.txt; rm -rfd src",
+    ] {
         assert!(destructive::find(line).is_some(), "{line}");
     }
     assert_eq!(destructive::find(&as_powershell(&"(".repeat(99))), Some(Danger::Unreadable));
@@ -217,6 +243,8 @@ fn the_guard_lets_ordinary_commands_pass() {
         "Remove-Item a -Recurse:$false",
         "Remove-Item Env:DEBUG -Force",
         "del a.txt",
+        "Remove-Item (Join-Path src a.txt)",
+        "\"x.Delete(`$true)\" | Out-File a.cs",
         "rmdir /srv/empty",
         "Get-ChildItem -Recurse -Force | Format-Table",
         "Write-Host \"run `\"rm -rf build`\" later\"",

@@ -16,7 +16,8 @@ const MOST_VARIABLES: usize = 32;
 
 /// In the order of `shell::commands`. `None` if the script is too complex to read.
 pub fn commands(script: &str, syntax: Syntax) -> Option<Vec<Command>> {
-    let mut translator = Translator { syntax, variables: Vec::new(), done: Vec::new() };
+    let mut translator =
+        Translator { syntax, variables: Vec::new(), loop_variables: Vec::new(), done: Vec::new() };
     translator.list(&lexer::statements(script, syntax)?, false);
     Some(translator.done)
 }
@@ -25,6 +26,8 @@ struct Translator {
     syntax: Syntax,
     /// The `NAME=value` words that earlier statements have put in the environment.
     variables: Vec<String>,
+    /// The variables of `foreach` loops, in lower case. Each is read as `$_`.
+    loop_variables: Vec<String>,
     done: Vec<Command>,
 }
 
@@ -70,6 +73,29 @@ impl Translator {
             }
             commands.extend(own);
         }
+        // A block and `iex` succeed whatever the program in them does, and so do brackets in 5.1.
+        let hides_status = |statement: &Statement| match &statement.words[..] {
+            [group] if group.kind == Kind::Group => true,
+            [name, ..] if name.value == "." => {
+                statement.words.last().is_some_and(|it| it.kind == Kind::Group)
+            }
+            [name, ..] => is_in("iex invoke-expression", &name.value.to_lowercase()),
+            [] => false,
+        };
+        if self.syntax == Syntax::PowerShell
+            && !is_argument
+            && statements.iter().any(hides_status)
+            && let Some(last) = commands.last_mut()
+        {
+            let separator = std::mem::replace(&mut last.separator, ";".into());
+            let words = vec!["echo".to_owned()];
+            commands.push(Command {
+                text: words[0].clone(),
+                words,
+                separator,
+                ..Command::default()
+            });
+        }
         self.done.extend(commands);
     }
 
@@ -106,8 +132,12 @@ impl Translator {
             }
             _ => return false,
         };
-        let only_exits =
-            matches!(block, [only] if only.words.first().is_some_and(|it| is(it, "exit")));
+        // A bare `exit` reports success.
+        let is_failure = |status: &Word| {
+            is(status, "$LASTEXITCODE") || status.value.parse::<i32>().is_ok_and(|it| it != 0)
+        };
+        let only_exits = matches!(block, [only]
+            if matches!(&only.words[..], [exit, status] if is(exit, "exit") && is_failure(status)));
         let (operator, block) = match (is_in(HAS_PASSED, &condition), is_in(HAS_FAILED, &condition))
         {
             (true, _) => ("&&", block),
@@ -124,8 +154,20 @@ impl Translator {
 
     /// `None` for an expression whose value is not shown.
     fn command(&mut self, statement: &Statement, is_shown: bool) -> Option<Command> {
+        if let [keyword, head, _] = &statement.words[..]
+            && keyword.value.eq_ignore_ascii_case("foreach")
+            && self.loop_variables.len() < MOST_VARIABLES
+        {
+            let variable = head.inner.first().and_then(|it| it.words.first());
+            self.loop_variables.extend(variable.map(|it| it.value.to_lowercase()));
+        }
         let mut values = statement.words.iter().map(|word| self.argument(word)).collect_vec();
-        let start = if self.syntax == Syntax::Cmd { cmd_start(&values) } else { 0 };
+        let start = match self.syntax {
+            Syntax::Cmd => cmd_start(&values),
+            Syntax::PowerShell => {
+                usize::from(values.len() > 1 && values[0].eq_ignore_ascii_case("return"))
+            }
+        };
         let words = statement.words.get(start..)?;
         values.drain(..start);
         let first = words.first()?;
@@ -135,7 +177,8 @@ impl Translator {
         let mut redirections = Vec::new();
         if is_value && !statement.is_call {
             // A method that deletes counts as a program, so that the guard sees it.
-            if !first.value.contains(".Delete(") && !first.value.contains("::Delete(") {
+            let deletes = name.contains(".delete(") || name.contains("::delete(");
+            if !deletes || first.kind != Kind::Bare {
                 values.insert(0, is_shown.then(|| "echo".to_owned())?);
             }
         } else if is_compound || first.kind == Kind::Group {
@@ -143,10 +186,7 @@ impl Translator {
         } else if let Some(twin) = cmdlets::twin(&name, &words[1..], &values[1..], self.syntax) {
             values = twin.words;
             redirections.extend(twin.redirection);
-        } else if ["/activate", "/activate.ps1", "/activate.bat"]
-            .iter()
-            .any(|end| name.replace('\\', "/").ends_with(end))
-        {
+        } else if paths::is_activation(&name) {
             values.insert(0, ".".into());
         } else if name != "." {
             // Windows ignores the case of a program's name.
@@ -162,6 +202,10 @@ impl Translator {
 
     /// A word's value. The commands in its brackets are added, and it then reads as a substitution.
     fn argument(&mut self, word: &Word) -> String {
+        let variable = word.value.split('.').next().unwrap_or_default();
+        if word.inner.is_empty() && self.loop_variables.contains(&variable.to_lowercase()) {
+            return format!("$_{}", &word.value[variable.len()..]);
+        }
         let before = self.done.len();
         self.list(&word.inner, true);
         if self.done.len() > before { format!("$({})", word.value) } else { word.value.clone() }

@@ -21,7 +21,7 @@ use super::event::JobEvent;
 use super::job::Job;
 use crate::base::fs::Lock;
 use crate::base::root::Root;
-use crate::base::{Error, ErrorKind, Result, path, store_dir};
+use crate::base::{Error, ErrorKind, Result, path, platform, store_dir};
 use crate::runner::event_log::{LoggedEvent, Timestamped};
 use crate::store::{JOBS, Store};
 use crate::workspace::Context;
@@ -117,9 +117,14 @@ impl<'a> JobFiles<'a> {
         Lock::take(&path, Lock::TIMEOUT)
     }
 
-    /// `None` if the job has a supervisor already. Those who only look hold the lock for a moment.
-    pub fn lock_as_supervisor(&self) -> Option<Lock> {
-        (!self.has_supervisor()).then(|| Lock::take(&self.path(LOCK), Lock::TIMEOUT).ok())?
+    /// Fails if the job has a supervisor already. Gives `None` if this process was passed the lock.
+    pub fn lock_as_supervisor(&self) -> Result<Option<Lock>> {
+        if platform::adopt_passed_lock(&self.path(LOCK)) {
+            return Ok(None);
+        }
+        // Those who only look hold the lock for a moment.
+        let wait = if self.has_supervisor() { Duration::ZERO } else { Lock::TIMEOUT };
+        Lock::take(&self.path(LOCK), wait).map(Some)
     }
 
     pub fn has_supervisor(&self) -> bool {

@@ -138,8 +138,8 @@ fn in_shell(line: &str) -> Command {
     // By itself PowerShell would report success after a missing program, or a skipped one.
     let typed = System::Windows.typed(line);
     let script = format!("$ErrorActionPreference = 'Stop'; {typed}; exit $LASTEXITCODE");
-    let mut command = Command::new("powershell");
-    command.args(["-NoProfile", "-Command", &script]);
+    let mut command = Command::new(platform::find_program("pwsh").unwrap_or("powershell".into()));
+    command.args(["-NoProfile", "-ExecutionPolicy", "Bypass", "-Command", &script]);
     command
 }
 

@@ -1,12 +1,13 @@
 //! Creates a job and starts its supervisor, or finds an earlier job that has the answer already.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::event::JobEvent;
 use super::files::JobFiles;
 use super::git::JobGit;
 use super::job::{Job, Status, branch_name};
 use super::spec::{JobSpec, Mode};
+use crate::base::fs::Lock;
 use crate::base::platform::Priority;
 use crate::base::settings::Settings;
 use crate::base::{Error, IoContext, Result, Time, hash, platform, redact};
@@ -94,7 +95,11 @@ fn save_and_spawn_supervisor(context: &Context, job: &Job) -> Result<()> {
     command.env_remove(platform::RUN_MARK).env_remove(SESSION_VARIABLE);
     let supervisor = platform::start_detached(command, Priority::Normal)
         .cannot("run", &platform::own_program()?)?;
-    while !files.has_supervisor() && platform::process_exists(supervisor) {
+    let deadline = Instant::now() + Lock::TIMEOUT;
+    while !files.has_supervisor()
+        && platform::process_exists(supervisor)
+        && Instant::now() < deadline
+    {
         std::thread::sleep(Duration::from_millis(1));
     }
     Ok(())

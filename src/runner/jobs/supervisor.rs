@@ -14,11 +14,14 @@ use crate::workspace::Context;
 
 /// Runs a pending job to its end. `origin` is the work tree that submitted it.
 pub fn supervise(origin: &Context, id: &str) -> Result<Job> {
+    let refusal = || Error::usage("only `job run` starts a supervisor", "run `aictx job run`");
+    let found = Job::find(origin, id)?;
+    let _lock = found.files(origin).lock_as_supervisor().map_err(|_| refusal())?;
+    // It may have been taken for crashed before the lock was ours.
     let mut job = Job::find(origin, id)?;
-    let is_wanted = job.status == Status::Pending;
-    let Some(_lock) = is_wanted.then(|| job.files(origin).lock_as_supervisor()).flatten() else {
-        return Err(Error::usage("only `job run` starts a supervisor", "run `aictx job run`"));
-    };
+    if job.status != Status::Pending {
+        return Err(refusal());
+    }
     let mut slot = None;
     let outcome = queue_and_run(origin, &mut job, &mut slot);
     let status = match &outcome {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::fs::folder_of;
 use crate::base::git::Git;
-use crate::base::{Error, IoContext, RepoPath, Result};
+use crate::base::{Error, IoContext, RepoPath, Result, platform};
 
 /// A file's content from before the change.
 struct Backup {
@@ -28,7 +28,8 @@ impl Backup {
 
     fn restore(&self) -> io::Result<()> {
         fs::create_dir_all(folder_of(&self.file))?;
-        fs::rename(&self.copy, &self.file).or_else(|_| fs::copy(&self.copy, &self.file).map(drop))
+        platform::retry_while_in_use(|| fs::rename(&self.copy, &self.file))
+            .or_else(|_| fs::copy(&self.copy, &self.file).map(drop))
     }
 }
 
@@ -61,7 +62,9 @@ pub fn all_or_nothing(
 
     let Err(error) = change() else { return Ok(()) };
     for path in absent {
-        let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir(&path));
+        let remove =
+            if path.is_dir() && !path.is_symlink() { fs::remove_dir } else { fs::remove_file };
+        let _ = platform::retry_while_in_use(|| remove(&path));
     }
     let lost = backups.iter().filter(|backup| backup.restore().is_err()).count();
     if lost == 0 {

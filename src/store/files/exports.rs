@@ -31,7 +31,7 @@ impl Store {
 
     pub(in crate::store) fn remove_pages(&self) {
         if let Some(pages) = self.locations.own.existing(PAGES) {
-            let _ = std::fs::remove_dir_all(pages);
+            let _ = fs::remove(&pages);
         }
     }
 }

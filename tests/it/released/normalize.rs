@@ -68,7 +68,12 @@ pub fn normalize(text: &str, random: &HashSet<&str>) -> String {
         }
     });
     let mut text = text.replace(env!("CARGO_PKG_VERSION"), "<version>").replace('\x1b', "␛");
-    text = text.replace("program not found", "No such file or directory (os error 2)");
+    if IS_WINDOWS {
+        // Windows has its own words for a missing file, and in PowerShell `rm` is an alias.
+        let missing = Regex::new(r"program not found|[A-Z][a-z ]+\. \(os error 2\)").unwrap();
+        text = missing.replace_all(&text, "No such file or directory (os error 2)").into_owned();
+        text = text.replace("`Remove-Item` here", "`rm` here");
+    }
     for (pattern, mask) in &*DURATIONS {
         text = pattern.replace_all(&text, *mask).into_owned();
     }

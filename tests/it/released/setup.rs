@@ -67,7 +67,9 @@ fn doctor_and_portability() {
         s.repo.write(".aictx/config.json", r#"{"moed": "safe"}"#);
         s.repo.write(".mcp.json", "{");
         s.repo.remove(".gitattributes");
-        s.repo.remove("../bin/aictx");
+        let git = which::which("git").unwrap();
+        std::fs::create_dir(s.repo.path("../only-git")).unwrap();
+        s.repo = s.repo.with_only_programs(&s.repo.beside("only-git").root, [git].into_iter());
         s.tick().hook("claude Stop", "junk");
         s.run(&[
             "doctor --release-readiness",

@@ -52,8 +52,7 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         drop(self.0.stdin.take());
-        assert!(
-            self.0.wait().unwrap().code().is_none_or(|code| code == 0) || std::thread::panicking()
-        );
+        let status = self.0.wait().unwrap();
+        assert!(status.success() || super::was_killed(status) || std::thread::panicking());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -57,4 +57,16 @@ pub fn start_detached(mut command: Command, priority: Priority) -> io::Result<u3
     // A long-lived server would otherwise collect zombie processes.
     std::thread::spawn(move || child.wait());
     Ok(id)
+}
+
+/// A server of the first release gives a supervisor its lock as standard input, and leaves it in the
+/// server's own session. Says whether this file was passed so, and then leaves that session.
+pub fn adopt_passed_lock(path: &Path) -> bool {
+    let identity = |stat: rustix::fs::Stat| (stat.st_dev, stat.st_ino);
+    let passed = rustix::fs::fstat(io::stdin()).ok().map(identity);
+    let is_passed = passed.is_some() && passed == rustix::fs::stat(path).ok().map(identity);
+    if is_passed {
+        let _ = rustix::process::setsid();
+    }
+    is_passed
 }

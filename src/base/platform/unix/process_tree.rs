@@ -8,10 +8,12 @@ use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid,
+    Pid, Resource, Signal, WaitId, WaitIdOptions, getrlimit, kill_process, kill_process_group,
+    setrlimit, waitid,
 };
 use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
@@ -74,6 +76,13 @@ fn end(child: Option<Pid>, mark: &str) {
 /// The processes of `known` that still run, those with the mark, and all their descendants.
 fn living(known: &[Pid], mark: &str) -> Vec<Pid> {
     let mark = OsString::from(format!("{RUN_MARK}={mark}"));
+    // At its first use sysinfo raises our limit of open files, which each later child would inherit.
+    static SET_UP: Once = Once::new();
+    SET_UP.call_once(|| {
+        let limit = getrlimit(Resource::Nofile);
+        sysinfo::set_open_files_limit(0);
+        let _ = setrlimit(Resource::Nofile, limit);
+    });
     let mut system = System::new();
     let wanted = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);

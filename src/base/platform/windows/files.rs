@@ -15,9 +15,10 @@ use windows_sys::Win32::Storage::FileSystem::{
 pub const SQLITE_WITHOUT_LOCKS: &str = "win32-longpath-none";
 /// The flags that open a folder as well as a file, and a link instead of its target.
 pub(super) const THE_ENTRY_ITSELF: u32 = FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT;
-/// How long another program may stand in the way of a change, and of opening a file. The second is
-/// short because a lack of permission gives the same error, and would delay each read.
-const WAIT_TO_CHANGE: Duration = Duration::from_secs(3);
+/// How long to wait for another program that has a file open.
+const WAIT: Duration = Duration::from_secs(3);
+/// Opening a file is denied while it is being replaced. The wait for that is short, because a lack of
+/// permission gives the same error, and would delay each read.
 const WAIT_TO_OPEN: Duration = Duration::from_millis(100);
 
 /// Opens a regular file. A symbolic link, a junction and a device are refused.
@@ -35,17 +36,24 @@ pub fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<File> 
 
 /// Renames or removes a file. Readers, git and virus scanners prevent that while they have it open.
 pub fn retry_while_in_use<T>(change: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    retry(WAIT_TO_CHANGE, change)
+    retry(WAIT, change)
 }
 
-fn retry<T>(longest: Duration, mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+fn retry<T>(when_denied: Duration, mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     let start = Instant::now();
     loop {
         let result = attempt();
         let code = result.as_ref().err().and_then(io::Error::raw_os_error).map(|code| code as u32);
-        let is_in_use = matches!(code, Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION));
-        if !is_in_use || start.elapsed() > longest {
-            return result;
+        match code {
+            Some(ERROR_ACCESS_DENIED) if start.elapsed() < when_denied => {}
+            Some(ERROR_SHARING_VIOLATION) if start.elapsed() < WAIT => {}
+            Some(ERROR_SHARING_VIOLATION) => {
+                return Err(io::Error::new(
+                    io::ErrorKind::ResourceBusy,
+                    "another program has it open",
+                ));
+            }
+            _ => return result,
         }
         std::thread::sleep(start.elapsed() / 8 + Duration::from_millis(1));
     }

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::ptr::null;
 use std::sync::Arc;
@@ -127,4 +127,9 @@ fn environment_block(command: &Command) -> Vec<u16> {
 
 fn terminated(text: &OsStr) -> Vec<u16> {
     text.encode_wide().chain([0]).collect()
+}
+
+/// No release has passed a lock to a supervisor here.
+pub fn adopt_passed_lock(_: &Path) -> bool {
+    false
 }

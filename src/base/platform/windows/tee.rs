@@ -39,9 +39,10 @@ struct Stream {
 /// Runs the command to its end, forwarding its output.
 pub fn run(mut command: Command, listener: Listener) -> io::Result<Ended> {
     let (stdout, stderr) = (io::stdout(), io::stderr());
-    // Python writes Unicode to a console, but fails on it in a pipe unless it is told otherwise.
+    // Python writes any character to a console, but in a pipe fails on one that its code page lacks.
+    // Naming another encoding would change what a test reads from its own children.
     if stdout.is_terminal() && std::env::var_os("PYTHONIOENCODING").is_none() {
-        command.env("PYTHONIOENCODING", "utf-8");
+        command.env("PYTHONIOENCODING", ":backslashreplace");
     }
     // SAFETY: the call only compares the handles, and accepts ones that are not valid.
     let is_one_object =
