@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::shop::{LIB, PARSE, TEST, mend, red, shop};
+use crate::support::shop::{FAULT, LIB, PARSE, TEST, mend, shop};
 use crate::support::{Client, FAILED, IS_WINDOWS, MONEY, PASSED, Repo, places, slashed, strings};
 
 fn ignores_case(repo: &Repo) -> bool {
@@ -27,17 +27,19 @@ fn a_failure_gets_its_lens_then_its_fix_and_is_seen_before_through_the_server() 
     };
     assert_eq!(observe(&mut client)["recorded"], json!([]));
 
-    red(&repo);
+    repo.replace(LIB, FAULT.0, FAULT.1);
+    repo.commit("Simplify");
+    assert!(!repo.run(TEST).0);
     client.open(LIB);
     client.await_lenses(LIB, &["1 ✗ 1 test fails: 150 != -150"]);
-    repo.commit("Simplify");
     mend(&repo);
-    assert_eq!(places(&observe(&mut client)["resolved"][0])[0], format!("changed {LIB}:1 parse"));
-    repo.commit("Keep the sign");
     client.open(LIB);
+    assert_eq!(places(&observe(&mut client)["resolved"][0])[0], format!("fresh {LIB}:1 parse"));
+    repo.commit("Keep the sign");
     client.await_lenses(LIB, &["1 ↺ fixed here: Keep the sign"]);
 
     repo.write(LIB, PARSE.replace("sign * ", "sign * sign * "));
+    client.open(LIB);
     assert_eq!(observe(&mut client)["seen_before"][0]["fix"]["summary"], "Keep the sign");
 }
 
@@ -198,7 +200,8 @@ fn a_server_keeps_no_file_from_being_replaced_and_no_folder_from_being_renamed()
     repo.text(&format!("memory add --text First --at {MONEY}:5"));
     let mut client = Client::start(&repo);
     assert_eq!(client.lenses(MONEY), ["4 ✎ note: First"]);
-    repo.remove(".aictx/cache");
+    // The server may be writing there.
+    crate::support::wait_for(|| std::fs::remove_dir_all(repo.path(".aictx/cache")).ok());
     repo.text(&format!("memory forget {}", repo.records("")[0]["id"]));
     repo.text("portability compact --apply");
     repo.text(&format!("memory add --text Second --at {MONEY}:5"));
