@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Code } from "./code.js";
 import { DIFFERENCE, INCIDENT, SHELL_TESTS, bothAre, failHere, pullFailure } from "./incident.js";
-import { FAILURE, HOSTILE, LOOP, MONEY, PROJECT, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { FAILURE, HOSTILE, LOOP, MONEY, PROJECT, Scratch, TESTS, isServer, until } from "../shared/scratch.mjs";
 
 const GONE = { state: "detached" };
 
@@ -359,13 +359,14 @@ test("the .vsix alone shows a lens, and a program on PATH is preferred if it can
     until(`a server in ${folder}`, () =>
       scratch
         .processes()
-        .find(({ id, words }) => words[1] === "lsp" && words[0].startsWith(folder) && id !== old?.id),
+        .find(({ id, words }) => isServer(words) && words[0].startsWith(folder) && id !== old?.id),
     );
   const first = await serves(`${scratch.folder}/extensions/`);
+  await window.command("aictx: Focus on Memory View");
+  await window.page.getByRole("button", { name: "Enable in this repository" }).waitFor();
   scratch.loseSign();
-  await window.run(`aictx init --agent none && aictx run -- ${TESTS}`);
+  await window.run(`aictx init --agent none; aictx run -- ${TESTS}; aictx upgrade apply 2>../refusal`);
   await window.showsLens(`✗ 1 test fails: ${DIFFERENCE}`, "def parse_amount");
-  await window.run("aictx upgrade apply 2>../refusal");
   const refusal = `${scratch.folder}/refusal`;
   await until("a refusal", () => fs.existsSync(refusal) && fs.readFileSync(refusal).includes("VS Code"));
 
@@ -373,6 +374,7 @@ test("the .vsix alone shows a lens, and a program on PATH is preferred if it can
   fs.writeFileSync(scratch.program, "#!/bin/sh\nexit 2\n", { mode: 0o755 });
   await window.command("aictx: Restart server");
   await serves(`${scratch.folder}/extensions/`, first);
+  await window.status.getByText("1 open failure").waitFor();
   fs.rmSync(scratch.program);
   fs.symlinkSync(process.env.AICTX, scratch.program);
   await window.command("aictx: Restart server");

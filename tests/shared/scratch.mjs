@@ -25,6 +25,9 @@ export async function until(what, probe, seen = () => "") {
   throw new Error(`never saw ${what}\n${await seen()}`);
 }
 
+/** Whether a command line is a language server's. An editor may first try `lsp --help`. */
+export const isServer = (words) => words[1] === "lsp" && !words.includes("--help");
+
 export class Scratch {
   constructor() {
     this.folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "editors-")));
@@ -111,7 +114,7 @@ export class Scratch {
 
   servers() {
     return this.processes()
-      .filter(({ words }) => words[1] === "lsp")
+      .filter(({ words }) => isServer(words))
       .map(({ id }) => id);
   }
 
