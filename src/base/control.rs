@@ -25,6 +25,10 @@ impl Control {
         Self { progress: Some(progress), ..Self::default() }
     }
 
+    pub fn cancelled_by(flag: Arc<AtomicBool>) -> Self {
+        Self { cancelled: flag, ..Self::default() }
+    }
+
     pub fn indexing_until(end: Instant) -> Self {
         Self { indexing_ends: Some(end), ..Self::default() }
     }

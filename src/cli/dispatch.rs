@@ -10,7 +10,7 @@ use clap::{ArgMatches, Command};
 
 use super::call::call;
 use super::output::{fail, print, warn_of_settings};
-use super::{arguments, grammar, manual, run_execution};
+use super::{arguments, chat, grammar, manual, run_execution};
 use crate::base::root::Root;
 use crate::base::{Error, IoContext, Result, path, settings, text};
 use crate::ops;
@@ -161,6 +161,7 @@ fn dispatch(name: &str, matches: &ArgMatches, root: &Command) -> Result<Outcome>
             event: text("event").unwrap_or_default(),
         }),
         "run" => Ok(Outcome::Exit(super::run::run(matches))),
+        "chat" => chat::run(matches).map(Outcome::Exit),
         run_execution::NAME => run_execution::execute(matches).map(Outcome::Exit),
         "completions" => print_and_exit(manual::completions(grammar::command(), matches)),
         "shell-init" => {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, Command, value_parser};
 
-use super::{arguments, manual, run, run_execution};
+use super::{arguments, chat, manual, run, run_execution};
 use crate::base::agent::Agent;
 use crate::ops::parameters::Parameter;
 use crate::ops::{GROUPS, OPERATIONS, Operation};
@@ -40,7 +40,7 @@ fn with_operations(operations: impl Iterator<Item = &'static Operation>) -> Comm
     }
     insert(root, run_execution::NAME, run_execution::grammar(), true)
         .subcommand(Command::new("advanced").about("List the other commands"))
-        .subcommands([lsp(), mcp_server(), hook(), serve(), shell_init()])
+        .subcommands([chat::grammar(), lsp(), mcp_server(), hook(), serve(), shell_init()])
         .subcommands(manual::grammar())
 }
 

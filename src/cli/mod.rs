@@ -11,11 +11,13 @@
 //! - `content.rs`: reads the files, folders and archives that a parameter names.
 //! - `manual.rs`: completions, the man page and `aictx advanced`.
 //! - `run.rs`: `aictx run`, which runs a command and records how it ended.
+//! - `chat/`: `aictx chat`, a conversation with an agent.
 //! - `run_execution.rs`: `aictx internal run-execution`, for callers of the Python tool.
 //! - `terminal/`: colours, wrapping, progress and questions.
 
 mod arguments;
 mod call;
+mod chat;
 mod content;
 mod context;
 mod dispatch;

@@ -6,15 +6,16 @@ use std::io;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::mpsc;
+use std::sync::{Mutex, mpsc};
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use itertools::Itertools;
 
+use crate::base::capture::Capture;
 use crate::base::feed::Feed;
 use crate::base::platform::tee::{self, Ended};
 use crate::base::root::Root;
-use crate::base::{Error, Result, Time, limits, path, platform};
+use crate::base::{Error, Result, Time, limits, locked, path, platform, redact, text};
 use crate::commands::shell::{self, Step};
 use crate::commands::windows::paths;
 use crate::commands::windows::system::System;
@@ -25,12 +26,20 @@ use crate::ops;
 use crate::setup::Shell;
 use crate::workspace::{Caller, Workspace};
 
+/// The hidden flags with which `chat` runs a shell: the line that the shell is given, which is
+/// recorded as a hook would record it, and a file for the end of the output.
+pub const SHELL_LINE: &str = "shell-line";
+pub const OUTPUT_END: &str = "output-end";
+const OUTPUT_END_BYTES: usize = 4000;
+
 pub fn grammar() -> Command {
     Command::new("run")
         .about("Run a command; remember how it failed, and later what fixed it")
         .arg(Arg::new("auto").long("auto").action(ArgAction::SetTrue).help(
             "Record only a command that tests, builds or lints, and only in an enabled repository",
         ))
+        .arg(Arg::new(SHELL_LINE).long(SHELL_LINE).hide(true))
+        .arg(Arg::new(OUTPUT_END).long(OUTPUT_END).value_parser(value_parser!(PathBuf)).hide(true))
         .arg(words().trailing_var_arg(true))
 }
 
@@ -65,7 +74,9 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
         let _ = writeln!(io::stderr(), "aictx: cannot run {}: {cause}", words[0].display());
         ExitCode::from(code_of(&cause) as u8)
     };
-    let (command, line) = (command(matches, &words), line(&words));
+    let shell_line = matches.get_one::<String>(SHELL_LINE);
+    let line = shell_line.cloned().unwrap_or_else(|| line(&words));
+    let command = command(matches, &words);
     // The process ends with the command, and freeing a large map piece by piece would delay that.
     let workspace = Box::leak(Box::new(root.map(Workspace::for_command)));
     let is_wanted = || {
@@ -80,12 +91,15 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
         let caller = Caller {
             folder: path::canonical(folder.as_deref().unwrap_or(".".as_ref())).ok(),
             session: matches.get_one::<String>("session-id").cloned(),
+            is_automatic: shell_line.is_some(),
             ..Caller::default()
         };
         ops::context(workspace, caller, "run")
     };
     let (feed, started) = (Feed::default(), Time::real());
     let (end, ends) = mpsc::channel();
+    let copy =
+        matches.get_one::<PathBuf>(OUTPUT_END).map(|file| (file, Mutex::<Capture>::default()));
     let ended = std::thread::scope(|scope| {
         let (open, line, feed) = (&open, &line, &feed);
         let record = move || {
@@ -97,7 +111,10 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
         };
         let recorder =
             std::thread::Builder::new().stack_size(limits::STACK).spawn_scoped(scope, record)?;
-        let listener = |bytes: &[u8]| feed.push(bytes);
+        let listener = |bytes: &[u8]| {
+            feed.push(bytes);
+            copy.iter().for_each(|(_, copy)| locked(copy).push(bytes));
+        };
         let ended = match tee::run(command, &listener) {
             Err(cause) if tee::lacks_interpreter(&cause) => {
                 let shell = OsString::from(Shell::default_interpreter());
@@ -118,6 +135,9 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
         Ok(ended) => ended,
         Err(cause) => return cannot_run(cause),
     };
+    if let Some((file, copy)) = copy {
+        let _ = std::fs::write(file, output_end(&std::mem::take(&mut *locked(&copy)).into_text()));
+    }
     match matches.get_flag("auto") {
         true => ended.pass_on_signal(),
         false => ended.pass_on_interrupt(),
@@ -133,6 +153,16 @@ pub fn run(matches: &ArgMatches) -> ExitCode {
         return ExitCode::from((ended.code() as u8).max(1));
     }
     ExitCode::from(ended.code() as u8)
+}
+
+/// The last lines of an output, redacted.
+fn output_end(output: &str) -> String {
+    let output = text::printable(output);
+    let output = redact::text(&output);
+    match output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_END_BYTES)) {
+        0 => output.into_owned(),
+        start => format!("…{}", &output[start..]),
+    }
 }
 
 /// Prints the hint after a run or a round, or why it was not recorded.

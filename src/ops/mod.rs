@@ -50,6 +50,7 @@ pub use self::operation::{Access, Group, Operation};
 use self::operation::{Choices, Request, RetiredParameter};
 pub use self::reply::{Json, Output, Reply};
 pub use self::think::old_form as old_think_form;
+pub use self::usage::usage_table;
 use crate::base::{Error, Result};
 use crate::tracking::callers::Callers;
 use crate::workspace::{Caller, Context, Workspace};

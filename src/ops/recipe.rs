@@ -63,6 +63,8 @@ pub struct Add {
     describe: Option<String>,
     /// That provider [default: the first installed]
     provider: Option<String>,
+    /// That provider's model
+    model: Option<String>,
     /// The mode of its jobs [default: solo, or ask if it is read-only]
     mode: Option<Mode>,
     /// Run it only with a provider that cannot write, and replay it on unchanged content
@@ -98,7 +100,8 @@ impl Request for Add {
             (None, Some(description)) => {
                 let settings = Settings::load(context.root)?;
                 let provider = Provider::choose(&settings, self.provider.as_deref(), &[])?;
-                recipe.prompt = recipes::ask_for_prompt(context, &provider, &description)?;
+                recipe.prompt =
+                    recipes::ask_for_prompt(context, &provider, self.model, &description)?;
                 recipe.description = description;
             }
             _ => {

@@ -67,7 +67,7 @@ impl<T: Serialize> Output<T> {
     }
 
     /// `if_empty` is printed in place of a table with no rows.
-    pub(super) fn table(data: T, table: Table, if_empty: &str) -> Self {
+    pub fn table(data: T, table: Table, if_empty: &str) -> Self {
         if table.rows.is_empty() {
             return Self::new(data, format!("{if_empty}\n"));
         }

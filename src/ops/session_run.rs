@@ -121,7 +121,7 @@ fn launch_reply(
     outcome: LaunchOutcome,
     fail_on_stale: bool,
 ) -> Output<SessionRun> {
-    let LaunchOutcome { launch, answer, brief_bytes, refresh_error } = outcome;
+    let LaunchOutcome { launch, answer, brief_bytes, refresh_error, .. } = outcome;
     let is_stale = fail_on_stale && context.mapper.is_behind();
     let status = if launch.status != LaunchStatus::Completed {
         1

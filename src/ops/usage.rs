@@ -17,19 +17,20 @@ pub struct ReportUsage {}
 impl Request for ReportUsage {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let report = UsageReport::load(context.store);
-        let mut rows = Vec::new();
-        if report.total.calls > 0 {
-            rows.push(row("all".into(), &report.total));
-        }
-        for group in report.by_session.iter().chain(&report.by_provider).chain(&report.by_day) {
-            rows.push(row(format!("{} {}", group.key.kind(), group.key.name()), &group.totals));
-        }
-        let table = Table::new(["of", "calls", "tokens in", "out", "usd", "seconds"], rows);
+        let all = (report.total.calls > 0).then(|| ("all".to_owned(), &report.total));
+        let groups = report.by_session.iter().chain(&report.by_provider).chain(&report.by_day);
+        let groups = groups.map(|it| (format!("{} {}", it.key.kind(), it.key.name()), &it.totals));
+        let table = usage_table(all.into_iter().chain(groups));
         Ok(Output::table(report, table, "No session or job has run here."))
     }
 }
 
-fn row(label: String, totals: &Totals) -> [String; 6] {
+/// A row for each label and its sums.
+pub fn usage_table<'a>(rows: impl Iterator<Item = (String, &'a Totals)>) -> Table {
+    Table::new(["of", "calls", "tokens in", "out", "usd", "seconds"], rows.map(row))
+}
+
+fn row((label, totals): (String, &Totals)) -> [String; 6] {
     [
         label,
         totals.calls.to_string(),

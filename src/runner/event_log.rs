@@ -42,6 +42,11 @@ impl LoggedEvent {
         Fields(&self.row).text("timestamp")
     }
 
+    /// The launch of a session that it belongs to, or an empty text.
+    pub fn run_id(&self) -> String {
+        Fields(&self.row).text("run_id")
+    }
+
     /// The name of its type, such as `command`.
     pub fn kind(&self) -> String {
         Fields(&self.row).text("type")

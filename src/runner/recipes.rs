@@ -18,6 +18,8 @@ use crate::store::RECIPES;
 use crate::workspace::Context;
 
 const DRAFTING_TIME: Duration = Duration::from_secs(300);
+/// `$1` to `$99`, or `$$`.
+const PLACEHOLDER: &str = r"\$(\$|[1-9][0-9]?)";
 
 /// Where a recipe comes from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, strum::Display)]
@@ -213,18 +215,29 @@ impl Recipe {
     /// The prompt with the arguments in place of `$1`, `$2` and so on. There is one pass, so a `$2`
     /// inside an argument stays as it is. `$$` is a dollar sign.
     pub fn prompt_with(&self, arguments: &[String]) -> Result<String> {
-        let pattern = Regex::new(r"\$(\$|[1-9][0-9]?)").map_err(Error::internal)?;
-        let number = |found: &Captures| found[1].parse::<usize>().ok();
-        let numbers = pattern.captures_iter(&self.prompt).filter_map(|found| number(&found));
-        let wanted = numbers.max().unwrap_or(0);
+        let pattern = Regex::new(PLACEHOLDER).map_err(Error::internal)?;
+        let wanted = self.argument_count();
         if wanted != arguments.len() {
             return Err(self.wrong_argument_count(wanted, arguments.len()));
         }
-        let replacement = |found: &Captures| match number(found) {
+        let replacement = |found: &Captures| match argument_number(found) {
             Some(number) => arguments[number - 1].clone(),
             None => "$".to_owned(),
         };
         Ok(pattern.replace_all(&self.prompt, replacement).into_owned())
+    }
+
+    /// How many arguments its prompt takes.
+    pub fn argument_count(&self) -> usize {
+        let highest = |pattern: Regex| {
+            pattern.captures_iter(&self.prompt).filter_map(|found| argument_number(&found)).max()
+        };
+        Regex::new(PLACEHOLDER).ok().and_then(highest).unwrap_or(0)
+    }
+
+    /// Whether it has no mode and no need that only a job can enforce.
+    pub fn is_plain_prompt(&self) -> bool {
+        self.mode == Mode::Solo && self.policy.is_empty()
     }
 
     fn wrong_argument_count(&self, wanted: usize, given: usize) -> Error {
@@ -241,15 +254,24 @@ impl Recipe {
     }
 }
 
+fn argument_number(placeholder: &Captures) -> Option<usize> {
+    placeholder[1].parse().ok()
+}
+
 /// Runs a provider in an empty folder, to have it write a recipe's prompt from a description.
-pub fn ask_for_prompt(context: &Context, provider: &Provider, description: &str) -> Result<String> {
+pub fn ask_for_prompt(
+    context: &Context,
+    provider: &Provider,
+    model: Option<String>,
+    description: &str,
+) -> Result<String> {
     let prompt = format!(
         "Write a prompt that a coding agent will be given each time that somebody wants the \
          following. Put $1, $2 and so on where the details of each time belong. Answer with the \
          prompt alone.\n\n{description}"
     );
     let request =
-        ProviderRequest { prompt, sandbox: Sandbox::ReadOnly, ..ProviderRequest::default() };
+        ProviderRequest { prompt, model, sandbox: Sandbox::ReadOnly, ..ProviderRequest::default() };
     let folder = tempfile::tempdir().cannot("write in", &std::env::temp_dir())?;
     let began = Instant::now();
     let limits = RunLimits {

@@ -1,6 +1,7 @@
 // A scripted model, in the four wire formats that the agents speak. Each request that offers tools
 // gets the next step: `{ name, input }` calls a tool, and `{ text }` ends the turn. A step that is a
-// function makes one of those from the request.
+// function makes one of those from the request. With `endsAfter`, a promise, Claude Code gets a text
+// at once and its end only later.
 
 import { once } from "node:events";
 import { STATUS_CODES, createServer } from "node:http";
@@ -102,6 +103,7 @@ export class Model {
     response.writeHead(200, { "content-type": "text/event-stream" });
     const step = (isMain && this.steps.shift()) || { text: "Done." };
     for (const event of format(typeof step === "function" ? step(text) : step, `call_${++this.count}`)) {
+      if (event.type === "content_block_stop") await step.endsAfter;
       const name = event.type ? `event: ${event.type}\n` : "";
       response.write(`${name}data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`);
     }

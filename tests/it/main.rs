@@ -5,6 +5,7 @@ mod support;
 mod affected;
 mod anchors;
 mod bad_input;
+mod chat;
 mod ci_logs;
 mod compat;
 mod cut_output;

@@ -2,11 +2,13 @@
 //! `windows/` hold the system calls, and offer the same names.
 //!
 //! - `stamp` tells whether a file has changed. Start there: every cache depends on it.
+//! - `interrupts` lets Ctrl-C stop a piece of work and not the process.
 //! - `programs` finds and starts a program, and opens the browser.
 //! - `random` makes access tokens.
 //! - `shim` reads the batch files that stand for npm's programs on Windows.
 //! - `tee` runs a program on our terminal while keeping a copy of its output.
 
+mod interrupts;
 mod programs;
 mod random;
 mod shim;
@@ -16,6 +18,7 @@ mod stamp;
 mod system;
 pub mod tee;
 
+pub use self::interrupts::Interrupts;
 pub use self::programs::{
     Priority, command, command_without_shim, find_program, open_browser, own_command, own_program,
 };
@@ -24,6 +27,7 @@ pub use self::stamp::{Node, Stamp};
 pub use self::system::files::{
     SQLITE_WITHOUT_LOCKS, link_folder, open_regular, retry_while_in_use, sync_folder,
 };
+pub use self::system::keys::Keys;
 pub use self::system::process::{
     adopt_passed_lock, become_program, exit_code, posix_shell, process_exists, set_on_interrupt,
     start_detached,

@@ -51,8 +51,19 @@ impl RunLimits<'_> {
 /// Runs a program, and passes each line of its standard output to `on_line`. Returns how it ended,
 /// and its standard error.
 pub fn run(
-    mut command: Command,
+    command: Command,
     input: String,
+    run_limits: &RunLimits,
+    on_line: impl FnMut(&str),
+) -> Result<(End, String)> {
+    run_with_input(command, [input], run_limits, on_line)
+}
+
+/// The same with input that may come later, as from a channel. The program's standard input is
+/// closed after the last piece.
+pub fn run_with_input(
+    mut command: Command,
+    input: impl IntoIterator<Item = String> + Send + 'static,
     run_limits: &RunLimits,
     mut on_line: impl FnMut(&str),
 ) -> Result<(End, String)> {
@@ -60,7 +71,9 @@ pub fn run(
     let mut tree = start(command, run_limits, false)?;
     let (sender, lines) = mpsc::sync_channel(64);
     if let Some(mut stdin) = tree.child.stdin.take() {
-        std::thread::spawn(move || stdin.write_all(input.as_bytes()));
+        std::thread::spawn(move || {
+            input.into_iter().try_for_each(|it| stdin.write_all(it.as_bytes()))
+        });
     }
     if let Some(stdout) = tree.child.stdout.take() {
         send_lines(stdout, Line::Output, sender.clone());

@@ -11,13 +11,21 @@ use crate::workspace::Context;
 /// Longer lines of prose are hard to read.
 const WIDEST_PROSE: usize = 120;
 
+/// The terminal's columns.
+pub fn width() -> usize {
+    Term::stdout().size_checked().map_or(80, |(_, columns)| usize::from(columns)).max(20)
+}
+
+pub fn prose_width() -> usize {
+    width().min(WIDEST_PROSE)
+}
+
 pub fn render(context: &Context, blocks: Vec<Block>) -> String {
-    let width =
-        Term::stdout().size_checked().map_or(80, |(_, columns)| usize::from(columns)).max(20);
+    let (width, prose_width) = (width(), prose_width());
     let render = |block: Block| match block {
-        Block::Text(text) => theme::text(&text::printable(&text), width.min(WIDEST_PROSE)),
+        Block::Text(text) => theme::text(&text::printable(&text), prose_width),
         Block::Verbatim(text) => text::printable(&text).into_owned(),
-        Block::Markdown(text) => markdown::render(&text, width.min(WIDEST_PROSE)),
+        Block::Markdown(text) => markdown::render(&text, prose_width),
         Block::Diff(text) => theme::diff(&text::printable(&text)),
         Block::Table(table) => theme::table(&table.to_text(width)),
         Block::Excerpt { path, line, most_lines } => {

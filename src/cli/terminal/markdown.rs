@@ -26,10 +26,26 @@ struct Page<'a> {
     rows: Vec<Vec<String>>,
 }
 
+const OPTIONS: Options = Options::ENABLE_TASKLISTS.union(Options::ENABLE_TABLES);
+
+/// The start of a text that is still being written, up to the last block, which may yet grow.
+pub fn complete_blocks(source: &str) -> &str {
+    let line_start = |at: usize| source[..at].rfind('\n').map_or(0, |end| end + 1);
+    // Half a line may look like the start of a block, as `1` does in a list.
+    let lines = &source[..line_start(source.len())];
+    let mut last = 0..0;
+    for (_, span) in Parser::new_ext(lines, OPTIONS).into_offset_iter() {
+        if span.start >= last.end && !span.is_empty() {
+            last = span;
+        }
+    }
+    &source[..line_start(last.start)]
+}
+
 pub fn render(source: &str, width: usize) -> String {
     let source = text::printable(source);
     let mut page = Page { width, ..Page::default() };
-    let parser = Parser::new_ext(&source, Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES);
+    let parser = Parser::new_ext(&source, OPTIONS);
     for (event, span) in parser.into_offset_iter() {
         // In text about code, `__init__` is a name and not bold text.
         let is_name = source[span.clone()].starts_with("__") && !source[span].contains(' ');
@@ -171,6 +187,19 @@ mod tests {
             console::strip_ansi_codes(&page),
             "Plan\n\n1. Keep the sign of\n   every amount\n  • see it (a.py)\n2. x[2J\n\n    x = 1\n\n│ <b>so</b>\n"
         );
+    }
+
+    #[test]
+    fn a_text_that_comes_in_pieces_is_laid_out_like_the_whole() {
+        let source = "# Plan\n\nFirst\nthis.\n\n1. one\n\n2. two\n\n```python\nx = 1\n\ny = 2\n```\n\n| a | b |\n|-|-|\n| é | 2 |\n\n    code\n\n---\n\nEnd\n";
+        let (mut growing, mut pages) = (String::new(), Vec::new());
+        for letter in source.chars() {
+            growing.push(letter);
+            let complete: String = growing.drain(..complete_blocks(&growing).len()).collect();
+            pages.extend((!complete.is_empty()).then(|| render(&complete, 40)));
+        }
+        pages.push(render(&growing, 40));
+        assert_eq!((pages.len(), pages.join("\n")), (8, render(source, 40)));
     }
 
     #[test]

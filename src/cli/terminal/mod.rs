@@ -11,10 +11,10 @@
 //! - `prompt.rs`: asks the person to pick an id or to confirm.
 
 mod blocks;
-mod markdown;
+pub mod markdown;
 pub mod progress;
 pub mod prompt;
 mod theme;
 mod wrap;
 
-pub use self::blocks::render;
+pub use self::blocks::{prose_width, render, width};

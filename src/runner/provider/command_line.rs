@@ -58,6 +58,9 @@ pub fn attached(provider: &Provider, request: &ProviderRequest, folder: &Path) -
 fn base_command(provider: &Provider, request: &ProviderRequest, folder: &Path) -> Command {
     let mut command = platform::command_without_shim(provider.program(), folder);
     command.args(provider.command.iter().skip(1)).env(SESSION_VARIABLE, &request.session);
+    if let Some(watcher) = &request.watcher {
+        command.env("AICTX_MODE", watcher.mode().to_string());
+    }
     // opencode takes its folder from PWD. Claude Code refuses to start inside another Claude Code.
     command.env_remove("PWD").env_remove("CLAUDECODE");
     command
@@ -89,6 +92,11 @@ fn add_claude_flags(command: &mut Command, request: &ProviderRequest) {
     command.args(flag("effort", request.effort.as_ref()));
     command.args(flag("json-schema", request.schema.as_ref()));
     command.args(flag("max-turns", request.most_turns));
+    if request.watcher.is_some() {
+        command.args(["--include-partial-messages", "--input-format=stream-json"]);
+        // Without its tool for questions, it asks in an answer, to which the person can reply.
+        command.args(["--permission-prompt-tool=stdio", "--disallowedTools=AskUserQuestion"]);
+    }
     command.args(flag("resume", request.resume.as_ref()));
 }
 

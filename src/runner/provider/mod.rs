@@ -5,17 +5,23 @@
 //! - `command_line` turns a request into each provider's flags.
 //! - `run` starts the program and waits for it.
 //! - `stream` reads the JSON events of the built-in providers, and `plain` the text of any other.
+//! - `watched` serves a person who follows a call: `activity` reads the events for that person, and
+//!   `permissions` answers Claude Code's questions.
 //! - `answer` holds what comes back: events, token use, a fault and the last message.
 
+mod activity;
 mod answer;
 mod catalog;
 mod command_line;
+mod permissions;
 mod plain;
 mod request;
 mod run;
 mod schema;
 mod stream;
+mod watched;
 
+pub use self::activity::{Activity, ToolCall, Watcher};
 pub use self::answer::{Answer, ProviderEvent, Usage};
 pub use self::catalog::{Ability, Provider};
 pub use self::request::{ProviderRequest, Sandbox};

@@ -1,8 +1,11 @@
 //! What a provider is asked in one call.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::activity::Watcher;
 use super::schema::Schema;
 
 /// What a provider may touch. The names are those of Codex's `--sandbox`.
@@ -33,4 +36,6 @@ pub struct ProviderRequest {
     pub resume: Option<String>,
     /// The session that the agent's own calls to aictx belong to.
     pub session: String,
+    /// The person who follows a call that has no terminal, if there is one.
+    pub watcher: Option<Arc<dyn Watcher>>,
 }

@@ -8,6 +8,7 @@ use super::command_line;
 use super::plain::PlainReader;
 use super::request::ProviderRequest;
 use super::stream::StreamReader;
+use super::watched::Watched;
 use crate::base::process::limited;
 use crate::base::process::limited::{End, RunLimits};
 use crate::base::{Result, text};
@@ -24,16 +25,19 @@ impl Provider {
         let headless = command_line::prepare_headless(self, request, folder)?;
         let mut stream = StreamReader::default();
         let mut plain = PlainReader::default();
-        let on_line = |line: &str| match self.agent {
-            Some(agent) => stream.read(agent, line).iter().for_each(&mut on_event),
-            None => {
-                if let Some(text) = plain.read(line) {
-                    on_event(&ProviderEvent::Text { text });
+        let (mut watched, input) = Watched::begin(self, request);
+        let on_line = |line: &str| {
+            watched.read(line);
+            match self.agent {
+                Some(agent) => stream.read(agent, line).iter().for_each(&mut on_event),
+                None => {
+                    if let Some(text) = plain.read(line) {
+                        on_event(&ProviderEvent::Text { text });
+                    }
                 }
             }
         };
-        let (end, stderr) =
-            limited::run(headless.command, request.prompt.clone(), limits, on_line)?;
+        let (end, stderr) = limited::run_with_input(headless.command, input, limits, on_line)?;
 
         let plain = plain.finish();
         if let Some(text) = plain.held_back {

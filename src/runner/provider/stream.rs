@@ -280,7 +280,7 @@ fn opencode_tool_event(part: &Value) -> Option<ProviderEvent> {
 }
 
 /// Codex reports each command as `SHELL -lc SCRIPT`. This gives the script.
-fn without_shell_wrapper(command: String) -> String {
+pub(super) fn without_shell_wrapper(command: String) -> String {
     match &shlex::split(&command).unwrap_or_default()[..] {
         [_, flag, script] if flag.starts_with('-') && flag.ends_with('c') => script.clone(),
         _ => command,
@@ -312,7 +312,7 @@ fn edit(path: &Value) -> ProviderEvent {
     ProviderEvent::Edit { path: string(path) }
 }
 
-fn string(value: &Value) -> String {
+pub(super) fn string(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 

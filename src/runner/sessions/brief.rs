@@ -35,7 +35,7 @@ const TERSE: &str =
     "Answer in as few words as will do. Keep code, commit messages and warnings in full.\n";
 
 /// The caller's choices about what a brief holds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct BriefStyle {
     /// Tell the agent to look code up for itself, and leave out the notes that point it to code.
     pub is_routed: bool,
@@ -83,8 +83,17 @@ pub fn build(
     ];
     let head = introduction(&session.session_id, style);
     let tail = format!("\n## Task\n\n{task}\n");
-    let room = MOST_BYTES.saturating_sub(head.len() + tail.len());
+    let room = MOST_BYTES.saturating_sub(head.len() + tail.len().min(MOST_TASK_BYTES + 100));
     Ok(head + &fit(&sections, room) + &tail)
+}
+
+/// The prompt for a provider that still has the brief in its own conversation. `capsule` is that of
+/// a new goal.
+pub fn follow_up(capsule: Option<&Capsule>, message: &str) -> String {
+    let lines = capsule.into_iter().flat_map(notes::of_capsule).map(|note| note.line).collect();
+    let on_record = Section { title: "On record in this repository", lines };
+    let page = fit(&[on_record], MOST_BYTES - MOST_TASK_BYTES);
+    format!("{page}\n## Message\n\n{message}\n").trim_start().to_owned()
 }
 
 fn introduction(id: &str, style: BriefStyle) -> String {
@@ -167,6 +176,9 @@ fn launch_line(launch: &Launch) -> String {
         text::line(&launch.status.to_string(), 12),
         quoted(&launch.task)
     );
+    if !launch.message.is_empty() {
+        line += &format!("; the user said: {}", quoted_within(&launch.message, 600));
+    }
     if !launch.summary.is_empty() {
         line += &format!("; it said: {}", quoted_within(&launch.summary, 600));
     }

@@ -9,6 +9,7 @@
 //! | `sessions/ID/transcript.md` | all that its agents said and did |
 //! | `sessions/ID/handoff.md`, `handoff.json` | its last handoff |
 //! | `local/sessions/ID.lock` | held during a launch |
+//! | `local/sessions/ID.chat.json` | the provider's own conversation, with which a chat goes on |
 //! | `local/sessions/ID.cancel` | asks the launch to stop |
 
 use std::path::PathBuf;
@@ -35,7 +36,8 @@ const EVENTS: &str = "turns.jsonl";
 const TRANSCRIPT: &str = "transcript.md";
 const HANDOFF_MARKDOWN: &str = "handoff.md";
 const HANDOFF_JSON: &str = "handoff.json";
-/// The extensions of the two files under `local/`.
+/// The extensions of the files under `local/`.
+const CHAT: &str = "chat.json";
 const LOCK: &str = "lock";
 const CANCEL: &str = "cancel";
 /// Long enough to outlast a process that only checks whether the session is busy.
@@ -147,6 +149,14 @@ impl<'a> SessionFiles<'a> {
         self.replace_json(HANDOFF_JSON, bundle)
     }
 
+    pub fn read_conversation<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_value(self.store.json(&self.local(CHAT))?).ok()
+    }
+
+    pub fn write_conversation(&self, conversation: &impl Serialize) -> Result<()> {
+        self.store.save_json(&self.local(CHAT), conversation)
+    }
+
     /// Fails if a launch is running.
     pub fn lock(&self) -> Result<Lock> {
         let id = self.id;
@@ -181,6 +191,7 @@ impl<'a> SessionFiles<'a> {
     /// Deletes the session's folder, unless a launch is running.
     pub fn delete(&self) -> Result<()> {
         let _lock = self.lock()?;
+        let _ = fs::remove(&self.local_path(CHAT));
         self.store.remove(&format!("{FOLDER}/{}", self.id))
     }
 

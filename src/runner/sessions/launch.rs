@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::process::limited::End;
 use crate::base::{RepoPath, Time};
+use crate::runner::event_log::LoggedEvent;
 use crate::runner::provider::Usage;
 
 /// One row of `launches.jsonl`. A launch is written as it starts and again as it ends.
@@ -13,6 +14,9 @@ pub struct Launch {
     pub run_id: String,
     pub provider: String,
     pub task: String,
+    /// What the user said in a chat, if that is not the task.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
     pub started_at: String,
     /// Orders the launches. It is later than that of the launch before, whatever the clock said.
     pub started_ms: Time,
@@ -28,6 +32,14 @@ pub struct Launch {
     /// Whether its edits were looked for.
     pub refreshed: bool,
     pub usage: Usage,
+}
+
+impl Launch {
+    /// What its agent said, from the session's events.
+    pub fn messages_among(&self, events: &[LoggedEvent]) -> Vec<String> {
+        let own = events.iter().filter(|event| event.run_id() == self.run_id);
+        own.filter(|event| event.kind() == "text").map(LoggedEvent::details).collect()
+    }
 }
 
 /// How a launch stands.

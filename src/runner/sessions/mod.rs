@@ -3,6 +3,7 @@
 //!
 //! - `start` decides which session, provider and task a request means.
 //! - `run` launches the provider once, and records what it said and changed.
+//! - `chat` makes a launch of each message of a conversation.
 //! - `brief` builds the prompt that the provider starts with.
 //! - `session` creates and finds sessions, and reads their logs.
 //! - `launch`, `checklist` and `event` hold the rows of a session's three logs.
@@ -11,6 +12,7 @@
 //! - `gc` deletes idle sessions.
 
 mod brief;
+mod chat;
 pub mod checklist;
 mod event;
 mod files;
@@ -22,6 +24,7 @@ mod session;
 pub mod start;
 
 pub use self::brief::BriefStyle;
+pub use self::chat::{Message, UserCommand};
 pub use self::launch::{Launch, LaunchStatus};
 pub use self::run::LaunchOutcome;
 pub use self::session::{Session, SessionSummary};

@@ -1,5 +1,6 @@
 //! One launch of a session: briefs the provider, logs what it says, and records what it changed.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -12,7 +13,7 @@ use super::session::Session;
 use crate::base::platform::process_tree;
 use crate::base::process::limited::{End, RunLimits};
 use crate::base::{Result, Time, hash, redact, text};
-use crate::runner::provider::{Answer, Provider, ProviderEvent, ProviderRequest};
+use crate::runner::provider::{Answer, Provider, ProviderEvent, ProviderRequest, Watcher};
 use crate::runner::recorder::{Edits, RunRecorder};
 use crate::runner::usage;
 use crate::workspace::Context;
@@ -40,6 +41,18 @@ pub struct LaunchPlan {
     pub is_attached: bool,
     /// Whether to neither update the map nor record the edits afterwards.
     pub skips_refresh: bool,
+    pub chat: Option<ChatPlan>,
+}
+
+/// What a launch has besides, if it is a turn of a chat.
+pub struct ChatPlan {
+    /// The provider's own id of a conversation that has had the brief.
+    pub conversation: Option<String>,
+    /// Whether that conversation has yet to be told what is on record for the goal.
+    pub is_new_goal: bool,
+    /// Added to the prompt.
+    pub addition: String,
+    pub watcher: Arc<dyn Watcher>,
 }
 
 /// A launch that has ended, well or badly.
@@ -48,6 +61,8 @@ pub struct LaunchOutcome {
     /// The agent's last message, whole.
     pub answer: String,
     pub brief_bytes: usize,
+    /// The provider's own id of the conversation.
+    pub conversation: Option<String>,
     /// Why the map could not be brought up to date afterwards.
     pub refresh_error: Option<String>,
 }
@@ -67,10 +82,14 @@ pub fn launch(
     close_interrupted_launch(context, session, &recorder)?;
     let capsule = recorder.begin_turn(&plan.task.goal)?;
     let instruction = &plan.task.instruction;
-    let brief = brief::build(&recorder.context()?, session, &capsule, instruction, plan.style)?;
+    let mut brief = match plan.chat.as_ref().filter(|chat| chat.conversation.is_some()) {
+        Some(chat) => brief::follow_up(chat.is_new_goal.then_some(&capsule), instruction),
+        None => brief::build(&recorder.context()?, session, &capsule, instruction, plan.style)?,
+    };
+    brief.extend(plan.chat.as_ref().map(|chat| chat.addition.as_str()));
     let brief_bytes = brief.len();
 
-    let launch = log_start(context, session, provider, &plan.task)?;
+    let launch = log_start(context, session, provider, plan)?;
     let mut active =
         ActiveLaunch { context, session, plan, recorder, launch, commands: Vec::new() };
     let answer = active.run_provider(provider, brief)?;
@@ -105,14 +124,17 @@ fn log_start(
     context: &Context,
     session: &Session,
     provider: &Provider,
-    task: &Task,
+    plan: &LaunchPlan,
 ) -> Result<Launch> {
+    let task = &plan.task;
+    let has_message = plan.chat.is_some() && task.instruction != task.goal;
     let now = Time::now();
     let last_start = session.launches(context).last().map_or(0, |last| last.started_ms.0);
     let launch = Launch {
         run_id: hash::random_id(),
         provider: provider.name.clone(),
         task: shortened(&task.goal),
+        message: if has_message { shortened(&task.instruction) } else { String::new() },
         started_at: now.to_string(),
         // A clock that is behind another clone's must not reorder the launches.
         started_ms: Time(now.0.max(last_start.saturating_add(1))),
@@ -161,6 +183,8 @@ impl ActiveLaunch<'_> {
             prompt: brief,
             model: plan.model.clone(),
             session: session.session_id.clone(),
+            resume: plan.chat.as_ref().and_then(|chat| chat.conversation.clone()),
+            watcher: plan.chat.as_ref().map(|chat| chat.watcher.clone()),
             ..ProviderRequest::default()
         };
         let folder = &context.root.path;
@@ -233,7 +257,8 @@ impl ActiveLaunch<'_> {
         files.append_launch(&launch)?;
         let event = SessionEvent::Status { status: &launch.status, error: launch.error.as_deref() };
         files.append_event(Some(&launch.run_id), event)?;
+        let conversation = answer.conversation;
         let answer = redact::text(&answer.text).into_owned();
-        Ok(LaunchOutcome { launch, answer, brief_bytes, refresh_error })
+        Ok(LaunchOutcome { launch, answer, brief_bytes, conversation, refresh_error })
     }
 }

@@ -100,6 +100,7 @@ pub fn start(context: &Context, from: Start, options: StartOptions) -> Result<St
         timeout: options.timeout,
         is_attached,
         skips_refresh: options.skips_refresh,
+        chat: None,
     };
     let outcome = Box::new(run::launch(context, &session, &provider, &plan)?);
     Ok(Started::Launched { session, outcome })

@@ -9,7 +9,7 @@ pub mod shop;
 mod system;
 #[cfg(unix)]
 mod terminal;
-#[cfg(feature = "real-tools")]
+#[cfg(unix)]
 pub mod tty;
 
 use std::ffi::OsStr;

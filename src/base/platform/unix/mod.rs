@@ -2,6 +2,7 @@
 //!
 //! - `files` opens a file without following a link.
 //! - `keyboard` gives a full-screen program under `tee` its keys.
+//! - `keys` notices a key without waiting for one.
 //! - `process` has signals and exit codes, and starts a process that outlives us.
 //! - `process_tree` ends a program and everything that it started.
 //! - `stat` reads a file's stamp.
@@ -10,6 +11,7 @@
 
 pub mod files;
 mod keyboard;
+pub mod keys;
 pub mod process;
 pub mod process_tree;
 pub mod stat;

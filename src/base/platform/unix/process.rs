@@ -13,13 +13,14 @@ use crate::base::platform::Priority;
 
 /// The program that opens a URL.
 pub const BROWSER: &[&str] = if cfg!(target_os = "macos") { &["open"] } else { &["xdg-open"] };
+/// The signals, besides Ctrl-C, that ask a process to end.
+pub const END_SIGNALS: &[i32] = &[libc::SIGTERM, libc::SIGHUP];
 const LOWEST_PRIORITY: i32 = 19;
 
 /// From now on Ctrl-C, a hang-up and a request to terminate set the flag, and do not end this
 /// process.
 pub fn set_on_interrupt(flag: &Arc<AtomicBool>) {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for &signal in END_SIGNALS.iter().chain(&[libc::SIGINT]) {
         let _ = signal_hook::flag::register(signal, flag.clone());
     }
 }

@@ -1,6 +1,7 @@
 //! The system calls of Windows.
 //!
 //! - `files` opens a file without following a link, and waits for one that is in use.
+//! - `keys` notices a key without waiting for one.
 //! - `process` has Ctrl-C and exit codes, and starts a process that outlives us.
 //! - `process_tree` ends a program and everything that it started.
 //! - `stat` reads a file's stamp.
@@ -8,6 +9,7 @@
 //! - `threads` measures processor time, and stops a thread that is stuck.
 
 pub mod files;
+pub mod keys;
 pub mod process;
 pub mod process_tree;
 pub mod stat;

@@ -34,10 +34,12 @@ pub fn process_exists(id: u32) -> bool {
     }
 }
 
+/// The signals, besides Ctrl-C, that ask a process to end.
+pub const END_SIGNALS: &[i32] = &[signal_hook::consts::SIGBREAK];
+
 /// From now on Ctrl-C and Ctrl-Break set the flag, and do not end this process.
 pub fn set_on_interrupt(flag: &Arc<AtomicBool>) {
-    use signal_hook::consts::{SIGBREAK, SIGINT};
-    for signal in [SIGINT, SIGBREAK] {
+    for &signal in END_SIGNALS.iter().chain(&[signal_hook::consts::SIGINT]) {
         let _ = signal_hook::flag::register(signal, flag.clone());
     }
 }

@@ -1,0 +1,43 @@
+//! Noticing single keys on the terminal of the standard input, without waiting for one.
+
+use std::io;
+
+use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
+
+/// While this lives, the terminal shows no key and does not wait for Enter. Ctrl-C works as usual.
+pub struct Keys {
+    saved: Termios,
+}
+
+impl Keys {
+    /// `None` if the standard input is no terminal.
+    pub fn watch() -> Option<Self> {
+        let keys = Self { saved: termios::tcgetattr(io::stdin()).ok()? };
+        keys.set_modes();
+        Some(keys)
+    }
+
+    fn set_modes(&self) {
+        let mut modes = self.saved.clone();
+        modes.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO);
+        modes.special_codes[SpecialCodeIndex::VMIN] = 1;
+        modes.special_codes[SpecialCodeIndex::VTIME] = 0;
+        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &modes);
+    }
+
+    /// Whether a key can be read at once.
+    pub fn is_waiting(&self) -> bool {
+        // After Ctrl-Z and `fg`, the terminal has the shell's modes.
+        let has_lines = |modes: Termios| modes.local_modes.contains(LocalModes::ICANON);
+        if termios::tcgetattr(io::stdin()).is_ok_and(has_lines) {
+            self.set_modes();
+        }
+        rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0)
+    }
+}
+
+impl Drop for Keys {
+    fn drop(&mut self) {
+        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.saved);
+    }
+}
