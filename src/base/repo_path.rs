@@ -46,8 +46,9 @@ impl RepoPath {
         }
         let path = resolve(path);
         // On Windows a long path keeps the `\\?\` that the root has been spared.
-        let below_long_form = || path.strip_prefix(root.canonicalize().ok()?).ok();
-        let below = path.strip_prefix(root).ok().or_else(below_long_form)?;
+        let is_long_form = path.as_os_str().as_encoded_bytes().starts_with(br"\\?\");
+        let long_root = is_long_form.then(|| root.canonicalize().ok()).flatten();
+        let below = path.strip_prefix(root).ok().or_else(|| path.strip_prefix(long_root?).ok())?;
         Self::new(&file_name::composed(root, below.to_str()?))
     }
 
