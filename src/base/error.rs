@@ -4,6 +4,7 @@ use std::path::Path;
 use std::{fmt, io};
 
 use serde::Serialize;
+use serde_json::Value;
 
 /// A result whose error is ours by default.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -15,6 +16,9 @@ pub struct Error {
     pub message: String,
     /// What to do next; where possible, the command to type.
     pub hint: String,
+    /// An object with more keys for a program to act on, such as the names that it could have given.
+    #[serde(flatten)]
+    pub details: Option<Box<Value>>,
 }
 
 /// Decides the exit status, and the error code of each protocol.
@@ -38,7 +42,12 @@ pub enum ErrorKind {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: hint.into() }
+        Self { kind, message: message.into(), hint: hint.into(), details: None }
+    }
+
+    /// `details` must serialize as an object.
+    pub fn with_details(self, details: impl Serialize) -> Self {
+        Self { details: serde_json::to_value(details).ok().map(Box::new), ..self }
     }
 
     pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Self {
@@ -60,9 +69,12 @@ impl Error {
 
     /// The error without secrets and control characters. It needs this before it is shown, since it
     /// may repeat the caller's input.
-    pub fn cleaned(self) -> Self {
+    pub fn cleaned(mut self) -> Self {
         let clean = |text: &str| super::text::line(&super::redact::text(text), 1000);
-        Self::new(self.kind, clean(&self.message), clean(&self.hint))
+        if let Some(details) = &mut self.details {
+            super::redact::json(details);
+        }
+        Self { message: clean(&self.message), hint: clean(&self.hint), ..self }
     }
 
     pub fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {

@@ -10,10 +10,12 @@
 //! - `think.rs`: `aictx_think`, and the tool of each reasoning move.
 //! - `python.rs`: accepts the arguments that the Python tool's MCP tools took.
 //! - `resources.rs`: the resources, and reading one.
+//! - `guides.rs`: the guides, most of which are pages of `docs/`.
 //! - `prompts.rs`: the prompts.
 //! - `guide.md`: the text of the resource `aictx://guides/caller`.
 
 mod catalog;
+mod guides;
 mod input;
 mod prompts;
 mod python;

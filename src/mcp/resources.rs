@@ -1,4 +1,4 @@
-//! The resources: the guide, views of the current repository, and pages of jobs and recipes.
+//! The resources: the guides, views of the current repository, and pages of jobs and recipes.
 //!
 //! A resource is made from the replies of operations when it is read. None changes a record.
 
@@ -6,6 +6,8 @@ use rmcp::model::{Resource, ResourceTemplate};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::guides;
+use super::guides::{CALLER, Guide};
 use crate::base::json::or_empty;
 use crate::base::{Result, json};
 use crate::ops::call;
@@ -13,7 +15,6 @@ use crate::store::Kind;
 use crate::viewer;
 use crate::workspace::Context;
 
-pub const GUIDE_URI: &str = "aictx://guides/caller";
 /// The start of the URI of each [`View`].
 const CURRENT: &str = "aictx://repo/current/";
 const MOST_RECORDS: usize = 25;
@@ -92,6 +93,7 @@ const TEMPLATES: &[(&str, Page)] = &[
     ("aictx://jobs{?limit,offset,status}", Page::Operation("job list")),
     ("aictx://jobs/{id}", Page::Operation("job show")),
     ("aictx://jobs/{id}/events{?cursor,limit}", Page::Operation("job events")),
+    ("aictx://jobs/{id}/progress{?cursor,limit}", Page::Operation("job progress")),
     ("aictx://jobs/{id}/viewer", Page::JobViewer),
     ("aictx://recipes{?limit,offset}", Page::Operation("recipe list")),
     ("aictx://recipes/{id}", Page::Operation("recipe show")),
@@ -99,8 +101,8 @@ const TEMPLATES: &[(&str, Page)] = &[
 
 /// The `full` profile also lists the first page of jobs and of recipes.
 pub fn list(is_full: bool) -> Vec<Resource> {
-    let guide = Resource::new(GUIDE_URI, "caller")
-        .with_description("How to use aictx, with examples")
+    let guide = Resource::new(CALLER.uri(), CALLER.name)
+        .with_description(CALLER.description)
         .with_mime_type(MARKDOWN);
     let mut resources = vec![guide];
     resources.extend(VIEWS.iter().map(|view| {
@@ -112,6 +114,8 @@ pub fn list(is_full: bool) -> Vec<Resource> {
         let first_page = |name| Resource::new(format!("aictx://{name}"), name).with_mime_type(JSON);
         resources.extend(["jobs", "recipes"].map(first_page));
     }
+    let catalog = Resource::new(guides::URI, "guides").with_description("The list of all guides");
+    resources.push(catalog.with_mime_type(JSON));
     resources
 }
 
@@ -129,11 +133,15 @@ pub struct Content {
     pub mime_type: &'static str,
 }
 
-pub fn guide() -> Content {
-    Content { text: include_str!("guide.md").into(), mime_type: MARKDOWN }
+/// A guide or their catalogue, if the URI names one. These need no repository.
+pub fn guide(uri: &str) -> Option<Content> {
+    if uri == guides::URI {
+        return Some(Content { text: json::value(guides::catalog()).to_string(), mime_type: JSON });
+    }
+    Guide::from_uri(uri).map(|guide| Content { text: guide.text.into(), mime_type: MARKDOWN })
 }
 
-/// What a URI names, other than the guide.
+/// What a URI names, other than a guide.
 pub enum Address {
     View(&'static View),
     Page { page: Page, parameters: Map<String, Value> },

@@ -15,7 +15,7 @@ use super::resources::{Address, Content};
 use super::{catalog, input, resources, roots, tool};
 use crate::base::control::Control;
 use crate::base::root::Root;
-use crate::base::{Error, Result, limits, locked, path, text};
+use crate::base::{Error, ErrorKind, Result, limits, locked, path, text};
 use crate::ops::parameters::take_text;
 use crate::ops::{self, Reply};
 use crate::setup::Profile;
@@ -254,8 +254,8 @@ impl ServerHandler for Server {
         request_context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let uri = request.uri;
-        let Content { text, mime_type } = if uri == resources::GUIDE_URI {
-            resources::guide()
+        let Content { text, mime_type } = if let Some(guide) = resources::guide(&uri) {
+            guide
         } else {
             let Some(address) = Address::from_uri(&uri, self.is_full) else {
                 let message = format!("there is no resource {uri}; resources/list names them");
@@ -263,8 +263,12 @@ impl ServerHandler for Server {
             };
             let read = move |context: &Context, _| address.read(context);
             let content = self.with_context(String::new(), Map::new(), request_context, read).await;
-            content
-                .map_err(|error| ErrorData::internal_error(error.to_string(), Some(json!(error))))?
+            content.map_err(|error| match error.kind {
+                ErrorKind::NotFound => {
+                    ErrorData::resource_not_found(error.to_string(), Some(json!(error)))
+                }
+                _ => ErrorData::internal_error(error.to_string(), Some(json!(error))),
+            })?
         };
         let contents = ResourceContents::text(text, uri).with_mime_type(mime_type);
         Ok(ReadResourceResult::new(vec![contents])

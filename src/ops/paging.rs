@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
+use super::block::{Block, Table};
+use super::reply::Output;
 use crate::base::{Result, limits};
 use crate::recall::Recalled;
 use crate::store::Key;
@@ -45,6 +47,26 @@ impl Paging {
     /// The items that are on the page.
     pub fn cut<I: Iterator>(&self, items: I) -> std::iter::Take<std::iter::Skip<I>> {
         items.skip(self.offset).take(self.limit.unwrap_or(DEFAULT_LIMIT))
+    }
+
+    /// A page of a table, with a line that says so if there are other rows.
+    pub fn table<T: Serialize>(
+        &self,
+        data: T,
+        table: Table,
+        total: usize,
+        if_none: &str,
+    ) -> Output<T> {
+        let shown = table.rows.len();
+        match more(shown, total, self.offset) {
+            Some(line) if shown == 0 => Output::new(data, line),
+            Some(line) => {
+                let mut reply = Output::table(data, table, if_none);
+                reply.push(Block::Text(line));
+                reply
+            }
+            None => Output::table(data, table, if_none),
+        }
     }
 
     pub fn load_page(&self, context: &Context, keys: &[Key]) -> Result<Page> {

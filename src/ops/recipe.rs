@@ -1,7 +1,9 @@
 //! `recipe add`, `list`, `show`, `delete` and `run`.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::block::{Block, Table};
 use super::job::Options;
@@ -10,8 +12,8 @@ use super::reply::{Output, Reply};
 use super::{Choices, Request};
 use crate::base::settings::Settings;
 use crate::base::{Error, Result, text};
-use crate::runner::jobs::{JobSpec, Mode};
-use crate::runner::provider::{Ability, Provider};
+use crate::runner::jobs::Mode;
+use crate::runner::provider::{Ability, Need, Provider};
 use crate::runner::recipes;
 use crate::runner::recipes::{Catalog, Recipe, Scope};
 use crate::workspace::Context;
@@ -45,7 +47,14 @@ fn row(recipe: &Recipe) -> [String; 3] {
 }
 
 fn recipe_reply(recipe: Recipe) -> Output<Recipe> {
-    let heading = format!("{} ({})\n\n", recipe.name, recipe.scope);
+    let mut heading = format!("{} ({})\n  mode: {}\n", recipe.name, recipe.scope, recipe.mode);
+    if !recipe.policy.is_empty() {
+        heading += &format!("  needs: {}\n", recipe.policy.iter().join(", "));
+    }
+    if let Some(schema) = &recipe.schema {
+        heading += &format!("  schema: {}\n", Value::Object(schema.clone()));
+    }
+    heading.push('\n');
     let prompt = Block::Verbatim(format!("{}\n", recipe.prompt));
     let mut reply = Output::new(recipe, heading);
     reply.push(prompt);
@@ -65,11 +74,16 @@ pub struct Add {
     provider: Option<String>,
     /// That provider's model
     model: Option<String>,
-    /// The mode of its jobs [default: solo, or ask if it is read-only]
+    /// The mode of its jobs [default: solo, or ask if it is read-only or has a schema]
     mode: Option<Mode>,
     /// Run it only with a provider that cannot write, and replay it on unchanged content
     #[serde(default)]
     read_only: bool,
+    /// What its provider must enforce, such as approval.never, max_turns.20 or 'version.>=2.1'
+    #[serde(default)]
+    needs: Vec<String>,
+    /// The JSON Schema of its answer
+    schema: Option<Value>,
     /// Whose it is [default: user]
     #[serde(default)]
     scope: ScopeParameter,
@@ -82,24 +96,34 @@ impl Request for Add {
     const POSITIONAL: Option<&'static str> = Some("id");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let words = self.needs.iter().flat_map(|list| list.split(',')).map(str::trim);
+        let mut policy = words.map(|word| Need::from(word.to_owned())).collect_vec();
+        let read_only = Need::from(Ability::ReadOnly);
+        if self.read_only && !policy.contains(&read_only) {
+            policy.insert(0, read_only.clone());
+        }
+        let only_answers = policy.contains(&read_only) || self.schema.is_some();
         let mut recipe = Recipe {
             name: self.id,
             scope: self.scope.into(),
-            mode: self.mode.unwrap_or(if self.read_only { Mode::Ask } else { Mode::Solo }),
-            policy: Vec::from_iter(self.read_only.then_some(Ability::ReadOnly)),
+            mode: self.mode.unwrap_or(if only_answers { Mode::Ask } else { Mode::Solo }),
+            policy,
+            schema: self.schema.map(schema_object).transpose()?,
             ..Recipe::default()
         };
+        recipe.job_spec(String::new()).check_demands()?;
         if recipe.exists(context)? && !self.force {
             return Err(Error::invalid(
                 format!("there is a recipe {} already", recipe.name),
-                "--force replaces it",
+                "add --force to replace it",
             ));
         }
         match (self.prompt, self.describe) {
             (Some(prompt), None) => recipe.prompt = prompt,
             (None, Some(description)) => {
                 let settings = Settings::load(context.root)?;
-                let provider = Provider::choose(&settings, self.provider.as_deref(), &[])?;
+                let needs = Need::of_options(self.model.as_deref(), None);
+                let provider = Provider::choose(&settings, self.provider.as_deref(), &needs)?;
                 recipe.prompt =
                     recipes::ask_for_prompt(context, &provider, self.model, &description)?;
                 recipe.description = description;
@@ -115,6 +139,19 @@ impl Request for Add {
         // The reply shows the recipe as it was saved, which is with secrets redacted.
         Ok(recipe_reply(Recipe::find(context, &recipe.name, Some(recipe.scope))?))
     }
+}
+
+fn schema_object(given: Value) -> Result<Map<String, Value>> {
+    let parsed = match given {
+        Value::String(text) => serde_json::from_str(&text),
+        value => serde_json::from_value(value),
+    };
+    parsed.map_err(|cause| {
+        Error::usage(
+            format!("--schema is not a JSON object: {cause}"),
+            r#"give the schema itself, as in --schema "$(cat schema.json)""#,
+        )
+    })
 }
 
 /// List the recipes: the built-in ones, yours, and this repository's
@@ -139,7 +176,7 @@ impl Request for List {
         let recipes = Vec::from_iter(self.paging.cut(recipes.into_iter()));
         let table = Table::new(["name", "scope", "about"], recipes.iter().map(row));
         let list = RecipeList { recipes, total, warnings: warnings.clone() };
-        Ok(Output { warnings, ..Output::table(list, table, "No recipes.") })
+        Ok(Output { warnings, ..self.paging.table(list, table, total, "No recipes.") })
     }
 }
 
@@ -188,7 +225,7 @@ impl Request for Delete {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let recipe = self.which.find(context)?;
         recipe.delete(context)?;
-        let text = format!("Deleted {}.\n", recipe.name);
+        let text = format!("Deleted the recipe {}.\n", recipe.name);
         Ok(Output::new(recipe, text))
     }
 }
@@ -216,13 +253,7 @@ impl Request for Run {
     fn run(mut self, context: &Context) -> Result<impl Reply + 'static> {
         let recipe = self.which.find(context)?;
         recipe.adjust_arguments(&mut self.arguments, &mut self.options.target);
-        let spec = JobSpec {
-            task: recipe.prompt_with(&self.arguments)?,
-            mode: recipe.mode,
-            recipe: Some(recipe.name),
-            policy: recipe.policy,
-            ..JobSpec::default()
-        };
+        let spec = recipe.job_spec(recipe.prompt_with(&self.arguments)?);
         self.options.submit(context, spec, !self.force)
     }
 }

@@ -1,4 +1,4 @@
-//! `session list`, `show`, `handoff`, `checklist`, `kill` and `gc`.
+//! `session list`, `show`, `handoff`, `compact`, `checklist`, `kill` and `gc`.
 
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use crate::base::text::counted;
 use crate::base::{Error, Result, Time, limits, text};
 use crate::runner::event_log::LoggedEvent;
 use crate::runner::sessions::checklist::{ChecklistEdit, ChecklistItem};
-use crate::runner::sessions::{Launch, Session, SessionSummary, gc, handoff};
+use crate::runner::sessions::{Facts, Launch, Session, SessionSummary, gc, handoff};
 use crate::workspace::Context;
 
 pub(super) const CHOICES: Choices = |context| {
@@ -63,10 +63,19 @@ impl Request for List {
             let session = &summary.session;
             let used =
                 if summary.busy { "running".into() } else { summary.updated_at.ago(context.now) };
-            [session.session_id.clone(), session.name.clone(), summary.runs.to_string(), used]
+            [
+                session.session_id.clone(),
+                session.name.clone(),
+                summary.latest_provider.clone(),
+                summary.runs.to_string(),
+                Time::parse(&session.created_at).unwrap_or_default().ago(context.now),
+                used,
+            ]
         };
-        let table = Table::new(["id", "name", "runs", "used"], sessions.iter().map(row));
-        Ok(Output::table(SessionList { sessions, total: all.len() }, table, "No sessions."))
+        let head = ["id", "name", "provider", "runs", "created", "used"];
+        let table = Table::new(head, sessions.iter().map(row));
+        let total = all.len();
+        Ok(self.paging.table(SessionList { sessions, total }, table, total, "No sessions."))
     }
 }
 
@@ -87,6 +96,8 @@ struct SessionDetails {
     checklist: Vec<ChecklistItem>,
     launches: Vec<Launch>,
     turns: Vec<LoggedEvent>,
+    /// The files that say what its launches were given.
+    context_files: Vec<String>,
 }
 
 impl Request for Show {
@@ -100,9 +111,14 @@ impl Request for Show {
             checklist: session.checklist(context),
             launches: self.paging.cut(session.launches(context).into_iter().rev()).collect(),
             turns: self.paging.cut(session.events(context).into_iter().rev()).collect(),
+            context_files: session.context_paths(context),
         };
         let mut text = heading(&details.summary, context.now) + &checklist_text(&details.checklist);
         text.extend(details.launches.iter().map(|launch| launch_text(launch, context.now)));
+        if !details.context_files.is_empty() {
+            text += "\nWhat its agents were given:\n";
+            text.extend(details.context_files.iter().map(|path| format!("  {path}\n")));
+        }
         Ok(Output::new(details, text))
     }
 }
@@ -131,10 +147,10 @@ fn launch_text(launch: &Launch, now: Time) -> String {
         "{}, {}, {}: {}\n",
         launch.started_ms.ago(now),
         launch.provider,
-        launch.status,
+        launch.status.words(),
         text::line(&launch.task, limits::ECHO)
     );
-    for detail in [&launch.summary, launch.error.as_deref().unwrap_or("")] {
+    for detail in [&launch.summary, launch.failure().unwrap_or("")] {
         if !detail.is_empty() {
             lines += &format!("  {}\n", text::line(detail, limits::ECHO));
         }
@@ -142,7 +158,7 @@ fn launch_text(launch: &Launch, now: Time) -> String {
     lines
 }
 
-/// Write all that whoever takes a session over needs, as Markdown and JSON
+/// Write a summary for whoever takes a session over, as Markdown and JSON
 #[derive(Deserialize, JsonSchema)]
 pub struct Handoff {
     #[serde(flatten)]
@@ -157,6 +173,33 @@ impl Request for Handoff {
         let handoff = handoff::write(context, &self.which.find(context)?)?;
         let blocks = vec![Block::Markdown(handoff.markdown.clone())];
         Ok(Output { blocks, ..Output::new(handoff.bundle, handoff.markdown) })
+    }
+}
+
+/// Sum up a session's runs as facts, which later briefs give in their place; nothing is deleted
+#[derive(Deserialize, JsonSchema)]
+pub struct Compact {
+    #[serde(flatten)]
+    which: SessionParameters,
+}
+
+#[derive(Serialize)]
+struct Compacted {
+    #[serde(flatten)]
+    facts: Facts,
+    context_files: Vec<String>,
+}
+
+impl Request for Compact {
+    const POSITIONAL: Option<&'static str> = Some("id");
+    const CHOICES: Option<Choices> = Some(CHOICES);
+
+    fn run(self, context: &Context) -> Result<impl Reply + 'static> {
+        let session = self.which.find(context)?;
+        let facts = session.compact(context)?;
+        let mut text = "Later briefs will give these facts. Nothing was deleted.\n".to_owned();
+        text.extend(facts.lines().iter().map(|line| format!("- {line}\n")));
+        Ok(Output::new(Compacted { facts, context_files: session.context_paths(context) }, text))
     }
 }
 
@@ -195,7 +238,7 @@ impl Request for Checklist {
         session.update_checklist(context, &ChecklistEdit { add, done, undo, remove })?;
         let checklist = session.checklist(context);
         let text = if checklist.is_empty() {
-            "The checklist is empty; --add adds to it.\n".into()
+            "The checklist is empty. Add an item with --add.\n".into()
         } else {
             checklist_text(&checklist)
         };
@@ -224,12 +267,13 @@ impl Request for Kill {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let session = self.which.find(context)?;
         let killed = session.kill(context)?;
-        let text = if killed { "Its run has ended.\n" } else { "Nothing of it runs.\n" };
+        let text =
+            if killed { "Stopped the session's run.\n" } else { "The session was not running.\n" };
         Ok(Output::new(KillOutcome { session_id: session.session_id, killed }, text.into()))
     }
 }
 
-/// Delete the sessions that have long been idle and have nothing left to tick off; their records stay
+/// Delete idle sessions that have no open item on their checklist; their records stay
 #[derive(Deserialize, JsonSchema)]
 pub struct Gc {
     /// How many days a session must have been idle [default: 30]

@@ -156,14 +156,20 @@ fn launch_reply(
 }
 
 fn launch_text(launch: &Launch, session_id: &str) -> String {
-    let mut text = format!("{} {}", launch.provider, launch.status.to_string().replace('_', " "));
+    let provider = &launch.provider;
+    let mut text = match (launch.failure(), &launch.status) {
+        (Some(error), _) => format!("{provider} failed: {error}\n"),
+        (None, LaunchStatus::Completed) => format!("{provider} finished.\n"),
+        (None, LaunchStatus::Cancelled) => format!("{provider} was stopped.\n"),
+        (None, status) => format!("{provider} {}.\n", status.words()),
+    };
     if launch.refreshed {
-        text += &format!(", and changed {}", counted(launch.files.len(), "file"));
+        text += &match launch.files.len() {
+            0 => "No files changed. ".into(),
+            count => format!("{} changed. ", counted(count, "file")),
+        };
     }
-    if let Some(error) = &launch.error {
-        text += &format!(": {error}");
-    }
-    text + &format!("\nGo on with `aictx session resume {session_id}`.\n")
+    text + &format!("Go on with `aictx session resume {session_id}`.\n")
 }
 
 /// Start an agent on a task, in a session that any agent can take up later
@@ -216,12 +222,12 @@ impl Request for Resume {
     }
 }
 
-/// Branch a session off with its checklist and history; with a task, run it too
+/// Copy a session with its checklist and history; with a task, run the copy too
 #[derive(Deserialize, JsonSchema)]
 pub struct Fork {
     #[serde(flatten)]
     which: SessionParameters,
-    /// The same
+    /// Another name for --session
     from: Option<String>,
     #[serde(flatten)]
     options: LaunchParameters,

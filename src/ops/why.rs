@@ -63,8 +63,8 @@ impl Request for Why {
     const POSITIONAL: Option<&'static str> = Some("at");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Session::log_lookup(context, "why", &self.at);
         let target = Target::parse(context, &self.at)?;
+        Session::log_lookup(context, "why", &self.at, [&target.path]);
         let Found { keys, commits, lacks_versions } = find(context, &target)?;
         let mut page = self.paging.load_page(context, &keys)?;
         if lacks_versions {

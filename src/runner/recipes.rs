@@ -1,14 +1,15 @@
 //! Recipes: saved jobs with arguments. A recipe holds a prompt and a mode, and never names a program.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
 
-use super::jobs::Mode;
-use super::provider::{Ability, Provider, ProviderRequest, Sandbox};
+use super::jobs::{JobSpec, Mode};
+use super::provider::{Ability, Need, Provider, ProviderRequest, Sandbox};
 use super::usage;
 use crate::base::process::limited::RunLimits;
 use crate::base::root::Root;
@@ -45,7 +46,10 @@ pub struct Recipe {
     pub prompt: String,
     pub mode: Mode,
     /// What its provider must enforce.
-    pub policy: Vec<Ability>,
+    pub policy: Vec<Need>,
+    /// The JSON Schema that its answer must have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema: Option<Map<String, Value>>,
 }
 
 fn ignore_stated_scope<'de, D: Deserializer<'de>>(given: D) -> Result<Scope, D::Error> {
@@ -58,7 +62,15 @@ struct RecipeFile<'a> {
     description: &'a str,
     prompt: &'a str,
     mode: Mode,
-    policy: &'a [Ability],
+    policy: &'a [Need],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    schema: Option<&'a Map<String, Value>>,
+}
+
+/// The key that an unknown name adds to its error.
+#[derive(Serialize)]
+struct Available<'a> {
+    available_recipes: Vec<&'a str>,
 }
 
 /// Every recipe that can be used here.
@@ -86,7 +98,9 @@ impl Catalog {
         let Some(name) = name else { return };
         match serde_json::from_str(&fs::read_text(path).unwrap_or_default()) {
             Ok(recipe) => self.recipes.push(Recipe { name: name.into(), scope, ..recipe }),
-            Err(cause) => self.warnings.push(format!("{} is no recipe: {cause}", path.display())),
+            Err(cause) => {
+                self.warnings.push(format!("{} is not a valid recipe: {cause}", path.display()))
+            }
         }
     }
 }
@@ -100,7 +114,8 @@ fn built_in() -> [Recipe; 3] {
             description: "Review a target; an error fails the gate".into(),
             prompt: "Decide whether this is fit to merge.".into(),
             mode: Mode::Review,
-            policy: vec![ReadOnly, StructuredOutput],
+            policy: vec![ReadOnly.into(), StructuredOutput.into()],
+            schema: None,
         },
         Recipe {
             name: "second-opinion".into(),
@@ -108,7 +123,8 @@ fn built_in() -> [Recipe; 3] {
             description: "Have a question about the code answered afresh".into(),
             prompt: "Give your own opinion, and say where you disagree: $1".into(),
             mode: Mode::Ask,
-            policy: vec![ReadOnly],
+            policy: vec![ReadOnly.into()],
+            schema: None,
         },
         Recipe {
             name: "research".into(),
@@ -116,7 +132,8 @@ fn built_in() -> [Recipe; 3] {
             description: "Get a report with sources from the web".into(),
             prompt: "$1".into(),
             mode: Mode::Research,
-            policy: vec![ReadOnly, StructuredOutput, Search],
+            policy: vec![ReadOnly.into(), StructuredOutput.into(), Search.into()],
+            schema: None,
         },
     ]
 }
@@ -146,26 +163,46 @@ fn check_name(name: &str) -> Result<&str> {
 
 impl Recipe {
     pub fn find(context: &Context, name: &str, scope: Option<Scope>) -> Result<Self> {
-        let Catalog { recipes, warnings } = Catalog::load(context);
-        let file = format!("/{}.json ", check_name(name)?);
-        let is_wanted =
-            |recipe: &&Self| recipe.name == name && scope.is_none_or(|scope| scope == recipe.scope);
-        if let Some(recipe) = recipes.iter().find(is_wanted) {
+        let Catalog { mut recipes, warnings } = Catalog::load(context);
+        let file = format!("{MAIN_SEPARATOR}{}.json ", check_name(name)?);
+        recipes.retain(|recipe| scope.is_none_or(|scope| scope == recipe.scope));
+        if let Some(recipe) = recipes.iter().find(|recipe| recipe.name == name) {
             return Ok(recipe.clone());
         }
         if let Some(warning) = warnings.iter().find(|warning| warning.contains(&file)) {
-            return Err(Error::invalid(warning, "mend or delete that file"));
+            return Err(Error::invalid(warning, "correct or delete that file"));
         }
-        let names = recipes.iter().map(|recipe| &recipe.name).join(", ");
-        Err(Error::not_found(format!("there is no recipe `{name}`"), format!("there are {names}")))
+        let names = recipes.iter().map(|recipe| recipe.name.as_str()).unique().collect_vec();
+        let hint = if names.is_empty() {
+            "that scope has no recipes; leave out --scope to look in all".into()
+        } else {
+            format!("the recipes are {}", names.join(", "))
+        };
+        let error = Error::not_found(format!("there is no recipe `{name}`"), hint);
+        Err(error.with_details(Available { available_recipes: names }))
+    }
+
+    /// A job of this recipe, with no options yet.
+    pub fn job_spec(&self, task: String) -> JobSpec {
+        JobSpec {
+            task,
+            mode: self.mode,
+            recipe: Some(self.name.clone()),
+            policy: self.policy.clone(),
+            schema: self.schema.clone(),
+            ..JobSpec::default()
+        }
     }
 
     /// The path of its file under `.aictx/`. A built-in name has none, and gives an error.
     fn file(&self) -> Result<String> {
         if built_in().iter().any(|known| known.name == self.name) {
             return Err(Error::invalid(
-                format!("the recipe {} is built in", self.name),
-                "choose another name",
+                format!(
+                    "the recipe {} is built in, so it cannot be replaced or deleted",
+                    self.name
+                ),
+                "give your own recipe another name",
             ));
         }
         Ok(format!("{RECIPES}/{}.json", check_name(&self.name)?))
@@ -181,8 +218,9 @@ impl Recipe {
     }
 
     pub fn save(&self, context: &Context) -> Result<()> {
-        let Self { description, prompt, mode, policy, .. } = self;
-        let mut content = json::value(RecipeFile { description, prompt, mode: *mode, policy });
+        let Self { description, prompt, mode, policy, schema, .. } = self;
+        let file = RecipeFile { description, prompt, mode: *mode, policy, schema: schema.as_ref() };
+        let mut content = json::value(file);
         if self.scope == Scope::Repo {
             return context.store.save_json(&self.file()?, content);
         }
@@ -237,18 +275,18 @@ impl Recipe {
 
     /// Whether it has no mode and no need that only a job can enforce.
     pub fn is_plain_prompt(&self) -> bool {
-        self.mode == Mode::Solo && self.policy.is_empty()
+        self.mode == Mode::Solo && self.policy.is_empty() && self.schema.is_none()
     }
 
     fn wrong_argument_count(&self, wanted: usize, given: usize) -> Error {
         let name = &self.name;
-        let problem = if wanted > given {
-            format!("has no value for ${}", given + 1)
-        } else {
-            format!("was given {given}")
-        };
+        let takes = counted(wanted, "argument");
+        let mut message = format!("the recipe {name} takes {takes}, but was given {given}");
+        if wanted > given {
+            message += &format!(", so there is no value for ${}", given + 1);
+        }
         Error::usage(
-            format!("the recipe {name} takes {}, and {problem}", counted(wanted, "argument")),
+            message,
             format!("see `aictx recipe show {name}`; quote an argument of several words"),
         )
     }
@@ -305,7 +343,7 @@ mod tests {
         assert_eq!(recipe.prompt_with(&["$2".into(), "Ann".into()]).unwrap(), "Pay $$2 to Ann");
         assert_eq!(
             recipe.prompt_with(&["5".into()]).unwrap_err().message,
-            "the recipe pay takes 2 arguments, and has no value for $2"
+            "the recipe pay takes 2 arguments, but was given 1, so there is no value for $2"
         );
     }
 

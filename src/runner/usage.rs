@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::provider::{Answer, Provider, Usage};
 use crate::base::Time;
+use crate::base::process::limited::End;
 use crate::store::fields::Fields;
 use crate::store::{Store, USAGE_LOG};
 
@@ -21,6 +22,9 @@ struct Call {
     seconds: f64,
     #[serde(flatten)]
     usage: Usage,
+    /// `None` for a call that was cancelled, which says nothing about its provider.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failed: Option<bool>,
 }
 
 impl Call {
@@ -33,6 +37,7 @@ impl Call {
             provider: fields.text("provider"),
             seconds: fields.parsed("seconds").unwrap_or(0.0),
             usage: Usage::deserialize(row).unwrap_or_default(),
+            failed: fields.parsed("failed"),
         }
     }
 }
@@ -51,6 +56,7 @@ pub(super) fn log_call(
         provider: provider.name.clone(),
         seconds: began.elapsed().as_secs_f64(),
         usage: answer.usage,
+        failed: (answer.end != End::Cancelled).then_some(answer.fault.is_some()),
     };
     if let Err(error) = store.add_metric(USAGE_LOG, call) {
         tracing::warn!("{error}");

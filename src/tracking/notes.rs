@@ -32,7 +32,7 @@ const MOST_MISTAKES: usize = 2;
 /// One line for an agent, about a record, a task or the code.
 pub struct Note {
     /// The same for the same item, so that a conversation is shown it only once.
-    key: String,
+    pub key: String,
     pub line: String,
     /// Whether it is worth showing only together with a note that is not an aside.
     pub is_aside: bool,

@@ -26,7 +26,7 @@ const CLIENTS = {
 };
 
 for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
-  for (const [profile, count] of Object.entries({ core: 13, readonly: 23, standard: 34, full: 86 })) {
+  for (const [profile, count] of Object.entries({ core: 13, readonly: 23, standard: 34, full: 88 })) {
     test(`a client of ${revision} calls every tool, resource and prompt of ${profile}`, async (t) => {
       const [scratch, client] = [new Scratch(), create()];
       t.after(() => client.close().then(() => scratch.remove()));
@@ -75,12 +75,13 @@ for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
         assert.deepEqual(JSON.parse(result.content[0].text), result.structuredContent);
       }
       const { resources } = await client.listResources();
-      assert.equal(resources.length, profile === "full" ? 14 : 12);
+      assert.equal(resources.length, profile === "full" ? 15 : 13);
       if (profile === "full") {
         const read = async (uri) => JSON.parse((await client.readResource({ uri })).contents[0].text);
         const [{ job_id }] = (await read("aictx://jobs?limit=1")).jobs;
         const page = await read(`aictx://jobs/${job_id}/events?cursor=1&limit=1`);
         assert.deepEqual([page.events[0].status, page.next_cursor], ["running", 2]);
+        assert.equal((await read(`aictx://jobs/${job_id}/progress?limit=1`)).job_id, job_id);
         const [{ text, mimeType }] = (await client.readResource({ uri: `aictx://jobs/${job_id}/viewer` }))
           .contents;
         assert.equal(mimeType, "text/html");

@@ -1,37 +1,14 @@
 // Sessions, jobs and recipes, with the real agents as providers.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
 import { test } from "node:test";
 import { Terminal } from "../editors/terminal.js";
-import { MONEY, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { MONEY, TESTS, until } from "../shared/scratch.mjs";
 import { AGENTS, BROKEN, MENDED, requireLoopbackOnly } from "./agents.js";
-import { Model } from "./model.js";
+import { setUp, structured } from "./providers.js";
 
 requireLoopbackOnly();
 const { claude, codex } = AGENTS;
-const structured = (input) => ({ name: "StructuredOutput", input });
-
-async function setUp(t) {
-  const [scratch, model] = [new Scratch(), await new Model().start()];
-  t.after(() => (model.stop(), scratch.remove()));
-  for (const name of ["claude", "codex", "gemini", "opencode"]) {
-    AGENTS[name].prepare?.(scratch, model.address);
-    Object.assign(scratch.env, AGENTS[name].env(model.address));
-  }
-  Object.assign(scratch.env, { CLAUDE_CODE_MAX_RETRIES: "0", PYTHONDONTWRITEBYTECODE: "1" });
-  scratch.loseSign();
-  scratch.shell("git commit --quiet --all --message 'Simplify parsing'");
-  /** Not in step, since the model answers from this process. */
-  const aictx = (steps, ...words) =>
-    new Promise((done) => {
-      Object.assign(model, { steps, requests: [] });
-      execFile(scratch.program, ["--json", ...words], { cwd: scratch.repo, env: scratch.env }, (_, stdout) =>
-        done(JSON.parse(stdout)),
-      );
-    });
-  return { scratch, model, aictx };
-}
 
 test("a session begun in one agent goes on in each of the others, which are told what it did", async (t) => {
   const { scratch, model, aictx } = await setUp(t);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Repo, strings};
+use crate::support::{Client, Repo, Session, strings};
 
 const WRITES: &str = "cat >>~/prompts; echo 'pub fn two() {}' >>src/lib.rs; mkdir -p .aictx; echo x >.aictx/note; echo 'Done, on line 429'";
 /// Holds the pipe open, as does a process of its own in another session, and says who supervises it.
@@ -66,7 +66,7 @@ fn a_failed_gate_fails_the_job_and_no_tests_skip_it() {
     let repo = project(&[("breaks", "sed -i 's/    1/    2/' src/lib.rs")]);
     let job = repo.json_with_status("job run --wait Change one", 1);
     assert_eq!((&job["status"], &job["gate"]["status"]), (&json!("failed"), &json!("failed")));
-    assert!(repo.error(&format!("job apply {}", id(&job)), 1).contains("is failed"));
+    assert!(repo.error(&format!("job apply {}", id(&job)), 1).contains("has failed"));
     assert!(repo.records("--kind strategy").is_empty() && repo.records("--status open").is_empty());
     let bare =
         Repo::with(&[("a.txt", "a\n")]).with_providers(&[("one", "echo b >a.txt")], json!({}));
@@ -215,7 +215,7 @@ fn a_recipe_fills_its_arguments_and_its_policy_is_enforced() {
     );
     assert!(
         repo.error("recipe run code-review --provider one", 1)
-            .ends_with("cannot enforce read_only, structured_output")
+            .contains("does not support read_only, structured_output")
     );
     assert_eq!(repo.json("job list")["total"], 1);
     repo.text("recipe delete rename");
@@ -303,4 +303,114 @@ fn the_gate_runs_the_command_that_has_worked_here() {
         (&gate["status"], &gate["commands"]),
         (&json!("passed"), &json!(["env SHOP=1 cargo test"]))
     );
+}
+
+#[test]
+fn without_a_navigator_a_pair_is_a_solo_job() {
+    let repo =
+        Repo::with(&[("a.txt", "a\n")]).with_providers(&[("one", "echo b >>a.txt")], json!({}));
+    for flags in ["--mode pair --navigator none", "--navigator none"] {
+        let job = repo.json(&format!("job run {flags} --wait Add b"));
+        assert_eq!((&job["mode"], &job["navigator"]), (&json!("solo"), &Value::Null));
+        assert_eq!((&job["files"], &job["gate"]["status"]), (&json!(["a.txt"]), &json!("skipped")));
+    }
+}
+
+#[test]
+fn removing_a_job_removes_the_link_to_packages_and_no_real_folder() {
+    let repo = Repo::with(&[("a.txt", "a\n"), (".gitignore", "node_modules\n")])
+        .with_providers(&[("one", "echo Fine")], json!({}));
+    let packages_of_a_job = || {
+        let job = repo.json("job run --mode ask --wait Look");
+        std::path::Path::new(job["worktree_path"].as_str().unwrap()).with_file_name("node_modules")
+    };
+    let real = packages_of_a_job();
+    std::fs::create_dir_all(real.join("mine")).unwrap();
+    repo.write("node_modules/left-pad/index.js", "");
+    let link = packages_of_a_job();
+    // Wine cannot make a junction.
+    assert!(link.join("left-pad").is_dir() || crate::support::IS_WINDOWS);
+
+    assert_eq!(repo.json("job gc")["removed"].as_array().unwrap().len(), 2);
+    assert!(real.join("mine").is_dir() && repo.path("node_modules/left-pad/index.js").exists());
+    assert!(!link.is_symlink());
+}
+
+fn read_resource(session: &mut Session, uri: &str) -> Value {
+    let reply = session.ask("resources/read", json!({"uri": uri}));
+    let text = reply["result"]["contents"][0]["text"].as_str();
+    text.map_or_else(|| reply["error"].clone(), |text| serde_json::from_str(text).unwrap())
+}
+
+#[test]
+fn progress_is_read_page_by_page_and_a_long_silence_is_pointed_out() {
+    let talks = "printf '%s\\n' one two three; exec 3>~/pipe; sleep 600";
+    let repo = Repo::with(&[("a.txt", "a\n")]).with_providers(&[("one", talks)], json!({}));
+    let pipe = repo.pipe();
+    let job = repo.at_time("2026-10-01T09:00:00Z").json("job run Talk");
+    let _pipe = pipe.wait_for_writer();
+    let later = repo.at_time("2026-10-01T09:05:00Z");
+    let mut session = Session::start(&later, "full");
+    let uri = format!("aictx://jobs/{}/progress", id(&job));
+    while read_resource(&mut session, &uri)["total"] != 3 {}
+
+    let first = read_resource(&mut session, &format!("{uri}?limit=2"));
+    assert_eq!(strings(&first["lines"], "text"), ["one", "two"]);
+    assert_eq!(
+        (&first["has_more"], &first["last_line"], &first["silent_seconds"]),
+        (&json!(true), &json!("three"), &json!(300))
+    );
+    let second = read_resource(&mut session, &format!("{uri}?cursor={}", first["next_cursor"]));
+    assert_eq!(
+        (strings(&second["lines"], "text"), &second["has_more"]),
+        (vec!["three".into()], &json!(false))
+    );
+    assert!(later.text(&format!("job progress {}", id(&job))).contains("silent for 5 minutes"));
+
+    repo.text(&format!("job cancel {}", id(&job)));
+    let last = read_resource(&mut session, &format!("{uri}?cursor={}", second["next_cursor"]));
+    assert_eq!(
+        (&last["status"], &last["lines"], &last["next_cursor"], &last["silent_seconds"]),
+        (&json!("cancelled"), &json!([]), &second["next_cursor"], &Value::Null)
+    );
+}
+
+#[test]
+fn an_unknown_recipe_is_answered_with_those_that_exist() {
+    let repo = Repo::ledger();
+    repo.text("recipe add tidy --prompt Tidy");
+    let available = json!(["code-review", "second-opinion", "research", "tidy"]);
+    let mut session = Session::start(&repo, "full");
+    let resource = read_resource(&mut session, "aictx://recipes/tidi");
+    assert_eq!(resource["code"], -32002);
+    for error in [
+        &repo.json_with_status("recipe run tidi", 1)["error"],
+        &session.call("recipe_run", json!({"id": "tidi"}))["error"],
+        &resource["data"],
+    ] {
+        assert_eq!(
+            (&error["kind"], &error["available_recipes"]),
+            (&json!("not_found"), &available)
+        );
+    }
+}
+
+#[test]
+fn every_guide_in_the_catalogue_is_its_page_of_the_manual() {
+    let repo = Repo::ledger();
+    let mut session = Session::start(&repo, "core");
+    let guides = read_resource(&mut session, "aictx://guides")["guides"].take();
+    assert_eq!(strings(&guides, "name")[0], "caller");
+    assert!(strings(&guides, "name").contains(&"jobs".into()));
+    for (name, uri) in strings(&guides, "name").iter().zip(strings(&guides, "uri")).skip(1) {
+        let page = crate::support::project_path(&format!("docs/{name}.md"));
+        for uri in [format!("{uri}.md#modes"), uri] {
+            let reply = session.ask("resources/read", json!({"uri": uri}));
+            assert_eq!(
+                reply["result"]["contents"][0]["text"],
+                std::fs::read_to_string(&page).unwrap()
+            );
+        }
+    }
+    assert_eq!(read_resource(&mut session, "aictx://guides/none")["code"], -32002);
 }

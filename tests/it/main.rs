@@ -37,6 +37,7 @@ mod map;
 mod mcp;
 mod memory;
 mod powershell;
+mod providers;
 #[cfg(feature = "real-tools")]
 mod python_tool;
 mod random_git;

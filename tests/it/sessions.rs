@@ -1,8 +1,8 @@
 //! Sessions and modes. `tests/agents` runs them with the real agents.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{MONEY, Repo, strings};
+use crate::support::{MONEY, REPORT, Repo, strings};
 
 const EDITS: &str = "cat >~/brief; sed -i 's/else 1/else +1/' src/ledger/money.py; echo 'Made the plus explicit with token=hunter2hunter2.'";
 const LISTENS: &str = "cat >~/brief; echo Heard";
@@ -213,4 +213,142 @@ fn the_run_after_a_killed_one_ends_its_provider_and_is_told_of_its_edits() {
     assert!(brief(&repo).contains(
         r#"interrupted: "Spell out the sign"; changed: "src/ledger/money.py#parse_amount""#
     ));
+}
+
+/// The folder of the only session, from the repository's root.
+fn folder(repo: &Repo) -> String {
+    let list = repo.json("session list");
+    format!(".aictx/sessions/{}", list["sessions"][0]["session_id"].as_str().unwrap())
+}
+
+fn rows(repo: &Repo, path: &str) -> Vec<Value> {
+    repo.read(path).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn a_session_keeps_what_its_last_launch_was_given_and_logs_what_it_fetched() {
+    let looks = format!(
+        "cat >~/brief; {} map query to_csv --limit 1 >/dev/null",
+        crate::support::slashed(crate::support::aictx_path())
+    );
+    let repo = Repo::ledger().with_providers(&[("one", EDITS), ("looks", &looks)], json!({}));
+    let rule = repo.json("memory add --kind decision --pin --text 'Amounts are cents'");
+    let first = repo.json("session run --name s Spell out the sign");
+    let id = first["session_id"].as_str().unwrap();
+    let note = repo
+        .json(&format!("memory add --session-id {id} --scope session --text 'Zero has no sign'"));
+    repo.text("session checklist s --add 'Cover zero'");
+    let second = repo.json("session resume s --provider looks --with-context Check format_amount");
+    let folder = folder(&repo);
+
+    assert_eq!(repo.read(&format!("{folder}/bootstrap.md")), brief(&repo));
+    let recalled = repo.read(&format!("{folder}/memory-context.md"));
+    for told in ["Made the plus explicit", "Zero has no sign", "Amounts are cents"] {
+        assert!(recalled.contains(told), "{told}: {recalled}");
+    }
+    assert!(!recalled.contains("Cover zero") && !recalled.contains("def format_amount"));
+    let parts: Value = serde_json::from_str(&repo.read(&format!("{folder}/context.json"))).unwrap();
+    assert_eq!(
+        (&parts["run_id"], &parts["task"]),
+        (&second["run"]["run_id"], &json!("Check format_amount"))
+    );
+    assert_eq!(
+        strings(&parts["sections"], "topic"),
+        ["runs", "checklist", "notes", "records", "code"]
+    );
+
+    let log = format!("{folder}/context-events.jsonl");
+    let mut events = rows(&repo, &log);
+    assert_eq!(events[0]["run_id"], first["run"]["run_id"]);
+    events.retain(|event| event["run_id"] == second["run"]["run_id"]);
+    let has = |key: &str, value: &Value| events.iter().any(|event| event[key] == *value);
+    assert_eq!(events[0]["hash"], repo.git(&format!("hash-object {folder}/bootstrap.md")).trim());
+    assert!(
+        has("record_id", &rule["id"])
+            && has("record_id", &note["id"])
+            && has("path", &json!(MONEY))
+    );
+    let fetched = events.last().unwrap();
+    assert_eq!(
+        (&fetched["event_type"], &fetched["query"], &fetched["paths"]),
+        (&json!("fetched"), &json!("to_csv"), &json!([REPORT]))
+    );
+    assert!(!repo.read(&log).contains("Zero has no sign"));
+    assert!(repo.text("session show s").contains(&log));
+    let list = repo.text("session list");
+    assert!(list.contains("PROVIDER  RUNS  CREATED") && list.contains("looks"), "{list}");
+}
+
+#[test]
+fn later_briefs_give_the_facts_in_place_of_the_runs_and_nothing_is_deleted() {
+    let repo = Repo::ledger().with_providers(
+        &[("one", "cat >~/brief; echo \"Learned $(tail -n 1 ~/brief)\"")],
+        json!({}),
+    );
+    repo.text("session run --name s alpha");
+    for task in ["beta", "gamma", "gamma", "gamma", "gamma", "gamma", "delta"] {
+        repo.text(&format!("session resume s {task}"));
+    }
+    assert!(!brief(&repo).contains("Learned alpha"));
+    let folder = folder(&repo);
+    let before = repo.files_under(&folder);
+    let facts = repo.json("session compact s");
+    assert_eq!(strings(&facts["tasks"], "task"), ["delta", "gamma", "beta", "alpha"]);
+    let after = repo.files_under(&folder);
+    assert!(before.iter().all(|file| after.contains(file)) && after.len() == before.len() + 2);
+    assert!(repo.read(&format!("{folder}/context-facts.md")).contains("Learned alpha"));
+
+    repo.text("session resume s epsilon");
+    let told = brief(&repo);
+    assert!(told.contains("8 runs by") && told.contains("Learned alpha"), "{told}");
+    assert_eq!(told.matches("Learned gamma").count(), 1, "{told}");
+    assert!(
+        rows(&repo, &format!("{folder}/context-events.jsonl"))
+            .iter()
+            .any(|it| it["source"] == "facts")
+    );
+    repo.text("session resume s zeta");
+    repo.text("session fork s --name copy eta");
+    for told in ["Learned alpha", "Learned epsilon", "Learned zeta"] {
+        assert!(brief(&repo).contains(told), "{told}");
+    }
+
+    repo.write(&format!("{folder}/context-facts.json"), r#"{"run_ids": 7}"#);
+    repo.text("session resume s theta");
+    assert!(brief(&repo).contains("before those, 5 runs"));
+}
+
+#[test]
+fn the_context_files_hold_no_secret_and_git_shares_only_the_log() {
+    let repo = ledger();
+    repo.text("init --portable-continuity");
+    repo.text("session run --name s Log in with password=hunter2hunter2");
+    assert!(brief(&repo).contains("hunter2"));
+    assert_eq!(repo.json("session compact s")["context_files"].as_array().unwrap().len(), 6);
+    for (path, content) in
+        repo.files_under(".aictx").into_iter().chain(repo.files_under(".git/aictx"))
+    {
+        assert!(!String::from_utf8_lossy(&content).contains("hunter2"), "{}", path.display());
+    }
+    repo.commit("Share");
+    let tracked = repo.git("ls-files .aictx/sessions");
+    assert_eq!(
+        Vec::from_iter(tracked.lines().filter_map(|path| path.rsplit('/').next())),
+        [
+            "checklist.jsonl",
+            "context-events.jsonl",
+            "launches.jsonl",
+            "manifest.json",
+            "turns.jsonl"
+        ]
+    );
+}
+
+#[test]
+fn a_run_that_timed_out_says_so_once() {
+    let repo = Repo::ledger().with_providers(&[("slow", "sleep 600")], json!({}));
+    let output = repo.aictx("session run --name s --timeout 1 Wait").output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert!(text.starts_with("slow timed out.\nNo files changed. Go on with"), "{text}");
+    assert_eq!(repo.text("session show s").matches("timed out").count(), 1);
 }

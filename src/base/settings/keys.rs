@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::ability::Ability;
+
 /// The settings of aictx
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -15,7 +17,7 @@ pub struct Settings {
     pub mode: Mode,
     /// The provider to use when none is named; without it, the first that is installed
     pub default_provider: Option<String>,
-    /// The providers to try, in order, after a rate limit or an expired login; without it, all that are installed
+    /// The providers to try after a rate limit or an expired login, in order, but with those that have failed lately last; without it, all that are installed
     pub fallback_providers: Option<Vec<String>>,
     /// How many jobs of one repository run at once
     pub job_concurrency: std::num::NonZeroUsize,
@@ -43,6 +45,26 @@ pub enum Mode {
 pub struct Program {
     /// A program and its arguments. It gets the prompt on standard input, and answers in plain text
     pub command: Vec<String>,
+    /// What it enforces or accepts, each with the arguments to add when that is used. `{}` stands for the value
+    #[serde(default)]
+    pub supports: BTreeMap<Ability, Vec<String>>,
+    /// A program and its arguments that print its version
+    #[serde(default)]
+    pub version_command: Vec<String>,
+}
+
+impl Program {
+    pub(super) const KEYS: [&str; 3] = ["command", "supports", "version_command"];
+
+    /// What is wrong with the provider of this name, if anything.
+    pub(super) fn problem(&self, name: &str) -> Option<String> {
+        if self.command.first().is_none_or(String::is_empty) {
+            return Some(format!("the command of {name} names no program"));
+        }
+        let mut declared = self.supports.iter();
+        let problem = declared.find_map(|(ability, arguments)| ability.problem_with(arguments))?;
+        Some(format!("{name} {problem}"))
+    }
 }
 
 impl Default for Settings {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::file;
 use super::file::Entry;
-use super::keys::Settings;
+use super::keys::{Program, Settings};
 use crate::base::root::Root;
 use crate::base::{Error, Result, fs, json, path, store_dir, text};
 
@@ -112,10 +112,11 @@ impl Layered {
                 .as_object()
                 .into_iter()
                 .flat_map(|all| all.keys())
-                .filter(|other| *other != "command");
+                .filter(|other| !Program::KEYS.contains(&other.as_str()));
             self.warnings.extend(others.map(|other| {
                 let other = text::line(&format!("{key}.{name}.{other}"), 60);
-                format!("{origin}: `{other}` is ignored: a provider has only `command`")
+                let keys = Program::KEYS.join("`, `");
+                format!("{origin}: `{other}` is ignored: a provider's keys are `{keys}`")
             }));
         }
         match (&mut self.values[&key], value) {
@@ -150,13 +151,7 @@ fn problem_with(key: &str, value: &Value) -> Option<String> {
         ("struct Program", "an object with `command`"),
     ];
     match Settings::deserialize(Value::from_iter([(key, value.clone())])) {
-        Ok(settings) => {
-            let (name, _) = settings
-                .providers
-                .iter()
-                .find(|(_, program)| program.command.first().is_none_or(String::is_empty))?;
-            Some(format!("the command of {name} names no program"))
-        }
+        Ok(settings) => settings.providers.iter().find_map(|(name, program)| program.problem(name)),
         Err(cause) => Some(
             PLAIN_WORDS
                 .iter()
@@ -173,7 +168,10 @@ fn with_absolute_paths(mut entry: Entry, folder: &Path) -> Entry {
         }
         ("providers", Value::Object(all)) => all
             .values_mut()
-            .filter_map(|program| program.pointer_mut("/command/0"))
+            .filter_map(Value::as_object_mut)
+            .flatten()
+            .filter(|(key, _)| ["command", "version_command"].contains(&key.as_str()))
+            .filter_map(|(_, words)| words.get_mut(0))
             .filter(|word| word.as_str().is_some_and(|word| word.contains('/')))
             .collect(),
         _ => Vec::new(),

@@ -3,12 +3,15 @@
 //! environment.
 //!
 //! - `keys` has the settings and their defaults. Start there.
+//! - `ability` names what a provider can declare.
 //! - `layers` merges and checks them.
 //! - `file` reads one settings file.
 
+mod ability;
 mod file;
 mod keys;
 mod layers;
 
+pub use self::ability::{Ability, PLACEHOLDER};
 pub use self::keys::{Mode, Settings};
 pub use self::layers::{Layered, NAMED_FILE, Source};

@@ -21,7 +21,7 @@ use crate::base::text::counted;
 use crate::base::{Error, IoContext, Result, path, text};
 use crate::cli::output::{fail, print, warn_of_settings};
 use crate::cli::terminal::{self, markdown};
-use crate::runner::provider::Provider;
+use crate::runner::provider::{Need, Provider};
 use crate::runner::sessions::Session;
 use crate::workspace::{Caller, Context, Workspace};
 
@@ -102,13 +102,14 @@ fn open(context: &Context, folder: PathBuf, matches: &ArgMatches) -> Result<Chat
     let session = given("session").map(|id| Session::find(context, &id)).transpose()?;
     let last_provider = session.as_ref().map(|session| session.summary(context).latest_provider);
     let name = given("provider").or(last_provider).filter(|name| !name.is_empty());
+    let model = given("model");
     let chat = Chat {
         root: context.root.clone(),
         folder,
         session,
         name: given("name"),
-        provider: Provider::choose(&settings, name.as_deref(), &[])?,
-        model: given("model"),
+        provider: Provider::choose(&settings, name.as_deref(), &Need::of_options(model.as_deref(), None))?,
+        model,
         mode: settings.mode,
         allowed_tools: Default::default(),
         tool_calls: Default::default(),
@@ -202,8 +203,9 @@ fn change_provider(chat: &mut Chat, text: &str) -> Result<()> {
         let names = installed.map(|provider| provider.name).join(", ");
         return note(&format!("Installed: {names}. /provider NAME [MODEL] goes on with one."));
     }
-    chat.provider = Provider::choose(&settings, Some(name), &[])?;
-    chat.model = Some(model.to_owned()).filter(|model| !model.is_empty());
+    let model = Some(model).filter(|model| !model.is_empty());
+    chat.provider = Provider::choose(&settings, Some(name), &Need::of_options(model, None))?;
+    chat.model = model.map(Into::into);
     note(&format!("Your next message goes to {name}."))?;
     warn_if_cannot_ask(chat)
 }

@@ -89,7 +89,7 @@ impl Request for List {
         let table = Table::new(head, self.paging.cut(all.iter()).map(row));
         let total = all.len();
         let jobs = self.paging.cut(all.into_iter()).map(ListedJob::from).collect();
-        Ok(Output::table(JobList { jobs, total }, table, "No jobs."))
+        Ok(self.paging.table(JobList { jobs, total }, table, total, "No jobs."))
     }
 }
 
@@ -127,7 +127,8 @@ impl Request for Events {
 
         let mut lines: String = page.iter().map(event_line).collect();
         if next_cursor < total {
-            lines += &format!("{} more; --cursor {next_cursor} goes on\n", total - next_cursor);
+            let rest = counted(total - next_cursor, "more event");
+            lines += &format!("{rest}; read on with --cursor {next_cursor}.\n");
         }
         let events = page.into_iter().map(LoggedEvent::with_cursor_field).collect();
         let page = EventPage { job_id: job.job_id, status: job.status, events, total, next_cursor };
@@ -140,7 +141,7 @@ fn event_line(event: &LoggedEvent) -> String {
     format!("{}  {:9} {details}\n", event.timestamp(), event.kind())
 }
 
-/// Show the providers, what each can enforce, and how many jobs are in each state
+/// Show the providers, what each supports, how it has done lately, and how many jobs are in each state
 #[derive(Deserialize, JsonSchema)]
 pub struct Health {}
 
@@ -149,11 +150,17 @@ impl Request for Health {
         let health = HealthReport::load(context)?;
         let row = |provider: &ProviderHealth| {
             let state = if provider.installed { "installed" } else { "missing" };
-            [provider.name.clone(), state.into(), provider.enforces.iter().join(", ")]
+            let recent = match provider.recent.calls {
+                0 => String::new(),
+                calls => format!("{} of {calls}", provider.recent.failed),
+            };
+            let abilities = provider.enforces.iter().chain(&provider.accepts).join(", ");
+            [provider.name.clone(), state.into(), recent, abilities]
         };
-        let table = Table::new(["provider", "state", "enforces"], health.providers.iter().map(row));
+        let head = ["provider", "state", "failed lately", "supports"];
+        let table = Table::new(head, health.providers.iter().map(row));
         let mut counts =
-            format!("\nAt most {} at once.\n", counted(health.concurrency.get(), "job"));
+            format!("\nAt most {} can run at once.\n", counted(health.concurrency.get(), "job"));
         counts.extend(health.jobs.iter().map(|(status, count)| format!("{count} {status}\n")));
         let mut reply = Output::table(health, table, "");
         reply.push(Block::Text(counts));

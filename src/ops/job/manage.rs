@@ -23,8 +23,10 @@ impl Request for Cancel {
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        let job = Job::find(context, &self.id)?.cancel(context)?;
-        let text = heading(context, &job);
+        let job = Job::find(context, &self.id)?;
+        let note = if job.status.is_live() { "" } else { "It had ended already.\n" };
+        let job = job.cancel(context)?;
+        let text = heading(context, &job) + note;
         Ok(Output::new(job, text))
     }
 }
@@ -50,7 +52,7 @@ impl Request for Apply {
     }
 }
 
-/// Delete ended jobs with their worktrees and branches, but for work that has not been applied
+/// Delete ended jobs with their worktrees and branches, except for work that has not been applied
 #[derive(Deserialize, JsonSchema)]
 pub struct Gc {
     /// Only this job
@@ -74,6 +76,9 @@ impl Request for Gc {
         }
         let verb = if self.dry_run { "Would delete" } else { "Deleted" };
         text += &format!("{verb} {}.\n", counted(report.removed.len(), "job"));
+        if report.kept.iter().any(|kept| kept.reason != gc::KeepReason::Live) {
+            text += "`aictx job gc ID --force` deletes one that was kept, with its work.\n";
+        }
         Ok(Output::new(report, text))
     }
 }

@@ -21,7 +21,7 @@ const TIMEOUT_SECONDS: u64 = 3600;
 pub struct Options {
     /// claude, codex, gemini, opencode, or one from your settings [default: the first installed]
     provider: Option<String>,
-    /// Who reviews a pair's patch [default: the provider]
+    /// Who reviews a pair's patch; `none` makes it a solo job [default: the provider]
     navigator: Option<String>,
     /// A path, a commit, a branch or A..B [default: the files as they are now]
     pub target: Option<String>,
@@ -42,7 +42,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Submits a job with these options. `spec` has its task, mode, recipe and policy.
+    /// Submits a job with these options. `spec` has its task, mode, and what its recipe gives.
     pub fn submit(
         self,
         context: &Context,
@@ -71,7 +71,7 @@ impl Options {
         reply.data.replayed_from = replayed_from;
         if is_replay {
             reply.push(Block::Text(
-                "Nothing has changed since this job, so it was not run again; --force does that.\n"
+                "This is an earlier job's answer, since nothing has changed. Add --force to run it again.\n"
                     .into(),
             ));
         }
@@ -108,7 +108,7 @@ impl Request for Run {
     }
 }
 
-/// See one job through; `job run` starts this
+/// Run one job to its end; `job run` starts this
 #[derive(Deserialize, JsonSchema)]
 pub struct Supervise {
     /// The job's id

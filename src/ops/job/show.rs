@@ -7,7 +7,7 @@ use crate::base::{Result, limits, redact, text};
 use crate::ops::block::Block;
 use crate::ops::reply::{Output, Reply};
 use crate::ops::{Choices, Request};
-use crate::runner::jobs::{Gate, Job, ResearchReport, Status};
+use crate::runner::jobs::{Finding, Gate, Job, ResearchReport, Status};
 use crate::workspace::Context;
 
 /// The most bytes of a patch or an answer in a reply, without `--full`.
@@ -99,27 +99,33 @@ fn state_text(context: &Context, job: &Job) -> String {
         job.worktree_branch,
         job.worktree_base
     );
-    if let Some(error) = &job.error {
+    if let Some(error) = job.error.as_ref().filter(|_| job.status != Status::Cancelled) {
         state += &format!("  error: {error}\n");
     }
     if let Some(gate) = &job.gate {
-        state += &gate_text(gate);
+        state += &gate_text(gate, job.error.as_deref());
     }
-    for finding in &job.findings {
-        state += &format!(
-            "  {} at {}:{}: {}\n",
-            finding.severity,
-            finding.file.as_deref().unwrap_or("?"),
-            finding.line.unwrap_or(1),
-            text::line(&finding.body, 2 * limits::ECHO)
-        );
-    }
+    state.extend(job.findings.iter().map(finding_line));
     state
 }
 
-fn gate_text(gate: &Gate) -> String {
+fn finding_line(finding: &Finding) -> String {
+    let place = match (finding.file.as_deref(), finding.line) {
+        (None | Some(""), _) => String::new(),
+        (Some(file), None) => format!(" in {file}"),
+        (Some(file), Some(line)) => format!(" at {file}:{line}"),
+    };
+    format!("  {}{place}: {}\n", finding.severity, text::line(&finding.body, 2 * limits::ECHO))
+}
+
+/// The detail of a review's gate may be the job's error, which is not repeated.
+fn gate_text(gate: &Gate, error: Option<&str>) -> String {
     if gate.commands.is_empty() {
-        return format!("  gate {}: {}\n", gate.status, gate.detail);
+        return match gate.detail.as_str() {
+            "" => format!("  gate {}: no command to build or test was found\n", gate.status),
+            detail if Some(detail) == error => format!("  gate {}\n", gate.status),
+            detail => format!("  gate {}: {detail}\n", gate.status),
+        };
     }
     let output: String = gate.detail.lines().map(|line| format!("    {line}\n")).collect();
     format!("  gate {}: {}\n{output}", gate.status, gate.commands.join("; "))
@@ -148,11 +154,17 @@ fn report_text(report: &ResearchReport) -> String {
 
 fn next_step(job: &Job) -> String {
     let id = &job.job_id;
-    if job.status.is_live() {
-        format!("Follow it with `aictx job events {id}`.\n")
-    } else if job.status == Status::Completed && job.commit.is_some() && !job.applied {
-        format!("\nApply it with `aictx job apply {id}`.\n")
-    } else {
-        String::new()
+    let has_edits = job.commit.is_some() && !job.applied;
+    match job.status {
+        Status::Pending | Status::Running => format!(
+            "Follow it with `aictx job progress {id}`, or wait with `aictx job show --wait {id}`.\n"
+        ),
+        Status::Completed if has_edits => format!("\nApply it with `aictx job apply {id}`.\n"),
+        Status::Completed => String::new(),
+        _ if has_edits => format!(
+            "\n`aictx job events {id}` shows what it did, and `aictx job apply --force {id}` applies \
+             its edits anyway.\n"
+        ),
+        _ => format!("`aictx job events {id}` shows what it did.\n"),
     }
 }

@@ -73,7 +73,6 @@ impl Request for CodeContext {
     const POSITIONAL: Option<&'static str> = Some("query");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Session::log_lookup(context, "map context", &self.query);
         let budget = self.budget.unwrap_or(DEFAULT_BUDGET);
         if !BUDGETS.contains(&budget) {
             let hint = format!("give from {} to {}", BUDGETS.start(), BUDGETS.end());
@@ -102,6 +101,8 @@ impl Request for CodeContext {
                 reply.dropped += 1;
             }
         }
+        let paths = reply.spans.iter().map(|span| &span.path);
+        Session::log_lookup(context, "map context", &self.query, paths);
         Ok(reply)
     }
 }

@@ -57,9 +57,9 @@ impl Request for Refs {
     const POSITIONAL: Option<&'static str> = Some("at");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Session::log_lookup(context, "map refs", &self.at);
         let graph = context.code.graph()?;
         let target = Target::parse(context, &self.at)?;
+        Session::log_lookup(context, "map refs", &self.at, [&target.path]);
         let outline = target.outline(context)?;
         let Some(file) = graph.file(&target.path) else {
             return Err(Error::not_found(

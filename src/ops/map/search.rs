@@ -64,10 +64,11 @@ impl Request for Query {
     const POSITIONAL: Option<&'static str> = Some("query");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Session::log_lookup(context, "map query", &self.query);
         let end = self.offset.saturating_add(self.limit.unwrap_or(DEFAULT_LIMIT));
         let hits = context.code.search(&self.query, end)?;
-        Ok(QueryReply { hits: hits.into_iter().skip(self.offset).collect() })
+        let hits = Vec::from_iter(hits.into_iter().skip(self.offset));
+        Session::log_lookup(context, "map query", &self.query, hits.iter().map(|hit| &hit.path));
+        Ok(QueryReply { hits })
     }
 }
 

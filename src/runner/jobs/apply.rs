@@ -27,7 +27,7 @@ impl Job {
         let Some(commit) = &self.commit else {
             return Err(Error::invalid(
                 format!("the job {} changed nothing", self.job_id),
-                "`aictx job show` has its answer",
+                format!("`aictx job show {}` has its answer", self.job_id),
             ));
         };
         git.apply_to_user_files(&self.worktree_base, commit)?;
@@ -45,12 +45,12 @@ impl Job {
             ));
         }
         let hint = if self.status.is_live() {
-            "wait for it to end"
+            format!("wait for it with `aictx job show --wait {id}`")
         } else if self.status != Status::Completed && !is_forced {
-            "read `aictx job show`; --force applies its work all the same"
+            format!("read `aictx job show {id}`; add --force to apply its edits anyway")
         } else {
             return Ok(());
         };
-        Err(Error::invalid(format!("the job {id} is {}", self.status.name()), hint))
+        Err(Error::invalid(format!("the job {id} {}", self.status.predicate()), hint))
     }
 }

@@ -1,5 +1,6 @@
 //! Runs the repository's own build and tests on a job's edits.
 
+use std::path::Path;
 use std::process::Command;
 
 use itertools::Itertools;
@@ -95,7 +96,9 @@ fn run_step(worker: &Worker, step: &TestCommand) -> Result<StepResult> {
     let folder = worker.folder().join(&step.folder);
     let mut command = match step.source {
         // A learned command may set variables, or activate an environment first.
-        Source::PreviousSuccessfulCommand | Source::PreviousCommand => in_shell(&step.command),
+        Source::PreviousSuccessfulCommand | Source::PreviousCommand => {
+            in_shell(&step.command, &folder)
+        }
         _ => {
             let words = shlex::split(&step.command).unwrap_or_default();
             let Some((program, arguments)) = words.split_first() else {
@@ -106,7 +109,7 @@ fn run_step(worker: &Worker, step: &TestCommand) -> Result<StepResult> {
             command
         }
     };
-    command.current_dir(folder).env("CI", "1");
+    command.env("CI", "1");
     let mut stdout = Capture::default();
     let (end, stderr) = worker.with_limits(|limits| {
         limited::run(command, String::new(), limits, |line| stdout.push(line.as_bytes()))
@@ -128,17 +131,18 @@ fn run_step(worker: &Worker, step: &TestCommand) -> Result<StepResult> {
 }
 
 /// On Windows, PowerShell gets a line that runs one of its scripts, and any line if there is no `sh`.
-fn in_shell(line: &str) -> Command {
+fn in_shell(line: &str, folder: &Path) -> Command {
     let is_for_powershell = System::current() != System::Unix && line.contains(".ps1");
     if let Some(sh) = platform::posix_shell().filter(|_| !is_for_powershell) {
-        let mut command = Command::new(sh);
+        let mut command = platform::command(sh, folder);
         command.args(["-c", line]);
         return command;
     }
     // By itself PowerShell would report success after a missing program, or a skipped one.
     let typed = System::Windows.typed(line);
     let script = format!("$ErrorActionPreference = 'Stop'; {typed}; exit $LASTEXITCODE");
-    let mut command = Command::new(platform::find_program("pwsh").unwrap_or("powershell".into()));
+    let program = platform::find_program("pwsh").unwrap_or("powershell".into());
+    let mut command = platform::command(program, folder);
     command.args(["-NoProfile", "-ExecutionPolicy", "Bypass", "-Command", &script]);
     command
 }

@@ -100,7 +100,9 @@ impl JobGit {
     fn find_commit(&self, name: &str) -> Result<String> {
         self.git.commit(if name.is_empty() { "HEAD" } else { name }).ok_or_else(|| {
             Error::not_found(
-                format!("the target `{name}` is no file, folder or revision here"),
+                format!(
+                    "the target `{name}` is not a file, a folder or a revision of this repository"
+                ),
                 "give a path, a commit, a branch, or A..B",
             )
         })
@@ -196,7 +198,11 @@ impl JobGit {
         // Either may never have been made.
         let _ = run_git(&self.git, &["worktree", "remove", "--force", "--force", &path], None);
         let _ = run_git(&self.git, &["branch", "-qD", &job.worktree_branch], None);
-        let _ = fs::remove(&job.worktree_path.with_file_name(PACKAGES));
+        // Only the link is ours. A real folder in its place was put there by someone else.
+        let packages = job.worktree_path.with_file_name(PACKAGES);
+        if packages.is_symlink() {
+            let _ = fs::remove(&packages);
+        }
         let _ = job.worktree_path.parent().map(std::fs::remove_dir);
     }
 
@@ -268,13 +274,14 @@ impl JobGit {
             self.check_folders(&paths)?;
             self.git.run(&["apply", "--whitespace=nowarn"], &patch).map(drop)
         };
-        undo::all_or_nothing(&self.git, &paths, apply).map_err(|error| {
+        let conflict = |error: Error| {
             let cause = error.message.trim_start_matches("git apply failed: ");
             Error::invalid(
                 format!("the patch conflicts with your files, and nothing was changed: {cause}"),
                 format!("merge it with `git cherry-pick {commit:.12}`, or run the job again"),
             )
-        })
+        };
+        undo::all_or_nothing(&self.git, &paths, || apply().map_err(conflict))
     }
 
     /// Refuses a change that needs a folder where the user has a file. Git on Windows would leave out
@@ -308,7 +315,7 @@ impl JobGit {
                     let target = self.git.text(&["cat-file", "blob", blob])?;
                     let inside = RepoPath::new(path).and_then(|link| link.parent()?.join(&target));
                     if inside.is_none() {
-                        return Err(leaves_repository(&format!("{path}, a link to {target},")));
+                        return Err(leaves_repository(&format!("{path}, a link to {target}")));
                     }
                 }
                 _ => {}
@@ -350,7 +357,7 @@ fn first_path_outside(patch: &str) -> Option<&str> {
 
 fn leaves_repository(path: &str) -> Error {
     Error::invalid(
-        format!("the patch leaves the repository: {} is outside it", text::line(path, 200)),
+        format!("the patch leaves the repository at {}", text::line(path, 200)),
         "nothing was applied; run the job again",
     )
 }

@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use serde::Serialize;
 
 use super::job::Job;
+use super::recent_results::{RecentCalls, RecentResults};
 use crate::base::settings::Settings;
 use crate::base::{Result, settings};
 use crate::runner::provider::{Ability, Provider};
@@ -26,7 +27,10 @@ pub struct HealthReport {
 pub struct ProviderHealth {
     pub name: String,
     pub installed: bool,
-    pub enforces: &'static [Ability],
+    pub enforces: Vec<Ability>,
+    /// Which of `model` and `effort` it can be given.
+    pub accepts: Vec<Ability>,
+    pub recent: RecentCalls,
 }
 
 impl HealthReport {
@@ -36,10 +40,17 @@ impl HealthReport {
         for job in Job::all(context) {
             *jobs.entry(job.status.name()).or_default() += 1;
         }
-        let providers = Provider::all(&settings).into_iter().map(|provider| ProviderHealth {
-            installed: provider.is_installed(),
-            enforces: provider.abilities(),
-            name: provider.name,
+        let results = RecentResults::load(context.store);
+        let providers = Provider::all(&settings).into_iter().map(|provider| {
+            let (accepts, enforces) =
+                provider.abilities().into_iter().partition(|it| it.is_option());
+            ProviderHealth {
+                installed: provider.is_installed(),
+                enforces,
+                accepts,
+                recent: results.of(&provider.name),
+                name: provider.name,
+            }
         });
         Ok(Self {
             providers: providers.collect(),

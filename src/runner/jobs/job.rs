@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::results::{Finding, Gate, GateStatus, ResearchReport};
 use super::spec::{JobSpec, Target};
@@ -47,6 +48,18 @@ impl Status {
     pub fn name(self) -> &'static str {
         self.into()
     }
+
+    /// The words that follow "the job" in a sentence.
+    pub fn predicate(self) -> &'static str {
+        match self {
+            Self::Pending => "has not started yet",
+            Self::Running => "is still running",
+            Self::Completed => "has completed",
+            Self::Failed => "has failed",
+            Self::Cancelled => "was cancelled",
+            Self::Crashed => "has crashed",
+        }
+    }
 }
 
 /// One job: what it was asked, where it works, and what has come of it so far.
@@ -81,6 +94,9 @@ pub struct Job {
     pub answered_by: Option<String>,
     /// The text of the answer.
     pub result: String,
+    /// The answer as an object, if the job has a schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<Value>,
     pub error: Option<String>,
     /// How many times a provider was asked to edit. Only a pair takes more than one round.
     pub rounds: u32,

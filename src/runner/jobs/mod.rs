@@ -11,6 +11,7 @@
 //! In the supervisor process:
 //! - `supervisor` queues the job, makes its worktree, and writes its last status.
 //! - `worker` runs providers and programs for the job, within its time limit.
+//! - `recent_results` ranks the providers that a job may fall back on.
 //! - `modes` does the work of each mode. `research` and `review` have files of their own.
 //! - `gate` runs the repository's build and tests on the job's edits.
 //!
@@ -29,6 +30,7 @@ mod git;
 pub mod health;
 mod job;
 pub mod modes;
+mod recent_results;
 mod research;
 mod results;
 mod review;
@@ -42,7 +44,7 @@ mod undo;
 mod worker;
 
 pub use self::job::{Job, Status};
-pub use self::results::{Gate, ResearchReport};
+pub use self::results::{Finding, Gate, ResearchReport};
 pub use self::spec::{JobSpec, Mode};
 pub use self::state::POLL;
 pub use self::submit::{Submitted, submit};

@@ -1,5 +1,7 @@
 //! The work of each mode. The modes that edit files (`solo`, `diff` and `pair`) and `ask` are here.
 
+use serde_json::{Map, Value};
+
 use super::event::{JobEvent, NavigatorVerdict};
 use super::git::JobGit;
 use super::job::Job;
@@ -8,7 +10,7 @@ use super::worker::{TEXT_BYTES, Worker, unreadable_answer};
 use super::{gate, research, review};
 use crate::base::{Error, Result, text};
 use crate::render::agent_note;
-use crate::runner::provider::{ProviderRequest, Sandbox, Schema};
+use crate::runner::provider::{Answer, Need, ProviderRequest, Sandbox, Schema};
 use crate::tracking::notes;
 
 /// How many times the driver of a pair may edit.
@@ -45,6 +47,7 @@ fn begin(worker: &mut Worker) -> Result<ProviderRequest> {
         model: spec.model.clone(),
         effort: spec.effort.clone(),
         most_turns: spec.max_turns,
+        approval: Need::approval_policies(&spec.policy).next(),
         ..ProviderRequest::default()
     })
 }
@@ -58,10 +61,24 @@ fn task_with_path(job: &Job) -> String {
 
 fn ask(worker: &mut Worker, mut request: ProviderRequest) -> Result<()> {
     request.prompt += &format!("Change nothing. Answer this:\n\n{}", task_with_path(worker.job));
+    request.schema = worker.job.spec.schema.clone().map(Schema::Given);
     let provider = worker.job.spec.provider.clone();
     let answer = worker.run_provider(&provider, request)?;
     worker.job.result = text::cut(&answer.text, TEXT_BYTES);
+    if let Some(schema) = &worker.job.spec.schema {
+        let unreadable = || unreadable_answer("an object with the keys of the schema", &answer);
+        worker.job.output = Some(object_for(schema, &answer).ok_or_else(unreadable)?);
+    }
     Ok(())
+}
+
+/// The answer's object, if it has the keys that the schema requires. The provider enforces the rest.
+fn object_for(schema: &Map<String, Value>, answer: &Answer) -> Option<Value> {
+    let required = schema.get("required").and_then(Value::as_array).into_iter().flatten();
+    let required = Vec::from_iter(required.filter_map(Value::as_str));
+    let whole = serde_json::from_str(&answer.text).ok().filter(Value::is_object);
+    let object = whole.or_else(|| answer.object_with(required.first()?))?;
+    required.iter().all(|key| object.get(key).is_some()).then_some(object)
 }
 
 /// Has the provider edit the worktree, runs the gate, and records the outcome.
@@ -106,18 +123,21 @@ fn edit_until_approved(worker: &mut Worker, first: ProviderRequest) -> Result<()
         let Some(navigator) = &spec.navigator else { return Ok(()) };
         let Some(feedback) = ask_navigator(worker, navigator)? else { return Ok(()) };
         if round == MOST_ROUNDS {
-            let feedback = text::line(&feedback, 300);
-            return Err(Error::invalid(
-                format!("the navigator still objects after {MOST_ROUNDS} rounds: {feedback}"),
-                "read `aictx job events`",
-            ));
+            let mut message = format!("the navigator still objects after {MOST_ROUNDS} rounds");
+            if !feedback.trim().is_empty() {
+                message += &format!(": {}", text::line(&feedback, 300));
+            }
+            return Err(Error::invalid(message, "read `aictx job events`"));
         }
         let prompt = format!(
             "{}\n\nYour edits so far are in this folder. A reviewer asks for changes:\n\n{feedback}",
             first.prompt
         );
-        let model = first.model.clone().filter(|_| driver == spec.provider);
-        request = ProviderRequest { prompt, model, resume: conversation, ..first.clone() };
+        request = ProviderRequest { prompt, resume: conversation, ..first.clone() };
+        if driver != spec.provider {
+            request.model = None;
+            request.effort = None;
+        }
         round += 1;
     }
 }
@@ -166,7 +186,9 @@ fn ask_navigator(worker: &mut Worker, navigator: &str) -> Result<Option<String>>
     match verdict {
         NavigatorVerdict::Approve | NavigatorVerdict::Apply => Ok(None),
         NavigatorVerdict::Revise | NavigatorVerdict::Retry => Ok(Some(feedback.into())),
-        NavigatorVerdict::Other(_) => Err(unreadable_answer("the navigator's verdict", &answer)),
+        NavigatorVerdict::Other(_) => {
+            Err(unreadable_answer("the navigator's verdict as JSON", &answer))
+        }
     }
 }
 

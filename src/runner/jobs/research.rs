@@ -18,7 +18,7 @@ pub fn run(worker: &mut Worker, mut request: ProviderRequest) -> Result<()> {
     let report = answer
         .object_with("sources")
         .and_then(ResearchReport::from_answer)
-        .ok_or_else(|| unreadable_answer("a report with sources", &answer))?;
+        .ok_or_else(|| unreadable_answer("a JSON report with sources", &answer))?;
     worker.job.result = report.summary().into();
     worker.job.report = Some(report);
     Ok(())

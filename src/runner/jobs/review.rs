@@ -48,7 +48,14 @@ fn gate_for(findings: &[Finding], outcome: &Result<()>) -> Gate {
         status: if has_passed { GateStatus::Passed } else { GateStatus::Failed },
         commands: Vec::new(),
         detail: match outcome {
-            Ok(()) => format!("{}, of which {blocking} grave", counted(findings.len(), "finding")),
+            Ok(()) if findings.is_empty() => "no findings".into(),
+            Ok(()) => {
+                format!(
+                    "{}, with {}",
+                    counted(findings.len(), "finding"),
+                    counted(blocking, "error")
+                )
+            }
             Err(error) => error.message.clone(),
         },
     }
@@ -70,8 +77,9 @@ fn run_passes(worker: &mut Worker, base: &ProviderRequest) -> Result<()> {
         let request = ProviderRequest { prompt, schema: Some(pass_schema()), ..base.clone() };
         let answer = worker.run_provider(&provider, request)?;
         let reply = answer.object_with("findings").unwrap_or_default();
-        let reported = Vec::<Finding>::deserialize(&reply["findings"])
-            .map_err(|_| unreadable_answer(&format!("the {name} pass"), &answer))?;
+        let reported = Vec::<Finding>::deserialize(&reply["findings"]).map_err(|_| {
+            unreadable_answer(&format!("the findings of the {name} pass as JSON"), &answer)
+        })?;
         add_findings(&mut worker.job.findings, reported, name);
         let summary = text::line(reply["summary"].as_str().unwrap_or_default(), 1000);
         worker.job.result += &format!("{name}: {summary}\n");
@@ -190,7 +198,7 @@ mod tests {
 
         let gate = gate_for(&known, &Ok(()));
         assert_eq!(gate.status, GateStatus::Failed);
-        assert_eq!(gate.detail, "3 findings, of which 1 grave");
+        assert_eq!(gate.detail, "3 findings, with 1 error");
         assert_eq!(gate_for(&known[1..], &Ok(())).status, GateStatus::Passed);
     }
 }

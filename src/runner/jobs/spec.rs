@@ -2,10 +2,14 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::base::settings::Settings;
 use crate::base::{Error, Result, settings};
-use crate::runner::provider::{Ability, Provider, Sandbox};
+use crate::runner::provider::{Ability, Need, Provider, Sandbox};
+
+/// As the name of a navigator, this makes a pair a solo job.
+const NO_NAVIGATOR: &str = "none";
 
 /// The kind of work that a job does. The help of `job run --mode` describes each.
 #[derive(
@@ -42,7 +46,10 @@ pub struct JobSpec {
     pub timeout: u64,
     pub recipe: Option<String>,
     /// What each provider that takes the job must enforce.
-    pub policy: Vec<Ability>,
+    pub policy: Vec<Need>,
+    /// The JSON Schema that the answer must have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema: Option<Map<String, Value>>,
 }
 
 /// The code that a job starts from, with every revision resolved to a commit.
@@ -64,12 +71,28 @@ impl JobSpec {
                 "leave out --sandbox, or set `mode` to `standard` in ~/.aictx/config.json",
             ));
         }
+        if self.navigator.as_deref() == Some(NO_NAVIGATOR)
+            && !settings.providers.contains_key(NO_NAVIGATOR)
+        {
+            self.navigator = None;
+            if self.mode == Mode::Pair {
+                self.mode = Mode::Solo;
+            }
+        }
         if self.navigator.is_some() && self.mode != Mode::Pair {
             return Err(Error::usage("only a pair has a navigator", "add --mode pair"));
         }
+        if self.max_turns == Some(0) || self.timeout == 0 {
+            let flag = if self.timeout == 0 { "--timeout" } else { "--max-turns" };
+            let message = format!("with {flag} 0 the job could do nothing");
+            return Err(Error::usage(message, "give a larger number, or leave it out"));
+        }
+        self.check_demands()?;
         self.complete_policy();
+        let options = Need::of_options(self.model.as_deref(), self.effort.as_deref());
+        let needs = [self.policy.clone(), options].concat();
         let named = Some(self.provider.as_str()).filter(|name| !name.is_empty());
-        let driver = Provider::choose(settings, named, &self.policy)?;
+        let driver = Provider::choose(settings, named, &needs)?;
         if self.mode == Mode::Pair {
             let name = self.navigator.as_deref().unwrap_or(&driver.name);
             self.navigator = Some(Provider::choose(settings, Some(name), &[])?.name);
@@ -78,9 +101,28 @@ impl JobSpec {
         Ok(())
     }
 
-    /// Makes the sandbox agree with the policy, and adds the abilities that the options rely on.
+    /// Refuses a policy or a schema that no provider could meet.
+    pub fn check_demands(&self) -> Result<()> {
+        Need::check_policy(&self.policy)?;
+        let Some(schema) = &self.schema else { return Ok(()) };
+        if self.mode != Mode::Ask {
+            return Err(Error::invalid(
+                format!("a recipe of mode {} cannot have a schema", self.mode),
+                "give it the mode ask, or leave the schema out",
+            ));
+        }
+        if schema.get("type").is_none_or(|kind| kind != "object") {
+            return Err(Error::invalid(
+                "the schema does not describe an object",
+                r#"begin it with {"type": "object", "properties": …}"#,
+            ));
+        }
+        Ok(())
+    }
+
+    /// Makes the options agree with the policy, and adds the abilities that the options rely on.
     fn complete_policy(&mut self) {
-        if self.policy.contains(&Ability::ReadOnly) {
+        if self.is_read_only() {
             self.sandbox = Sandbox::ReadOnly;
         }
         if self.sandbox == Sandbox::ReadOnly {
@@ -89,19 +131,32 @@ impl JobSpec {
         if self.max_turns.is_some() {
             self.require(Ability::TurnLimit);
         }
+        let limits = self.policy.iter().filter_map(|need| match need {
+            Need::MaxTurns(count) => Some(count.get()),
+            _ => None,
+        });
+        self.max_turns = limits.chain(self.max_turns).min();
+        if self.schema.is_some() {
+            self.require(Ability::StructuredOutput);
+        }
         if self.mode == Mode::Research {
             self.require(Ability::Search);
         }
     }
 
     fn require(&mut self, ability: Ability) {
-        if !self.policy.contains(&ability) {
-            self.policy.push(ability);
+        if !self.policy.contains(&ability.into()) {
+            self.policy.push(ability.into());
         }
     }
 
+    /// Whether every provider that takes the job must be unable to write.
+    pub(super) fn is_read_only(&self) -> bool {
+        self.policy.contains(&Ability::ReadOnly.into())
+    }
+
     /// What this provider must enforce. The policy does not bind one that only navigates.
-    pub(super) fn policy_for(&self, provider: &str) -> &[Ability] {
+    pub(super) fn policy_for(&self, provider: &str) -> &[Need] {
         let only_navigates =
             self.navigator.as_deref() == Some(provider) && provider != self.provider;
         if only_navigates { &[] } else { &self.policy }
@@ -117,11 +172,14 @@ mod tests {
         let mut spec = JobSpec {
             mode: Mode::Research,
             max_turns: Some(3),
-            policy: vec![Ability::ReadOnly],
+            policy: vec![Ability::ReadOnly.into()],
             ..JobSpec::default()
         };
         spec.complete_policy();
         assert_eq!(spec.sandbox, Sandbox::ReadOnly);
-        assert_eq!(spec.policy, [Ability::ReadOnly, Ability::TurnLimit, Ability::Search]);
+        assert_eq!(
+            spec.policy,
+            [Ability::ReadOnly, Ability::TurnLimit, Ability::Search].map(Need::from)
+        );
     }
 }

@@ -21,7 +21,7 @@ pub const POLL: Duration = Duration::from_millis(50);
 impl Job {
     pub fn find(context: &Context, id: &str) -> Result<Self> {
         Self::load(context, store_dir::check_name("a job's id", id)?).ok_or_else(|| {
-            Error::not_found(format!("there is no job `{id}`"), "`aictx job list` names them")
+            Error::not_found(format!("there is no job `{id}`"), "`aictx job list` lists the jobs")
         })
     }
 
@@ -43,7 +43,8 @@ impl Job {
         let mut job = Self::read(context, id)?;
         if job.status.is_live() {
             process_tree::end_marked(id);
-            job.error = Some("its supervisor was killed; its worktree is kept".into());
+            job.error =
+                Some("the process that ran the job was killed; its worktree is kept".into());
             let _ = job.save_with_status(context, Status::Crashed);
         }
         Some(job)

@@ -1,5 +1,6 @@
 //! Creates a job and starts its supervisor, or finds an earlier job that has the answer already.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::event::JobEvent;
@@ -11,7 +12,6 @@ use crate::base::fs::Lock;
 use crate::base::platform::Priority;
 use crate::base::settings::Settings;
 use crate::base::{Error, IoContext, Result, Time, hash, platform, redact};
-use crate::runner::provider::Ability;
 use crate::workspace::{Context, SESSION_VARIABLE};
 
 /// The job that answers a request.
@@ -68,7 +68,7 @@ pub fn submit(
 
 /// Only a read-only job has one. The timeout does not change an answer, so it is left out.
 fn fingerprint(spec: &JobSpec, content: &str) -> Result<Option<String>> {
-    if !spec.policy.contains(&Ability::ReadOnly) {
+    if !spec.is_read_only() {
         return Ok(None);
     }
     let spec = JobSpec { timeout: 0, ..spec.clone() };
@@ -93,8 +93,8 @@ fn save_and_spawn_supervisor(context: &Context, job: &Job) -> Result<()> {
     let arguments = ["internal", "supervise", &job.job_id];
     let mut command = platform::own_command(&arguments, &context.root.path)?;
     command.env_remove(platform::RUN_MARK).env_remove(SESSION_VARIABLE);
-    let supervisor = platform::start_detached(command, Priority::Normal)
-        .cannot("run", &platform::own_program()?)?;
+    let program = PathBuf::from(command.get_program());
+    let supervisor = platform::start_detached(command, Priority::Normal).cannot("run", &program)?;
     let deadline = Instant::now() + Lock::TIMEOUT;
     while !files.has_supervisor()
         && platform::process_exists(supervisor)
@@ -108,12 +108,13 @@ fn save_and_spawn_supervisor(context: &Context, job: &Job) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::runner::provider::Ability;
 
     const DAY: i64 = 86_400_000;
 
     #[test]
     fn only_a_read_only_job_has_a_fingerprint_and_the_timeout_is_no_part_of_it() {
-        let spec = JobSpec { policy: vec![Ability::ReadOnly], ..JobSpec::default() };
+        let spec = JobSpec { policy: vec![Ability::ReadOnly.into()], ..JobSpec::default() };
         let patient = JobSpec { timeout: 9, ..spec.clone() };
         assert_eq!(fingerprint(&JobSpec::default(), "tree").unwrap(), None);
         assert_eq!(fingerprint(&spec, "tree").unwrap(), fingerprint(&patient, "tree").unwrap());

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::fs::folder_of;
 use crate::base::git::Git;
+use crate::base::text::counted;
 use crate::base::{Error, IoContext, RepoPath, Result, platform};
 
 /// A file's content from before the change.
@@ -66,14 +67,16 @@ pub fn all_or_nothing(
             if path.is_dir() && !path.is_symlink() { fs::remove_dir } else { fs::remove_file };
         let _ = platform::retry_while_in_use(|| remove(&path));
     }
-    let lost = backups.iter().filter(|backup| backup.restore().is_err()).count();
-    if lost == 0 {
+    let lost = backups.iter().filter(|backup| backup.restore().is_err());
+    let lost =
+        Vec::from_iter(lost.map(|it| format!("{} to {}", it.copy.display(), it.file.display())));
+    if lost.is_empty() {
         return Err(error);
     }
     let message = format!(
-        "{}, except for {lost} files, which are kept in {}",
-        error.message,
+        "the patch failed half way, and {} could not be put back; the originals are in {}",
+        counted(lost.len(), "file"),
         backup_folder.keep().display()
     );
-    Err(Error { message, ..error })
+    Err(Error::new(error.kind, message, format!("copy {}", lost.join(", "))))
 }

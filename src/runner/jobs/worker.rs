@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 use super::event::JobEvent;
 use super::git::JobGit;
 use super::job::Job;
+use super::recent_results::RecentResults;
 use super::results::Gate;
 use crate::base::process::limited::{End, RunLimits};
 use crate::base::settings::Settings;
+use crate::base::text::counted;
 use crate::base::{Error, ErrorKind, Result, text};
 use crate::runner::provider::{Answer, Provider, ProviderEvent, ProviderRequest};
 use crate::runner::recorder::RunRecorder;
@@ -80,23 +82,32 @@ impl<'a> Worker<'a> {
             End::Cancelled => Err(cancelled_error()),
             End::TimedOut => Err(Error::new(
                 ErrorKind::Limit,
-                format!("it timed out after {} s", self.job.spec.timeout),
+                format!(
+                    "the job timed out after {}; --timeout gives it more time",
+                    counted(self.job.spec.timeout as usize, "second")
+                ),
                 "raise --timeout",
             )),
         }
     }
 
-    /// Runs the named provider. After a rate limit or an expired login, runs the next provider that
-    /// can enforce the job's policy.
+    /// Runs the named provider. After a rate limit or an expired login, runs the other providers
+    /// that meet the job's policy, in the order of their recent results.
     pub fn run_provider(&mut self, name: &str, mut request: ProviderRequest) -> Result<Answer> {
-        let policy = self.job.spec.policy_for(name);
-        let mut provider = Provider::choose(&self.settings, Some(name), policy)?;
-        let mut fallbacks = provider.fallbacks(&self.settings, policy).into_iter();
+        let mut provider =
+            Provider::choose(&self.settings, Some(name), self.job.spec.policy_for(name))?;
+        // Finding them may run each program for its version, so that waits until one is wanted.
+        let mut fallbacks = None;
         request.session = self.job.job_id.clone();
         loop {
             let answer = self.run_once(&provider, &request)?;
             let Some(fault) = &answer.fault else { return Ok(answer) };
-            let Some(next) = fallbacks.next().filter(|_| fault.allows_fallback) else {
+            let next = if fault.allows_fallback {
+                fallbacks.get_or_insert_with(|| self.ranked_fallbacks(&provider).into_iter()).next()
+            } else {
+                None
+            };
+            let Some(next) = next else {
                 return Err(Error::invalid(
                     format!("{} failed: {}", provider.name, fault.message),
                     "read `aictx job events`",
@@ -113,6 +124,12 @@ impl<'a> Worker<'a> {
             request.effort = None;
             request.resume = None;
         }
+    }
+
+    fn ranked_fallbacks(&self, first: &Provider) -> Vec<Provider> {
+        let mut others = first.fallbacks(&self.settings, self.job.spec.policy_for(&first.name));
+        RecentResults::load(self.origin.store).rank(&mut others);
+        others
     }
 
     fn run_once(&mut self, provider: &Provider, request: &ProviderRequest) -> Result<Answer> {
@@ -144,8 +161,9 @@ pub fn cancelled_error() -> Error {
 
 /// The error for an answer that lacks the JSON object that was asked for.
 pub fn unreadable_answer(what: &str, answer: &Answer) -> Error {
-    Error::invalid(
-        format!("{what} could not be parsed from the answer: {}", text::line(&answer.text, 120)),
-        "read `aictx job events`",
-    )
+    let message = match text::line(&answer.text, 120) {
+        said if said.is_empty() => format!("expected {what}, but the provider said nothing"),
+        said => format!("expected {what}, but the provider said: {said}"),
+    };
+    Error::invalid(message, "read `aictx job events`")
 }

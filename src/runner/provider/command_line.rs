@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 use super::catalog::Provider;
 use super::request::{ProviderRequest, Sandbox};
 use crate::base::agent::Agent;
+use crate::base::settings::{Ability, PLACEHOLDER};
 use crate::base::{IoContext, Result, platform};
 use crate::workspace::SESSION_VARIABLE;
 
@@ -36,7 +37,7 @@ pub fn prepare_headless(
         }
         Some(Agent::Gemini) => add_gemini_flags(&mut command, request),
         Some(_) => add_opencode_flags(&mut command, request),
-        None => {}
+        None => add_declared_arguments(&mut command, provider, request),
     }
     Ok(Headless { command, _schema_file: schema_file })
 }
@@ -71,6 +72,28 @@ fn flag(name: &str, value: Option<impl Display>) -> Option<String> {
     value.map(|value| format!("--{name}={value}"))
 }
 
+/// Adds the arguments that a provider of the user's has declared for each ability that is used.
+fn add_declared_arguments(command: &mut Command, provider: &Provider, request: &ProviderRequest) {
+    let switch = |is_on: bool| is_on.then(String::new);
+    for (ability, arguments) in &provider.declared {
+        let value = match ability {
+            Ability::ReadOnly => switch(request.sandbox == Sandbox::ReadOnly),
+            Ability::StructuredOutput => request.schema.as_ref().map(ToString::to_string),
+            Ability::Resume => request.resume.clone(),
+            Ability::TurnLimit => request.most_turns.map(|count| count.to_string()),
+            Ability::Search => switch(request.may_search),
+            Ability::ApprovalNever | Ability::ApprovalOnRequest => {
+                switch(request.approval == Some(*ability))
+            }
+            Ability::Model => request.model.clone(),
+            Ability::Effort => request.effort.clone(),
+        };
+        if let Some(value) = value {
+            command.args(arguments.iter().map(|word| word.replace(PLACEHOLDER, &value)));
+        }
+    }
+}
+
 fn add_claude_flags(command: &mut Command, request: &ProviderRequest) {
     command.args(["-p", "--output-format=stream-json", "--verbose"]);
     command.args(flag("model", request.model.as_ref()));
@@ -89,6 +112,9 @@ fn add_claude_flags(command: &mut Command, request: &ProviderRequest) {
         Sandbox::WorkspaceWrite => command.arg("--permission-mode=acceptEdits"),
         Sandbox::DangerFullAccess => command.arg("--permission-mode=bypassPermissions"),
     };
+    if request.approval == Some(Ability::ApprovalNever) {
+        command.arg("--permission-prompts=none");
+    }
     command.args(flag("effort", request.effort.as_ref()));
     command.args(flag("json-schema", request.schema.as_ref()));
     command.args(flag("max-turns", request.most_turns));
@@ -116,6 +142,9 @@ fn add_codex_flags(
     command.arg(format!("--sandbox={}", request.sandbox));
     if let Some(effort) = &request.effort {
         command.arg(format!("--config=model_reasoning_effort={effort}"));
+    }
+    if request.approval == Some(Ability::ApprovalNever) {
+        command.arg("--config=approval_policy=never");
     }
     if request.may_search {
         command.arg("--config=web_search=live");

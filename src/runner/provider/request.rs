@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::activity::Watcher;
 use super::schema::Schema;
+use crate::base::settings::Ability;
 
 /// What a provider may touch. The names are those of Codex's `--sandbox`.
 #[derive(
@@ -32,6 +33,8 @@ pub struct ProviderRequest {
     pub schema: Option<Schema>,
     pub most_turns: Option<u32>,
     pub may_search: bool,
+    /// One of the abilities that are approval policies. Without it, the provider's own applies.
+    pub approval: Option<Ability>,
     /// The provider's own id of a conversation to go on with.
     pub resume: Option<String>,
     /// The session that the agent's own calls to aictx belong to.

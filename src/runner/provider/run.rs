@@ -103,8 +103,10 @@ fn headless_fault(
         None => return None,
     };
     let last_line = stderr.lines().rfind(|line| !line.trim().is_empty());
-    let reason = text::line(last_line.unwrap_or("it gave no reason"), 300);
-    Some(Fault::without_fallback(format!("{problem}: {reason}")))
+    Some(Fault::without_fallback(match last_line {
+        Some(line) => format!("{problem}, saying: {}", text::line(line, 300)),
+        None => problem,
+    }))
 }
 
 #[cfg(test)]
@@ -122,11 +124,8 @@ mod tests {
         assert_eq!(check(End::Exited(1), Some("quota"), true, "").unwrap(), "quota");
         assert_eq!(
             check(End::Exited(2), None, true, "one\ntwo\n\n").unwrap(),
-            "it exited with status 2: two"
+            "it exited with status 2, saying: two"
         );
-        assert_eq!(
-            check(End::Exited(0), None, true, "").unwrap(),
-            "it ended with no answer: it gave no reason"
-        );
+        assert_eq!(check(End::Exited(0), None, true, "").unwrap(), "it ended with no answer");
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
 
 /// The shape of a JSON value. It displays as a JSON Schema on one line.
 #[derive(Clone)]
@@ -15,6 +16,8 @@ pub enum Schema {
     Array(Box<Schema>),
     /// Every property is required, and no other is allowed.
     Object(Vec<(&'static str, Schema)>),
+    /// A recipe's own, which is passed on as it was written.
+    Given(Map<String, Value>),
 }
 
 impl Schema {
@@ -44,6 +47,9 @@ impl Serialize for Schema {
             Self::Choice(choices) => {
                 map.serialize_entry("type", "string")?;
                 map.serialize_entry("enum", choices)?;
+            }
+            Self::Given(keys) => {
+                keys.iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
             }
             Self::Integer => map.serialize_entry("type", "integer")?,
             Self::Array(items) => {

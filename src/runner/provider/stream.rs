@@ -112,7 +112,10 @@ impl StreamReader {
         self.has_ended = true;
         let earlier = self.fault.take().filter(|fault| fault.allows_fallback);
         if event["is_error"] == true {
-            let message = event["result"].as_str().or(event["subtype"].as_str());
+            let message = match event["subtype"].as_str() {
+                Some("error_max_turns") => Some("it reached the limit on its turns"),
+                subtype => event["result"].as_str().or(subtype),
+            };
             // The message may be the model's own words, so only a status can allow a fallback.
             let status = event["api_error_status"].as_u64().unwrap_or(0);
             let fault = reported_fault(message.unwrap_or_default(), Some(status));

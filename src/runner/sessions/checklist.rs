@@ -95,10 +95,11 @@ fn find_item<'a>(texts: &'a [String], name: &str) -> Result<&'a String> {
     let index = name.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
     let by_number = index.and_then(|index| texts.get(index));
     by_number.or_else(|| texts.iter().find(|text| *text == name)).ok_or_else(|| {
-        Error::not_found(
-            format!("the checklist has no item `{name}`"),
-            format!("give its text, or a number up to {}", texts.len()),
-        )
+        let hint = match texts.len() {
+            0 => "it is empty; add an item with --add".into(),
+            count => format!("give an item's text, or a number up to {count}"),
+        };
+        Error::not_found(format!("the checklist has no item `{name}`"), hint)
     })
 }
 

@@ -6,11 +6,17 @@
 //! | `sessions/ID/launches.jsonl` | its launches |
 //! | `sessions/ID/checklist.jsonl` | the changes to its checklist |
 //! | `sessions/ID/turns.jsonl` | its events |
+//! | `sessions/ID/context-events.jsonl` | what each launch was given or fetched |
+//! | `sessions/ID/bootstrap.md`, `context.json`, `memory-context.md` | the last launch's brief: whole, in parts, and the part that was recalled |
+//! | `sessions/ID/context-facts.json`, `context-facts.md` | its launches, summed up |
 //! | `sessions/ID/transcript.md` | all that its agents said and did |
 //! | `sessions/ID/handoff.md`, `handoff.json` | its last handoff |
 //! | `local/sessions/ID.lock` | held during a launch |
 //! | `local/sessions/ID.chat.json` | the provider's own conversation, with which a chat goes on |
 //! | `local/sessions/ID.cancel` | asks the launch to stop |
+//!
+//! In portable mode git shares the manifest and the logs. The other files are replaced whole, so they
+//! would conflict in a merge, and they may quote the transcript and private notes.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -19,7 +25,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::checklist::Change;
+use super::context_event::ContextEvent;
 use super::event::{SessionEvent, SessionEventRow};
+use super::facts::Facts;
 use super::launch::Launch;
 use crate::base::fs::Lock;
 use crate::base::store_dir::STORE_FOLDER;
@@ -33,6 +41,12 @@ const MANIFEST: &str = "manifest.json";
 const LAUNCHES: &str = "launches.jsonl";
 const CHECKLIST: &str = "checklist.jsonl";
 const EVENTS: &str = "turns.jsonl";
+const CONTEXT_EVENTS: &str = "context-events.jsonl";
+const BOOTSTRAP: &str = "bootstrap.md";
+const CONTEXT: &str = "context.json";
+const MEMORY_CONTEXT: &str = "memory-context.md";
+const FACTS_JSON: &str = "context-facts.json";
+const FACTS_MARKDOWN: &str = "context-facts.md";
 const TRANSCRIPT: &str = "transcript.md";
 const HANDOFF_MARKDOWN: &str = "handoff.md";
 const HANDOFF_JSON: &str = "handoff.json";
@@ -70,7 +84,8 @@ impl<'a> SessionFiles<'a> {
         self.store.path_of(&self.local(extension))
     }
 
-    /// Creates the three logs. A fork's checklist and launches start as copies of its parent's rows.
+    /// Creates the logs of the checklist, the launches and the turns.
+    /// A fork's checklist and launches start as copies of its parent's rows.
     pub fn create_logs(&self, parent: Option<&SessionFiles>) -> Result<()> {
         for log in [CHECKLIST, LAUNCHES, EVENTS] {
             let rows = match parent {
@@ -82,11 +97,15 @@ impl<'a> SessionFiles<'a> {
         Ok(())
     }
 
-    /// Redacted, since it may have come from another clone.
     pub fn read_manifest<T: DeserializeOwned>(&self) -> Option<T> {
-        let mut manifest = self.store.json(&self.shared(MANIFEST))?;
-        redact::json(&mut manifest);
-        serde_json::from_value(manifest).ok()
+        self.read_json(MANIFEST)
+    }
+
+    /// Redacted, since it may have come from another clone or an editor.
+    fn read_json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        let mut content = self.store.json(&self.shared(name))?;
+        redact::json(&mut content);
+        serde_json::from_value(content).ok()
     }
 
     pub fn write_manifest(&self, manifest: &impl Serialize) -> Result<()> {
@@ -122,6 +141,34 @@ impl<'a> SessionFiles<'a> {
     pub fn append_event(&self, run_id: Option<&str>, event: SessionEvent) -> Result<()> {
         let row = Timestamped::now(SessionEventRow { run_id, event });
         self.store.add_rows(&self.shared(EVENTS), vec![row])
+    }
+
+    pub fn append_context_events(&self, events: Vec<ContextEvent>) -> Result<()> {
+        self.store.add_rows(&self.shared(CONTEXT_EVENTS), events)
+    }
+
+    pub fn write_given(&self, brief: &str, parts: &impl Serialize, recalled: &str) -> Result<()> {
+        self.store.export(&self.shared(BOOTSTRAP), brief)?;
+        self.store.export(&self.shared(MEMORY_CONTEXT), recalled)?;
+        self.replace_json(CONTEXT, parts)
+    }
+
+    /// A damaged file counts as missing, since the launches that it sums up are all still there.
+    pub fn read_facts(&self) -> Option<Facts> {
+        self.read_json(FACTS_JSON).filter(|facts: &Facts| !facts.run_ids.is_empty())
+    }
+
+    pub fn write_facts(&self, facts: &Facts) -> Result<()> {
+        self.store.export(&self.shared(FACTS_MARKDOWN), &facts.markdown())?;
+        self.replace_json(FACTS_JSON, facts)
+    }
+
+    /// The files about context that this work tree has, from the repository's root.
+    pub fn context_paths(&self) -> Vec<String> {
+        let all = [BOOTSTRAP, CONTEXT, MEMORY_CONTEXT, CONTEXT_EVENTS, FACTS_JSON, FACTS_MARKDOWN];
+        let present =
+            all.into_iter().filter(|name| self.store.path_of(&self.shared(name)).is_file());
+        present.map(|name| format!("{STORE_FOLDER}/{}", self.shared(name))).collect()
     }
 
     /// The last bytes of the transcript, or none if it cannot be read.

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::checklist::ChecklistItem;
+use super::launch;
 use super::launch::{Launch, LaunchStatus};
 use super::session::Session;
 use crate::base::{RepoPath, Result, limits, text};
@@ -156,14 +157,11 @@ fn next_actions(
 
 fn to_markdown(bundle: &HandoffBundle, launches: &[Launch]) -> String {
     let runs = launches.iter().rev().take(10).map(|launch| {
-        format!("{}, {}: {}. {}", launch.provider, launch.status, launch.task, launch.summary)
+        let status = launch.status.words();
+        let task = launch.task.trim_end_matches('.');
+        format!("{}, {status}: {task}. {}", launch.provider, launch.summary)
     });
-    let symbols = &bundle.changed_symbols;
-    let files_with_no_symbol = bundle
-        .changed_files
-        .iter()
-        .filter(|file| symbols.iter().all(|symbol| !symbol.starts_with(&format!("{file}#"))));
-    let changed = symbols.iter().cloned().chain(files_with_no_symbol.map(ToString::to_string));
+    let changed = launch::changes(&bundle.changed_files, &bundle.changed_symbols);
     let failures = bundle.open_failures.iter().map(|failure| {
         format!("{} ({})", failure.record.latest.summary, render::record::caption(failure))
     });

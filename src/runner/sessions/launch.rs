@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::process::limited::End;
-use crate::base::{RepoPath, Time};
+use crate::base::{RepoPath, Time, text};
 use crate::runner::event_log::LoggedEvent;
 use crate::runner::provider::Usage;
 
@@ -40,6 +40,20 @@ impl Launch {
         let own = events.iter().filter(|event| event.run_id() == self.run_id);
         own.filter(|event| event.kind() == "text").map(LoggedEvent::details).collect()
     }
+
+    /// Its error, unless that only repeats its status.
+    pub fn failure(&self) -> Option<&str> {
+        let was_stopped = matches!(self.status, LaunchStatus::TimedOut | LaunchStatus::Cancelled);
+        self.error.as_deref().filter(|_| !was_stopped)
+    }
+}
+
+/// The symbols, and then the files that hold none of them.
+pub(super) fn changes(files: &[RepoPath], symbols: &[String]) -> Vec<String> {
+    let has_no_symbol =
+        |file: &&RepoPath| symbols.iter().all(|symbol| !symbol.starts_with(&format!("{file}#")));
+    let files = files.iter().filter(has_no_symbol).map(ToString::to_string);
+    symbols.iter().cloned().chain(files).collect()
 }
 
 /// How a launch stands.
@@ -67,6 +81,11 @@ impl Default for LaunchStatus {
 }
 
 impl LaunchStatus {
+    /// For text, such as `timed out`. It is short, whatever another version wrote.
+    pub fn words(&self) -> String {
+        text::line(&self.to_string(), 12).replace('_', " ")
+    }
+
     pub(super) fn from_end(end: End, has_fault: bool) -> Self {
         match end {
             End::Exited(_) if has_fault => Self::Failed,

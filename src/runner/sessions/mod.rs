@@ -5,8 +5,10 @@
 //! - `run` launches the provider once, and records what it said and changed.
 //! - `chat` makes a launch of each message of a conversation.
 //! - `brief` builds the prompt that the provider starts with.
+//! - `given` saves that prompt and its parts, for a person to read.
+//! - `facts` sums up the launches, for later briefs.
 //! - `session` creates and finds sessions, and reads their logs.
-//! - `launch`, `checklist` and `event` hold the rows of a session's three logs.
+//! - `launch`, `checklist`, `event` and `context_event` hold the rows of a session's logs.
 //! - `files` has every path, lock and delete of a session under `.aictx/`.
 //! - `handoff` writes a summary for whoever takes a session over.
 //! - `gc` deletes idle sessions.
@@ -14,9 +16,12 @@
 mod brief;
 mod chat;
 pub mod checklist;
+mod context_event;
 mod event;
+mod facts;
 mod files;
 pub mod gc;
+mod given;
 pub mod handoff;
 mod launch;
 mod run;
@@ -25,6 +30,7 @@ pub mod start;
 
 pub use self::brief::BriefStyle;
 pub use self::chat::{Message, UserCommand};
+pub use self::facts::Facts;
 pub use self::launch::{Launch, LaunchStatus};
 pub use self::run::LaunchOutcome;
 pub use self::session::{Session, SessionSummary};

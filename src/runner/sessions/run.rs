@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::brief;
 use super::brief::BriefStyle;
 use super::event::SessionEvent;
 use super::launch::{Launch, LaunchStatus};
 use super::session::Session;
+use super::{brief, given};
 use crate::base::platform::process_tree;
 use crate::base::process::limited::{End, RunLimits};
 use crate::base::{Result, Time, hash, redact, text};
@@ -86,13 +86,16 @@ pub fn launch(
         Some(chat) => brief::follow_up(chat.is_new_goal.then_some(&capsule), instruction),
         None => brief::build(&recorder.context()?, session, &capsule, instruction, plan.style)?,
     };
-    brief.extend(plan.chat.as_ref().map(|chat| chat.addition.as_str()));
-    let brief_bytes = brief.len();
+    brief.text.extend(plan.chat.as_ref().map(|chat| chat.addition.as_str()));
+    let brief_bytes = brief.text.len();
 
     let launch = log_start(context, session, provider, plan)?;
+    if let Err(error) = given::save(context, session, &launch, &brief) {
+        tracing::warn!("the brief was not saved: {error}");
+    }
     let mut active =
         ActiveLaunch { context, session, plan, recorder, launch, commands: Vec::new() };
-    let answer = active.run_provider(provider, brief)?;
+    let answer = active.run_provider(provider, brief.text)?;
     active.finish(answer, brief_bytes)
 }
 

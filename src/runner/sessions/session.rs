@@ -2,17 +2,23 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::checklist::{ChecklistEdit, ChecklistItem};
+use super::context_event::{ContextEvent, Source};
 use super::event::SessionEvent;
+use super::facts::Facts;
 use super::files::SessionFiles;
 use super::launch::{Launch, LaunchStatus};
 use super::{checklist, files, launch};
 use crate::base::platform::process_tree;
-use crate::base::{Error, Result, Time, hash, redact, store_dir, text};
+use crate::base::{Error, RepoPath, Result, Time, hash, redact, store_dir, text};
 use crate::runner::event_log::LoggedEvent;
 use crate::workspace::Context;
+
+/// How many of the files in a lookup's reply are logged.
+const MOST_FETCHED_PATHS: usize = 20;
 
 /// A session's manifest, which never changes. All else is read from its logs.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -48,7 +54,7 @@ fn check_id(id: &str) -> Result<&str> {
 }
 
 impl Session {
-    /// Writes a new session. A fork starts with its parent's checklist and launches.
+    /// Writes a new session. A fork starts with its parent's checklist, launches and facts.
     pub(super) fn create(
         context: &Context,
         name: &str,
@@ -65,6 +71,9 @@ impl Session {
         };
         let files = session.files(context);
         files.create_logs(parent.map(|parent| parent.files(context)).as_ref())?;
+        if let Some(facts) = parent.and_then(|parent| parent.files(context).read_facts()) {
+            files.write_facts(&Facts { session_id: session.session_id.clone(), ..facts })?;
+        }
         files.write_manifest(&session)?;
         Ok(session)
     }
@@ -94,7 +103,7 @@ impl Session {
         }
         Err(Error::not_found(
             format!("there is no session `{id}`"),
-            "`aictx session list` names them",
+            "`aictx session list` lists the sessions",
         ))
     }
 
@@ -150,12 +159,49 @@ impl Session {
         self.files(context).read_events()
     }
 
-    /// If the caller is an agent in a session, logs what it looks up. An error is ignored.
-    pub fn log_lookup(context: &Context, command: &str, query: &str) {
+    /// The files that say what its launches were given, from the repository's root.
+    pub fn context_paths(&self, context: &Context) -> Vec<String> {
+        self.files(context).context_paths()
+    }
+
+    /// Sums up the launches that have ended, and saves that for later briefs. It deletes nothing.
+    pub fn compact(&self, context: &Context) -> Result<Facts> {
+        let mut launches = self.launches(context);
+        // The next launch completes the row of a killed one, with its edits.
+        launches.pop_if(|last| {
+            matches!(last.status, LaunchStatus::Running | LaunchStatus::Interrupted)
+                && !last.refreshed
+        });
+        if launches.is_empty() {
+            return Err(Error::invalid(
+                format!("the session {} has no finished run to sum up", self.session_id),
+                "compact it after a run has ended",
+            ));
+        }
+        let facts = Facts::from_launches(&self.session_id, &launches, context.now);
+        self.files(context).write_facts(&facts)?;
+        Ok(facts)
+    }
+
+    /// If the caller is an agent in a session, logs what it has looked up, and the files that the
+    /// reply is about. An error is ignored.
+    pub fn log_lookup<'a>(
+        context: &Context,
+        command: &str,
+        query: &str,
+        paths: impl IntoIterator<Item = &'a RepoPath>,
+    ) {
         let Some(id) = &context.session else { return };
         let Some(session) = Self::load(context, id) else { return };
-        let event = SessionEvent::Lookup { command, text: text::cut(&redact::text(query), 500) };
-        let _ = session.files(context).append_event(None, event);
+        let query = text::cut(&redact::text(query), 500);
+        let files = session.files(context);
+        let _ = files.append_event(None, SessionEvent::Lookup { command, text: query.clone() });
+
+        let running = session.launches(context).pop_if(|last| last.status == LaunchStatus::Running);
+        let paths = paths.into_iter().unique().take(MOST_FETCHED_PATHS).cloned().collect();
+        let source = Source::Lookup { command: command.into(), query, paths };
+        let run_id = running.as_ref().map(|launch| launch.run_id.as_str());
+        let _ = files.append_context_events(vec![ContextEvent::now(run_id, source)]);
     }
 
     /// Marks the processes of a launch, so that they can be found after aictx itself was killed.

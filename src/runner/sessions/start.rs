@@ -10,7 +10,7 @@ use super::run::{LaunchOutcome, LaunchPlan, Task};
 use super::session::Session;
 use crate::base::settings::Settings;
 use crate::base::{Error, Result, limits};
-use crate::runner::provider::Provider;
+use crate::runner::provider::{Need, Provider};
 use crate::workspace::Context;
 
 /// The levels that may follow `--caveman`. The flag takes no value, so a level arrives as the first
@@ -81,10 +81,13 @@ pub fn start(context: &Context, from: Start, options: StartOptions) -> Result<St
         return Ok(Started::Forked { fork, parent_id: parent.session_id.clone() });
     }
 
-    let provider = Provider::choose(&Settings::load(context.root)?, provider_name, &[])?;
+    let needs = Need::of_options(options.model.as_deref(), None);
+    let provider = Provider::choose(&Settings::load(context.root)?, provider_name, &needs)?;
     let may_attach = context.has_terminal && !options.is_headless;
     if options.is_interactive && !may_attach {
-        return Err(Error::usage("--interactive needs a terminal", "leave it out"));
+        let problem =
+            if options.is_headless { "contradicts --headless" } else { "needs a terminal" };
+        return Err(Error::usage(format!("--interactive {problem}"), "leave it out"));
     }
     let is_attached = may_attach && provider.can_attach();
     let task = choose_task(given, last.as_ref(), &name, is_attached)?;
@@ -139,7 +142,10 @@ fn choose_task(
         let instruction = "Wait for the user to say what to do.".into();
         return Ok(Task { goal: session_name.into(), instruction });
     }
-    Err(Error::usage("there is no task", "say what to do after the flags"))
+    Err(Error::usage(
+        "no task was given",
+        "say what to do, as in `aictx session run Fix the parser`",
+    ))
 }
 
 #[cfg(test)]
