@@ -159,8 +159,8 @@ fn launch_text(launch: &Launch, session_id: &str) -> String {
     let provider = &launch.provider;
     let mut text = match (launch.failure(), &launch.status) {
         (Some(error), _) => format!("{provider} failed: {error}\n"),
-        (None, LaunchStatus::Completed) => format!("{provider} finished.\n"),
-        (None, LaunchStatus::Cancelled) => format!("{provider} was stopped.\n"),
+        (None, LaunchStatus::Completed) => format!("{provider} completed its run.\n"),
+        (None, LaunchStatus::Cancelled) => format!("{provider} was cancelled.\n"),
         (None, status) => format!("{provider} {}.\n", status.words()),
     };
     if launch.refreshed {

@@ -78,7 +78,8 @@ test("with approval.never, a step that needs approval is refused and the job goe
   ]) {
     const job = await run(name, [step, { text: "Refused." }]);
     assert.deepEqual([job.status, job.result], ["completed", "Refused."], JSON.stringify(job));
-    assert.match(JSON.stringify((({ messages, input }) => messages ?? input)(JSON.parse(model.requests[1])).slice(-2)), refusal);
+    const { messages, input } = JSON.parse(model.requests[1]);
+    assert.match(JSON.stringify((messages ?? input).slice(-2)), refusal);
     assert.equal(fs.existsSync(outside), false);
   }
 });

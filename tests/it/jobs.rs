@@ -328,8 +328,7 @@ fn removing_a_job_removes_the_link_to_packages_and_no_real_folder() {
     std::fs::create_dir_all(real.join("mine")).unwrap();
     repo.write("node_modules/left-pad/index.js", "");
     let link = packages_of_a_job();
-    // Wine cannot make a junction.
-    assert!(link.join("left-pad").is_dir() || crate::support::IS_WINDOWS);
+    assert!(link.join("left-pad").is_dir());
 
     assert_eq!(repo.json("job gc")["removed"].as_array().unwrap().len(), 2);
     assert!(real.join("mine").is_dir() && repo.path("node_modules/left-pad/index.js").exists());

@@ -98,7 +98,10 @@ fn an_unmet_need_is_refused_before_a_job_exists() {
         repo.text(&format!("recipe add one --force --prompt Go {flags}"));
         let error = refusal(&repo, "recipe run one --provider plain");
         assert_eq!(error["missing_capabilities"], json!([missing]));
-        assert!(error["hint"].as_str().unwrap().starts_with("use --provider able;"), "{error}");
+        assert!(
+            error["hint"].as_str().unwrap().starts_with("use --provider able, or set"),
+            "{error}"
+        );
     }
     for (line, missing) in [
         ("job run --provider plain --model big --effort low Go", json!(["model", "effort"])),

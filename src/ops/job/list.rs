@@ -154,13 +154,18 @@ impl Request for Health {
                 0 => String::new(),
                 calls => format!("{} of {calls}", provider.recent.failed),
             };
-            let abilities = provider.enforces.iter().chain(&provider.accepts).join(", ");
-            [provider.name.clone(), state.into(), recent, abilities]
+            [provider.name.clone(), state.into(), recent]
         };
-        let head = ["provider", "state", "failed lately", "supports"];
+        let head = ["provider", "state", "failed lately"];
         let table = Table::new(head, health.providers.iter().map(row));
-        let mut counts =
-            format!("\nAt most {} can run at once.\n", counted(health.concurrency.get(), "job"));
+        // A terminal would cut these lists short in a table.
+        let supports = |provider: &ProviderHealth| {
+            let abilities = provider.enforces.iter().chain(&provider.accepts).join(", ");
+            (!abilities.is_empty()).then(|| format!("{} supports {abilities}.\n", provider.name))
+        };
+        let abilities: String = health.providers.iter().filter_map(supports).collect();
+        let most = counted(health.concurrency.get(), "job");
+        let mut counts = format!("\n{abilities}\nAt most {most} can run at once.\n");
         counts.extend(health.jobs.iter().map(|(status, count)| format!("{count} {status}\n")));
         let mut reply = Output::table(health, table, "");
         reply.push(Block::Text(counts));

@@ -165,6 +165,6 @@ fn next_step(job: &Job) -> String {
             "\n`aictx job events {id}` shows what it did, and `aictx job apply --force {id}` applies \
              its edits anyway.\n"
         ),
-        _ => format!("`aictx job events {id}` shows what it did.\n"),
+        _ => format!("\n`aictx job events {id}` shows what it did.\n"),
     }
 }

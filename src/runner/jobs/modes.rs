@@ -75,10 +75,7 @@ fn ask(worker: &mut Worker, mut request: ProviderRequest) -> Result<()> {
 /// The answer's object, if it has the keys that the schema requires. The provider enforces the rest.
 fn object_for(schema: &Map<String, Value>, answer: &Answer) -> Option<Value> {
     let required = schema.get("required").and_then(Value::as_array).into_iter().flatten();
-    let required = Vec::from_iter(required.filter_map(Value::as_str));
-    let whole = serde_json::from_str(&answer.text).ok().filter(Value::is_object);
-    let object = whole.or_else(|| answer.object_with(required.first()?))?;
-    required.iter().all(|key| object.get(key).is_some()).then_some(object)
+    answer.object_with_all(&Vec::from_iter(required.filter_map(Value::as_str)))
 }
 
 /// Has the provider edit the worktree, runs the gate, and records the outcome.

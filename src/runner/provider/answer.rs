@@ -64,18 +64,23 @@ pub struct Answer {
 impl Answer {
     /// The last JSON object in the text that has this key. It may be in a code fence or among prose.
     pub fn object_with(&self, key: &str) -> Option<Value> {
-        last_object_with(&self.text, key)
+        self.object_with_all(&[key])
+    }
+
+    /// The same for any number of keys.
+    pub fn object_with_all(&self, keys: &[&str]) -> Option<Value> {
+        last_object_with(&self.text, keys)
     }
 }
 
-fn last_object_with(text: &str, key: &str) -> Option<Value> {
+fn last_object_with(text: &str, keys: &[&str]) -> Option<Value> {
     let mut found = None;
     let mut rest = text;
     for _ in 0..MOST_BRACES {
         let Some(start) = rest.find('{') else { break };
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
         match values.next() {
-            Some(Ok(object)) if object.get(key).is_some() => {
+            Some(Ok(object)) if keys.iter().all(|key| object.get(key).is_some()) => {
                 found = Some(object);
                 rest = &rest[start + values.byte_offset()..];
             }
@@ -92,7 +97,8 @@ mod tests {
     #[test]
     fn the_last_object_with_the_key_counts() {
         let text = "First {\"verdict\": 1}, {oops, then\n```\n{\"verdict\": 2}\n``` {\"other\": 3}";
-        assert_eq!(last_object_with(text, "verdict").unwrap()["verdict"], 2);
-        assert_eq!(last_object_with(text, "findings"), None);
+        assert_eq!(last_object_with(text, &["verdict"]).unwrap()["verdict"], 2);
+        assert_eq!(last_object_with(text, &["verdict", "other"]), None);
+        assert_eq!(last_object_with(text, &[]).unwrap()["other"], 3);
     }
 }

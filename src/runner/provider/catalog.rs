@@ -86,7 +86,8 @@ impl Provider {
         } else {
             message += &format!("; it supports {}", supported.join(", "));
         }
-        if missing.iter().any(|need| matches!(need, Need::Version(_))) {
+        let is_version = |need: &&Need| matches!(need, Need::Version(_));
+        if missing.iter().any(is_version) {
             match self.version() {
                 Some(version) => message += &format!(", and its version is {version}"),
                 None => message += ", and its version is not known",
@@ -97,16 +98,13 @@ impl Provider {
         let able = all.iter().filter(|other| other.is_installed() && other.lacks(needs).is_empty());
         let able = able.map(|other| &other.name).join(" or ");
         let mut hint = if able.is_empty() {
-            "no installed provider meets these needs; see `aictx job health`".into()
+            "install a provider that does (`aictx job health` lists them)".into()
         } else {
             format!("use --provider {able}")
         };
         if self.agent.is_none() {
-            hint += &format!(
-                "; to declare what {0} can do, add `supports` or `version_command` to `providers.{0}` \
-                 in ~/.aictx/config.json",
-                self.name
-            );
+            let key = if missing.iter().all(is_version) { "version_command" } else { "supports" };
+            hint += &format!(", or set `providers.{}.{key}` in ~/.aictx/config.json", self.name);
         }
         Error::invalid(message, hint).with_details(Mismatch {
             provider: Some(&self.name),

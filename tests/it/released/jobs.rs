@@ -87,6 +87,8 @@ fn pairs_reviews_and_questions() {
         );
         run_job(s, "job run --wait --mode research --provider claude Money types");
         s.run_one("job health");
+        let research = s.newest_job();
+        s.run_one(&format!("job progress {research} --limit 2"));
     });
 }
 
@@ -136,6 +138,9 @@ fn recipes() {
             &format!("recipe run code-review --provider claude --wait {MONEY}"),
             "recipe delete rename",
             "recipe delete research",
+            "recipe run none",
+            "recipe add brief --prompt Go --needs approval.never max_turns.3",
+            "recipe add odd --prompt Go --needs offline",
         ]);
     });
 }

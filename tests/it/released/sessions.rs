@@ -94,7 +94,7 @@ fn sessions() {
             "session run --provider nobody x",
         ]);
         settle_usage(s);
-        s.run_one("report usage");
+        s.run(&["report usage", "session compact first"]);
         s.set_time("2026-11-01T09:00:00Z");
         s.run(&["session gc --dry-run", "session gc"]);
     });
