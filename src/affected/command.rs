@@ -61,7 +61,7 @@ pub fn command(context: &Context, tests: &[Test]) -> Line {
             .or_else(|| narrow::to_tests(context, &by_manifest()?, &chosen));
         if narrowed.is_none() {
             line.warnings.push(format!(
-                "`{}` takes no choice of tests that aictx knows, so it runs them all",
+                "`{}` runs all the tests, because aictx does not know how to make it run only some",
                 usual.command
             ));
         }

@@ -1,5 +1,6 @@
 //! Helpers for serializing our own types, and for reading other programs' JSON.
 
+use jsonc_parser::cst::CstInputValue;
 use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -53,6 +54,19 @@ pub fn lenient() -> jsonc_parser::ParseOptions {
         allow_missing_commas: false,
         allow_single_quoted_strings: false,
         ..Default::default()
+    }
+}
+
+/// A value to insert in a file that is edited in place.
+pub fn to_cst(value: &Value) -> CstInputValue {
+    match value {
+        Value::String(text) => text.as_str().into(),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(to_cst).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(key, value)| (key.clone(), to_cst(value))).collect(),
+        ),
+        // `Number` is written verbatim, so it serves for booleans and null too.
+        other => CstInputValue::Number(other.to_string()),
     }
 }
 

@@ -23,7 +23,7 @@ impl Markers {
         let old = fs::read_if_present(path, limits::SOURCE_FILE).cannot("read", path)?;
         let text = old.as_deref().unwrap_or_default();
         let refuse = |fault| {
-            Error::invalid(format!("{} {fault}", path.display()), "mend that file and try again")
+            Error::invalid(format!("{} {fault}", path.display()), "correct that file and try again")
         };
         let new = self.set(text, body).map_err(refuse)?;
         let new = if new == text { old.clone() } else { Some(new).filter(|new| !new.is_empty()) };

@@ -24,13 +24,13 @@ impl Root {
         let start = path::canonical(start).map_err(|cause| {
             Error::not_found(
                 format!("cannot open the repository {}: {cause}", start.display()),
-                "pass --repo a folder that exists",
+                "give --repo a folder that exists",
             )
         })?;
         if !start.is_dir() {
             return Err(Error::invalid(
                 format!("{} is a file, not a repository", start.display()),
-                "pass --repo a folder",
+                "give --repo a folder",
             ));
         }
         let home = std::env::home_dir().and_then(|home| path::canonical(home).ok());
@@ -63,7 +63,10 @@ impl Root {
     pub fn require_repository(&self) -> Result<()> {
         if self.is_home() {
             return Err(Error::invalid(
-                format!("{} is or holds your home folder, not a repository", self.path.display()),
+                format!(
+                    "{} is your home folder or is above it, so it is not used as a repository",
+                    self.path.display()
+                ),
                 "change to a project's folder, or pass --repo",
             ));
         }

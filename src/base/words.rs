@@ -105,6 +105,15 @@ impl Splitter {
     }
 }
 
+pub fn is_stop_word(term: Term) -> bool {
+    STOP_TERMS.contains(&term)
+}
+
+/// Whether a character is of a script that puts no spaces between words.
+pub fn is_unspaced(c: char) -> bool {
+    class(c) == Class::Unspaced
+}
+
 pub fn is_name_char(c: char) -> bool {
     c.is_ascii_alphanumeric()
         || c == '_'

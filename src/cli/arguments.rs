@@ -9,11 +9,12 @@ use itertools::Itertools;
 use serde_json::{Map, Value};
 
 use super::content;
-use crate::base::{Result, json};
+use crate::base::{Error, Result, json};
 use crate::ops::Operation;
 use crate::ops::parameters::{Kind, Parameter};
 
 const PATHS: &str = "paths";
+const WORDS: &str = "words";
 
 /// The flag or positional argument for a parameter.
 pub fn grammar(parameter: &Parameter) -> Arg {
@@ -56,6 +57,32 @@ pub fn paths_grammar(parameter: &Parameter) -> Option<Arg> {
     (parameter.kind == Kind::Content { defaults_to_stdin: true }).then_some(paths)
 }
 
+/// The words without a flag, for a parameter that may be typed with its flag or without.
+pub fn words_grammar(parameter: &Parameter) -> Option<Arg> {
+    let name = &parameter.name;
+    let words = Arg::new(WORDS)
+        .value_name(name.rsplit('_').next().unwrap_or(name).to_uppercase())
+        .num_args(1..)
+        .action(ArgAction::Append)
+        .help(format!("The same as --{}, with or without quotes", name.replace('_', "-")));
+    parameter.takes_words.then_some(words)
+}
+
+/// The value of a parameter's flag, and then the words without a flag. They must stand together: a
+/// word elsewhere is more likely the rest of another flag's value.
+fn joined_words(name: &str, matches: &ArgMatches) -> Result<Option<String>> {
+    let places = [name, WORDS].into_iter().filter_map(|id| matches.indices_of(id)).flatten();
+    let words = [name, WORDS].into_iter().filter_map(|id| matches.get_many::<String>(id)).flatten();
+    let words = places.zip(words).collect_vec();
+    if let Some([_, (_, stray)]) = words.windows(2).find(|pair| pair[0].0 + 1 != pair[1].0) {
+        return Err(Error::usage(
+            format!("it is not clear what `{stray}` belongs to"),
+            format!("put quotes around a flag's value of several words, and give the {name} once"),
+        ));
+    }
+    Ok((!words.is_empty()).then(|| words.iter().map(|(_, word)| word).join(" ")))
+}
+
 /// The full name of the command that was given, and its own matches.
 pub fn chosen(mut matches: &ArgMatches) -> (String, &ArgMatches) {
     let mut words = Vec::new();
@@ -80,6 +107,7 @@ pub fn parameters(operation: &Operation, matches: &ArgMatches) -> Result<Map<Str
 fn value_of(parameter: &Parameter, matches: &ArgMatches) -> Result<Value> {
     let name = &parameter.name;
     Ok(match parameter.kind {
+        Kind::Text if parameter.takes_words => joined_words(name, matches)?.into(),
         Kind::Text if parameter.trailing => {
             matches.get_many::<String>(name).map(|mut words| words.join(" ")).into()
         }

@@ -10,7 +10,7 @@ use clap::{ArgMatches, Command};
 
 use super::call::call;
 use super::output::{fail, print, warn_of_settings};
-use super::{arguments, chat, grammar, manual, run_execution};
+use super::{arguments, chat, grammar, manual, other_names, run_execution};
 use crate::base::root::Root;
 use crate::base::{Error, IoContext, Result, path, settings, text};
 use crate::ops;
@@ -48,7 +48,7 @@ pub fn run() -> Outcome {
     if arguments.first().and_then(|name| name.to_str()).is_some_and(Shell::stands_in_for) {
         arguments.splice(..0, ["aictx", "run", "--auto", "--"].map(OsString::from));
     }
-    let arguments = arguments::with_text_last(arguments);
+    let arguments = arguments::with_text_last(other_names::replace(arguments));
     let all_words: Vec<String> =
         arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let words = all_words.get(1..).unwrap_or_default();

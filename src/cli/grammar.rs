@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, Command, value_parser};
 
-use super::{arguments, chat, manual, run, run_execution};
+use super::{arguments, chat, manual, other_names, run, run_execution};
 use crate::base::agent::Agent;
 use crate::ops::parameters::Parameter;
 use crate::ops::{GROUPS, OPERATIONS, Operation};
@@ -26,6 +26,7 @@ fn with_operations(operations: impl Iterator<Item = &'static Operation>) -> Comm
     let mut root = Command::new("aictx")
         .bin_name("aictx")
         .about(env!("CARGO_PKG_DESCRIPTION"))
+        .after_help(other_names::HELP)
         .version(env!("CARGO_PKG_VERSION"))
         .disable_version_flag(true)
         .disable_help_subcommand(true)
@@ -94,11 +95,13 @@ fn operation_command(operation: &Operation) -> Command {
     }
     let argument = |parameter: &Parameter| {
         let may_be_picked = parameter.name == "id" && operation.choices.is_some();
-        arguments::grammar(parameter).required(parameter.required && !may_be_picked)
+        let may_be_left_out = may_be_picked || parameter.takes_words;
+        arguments::grammar(parameter).required(parameter.required && !may_be_left_out)
     };
     let word = operation.name.rsplit(' ').next().unwrap_or_default();
     let command = Command::new(word).about(help).args(signature.parameters.iter().map(argument));
     let command = command.args(signature.parameters.iter().filter_map(arguments::paths_grammar));
+    let command = command.args(signature.parameters.iter().filter_map(arguments::words_grammar));
     if !operation.has_viewer {
         return command;
     }

@@ -7,6 +7,7 @@
 //! - `context.rs`: opens the repository for one command.
 //! - `output.rs`: prints replies, warnings and errors.
 //! - `grammar.rs`: builds the commands from the table of operations.
+//! - `other_names.rs`: other names that people type for a command.
 //! - `arguments.rs`: a parameter as a flag, and what was typed as parameters.
 //! - `content.rs`: reads the files, folders and archives that a parameter names.
 //! - `manual.rs`: completions, the man page and `aictx advanced`.
@@ -23,6 +24,7 @@ mod context;
 mod dispatch;
 mod grammar;
 mod manual;
+mod other_names;
 mod output;
 mod run;
 mod run_execution;

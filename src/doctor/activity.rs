@@ -3,8 +3,11 @@
 use serde_json::Value;
 
 use super::check::{Check, ExtraDetails, Finding, Severity};
+use crate::base::root::Root;
+use crate::base::text::counted;
 use crate::base::{Result, Time};
 use crate::recall::quality::Quality;
+use crate::recall::{CodeState, has_newer_file};
 use crate::render::quality::FullReport;
 use crate::store::{COMPLIANCE_LOG, Store};
 use crate::work::lifecycle::Lifecycle;
@@ -30,11 +33,16 @@ pub fn lifecycle_status(context: &Context, store: &Store) -> Check {
         .with_details(ExtraDetails::Lifecycle(lifecycle))
 }
 
-/// Scores the latest records by their age alone, since following anchors would write their cache.
-pub fn continuity_quality(store: &Store, now: Time) -> Result<Check> {
+/// Scores the latest records by their age and by the times of their files, since following anchors
+/// would write their cache.
+pub fn continuity_quality(root: &Root, store: &Store, now: Time) -> Result<Check> {
     let latest = store.read("", |records| records.records(records.newest(None, None, RECENT)?))?;
-    let quality = Quality::new(latest.iter().map(|record| (record, false)), now);
-    let if_ok = format!("the latest records score {} of 100 for their age", quality.score());
+    let code = |record| has_newer_file(root, record, now).then_some(CodeState::Changed);
+    let quality = Quality::new(latest.iter().map(|record| (record, code(record))), now);
+    let if_ok = match latest.len() {
+        0 => "there are no records to judge yet".into(),
+        _ => format!("the latest records score {} of 100 for being current", quality.score()),
+    };
     let finding = quality.is_poor().then(|| {
         Finding::new(
             "most of the latest records are months old",
@@ -55,7 +63,11 @@ pub fn capture_quality(executions: &[Value]) -> Check {
     };
     let total = recent(executions).len();
     let empty = recent(executions).iter().filter(names_nothing).count();
-    let if_ok = format!("{} of {total} recent executions name files or tests", total - empty);
+    let executions = counted(total, "recent execution");
+    let if_ok = match total {
+        0 => "no work has been finalized yet".into(),
+        _ => format!("files or tests are named in {} of {executions}", total - empty),
+    };
     let finding = is_frequent(empty, total).then(|| {
         Finding::new(
             format!("{empty} of {total} recent executions name no file or test"),
@@ -70,7 +82,10 @@ pub fn contract_compliance_health(store: &Store) -> Check {
     let rows = store.metrics(COMPLIANCE_LOG);
     let total = recent(&rows).len();
     let violated = recent(&rows).iter().filter(|row| row["status"] == "violated").count();
-    let summary = format!("{violated} of {total} recent contracts were violated");
+    let summary = match total {
+        0 => "no contract has been evaluated yet".into(),
+        _ => format!("{violated} of {} violated", counted(total, "recent contract")),
+    };
     let finding = is_frequent(violated, total)
         .then(|| Finding::new(&summary, "give `resume` the task in more precise words"));
     Check::new("contract_compliance_health", Severity::Warning, summary, finding)
@@ -101,9 +116,9 @@ mod tests {
             .concat()
         };
         let summary = |empty, named| capture_quality(&executions(empty, named)).summary;
-        assert_eq!(summary(2, 0), "0 of 2 recent executions name files or tests");
-        assert_eq!(summary(3, 3), "3 of 6 recent executions name files or tests");
+        assert_eq!(summary(2, 0), "files or tests are named in 0 of 2 recent executions");
+        assert_eq!(summary(3, 3), "files or tests are named in 3 of 6 recent executions");
         assert_eq!(summary(3, 2), "3 of 5 recent executions name no file or test");
-        assert_eq!(summary(50, 20), "20 of 20 recent executions name files or tests");
+        assert_eq!(summary(50, 20), "files or tests are named in 20 of 20 recent executions");
     }
 }

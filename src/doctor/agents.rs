@@ -70,7 +70,7 @@ fn files_that_init_would_refuse(root: &Root, agents: &[Agent]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for refusal in plan.refusals() {
         let problem = format!("{} {}", root.shown(&refusal.path), refusal.reason);
-        findings.push(Finding::new(problem, "mend it, then run `aictx init`"));
+        findings.push(Finding::new(problem, "correct it, then run `aictx init`"));
     }
     findings
 }

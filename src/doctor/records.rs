@@ -9,7 +9,7 @@ use crate::base::text::counted;
 use crate::base::{Result, store_dir};
 use crate::store::{Compaction, Log, Store};
 
-const MEND_LINE: &str = "mend or delete that line; nothing else is lost";
+const MEND_LINE: &str = "correct or delete that line; nothing else is lost";
 const MEND_FOLDER: &str =
     "make it a folder that you may read; its records are not shown until then";
 
@@ -30,12 +30,15 @@ pub fn store_integrity(root: &Root, store: &Store, sharing: &SharingStatus) -> R
         if let Some(link) = outermost_link(&root.path, relative) {
             findings.push(Finding::new(
                 format!("{} is a symbolic link, which is never followed", link.display()),
-                "replace it with what it stands for",
+                "replace the link with the file or folder that it points to",
             ));
         }
     }
     let count = store.read("", |records| records.count())?;
-    let if_ok = format!("{} can be read", counted(count, "record"));
+    let if_ok = match count {
+        0 => "there are no records yet".into(),
+        _ => format!("{} can be read", counted(count, "record")),
+    };
     Ok(Check::new("store_integrity", Severity::Error, if_ok, findings))
 }
 
@@ -56,12 +59,15 @@ pub fn secrets(sharing: &SharingStatus) -> Check {
 pub fn stale_duplicate_memory(sharing: &SharingStatus) -> Check {
     let rows = Compaction::total(&sharing.files, |it| it.duplicates_removed + it.forgotten_removed);
     let finding = (rows > 0).then(|| {
-        Finding::new(format!("{} repeated or forgotten", counted(rows, "row")), RUN_COMPACT)
+        Finding::new(
+            format!("the logs hold {}", counted(rows, "repeated or forgotten row")),
+            RUN_COMPACT,
+        )
     });
     Check::new(
         "stale_duplicate_memory",
         Severity::Warning,
-        "no row is repeated or forgotten",
+        "the logs have no repeated or forgotten rows to remove",
         finding,
     )
 }

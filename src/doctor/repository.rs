@@ -80,7 +80,12 @@ pub fn stalled_files(root: &Root) -> Check {
 
 pub fn journal(store: &Store) -> Check {
     let finding = store.check_journal().err().map(Finding::from);
-    Check::new("journal", Severity::Warning, "nothing keeps records from the journal", finding)
+    Check::new(
+        "journal",
+        Severity::Warning,
+        "records can be backed up in git's own folder",
+        finding,
+    )
 }
 
 pub fn portability(sharing: &SharingStatus) -> Check {

@@ -37,7 +37,7 @@ pub fn run_checks(context: &Context, mode: Mode) -> Result<Vec<Check>> {
         records::stale_duplicate_memory(&sharing),
         python_names::repomap_status(context),
         activity::lifecycle_status(context, store),
-        activity::continuity_quality(store, context.now)?,
+        activity::continuity_quality(context.root, store, context.now)?,
         agents::copilot_instruction_hardening(root),
         activity::capture_quality(&executions),
         activity::contract_compliance_health(store),

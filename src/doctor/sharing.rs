@@ -84,7 +84,7 @@ impl SharingStatus {
                 if self.portable { "--portable-continuity" } else { "--no-portable-continuity" };
             findings.push(Finding::new(
                 format!(
-                    "these do not match whether records are shared: {}",
+                    "these disagree with the choice to share records or not: {}",
                     self.out_of_sync.iter().join(", ")
                 ),
                 format!("run `aictx init {flag}`"),

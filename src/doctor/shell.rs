@@ -10,7 +10,7 @@ const NAME: &str = "shell_integration";
 /// Whether the shell passes on its test runs. Doing without is a choice, so that is no warning.
 pub fn integration(root: &Root) -> Check {
     if Shell::is_active() {
-        return Check::ok(NAME, "this shell has loaded the line of `shell-init`");
+        return Check::ok(NAME, "test runs in this shell are seen");
     }
     let Some((shell, home)) = Shell::from_environment().zip(root.home.as_deref()) else {
         return Check::ok(NAME, "test runs are seen only in bash, zsh, fish and PowerShell");

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::pending::{FunctionEdit, PendingChange, fix_verdict};
+use super::pending::{FunctionEdit, PendingChange, Versions, fix_verdict};
 use super::reach::Reach;
 use super::tested_code::{Site, TestedCode, source_at};
 use crate::base::git::object_id;
@@ -121,7 +121,7 @@ pub fn explain(
     let edit = |((site, _), anchor): (&(Site, Nature), &Anchor)| {
         let edit = FunctionEdit::new(whole, site, anchor.clone())?;
         // Whatever was tried before the first run is no part of what the fix replaced.
-        match committed_version(context, first, site).filter(|_| kind == FixKind::Bug) {
+        match committed_version(context, first, whole, site).filter(|_| kind == FixKind::Bug) {
             Some(committed) if committed.body() != site.body() => Some(edit.replacing(&committed)),
             _ => Some(edit),
         }
@@ -135,7 +135,7 @@ pub fn explain(
     }
     // A return to the committed code has no commit to wait for.
     let is_committed =
-        committed_version(context, first, main).is_some_and(|it| it.body() == main.body());
+        committed_version(context, first, whole, main).is_some_and(|it| it.body() == main.body());
     Ok(Explained { verdict, edits: if is_committed { Vec::new() } else { edits } })
 }
 
@@ -271,7 +271,7 @@ fn kind_of(
         let (git, head) = context.root.git.as_ref().zip(context.head().commit.as_ref())?;
         Site::named(source_at(git, head, main.path())?.into(), name)
     };
-    let committed = committed_version(context, first, main);
+    let committed = committed_version(context, first, whole, main);
     let is_failing_code = |site: &Site| failing.as_ref().is_some_and(|it| it.body() == site.body());
     if committed.iter().any(is_failing_code) || at_head().iter().any(is_failing_code) {
         // Other uncommitted code broke a test that passed with this function as it was.
@@ -290,11 +290,25 @@ fn kind_of(
     }
 }
 
-/// A symbol as it is in the commit on which an occurrence was seen.
-fn committed_version(context: &Context, occurrence: &Occurrence, site: &Site) -> Option<Site> {
+/// A symbol as it is in the commit on which an occurrence was seen. If the version that failed was
+/// uncommitted then and has been committed since, it is that version. `whole` has the changes since.
+fn committed_version(
+    context: &Context,
+    occurrence: &Occurrence,
+    whole: &Changes,
+    site: &Site,
+) -> Option<Site> {
     let commit = object_id(&occurrence.origin.commit)?;
-    let source = source_at(context.root.git.as_ref()?, &commit, site.path())?;
-    Site::named(source.into(), site.symbol().map(|symbol| symbol.qualified.as_str()))
+    let versions = Versions::new(context.root.git.as_ref()?, context.head().commit.as_ref()?);
+    let name = site.symbol().map(|symbol| symbol.qualified.as_str());
+    let at = |commit: &str| versions.at(commit, site.path(), name);
+    let committed_later = || {
+        occurrence.failure.as_ref().filter(|details| details.uncommitted)?;
+        let failing = Site::named(whole.old_source(site.path())?, name)?;
+        let later = versions.since(Some(&commit), site.path());
+        later.iter().filter_map(|later| at(&later.id)).find(|it| it.body() == failing.body())
+    };
+    committed_later().or_else(|| at(&commit))
 }
 
 /// An import in one of the failure's own files may be the fix, and so may a setting.

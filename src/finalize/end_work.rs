@@ -1,7 +1,9 @@
 //! The steps of a `finalize`: find the work that it ends, record it, and close it.
 
+use super::observed::Observed;
 use super::record::{Ending, Lesson, Recorded, record_outcome};
 use super::report::{Outcome, Report};
+use super::status::Inferred;
 use super::{handoff, side_effects};
 use crate::affected::Summary;
 use crate::base::{Result, Time};
@@ -28,6 +30,14 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
     let start = work.filter(|work| work.is_for(&goal)).and_then(|work| work.start.as_ref());
     let began = start.or(baseline).map_or(Time(0), |baseline| baseline.time);
     let mut changes = Changes::since(context, baseline)?;
+    let mut inferred = None;
+    if report.lacks_status {
+        let edited = [&changes.paths[..], &report.edited].concat();
+        let began = baseline.map(|baseline| baseline.time);
+        let found = Inferred::find(context, &report, &goal, &edited, began)?;
+        report.succeeded = found.is_success();
+        inferred = Some(found);
+    }
     // To take back the edits of a failed attempt is no part of what worked.
     if let Some(start) = start.filter(|_| report.succeeded) {
         changes = changes.without_reverted(Changes::since(context, Some(start))?);
@@ -40,6 +50,10 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
     if let Some(conversation) = &conversation {
         report.metrics.add_reads(&conversation.task);
     }
+    let activity = conversation.as_ref().map(|conversation| &conversation.task);
+    // Work that no `resume` began has no known length, but its runs came after the last `finalize`.
+    report.metrics.observed = Observed::gather(context, baseline.map(|it| it.time), activity)?;
+    report.metrics.observed.milliseconds.take_if(|_| ongoing.is_none());
 
     let handoff = handoff::build(context, &report, goal, &changes)?;
     let has_lapsed = work.is_some_and(|work| work.lapsed_goal.is_some());
@@ -53,6 +67,7 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
         handoff: &handoff,
         handoff_id: draft.map(|draft| draft.handoff.clone()),
         changes: &changes,
+        observed: &report.metrics.observed,
         lesson,
         baseline: start.or(baseline),
         replaces: draft,
@@ -84,7 +99,7 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
     let stored = stored.and_then(|id| context.read(|store| store.by_id(&id)).ok()?);
     let compliance = compliance.unwrap_or_default();
     let mut outcome =
-        Outcome { handoff, stored, resolved, compliance, affected, task: None, warnings };
+        Outcome { handoff, inferred, stored, resolved, compliance, affected, task: None, warnings };
     side_effects::apply(context, &mut outcome, report, &next.baseline.dirty_paths());
     Ok(outcome)
 }

@@ -11,29 +11,41 @@ const MOST_OBSERVED: usize = 40;
 
 /// The open failures that runs in this work tree have shown since `began`, or else within a day.
 /// Those that only another agent's conversation saw are left out.
-pub fn observed_since(
-    context: &Context,
-    work: &Occurrence,
-    began: Option<Time>,
-) -> Result<Vec<Record>> {
-    let mut observed =
+pub fn observed_since(context: &Context, began: Option<Time>) -> Result<Vec<Record>> {
+    let mut open =
         context.read(|store| store.records(store.unresolved_observed(MOST_OBSERVED)?))?;
+    open.retain(|record| record.status == Some(Status::Open));
+    Ok(of_this_work(context, open, began))
+}
+
+/// The same, with those that have been settled since.
+pub fn seen_since(context: &Context, began: Time) -> Result<Vec<Record>> {
+    let mut latest = context
+        .read(|store| store.records(store.newest(Some(Kind::Failure), None, MOST_OBSERVED)?))?;
+    latest.retain(|record| record.latest.failure.is_some());
+    Ok(of_this_work(context, latest, Some(began)))
+}
+
+fn of_this_work(context: &Context, mut observed: Vec<Record>, began: Option<Time>) -> Vec<Record> {
+    let worktree = context.store.known_worktree_id();
+    observed.retain(|record| {
+        let is_recent = match began {
+            Some(began) => record.last_seen >= began,
+            None => record.last_seen.days_until(context.now) == 0,
+        };
+        is_recent && record.latest.origin.worktree == worktree
+    });
+    if observed.is_empty() {
+        return observed;
+    }
     let (own, others): (Vec<_>, Vec<_>) = Conversation::all(context)
         .into_iter()
         .partition(|conversation| conversation.owner == context.owner());
     observed.retain(|record| {
         let saw_it = |conversation: &Conversation| conversation.task.failures.contains(&record.id);
-        let is_anothers = !own.is_empty() && !own.iter().any(saw_it) && others.iter().any(saw_it);
-        let is_recent = match began {
-            Some(began) => record.last_seen >= began,
-            None => record.last_seen.days_until(context.now) == 0,
-        };
-        is_recent
-            && !is_anothers
-            && record.status == Some(Status::Open)
-            && record.latest.origin.worktree == work.origin.worktree
+        own.is_empty() || own.iter().any(saw_it) || !others.iter().any(saw_it)
     });
-    Ok(observed)
+    observed
 }
 
 /// The rows that tie these failures to a goal, so that its success resolves them.

@@ -5,7 +5,6 @@ use itertools::Itertools;
 use super::report::Report;
 use crate::base::{Result, hash, text};
 use crate::changes::Changes;
-use crate::store::python::task_type;
 use crate::store::{Kind, Occurrence, OccurrenceSource, goal_key};
 use crate::work::tasks;
 use crate::work::test_runs::TestRuns;
@@ -34,14 +33,13 @@ pub fn build(
         Some(id) => text::line(id, EXECUTION_ID_BYTES),
         None => hash::random_id(),
     };
-    Ok(Occurrence {
+    let mut handoff = Occurrence {
         kind: Kind::Handoff,
         task_id: task.map(|task| task.id).unwrap_or_default(),
         summary: report.summary.clone(),
         source: OccurrenceSource::Finalize,
         origin: context.origin()?,
         execution,
-        task_type: report.task_type.clone().unwrap_or_else(|| task_type::guess(&goal).into()),
         folder: pass.as_ref().map_or_else(|| context.folder(), |pass| pass.folder.clone()),
         verified: pass.is_some(),
         commands: report.commands.clone(),
@@ -59,5 +57,8 @@ pub fn build(
         files,
         edited,
         ..Occurrence::default()
-    })
+    };
+    let guessed = report.metrics.observed.task_type(&handoff);
+    handoff.task_type = report.task_type.clone().unwrap_or_else(|| guessed.into());
+    Ok(handoff)
 }

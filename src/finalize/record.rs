@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::observed::Observed;
 use super::{failure, success};
 use crate::base::{Result, Time, hash};
 use crate::changes::{Baseline, Changes};
@@ -19,6 +20,7 @@ pub struct Ending<'a> {
     /// The id of an earlier handoff that this one completes. With none, it is a new record.
     pub handoff_id: Option<String>,
     pub changes: &'a Changes,
+    pub observed: &'a Observed,
     pub lesson: Lesson,
     /// Where the work began, if that is known.
     pub baseline: Option<&'a Baseline>,
@@ -55,7 +57,8 @@ pub struct Recorded {
 
 /// Writes the handoff, the strategy or the failure, and the verdicts that follow, in one append.
 pub fn record_outcome(context: &Context, ending: Ending) -> Result<Recorded> {
-    let Ending { handoff, handoff_id, changes, lesson, baseline, replaces, is_draft } = ending;
+    let Ending { handoff, handoff_id, changes, observed, lesson, baseline, replaces, is_draft } =
+        ending;
     let row =
         |id, occurrence: Occurrence| Row::new(id, context.now, Body::Occurrence(occurrence.into()));
     let subject = [handoff.goal.as_str(), &handoff.summary, &handoff.errors.join(" ")].join(" ");
@@ -76,11 +79,12 @@ pub fn record_outcome(context: &Context, ending: Ending) -> Result<Recorded> {
         Lesson::Strategy { even_without_edits } => {
             rows = success::resolve_failures(context, &work, || changes.excerpt(&subject))?;
             if even_without_edits || !work.edited.is_empty() {
+                observed.add_to(&mut work);
                 added = Some(success::strategy(work));
             }
         }
         Lesson::Failure { began } => {
-            let observed = failure::observed_since(context, &work, began)?;
+            let observed = failure::observed_since(context, began)?;
             rows = failure::link_to_goal(context, &observed, &work.goal)?;
             stored = failure::find_reported(&observed, &work).map(|record| record.id.clone());
             if stored.is_none() {

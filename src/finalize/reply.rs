@@ -48,6 +48,9 @@ impl Limits {
 #[derive(Serialize)]
 pub struct Body<'a> {
     execution_id: &'a str,
+    /// Given only where the caller stated no status.
+    #[serde(flatten)]
+    inferred: Option<InferredStatus>,
     agent_summary_text: String,
     strategy_persisted: Option<StoredStrategy<'a>>,
     failure_persisted: Option<StoredFailure<'a>>,
@@ -59,6 +62,12 @@ pub struct Body<'a> {
     affected_tests: Option<Summary>,
     message_visibility: Visibility,
     warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct InferredStatus {
+    status: &'static str,
+    status_source: &'static str,
 }
 
 #[derive(Serialize)]
@@ -109,8 +118,13 @@ struct UpdatedTask<'a> {
 }
 
 impl FinalizeReply {
-    pub fn new(context: &Context, outcome: Outcome, is_full: bool) -> Self {
-        Self { outcome, messages: MessageMode::load(context.store), is_full }
+    pub fn new(context: &Context, mut outcome: Outcome, is_full: bool) -> Self {
+        let messages = MessageMode::load(context.store);
+        // With the summary muted, the caller must still learn what was decided for it.
+        if let Some(inferred) = outcome.inferred.as_ref().filter(|_| messages.is_muted()) {
+            outcome.warnings.push(inferred.sentence(|test| text::line(test, limits::ECHO)));
+        }
+        Self { outcome, messages, is_full }
     }
 
     pub fn body(&self, limits: Limits) -> Body<'_> {
@@ -129,6 +143,10 @@ impl FinalizeReply {
         let warnings = warnings.iter().take(limits.items / 4);
         Body {
             execution_id: &handoff.execution,
+            inferred: self.outcome.inferred.as_ref().map(|inferred| InferredStatus {
+                status: if inferred.is_success() { "success" } else { "failure" },
+                status_source: inferred.source(),
+            }),
             agent_summary_text: self.text_within(limits.text),
             strategy_persisted: strategy,
             failure_persisted: self.outcome.stored_as(Kind::Failure).map(StoredFailure::new),
@@ -200,6 +218,9 @@ impl FinalizeReply {
                 anchors.iter().map(|anchor| anchor.symbol.as_deref().unwrap_or(&anchor.path));
             let _ = writeln!(out, "  at {}", cut(&places.join(", ")));
         }
+        if let Some(inferred) = &self.outcome.inferred {
+            let _ = writeln!(out, "  {}", inferred.sentence(cut));
+        }
         if !resolved.is_empty() {
             let _ = writeln!(out, "  resolved {} of this task", counted(resolved.len(), "failure"));
         }
@@ -209,7 +230,7 @@ impl FinalizeReply {
         if !names.is_empty() {
             let _ = writeln!(
                 out,
-                "  affected, and not seen to run since the last edit: {}",
+                "  affected tests not seen to run since the last edit: {}",
                 cut(&names)
             );
         }

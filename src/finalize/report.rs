@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use super::observed::Observed;
+use super::status::Inferred;
 use crate::affected::Summary;
 use crate::base::RepoPath;
 use crate::store::task::Patch;
@@ -14,6 +16,8 @@ use crate::work::tasks;
 #[derive(Default)]
 pub struct Report {
     pub succeeded: bool,
+    /// Whether the caller did not say how it ended, so that `succeeded` is yet to be decided.
+    pub lacks_status: bool,
     pub summary: String,
     pub goal: Option<String>,
     pub task_type: Option<String>,
@@ -39,6 +43,7 @@ pub struct WorkMetrics {
     pub reopened: Vec<RepoPath>,
     pub milliseconds: Option<i64>,
     pub used_strategy: bool,
+    pub observed: Observed,
 }
 
 impl WorkMetrics {
@@ -52,6 +57,8 @@ impl WorkMetrics {
 /// What a `finalize` has recorded.
 pub struct Outcome {
     pub handoff: Occurrence,
+    /// How its status was decided, if the caller gave none.
+    pub inferred: Option<Inferred>,
     /// The strategy or the failure.
     pub stored: Option<Record>,
     /// The ids of the failures that it resolved.

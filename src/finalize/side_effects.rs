@@ -1,5 +1,7 @@
 //! What follows a `finalize` once its records are safe. A step that fails becomes a warning.
 
+use itertools::Itertools;
+
 use super::report::{Outcome, Report, WorkMetrics};
 use crate::base::{RepoPath, Result};
 use crate::store::python::execution_log::{self, Execution};
@@ -65,12 +67,17 @@ pub fn log_execution(
     metrics: &WorkMetrics,
     had_capsule: bool,
 ) -> Result<()> {
+    let observed = &metrics.observed;
     let execution = Execution {
+        commands: handoff.commands.iter().chain(&observed.commands).unique().collect(),
+        tests: handoff.tests.iter().chain(&observed.tests).unique().collect(),
+        errors: handoff.errors.iter().chain(observed.errors()).unique().collect(),
+        failures: &observed.failures,
         opened: &metrics.opened,
         reopened: &metrics.reopened,
         had_capsule,
         used_strategy: metrics.used_strategy,
-        milliseconds: metrics.milliseconds,
+        milliseconds: metrics.milliseconds.or(observed.milliseconds),
         ended: context.now,
     };
     execution_log::append(context.store, handoff, &execution)

@@ -70,7 +70,7 @@ fn answer(agent: &str, event_name: &str, root: &OnceLock<Root>) -> Result<Option
     let payload = read_payload()?;
     let agent = Agent::named(agent).ok_or_else(|| {
         let known = Agent::ALL.map(Agent::name).join(", ");
-        Error::usage("there is no such agent", format!("there are {known}"))
+        Error::usage("there is no such agent", format!("use one of {known}"))
     })?;
     let message = Message::read(agent, event_name, &payload);
     let Some(event) = message.event() else { return Ok(None) };

@@ -40,7 +40,7 @@ pub async fn execute(state: &State, command: &str, argument: Value) -> jsonrpc::
     if command != SHOW {
         return Err(convert::error(Error::usage(
             format!("there is no command {command}"),
-            format!("there are {}", ids().join(", ")),
+            format!("use one of {}", ids().join(", ")),
         )));
     }
     let editor = state.editor.clone();

@@ -79,7 +79,7 @@ fn take<T: DeserializeOwned>(given: &Value, key: &str, slot: &mut T, default: T)
         Ok(chosen) => *slot = chosen.unwrap_or(default),
         Err(cause) => {
             let cause = text::line(&cause.to_string(), 200);
-            return Some(format!("aictx: the setting {key} is passed over: {cause}"));
+            return Some(format!("aictx: the setting {key} is ignored: {cause}"));
         }
     }
     None

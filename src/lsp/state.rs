@@ -186,7 +186,7 @@ impl State {
                 None => Some(0..text.len()),
             };
             let Some(span) = span else {
-                tracing::warn!("an edit of {uri} ends before it starts, and is passed over");
+                tracing::warn!("an edit of {uri} ends before it starts, and is ignored");
                 continue;
             };
             document.buffer = Arc::new(document.buffer.edited(span, &change.text));

@@ -29,6 +29,7 @@ const TOOLS: &[Tool] = &[
     Tool::new("report lifecycle", Readonly).named("lifecycle_status"),
     Tool::new("report quality", Readonly).named("continuity_quality"),
     Tool::new("guard", Readonly).named("continuity_guard"),
+    Tool::new("steer", Readonly).named("steer_guard"),
     Tool::new("view", Readonly).with(Form::ViewWithoutFiles),
     Tool::new("next", Readonly),
     Tool::new("doctor", Readonly),

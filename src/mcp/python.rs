@@ -58,7 +58,12 @@ fn mode_to_switch(arguments: &mut Arguments) -> Result<()> {
     match mode.as_str() {
         Some(switch @ ("brief" | "full")) => set(arguments, switch, Some(true.into())),
         Some("standard" | "incremental") => {}
-        _ => return Err(Error::usage("there is no such `mode`", "leave it out, or pass `full`")),
+        _ => {
+            return Err(Error::usage(
+                "`mode` must be brief, standard, full or incremental",
+                "leave it out, or pass `full`",
+            ));
+        }
     }
     Ok(())
 }

@@ -13,8 +13,8 @@ use crate::workspace::Context;
 /// End a task: record how it went, at the code that it changed
 #[derive(Deserialize, JsonSchema)]
 pub struct Finalize {
-    /// How the task ended
-    status: Ending,
+    /// How the task ended [default: as its latest test run did, else success is assumed]
+    status: Option<Ending>,
     /// What was done, or what went wrong
     summary: String,
     /// The task [default: the one given to `resume`, else the active one]
@@ -65,9 +65,10 @@ impl Evidence {
     /// The report of this evidence, with a warning for each edited file that cannot be anchored.
     pub fn into_report(self, context: &Context, succeeded: bool, summary: String) -> Report {
         let fault = |given: &String| match context.locate(given) {
-            Ok(path) => {
-                context.on_disk(&path).is_none().then_some("does not exist, so it gets no anchor")
-            }
+            Ok(path) => context
+                .on_disk(&path)
+                .is_none()
+                .then_some("does not exist, so the record will not show there"),
             Err(_) => Some("is outside the repository, and is left out"),
         };
         let warning = |given| {
@@ -91,8 +92,10 @@ impl Evidence {
 impl Finalize {
     /// The table reaches this through `compat::WithExtraKeys`, which adds keys to a full reply.
     pub fn run(self, context: &Context) -> Result<FinalizeReply> {
-        let succeeded = self.status == Ending::Success;
+        let succeeded = self.status == Some(Ending::Success);
         let mut report = self.evidence.into_report(context, succeeded, self.summary);
+        // To name the error that stopped the task is to say that it failed.
+        report.lacks_status = self.status.is_none() && self.error.is_none();
         report.goal = self.task.or(self.request).map(|goal| goal.trim().to_owned());
         report.errors = self.error.into_iter().chain(report.errors).unique().collect();
         report.task_type = self.task_type;

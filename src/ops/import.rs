@@ -59,7 +59,7 @@ struct Listed {
 impl Request for Import {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         if context.is_automatic {
-            let message = "only a person may have transcripts read";
+            let message = "only the command line may import transcripts";
             return Err(Error::usage(message, "run `aictx import` in a terminal"));
         }
         context.root.require_repository()?;
@@ -109,8 +109,9 @@ impl ImportReply {
     fn text(&self, has_named_path: bool) -> String {
         let mut out = match self.transcripts {
             0 if !has_named_path => {
-                return "Your home has no transcript of this repository; `--from PATH` names others.\n".into();
+                return "No transcript of this repository was found in your home folder. Use `--from PATH` to look elsewhere.\n".into();
             }
+            0 => "No transcript of this repository was found there.\n".into(),
             count => format!("Read {} of this repository.\n", counted(count, "transcript")),
         };
         for (count, noun, remark) in [
@@ -130,13 +131,10 @@ impl ImportReply {
             return out + "There is nothing new to import.\n";
         }
         if self.imported {
-            let (records, commands) = (self.records.len(), self.commands.len());
-            let _ = writeln!(
-                out,
-                "Imported {} and {}.",
-                counted(records, "record"),
-                counted(commands, "command")
-            );
+            let counts = [(self.records.len(), "record"), (self.commands.len(), "command")];
+            let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+            let parts = Vec::from_iter(counts.map(|(count, noun)| counted(count, noun)));
+            let _ = writeln!(out, "Imported {}.", parts.join(" and "));
             return out;
         }
         for (kind, heading) in [

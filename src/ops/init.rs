@@ -120,7 +120,8 @@ fn default_agents(context: &Context) -> Vec<Agent> {
 fn shell_advice(context: &Context) -> Option<String> {
     let (shell, home) = Shell::from_environment().zip(context.root.home.as_deref())?;
     let is_needed = !context.is_automatic && !Shell::is_active() && !shell.is_in_profile(home);
-    is_needed.then(|| format!("To have every test run in your shell seen, {}", shell.advice(home)))
+    is_needed
+        .then(|| format!("To let aictx see every test run in your shell, {}", shell.advice(home)))
 }
 
 fn subfolder_advice(context: &Context, agents: &[Agent]) -> Option<String> {

@@ -104,10 +104,11 @@ pub struct Add {
 }
 
 impl Request for Add {
+    const WORDS: Option<&'static str> = Some("text");
+
     fn run(mut self, context: &Context) -> Result<impl Reply + 'static> {
         if self.scope == Scope::User && self.at.is_some() {
-            let message =
-                "a record of user scope is for every repository, so it has no place in one";
+            let message = "a record of user scope is for every repository, so it cannot point to code in this one";
             return Err(Error::usage(message, "leave out --at, or --scope"));
         }
         let replaced = recall::find_all(context, &self.supersedes)?;
@@ -245,7 +246,7 @@ pub struct Search {
 }
 
 impl Request for Search {
-    const POSITIONAL: Option<&'static str> = Some("query");
+    const TRAILING: Option<&'static str> = Some("query");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let kinds = self.kind.as_ref().map_or(&Kind::ALL[..], std::slice::from_ref);

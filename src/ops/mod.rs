@@ -116,6 +116,9 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<import::Import>("import", Exec),
     Operation::new::<doctor::Doctor>("doctor", Read).without_records(),
     Operation::new::<config::Show>("config show", Read).without_records(),
+    Operation::new::<config::Get>("config get", Read).without_records(),
+    Operation::new::<config::Set>("config set", Exec).without_records(),
+    Operation::new::<config::Unset>("config unset", Exec).without_records(),
     Operation::new::<config::Schema>("config schema", Read).without_records(),
     Operation::new::<overview::Overview>("overview", Read).advanced().warning_of_settings(),
     Operation::new::<upgrade::Check>("upgrade check", Exec).without_records().advanced(),
@@ -125,11 +128,10 @@ pub static OPERATIONS: &[Operation] = &[
     Operation::new::<compat::next::Next>("next", Read).advanced(),
     Operation::new::<compat::next::Prepare>("prepare", Read).advanced(),
     Operation::new::<compat::guard::Guard>("guard", Read).advanced(),
+    Operation::new::<compat::steer::Steer>("steer", Read).without_records().advanced(),
     Operation::new::<compat::view::View>("view", Write).advanced().with_viewer(),
     Operation::new::<compat::report::Reflect>("reflect", Read).advanced().printing_json(),
-    Operation::new::<compat::report::RealUsage>("report real-usage", Read)
-        .advanced()
-        .printing_json(),
+    Operation::new::<compat::report::RealUsage>("report real-usage", Read).advanced(),
     Operation::new::<usage::ReportUsage>("report usage", Read).advanced().agent_work(),
     Operation::new::<compat::report::ReportLifecycle>("report lifecycle", Read)
         .advanced()
@@ -170,9 +172,9 @@ pub const GROUPS: &[Group] = &[
     Group::new("job", "Have an agent work unattended, in a worktree of its own"),
     Group::new("recipe", "Save jobs with arguments, and run them"),
     Group::new("think", "Reason in steps, with the evidence checked"),
-    Group::new("config", "Show the settings"),
+    Group::new("config", "Show and change the settings"),
     Group::new("upgrade", "Replace this program with a newer release"),
-    Group::new("report", "Give figures"),
+    Group::new("report", "Report on usage, unfinished work and the age of records"),
     Group::new("messages", "Mute or unmute the banner and the final summary"),
     Group::new("portability", "Check and compact what git shares"),
     Group::new("mcp", "Add or find the MCP server in agents' settings"),

@@ -112,7 +112,7 @@ impl Request for Observe {
         let warning = unfetched.map(|id| {
             format!(
                 "this clone has no commit {id:.12}, so its failures show only once it is merged \
-                 and its passes settle nothing; run `git fetch`, or pass --commit"
+                 and its passing tests resolve nothing; run `git fetch`, or pass --commit"
             )
         });
         Ok(Output { warnings: Vec::from_iter(warning), ..Output::new(recorded, text) })

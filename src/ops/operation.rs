@@ -10,6 +10,7 @@ use super::parameters::Signature;
 use super::reply::Reply;
 use crate::base::{Error, Result};
 use crate::failures::pending;
+use crate::memory::note_files;
 use crate::workspace::Context;
 
 /// The parameters of one operation, and its function.
@@ -18,6 +19,8 @@ pub(super) trait Request: DeserializeOwned + JsonSchema {
     const POSITIONAL: Option<&'static str> = None;
     /// The field that takes all the words after that.
     const TRAILING: Option<&'static str> = None;
+    /// A text that a command takes with its flag, or as words without one.
+    const WORDS: Option<&'static str> = None;
     /// What a person at a terminal may pick from if `id` is left out.
     const CHOICES: Option<Choices> = None;
     /// Flags of the Python tool that are accepted and have no effect here.
@@ -39,7 +42,7 @@ pub enum Access {
     /// cache, and this work tree's own state.
     Read,
     Write,
-    /// Runs a program.
+    /// Runs a program, or chooses the programs that are run.
     Exec,
 }
 
@@ -186,13 +189,14 @@ impl Operation {
         if self.reads_records {
             context.store.sync();
             pending::follow(context);
+            note_files::follow(context);
         }
         (self.call)(context, parameters.into())
     }
 }
 
 fn describe<R: Request>() -> Signature {
-    Signature::from_request::<R>(R::POSITIONAL, R::TRAILING)
+    Signature::from_request::<R>(R::POSITIONAL, R::TRAILING, R::WORDS)
         .ignoring(R::IGNORED_SWITCHES, R::IGNORED_TEXTS)
 }
 

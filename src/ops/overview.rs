@@ -133,7 +133,7 @@ fn next_steps(state: State, contents: &Contents) -> Vec<Step> {
                 add("aictx next", "where to go on");
             }
             if contents.active_task.is_none() {
-                add("aictx resume --task TEXT", "begin a task");
+                add("aictx resume TEXT", "begin a task");
             }
         }
     }

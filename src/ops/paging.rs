@@ -82,7 +82,8 @@ impl Paging {
 /// The line that says that a list goes on, or has ended before this page.
 pub fn more(shown: usize, total: usize, offset: usize) -> Option<String> {
     let is_partial = total > 0 && (shown == 0 || offset.saturating_add(shown) < total);
-    is_partial.then(|| format!("{shown} of {total} shown; --offset and --limit choose which\n"))
+    is_partial
+        .then(|| format!("{shown} of {total} shown; use --offset and --limit to see others\n"))
 }
 
 impl Reply for Page {

@@ -86,7 +86,7 @@ fn full_text(task: &Task) -> String {
 fn change_reply(changed: Changed, action: Action, unknown: Vec<String>) -> Output<ChangeReply> {
     let warnings = unknown
         .iter()
-        .map(|key| format!("the patch's `{}` means nothing, and is left out", text::line(key, 60)))
+        .map(|key| format!("a task has no field `{}`, so that key is ignored", text::line(key, 60)))
         .collect();
     let reply = ChangeReply {
         task: Thread::from(&changed.task),
@@ -141,7 +141,7 @@ pub struct Start {
 }
 
 impl Request for Start {
-    const POSITIONAL: Option<&'static str> = Some("goal");
+    const TRAILING: Option<&'static str> = Some("goal");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let (patch, unknown) = patch(context, [self.initial_json, None])?;
@@ -172,7 +172,7 @@ impl Request for Status {
                 "No task is active on this branch; `aictx task resume {}` brings the last one here.\n",
                 other.id
             ),
-            None => "No task is active.\n".into(),
+            None => "No task is active. `aictx task start GOAL` starts one.\n".into(),
         };
         let warnings = context.store.unreadable_folders().iter().map(ToString::to_string).collect();
         Ok(Output { warnings, ..Output::new(StatusReply::Inactive { active: false }, text) })
@@ -205,14 +205,19 @@ fn list<T: Serialize>(context: &Context, paging: &Paging, reply: fn(TaskList) ->
     };
     let tasks: Vec<ListedTask> = paging.cut(all.iter()).map(listed).collect();
     let row = |task: &ListedTask| {
-        let status = if task.active { "active".into() } else { render::task::status(task.status) };
-        [task.task_id.clone(), status, task.updated_at.ago(context.now), task.goal.clone()]
+        let status = render::task::status(task.status);
+        let active = if task.active { "yes" } else { "" }.into();
+        [task.task_id.clone(), status, active, task.updated_at.ago(context.now), task.goal.clone()]
     };
-    let table = Table::new(["id", "status", "changed", "goal"], tasks.iter().map(row));
+    let table = Table::new(["id", "status", "active", "changed", "goal"], tasks.iter().map(row));
     let warnings = context.store.unreadable_folders().iter().map(ToString::to_string).collect();
     Output {
         warnings,
-        ..Output::table(reply(TaskList { tasks, total: all.len() }), table, "No tasks.")
+        ..Output::table(
+            reply(TaskList { tasks, total: all.len() }),
+            table,
+            "No tasks. `aictx task start GOAL` starts one.",
+        )
     }
 }
 
@@ -245,8 +250,8 @@ impl Request for Update {
         let Patching { task_id, json_patch, from_file } = self.patching;
         if json_patch.is_none() && from_file.is_none() {
             return Err(Error::usage(
-                "there is no patch, or it is empty",
-                "pass --json-patch or --from-file",
+                "there is nothing to change",
+                r#"pass --json-patch '{"next_action": "TEXT"}', or --from-file FILE"#,
             ));
         }
         let (patch, unknown) = patch(context, [from_file.map(Value::from), json_patch])?;
@@ -295,6 +300,8 @@ enum Ending {
 }
 
 impl Request for Close {
+    const WORDS: Option<&'static str> = Some("task_id");
+
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let Patching { task_id, json_patch, from_file } = self.patching;
         let (patch, unknown) = patch(context, [from_file.map(Value::from), json_patch])?;

@@ -15,6 +15,11 @@ use crate::think::{
 };
 use crate::workspace::Context;
 
+/// How many of an answer's words each list in the reply has.
+const MOST_WORDS: usize = 12;
+const CHECKED: &str = "that each reference exists, has any status that is claimed for it, and shares words with what it is cited for";
+const NOT_CHECKED: &str = "whether a step or the answer is true, or follows from its evidence";
+
 /// The error for a caller that passes `thought`.
 pub fn old_form() -> Error {
     Error::usage(
@@ -36,6 +41,7 @@ struct Started {
 }
 
 impl Request for Start {
+    const WORDS: Option<&'static str> = Some("task");
     const IGNORED_TEXTS: &'static [&'static str] = &["context_summary"];
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
@@ -48,7 +54,7 @@ impl Request for Start {
     }
 }
 
-/// Make one move in the session of --session-id, and have its evidence checked
+/// Make one move in the session of --session-id (default: the latest), and have its evidence checked
 #[derive(Deserialize, JsonSchema)]
 pub struct Step {
     /// One of `think moves`
@@ -56,7 +62,7 @@ pub struct Step {
     name: String,
     /// A JSON object with the move's inputs, or plain text if it has only one
     work_product: Value,
-    /// PATH:LINE, PATH#SYMBOL, RECORD_ID[=STATUS], run:COMMAND=passed|failed, a URL or text
+    /// PATH:LINE, PATH#SYMBOL, RECORD_ID[=STATUS], run:COMMAND=passed|failed or commit:ID; it must share words with the work product
     #[serde(default)]
     evidence: Vec<String>,
     /// How sure you are, from 0 to 1
@@ -91,7 +97,7 @@ impl Request for Step {
         let step = thinking.steps.len();
         let advice = chosen.advice;
         let mut heading = format!(
-            "Step {step}: {}, with a ceiling of {}. {advice}\n",
+            "Step {step}: {}; confidence is at most {}. {advice}\n",
             review.gate, review.ceiling
         );
         if let Some(result) = &result {
@@ -106,7 +112,7 @@ impl Request for Step {
     }
 }
 
-/// Propose the answer of the session of --session-id; one that is accepted becomes a decision
+/// Propose the answer of the session of --session-id (default: the latest); one that is accepted becomes a decision
 #[derive(Deserialize, JsonSchema)]
 pub struct Finalize {
     /// The conclusion
@@ -117,28 +123,47 @@ pub struct Finalize {
 struct Finalized {
     accepted: bool,
     decision_id: Option<String>,
+    /// The words that tie the answer to the evidence, or to what a step says of that.
+    shared_words: Vec<String>,
+    words_not_in_evidence: Vec<String>,
+}
+
+fn first_words(words: &[String]) -> Vec<String> {
+    words.iter().take(MOST_WORDS).cloned().collect()
 }
 
 impl Request for Finalize {
+    const WORDS: Option<&'static str> = Some("answer");
+
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let mut thinking = Thinking::load(context)?;
-        if let Some(id) = &thinking.decision {
-            return Err(Error::invalid(
-                format!("this session has its answer already, in {id}"),
-                "start another",
-            ));
-        }
-        let review = Review::new(context, &thinking.steps)?.with_answer(context, &self.answer);
+        thinking.check_unanswered()?;
+        let review = thinking.review_answer(context, &self.answer)?;
         let missing = review.missing_gates();
         let accepted = missing.is_empty();
         if accepted {
             thinking.record_answer(context, self.answer.trim(), &review)?;
         }
-        let heading = match &thinking.decision {
-            Some(id) => format!("Accepted, as {id}\n"),
-            None => format!("Refused, for want of: {}\n", missing.iter().join(", ")),
+        let mut heading = match &thinking.decision {
+            Some(id) => format!("Accepted, and recorded as {id}\n"),
+            None => format!("Refused: {}.\n", missing.iter().map(|gate| gate.fault()).join("; ")),
         };
-        let finalized = Finalized { accepted, decision_id: thinking.decision.clone() };
+        let (shared, other) = (review.support.as_ref())
+            .map(|it| (first_words(&it.shared_words), first_words(&it.other_words)))
+            .unwrap_or_default();
+        for (label, words) in
+            [("shares with its evidence", &shared), ("has, and no evidence has", &other)]
+        {
+            if !words.is_empty() {
+                heading += &format!("  words that the answer {label}: {}\n", words.join(", "));
+            }
+        }
+        let finalized = Finalized {
+            accepted,
+            decision_id: thinking.decision.clone(),
+            shared_words: shared,
+            words_not_in_evidence: other,
+        };
         Ok(reply(finalized, heading, thinking, review))
     }
 }
@@ -193,6 +218,9 @@ struct ThinkReply<T> {
     evidence: Vec<Evidence>,
     unfinished_moves: Vec<String>,
     missing_gates: Vec<AnswerGate>,
+    /// These two are empty while nothing has been cited.
+    checked: &'static str,
+    not_checked: &'static str,
     /// Empty once an answer has been accepted.
     next_prompt: String,
 }
@@ -204,6 +232,7 @@ struct Evidence {
     reference: String,
     status: CitationStatus,
     reason: String,
+    shared_words: Vec<String>,
 }
 
 /// Serializes as its content with secrets removed. These replies repeat what the caller gave.
@@ -223,13 +252,20 @@ fn reply<T: Serialize>(
     thinking: Thinking,
     review: Review,
 ) -> Output<Redacted<ThinkReply<T>>> {
-    let evidence =
-        |Citation { reference, status, reason, .. }| Evidence { reference, status, reason };
+    let evidence = |Citation { reference, status, reason, shared_words, .. }| Evidence {
+        reference,
+        status,
+        reason,
+        shared_words,
+    };
+    let if_cited = |text| if review.evidence.is_empty() { "" } else { text };
     let reply = ThinkReply {
         outcome,
         session_id: thinking.session_id,
         missing_gates: review.missing_gates(),
         next_prompt: if thinking.decision.is_some() { String::new() } else { review.next_prompt() },
+        checked: if_cited(CHECKED),
+        not_checked: if_cited(NOT_CHECKED),
         gate: review.gate,
         confidence_ceiling: review.ceiling,
         objections: review.objections,
@@ -243,8 +279,12 @@ fn reply<T: Serialize>(
 impl<T> ThinkReply<T> {
     fn text(&self, heading: String) -> String {
         let mut text = heading;
-        for Evidence { reference, status, reason } in &self.evidence {
-            let reason = if reason.is_empty() { String::new() } else { format!("({reason})") };
+        for Evidence { reference, status, reason, shared_words } in &self.evidence {
+            let reason = match (reason.as_str(), shared_words.join(", ")) {
+                ("", words) if words.is_empty() => String::new(),
+                ("", words) => format!("(shares with its step: {words})"),
+                _ => format!("({reason})"),
+            };
             text += format!("  {status}: {reference} {reason}").trim_end();
             text.push('\n');
         }
@@ -254,7 +294,10 @@ impl<T> ThinkReply<T> {
         for needed in &self.unfinished_moves {
             text += &format!("  unfinished: {needed}\n");
         }
+        if !self.evidence.is_empty() {
+            text += &format!("Checked: {CHECKED}.\nNot checked: {NOT_CHECKED}.\n");
+        }
         text += &self.next_prompt;
-        text.trim_end().to_owned() + "\n"
+        redact::text(text.trim_end()).into_owned() + "\n"
     }
 }

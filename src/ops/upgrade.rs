@@ -35,8 +35,8 @@ impl Check {
         };
         let Some(source) = source else {
             return Err(Error::invalid(
-                "no source of releases is set",
-                "pass --source PATH or URL, or set `upgrade_source` in ~/.aictx/config.json",
+                "aictx does not know where to find its releases",
+                "pass --source PATH or URL, or run `aictx config set upgrade_source PATH`",
             ));
         };
         Candidate::fetch_and_test(&source)

@@ -61,7 +61,7 @@ pub use likeness::NewTask;
 pub use lookup::{find, find_all, last_handoff, load};
 pub use open_failures::OpenFailures;
 pub use rank::{Asked, Match, related};
-pub use recalled::{CodeState, Recalled};
+pub use recalled::{CodeState, Recalled, has_newer_file};
 pub use references::{References, Shortlist, usually_changed_with};
 pub use relevance::TASK_WORDS;
 pub use search::search;

@@ -1,8 +1,9 @@
-//! Grades how far records can still be trusted, by their age and by whether their code exists.
+//! Grades how far records can still be trusted, by their age and by what has become of their code.
 //! `render::quality` has the reports.
 
 use serde::Serialize;
 
+use super::recalled::CodeState;
 use crate::base::Time;
 use crate::store::Record;
 
@@ -13,12 +14,14 @@ pub const OLD_DAYS: i64 = 90;
 /// A lower score deserves a warning.
 const LEAST_GOOD_SCORE: usize = 60;
 
-/// The age of a record or a task, in one word.
+/// How current a record or a task is, in one word.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Staleness {
     Fresh,
     Recent,
+    /// It is no older than `Recent`, but its code has changed.
+    PossiblyStale,
     Old,
     Stale,
     /// It has no date.
@@ -32,6 +35,17 @@ pub fn staleness(then: Time, now: Time) -> Staleness {
         days if days <= RECENT_DAYS => Staleness::Recent,
         days if days <= OLD_DAYS => Staleness::Old,
         _ => Staleness::Stale,
+    }
+}
+
+impl Staleness {
+    /// The staleness of a record of this age, given what has become of its code.
+    pub fn with_code(self, code: Option<CodeState>) -> Self {
+        match (self, code) {
+            (_, Some(CodeState::Gone)) => Self::Stale,
+            (Self::Fresh | Self::Recent, Some(CodeState::Changed)) => Self::PossiblyStale,
+            _ => self,
+        }
     }
 }
 
@@ -49,11 +63,11 @@ pub enum Grade {
 }
 
 impl Grade {
-    fn new(age: Staleness, is_code_gone: bool) -> Self {
-        match age {
-            _ if is_code_gone => Self::Obsolete,
+    fn new(age: Staleness, code: Option<CodeState>) -> Self {
+        match age.with_code(code) {
+            _ if code == Some(CodeState::Gone) => Self::Obsolete,
             Staleness::Fresh => Self::Fresh,
-            Staleness::Recent => Self::PossiblyStale,
+            Staleness::Recent | Staleness::PossiblyStale => Self::PossiblyStale,
             Staleness::Unknown => Self::Unverified,
             Staleness::Old => Self::Demoted,
             Staleness::Stale => Self::Stale,
@@ -80,10 +94,10 @@ pub struct Quality<'a> {
 }
 
 impl<'a> Quality<'a> {
-    /// Each record comes with whether its code is known to be gone.
-    pub fn new(records: impl Iterator<Item = (&'a Record, bool)>, now: Time) -> Self {
-        let grade = |(record, is_code_gone): (&'a Record, bool)| {
-            (record, Grade::new(staleness(record.last_seen, now), is_code_gone))
+    /// Each record comes with the state of its code, if that is known.
+    pub fn new(records: impl Iterator<Item = (&'a Record, Option<CodeState>)>, now: Time) -> Self {
+        let grade = |(record, code): (&'a Record, Option<CodeState>)| {
+            (record, Grade::new(staleness(record.last_seen, now), code))
         };
         Self { graded: records.map(grade).collect(), now }
     }
@@ -121,8 +135,10 @@ mod tests {
     fn the_score_is_the_mean_of_the_records() {
         let fresh = record(Kind::Note, "a", "");
         let old = Record { last_seen: days_ago(60), ..fresh.clone() };
-        let quality =
-            Quality::new([(&fresh, false), (&old, false), (&fresh, true)].into_iter(), NOW);
+        let quality = Quality::new(
+            [(&fresh, None), (&old, None), (&fresh, Some(CodeState::Gone))].into_iter(),
+            NOW,
+        );
         assert_eq!((quality.score(), quality.is_poor()), (57, true));
         assert_eq!(Quality::new(std::iter::empty(), NOW).score(), 100);
     }

@@ -6,9 +6,15 @@ use serde::{Serialize, Serializer};
 use super::standing::{Standing, Today};
 use super::test_count::TestCount;
 use crate::anchor::Place;
+use crate::base::root::Root;
 use crate::base::{RepoPath, Time, time};
 use crate::store::{Attempt, Fix, Kind, Record, Scope, Status};
 use crate::workspace::Context;
+
+/// How many of a record's files are looked at for a later write.
+const MOST_FILES: usize = 20;
+/// The Python tool stores whole seconds.
+const STORED_TIME_STEP_MS: i64 = 1000;
 
 /// A record as it stands today. It serializes in the shape that `docs/records.md` gives.
 #[derive(Debug, Clone)]
@@ -21,6 +27,8 @@ pub struct Recalled {
     pub standing: Standing,
     /// The tests of its incident, where it is shown for them all.
     pub incident_tests: TestCount,
+    /// Whether it has no hash of its code, and one of its files has been written since.
+    pub may_have_changed: bool,
     pub now: Time,
 }
 
@@ -44,7 +52,17 @@ impl Recalled {
         }
         let Today { status, standing } = Today::of(context, &record);
         let incident_tests = TestCount::default();
-        Self { record, places, status, standing, incident_tests, now: context.now }
+        let may_have_changed = record.latest.anchors.iter().all(|anchor| anchor.body.is_empty())
+            && has_newer_file(context.root, &record, context.now);
+        Self {
+            record,
+            places,
+            status,
+            standing,
+            incident_tests,
+            may_have_changed,
+            now: context.now,
+        }
     }
 
     pub fn today(&self) -> Today {
@@ -66,7 +84,7 @@ impl Recalled {
         self.places.iter().filter(|place| !place.is_lost())
     }
 
-    /// `None` for a record with no anchors.
+    /// `None` for a record with no anchors, and for code that may or may not have changed.
     pub fn code_state(&self) -> Option<CodeState> {
         if self.places.is_empty() {
             None
@@ -75,8 +93,13 @@ impl Recalled {
         } else if self.places.iter().any(|place| place.edited) {
             Some(CodeState::Changed)
         } else {
-            Some(CodeState::Unchanged)
+            (!self.may_have_changed).then_some(CodeState::Unchanged)
         }
+    }
+
+    /// The same for a judgement of how current the record is, in which a doubt counts as a change.
+    pub fn code_state_at_worst(&self) -> Option<CodeState> {
+        self.code_state().or(self.may_have_changed.then_some(CodeState::Changed))
     }
 
     /// Its test commands, then its other commands, without repeats.
@@ -84,6 +107,17 @@ impl Recalled {
         let latest = &self.record.latest;
         latest.tests.iter().chain(&latest.commands).unique().collect()
     }
+}
+
+/// Whether a file of a record has been written since the record was made. This is all that can be
+/// told of a record that holds no hash of its code, such as a handoff or one from the Python tool.
+pub fn has_newer_file(root: &Root, record: &Record, now: Time) -> bool {
+    let latest = &record.latest;
+    let paths = latest.anchors.iter().map(|anchor| &anchor.path).chain(&latest.files);
+    let mut written = paths.take(MOST_FILES).filter_map(|path| {
+        path.on_disk(&root.path)?.metadata().ok()?.modified().ok().map(Time::from_system)
+    });
+    written.any(|time| time.0 > record.last_seen.0 + STORED_TIME_STEP_MS && time <= now)
 }
 
 /// The JSON form of a `Recalled`.

@@ -80,6 +80,7 @@ pub fn recalled(record: Record, places: Vec<Place>) -> Recalled {
         incident_tests,
         record,
         places,
+        may_have_changed: false,
         now: NOW,
     }
 }

@@ -82,7 +82,7 @@ pub fn rule(recalled: &Recalled) -> String {
 }
 
 pub fn more_rules(count: usize) -> String {
-    format!("no room for {count} more pinned; `aictx memory list --pinned` has all")
+    format!("pinned rules left out here: {count}; `aictx memory list --pinned` has all")
 }
 
 /// For a failure that the agent's last command has just shown again.

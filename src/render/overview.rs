@@ -10,7 +10,9 @@ use crate::store::task::Task;
 
 pub fn active_task(task: &Task, now: Time) -> String {
     let age = task.updated.ago(now);
-    let mut out = format!("\nActive task\n- {}\n  {age} · {}\n", line(&task.goal), task.id);
+    let status = super::task::status(task.status);
+    let mut out =
+        format!("\nActive task\n- {}\n  {status} · {age} · {}\n", line(&task.goal), task.id);
     if !task.next_action.is_empty() {
         let _ = writeln!(out, "  next: {}", line(&task.next_action));
     }

@@ -27,7 +27,8 @@ impl Detail<'_> {
     }
 }
 
-/// A status in words, such as `in progress`.
+/// A task's state in words, such as `in progress`. All text uses these. "Active" is not a state: it
+/// says which task a work tree is on, and that task may be blocked or paused.
 pub fn status(status: TaskStatus) -> String {
     status.to_string().replace('_', " ")
 }

@@ -95,7 +95,10 @@ pub fn begin(context: &Context, task: &str, agent: &str) -> Result<Capsule> {
     };
     match work.and_then(save) {
         Ok(number) => capsule.work_number = number,
-        Err(error) => capsule.warnings.push(format!("no baseline was taken: {}", error.message)),
+        Err(error) => capsule.warnings.push(format!(
+            "the state of the files was not saved, so `finalize` may miss some edits: {}",
+            error.message
+        )),
     }
     Ok(capsule)
 }
@@ -166,11 +169,16 @@ fn warnings(pending: usize, problems: &[Problem]) -> Vec<String> {
     let mut warnings = Vec::new();
     if pending > 0 {
         let files = counted(pending, "file");
-        warnings.push(format!("the map is partial: {files} to go, and later calls carry on"));
+        warnings.push(format!(
+            "the map is partial, with {files} left to read; later calls will finish it"
+        ));
     }
     warnings.extend(problems.iter().take(2).map(ToString::to_string));
     if problems.len() > 2 {
-        warnings.push(format!("so are {} more; `aictx doctor` names them", problems.len() - 2));
+        warnings.push(format!(
+            "and {} more; `aictx doctor` lists all that is skipped",
+            problems.len() - 2
+        ));
     }
     warnings
 }

@@ -202,7 +202,8 @@ fn provenance(found: &Match, rank: usize) -> Provenance {
         role,
         rank,
         confidence: Confidence::from_score(found.score),
-        staleness: staleness(record.last_seen, found.recalled.now),
+        staleness: staleness(record.last_seen, found.recalled.now)
+            .with_code(found.recalled.code_state_at_worst()),
         match_reasons: found.signals.positive().map(|(signal, _)| signal.into()).collect(),
     }
 }

@@ -73,7 +73,8 @@ impl Fit {
 
     /// The warning that items were left out, if any were.
     pub fn dropped_warning(&self) -> Option<String> {
-        (self.dropped > 0)
-            .then(|| format!("{} left out; --full has all", text::counted(self.dropped, "item")))
+        (self.dropped > 0).then(|| {
+            format!("{} left out; --full shows everything", text::counted(self.dropped, "item"))
+        })
     }
 }

@@ -114,7 +114,7 @@ fn run_for_version(program: &Path) -> Result<Version, String> {
     let (end, errors) =
         limited::run(command, String::new(), &limits, on_line).map_err(|error| error.message)?;
     match end {
-        End::Exited(0) => parse_version(&output).ok_or(format!("to --version it says `{output}`")),
+        End::Exited(0) => parse_version(&output).ok_or(format!("its --version prints `{output}`")),
         End::Exited(code) => {
             let problem =
                 format!("it exits with status {code} {}", text::line(&errors, MOST_QUOTED));

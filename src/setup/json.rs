@@ -1,6 +1,6 @@
 //! Edits our entries in an agent's JSON settings. Comments, order and layout stay as they are.
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
 use super::hooks::Hook;
@@ -8,7 +8,7 @@ use super::server::{Author, JsonEntry, ServersKey};
 use super::wanted::Wanted;
 use super::{hook_command, hooks, server};
 use crate::base::agent::Agent;
-use crate::base::json;
+use crate::base::json::{self, to_cst};
 
 /// An error says what is wrong with the file, in words that can follow its name.
 type EditResult<T> = Result<T, String>;
@@ -62,7 +62,7 @@ fn edit_server(root: &CstObject, key: ServersKey, wanted: Wanted) -> EditResult<
         None => {
             let servers = root
                 .object_value_or_create(key_name)
-                .ok_or(format!("has a `{key_name}` that is no object"))?;
+                .ok_or(format!("has a `{key_name}` that is not an object"))?;
             servers.append(server::NAME, to_cst(&entry));
         }
     }
@@ -102,10 +102,10 @@ fn edit_hooks(root: &CstObject, agent: Agent, wanted: Wanted) -> EditResult<()> 
     }
     for Hook { event, entry } in missing {
         let events =
-            root.object_value_or_create("hooks").ok_or("has `hooks` that are no object")?;
+            root.object_value_or_create("hooks").ok_or("has a `hooks` that is not an object")?;
         let list = events
             .array_value_or_create(event)
-            .ok_or(format!("has `{event}` hooks that are no list"))?;
+            .ok_or(format!("has `{event}` hooks that are not a list"))?;
         list.append(to_cst(&json::value(entry)));
     }
     if removed_an_event {
@@ -143,18 +143,6 @@ fn remove_our_handlers(entry: CstNode, agent: Agent) {
         entry.remove();
     } else {
         ours.into_iter().for_each(CstNode::remove);
-    }
-}
-
-fn to_cst(value: &Value) -> CstInputValue {
-    match value {
-        Value::String(text) => text.as_str().into(),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(to_cst).collect()),
-        Value::Object(fields) => CstInputValue::Object(
-            fields.iter().map(|(key, value)| (key.clone(), to_cst(value))).collect(),
-        ),
-        // `Number` is written verbatim, so it serves for booleans and null too.
-        other => CstInputValue::Number(other.to_string()),
     }
 }
 

@@ -48,7 +48,7 @@ fn servers(document: &mut DocumentMut) -> Result<&mut dyn TableLike, &'static st
     let mut implicit = Table::new();
     implicit.set_implicit(true);
     let servers = document.entry("mcp_servers").or_insert(implicit.into());
-    servers.as_table_like_mut().ok_or("has `mcp_servers` that are no table")
+    servers.as_table_like_mut().ok_or("has an `mcp_servers` that is not a table")
 }
 
 fn author(entry: &Item) -> Author {

@@ -83,7 +83,7 @@ fn row(fields: Fields, context: LogContext) -> Result<Option<Row>, String> {
     let top_level = TopLevel::new(fields, context.root);
     let Some(mut occurrence) = occurrence(context.log, fields, &top_level) else { return Ok(None) };
     if occurrence.summary.is_empty() {
-        return Err(format!("it has no text to make a {} of", occurrence.kind.name()));
+        return Err(format!("it has no text for a {}", occurrence.kind.name()));
     }
     occurrence.scope = scope;
     if id.is_empty() || record.is_empty() {

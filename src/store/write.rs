@@ -20,7 +20,7 @@ use crate::base::{Error, ErrorKind, Result};
 pub(super) enum Sharing {
     Now,
     AtNextFinalize,
-    /// For rows of session scope.
+    /// For rows of session scope, and copies of files that git does not track.
     Never,
 }
 
@@ -65,6 +65,11 @@ impl Store {
     /// Writes rows that were recorded automatically, without changing a file that git tracks.
     pub fn append_unshared(&self, rows: &[Row]) -> Result<()> {
         self.write(rows, Vec::new(), Sharing::AtNextFinalize)
+    }
+
+    /// Writes rows that stay in this clone, even where git shares the records.
+    pub fn append_private(&self, rows: &[Row]) -> Result<()> {
+        self.write(rows, Vec::new(), Sharing::Never)
     }
 
     /// `events` are written with the rows, and have the repository's scope.

@@ -6,6 +6,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use super::overlap::{Passage, Statement};
+use super::passage;
 use crate::base::lines::Lines;
 use crate::base::{RepoPath, redact, words};
 use crate::map::syntax::language::Language;
@@ -18,6 +20,8 @@ use crate::workspace::Context;
 
 /// How many of the places that one text names are checked.
 const MOST_PLACES_IN_TEXT: usize = 20;
+/// How many shared words a citation keeps.
+const MOST_SHARED_WORDS: usize = 8;
 /// What a reference may claim after `=`, of a run, a record or a job.
 const OUTCOMES: [&str; 9] =
     ["passed", "failed", "open", "resolved", "flaky", "stale", "completed", "cancelled", "crashed"];
@@ -27,7 +31,10 @@ const OUTCOMES: [&str; 9] =
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum CitationStatus {
+    /// It exists, is as it is claimed to be, and shares words with its step.
     Verified,
+    /// It exists, and shares too few words with its step.
+    Unrelated,
     /// It is a URL or free text, which cannot be checked.
     Unverified,
     /// It was verified when it was cited, and no longer holds.
@@ -46,28 +53,74 @@ pub struct Citation {
     pub reason: String,
     /// For a reference to code, that code as it was when it was cited.
     pub anchor: Option<Anchor>,
+    /// The words that it shares with its step.
+    #[serde(default)]
+    pub shared_words: Vec<String>,
 }
 
-/// `Ok` if a reference is verified, with an anchor if it is to code. `Err` has why it is refuted.
+/// What a reference names.
+struct Found {
+    anchor: Option<Anchor>,
+    passages: Vec<Passage>,
+}
+
+/// `Ok` if what a reference names exists and is as claimed. `Err` has why it is refuted.
 /// Each `check_*` function returns `None` for a reference that is not of its kind.
-type Checked = Result<Option<Anchor>, String>;
+type Checked = Result<Found, String>;
 
 impl Citation {
-    pub fn check(context: &Context, reference: &str) -> Self {
+    /// Checks a reference that is cited for a statement.
+    pub(super) fn check(context: &Context, reference: &str, statement: &Statement) -> Self {
+        let (mut citation, passages) = Self::look_up(context, reference);
+        let shared = passages.iter().flat_map(|passage| statement.shared_with(passage));
+        citation.shared_words = shared.unique().take(MOST_SHARED_WORDS).collect();
+        if citation.status == CitationStatus::Verified && citation.shared_words.is_empty() {
+            citation.status = CitationStatus::Unrelated;
+            citation.reason = "it exists, but shares too few words with what the step says".into();
+        }
+        citation
+    }
+
+    /// Checks only that what a reference names exists and is as claimed, and returns its text too.
+    fn look_up(context: &Context, reference: &str) -> (Self, Vec<Passage>) {
         let reference = reference.trim();
         let checked = check_job(context, reference)
             .or_else(|| check_run(context, reference))
             .or_else(|| check_record(context, reference))
-            .or_else(|| check_code(context, reference));
-        let new =
-            |status, reason, anchor| Self { reference: reference.into(), status, reason, anchor };
+            .or_else(|| check_code(context, reference))
+            .or_else(|| check_commit(context, reference));
+        let new = |status, reason, anchor| Self {
+            reference: reference.into(),
+            status,
+            reason,
+            anchor,
+            shared_words: Vec::new(),
+        };
         match checked {
-            Some(Ok(anchor)) => new(CitationStatus::Verified, String::new(), anchor),
-            Some(Err(reason)) => new(CitationStatus::Refuted, reason, None),
+            Some(Ok(Found { anchor, passages })) => {
+                (new(CitationStatus::Verified, String::new(), anchor), passages)
+            }
+            Some(Err(reason)) => (new(CitationStatus::Refuted, reason, None), Vec::new()),
             None => {
-                new(CitationStatus::Unverified, "a URL or free text cannot be checked".into(), None)
+                let reason = "a URL or free text cannot be checked".into();
+                (new(CitationStatus::Unverified, reason, None), Vec::new())
             }
         }
+    }
+
+    /// The text of what it names, as that is now.
+    pub(super) fn passages(&self, context: &Context) -> Vec<Passage> {
+        // A cited line number means other code once its symbol has moved.
+        let moved = self.anchor.as_ref().and_then(|anchor| {
+            let place = context.place(anchor);
+            let has_moved = place.path != anchor.path || place.line != anchor.line;
+            let source = context.code.saved_source(&place.path).filter(|_| has_moved)?;
+            Some(match place.symbol.and_then(|_| source.outline.at_line(place.line)) {
+                Some(symbol) => passage::of_symbol(&source, symbol),
+                None => passage::of_file(&source),
+            })
+        });
+        moved.map_or_else(|| Self::look_up(context, &self.reference).1, |passage| vec![passage])
     }
 
     /// This citation as it is now: one that was verified becomes stale if it no longer holds.
@@ -86,18 +139,21 @@ impl Citation {
             let place = context.place(anchor);
             return (place.edited || place.is_lost()).then(|| "its code has changed since".into());
         }
-        let now = Self::check(context, &self.reference);
+        let (now, _) = Self::look_up(context, &self.reference);
         (now.status != CitationStatus::Verified).then_some(now.reason)
     }
 
     /// Checks the places in the code that a text names.
     pub fn check_places_in(context: &Context, text: &str) -> Vec<Self> {
-        places_in(text).take(MOST_PLACES_IN_TEXT).map(|place| Self::check(context, place)).collect()
+        places_in(text)
+            .take(MOST_PLACES_IN_TEXT)
+            .map(|place| Self::look_up(context, place).0)
+            .collect()
     }
 
-    /// The record that it names, if it is verified.
+    /// The record that it names, if that is as claimed.
     pub fn record(&self, context: &Context) -> Option<Record> {
-        if self.status != CitationStatus::Verified {
+        if !matches!(self.status, CitationStatus::Verified | CitationStatus::Unrelated) {
             return None;
         }
         let id = Claim::parse(&self.reference).record_id()?;
@@ -128,10 +184,10 @@ impl<'a> Claim<'a> {
         self.subject.strip_prefix("record:").or(is_bare_id.then_some(self.subject))
     }
 
-    fn compare_with(&self, actual: &str) -> Checked {
+    fn compare_with(&self, actual: &str, passages: Vec<Passage>) -> Checked {
         match self.outcome {
             Some(claimed) if claimed != actual => Err(format!("it is on record as {actual}")),
-            _ => Ok(None),
+            _ => Ok(Found { anchor: None, passages }),
         }
     }
 }
@@ -143,7 +199,7 @@ fn check_job(context: &Context, reference: &str) -> Option<Checked> {
         return None;
     }
     Some(match Job::find(context, claim.subject) {
-        Ok(job) => claim.compare_with(job.status.name()),
+        Ok(job) => claim.compare_with(job.status.name(), vec![passage::of_job(&job)]),
         Err(error) => Err(error.message),
     })
 }
@@ -153,7 +209,10 @@ fn check_run(context: &Context, reference: &str) -> Option<Checked> {
     let claim = Claim::parse(reference);
     let command = redact::text(claim.subject.strip_prefix("run:")?.trim());
     Some(match TestRuns::by_all_callers(context).into_iter().find(|run| run.command == command) {
-        Some(run) => claim.compare_with(if run.passed { "passed" } else { "failed" }),
+        Some(run) => {
+            let passages = passage::of_run(context, &run.command, run.passed);
+            claim.compare_with(if run.passed { "passed" } else { "failed" }, passages)
+        }
         None => Err("no such test run is on record; run it with `aictx run`".to_owned()),
     })
 }
@@ -164,10 +223,24 @@ fn check_record(context: &Context, reference: &str) -> Option<Checked> {
     Some(match recall::find(context, claim.record_id()?) {
         Ok(found) => {
             let kind = found.record.latest.kind.name();
-            claim.compare_with(found.status.map_or(kind, |status| status.name()))
+            let status = found.status.map_or(kind, |status| status.name());
+            claim.compare_with(status, vec![passage::of_record(&found.record)])
         }
         Err(error) => Err(error.message),
     })
+}
+
+/// Checks `commit:ID`, or the id alone. That may be any other number, so it is never refuted.
+fn check_commit(context: &Context, reference: &str) -> Option<Checked> {
+    let named = reference.strip_prefix("commit:").or(reference.strip_prefix("commit "));
+    let id = first_word(named.unwrap_or(reference));
+    if id.len() < 7 || !id.chars().all(|c| c.is_ascii_hexdigit()) {
+        return None;
+    }
+    match context.root.git.as_ref().and_then(|git| Some((git, git.commit(id)?))) {
+        Some((git, id)) => Some(Ok(Found { anchor: None, passages: passage::of_commit(git, &id) })),
+        None => named.map(|_| Err(format!("this repository has no commit {id}"))),
+    }
 }
 
 /// A reference to code.
@@ -210,21 +283,24 @@ fn check_code(context: &Context, reference: &str) -> Option<Checked> {
         let is_meant_as_path = looks_like_file(path) || is_path_without_extension;
         return is_meant_as_path.then(|| Err(format!("{path} is not a file in this repository")));
     };
-    let anchor_at_line = |text: &str| {
-        let line = first_line(text, Lines::new(&source.text).count())?;
-        Some(context.anchor(&source, source.outline.at_line(line)))
+    let found = |symbol, passage| Found {
+        anchor: Some(context.anchor(&source, symbol)),
+        passages: vec![passage],
     };
-    let anchor = match target {
-        Target::File => Ok(context.anchor(&source, None)),
-        Target::Lines(lines) => anchor_at_line(lines).ok_or(format!("{path} has no such line")),
+    let at_lines = |text: &str| {
+        let (first, last) = line_range(text, Lines::new(&source.text).count())?;
+        Some(found(source.outline.at_line(first), passage::of_lines(&source, first, last)))
+    };
+    Some(match target {
+        Target::File => Ok(found(None, passage::of_file(&source))),
+        Target::Lines(lines) => at_lines(lines).ok_or(format!("{path} has no such line")),
         Target::Symbol(name) => {
             match find_symbol(&source, name).or_else(|| find_symbol(&source, first_word(name))) {
-                Some(symbol) => Ok(context.anchor(&source, Some(symbol))),
-                None => anchor_at_line(name).ok_or(format!("{path} has no symbol {name}")),
+                Some(symbol) => Ok(found(Some(symbol), passage::of_symbol(&source, symbol))),
+                None => at_lines(name).ok_or(format!("{path} has no symbol {name}")),
             }
         }
-    };
-    Some(anchor.map(Some))
+    })
 }
 
 /// The file at a path, else the only file whose path ends with it.
@@ -248,16 +324,15 @@ fn find_symbol<'a>(source: &'a Source, name: &str) -> Option<&'a Symbol> {
     qualified.or_else(|| symbols.iter().find(|symbol| symbol.name() == name))
 }
 
-/// The first line of `3`, `3-5`, `L3-L5`, `3:14` or `3,8`, if both ends of the range are in the file.
-fn first_line(text: &str, line_count: usize) -> Option<u32> {
+/// The first and last line of `3`, `3-5`, `L3-L5`, `3:14` or `3,8`, if both ends of the range are in the file.
+fn line_range(text: &str, line_count: usize) -> Option<(u32, u32)> {
     let parse = |number: &str| {
         let line: u32 = number.trim_start_matches('L').parse().ok()?;
         (1..=line_count).contains(&(line as usize)).then_some(line)
     };
     let range = first_word(text).split([':', ',']).next()?;
     let (start, end) = range.split_once('-').unwrap_or((range, range));
-    parse(end)?;
-    parse(start)
+    parse(start).zip(parse(end))
 }
 
 fn first_word(text: &str) -> &str {
@@ -307,10 +382,10 @@ mod tests {
 
     #[test]
     fn a_range_must_be_inside_the_file() {
-        assert_eq!(first_line("L3-L5 the loop", 5), Some(3));
-        assert_eq!(first_line("3:14", 5), Some(3));
-        assert_eq!(first_line("3-6", 5), None);
-        assert_eq!(first_line("0", 5), None);
+        assert_eq!(line_range("L3-L5 the loop", 5), Some((3, 5)));
+        assert_eq!(line_range("3:14", 5), Some((3, 3)));
+        assert_eq!(line_range("3-6", 5), None);
+        assert_eq!(line_range("0", 5), None);
     }
 
     #[test]

@@ -11,6 +11,8 @@
 //! - `requirements` says what inputs a move needs, and when its steps are complete.
 //! - `compute` has the calculations that some moves do on their inputs.
 //! - `cite` checks one reference against the code and the store.
+//! - `passage` has the text of each kind of evidence, and `overlap` compares a claim with it.
+//! - `support` finds the evidence that an answer rests on.
 //! - `objections` finds what speaks against the evidence of the steps.
 //! - `review` decides from all that whether an answer can be accepted.
 
@@ -18,9 +20,12 @@ mod cite;
 mod compute;
 pub mod moves;
 mod objections;
+mod overlap;
+mod passage;
 mod requirements;
 mod review;
 mod step;
+mod support;
 mod thinking;
 
 pub use self::cite::{Citation, CitationStatus};

@@ -68,7 +68,7 @@ pub fn check_evidence(context: &Context, steps: &[Step]) -> Result<CheckedEviden
         let is_redone =
             later.iter().any(|other| other.move_name == step.move_name && other.is_sound());
         for citation in &step.evidence {
-            if is_cited_in(later, &citation.reference) {
+            if is_replaced(citation, later) {
                 continue;
             }
             let citation = citation.recheck(context);
@@ -80,7 +80,9 @@ pub fn check_evidence(context: &Context, steps: &[Step]) -> Result<CheckedEviden
                     vec![Objection::to_citation(ObjectionKind::StaleEvidence, &citation, index)]
                 }
                 CitationStatus::Verified => open_failures(context, &citation)?,
-                CitationStatus::Refuted | CitationStatus::Unverified => Vec::new(),
+                CitationStatus::Refuted
+                | CitationStatus::Unverified
+                | CitationStatus::Unrelated => Vec::new(),
             };
             raised.retain(|new| {
                 !is_answered(context, steps, &new.id)
@@ -93,8 +95,15 @@ pub fn check_evidence(context: &Context, steps: &[Step]) -> Result<CheckedEviden
     Ok(CheckedEvidence { citations, objections })
 }
 
-fn is_cited_in(steps: &[Step], reference: &str) -> bool {
-    steps.iter().flat_map(|step| &step.evidence).any(|citation| citation.reference == reference)
+/// Whether a later step cites the same. To cite it for something unrelated does not take back what
+/// it showed for an earlier step.
+fn is_replaced(citation: &Citation, later: &[Step]) -> bool {
+    let replaces = |other: &Citation| {
+        other.reference == citation.reference
+            && (other.status, citation.status)
+                != (CitationStatus::Unrelated, CitationStatus::Verified)
+    };
+    later.iter().flat_map(|step| &step.evidence).any(replaces)
 }
 
 /// Whether a sound step lists the objection among its answers, or cites the record of that id.

@@ -7,7 +7,9 @@ use strum::Display;
 use super::cite::{Citation, CitationStatus};
 use super::moves::{MOVES, Move};
 use super::objections::{CheckedEvidence, Objection, ObjectionKind, check_evidence};
+use super::overlap::Statement;
 use super::step::Step;
+use super::support::Support;
 use crate::base::Result;
 use crate::workspace::Context;
 
@@ -30,6 +32,8 @@ pub struct Review {
     pub ceiling: f64,
     /// What each move that was begun still needs.
     pub unfinished: Vec<String>,
+    /// What the answer rests on, once one has been proposed.
+    pub support: Option<Support>,
     has_steps: bool,
 }
 
@@ -55,12 +59,28 @@ pub enum AnswerGate {
     FullLoop,
     /// Some evidence must be verified.
     Evidence,
+    /// The answer must share words with some of that evidence.
+    AnswerSupport,
     /// The last step must not be blocked.
     GateBlocked,
     /// No objection may be open.
     Objections,
     /// The ceiling must be high enough.
     ConfidenceCeiling,
+}
+
+impl AnswerGate {
+    /// What is wrong while it does not hold.
+    pub fn fault(self) -> &'static str {
+        match self {
+            Self::FullLoop => "no step has been made",
+            Self::Evidence => "no evidence is verified",
+            Self::AnswerSupport => "the answer shares too few words with the verified evidence",
+            Self::GateBlocked => "the last step cites something that is not so",
+            Self::Objections => "an objection is open",
+            Self::ConfidenceCeiling => "the confidence is too low",
+        }
+    }
 }
 
 impl Review {
@@ -80,12 +100,22 @@ impl Review {
             objections: checked.objections,
             gate,
             unfinished: MOVES.iter().filter_map(|known| still_needed(known, steps)).collect(),
+            support: None,
             has_steps: !steps.is_empty(),
         }
     }
 
-    /// Adds an objection for each place that the answer names and that does not exist.
-    pub fn with_answer(mut self, context: &Context, answer: &str) -> Self {
+    /// Finds what the answer rests on, and adds an objection for each place that it names and that
+    /// does not exist.
+    pub(super) fn with_answer(
+        mut self,
+        context: &Context,
+        question: &str,
+        steps: &[Step],
+        answer: &str,
+    ) -> Self {
+        let statement = Statement::in_reply_to(question, answer);
+        self.support = Some(Support::find(context, &statement, steps, &self.evidence));
         for citation in Citation::check_places_in(context, answer) {
             if citation.status == CitationStatus::Refuted {
                 self.objections.push(Objection::to_citation(
@@ -106,6 +136,8 @@ impl Review {
         }
         if !any_is(&self.evidence, CitationStatus::Verified) {
             missing.push(AnswerGate::Evidence);
+        } else if self.support.as_ref().is_some_and(|support| support.citations.is_empty()) {
+            missing.push(AnswerGate::AnswerSupport);
         }
         if self.gate == StepGate::Blocked {
             missing.push(AnswerGate::GateBlocked);
@@ -131,8 +163,15 @@ impl Review {
             (None, Some(AnswerGate::ConfidenceCeiling)) => {
                 format!("Look further, until you are at least {ACCEPTANCE} sure.")
             }
+            (None, Some(AnswerGate::AnswerSupport)) => {
+                "Name the cited code in the answer, or cite evidence for what the answer says.".into()
+            }
+            (None, Some(_)) if any_is(&self.evidence, CitationStatus::Unrelated) => {
+                "Cite the lines or the symbol that the step is about, and name that code in the step."
+                    .into()
+            }
             (None, Some(_)) => {
-                "Make a move, and cite PATH:LINE, PATH#SYMBOL, a record's id or run:COMMAND=passed."
+                "Make a step, and cite PATH:LINE, PATH#SYMBOL, a record's id or run:COMMAND=passed."
                     .into()
             }
             (None, None) => "This is enough to finalize an answer.".into(),
@@ -186,6 +225,7 @@ mod tests {
             status,
             reason: String::new(),
             anchor: None,
+            shared_words: Vec::new(),
         };
         let citations = statuses.iter().map(citation).collect_vec();
         let step = Step {

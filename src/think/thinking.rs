@@ -4,12 +4,13 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::cite::{Citation, CitationStatus};
+use super::cite::Citation;
 use super::compute::Computed;
 use super::moves::Move;
+use super::overlap::Statement;
 use super::review::Review;
 use super::step::Step;
-use crate::base::{Error, Result, hash, json, limits, store_dir, text};
+use crate::base::{Error, Result, Time, hash, json, limits, store_dir, text};
 use crate::memory;
 use crate::store::task::{EventKind, Field, Patch};
 use crate::store::{Anchor, Kind, MOST_ANCHORS, Occurrence};
@@ -17,6 +18,7 @@ use crate::work::tasks;
 use crate::workspace::Context;
 
 const FOLDER: &str = "local/think";
+const PASS_THE_ID: &str = "pass the session id that `aictx think start` gave";
 const MOST_STEPS: usize = 24;
 const MOST_CITED: usize = 20;
 
@@ -27,6 +29,7 @@ pub struct Thinking {
     pub session_id: String,
     /// The question to settle.
     task: String,
+    started: Time,
     pub steps: Vec<Step>,
     /// The id of the record that holds its accepted answer.
     pub decision: Option<String>,
@@ -46,22 +49,37 @@ impl Thinking {
     /// Saves a new session with no steps.
     pub fn create(context: &Context, task: &str) -> Result<Self> {
         let session_id = format!("think_{:.12}", hash::random_id());
-        let thinking = Self { session_id, task: task.into(), ..Self::default() };
+        let thinking =
+            Self { session_id, task: task.into(), started: context.now, ..Self::default() };
         thinking.update_file(context, |file| *file = json::value(&thinking))?;
         Ok(thinking)
     }
 
-    /// Loads the session that the caller's session id names.
+    /// Loads the session that the caller's session id names. On the command line, no id means the
+    /// session that was started last.
     pub fn load(context: &Context) -> Result<Self> {
-        let hint = "pass the session id that `aictx think start` gave";
         let Some(id) = context.session.as_deref() else {
-            return Err(Error::usage("`session_id` is missing", hint));
+            if context.is_automatic {
+                return Err(Error::usage("`session_id` is missing", PASS_THE_ID));
+            }
+            let files = context.store.json_files(FOLDER).into_iter();
+            let all = files.filter_map(|(_, stored)| serde_json::from_value::<Self>(stored).ok());
+            return all.max_by_key(|thinking| thinking.started).ok_or_else(|| {
+                let hint = "run `aictx think start QUESTION` first";
+                Error::usage("no think session has been started", hint)
+            });
         };
+        Self::load_by_id(context, id)
+    }
+
+    fn load_by_id(context: &Context, id: &str) -> Result<Self> {
         let stored = context.store.json(&file_name(store_dir::check_name("a session's id", id)?));
         stored
             .and_then(|stored| serde_json::from_value(stored).ok())
             .filter(|thinking: &Self| thinking.session_id == id)
-            .ok_or_else(|| Error::not_found(format!("there is no think session `{id}`"), hint))
+            .ok_or_else(|| {
+                Error::not_found(format!("there is no think session `{id}`"), PASS_THE_ID)
+            })
     }
 
     /// Checks a step and saves it. Returns what its move computed.
@@ -70,14 +88,16 @@ impl Thinking {
         self.check_answers(context, &new.answers)?;
         let inputs = new.chosen.parse_inputs(new.work_product)?;
         let computed = new.chosen.compute(context, &inputs)?;
-        let evidence = new.references.iter().map(|reference| Citation::check(context, reference));
-        let step = Step {
+        let mut step = Step {
             move_name: new.chosen.name.into(),
             inputs,
-            evidence: evidence.collect(),
+            evidence: Vec::new(),
             confidence: new.confidence,
             answers: new.answers,
         };
+        let said = Statement::in_reply_to(&self.task, &step.sentences().join("\n"));
+        step.evidence =
+            new.references.iter().map(|it| Citation::check(context, it, &said)).collect();
         self.update_file(context, |file| {
             if let Some(steps) = file["steps"].as_array_mut() {
                 steps.push(json::value(&step));
@@ -87,21 +107,23 @@ impl Thinking {
             record_discarded_path(context, hypothesis)?;
         }
         // Another caller may have added a step meanwhile.
-        *self = Self::load(context)?;
+        *self = Self::load_by_id(context, &self.session_id)?;
         Ok(computed)
     }
 
-    /// Records an answer as a decision, anchored at the code that was cited for it.
+    /// The state of the session with this as its answer.
+    pub fn review_answer(&self, context: &Context, answer: &str) -> Result<Review> {
+        Ok(Review::new(context, &self.steps)?.with_answer(context, &self.task, &self.steps, answer))
+    }
+
+    /// Records an answer as a decision, anchored at the code that it rests on.
     pub fn record_answer(
         &mut self,
         context: &Context,
         answer: &str,
         review: &Review,
     ) -> Result<()> {
-        let newest_first = review.evidence.iter().rev();
-        let verified = newest_first
-            .filter(|citation| citation.status == CitationStatus::Verified)
-            .collect_vec();
+        let verified = review.support.iter().flat_map(|it| &it.citations).rev().collect_vec();
         let anchors = cited_anchors(context, &verified);
         let references =
             verified.iter().take(MOST_CITED).map(|citation| &citation.reference).join(", ");
@@ -120,6 +142,12 @@ impl Thinking {
         Ok(())
     }
 
+    pub fn check_unanswered(&self) -> Result<()> {
+        let Some(id) = &self.decision else { return Ok(()) };
+        let hint = "start another with `aictx think start QUESTION`";
+        Err(Error::invalid(format!("this session has its answer already, in {id}"), hint))
+    }
+
     fn check_limits(&self, new: &NewStep) -> Result<()> {
         if !(0.0..=1.0).contains(&new.confidence) {
             return Err(Error::usage(
@@ -127,9 +155,10 @@ impl Thinking {
                 "give a number such as 0.7",
             ));
         }
-        if self.decision.is_some() || self.steps.len() >= MOST_STEPS {
+        self.check_unanswered()?;
+        if self.steps.len() >= MOST_STEPS {
             return Err(Error::invalid(
-                format!("this session has been finalized, or has had its {MOST_STEPS} steps"),
+                format!("this session has had all of its {MOST_STEPS} steps"),
                 "finalize it, or start another",
             ));
         }

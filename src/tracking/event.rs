@@ -108,6 +108,9 @@ impl Event {
             Self::Command { command, .. } => {
                 let ended = Vec::from_iter(shell::aictx_words(command).iter().map(hash::digest));
                 conversation.calls.retain(|call| !ended.contains(call));
+                if !shell::is_ours(command) && shell::steps(command).iter().any(|it| it.checks()) {
+                    conversation.task.ran(command);
+                }
                 let began = conversation.edit_log.end_command();
                 track_named_files(context, conversation, command, began);
             }

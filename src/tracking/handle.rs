@@ -10,6 +10,7 @@ use crate::commands::named_files::{self, NamedFile, Use};
 use crate::commands::shell;
 use crate::failures::pending;
 use crate::failures::record::{CommandRun, record_run};
+use crate::memory::note_files;
 use crate::recall;
 use crate::render::agent_note;
 use crate::resume::capsule;
@@ -92,6 +93,9 @@ fn respond(
 
     let shown = conversation.shown_to(delivery).clone();
     let is_a_start = matches!(event, Event::Start { .. } | Event::SubagentStart | Event::Prompt(_));
+    if is_a_start {
+        note_files::follow(context);
+    }
     let needs_briefing = is_a_start && !shown.has_had_briefing;
     let Response { mut notes, failures, new_task } = match event {
         Event::Start { has_lost_context, prompt } => {

@@ -6,6 +6,7 @@ use super::goal::goal_of;
 use crate::base::{RepoPath, Result, Time, redact, text};
 use crate::changes::Changes;
 use crate::failures::pending;
+use crate::finalize::observed::Observed;
 use crate::finalize::record::{Ending, Lesson, record_outcome};
 use crate::finalize::{Report, handoff, side_effects};
 use crate::store::{OccurrenceSource, Record, Status};
@@ -80,6 +81,8 @@ fn record_draft(
     };
     report.metrics.add_reads(&conversation.task);
     report.metrics.used_strategy = work.is_some_and(|work| work.was_hinted);
+    let began = work.map(|work| work.baseline.time);
+    report.metrics.observed = Observed::gather(context, began, Some(&conversation.task))?;
     let goal = goal(context, work, &conversation.task, message, &changes.paths);
     let mut handoff = handoff::build(context, &report, goal, changes)?;
     handoff.source = OccurrenceSource::Hook;
@@ -102,6 +105,7 @@ fn record_draft(
         // A turn that only ran the tests completes the handoff of the one before.
         handoff_id: (draft.digest == digest).then(|| draft.handoff.clone()),
         changes,
+        observed: &report.metrics.observed,
         lesson: if handoff.verified { strategy } else { Lesson::Nothing },
         baseline: work.map(|work| &work.baseline),
         replaces: Some(&draft),

@@ -9,7 +9,7 @@ use super::recent::push_new;
 use super::shown::Shown;
 use super::tasks;
 use crate::base::fs::ChecksummedFile;
-use crate::base::{RepoPath, Result, Time, hash};
+use crate::base::{RepoPath, Result, Time, hash, limits, redact};
 use crate::store::Limit;
 use crate::workspace::Context;
 
@@ -18,6 +18,7 @@ const MOST_CONVERSATIONS: usize = 50;
 const MOST_EVENTS: usize = 128;
 const MOST_SUBAGENTS: usize = 32;
 const MOST_IN_BACKGROUND: usize = 16;
+const MOST_COMMANDS: usize = 16;
 const MOST_READ: usize = 200;
 /// A `finalize` that names no session is never taken for one that has been quiet for longer.
 const RECENT_MS: i64 = 12 * 3_600_000;
@@ -71,6 +72,8 @@ pub struct TaskActivity {
     pub opened: Vec<RepoPath>,
     pub reopened: Vec<RepoPath>,
     pub edited: Vec<RepoPath>,
+    /// Its latest command lines that test, build or lint.
+    pub commands: Vec<String>,
     /// The ids of the failures that its commands showed.
     pub failures: Vec<String>,
     /// Whether the run of a session or a job ended badly.
@@ -108,7 +111,7 @@ pub struct Delivery {
 }
 
 impl ChecksummedFile for Conversation {
-    const LAYOUT: u64 = 3;
+    const LAYOUT: u64 = 4;
 }
 
 impl Conversation {
@@ -234,6 +237,14 @@ impl TaskActivity {
 
     pub fn failed(&mut self, id: String) {
         push_new(&mut self.failures, id, MOST_EVENTS);
+    }
+
+    /// A long line, or a script of several, is not a command that anyone would run again.
+    pub fn ran(&mut self, line: &str) {
+        let line = line.trim();
+        if line.len() <= limits::ECHO && !line.contains('\n') {
+            push_new(&mut self.commands, redact::text(line).into_owned(), MOST_COMMANDS);
+        }
     }
 
     pub fn read(&mut self, path: RepoPath) {

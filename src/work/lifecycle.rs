@@ -104,11 +104,12 @@ impl Gap {
     fn new(code: GapCode, goal: &str, since: Time, now: Time) -> Self {
         let (problem, suggested_next_action) = match code {
             GapCode::SessionStartedButNotFinalized => {
-                ("has no finalize, and began", "run `aictx finalize`")
+                ("was never finalized; it began", "run `aictx finalize`")
             }
-            GapCode::StaleWorkState => {
-                ("is active, and last changed", "run `aictx task update` or `aictx task close`")
-            }
+            GapCode::StaleWorkState => (
+                "is the active task, and last changed",
+                "run `aictx task update` or `aictx task close`",
+            ),
         };
         let task = text::line(goal, limits::ECHO);
         let summary = format!("\"{task}\" {problem} {}", since.ago(now));

@@ -71,7 +71,7 @@ pub fn are_alike(one: &str, other: &str) -> bool {
 /// The task with this id or slug, or with no id the active one.
 pub fn find(context: &Context, id: Option<&str>) -> Result<Task> {
     let Some(id) = id else {
-        let hint = "run `aictx task start GOAL`, or pass --task-id";
+        let hint = "start one with `aictx task start GOAL`, or name one with --task-id";
         return chosen(context).ok_or_else(|| Error::not_found("no task is active", hint));
     };
     let found = context

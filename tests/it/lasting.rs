@@ -324,3 +324,20 @@ fn a_fix_that_a_merge_replaces_with_another_is_no_attempt() {
     assert_eq!(record["attempts"], json!([]), "{record}");
     assert_eq!(record["fix"]["summary"], "Keep the sign");
 }
+
+#[test]
+fn a_fault_that_is_committed_after_it_failed_gets_a_fix_in_the_words_of_its_commit() {
+    for is_tested_before_commit in [true, false] {
+        let repo = shop();
+        red(&repo);
+        repo.commit("Simplify");
+        mend(&repo);
+        if is_tested_before_commit {
+            assert!(repo.run(TEST).0);
+        }
+        repo.commit("Keep the sign");
+        assert!(repo.run(TEST).0);
+        assert_eq!(failure(&repo)["fix"]["summary"], "Keep the sign");
+        assert_eq!(lenses(&repo), [FIXED]);
+    }
+}

@@ -38,6 +38,7 @@ mod mcp;
 mod memory;
 mod powershell;
 mod providers;
+mod python_features;
 #[cfg(feature = "real-tools")]
 mod python_tool;
 mod random_git;
@@ -66,6 +67,7 @@ mod terminal;
 mod think;
 #[cfg(feature = "real-tools")]
 mod tools;
+mod typing;
 mod upgrade;
 #[cfg(feature = "real-tools")]
 mod watchers;

@@ -70,8 +70,13 @@ fn replies_have_every_top_level_key_of_the_python_tools() {
         lines.extend(plain.split(';').map(String::from));
         if version == "7.0.1" {
             lines.extend(
-                ["prepare CSV --json", "view --json", "guard --action edit --json"]
-                    .map(String::from),
+                [
+                    "prepare CSV --json",
+                    "view --json",
+                    "guard --action edit --json",
+                    "steer --message Stop --json",
+                ]
+                .map(String::from),
             );
         }
         let repos = [Repo::ledger_with_store(version), Repo::ledger_with_store(version)];
@@ -98,10 +103,61 @@ fn replies_have_every_top_level_key_of_the_python_tools() {
     }
 }
 
+#[test]
+fn steer_decides_as_the_python_tool_does() {
+    let repo = Repo::ledger();
+    for message in [
+        "Stop",
+        "Do not touch src/ledger/money.py",
+        "Run only the money tests",
+        "Use a dictionary instead",
+        "I mean the report",
+        "Be careful with rounding",
+        "You misunderstood the bug",
+        "Also update README.md",
+        "FYI the office is closed",
+        "Blue",
+    ] {
+        let line = format!("steer --json --message '{message}' --current-action edit");
+        let facts = |reply: Value| {
+            let updates = reply["suggested_updates"].as_object().unwrap();
+            let keys = std::collections::BTreeSet::from_iter(updates.keys().cloned());
+            let words = ["status", "classification", "decision", "impact"].map(|key| &reply[key]);
+            json!([words, keys, updates.get("forbidden_paths"), updates.get("required_paths")])
+        };
+        assert_eq!(facts(repo.json(&line)), facts(ask_python(&repo, "7.0.1", &line)), "{message}");
+    }
+}
+
+#[test]
+fn only_what_a_user_adds_to_its_templates_becomes_a_note() {
+    for version in ["6.4.3", "7.0.1"] {
+        let repo = Repo::ledger();
+        run_python(&repo, version, "init --yes --no-register");
+        repo.append(".aictx/memory/source/projects/repo/overview.md", "- Amounts are cents\n");
+        assert_eq!(repo.summaries("memory list"), ["Amounts are cents"], "{version}");
+
+        let chat = repo.chat("one");
+        chat.prompt("Fix negative amounts");
+        chat.fail();
+        chat.edit(MONEY, "else 1", "else +1");
+        chat.pass();
+        chat.stop("Kept the sign");
+        let report = ask_python(&repo, version, "report real-usage");
+        assert_eq!(report["error_capture"]["error_event_count"], 1, "{version}");
+        let hint = ask_python(&repo, version, "suggest --request 'Fix negative amounts'");
+        assert_eq!(hint["related_commands"], json!(["python3 -m unittest"]), "{version}");
+    }
+}
+
 fn ask_python(repo: &Repo, version: &str, line: &str) -> Value {
+    serde_json::from_slice(&run_python(repo, version, line)).unwrap()
+}
+
+fn run_python(repo: &Repo, version: &str, line: &str) -> Vec<u8> {
     let tools = std::env::var("AICTX_RUNNERS").expect("run tests/tools/run");
     let mut command = repo.program(format!("{tools}/aictx-{version}/bin/aictx"));
     let output = command.args(shlex::split(line).unwrap()).output().unwrap();
     assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+    output.stdout
 }

@@ -120,3 +120,54 @@ fn values_are_taken_as_people_write_them() {
     home.write(FILE, r#"{"providers": {"own": {"command": []}}}"#);
     assert!(repo.error("config show", 1).contains("the command of own names no program"));
 }
+
+#[test]
+fn set_changes_one_value_and_keeps_the_rest_of_the_file() {
+    let repo = Repo::ledger();
+    let home = repo.beside("home");
+    let before = "\u{feff}// mine\r\n{\r\n\t\"server_port\": 1, // old\r\n\t\"colour\": true,\r\n\t\"report_paths\": [\r\n\t\t\"a\", // first\r\n\t\t\"b\"\r\n\t],\r\n\t\"providers\": {\"own\": {\"command\": [\"cat\"]}}\r\n}\r\n";
+    home.write(FILE, before);
+    repo.text("config set server-port=9000");
+    repo.text("config set report_paths a c");
+    assert_eq!(home.read(FILE), before.replace(": 1,", ": 9000,").replace("\"b\"", "\"c\""));
+    repo.text("config set providers.other -- my-agent --quiet");
+    repo.text("config set default_provider other");
+    assert_eq!(repo.text("config get providers.other.command"), "[\"my-agent\",\"--quiet\"]\n");
+    assert_eq!(repo.text("config get providers.own.command"), "[\"cat\"]\n");
+
+    let removed = repo.json("config unset server_port");
+    assert_eq!(removed["previous"], 9000);
+    assert!(removed["warnings"].to_string().contains("// old"));
+    assert_eq!(repo.text("config get server_port"), "8080\n");
+    assert!(home.read(FILE).contains("// first") && home.read(FILE).contains("colour"));
+}
+
+#[test]
+fn set_checks_the_value_before_it_writes() {
+    let repo = Repo::ledger();
+    for (line, fault) in [
+        ("server_port 70000", "up to 65535"),
+        ("sever_port 1", "no setting `sever_port`"),
+        ("mode wild", "expected `safe` or `standard`"),
+        ("default_provider claud", "no provider `claud`"),
+        ("report_paths '[\"a\"'", "expected a list"),
+        (r#"providers.own '{"command": ["cat"], "colour": 1}'"#, "would be ignored"),
+        ("mode standard --scope repo", "cannot loosen"),
+        ("providers.own cat --scope repo", "cannot set it"),
+    ] {
+        let error = repo.error(&format!("config set {line}"), 1);
+        assert!(error.contains(fault), "{line}: {error}");
+    }
+    let home = repo.beside("home");
+    assert!(!home.path(FILE).exists() && !repo.path(FILE).exists());
+    home.write(FILE, "{\"mode\" safe");
+    assert!(repo.error("config set server_port 1", 1).contains("not valid JSON"));
+    assert_eq!(home.read(FILE), "{\"mode\" safe");
+
+    // A wrong value stops `config show`, and can be corrected with `config set`.
+    home.write(FILE, r#"{"server_port": 1, "server_port": "high"}"#);
+    repo.text("config set server_port 2");
+    repo.text("config set server_port 3 --scope repo");
+    assert!(repo.json("config set server_port 4")["warnings"].to_string().contains("wins over"));
+    assert_eq!(setting(&repo, "", "server_port"), "3 repo");
+}

@@ -211,3 +211,53 @@ fn a_part_is_known_by_its_name_or_its_id() {
         repo.json(&session.line("critical_thinking", &json!({"issue": "Whenever, clearly"})));
     assert_eq!(step["result"]["loaded_phrases"], json!(["clearly"]));
 }
+
+#[test]
+fn evidence_of_any_kind_that_shares_nothing_with_its_step_carries_no_answer() {
+    let repo = Repo::ledger()
+        .with_providers(&[("own", "cat >/dev/null; echo In parse_amount")], json!({}));
+    let note = repo.json("memory add The sign of an amount is kept")["id"].take();
+    let job =
+        repo.json("job run --provider own --mode ask --wait Where is the sign read")["job_id"]
+            .take();
+    repo.write("../log", PASSED);
+    repo.text("observe --command 'python3 -m unittest' --exit-code 0 --output ../log");
+    repo.replace(MONEY, "else 1", "else +1");
+    repo.commit("Spell out the sign");
+    let commit = repo.git("rev-parse --short HEAD");
+    let cited = format!(
+        "{MONEY} {MONEY}:5 {MONEY}#parse_amount {note} {job} 'run:python3 -m unittest=passed' commit:{}",
+        commit.trim()
+    );
+    for (claim, status) in [
+        ("The moon is cheese", "unrelated"),
+        ("Луна сделана из сыра", "unrelated"),
+        ("Signs survive parseAmount, and the tests pass", "verified"),
+    ] {
+        let session = Session::start(&repo);
+        let line = session.line("critical_thinking", &json!({"issue": claim}));
+        let step = repo.json(&format!("{line} --evidence {cited}"));
+        assert_eq!(strings(&step["evidence"], "status"), [status; 7], "{claim}");
+        assert_eq!(session.missing(claim) == json!([]), status == "verified");
+    }
+    assert_eq!(Session::start(&repo).cite("commit:0123abc")["gate"], "blocked");
+}
+
+#[test]
+fn an_answer_must_be_about_what_the_steps_showed() {
+    let repo = Repo::ledger();
+    repo.text("think start Why do refunds come out positive");
+    let said = "parse_amount 丢失了负号. The moon is cheese";
+    repo.text(&format!(
+        "think step --move critical_thinking --work-product '{said}' --evidence {MONEY}:5 README.md --confidence 0.9"
+    ));
+    for answer in
+        ["The moon is cheese".into(), format!("The moon is cheese, see {MONEY}"), "Yes".into()]
+    {
+        let refused = repo.json(&format!("think finalize {answer}"));
+        assert_eq!(refused["missing_gates"], json!(["answer_support"]), "{answer}");
+    }
+    let accepted = repo.text("think finalize 负号被丢失");
+    assert!(accepted.starts_with("Accepted") && accepted.contains("Not checked: whether"));
+    assert_eq!(repo.records("--kind decision")[0]["files"], json!([MONEY]));
+}

@@ -41,7 +41,7 @@ impl Lock {
                     return Err(Error::new(
                         ErrorKind::Locked,
                         format!("another process has held {} for too long", path.display()),
-                        "end the stopped aictx process, or wait for it, and try again",
+                        "wait for the other aictx process to finish, or end it if it is stuck",
                     ));
                 }
             }

@@ -20,8 +20,13 @@ pub struct Entry {
 pub fn read(path: &Path) -> Result<Vec<Entry>> {
     let bytes = fs::read(path, limits::SOURCE_FILE).cannot("read", path)?;
     let not_text = || Error::invalid(format!("{} is not text", path.display()), "save it as UTF-8");
+    parse(path, &text::decode(&bytes).ok_or_else(not_text)?)
+}
+
+/// `path` is for the messages.
+pub fn parse(path: &Path, text: &str) -> Result<Vec<Entry>> {
     // The parser lets a comment run on past a lone CR.
-    let text = text::decode(&bytes).ok_or_else(not_text)?.replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let lines = Lines::new(&text);
     let place = |offset: usize| {
         let offset = text.floor_char_boundary(offset);

@@ -12,7 +12,7 @@ use super::keys::{Program, Settings};
 use crate::base::root::Root;
 use crate::base::{Error, Result, fs, json, path, store_dir, text};
 
-const FILE: &str = "config.json";
+pub(super) const FILE: &str = "config.json";
 
 /// Holds the value of `--config-file`, so that jobs and hooks inherit it.
 pub const NAMED_FILE: &str = "AICTX_CONFIG_FILE";
@@ -58,15 +58,13 @@ pub struct Source {
 
 impl Layered {
     pub fn load(root: &Root) -> Result<Self> {
-        let values = json::value(Settings::default());
-        let mut all = Self { values, sources: BTreeMap::new(), warnings: Vec::new() };
+        let mut all = Self::defaults();
         let user = root.home.as_ref().map(|home| path::resolve(&store_dir::path(home, FILE)));
         let repo = store_dir::existing(&root.path, FILE).filter(|_| !root.is_home());
-        let named = std::env::var_os(NAMED_FILE).filter(|path| !path.is_empty());
         let files = [
             (Layer::User, user.filter(|path| path.exists())),
             (Layer::Repo, repo.filter(|path| path.exists())),
-            (Layer::ConfigFile, named.map(|path| path::resolve(&PathBuf::from(path)))),
+            (Layer::ConfigFile, named_file()),
         ];
         for (layer, path) in files {
             let Some(path) = path else { continue };
@@ -79,6 +77,34 @@ impl Layered {
             all.apply(Layer::Environment, with_absolute_paths(entry, ".".as_ref()))?;
         }
         Ok(all)
+    }
+
+    pub(super) fn defaults() -> Self {
+        let values = json::value(Settings::default());
+        Self { values, sources: BTreeMap::new(), warnings: Vec::new() }
+    }
+
+    /// Why a file of this layer should not have this value. A part of it that would be ignored
+    /// counts too, unless the `earlier` value had that part.
+    pub(super) fn problem_in(
+        layer: Layer,
+        key: &str,
+        value: Value,
+        earlier: Option<Value>,
+    ) -> Option<String> {
+        let warnings_of = |value| {
+            let mut all = Self::defaults();
+            let _ = all.apply(layer, Entry { key: key.into(), value, origin: String::new() });
+            all.warnings
+        };
+        let known = earlier.map(warnings_of).unwrap_or_default();
+        Self::defaults()
+            .reason_to_ignore(layer, key, &value)
+            .or_else(|| problem_with(key, &value))
+            .or_else(|| {
+                let new = warnings_of(value).into_iter().find(|it| !known.contains(it))?;
+                Some(new.trim_start_matches(": ").replace(" is ignored", " would be ignored"))
+            })
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &String> {
@@ -141,9 +167,18 @@ impl Layered {
     }
 }
 
+/// The file of `--config-file` or `AICTX_CONFIG_FILE`.
+pub fn named_file() -> Option<PathBuf> {
+    let named = std::env::var_os(NAMED_FILE).filter(|path| !path.is_empty())?;
+    Some(path::resolve(&PathBuf::from(named)))
+}
+
 /// What is wrong with a value for this key, in plain words.
 fn problem_with(key: &str, value: &Value) -> Option<String> {
-    const PLAIN_WORDS: [(&str, &str); 5] = [
+    const PLAIN_WORDS: [(&str, &str); 8] = [
+        ("unknown variant", "there is no choice"),
+        ("invalid type: ", "it is the "),
+        ("invalid value: ", "it is the "),
         ("expected u16", "expected a whole number up to 65535"),
         ("a nonzero usize", "a whole number above 0"),
         ("a sequence", "a list"),
@@ -161,7 +196,7 @@ fn problem_with(key: &str, value: &Value) -> Option<String> {
 }
 
 /// Makes the entry's paths absolute, since a job or a hook reads them from another folder.
-fn with_absolute_paths(mut entry: Entry, folder: &Path) -> Entry {
+pub(super) fn with_absolute_paths(mut entry: Entry, folder: &Path) -> Entry {
     let paths: Vec<&mut Value> = match (entry.key.as_str(), &mut entry.value) {
         ("upgrade_source", source) if source.as_str().is_some_and(|text| !text.contains("://")) => {
             vec![source]
@@ -186,14 +221,23 @@ fn with_absolute_paths(mut entry: Entry, folder: &Path) -> Entry {
     entry
 }
 
-/// `AICTX_MODE` for `mode`. The value is JSON, a string, or a list with commas: the first that fits.
+/// `AICTX_MODE` for `mode`. The value is the first of its readings that fits.
 fn from_environment(key: &str) -> Option<Entry> {
     let origin = format!("AICTX_{}", key.to_uppercase());
     let given = std::env::var(&origin).ok().filter(|text| !text.trim().is_empty())?;
-    let first = serde_json::from_str(&given).unwrap_or(Value::from(given.trim()));
-    let readings =
-        [first.clone(), Value::from(given.trim()), given.split(',').map(str::trim).collect()];
+    let readings = readings(&given);
+    let first = readings[0].clone();
     let value =
         readings.into_iter().find(|value| value.is_null() || problem_with(key, value).is_none());
     Some(Entry { key: key.into(), value: value.unwrap_or(first), origin })
+}
+
+/// What a typed value may mean: JSON, a string, or a list with commas.
+pub(super) fn readings(given: &str) -> Vec<Value> {
+    let text = Value::from(given.trim());
+    let first = serde_json::from_str(given).unwrap_or(text.clone());
+    // Broken JSON is not a list of one odd word.
+    let is_json = given.trim_start().starts_with(['[', '{']);
+    let list = (!is_json).then(|| given.split(',').map(str::trim).collect());
+    [first, text].into_iter().chain(list).collect()
 }

@@ -6,12 +6,15 @@
 //! - `ability` names what a provider can declare.
 //! - `layers` merges and checks them.
 //! - `file` reads one settings file.
+//! - `edit` changes one.
 
 mod ability;
+mod edit;
 mod file;
 mod keys;
 mod layers;
 
 pub use self::ability::{Ability, PLACEHOLDER};
+pub use self::edit::{Key, SettingsFile};
 pub use self::keys::{Mode, Settings};
-pub use self::layers::{Layered, NAMED_FILE, Source};
+pub use self::layers::{Layer, Layered, NAMED_FILE, Source, named_file};

@@ -141,8 +141,10 @@ impl Capsule {
     }
 
     pub fn quality(&self) -> Quality<'_> {
-        let records =
-            self.records.iter().map(|found| (&found.recalled.record, found.recalled.is_lost()));
+        let records = self
+            .records
+            .iter()
+            .map(|found| (&found.recalled.record, found.recalled.code_state_at_worst()));
         Quality::new(records, self.now)
     }
 

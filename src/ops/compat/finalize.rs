@@ -18,6 +18,7 @@ use crate::store::{ALL, Kind};
 use crate::workspace::Context;
 
 impl Request for WithExtraKeys<Finalize> {
+    const WORDS: Option<&'static str> = Some("summary");
     const IGNORED_SWITCHES: &'static [&'static str] = &["online_view"];
     const IGNORED_TEXTS: &'static [&'static str] = &["agent_id", "adapter_id"];
 

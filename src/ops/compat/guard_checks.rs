@@ -122,7 +122,7 @@ fn destructive_command(context: &Context, intent: &Intent) -> Option<Warning> {
 
 fn missing_resume(context: &Context, work: Option<&OpenWork>) -> Option<Warning> {
     let (code, message) = match work.map(|work| work.baseline.time) {
-        None => ("no_resume", "no task has been resumed".into()),
+        None => ("no_resume", "no task has been started with `aictx resume`".into()),
         Some(began) if began.days_until(context.now) >= IDLE_DAYS => {
             ("stale_resume", format!("the task began {}", began.ago(context.now)))
         }

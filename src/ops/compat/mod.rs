@@ -10,6 +10,7 @@
 //! - `next`: `next`, `prepare` and `report quality`.
 //! - `suggest`: `suggest` and `reuse`.
 //! - `guard`, `guard_checks`: `guard`.
+//! - `steer`, `steer_rules`: `steer`.
 //! - `view`, `continuity_page`: `view`.
 //! - `report`, `usage_figures`: `reflect`, `report lifecycle` and `report real-usage`.
 //! - `messages`: `messages`.
@@ -27,6 +28,8 @@ pub mod next;
 mod preferences;
 pub mod report;
 mod resume;
+pub mod steer;
+mod steer_rules;
 pub mod suggest;
 pub mod usage_figures;
 pub mod view;

@@ -25,15 +25,17 @@ pub struct Next {
 }
 
 impl Request for Next {
+    const WORDS: Option<&'static str> = Some("request");
+
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let goal =
             goal_or_last(context, Some(self.work.text()).filter(|text| !text.trim().is_empty()))?;
         let capsule = capsule::gather(context, goal.as_deref().unwrap_or_default())?;
         let json = capsule.to_next();
-        let text = goal.map_or(
-            "Nothing is on record; begin with `aictx resume --task TEXT`.\n".into(),
-            |_| quiet(capsule),
-        );
+        let text = goal
+            .map_or("Nothing is on record; begin with `aictx resume TEXT`.\n".into(), |_| {
+                quiet(capsule)
+            });
         Ok(Output::new(json, text))
     }
 }
@@ -48,7 +50,7 @@ pub struct Prepare {
 }
 
 impl Request for Prepare {
-    const POSITIONAL: Option<&'static str> = Some("goal");
+    const TRAILING: Option<&'static str> = Some("goal");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let capsule = capsule::gather(context, self.goal.trim())?;
@@ -67,7 +69,7 @@ fn quiet(capsule: capsule::Capsule) -> String {
         .to_text()
 }
 
-/// Say how fresh the records on a task are
+/// Say how current the records on a task are, by their age and their code
 #[derive(Deserialize, JsonSchema)]
 pub struct Quality {
     /// The task [default: the one that `next` goes on with]
@@ -75,6 +77,8 @@ pub struct Quality {
 }
 
 impl Request for Quality {
+    const WORDS: Option<&'static str> = Some("task");
+
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let goal = goal_or_last(context, self.task)?.unwrap_or_default();
         Ok(Output::as_json(FullReport::new(&capsule::gather(context, &goal)?.quality())))

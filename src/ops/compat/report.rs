@@ -6,7 +6,8 @@ use serde::Deserialize;
 use super::usage_figures::{RealUsageReport, Reflection};
 use crate::base::Result;
 use crate::ops::Request;
-use crate::ops::reply::{Output, Reply};
+use crate::ops::block::Block;
+use crate::ops::reply::{Json, Output, Reply};
 use crate::work::lifecycle::Lifecycle;
 use crate::workspace::Context;
 
@@ -30,12 +31,21 @@ impl Request for ReportLifecycle {
     }
 }
 
-/// Give figures on how aictx has been used here
+/// Give figures on how aictx has been used here; prints JSON, except on a terminal
 #[derive(Deserialize, JsonSchema)]
-pub struct RealUsage {}
+pub struct RealUsage {
+    /// Print the table that a terminal gets, and not JSON
+    #[serde(default)]
+    text: bool,
+}
 
 impl Request for RealUsage {
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(Output::as_json(RealUsageReport::load(context)?))
+        let report = RealUsageReport::load(context)?;
+        let table = report.evaluated.table(&report.json());
+        if self.text {
+            return Ok(Output::table(report, table, ""));
+        }
+        Ok(Output { blocks: vec![Block::Table(table)], ..Output::as_json(report) })
     }
 }

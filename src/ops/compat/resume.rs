@@ -20,6 +20,7 @@ use crate::work::lifecycle::Lifecycle;
 use crate::workspace::Context;
 
 impl Request for WithExtraKeys<Resume> {
+    const WORDS: Option<&'static str> = Some("task");
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let Self(request) = self;
         let own = request.run(context)?;

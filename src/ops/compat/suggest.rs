@@ -143,6 +143,8 @@ fn key_of(signal: Signal) -> &'static str {
 }
 
 impl Request for Suggest {
+    const WORDS: Option<&'static str> = Some("request");
+
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         self.work
             .hint(context, "strategy_memory", ["suggested_entry_points", "suggested_files"])
@@ -151,6 +153,8 @@ impl Request for Suggest {
 }
 
 impl Request for Reuse {
+    const WORDS: Option<&'static str> = Some("request");
+
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         self.work
             .hint(context, "previous_successful_execution", ["entry_points", "files_used"])

@@ -75,7 +75,7 @@ impl AgentOptions {
     fn text(&self, agents: &[Agent], files: &FileChanges) -> String {
         let names = agents.iter().map(|agent| agent.name()).join(", ");
         let mut text = if agents.is_empty() {
-            "No agent was set up; `--agent NAME` names one.\n".to_owned()
+            "No agent was set up. To set one up, add `--agent NAME`.\n".to_owned()
         } else if files.changes.is_empty() && files.refused.is_empty() {
             format!("Already set up for {names}.\n")
         } else if self.dry_run {
@@ -95,6 +95,6 @@ impl AgentOptions {
 fn parse_agent(name: &str) -> Result<Agent> {
     Agent::named(name).ok_or_else(|| {
         let known = Agent::ALL.map(Agent::name).join(", ");
-        Error::usage(format!("there is no agent `{name}`"), format!("there are {known}"))
+        Error::usage(format!("there is no agent `{name}`"), format!("use one of {known}"))
     })
 }

@@ -67,7 +67,7 @@ impl FileChanges {
 
     pub fn warnings(&self) -> Vec<String> {
         let warning = |RefusedFile { path, reason }: &RefusedFile| {
-            format!("{path} {reason}; it is left as it is, so mend it and run this again")
+            format!("{path} {reason}; it was left as it is. Correct it and run this again")
         };
         self.refused.iter().map(warning).collect()
     }

@@ -121,7 +121,7 @@ impl Request for McpStatus {
         let text = if installed {
             files.join("\n") + "\n"
         } else {
-            "No settings name it; `aictx init` adds it.\n".into()
+            "No agent's settings have the MCP server. `aictx init` adds it.\n".into()
         };
         Ok(Output::new(McpStatusReply { installed, files }, text))
     }

@@ -114,8 +114,8 @@ impl Affected {
         for place in &self.at {
             if place.trim().is_empty() {
                 return Err(Error::usage(
-                    "a place is empty",
-                    "leave it out, for the uncommitted change",
+                    "one of the paths is empty",
+                    "give a path, or give none to use the uncommitted change",
                 ));
             }
             let target = Target::parse(context, place)?;

@@ -70,7 +70,7 @@ fn is_zero(count: &u32) -> bool {
 }
 
 impl Request for CodeContext {
-    const POSITIONAL: Option<&'static str> = Some("query");
+    const TRAILING: Option<&'static str> = Some("query");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let budget = self.budget.unwrap_or(DEFAULT_BUDGET);

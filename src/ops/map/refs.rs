@@ -130,7 +130,7 @@ impl Reply for RefsReply {
                 let count = if links.len() == total {
                     total.to_string()
                 } else {
-                    format!("{} of {total}; --offset and --limit choose which", links.len())
+                    format!("{} of {total}; use --offset and --limit to see others", links.len())
                 };
                 let _ = writeln!(text, "\n{title} ({count})");
                 text.extend(links.iter().map(|link| format!("- {}\n", render::link::text(link))));

@@ -61,7 +61,7 @@ fn hits_as_json<S: Serializer>(hits: &[Hit], out: S) -> Result<S::Ok, S::Error> 
 }
 
 impl Request for Query {
-    const POSITIONAL: Option<&'static str> = Some("query");
+    const TRAILING: Option<&'static str> = Some("query");
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
         let end = self.offset.saturating_add(self.limit.unwrap_or(DEFAULT_LIMIT));

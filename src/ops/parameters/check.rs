@@ -21,8 +21,7 @@ impl Signature {
                 None => return Err(self.unknown_parameter(operation, name)),
             }
         }
-        for Parameter { name, .. } in self.parameters.iter().filter(|parameter| parameter.required)
-        {
+        for Parameter { name, .. } in self.parameters.iter().filter(|it| it.required) {
             let fault = match given.get(name) {
                 None => "missing",
                 Some(value) if is_blank(value) => "empty",

@@ -26,6 +26,8 @@ pub struct Parameter {
     pub positional: bool,
     /// Whether it takes all the words that are left on the command line.
     pub trailing: bool,
+    /// Whether the command line takes it both with its flag and as words without one.
+    pub takes_words: bool,
     /// Accepted for the sake of older scripts, and left out of the help.
     pub hidden: bool,
 }
@@ -53,6 +55,7 @@ impl Signature {
     pub(in crate::ops) fn from_request<R: JsonSchema>(
         positional: Option<&str>,
         trailing: Option<&str>,
+        words: Option<&str>,
     ) -> Self {
         let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
         let schema = settings.into_generator().into_root_schema_for::<R>().to_value();
@@ -64,6 +67,7 @@ impl Signature {
             required: required.iter().any(|required| required == name),
             positional: [positional, trailing].contains(&Some(name)),
             trailing: trailing == Some(name),
+            takes_words: words == Some(name),
             hidden: property["x-hidden"] == true,
         };
         let properties = schema["properties"].as_object().into_iter().flatten();
@@ -86,6 +90,7 @@ impl Signature {
             required: false,
             positional: false,
             trailing: false,
+            takes_words: false,
             hidden: true,
         };
         self.parameters.extend(switches.iter().map(|name| ignored(name, Kind::Switch)));

@@ -174,7 +174,7 @@ impl Cache {
                 return Err(Error::new(
                     ErrorKind::Limit,
                     "the record cache is not complete yet",
-                    "later hooks carry on with it, and any command finishes it",
+                    "run any aictx command to finish it, or wait for later hooks to",
                 ));
             }
             let mut manifest = self.manifest.clone();

@@ -95,10 +95,10 @@ impl Store {
         Err(Error::new(
             ErrorKind::Io,
             format!(
-                "the journal cannot be written ({cause}), so `git clean` would delete new records"
+                "the backup in git's folder cannot be written ({cause}), so `git clean` would delete new records"
             ),
             format!(
-                "outside a sandbox, make {} yours",
+                "run aictx outside the sandbox, or make {} writable",
                 self.root.shown(fs::folder_of(fs::folder_of(&lock)))
             ),
         ))

@@ -3,11 +3,17 @@
 use serde::Serialize;
 
 use super::execution_totals::ExecutionTotals;
-use crate::base::{RepoPath, Result, Time};
-use crate::store::{EXECUTION_LOG, Occurrence, Store};
+use crate::base::{RepoPath, Result, Time, limits, text};
+use crate::store::{Class, EXECUTION_LOG, Occurrence, Record, Store};
 
 /// What the log holds of a piece of work, beyond its handoff.
 pub struct Execution<'a> {
+    /// These three hold what was reported and what was observed.
+    pub commands: Vec<&'a String>,
+    pub tests: Vec<&'a String>,
+    pub errors: Vec<&'a String>,
+    /// The failures that its runs showed.
+    pub failures: &'a [Record],
     pub opened: &'a [RepoPath],
     pub reopened: &'a [RepoPath],
     pub had_capsule: bool,
@@ -24,15 +30,38 @@ struct Row<'a> {
     files_opened: &'a [RepoPath],
     files_edited: &'a [RepoPath],
     files_reopened: &'a [RepoPath],
-    commands_executed: &'a [String],
-    tests_executed: &'a [String],
-    notable_errors: &'a [String],
-    error_events: [(); 0],
+    commands_executed: &'a [&'a String],
+    tests_executed: &'a [&'a String],
+    notable_errors: &'a [&'a String],
+    error_events: Vec<ErrorEvent<'a>>,
     success: bool,
     used_packet: bool,
     used_strategy: bool,
+    /// 0 if it was not measured.
     execution_time_ms: i64,
     timestamp: String,
+}
+
+#[derive(Serialize)]
+struct ErrorEvent<'a> {
+    toolchain: &'a str,
+    phase: Class,
+    severity: &'static str,
+    message: String,
+    fingerprint: &'a str,
+}
+
+impl<'a> ErrorEvent<'a> {
+    fn of(record: &'a Record) -> Option<Self> {
+        let details = record.latest.failure.as_ref()?;
+        Some(Self {
+            toolchain: &details.tool,
+            phase: details.class,
+            severity: "error",
+            message: text::line(&record.latest.summary, limits::ECHO),
+            fingerprint: &record.id,
+        })
+    }
 }
 
 pub fn append(store: &Store, handoff: &Occurrence, execution: &Execution) -> Result<()> {
@@ -43,10 +72,10 @@ pub fn append(store: &Store, handoff: &Occurrence, execution: &Execution) -> Res
         files_opened: execution.opened,
         files_edited: &handoff.edited,
         files_reopened: execution.reopened,
-        commands_executed: &handoff.commands,
-        tests_executed: &handoff.tests,
-        notable_errors: &handoff.errors,
-        error_events: [],
+        commands_executed: &execution.commands,
+        tests_executed: &execution.tests,
+        notable_errors: &execution.errors,
+        error_events: execution.failures.iter().filter_map(ErrorEvent::of).collect(),
         success: handoff.finished,
         used_packet: execution.had_capsule,
         used_strategy: execution.used_strategy,

@@ -34,9 +34,13 @@ pub struct ExecutionTotals {
     pub with_packet: usize,
     pub with_too_much_exploration: usize,
     pub areas: BTreeSet<String>,
-    milliseconds: u64,
+    /// Those whose time was measured, and the sum of those times.
+    pub timed: usize,
+    timed_milliseconds: u64,
     files_opened: usize,
     files_reopened: usize,
+    /// Those with a command or an error on record. Nobody knows whether the others met errors.
+    pub with_runs: usize,
     pub notable_errors: usize,
     pub error_events: usize,
     captured: BTreeMap<String, usize>,
@@ -56,9 +60,13 @@ impl Totals for ExecutionTotals {
             usize::from(opened > MOST_OPENED || reopened > MOST_REOPENED);
         self.areas.extend(Some(Fields(row).text("area_id")).filter(|area| !area.is_empty()));
         let milliseconds = row["execution_time_ms"].as_u64().unwrap_or(0);
-        self.milliseconds = self.milliseconds.saturating_add(milliseconds);
+        self.timed += usize::from(milliseconds > 0);
+        self.timed_milliseconds = self.timed_milliseconds.saturating_add(milliseconds);
         self.files_opened += opened;
         self.files_reopened += reopened;
+        self.with_runs += usize::from(
+            CAPTURED_LISTS.iter().any(|key| !key.starts_with("files_") && length(key) > 0),
+        );
         self.notable_errors += length("notable_errors");
         self.error_events += length("error_events");
         for key in CAPTURED_LISTS.into_iter().filter(|key| length(key) > 0) {
@@ -69,7 +77,7 @@ impl Totals for ExecutionTotals {
 
 impl ExecutionTotals {
     pub fn mean_milliseconds(&self) -> u64 {
-        self.milliseconds / self.executions.max(1) as u64
+        self.timed_milliseconds / self.timed.max(1) as u64
     }
 
     pub fn mean_files_opened(&self) -> usize {
@@ -81,7 +89,13 @@ impl ExecutionTotals {
     }
 
     fn rounded_mean(&self, total: usize) -> usize {
-        (total + self.executions / 2) / self.executions.max(1)
+        (total + self.with_reads() / 2) / self.with_reads().max(1)
+    }
+
+    /// How many executions have any read on record. A read leaves no trace, so only a hook or the
+    /// caller can tell of one.
+    pub fn with_reads(&self) -> usize {
+        self.capture_coverage()["files_opened"]
     }
 
     /// For each list that an execution can capture, how many executions have something in it.
@@ -104,7 +118,7 @@ mod tests {
             &json!({"files_opened": "c", "execution_time_ms": "soon", "files_reopened": [1, 2, 3]}),
         );
         assert_eq!((totals.executions, totals.failed, totals.with_too_much_exploration), (2, 1, 1));
-        assert_eq!((totals.mean_files_opened(), totals.mean_milliseconds()), (2, 4));
+        assert_eq!((totals.mean_files_opened(), totals.mean_milliseconds()), (2, 9));
         assert_eq!(totals.capture_coverage()["files_opened"], 2);
     }
 }

@@ -61,6 +61,8 @@ pub enum OccurrenceSource {
     Import,
     /// `memory add`.
     Manual,
+    /// A Markdown file under `memory/source/`.
+    NoteFile,
     /// The output of a command that somebody else ran.
     Observe,
     /// A row without our own fields; see `python/decode.rs`.

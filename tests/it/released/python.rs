@@ -40,6 +40,13 @@ fn a_store_of_6_4_3() {
 }
 
 #[test]
+fn steer() {
+    snapshot_commands("steer", |s| {
+        s.run(&[&format!("steer --message 'Do not touch {MONEY}'"), "steer That is wrong"]);
+    });
+}
+
+#[test]
 fn wrapped_executions() {
     snapshot_commands("executions", |s| {
         s.populate();

@@ -85,6 +85,19 @@ fn doctor_and_portability() {
 }
 
 #[test]
+fn changing_settings() {
+    snapshot_commands("config_set", |s| {
+        s.run(&[
+            "config set server_port 9000",
+            "config get server_port",
+            "config set server_port high",
+            "config set mode wild",
+            "config unset server_port",
+        ]);
+    });
+}
+
+#[test]
 fn settings() {
     snapshot_commands("config", |s| {
         s.run(&["config show", "config schema"]);

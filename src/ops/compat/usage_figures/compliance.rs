@@ -38,26 +38,27 @@ struct LatestResult {
 }
 
 impl ComplianceFigures {
-    pub fn load(store: &Store) -> Self {
-        let totals: ComplianceTotals = store.metric_totals();
+    /// Work that nothing could judge has no row, so `executions` tells how much of it there was.
+    pub fn load(store: &Store, totals: &ComplianceTotals, executions: usize) -> Self {
         let count = |counts: &Tally, name: &str| counts.get(name).copied().unwrap_or(0);
         let with_status = |status| count(&totals.statuses, status);
         let pass_rate =
             |check| rate(count(&totals.checks_passed, check), count(&totals.checks_made, check));
         let latest = store.last_metric(COMPLIANCE_LOG);
+        let evaluated = totals.contracts.saturating_sub(with_status("not_evaluated"));
         Self {
-            evaluated: totals.contracts.saturating_sub(with_status("not_evaluated")),
+            evaluated,
             followed: with_status("followed"),
             partial: with_status("partial"),
             violated: with_status("violated"),
-            not_evaluated: with_status("not_evaluated"),
+            not_evaluated: executions.max(totals.contracts) - evaluated,
             avg_score: mean(totals.score, totals.scored),
             first_action_follow_rate: pass_rate("followed_first_action"),
             edit_scope_follow_rate: pass_rate("edited_within_scope"),
             canonical_test_use_rate: pass_rate("canonical_test_used"),
             finalize_use_rate: pass_rate("finalize_used"),
-            top_violations: totals.violations,
-            top_warnings: totals.warnings,
+            top_violations: totals.violations.clone(),
+            top_warnings: totals.warnings.clone(),
             latest: latest.map(|row| LatestResult::deserialize(row).unwrap_or_default()),
         }
     }

@@ -12,6 +12,7 @@ use crate::work::conversation::Conversation;
 use crate::workspace::Context;
 
 const MOST_ENTRY_POINTS: usize = 3;
+const NO_READS: &str = "not evaluated: no file was seen or reported to be read";
 
 /// The reply of `reflect`.
 #[derive(Serialize)]
@@ -37,7 +38,7 @@ impl Issue {
         match self {
             Self::LoopingOnSameFiles => "several files were opened more than once",
             Self::TooMuchExploration => "many files were opened",
-            Self::None => "the latest execution shows no loop and no wandering",
+            Self::None => "few files were opened, and few of them twice",
         }
     }
 
@@ -112,7 +113,11 @@ impl Reflection {
         let files = edited.iter().chain(&reopened).chain(&opened).unique();
         Self {
             possible_issue: issue,
-            reason: issue.reason(),
+            reason: if opened.is_empty() && reopened.is_empty() {
+                NO_READS
+            } else {
+                issue.reason()
+            },
             suggested_next_action: issue.next_action(),
             opened_files_count: opened.len(),
             recommended_entry_points: files.take(MOST_ENTRY_POINTS).cloned().collect(),

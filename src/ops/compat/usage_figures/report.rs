@@ -6,8 +6,10 @@ use serde::Serialize;
 
 use super::arithmetic::{Tally, rate, tally};
 use super::compliance::ComplianceFigures;
+use super::evaluated::Evaluated;
 use crate::base::{Result, Time};
 use crate::ops::map::MapStatus;
+use crate::store::python::compliance_totals::ComplianceTotals;
 use crate::store::python::execution_totals::ExecutionTotals;
 use crate::store::{ALL, Compaction, Kind, Record, Status};
 use crate::work::tasks;
@@ -41,6 +43,8 @@ pub struct RealUsageReport {
     repo_map: MapStatus,
     work_state: WorkState,
     contract_compliance: ComplianceFigures,
+    #[serde(flatten)]
+    pub evaluated: Evaluated,
 }
 
 #[derive(Serialize)]
@@ -115,6 +119,7 @@ impl RealUsageReport {
             let last_handoff = store.records(store.newest(Some(Kind::Handoff), None, 1)?)?.pop();
             Ok((failures, last_handoff.map(|handoff| handoff.last_seen)))
         })?;
+        let contracts: ComplianceTotals = context.store.metric_totals();
         let strategy_rate = rate(totals.with_strategy, totals.executions);
         Ok(Self {
             total_executions: totals.executions,
@@ -144,9 +149,14 @@ impl RealUsageReport {
                     strategy_usage_rate: strategy_rate,
                 },
             },
-            repo_map: MapStatus::new(&context.mapper.last()),
+            repo_map: MapStatus::new(context.code.map()?),
             work_state,
-            contract_compliance: ComplianceFigures::load(context.store),
+            contract_compliance: ComplianceFigures::load(
+                context.store,
+                &contracts,
+                totals.executions,
+            ),
+            evaluated: Evaluated::new(&totals, &contracts),
         })
     }
 }

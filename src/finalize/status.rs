@@ -1,0 +1,126 @@
+//! Whether work succeeded, where its caller does not say.
+
+use super::report::Report;
+use super::{failure, success};
+use crate::base::{Error, RepoPath, Result, Time, limits, text, words};
+use crate::store::goal_key;
+use crate::work::test_runs::TestRuns;
+use crate::workspace::Context;
+
+/// A summary that opens with one of these may well be of a failure.
+const DOUBTFUL_OPENINGS: [&str; 20] = [
+    "fail",
+    "fails",
+    "failed",
+    "failure",
+    "could not",
+    "couldn t",
+    "cannot",
+    "can t",
+    "did not",
+    "didn t",
+    "does not",
+    "doesn t",
+    "unable",
+    "gave up",
+    "giving up",
+    "stuck",
+    "blocked",
+    "wip",
+    "still",
+    "tried",
+];
+
+/// Where a status came from that nobody stated.
+pub enum Inferred {
+    /// This test command passed on the code as it is.
+    TestPassed(String),
+    TestFailed(String),
+    /// No test was seen, and nothing speaks against a success.
+    Assumed,
+}
+
+impl Inferred {
+    /// It fails where a success cannot be seen and something speaks against one. `began` is when the
+    /// work began, if that is known.
+    pub(super) fn find(
+        context: &Context,
+        report: &Report,
+        goal: &str,
+        edited: &[RepoPath],
+        began: Option<Time>,
+    ) -> Result<Self> {
+        let runs = match began {
+            Some(began) if edited.is_empty() => TestRuns::since(context, began),
+            _ => TestRuns::after_edits(context, edited),
+        };
+        let latest = runs.into_iter().next();
+        if let Some(run) = latest.as_ref().filter(|run| !run.passed) {
+            return Ok(Self::TestFailed(run.command.clone()));
+        }
+        let refuse = |doubt: String| {
+            let hint = "add --status success or --status failure; nothing was recorded";
+            Err(Error::usage(format!("no status was given, and {doubt}"), hint))
+        };
+        if let Some(opening) = doubtful_opening(&report.summary) {
+            return refuse(format!("a summary that starts with \"{opening}\" may be of a failure"));
+        }
+        let mut open = failure::observed_since(context, began)?;
+        if latest.is_none() {
+            open.extend(success::task_failures(context, &goal_key(goal), "")?.open);
+        }
+        if let Some(record) = open.first() {
+            let summary = text::line(&record.latest.summary, limits::ECHO);
+            return refuse(format!("this failure has not been seen to pass: {summary}"));
+        }
+        Ok(latest.map_or(Self::Assumed, |run| Self::TestPassed(run.command)))
+    }
+
+    pub fn is_success(&self) -> bool {
+        !matches!(self, Self::TestFailed(_))
+    }
+
+    /// Its name in the reply.
+    pub fn source(&self) -> &'static str {
+        match self {
+            Self::TestPassed(_) | Self::TestFailed(_) => "test_run",
+            Self::Assumed => "assumed",
+        }
+    }
+
+    pub fn sentence(&self, cut: impl Fn(&str) -> String) -> String {
+        match self {
+            Self::TestPassed(test) => format!("taken as a success, because `{}` passed", cut(test)),
+            Self::TestFailed(test) => format!("taken as a failure, because `{}` failed", cut(test)),
+            Self::Assumed => {
+                "assumed to be a success: no --status was given, and no test was seen to pass"
+                    .into()
+            }
+        }
+    }
+}
+
+fn doubtful_opening(summary: &str) -> Option<&str> {
+    let names = Vec::from_iter(words::names(summary).take(3).map(str::to_lowercase));
+    let start = names.iter().skip_while(|word| words::is_in("i we it", word));
+    let start: String = start.flat_map(|word| [word, " "]).collect();
+    let opens = |opening: &&str| start.starts_with(&format!("{opening} "));
+    DOUBTFUL_OPENINGS.into_iter().any(|it| opens(&it)).then(|| first_words(summary))
+}
+
+fn first_words(text: &str) -> &str {
+    text.match_indices(' ').nth(2).map_or(text, |(end, _)| &text[..end])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::doubtful_opening;
+
+    #[test]
+    fn only_the_opening_of_a_summary_raises_a_doubt() {
+        assert_eq!(doubtful_opening("I couldn't get it to build"), Some("I couldn't get"));
+        assert_eq!(doubtful_opening("Failed"), Some("Failed"));
+        assert_eq!(doubtful_opening("Fixed the failed import"), None);
+        assert_eq!(doubtful_opening("Failover now works"), None);
+    }
+}
