@@ -24,6 +24,10 @@ pub fn grammar(parameter: &Parameter) -> Arg {
     if !parameter.positional {
         argument = argument.long(name.replace('_', "-"));
     }
+    // As in `git commit -m`.
+    if parameter.takes_words && !name.ends_with("_id") {
+        argument = argument.short_alias('m');
+    }
     let last_word = name.rsplit('_').next().unwrap_or(name).to_uppercase();
     match kind {
         Kind::Text | Kind::Texts if parameter.trailing => {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 /// The paragraph of the help that lists the most useful ones.
 pub const HELP: &str = "Also: version, help COMMAND, status (overview), update (upgrade apply), server (serve), \
-    remember (memory add), and tasks, sessions, jobs and recipes for their lists.";
+    remember (memory add), search (memory search), and tasks, sessions, jobs and recipes for their lists.";
 
 /// Some first words, and the words that they stand for. The first row that fits is used.
 const NAMES: &[(&str, &str)] = &[
@@ -16,6 +16,7 @@ const NAMES: &[(&str, &str)] = &[
     ("update apply", "upgrade apply"),
     ("update", "upgrade apply"),
     ("remember", "memory add"),
+    ("search", "memory search"),
     ("forget", "memory forget"),
     ("memory ls", "memory list"),
     ("memory find", "memory search"),

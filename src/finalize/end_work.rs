@@ -34,7 +34,7 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
     if report.lacks_status {
         let edited = [&changes.paths[..], &report.edited].concat();
         let began = baseline.map(|baseline| baseline.time);
-        let found = Inferred::find(context, &report, &goal, &edited, began)?;
+        let found = Inferred::find(context, &report.summary, &goal, &edited, began)?;
         report.succeeded = found.is_success();
         inferred = Some(found);
     }

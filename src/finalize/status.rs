@@ -1,6 +1,5 @@
 //! Whether work succeeded, where its caller does not say.
 
-use super::report::Report;
 use super::{failure, success};
 use crate::base::{Error, RepoPath, Result, Time, limits, text, words};
 use crate::store::goal_key;
@@ -45,7 +44,7 @@ impl Inferred {
     /// work began, if that is known.
     pub(super) fn find(
         context: &Context,
-        report: &Report,
+        summary: &str,
         goal: &str,
         edited: &[RepoPath],
         began: Option<Time>,
@@ -62,7 +61,7 @@ impl Inferred {
             let hint = "add --status success or --status failure; nothing was recorded";
             Err(Error::usage(format!("no status was given, and {doubt}"), hint))
         };
-        if let Some(opening) = doubtful_opening(&report.summary) {
+        if let Some(opening) = doubtful_opening(summary) {
             return refuse(format!("a summary that starts with \"{opening}\" may be of a failure"));
         }
         let mut open = failure::observed_since(context, began)?;

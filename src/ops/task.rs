@@ -229,7 +229,7 @@ pub struct Show {
 }
 
 impl Request for Show {
-    const POSITIONAL: Option<&'static str> = Some("id");
+    const TRAILING: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
@@ -269,7 +269,7 @@ pub struct Resume {
 }
 
 impl Request for Resume {
-    const POSITIONAL: Option<&'static str> = Some("id");
+    const TRAILING: Option<&'static str> = Some("id");
     const CHOICES: Option<Choices> = Some(CHOICES);
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {

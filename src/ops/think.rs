@@ -152,10 +152,10 @@ impl Request for Finalize {
             .map(|it| (first_words(&it.shared_words), first_words(&it.other_words)))
             .unwrap_or_default();
         for (label, words) in
-            [("shares with its evidence", &shared), ("has, and no evidence has", &other)]
+            [("that tie it to the evidence", &shared), ("that no evidence has", &other)]
         {
             if !words.is_empty() {
-                heading += &format!("  words that the answer {label}: {}\n", words.join(", "));
+                heading += &format!("  words of the answer {label}: {}\n", words.join(", "));
             }
         }
         let finalized = Finalized {

@@ -223,7 +223,7 @@ mod tests {
         assert_eq!(decode(Log::Strategies, json!({"task_text": "a", "success": false})), Ok(None));
         assert_eq!(
             decode(Log::Decisions, json!({"rationale": "a"})),
-            Err("it has no text to make a decision of".into())
+            Err("it has no text for a decision".into())
         );
     }
 

@@ -7,9 +7,11 @@ use rustc_hash::FxHashSet;
 use crate::base::words::{self, Term, Word};
 use crate::base::{RepoPath, hash};
 
-/// Evidence of up to so many lines needs one word of the claim. Longer evidence has many words by
-/// chance, so it needs two, no further apart than this.
+/// Shared words count together only within so many lines. Evidence that is longer has many words
+/// by chance, and must share more of them.
 pub const SHORT_LINES: usize = 40;
+/// No evidence needs to share more words than this, however long the claim is.
+const MOST_NEEDED: usize = 4;
 /// A long line counts as one line for each so many bytes.
 const LINE_BYTES: usize = 120;
 /// Words in Cyrillic or Greek letters change their endings, so only so many letters are compared.
@@ -33,7 +35,9 @@ pub struct Passage {
     pub text: String,
     /// The file that it is from.
     pub path: Option<RepoPath>,
-    /// The names of the code that it defines. To name one of them is enough, however long it is.
+    /// Whether it is a whole file or a part of a document, which may touch on any subject.
+    pub is_broad: bool,
+    /// Names of the code that it defines. To name one of them is enough, however long it is.
     pub names: Vec<String>,
 }
 
@@ -93,7 +97,12 @@ impl Statement {
         let near = found.windows(SHORT_LINES.min(found.len()).max(1));
         let near = near.map(|lines| lines.iter().flatten().copied().unique().collect_vec());
         let mut shared = near.max_by_key(Vec::len).unwrap_or_default();
-        if lines.len() > SHORT_LINES && shared.len() < 2 {
+        let needed = match lines.len() > SHORT_LINES {
+            true => (own.len() / 2 + 1).max(2),
+            false if passage.is_broad => own.len().div_ceil(2),
+            false => 1,
+        };
+        if shared.len() < needed.min(MOST_NEEDED) {
             shared.clear();
         }
         shared.extend(own.iter().positions(|word| names.contains(&word.term)));
@@ -169,7 +178,7 @@ mod tests {
 
     fn shared(claim: &str, text: &str) -> Vec<String> {
         let passage =
-            Passage { text: text.into(), path: RepoPath::new("README.md"), names: vec![] };
+            Passage { text: text.into(), path: RepoPath::new("README.md"), ..Passage::default() };
         Statement::new(claim).shared_with(&passage)
     }
 
@@ -198,6 +207,13 @@ mod tests {
         ] {
             assert_eq!(shared(claim, text), [""; 0], "{claim}");
         }
+    }
+
+    #[test]
+    fn one_word_of_many_does_not_tie_a_claim_to_a_whole_file() {
+        let passage = Passage { text: "Apps grow".into(), is_broad: true, ..Passage::default() };
+        assert_eq!(Statement::new("Bananas grow on tall trees").shared_with(&passage), [""; 0]);
+        assert_eq!(Statement::new("It grows slowly").shared_with(&passage), ["grows"]);
     }
 
     #[test]

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::overlap::{Passage, SHORT_LINES};
 use crate::base::git::Git;
+use crate::base::words;
 use crate::commands::shell;
 use crate::map::{Role, Source, Symbol};
 use crate::runner::jobs::Job;
@@ -17,13 +18,20 @@ const MOST_FAILURES: usize = 50;
 const MOST_DIFF_LINES: usize = 5000;
 
 pub fn of_file(source: &Source) -> Passage {
-    in_file(source, source.text.to_string(), source.outline.symbols.iter())
+    let is_short = source.text.lines().count() <= SHORT_LINES;
+    let symbols = source.outline.symbols.iter().filter(|it| is_short || has_rare_name(it));
+    Passage { is_broad: true, ..in_file(source, source.text.to_string(), symbols) }
 }
 
 pub fn of_symbol(source: &Source, symbol: &Symbol) -> Passage {
     let text = format!("{}\n{}", symbol.qualified, &source.text[symbol.range.clone()]);
     let inside = source.outline.symbols.iter().filter(|it| symbol.range.contains(&it.range.start));
-    in_file(source, text, inside)
+    in_file(source, text, inside.filter(|it| has_rare_name(it)).chain([symbol]))
+}
+
+/// Among many symbols, one that is called `open` or `index` may be named by chance.
+fn has_rare_name(symbol: &Symbol) -> bool {
+    words::part_count(symbol.name()) > 1
 }
 
 /// The lines from `first` to `last`, which count from one, with the code around them.
@@ -47,9 +55,9 @@ fn in_file<'a>(
     symbols: impl Iterator<Item = &'a Symbol>,
 ) -> Passage {
     // The symbols of a document are its headings, which are ordinary words.
-    let symbols = symbols.filter(|_| Role::from_path(&source.path) != Role::Doc);
-    let names = symbols.map(|symbol| symbol.name().to_owned()).collect();
-    Passage { text, path: Some(source.path.clone()), names }
+    let is_document = Role::from_path(&source.path) == Role::Doc;
+    let names = symbols.filter(|_| !is_document).map(|symbol| symbol.name().to_owned()).collect();
+    Passage { text, path: Some(source.path.clone()), is_broad: is_document, names }
 }
 
 pub fn of_record(record: &Record) -> Passage {

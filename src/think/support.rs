@@ -41,7 +41,9 @@ impl Support {
             all.extend(passages);
         }
         support.shared_words = support.shared_words.into_iter().unique().collect();
-        support.other_words = answer.missing_from(&all);
+        if !all.is_empty() {
+            support.other_words = answer.missing_from(&all);
+        }
         support
     }
 }

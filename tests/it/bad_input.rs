@@ -8,7 +8,7 @@ fn bad_input_names_its_cause_and_writes_nothing() {
     repo.write("../outside.py", "x = 1\n");
     for (line, status, cause) in [
         ("resume --task ' '", 2, "`task` is empty"),
-        ("resume", 2, "--task"),
+        ("resume", 2, "`task` is missing"),
         ("resume --task x --brief --full", 2, "contradict"),
         ("resume --task x --repo missing", 1, "missing"),
         ("resume --task x --repo README.md", 1, "is a file"),

@@ -210,7 +210,7 @@ fn the_full_replies_judge_age_open_work_and_git() {
         strings(&later.json(&resume)["lifecycle_gaps"], "code"),
         ["session_started_but_not_finalized", "stale_work_state"]
     );
-    assert!(later.text("doctor").contains("has no finalize"));
+    assert!(later.text("doctor").contains("was never finalized"));
 
     later.append("native/src/lib.rs", "fn a() {}\n");
     later.write("new.py", "");
@@ -220,7 +220,7 @@ fn the_full_replies_judge_age_open_work_and_git() {
         [&git["staged_files"], &git["files_edited_unstaged"]],
         [&json!(["new.py"]), &json!(["native/src/lib.rs"])]
     );
-    assert!(!later.text("doctor").contains("has no finalize"));
+    assert!(!later.text("doctor").contains("was never finalized"));
     assert_eq!(later.json(&resume)["strongest_carryover_gap"]["kind"], "edit_outside_scope");
 
     let aged = repo.at_time("2027-12-25T05:00:00Z").json(&resume)["continuity_quality"].take();

@@ -210,7 +210,7 @@ fn a_named_file_that_cannot_be_used_is_warned_of() {
     let reply =
         begun().json("finalize --status success --summary Done --files-edited typo.py ../other.py");
     let expected = [
-        "typo.py does not exist, so it gets no anchor",
+        "typo.py does not exist, so the record will not show there",
         "../other.py is outside the repository, and is left out",
     ];
     assert_eq!(reply["warnings"], serde_json::json!(expected));

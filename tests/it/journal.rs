@@ -308,7 +308,7 @@ fn the_first_use_takes_in_every_work_tree() {
 fn doctor_says_when_the_journal_cannot_be_written() {
     let repo = Repo::ledger();
     repo.text("memory add --text first");
-    in_sandbox(&repo, || assert!(repo.text("doctor").contains("the journal cannot be written")));
+    in_sandbox(&repo, || assert!(repo.text("doctor").contains("folder cannot be written")));
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn settings_choose_the_lenses_without_a_restart() {
     configure(&mut client, json!({"lens": {"kinds": ["gossip"], "limit": 8}, "python": {}}));
     client.await_lenses(MONEY, &[FAILURE, NOTE]);
     let warning = client.notification("window/showMessage", |shown| shown["type"] == 2);
-    assert!(warning["message"].as_str().unwrap().contains("lens.kinds is passed over"));
+    assert!(warning["message"].as_str().unwrap().contains("lens.kinds is ignored"));
     configure(&mut client, json!({"lens": {"kinds": {}}}));
     client.await_lenses(MONEY, &[]);
 }

@@ -29,14 +29,14 @@ fn notes_follow_their_files_and_stay_out_of_git() {
     assert_eq!(repo.summaries("memory search tax"), [""; 0]);
     repo.text("finalize --status success --summary Done");
     repo.commit("Share");
-    assert!(!repo.git("log -p").contains("negative cents\""));
+    assert!(!repo.git("log -p").contains("Refunds in"));
     assert_eq!(repo.cloned("clone").records("--kind note"), [Value::Null; 0]);
 
     let text = repo.read(NOTES);
     repo.remove(NOTES);
     assert_eq!(repo.records("--kind note"), [Value::Null; 0]);
     repo.write(NOTES, text);
-    assert_eq!(repo.summaries("memory search refunds"), [rule]);
+    assert_eq!(repo.summaries("memory search refunds --kind note"), [rule]);
 }
 
 #[test]

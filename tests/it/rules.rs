@@ -45,7 +45,7 @@ fn the_rules_stay_within_their_limit_and_say_what_is_left_out() {
     let told = repo.chat("a").start();
     let notes = told.split_once('\n').unwrap().1;
     assert!(
-        notes.len() <= 1000 && notes.contains("r8x") && notes.contains("no room for 4 more"),
+        notes.len() <= 1000 && notes.contains("r8x") && notes.contains("left out here: 4"),
         "{told}"
     );
     assert!(repo.text("resume --json --brief --task 'Fix parse_amount'").len() <= 2000);

@@ -27,7 +27,10 @@ impl<'a> Session<'a> {
     fn cite(&self, flags: &str) -> Value {
         self.0.json(&format!(
             "{} --evidence {flags}",
-            self.line("critical_thinking", &json!({"issue": "The sign"}))
+            self.line(
+                "critical_thinking",
+                &json!({"issue": "parse_amount broke the sign in to_csv, though the tests pass"})
+            )
         ))
     }
 
@@ -46,7 +49,11 @@ fn a_missing_file_is_refused_and_real_evidence_becomes_a_lens() {
         json!(["evidence", "gate_blocked", "objections", "confidence_ceiling"])
     );
     assert_eq!(session.cite(&format!("{MONEY}#parse_amount"))["confidence_ceiling"], 0.8);
-    for answer in ["See src/gone.py:4.", "It is in src/ledger/nope.py", "In **nope.py:3**"] {
+    for answer in [
+        "The sign, see src/gone.py:4.",
+        "The sign is in src/ledger/nope.py",
+        "The sign in **nope.py:3**",
+    ] {
         assert_eq!(session.missing(answer), json!(["objections"]), "{answer}");
     }
     let other = Session::start(&repo);
@@ -106,7 +113,7 @@ fn stale_evidence_and_open_failures_object_until_they_are_answered() {
         repo.json(&format!("memory add --kind failure --text Broke --at {MONEY}:5"))["id"].take();
     let session = Session::start(&repo);
     assert_eq!(session.cite(&format!("{MONEY}:5"))["objections"][0]["id"], id);
-    assert_eq!(session.cite(&format!("{REPORT}:9 --answers {id}"))["objections"], json!([]));
+    assert_eq!(session.cite(&format!("{REPORT}:12 --answers {id}"))["objections"], json!([]));
     repo.replace(MONEY, "else 1", "else +1");
     assert_eq!(session.missing("Done"), json!(["objections", "confidence_ceiling"]));
     session.cite(&format!("{MONEY}:5"));

@@ -14,7 +14,9 @@ fn observe(repo: &Repo, output: &str, exit_code: i32) {
 #[test]
 fn a_text_needs_neither_its_flag_nor_quotes() {
     let repo = Repo::ledger();
-    for line in ["Keep the sign", "'Keep the sign' --brief", "--task Keep the sign"] {
+    for line in
+        ["Keep the sign", "'Keep the sign' --brief", "--task Keep the sign", "-m 'Keep the sign'"]
+    {
         assert_eq!(repo.json(&format!("resume {line}"))["request"], "Keep the sign", "{line}");
     }
     let added = repo.json(&format!("memory add Amounts are cents --at {MONEY}:4 --kind decision"));
@@ -22,6 +24,7 @@ fn a_text_needs_neither_its_flag_nor_quotes() {
     assert_eq!(repo.summaries("memory search amounts in cents"), ["Amounts are cents"]);
     assert_eq!(repo.json("map query parse an amount")[0]["path"], MONEY);
     assert_eq!(repo.json("task start Keep the sign")["goal"], "Keep the sign");
+    assert_eq!(repo.json("task show Keep the sign")["task_id"], "keep-the-sign");
     assert_eq!(repo.json("task close keep-the-sign")["status"], "resolved");
     assert!(repo.error("memory add Cents --detail floats round", 2).contains("`round`"));
     assert!(repo.error("memory add", 2).contains("`text` is missing"));

@@ -120,7 +120,7 @@ fn a_bad_release_leaves_the_old_program() {
         let said = installed.upgrade(line);
         assert!(said.contains(fault), "{line}: {said}");
     };
-    fails("check", "no source of releases is set");
+    fails("check", "where to find its releases");
     fails("check --source http://releases.invalid", "not an https URL");
     installed.publish("9.0.0", b"\0 no program");
     fails("apply --source dist", "the new program does not run");
@@ -183,7 +183,7 @@ mod with_scripts {
         let old = installed.say("--version");
         for (version, script, fault) in [
             ("9.0.1", "exit 3", "does not run: it exits with status 3"),
-            ("9.0.2", "echo other 1.0.0", "it says `other 1.0.0`"),
+            ("9.0.2", "echo other 1.0.0", "prints `other 1.0.0`"),
             (
                 "9.0.3",
                 "case $0 in */aictx) exit 1;; esac; echo aictx 9.0.3",

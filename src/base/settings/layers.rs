@@ -175,10 +175,12 @@ pub fn named_file() -> Option<PathBuf> {
 
 /// What is wrong with a value for this key, in plain words.
 fn problem_with(key: &str, value: &Value) -> Option<String> {
-    const PLAIN_WORDS: [(&str, &str); 8] = [
+    const PLAIN_WORDS: [(&str, &str); 10] = [
         ("unknown variant", "there is no choice"),
-        ("invalid type: ", "it is the "),
-        ("invalid value: ", "it is the "),
+        ("invalid type: sequence", "found a list"),
+        ("invalid type: map", "found an object"),
+        ("invalid type: ", "found the "),
+        ("invalid value: ", "found the "),
         ("expected u16", "expected a whole number up to 65535"),
         ("a nonzero usize", "a whole number above 0"),
         ("a sequence", "a list"),

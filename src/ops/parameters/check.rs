@@ -21,13 +21,16 @@ impl Signature {
                 None => return Err(self.unknown_parameter(operation, name)),
             }
         }
-        for Parameter { name, .. } in self.parameters.iter().filter(|it| it.required) {
+        for Parameter { name, takes_words, .. } in self.parameters.iter().filter(|it| it.required) {
             let fault = match given.get(name) {
                 None => "missing",
                 Some(value) if is_blank(value) => "empty",
                 Some(_) => continue,
             };
-            let hint = format!("give it a value; {see_help}");
+            let hint = match takes_words {
+                true => format!("give it a value, as in `aictx {operation} TEXT`"),
+                false => format!("give it a value; {see_help}"),
+            };
             return Err(Error::usage(format!("`{name}` is {fault}"), hint));
         }
         given.retain(|_, value| !is_blank(value));
