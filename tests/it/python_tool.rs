@@ -145,7 +145,10 @@ fn only_what_a_user_adds_to_its_templates_becomes_a_note() {
         chat.stop("Kept the sign");
         let report = ask_python(&repo, version, "report real-usage");
         assert_eq!(report["error_capture"]["error_event_count"], 1, "{version}");
-        let hint = ask_python(&repo, version, "suggest --request 'Fix negative amounts'");
+        // That tool lists the commands that a strategy has in common with the request.
+        let line =
+            "suggest --request 'Fix negative amounts' --commands-executed 'python3 -m unittest'";
+        let hint = ask_python(&repo, version, line);
         assert_eq!(hint["related_commands"], json!(["python3 -m unittest"]), "{version}");
     }
 }
