@@ -9,6 +9,8 @@ const MIB: usize = 1024 * KIB;
 pub const TEXT: usize = 64 * KIB;
 /// One row of a log.
 pub const ROW: usize = MIB;
+/// The diff that is stored with a fix or an attempt.
+pub const DIFF: usize = 32 * KIB;
 /// A larger file is generated or is data, and is indexed by its path alone.
 pub const SOURCE_FILE: usize = 2 * MIB;
 /// Files in folders that are nested deeper are not mapped, unless git tracks them.

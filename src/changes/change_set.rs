@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::baseline::Baseline;
 use super::compare::{FileChange, Nature};
+use super::whole_diff;
 use super::excerpt::excerpt;
 use crate::base::words::Splitter;
 use crate::base::{RepoPath, hash, words};
@@ -115,10 +116,27 @@ impl Changes {
 
     /// Some of the diff of a symbol or a file; nothing where the old text was not kept.
     pub fn excerpt_at(&self, path: &RepoPath, symbol: Option<&Symbol>) -> String {
-        let file = self.files.iter().find(|file| file.path == *path);
-        let texts = file.and_then(|file| file.old_text.as_ref().zip(file.new.as_ref()));
-        let lines = symbol.map_or(0..u32::MAX, |symbol| symbol.first_line - 1..symbol.last_line);
-        texts.map(|(old, new)| excerpt(path, old, &new.text, lines)).unwrap_or_default()
+        let quote = |[old, new]: [&str; 2]| excerpt(path, old, new, line_range(symbol));
+        self.texts(path).map(quote).unwrap_or_default()
+    }
+
+    /// The diff to store for some symbols or files, beside an excerpt of it.
+    pub fn diff_at<'a>(
+        &self,
+        places: impl IntoIterator<Item = (&'a RepoPath, Option<&'a Symbol>)>,
+        excerpt: &str,
+    ) -> String {
+        let section = |(path, symbol): (&RepoPath, Option<&Symbol>)| {
+            let name = symbol.map(|symbol| symbol.qualified.as_str());
+            Some(whole_diff::section(path, name, self.texts(path)?, line_range(symbol)))
+        };
+        whole_diff::to_store(places.into_iter().filter_map(section).flatten(), excerpt)
+    }
+
+    /// The old and the new text of a file, if the old one was kept.
+    fn texts(&self, path: &RepoPath) -> Option<[&str; 2]> {
+        let file = self.files.iter().find(|file| file.path == *path)?;
+        Some([file.old_text.as_deref()?, &file.new.as_ref()?.text])
     }
 
     /// These changes, made since a failed attempt, without those that only reverted the attempt. If
@@ -191,4 +209,9 @@ impl Changes {
         let sources = files.filter_map(|path| context.code.saved_source(path));
         sources.take(MOST_ANCHORS).map(|source| context.anchor(&source, None)).collect()
     }
+}
+
+/// The zero-based lines of a symbol, or all lines.
+fn line_range(symbol: Option<&Symbol>) -> std::ops::Range<u32> {
+    symbol.map_or(0..u32::MAX, |symbol| symbol.first_line - 1..symbol.last_line)
 }

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::compare::hunks;
 use super::lines::code_lines;
 use crate::base::{RepoPath, redact, text};
+use crate::store::{EXCERPT_LINES, EXCERPT_REMOVED_LINES};
 
-const EXCERPT_LINES: usize = 12;
 const EXCERPT_LINE_BYTES: usize = 160;
 
 /// The removed and added lines within some zero-based lines of the new text. Comments are quoted
@@ -23,7 +23,7 @@ pub fn excerpt(path: &RepoPath, old: &str, new: &str, within: std::ops::Range<u3
             if added.start > within.end || added.end < within.start {
                 continue;
             }
-            let removed = removed.filter(has_old).take(EXCERPT_LINES / 2);
+            let removed = removed.filter(has_old).take(EXCERPT_REMOVED_LINES);
             lines.extend(removed.map(|line| ('-', before[line as usize])));
             let added = added.filter(|line| within.contains(line) && has_new(line));
             lines.extend(added.map(|line| ('+', after[line as usize])));

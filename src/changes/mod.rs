@@ -10,7 +10,7 @@
 //! - `compare` compares those versions symbol by symbol.
 //! - `change_set` is the result, and ranks its symbols.
 //! - `edited_lines` finds the lines that differ from a commit, without parsing.
-//! - `excerpt` quotes a few lines of a diff.
+//! - `excerpt` quotes a few lines of a diff, and `whole_diff` all of it.
 //! - `lines` hashes lines of code, and makes a patch of two versions.
 //! - `committed` is a file as `HEAD` has it.
 //! - `submodules` tells whether any submodule has changed.
@@ -22,6 +22,7 @@ pub mod committed;
 pub mod compare;
 mod copies;
 mod diff;
+pub mod whole_diff;
 mod dirty;
 pub mod edited_lines;
 pub mod excerpt;

@@ -112,7 +112,12 @@ pub fn explain(
     let Some((main, _)) = tied.first() else {
         let anchors = records.iter().flat_map(|record| &record.latest.anchors);
         let sites = anchors.filter_map(|anchor| tree.site_of(anchor)).collect_vec();
-        let verdict = Verdict::resolved(without_symbols(whole, &sites), Vec::new());
+        let fix = without_symbols(whole, &sites);
+        // A file of settings is named, and never quoted.
+        let quoted = fix.files.iter().filter(|path| sites.iter().any(|it| it.path() == *path));
+        let diff = whole.diff_at(quoted.map(|path| (path, None)), &fix.excerpt);
+        let mut verdict = Verdict::resolved(fix, Vec::new());
+        verdict.fix_details.diff = diff;
         return Ok(Explained { verdict, edits: Vec::new() });
     };
     let context = tree.context;
@@ -132,6 +137,8 @@ pub fn explain(
     verdict.fix_details.kind = kind;
     if let Some(fix) = verdict.fix.as_mut().filter(|fix| fix.excerpt.is_empty()) {
         fix.excerpt = whole.excerpt_at(main.path(), main.symbol());
+        let places = tied.iter().map(|(site, _)| (site.path(), site.symbol()));
+        verdict.fix_details.diff = whole.diff_at(places, &fix.excerpt);
     }
     // A return to the committed code has no commit to wait for.
     let is_committed =

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::base::Result;
+use crate::changes::Changes;
 use crate::failures::verdict;
 use crate::store::{Fix, Kind, MOST_ANCHORS, Occurrence, Record, Row, Status, Verdict, goal_key};
 use crate::workspace::Context;
@@ -16,12 +17,13 @@ pub fn strategy(work: Occurrence) -> (String, Occurrence) {
     (id, Occurrence { kind: Kind::Strategy, summary: work.goal.clone(), ..work })
 }
 
-/// The rows that resolve the open failures of the task that `work` completes. `excerpt` makes the
-/// diff of the fix, and is called only if there are any.
+/// The rows that resolve the open failures of the task that `work` completes. The diff of the fix
+/// is that of the changed symbols which are most relevant to `subject`.
 pub fn resolve_failures(
     context: &Context,
     work: &Occurrence,
-    excerpt: impl FnOnce() -> String,
+    changes: &Changes,
+    subject: &str,
 ) -> Result<Vec<Row>> {
     let key = goal_key(&work.goal);
     let TaskFailures { open, executions } = task_failures(context, &key, &work.task_id)?;
@@ -33,9 +35,13 @@ pub fn resolve_failures(
         summary: work.detail.clone(),
         files: work.edited.iter().take(MOST_ANCHORS).cloned().collect(),
         symbols: fixed.iter().filter_map(|anchor| anchor.symbol.clone()).collect(),
-        excerpt: excerpt(),
+        excerpt: changes.excerpt(subject),
     };
-    let resolution = Verdict::resolved(fix, fixed);
+    let touched = changes.symbols(subject);
+    let places = touched.iter().take(MOST_ANCHORS).map(|it| (&it.source.path, Some(it.symbol)));
+    let diff = changes.diff_at(places, &fix.excerpt);
+    let mut resolution = Verdict::resolved(fix, fixed);
+    resolution.fix_details.diff = diff;
     let mut rows = Vec::new();
     for record in &open {
         let covers = verdict::row_ids(context, record, |occurrences| {

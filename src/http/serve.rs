@@ -3,15 +3,16 @@
 use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
+use lru::LruCache;
 use serde::Serialize;
 
-use super::server::Server;
-use super::{access, api, events, pages};
+use super::server::{MOST_PASTED, Server};
+use super::{access, api, errors, events, pages};
 use crate::base::root::Root;
 use crate::base::settings::Settings;
 use crate::base::{Error, ErrorKind, IoContext, Result, json, limits, platform};
@@ -55,6 +56,7 @@ pub fn serve(options: Options) -> Result<()> {
         workspace: Workspace::for_server(root),
         token: platform::secret()?,
         allows_exec: options.allows_exec,
+        pasted: Mutex::new(LruCache::new(MOST_PASTED)),
     };
 
     let viewer_url = print_address(&server)?;
@@ -92,8 +94,10 @@ fn router(server: Arc<Server>) -> Router {
         .route("/v1/{operation}", post(api::call))
         .route("/v1/{kind}/{id}/events", get(events::stream))
         .route("/style.css", get(pages::style_sheet))
+        .route("/search", get(pages::page).post(pages::search))
         .fallback(get(pages::page))
         .layer(DefaultBodyLimit::max(limits::REQUEST))
         .layer(middleware::from_fn_with_state(server.clone(), access::check))
+        .layer(middleware::from_fn(errors::as_page_for_browser))
         .with_state(server)
 }

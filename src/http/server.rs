@@ -1,11 +1,16 @@
 //! The state that all handlers share.
 
-use std::sync::Arc;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex};
 
 use axum::extract::State;
+use lru::LruCache;
 
 use crate::base::{Error, Result};
 use crate::workspace::{Caller, Context, Workspace};
+
+/// How many long queries of the viewer are kept.
+pub const MOST_PASTED: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
 /// One running `aictx serve`.
 pub struct Server {
@@ -14,6 +19,8 @@ pub struct Server {
     pub port: u16,
     /// Whether operations that run a program may be called.
     pub allows_exec: bool,
+    /// The viewer's latest queries that are too long for a URL, by their hashes.
+    pub pasted: Mutex<LruCache<String, String>>,
 }
 
 /// The server, as a handler receives it.

@@ -247,9 +247,11 @@ pub fn attempt(
         true => FunctionEdit::of_texts(anchor.clone(), text, &text.replacen(old.as_str(), new, 1)),
         false => FunctionEdit::of_texts(anchor.clone(), old, new),
     };
+    let excerpt = edit.excerpt();
     let attempt = Attempt {
         time: change.time,
-        excerpt: edit.excerpt(),
+        diff: FunctionEdit::diff_of([&edit], &excerpt),
+        excerpt,
         reason: text::line(&redact::text(reason), limits::ECHO),
         still_failed: false,
         patches: vec![edit.patch()],

@@ -27,11 +27,14 @@ fn choices(context: &Context, status: Option<Status>) -> Vec<(String, String)> {
     records.unwrap_or_default().iter().map(choice).collect()
 }
 
-/// The reply of the commands that work on one record. It serializes as the record alone.
+/// The reply of the commands that work on one record.
 #[derive(Serialize)]
-#[serde(transparent)]
 struct OneRecord {
+    #[serde(flatten)]
     recalled: Recalled,
+    /// For `memory show`, the whole diff of a fix whose excerpt leaves something out.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    fix_diff: String,
     /// `None` for `memory show`.
     #[serde(skip)]
     change: Option<Change>,
@@ -39,7 +42,7 @@ struct OneRecord {
 
 impl OneRecord {
     fn changed(change: Change, recalled: Recalled) -> Self {
-        Self { recalled, change: Some(change) }
+        Self { recalled, fix_diff: String::new(), change: Some(change) }
     }
 
     fn prefix(&self) -> &'static str {
@@ -266,7 +269,9 @@ impl Request for Show {
     const CHOICES: Option<Choices> = Some(|context| choices(context, None));
 
     fn run(self, context: &Context) -> Result<impl Reply + 'static> {
-        Ok(OneRecord { recalled: recall::find(context, &self.id)?, change: None })
+        let recalled = recall::find(context, &self.id)?;
+        let fix_diff = recalled.record.fix_details.diff.clone();
+        Ok(OneRecord { recalled, fix_diff, change: None })
     }
 }
 

@@ -2,13 +2,21 @@
 
 use std::fmt::Write;
 
+use crate::base::git::object_id;
 use crate::base::text::counted;
 use crate::base::{Time, limits, text};
 use crate::recall::{CodeState, Recalled, Standing, TestCount};
-use crate::store::{Attempt, Basis, Record, Status};
+use crate::store::{Attempt, Basis, EXCERPT_LINES, Record, Status, may_be_cut};
 
 /// A label and its text. It serializes as a list of the two.
 pub type Fact = (&'static str, String);
+
+/// The labels of facts that the viewer shows as links, code or sections.
+pub const SUPERSEDED_BY: &str = "superseded by";
+pub const COMMAND: &str = "command";
+const TRIED: &str = "tried and taken back";
+/// What the viewer says of the code of a record that a job made, until the job is applied.
+pub const IN_UNAPPLIED_JOB: &str = "in a job that is not applied yet";
 
 /// Its kind, status, count and age: `failure, open, seen 2 times, 3 days ago`.
 pub fn caption(recalled: &Recalled) -> String {
@@ -95,21 +103,44 @@ pub fn viewer_caption(recalled: &Recalled) -> String {
 
 /// What a record says beyond its summary.
 pub fn facts(recalled: &Recalled) -> Vec<Fact> {
-    let label = if recalled.status == Some(Status::Resolved) { "fix" } else { "earlier fix" };
+    let label = fix_label(recalled);
     facts_with(recalled, recalled.record.fix.as_ref().map(|fix| (label, fix.summary.as_str())))
 }
 
-/// The facts on a record's page in the viewer. The fix is not among them, since it has its own section.
+fn fix_label(recalled: &Recalled) -> &'static str {
+    if recalled.status == Some(Status::Resolved) { "fix" } else { "earlier fix" }
+}
+
+/// The facts on a record's page in the viewer, without those that the page shows in its own way.
 pub fn viewer_facts(recalled: &Recalled) -> Vec<Fact> {
-    let record = &recalled.record;
+    let latest = &recalled.record.latest;
     let mut facts = facts_with(recalled, None);
-    facts.extend([
-        ("first seen", record.first_seen.date()),
-        ("branch", record.latest.origin.branch.clone()),
-        ("source", record.latest.source.name().to_owned()),
-        ("id", record.id.clone()),
-    ]);
+    facts.retain(|(label, _)| ![SUPERSEDED_BY, COMMAND, TRIED].contains(label));
+    let errors = latest.errors.iter().filter(|error| **error != latest.summary);
+    facts.extend(errors.map(|error| ("error", error.clone())));
     facts
+}
+
+/// What a list in the viewer says below a record: its fix, and its first attempt.
+pub fn viewer_outcome(recalled: &Recalled) -> Vec<Fact> {
+    let record = &recalled.record;
+    let fix = record.fix.iter().map(|fix| (fix_label(recalled), fix.summary.clone()));
+    let tried = record.attempts.first().map(|first| match record.attempts.len() - 1 {
+        0 => (TRIED, attempt(first)),
+        more => (TRIED, format!("{}, and {more} more", attempt(first))),
+    });
+    fix.chain(tried).collect()
+}
+
+/// The link from a failure to its incident.
+pub fn incident_size(failures: usize) -> String {
+    format!("one of {failures} failures in an incident")
+}
+
+/// The test that failed, as its runner names it.
+pub fn test_name(record: &Record) -> Option<String> {
+    let details = record.latest.failure.as_ref().filter(|details| !details.name.is_empty())?;
+    Some(format!("{}{}", details.name, details.case))
 }
 
 /// Leaves out a fact that is empty or repeats the summary.
@@ -117,15 +148,15 @@ fn facts_with(recalled: &Recalled, fix: Option<(&'static str, &str)>) -> Vec<Fac
     let latest = &recalled.record.latest;
     let mut facts = vec![("task", latest.goal.as_str()), ("detail", latest.detail.as_str())];
     facts.extend(fix);
-    facts.extend(recalled.record.superseded_by.as_deref().map(|id| ("superseded by", id)));
+    facts.extend(recalled.record.superseded_by.as_deref().map(|id| (SUPERSEDED_BY, id)));
     facts.extend(latest.next_steps.iter().map(|step| ("next", step.as_str())));
-    facts.extend(recalled.commands().first().copied().map(|command| ("command", command.as_str())));
+    facts.extend(recalled.commands().first().copied().map(|command| (COMMAND, command.as_str())));
     facts.retain(|(_, value)| !value.is_empty() && *value != latest.summary);
     let facts = facts.into_iter().map(|(label, value)| (label, value.to_owned()));
     let record = &recalled.record;
     let untested = record.untested_fix.iter().flat_map(|verdict| &verdict.fix);
     let untested = untested.map(|fix| ("changed since, with no run", fix.summary.clone()));
-    let attempts = record.attempts.iter().map(|it| ("tried and taken back", attempt(it)));
+    let attempts = record.attempts.iter().map(|it| (TRIED, attempt(it)));
     facts.chain(candidates(recalled)).chain(untested).chain(attempts).collect()
 }
 
@@ -188,8 +219,33 @@ pub fn full_text(recalled: &Recalled) -> String {
 
 /// The diff of a record's fix, indented. It is empty if there is none.
 pub fn fix_diff(record: &Record) -> String {
-    let lines = record.fix.iter().flat_map(|fix| fix.excerpt.lines());
-    lines.map(|line| format!("    {line}\n")).collect()
+    whole_fix_diff(record).lines().map(|line| format!("    {line}\n")).collect()
+}
+
+/// All that is stored of the diff of a record's fix.
+pub fn whole_fix_diff(record: &Record) -> String {
+    let Some(fix) = &record.fix else { return String::new() };
+    whole_diff(&fix.excerpt, &record.fix_details.diff, &record.fix_details.commit)
+}
+
+/// All that is stored of the diff of an attempt.
+pub fn attempt_diff(attempt: &Attempt) -> String {
+    whole_diff(&attempt.excerpt, &attempt.diff, "")
+}
+
+/// Earlier versions stored only the excerpt. One that may be cut ends in a line that says so.
+fn whole_diff(excerpt: &str, diff: &str, commit: &str) -> String {
+    if !diff.is_empty() {
+        return diff.to_owned();
+    }
+    if !may_be_cut(excerpt) {
+        return excerpt.to_owned();
+    }
+    let rest = object_id(commit).map(|id| format!("; `git show {id:.12}` has all of it"));
+    format!(
+        "{excerpt}\n… there may be more: this record has only an excerpt of up to {EXCERPT_LINES} lines{}",
+        rest.unwrap_or_default()
+    )
 }
 
 /// What a `memory` command has just done to a record.
@@ -258,6 +314,15 @@ mod tests {
             at src/money.py:3 parse (changed)\n  earlier fix: keep it\n  command: pytest\n";
         assert_eq!(text(&failure, usize::MAX), expected);
         assert_eq!(full_text(&failure), format!("{expected}    -a\n    +b\n"));
+    }
+
+    #[test]
+    fn an_excerpt_with_no_whole_diff_says_that_it_may_be_cut() {
+        let (long, commit) = (["+ a"; EXCERPT_LINES].join("\n"), "ab".repeat(20));
+        assert_eq!(whole_diff("+ a", "", &commit), "+ a");
+        assert_eq!(whole_diff(&long, "+ all", &commit), "+ all");
+        let marked = whole_diff(&long, "", &commit);
+        assert!(marked.ends_with("up to 12 lines; `git show abababababab` has all of it"));
     }
 
     #[test]

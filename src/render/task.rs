@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use super::record::Fact;
-use crate::base::Time;
 use crate::store::task::{Task, TaskStatus};
 
 /// How much of an item is shown.
@@ -37,7 +35,18 @@ pub fn status(status: TaskStatus) -> String {
 pub fn text(task: &Task, detail: &Detail) -> String {
     let goal = (detail.cut)(&task.goal);
     let mut out = format!("- {goal}\n  {} · {}\n", status(task.status), task.id);
-    for (label, items) in [
+    for (label, items) in fields(task, detail) {
+        let items = items.join("; ");
+        if !items.is_empty() {
+            let _ = writeln!(out, "  {label}: {items}");
+        }
+    }
+    out
+}
+
+/// The label and the items of each field below the goal. Some may be empty.
+pub fn fields(task: &Task, detail: &Detail) -> [(&'static str, Vec<String>); 10] {
+    [
         ("hypothesis", vec![(detail.cut)(&task.current_hypothesis)]),
         ("next", vec![(detail.cut)(&task.next_action)]),
         ("files", detail.latest(&task.active_files)),
@@ -48,21 +57,5 @@ pub fn text(task: &Task, detail: &Detail) -> String {
         ("unsure", detail.latest(&task.uncertainties)),
         ("risks", detail.latest(&task.risks)),
         ("commands", detail.latest(&task.recommended_commands)),
-    ] {
-        let items = items.join("; ");
-        if !items.is_empty() {
-            let _ = writeln!(out, "  {label}: {items}");
-        }
-    }
-    out
-}
-
-/// The facts below the goal of the active task in the viewer. Some may be empty.
-pub fn viewer_facts(task: &Task, now: Time) -> [Fact; 4] {
-    [
-        ("hypothesis", task.current_hypothesis.clone()),
-        ("next", task.next_action.clone()),
-        ("discarded", task.discarded_paths.join("; ")),
-        ("updated", task.updated.ago(now)),
     ]
 }

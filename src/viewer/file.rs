@@ -1,23 +1,20 @@
-//! The page of a source file with its records, and an excerpt of one. Only what the map has is
-//! shown, so nothing that is ignored or outside the repository.
+//! The page of a source file, with its records above the code that they are about.
 
-use std::sync::Arc;
-
-use itertools::Itertools;
 use maud::{Markup, html};
+use rustc_hash::FxHashMap;
 
-use super::parts::{breadcrumbs, card_without_place, not_mapped, remark, with_code};
+use super::parts::{breadcrumbs, not_mapped, remark};
 use super::visit::{Page, Visit};
-use crate::anchor::Place;
-use crate::base::{RepoPath, Result, fs};
-use crate::map::Source;
+use super::{cards, code, timeline};
+use crate::base::text::counted;
+use crate::base::{RepoPath, fs};
 use crate::map::syntax::highlight;
 use crate::map::syntax::language::Language;
+use crate::map::{Source, Symbol};
 use crate::recall::{FileMemory, Recalled, Spot};
-use crate::render;
 
-const MOST_AT_A_SYMBOL: usize = 5;
-const EXCERPT_LINES: u32 = 25;
+/// More cards than this would hide the code. A link leads to the rest.
+const MOST_AT_A_SYMBOL: usize = 3;
 
 pub fn page(visit: &Visit) -> Page {
     let context = visit.context;
@@ -29,26 +26,34 @@ pub fn page(visit: &Visit) -> Page {
     // if the map has the file.
     let (lines, loaded) = std::thread::scope(|scope| {
         let lines = scope.spawn(|| highlight::lines(language, &text));
-        let loaded = mapped_source(visit, given)
+        let loaded = code::mapped_source(visit, given)
             .and_then(|source| Ok((FileMemory::load(context, &path)?, source)));
         (lines.join().unwrap_or_default(), loaded)
     });
     let (memory, source) = loaded?;
     let spots = memory.spots(context);
-    let symbols = spots.iter().filter_map(|spot| Some((spot.line, spot.symbol.as_ref()?))).unique();
+    let defined: FxHashMap<u32, &Symbol> =
+        source.outline.symbols.iter().rev().map(|symbol| (symbol.line, symbol)).collect();
     let body = html! {
-        (breadcrumbs(visit, &source.path))
-        nav.filters aria-label="Symbols with records" {
-            @for (line, name) in symbols { a href=(format!("#L{line}")) { (name) } }
+        p.place {
+            span { (breadcrumbs(visit, &path, html! { (path.name()) })) }
+            (timeline::path_link(visit, &path)?)
         }
+        (symbols_with_records(&spots))
         @if source.text.is_empty() {
             (remark("This file is empty, binary or too large to show."))
-            (records_at(visit, &spots, 1))
+            (records_at(visit, &source, &spots, 1))
         } @else {
             div.code tabindex="0" {
                 @for (spans, number) in lines.iter().zip(1..) {
-                    (records_at(visit, &spots, number))
-                    div id=(format!("L{number}")) { (code_line(number, spans)) }
+                    (records_at(visit, &source, &spots, number))
+                    div id=(format!("L{number}")) {
+                        (code::line(number, spans))
+                        @if let Some(symbol) = defined.get(&number) {
+                            a.about href=(visit.symbol_url(&path, &symbol.qualified, number))
+                                aria-label=(format!("About {}", symbol.qualified)) {}
+                        }
+                    }
                 }
             }
         }
@@ -56,53 +61,37 @@ pub fn page(visit: &Visit) -> Page {
     Ok((source.path.name().into(), body))
 }
 
-/// The first lines of the symbol at a place. It is empty for a lost place or a whole file.
-pub fn excerpt(visit: &Visit, place: &Place) -> Markup {
-    let Ok(source) = mapped_source(visit, &place.path) else { return Markup::default() };
-    if place.is_lost() || place.symbol.is_none() {
-        return Markup::default();
-    }
-    let Some((first, text)) = source.excerpt(place.line, EXCERPT_LINES) else {
-        return Markup::default();
-    };
-    let lines = highlight::lines(source.language(), text);
+fn symbols_with_records(spots: &[Spot]) -> Markup {
     html! {
-        div.code tabindex="0" {
-            @for (spans, number) in lines.iter().zip(first..) { div { (code_line(number, spans)) } }
-        }
-    }
-}
-
-/// A file as it is saved, if the map has it.
-fn mapped_source(visit: &Visit, given: &str) -> Result<Arc<Source>> {
-    let map = visit.context.code.map()?;
-    let path = RepoPath::new(given).filter(|path| map.file(path).is_some());
-    path.and_then(|path| visit.context.code.saved_source(&path)).ok_or_else(|| not_mapped(given))
-}
-
-fn code_line(number: u32, spans: &[highlight::Span]) -> Markup {
-    html! {
-        i { (number) }
-        @for (text, class) in spans {
-            @if let Some(class) = class { span class=(class) { (text) } } @else { (text) }
+        nav.chips aria-label="Symbols with records" {
+            @for spot in spots {
+                @if let Some(name) = &spot.symbol {
+                    a.chip href=(format!("#L{}", spot.line)) {
+                        (name) " " span.dim { (spot.records.len()) }
+                    }
+                }
+            }
         }
     }
 }
 
 /// The cards that stand above a line. It is empty for a line with no records.
-fn records_at(visit: &Visit, spots: &[Spot], line: u32) -> Markup {
-    let here = spots.iter().filter(|spot| spot.line == line);
-    let records: Vec<_> = here.flat_map(|spot| &spot.records).collect();
-    if records.is_empty() {
-        return Markup::default();
-    }
-    let left_out = records.len().saturating_sub(MOST_AT_A_SYMBOL);
+fn records_at(visit: &Visit, source: &Source, spots: &[Spot], line: u32) -> Markup {
+    let all_url = |spot: &Spot| match &spot.symbol {
+        Some(name) => visit.symbol_url(&source.path, name, line),
+        None => visit.url("/timeline", &[("path", &source.path)]),
+    };
     html! {
-        ul.cards {
-            @for at in records.iter().take(MOST_AT_A_SYMBOL) {
-                (card_without_place(visit, &Recalled::new(visit.context, at.record.clone())))
+        @for spot in spots.iter().filter(|spot| spot.line == line) {
+            ul.cards {
+                @for at in spot.records.iter().take(MOST_AT_A_SYMBOL) {
+                    (cards::card(visit, &Recalled::new(visit.context, at.record.clone()), None))
+                }
+                @let left_out = spot.records.len().saturating_sub(MOST_AT_A_SYMBOL);
+                @if left_out > 0 {
+                    li.more { a href=(all_url(spot)) { (counted(left_out, "more record")) } }
+                }
             }
-            @if left_out > 0 { li.dim { (with_code(&render::record::more_at_symbol(left_out))) } }
         }
     }
 }

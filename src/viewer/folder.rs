@@ -6,20 +6,23 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
+use super::paging::Pager;
 use super::parts::{breadcrumbs, not_mapped, remark};
-use super::treemap;
 use super::treemap::Area;
 use super::visit::{Page, Visit};
+use super::{timeline, treemap};
 use crate::base::text::counted;
 use crate::base::{RepoPath, Result};
 use crate::store::Kind;
 
 /// Only this many of the newest failures are counted.
 const MOST_FAILURES: usize = 2000;
-const MOST_TILES: usize = 60;
+/// Any more would be too small to read, so the rest share one tile.
+const MOST_TILES: usize = 30;
 /// The style sheet has a class for each shade of red, from `heat0` to this.
 const HOTTEST: usize = 4;
-const PICTURE: Area = Area { x: 0.0, y: 0.0, width: 540.0, height: 280.0 };
+/// The picture is stretched to its place. That is wider than it is high, as the tiles' names are.
+const PICTURE: Area = Area { x: 0.0, y: 0.0, width: 1000.0, height: 1000.0 };
 
 /// A file or a folder directly inside the one that is shown, with the totals of all that is in it.
 #[derive(Default)]
@@ -31,17 +34,27 @@ struct Child {
     failures: usize,
 }
 
+/// What is directly inside a folder.
+struct Listing {
+    folder: RepoPath,
+    children: Vec<Child>,
+    /// Whether there are older failures than those that were counted.
+    has_more_failures: bool,
+}
+
 pub fn page(visit: &Visit) -> Page {
     let given = visit.get("path");
     let folder = RepoPath::new(given).ok_or_else(|| not_mapped(given))?;
-    let mut children = load_children(visit, &folder)?;
-    children.sort_by_key(|child| (Reverse(child.failures), !child.is_folder));
-    let (rows, pages) = visit.paged("/map", &children);
+    let mut listing = load(visit, &folder)?;
+    listing.children.sort_by_key(|child| (Reverse(child.failures), !child.is_folder));
+    let (rows, pages) = Pager::MAIN.page(visit, &listing.children);
+    let name =
+        html! { @if folder.is_empty() { (visit.context.root.name()) } @else { (folder.name()) } };
     let body = html! {
-        (breadcrumbs(visit, &folder))
-        div.columns {
-            section { (picture(visit, &children)) }
-            section {
+        p.place { span { (breadcrumbs(visit, &folder, name)) } (timeline::path_link(visit, &folder)?) }
+        div.columns.folder {
+            section { (picture(visit, &listing)) }
+            section #files {
                 table {
                     tr { th { "Name" } th.number { "Files" } th.number { "Failures" } }
                     @for child in rows {
@@ -61,11 +74,11 @@ pub fn page(visit: &Visit) -> Page {
 
 /// The picture of the whole repository, for the overview.
 pub fn root_picture(visit: &Visit) -> Result<Markup> {
-    Ok(picture(visit, &load_children(visit, &RepoPath::default())?))
+    Ok(picture(visit, &load(visit, &RepoPath::default())?))
 }
 
-/// In order of their names.
-fn load_children(visit: &Visit, folder: &RepoPath) -> Result<Vec<Child>> {
+/// The children are in order of their names.
+fn load(visit: &Visit, folder: &RepoPath) -> Result<Listing> {
     let context = visit.context;
     let mut children: BTreeMap<&str, Child> = BTreeMap::new();
     for file in &context.code.map()?.files {
@@ -75,8 +88,8 @@ fn load_children(visit: &Visit, folder: &RepoPath) -> Result<Vec<Child>> {
         child.files += 1;
         child.bytes += file.stamp.size;
     }
-    let failures = context
-        .read(|store| store.records(store.newest(Some(Kind::Failure), None, MOST_FAILURES)?))?;
+    let keys = context.read(|store| store.newest(Some(Kind::Failure), None, MOST_FAILURES + 1))?;
+    let failures = context.read(|store| store.records(keys.iter().copied().take(MOST_FAILURES)))?;
     for failure in &failures {
         let anchored = failure.latest.anchors.first().map(|anchor| &anchor.path);
         if let Some(path) = anchored.or(failure.latest.files.first())
@@ -87,7 +100,8 @@ fn load_children(visit: &Visit, folder: &RepoPath) -> Result<Vec<Child>> {
         }
     }
     let with_path = |(name, child)| Child { path: folder.child(name), ..child };
-    Ok(children.into_iter().map(with_path).collect())
+    let children = children.into_iter().map(with_path).collect();
+    Ok(Listing { folder: folder.clone(), children, has_more_failures: keys.len() > MOST_FAILURES })
 }
 
 /// The name of the child of `folder` that is or contains `path`, and whether it is a folder.
@@ -102,50 +116,77 @@ impl Child {
         visit.url(if self.is_folder { "/map" } else { "/file" }, &[("path", &self.path)])
     }
 
-    fn name(&self) -> Markup {
-        html! { (self.path.name()) @if self.is_folder { "/" } }
+    fn name(&self) -> String {
+        format!("{}{}", self.path.name(), if self.is_folder { "/" } else { "" })
     }
 }
 
-/// A treemap of the children with the most failures.
-fn picture(visit: &Visit, children: &[Child]) -> Markup {
-    if children.is_empty() {
+/// One rectangle of the picture.
+struct Tile {
+    name: String,
+    url: String,
+    weight: f64,
+    failures: usize,
+}
+
+/// A treemap of the children. Those with the most failures, and then the largest, get their own tiles.
+fn picture(visit: &Visit, listing: &Listing) -> Markup {
+    if listing.children.is_empty() {
         return remark("There are no files here.");
     }
-    let mut shown: Vec<&Child> = children.iter().collect();
-    shown.sort_by_key(|child| Reverse((child.failures, child.bytes)));
-    shown.truncate(MOST_TILES);
-    shown.sort_by_key(|child| Reverse(child.bytes));
-    let most_failures = shown.iter().map(|child| child.failures).max().unwrap_or(0).max(1);
-    // The square root keeps one large folder of data from hiding all the rest.
-    let weights: Vec<f64> = shown.iter().map(|child| (child.bytes.max(1) as f64).sqrt()).collect();
-    let areas = treemap::lay_out(&weights, PICTURE);
+    let tiles = tiles(visit, listing);
+    let most_failures = tiles.iter().map(|tile| tile.failures).max().unwrap_or(0).max(1);
+    let areas = treemap::lay_out(&Vec::from_iter(tiles.iter().map(|tile| tile.weight)), PICTURE);
     html! {
-        svg.picture viewBox=(format!("0 0 {} {}", PICTURE.width, PICTURE.height)) role="group"
-            aria-label="Files and folders by size, shaded by failures" {
-            @for (child, area) in shown.into_iter().zip(areas) {
-                (tile(visit, child, area, most_failures))
-            }
+        svg.picture role="group" aria-label="Files and folders by size, shaded by failures" {
+            @for (tile, area) in tiles.iter().zip(areas) { (draw(tile, area, most_failures)) }
         }
-        p.dim { "Larger is more code; redder is more failures, fixed ones included." }
+        p.remark {
+            "Larger is more code; redder is more failures, fixed ones included."
+            @if listing.has_more_failures { " Only the latest " (MOST_FAILURES) " are counted." }
+        }
     }
 }
 
-/// A tile has as many lines of text as fit in it.
-fn tile(visit: &Visit, child: &Child, area: Area, most_failures: usize) -> Markup {
-    let Area { x, y, width, height } = area;
-    let heat = (HOTTEST * child.failures).div_ceil(most_failures);
+fn tiles(visit: &Visit, listing: &Listing) -> Vec<Tile> {
+    // The square root keeps one large folder of data from hiding all the rest.
+    let weight = |bytes: u64| (bytes.max(1) as f64).sqrt();
+    let mut shown: Vec<&Child> = listing.children.iter().collect();
+    shown.sort_by_key(|child| Reverse((child.failures, child.bytes)));
+    let rest = shown.split_off(shown.len().min(MOST_TILES));
+    let own = |child: &Child| Tile {
+        name: child.name(),
+        url: child.url(visit),
+        weight: weight(child.bytes),
+        failures: child.failures,
+    };
+    let mut tiles = Vec::from_iter(shown.into_iter().map(own));
+    tiles.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    if !rest.is_empty() {
+        // However small the rest is, its tile must have room for its name.
+        let least = tiles.iter().map(|tile| tile.weight).sum::<f64>() / 15.0;
+        tiles.push(Tile {
+            name: format!("{} more", rest.len()),
+            url: visit.url("/map", &[("path", &listing.folder)]) + "#files",
+            weight: weight(rest.iter().map(|child| child.bytes).sum()).max(least),
+            failures: rest.iter().map(|child| child.failures).sum(),
+        });
+    }
+    tiles
+}
+
+/// The style sheet shortens a name that does not fit, and hides the text of a very small tile.
+fn draw(tile: &Tile, area: Area, most_failures: usize) -> Markup {
+    let percent = |length: f64, whole: f64| format!("{:.1}%", 100.0 * length / whole);
+    let [x, width] = [area.x, area.width].map(|length| percent(length, PICTURE.width));
+    let [y, height] = [area.y, area.height].map(|length| percent(length, PICTURE.height));
+    let heat = (HOTTEST * tile.failures).div_ceil(most_failures);
     html! {
-        a href=(child.url(visit)) class=(format!("heat{heat}")) {
-            title { (child.path) ": " (counted(child.failures, "failure")) }
-            rect x=(x) y=(y) width=(width) height=(height) {}
-            @if width > 36.0 && height > 18.0 {
-                svg x=(x) y=(y) width=(width - 4.0) height=(height) {
-                    text x="5" y="14" { (child.name()) }
-                    @if child.failures > 0 && height > 32.0 {
-                        text x="5" y="28" { "✗ " (child.failures) }
-                    }
-                }
+        foreignObject x=(x) y=(y) width=(width) height=(height) {
+            a.tile.(format!("heat{heat}")) href=(tile.url)
+                title=(format!("{}: {}", tile.name, counted(tile.failures, "failure"))) {
+                span { (tile.name) }
+                @if tile.failures > 0 { span { "✗ " (tile.failures) } }
             }
         }
     }

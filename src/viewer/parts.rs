@@ -1,21 +1,17 @@
-//! Pieces of HTML that several pages use.
+//! Small pieces of HTML that several pages use.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 
 use super::visit::Visit;
-use crate::anchor::Place;
 use crate::base::{Error, RepoPath, limits, text};
-use crate::recall::Recalled;
-use crate::render;
-use crate::store::Status;
 
-/// The CSS class of a line of a diff, by how the line starts. The first match counts.
-const DIFF_CLASSES: [(&str, &str); 5] =
-    [("+++", ""), ("---", ""), ("+", "added"), ("-", "removed"), ("@@", "dim")];
+/// The most bytes of a text that is the title of a page.
+const TITLE_BYTES: usize = 140;
 
 /// A paragraph of our own, such as the one that stands in for an empty list.
 pub fn remark(text: &str) -> Markup {
-    html! { p.empty { (with_code(text)) } }
+    html! { p.remark { (with_code(text)) } }
 }
 
 /// Our own text, with each part that is in backticks shown as code.
@@ -27,72 +23,83 @@ pub fn with_code(text: &str) -> Markup {
     }
 }
 
+/// All of someone's text, with its line breaks.
+pub fn prose(text: &str) -> Markup {
+    html! { @if !text.trim().is_empty() { span.prose { (text::printable(text.trim())) } } }
+}
+
+/// One line of someone's text for a list, which ends in an ellipsis if it is cut.
+pub fn short(text: &str) -> String {
+    text::line(text, limits::ECHO)
+}
+
+/// The first line of a text as the title of its page, and all of the text if that leaves any out.
+pub fn title_and_rest(whole: &str) -> (String, Markup) {
+    let whole = whole.trim();
+    let first = text::line(whole.lines().next().unwrap_or_default(), TITLE_BYTES);
+    let rest = html! { @if first != whole { p.whole { (prose(whole)) } } };
+    (first, rest)
+}
+
+/// A heading with the number of items below it.
+pub fn counted_heading(id: &str, title: &str, count: usize) -> Markup {
+    html! { h2 id=(id) { (title) @if count > 0 { " " span.count { (count) } } } }
+}
+
+/// A word for how something stands, in the colour of `class`.
+pub fn badge(class: &str, word: &str) -> Markup {
+    html! { span.badge.(class) { (word) } }
+}
+
 /// A list of labels and values. An empty value is left out.
-pub fn facts<'a>(pairs: impl IntoIterator<Item = (&'a str, String)>) -> Markup {
-    let pairs = pairs.into_iter().filter(|(_, value)| !value.is_empty());
-    html! { dl { @for (label, value) in pairs { dt { (label) } dd { (value) } } } }
-}
-
-pub fn diff(text: &str) -> Markup {
-    let class = |line: &str| {
-        DIFF_CLASSES.into_iter().find(|(start, _)| line.starts_with(start)).map(|(_, class)| class)
-    };
+pub fn facts<'a>(pairs: impl IntoIterator<Item = (&'a str, Markup)>) -> Markup {
+    let pairs = pairs.into_iter().filter(|(_, value)| !value.0.is_empty()).collect_vec();
     html! {
-        pre.diff tabindex="0" {
-            @for line in text.lines() { span class=[class(line)] { (line) "\n" } }
+        @if !pairs.is_empty() {
+            dl { @for (label, value) in pairs { dt { (label) } dd { (value) } } }
         }
     }
 }
 
-/// A link to a place in the code, or only its text if it is lost.
-pub fn place_link(visit: &Visit, place: &Place) -> Markup {
-    html! {
-        @if place.is_lost() {
-            span.dim { (place) }
-        } @else {
-            a href=(visit.line_url(&place.path, place.line)) { (place) }
-        }
+/// Several values of one fact, each on its own line.
+pub fn lines(items: impl IntoIterator<Item = Markup>) -> Markup {
+    html! { @for item in items { @if !item.0.is_empty() { div { (item) } } } }
+}
+
+/// An id or a command, which one click selects.
+pub fn literal(text: &str) -> Markup {
+    html! { @if !text.is_empty() { code.literal { (text::printable(text)) } } }
+}
+
+/// A path, as a link if the map has that file.
+pub fn file_link(visit: &Visit, given: &str) -> Markup {
+    match RepoPath::new(given).filter(|path| is_mapped(visit, path)) {
+        Some(path) => visit.link(&visit.url("/file", &[("path", &path)]), given),
+        None => prose(given),
     }
 }
 
-/// A record as an item of a list, with a link to its first place.
-pub fn card(visit: &Visit, recalled: &Recalled) -> Markup {
-    card_with(visit, recalled, recalled.places.first())
+pub fn is_mapped(visit: &Visit, path: &RepoPath) -> bool {
+    visit.context.code.map().is_ok_and(|map| map.file(path).is_some())
 }
 
-/// The same without the place, for a record that is shown next to its code.
-pub fn card_without_place(visit: &Visit, recalled: &Recalled) -> Markup {
-    card_with(visit, recalled, None)
-}
-
-fn card_with(visit: &Visit, recalled: &Recalled, place: Option<&Place>) -> Markup {
-    let record = &recalled.record;
-    html! {
-        li.card.(recalled.status.map_or(record.latest.kind.name(), Status::name)) {
-            a.title href=(visit.url("/record", &[("id", &record.id)])) {
-                (text::line(&record.latest.summary, limits::ECHO))
-            }
-            div.dim {
-                (render::record::viewer_caption(recalled))
-                @if let Some(place) = place { " · " (place_link(visit, place)) }
-            }
-        }
-    }
+/// `1,234,567`.
+pub fn number(value: u64) -> String {
+    let digits = value.to_string();
+    digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",")
 }
 
 /// Links to the folders above a path, followed by its own name.
-pub fn breadcrumbs(visit: &Visit, path: &RepoPath) -> Markup {
+pub fn breadcrumbs(visit: &Visit, path: &RepoPath, name: Markup) -> Markup {
     let above: Vec<RepoPath> = std::iter::successors(path.parent(), RepoPath::parent).collect();
     html! {
-        p {
-            @for folder in above.iter().rev() {
-                a href=(visit.url("/map", &[("path", folder)])) {
-                    @if folder.is_empty() { (visit.context.root.name()) } @else { (folder.name()) }
-                }
-                " / "
+        @for folder in above.iter().rev() {
+            a href=(visit.url("/map", &[("path", folder)])) {
+                @if folder.is_empty() { (visit.context.root.name()) } @else { (folder.name()) }
             }
-            (path.name())
+            " / "
         }
+        (name)
     }
 }
 
@@ -100,6 +107,6 @@ pub fn breadcrumbs(visit: &Visit, path: &RepoPath) -> Markup {
 pub fn not_mapped(path: &str) -> Error {
     Error::not_found(
         format!("the map has no {path}"),
-        "ignored files, and those outside the repository, are never shown",
+        "it may have moved; ignored files, and those outside the repository, are never shown",
     )
 }

@@ -2,62 +2,71 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::parts::remark;
-use super::visit::Visit;
-use super::{file, folder, records, runs};
+use super::parts::{remark, with_code};
+use super::visit::{PASTED, Visit};
+use super::{
+    file, folder, job, overview, record, runs, search, session, symbol, tasks, timeline, usage,
+};
 use crate::base::{Error, Result};
 use crate::workspace::Context;
 
 pub const STYLE: &str = include_str!("style.css");
-const NAVIGATION: [(&str, &str); 5] = [
-    ("/", "Overview"),
-    ("/map", "Map"),
-    ("/timeline", "Timeline"),
-    ("/runs", "Sessions and jobs"),
-    ("/usage", "Usage"),
+const ERROR_TITLE: &str = "This cannot be shown";
+/// The name of each tab, and the paths that it is the current one for. It links to the first.
+const NAVIGATION: [(&str, &[&str]); 6] = [
+    ("Overview", &["/"]),
+    ("Tasks", &["/tasks", "/task"]),
+    ("Timeline", &["/timeline", "/record", "/incident"]),
+    ("Map", &["/map", "/file", "/symbol"]),
+    ("Sessions and jobs", &["/runs", "/session", "/job"]),
+    ("Usage", &["/usage"]),
 ];
 
 impl Visit<'_> {
-    /// The HTML of the page at a path.
-    pub fn page(&self, path: &str) -> Result<String> {
-        let (title, body) = match path {
-            "/" => records::overview(self),
-            "/timeline" => records::timeline(self),
-            "/search" => records::search(self),
-            "/record" => records::record(self),
+    /// The HTML of the page that is asked for.
+    pub fn page(&self) -> Result<String> {
+        let (title, body) = match self.path {
+            "/" => overview::page(self),
+            "/tasks" => tasks::all(self),
+            "/task" => tasks::page(self),
+            "/timeline" => timeline::page(self),
+            "/search" => search::page(self),
+            "/record" => record::page(self),
+            "/incident" => record::incident(self),
             "/map" => folder::page(self),
             "/file" => file::page(self),
-            "/runs" => runs::all(self),
-            "/session" => runs::session(self),
-            "/job" => runs::job(self),
-            "/usage" => runs::usage(self),
+            "/symbol" => symbol::page(self),
+            "/runs" => runs::page(self),
+            "/session" => session::page(self),
+            "/job" => job::page(self),
+            "/usage" => usage::page(self),
             _ => Err(Error::not_found("there is no such page", "follow a link above")),
         }?;
-        Ok(self.frame(path, &title, body))
+        Ok(self.frame(&title, body))
     }
 
     /// The HTML of a page that shows an error.
     pub fn error(&self, error: Error) -> String {
-        let error = error.cleaned();
-        let body = html! { p { (error.message) } (remark(&error.hint)) };
-        self.frame("", "This cannot be shown", body)
+        self.frame(ERROR_TITLE, error_body(error))
     }
 
-    fn frame(&self, path: &str, title: &str, body: Markup) -> String {
+    fn frame(&self, title: &str, body: Markup) -> String {
+        let query = if self.query.contains_key(PASTED) { "" } else { self.get("q") };
         let body = html! {
             a.skip href="#main" { "Skip to the content" }
             header {
-                strong { (self.context.root.name()) }
-                nav {
-                    @for (to, name) in NAVIGATION {
-                        @let current = (to == path).then_some("page");
-                        a href=(self.url(to, &[])) aria-current=[current] { (name) }
+                div {
+                    strong { (self.context.root.name()) }
+                    nav {
+                        @for (name, paths) in NAVIGATION {
+                            @let current = paths.contains(&self.path).then_some("page");
+                            a href=(self.url(paths[0], &[])) aria-current=[current] { (name) }
+                        }
                     }
-                }
-                form action="/search" role="search" {
-                    input type="hidden" name="token" value=[self.token];
-                    input type="search" name="q" value=(self.get("q"))
-                        placeholder="Search code and records" aria-label="Search" accesskey="/";
+                    form action=(self.url("/search", &[])) method="post" role="search" {
+                        input type="search" name="q" value=(query) aria-label="Search"
+                            placeholder="Search, or paste an error" accesskey="/";
+                    }
                 }
             }
             main #main { h1 { (title) } (body) }
@@ -68,14 +77,39 @@ impl Visit<'_> {
 
 /// A job's page as one file, with no link, script or control.
 pub fn job_file(context: &Context, id: &str) -> Result<String> {
-    let visit = Visit { context, token: None, query: [("id".into(), id.into())].into() };
-    let (title, body) = runs::job(&visit)?;
+    let query = [("id".into(), id.into())].into();
+    let (title, body) = job::page(&Visit { context, token: None, path: "/job", query })?;
+    Ok(single_file(&title, body))
+}
+
+/// The page of an error for someone who may not have the token. It says nothing of the repository.
+pub fn error_file(error: Error) -> String {
+    single_file(ERROR_TITLE, error_body(error))
+}
+
+fn error_body(error: Error) -> Markup {
+    let Error { message, hint, .. } = error.cleaned();
+    html! { p { (with_code(&sentence(&message))) } (remark(&sentence(&hint))) }
+}
+
+/// An error's text starts in lower case and has no full stop. A path or a name keeps its case.
+fn sentence(text: &str) -> String {
+    let mut text = format!("{}.", text.trim_end_matches('.'));
+    let starts_with_word =
+        text.split(' ').next().is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_lowercase()));
+    if let Some(first) = text.get_mut(..1).filter(|_| starts_with_word) {
+        first.make_ascii_uppercase();
+    }
+    text
+}
+
+fn single_file(title: &str, body: Markup) -> String {
     let head = html! {
         meta http-equiv="Content-Security-Policy"
             content="default-src 'none'; style-src 'unsafe-inline'";
         style { (PreEscaped(STYLE)) }
     };
-    Ok(document(&title, head, html! { main { h1 { (title) } (body) } }))
+    document(title, head, html! { main { h1 { (title) } (body) } })
 }
 
 fn document(title: &str, head: Markup, body: Markup) -> String {

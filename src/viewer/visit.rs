@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use crate::base::{RepoPath, Result};
 use crate::workspace::Context;
 
-/// How many items of a list one page shows.
-pub const PAGE_SIZE: usize = 50;
+/// The parameter that stands for a query which is too long for a URL. The server keeps the query,
+/// and gives it to the page as `q`.
+pub const PASTED: &str = "pasted";
 
 /// The title of a page, and the HTML below it.
 pub type Page = Result<(String, Markup)>;
@@ -19,6 +20,8 @@ pub struct Visit<'a> {
     /// Every link carries the token, because a browser would send a cookie to every port of the
     /// host. It is `None` for a page that is saved as a file, which has no links.
     pub token: Option<&'a str>,
+    /// The path of the URL.
+    pub path: &'a str,
     /// The parameters of the URL.
     pub query: BTreeMap<String, String>,
 }
@@ -38,36 +41,33 @@ impl Visit<'_> {
         format!("{path}?{query}")
     }
 
+    /// The URL of this page with another value of one parameter.
+    pub(super) fn url_with(&self, key: &str, value: &str) -> String {
+        let is_pasted = self.query.contains_key(PASTED);
+        let mut query: Vec<(&str, &str)> =
+            self.query.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+        query.retain(|(name, _)| !(["token", key].contains(name) || (is_pasted && *name == "q")));
+        query.push((key, value));
+        self.url(self.path, &query)
+    }
+
+    /// The URL of the page of something that has an id, such as `/job`.
+    pub(super) fn item_url(&self, path: &str, id: &str) -> String {
+        self.url(path, &[("id", id)])
+    }
+
     /// The URL of a one-based line on a file's page.
     pub(super) fn line_url(&self, path: &RepoPath, line: u32) -> String {
         format!("{}#L{line}", self.url("/file", &[("path", path)]))
     }
 
-    /// The items that the parameter `from` selects, and the links to the previous and next pages.
-    pub(super) fn paged<'a, T>(&self, path: &str, items: &'a [T]) -> (&'a [T], Markup) {
-        let start = self.get("from").parse().unwrap_or(0).min(items.len());
-        let end = (start + PAGE_SIZE).min(items.len());
-        let links = html! {
-            @if items.len() > PAGE_SIZE {
-                p.pages {
-                    @if start > 0 {
-                        a href=(self.page_url(path, start.saturating_sub(PAGE_SIZE))) { "Previous" }
-                    }
-                    span.dim { (start + 1) "–" (end) " of " (items.len()) }
-                    @if end < items.len() { a href=(self.page_url(path, end)) { "Next" } }
-                }
-            }
-        };
-        (&items[start..end], links)
+    /// The URL of a symbol's page. The line tells apart symbols with the same name.
+    pub(super) fn symbol_url(&self, path: &RepoPath, name: &str, line: u32) -> String {
+        self.url("/symbol", &[("path", path), ("name", name), ("line", &line.to_string())])
     }
 
-    /// The URL of this request with another value of `from`.
-    fn page_url(&self, path: &str, from: usize) -> String {
-        let from = from.to_string();
-        let mut query: Vec<(&str, &str)> =
-            self.query.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
-        query.retain(|(key, _)| !["token", "from"].contains(key));
-        query.push(("from", &from));
-        self.url(path, &query)
+    /// A link, or only its text on a page that is saved as a file.
+    pub(super) fn link(&self, url: &str, text: impl Render) -> Markup {
+        html! { @if self.token.is_some() { a href=(url) { (text) } } @else { (text) } }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{redact, words};
 use crate::changes::excerpt::excerpt;
-use crate::changes::{Changes, lines};
+use crate::changes::{Changes, lines, whole_diff};
 use crate::failures::tested_code::Site;
 use crate::map::Role;
 use crate::map::syntax::tokens::{self, TokenKind};
@@ -104,6 +104,14 @@ impl FunctionEdit {
 
     pub fn excerpt(&self) -> String {
         excerpt(&self.anchor.path, &self.before, &self.after, 0..u32::MAX)
+    }
+
+    /// The diff to store for some edits, beside the excerpt of the first.
+    pub fn diff_of<'a>(edits: impl IntoIterator<Item = &'a Self>, excerpt: &str) -> String {
+        let section = |Self { anchor, before, after, .. }: &Self| {
+            whole_diff::section(&anchor.path, anchor.symbol.as_deref(), [before, after], 0..u32::MAX)
+        };
+        whole_diff::to_store(edits.into_iter().flat_map(section), excerpt)
     }
 
     pub fn is_new(&self) -> bool {

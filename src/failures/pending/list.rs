@@ -39,7 +39,7 @@ struct Pending {
 }
 
 impl ChecksummedFile for Pending {
-    const LAYOUT: u64 = 1;
+    const LAYOUT: u64 = 2;
     const SURVIVES_COPYING: bool = true;
 }
 

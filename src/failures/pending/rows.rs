@@ -28,7 +28,9 @@ pub fn fix_verdict(anchors: Vec<Anchor>, edits: &[FunctionEdit], only_adds: bool
         summary: String::new(),
     };
     fix.summary = fix.default_summary(only_adds);
+    let diff = FunctionEdit::diff_of(edits, &fix.excerpt);
     let mut verdict = Verdict::resolved(fix, anchors);
+    verdict.fix_details.diff = diff;
     verdict.fix_details.patches = edits.iter().map(FunctionEdit::patch).collect();
     verdict
 }
@@ -126,9 +128,11 @@ impl Batch<'_> {
     pub fn add_attempt(&mut self, change: &PendingChange, reason: &str) -> Result<Vec<RowId>> {
         let edits = change.edits.iter().filter(|edit| !edit.only_debugs()).collect_vec();
         let Some(first) = edits.first() else { return Ok(Vec::new()) };
+        let excerpt = first.excerpt();
         let attempt = Attempt {
             time: change.time,
-            excerpt: first.excerpt(),
+            diff: FunctionEdit::diff_of(edits.iter().copied(), &excerpt),
+            excerpt,
             reason: reason.into(),
             still_failed: matches!(change.purpose, Purpose::Tried { .. }),
             patches: edits.iter().take(MOST_ANCHORS).map(|edit| edit.patch()).collect(),

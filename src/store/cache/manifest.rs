@@ -70,7 +70,7 @@ struct KnownLog {
 }
 
 impl ChecksummedFile for Manifest {
-    const LAYOUT: u64 = 9;
+    const LAYOUT: u64 = 10;
 }
 
 /// The hashes of the journal's valid lines that this process has read. A copy of one is not decoded.

@@ -8,6 +8,17 @@ use crate::base::{RepoPath, Time};
 /// The summary of a fix contains this text when no change could be tied to the failure.
 pub const UNKNOWN_CAUSE: &str = "cause is unknown";
 
+/// The most lines in an excerpt, and the most that it quotes of one run of removed lines.
+pub const EXCERPT_LINES: usize = 12;
+pub const EXCERPT_REMOVED_LINES: usize = EXCERPT_LINES / 2;
+
+/// Whether an excerpt has reached one of its limits, so that lines may be missing from it.
+pub fn may_be_cut(excerpt: &str) -> bool {
+    let lines = Vec::from_iter(excerpt.lines());
+    let are_removed = |run: &[&str]| run.iter().all(|line| line.starts_with('-'));
+    lines.len() >= EXCERPT_LINES || lines.windows(EXCERPT_REMOVED_LINES).any(are_removed)
+}
+
 /// The change that resolved a failure or a finding.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -51,6 +62,8 @@ pub struct FixDetails {
     /// The commit that holds the fix. It is empty while the fix is provisional.
     pub commit: String,
     pub patches: Vec<Patch>,
+    /// The whole diff. It is empty if the excerpt has all of it, and in the rows of earlier versions.
+    pub diff: String,
 }
 
 /// Whether a fix is worth pointing out later. An unknown name is read as `Unstated`.
@@ -84,6 +97,8 @@ pub struct Attempt {
     pub time: Time,
     /// A few lines of the diff.
     pub excerpt: String,
+    /// The whole diff, as in `FixDetails`.
+    pub diff: String,
     /// Why it was taken back, in the words of a prompt or a revert, if one said.
     pub reason: String,
     /// Whether the failure went on with this change in place.

@@ -22,7 +22,10 @@ mod repeat;
 mod row;
 
 pub use self::anchor::{Anchor, MOST_ANCHORS};
-pub use self::fix::{Attempt, Fix, FixDetails, FixKind, UNKNOWN_CAUSE};
+pub use self::fix::{
+    Attempt, EXCERPT_LINES, EXCERPT_REMOVED_LINES, Fix, FixDetails, FixKind, UNKNOWN_CAUSE,
+    may_be_cut,
+};
 pub(super) use self::folded::key_of;
 pub use self::folded::{INCIDENT_PREFIX, Key, Record, attempt_note_id, goal_key, incident_id};
 pub use self::kind::{Kind, Scope, Status};

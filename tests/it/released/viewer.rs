@@ -18,14 +18,16 @@ fn pages() {
         s.prepare("job run --wait --mode review --provider finds Check it");
         let (review, fixed) = (s.newest_job(), s.record_id("--status resolved"));
         settle_usage(s);
-        let server = Server::start(&s.tick(), "serve --port 0");
+        let server = Server::start(&s.tick().env("TZ", "UTC0"), "serve --port 0");
         for line in [
             "GET /",
+            "GET /tasks",
             "GET /timeline",
             "GET /search?q=sign",
             &format!("GET /record?id={fixed}"),
             "GET /map",
             &format!("GET /file?path={MONEY}"),
+            &format!("GET /symbol?path={MONEY}&name=parse_amount"),
             "GET /runs",
             "GET /session?id=first",
             &format!("GET /job?id={solo}"),
