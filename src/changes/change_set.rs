@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::baseline::Baseline;
 use super::compare::{FileChange, Nature};
-use super::whole_diff;
 use super::excerpt::excerpt;
+use super::whole_diff;
 use crate::base::words::Splitter;
 use crate::base::{RepoPath, hash, words};
 use crate::map::{Role, Source, Symbol};

@@ -22,7 +22,6 @@ pub mod committed;
 pub mod compare;
 mod copies;
 mod diff;
-pub mod whole_diff;
 mod dirty;
 pub mod edited_lines;
 pub mod excerpt;
@@ -31,6 +30,7 @@ pub mod history;
 pub mod lines;
 pub mod snapshot;
 pub mod submodules;
+pub mod whole_diff;
 
 pub use self::baseline::Baseline;
 pub use self::change_set::{Changes, Touched};

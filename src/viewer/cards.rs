@@ -4,7 +4,7 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use rustc_hash::FxHashSet;
 
-use super::parts::{remark, short};
+use super::parts::{remark, short, with_code};
 use super::visit::Visit;
 use crate::anchor::{Place, State};
 use crate::base::Result;
@@ -57,7 +57,7 @@ pub fn card(visit: &Visit, recalled: &Recalled, place: Option<&Place>) -> Markup
             div.dim { (caption(visit, recalled, job.as_ref())) }
             div.dim.details { @for detail in details.into_iter().flatten() { span { (detail) } } }
             @for (label, value) in render::record::viewer_outcome(recalled) {
-                div.outcome { span.dim { (label) ": " } (short(&value)) }
+                div.outcome { span.dim { (label) ": " } (with_code(&short(&value))) }
             }
         }
     }
@@ -88,14 +88,19 @@ pub fn caption(visit: &Visit, recalled: &Recalled, job: Option<&Job>) -> Markup 
 /// The job that made a record, if the record's code is still only in that job's worktree. Such code
 /// has neither changed nor been lost.
 pub fn unapplied_job(visit: &Visit, recalled: &Recalled) -> Option<Job> {
-    let branch = &recalled.record.latest.origin.branch;
-    let (_, id) = branch.split_once('/').filter(|_| recalled.places.iter().any(|it| it.edited))?;
-    let job = Job::find(visit.context, id).ok().filter(|job| job.worktree_branch == *branch)?;
+    let job = job_of(visit, &recalled.record)?;
     let has_own_code = match &job.commit {
         Some(commit) => !visit.context.has_commit(commit),
         None => job.status.is_live(),
     };
-    (has_own_code && !job.applied).then_some(job)
+    (has_own_code && !job.applied && recalled.places.iter().any(|it| it.edited)).then_some(job)
+}
+
+/// The job on whose branch a record was made, if it is still there.
+pub fn job_of(visit: &Visit, record: &Record) -> Option<Job> {
+    let branch = &record.latest.origin.branch;
+    let (_, id) = branch.split_once('/')?;
+    Job::find(visit.context, id).ok().filter(|job| job.worktree_branch == *branch)
 }
 
 /// A link to a place in the code, or only its text if it is not there.

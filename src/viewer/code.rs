@@ -23,6 +23,9 @@ const DIFF_CLASSES: [(&str, &str); 8] = [
     ("…", "cut"),
 ];
 
+/// A longer symbol is folded until the reader opens it.
+const UNFOLDED_LINES: usize = 80;
+
 /// A file as it is saved, if the map has it.
 pub fn mapped_source(visit: &Visit, given: &str) -> Result<Arc<Source>> {
     let map = visit.context.code.map()?;
@@ -38,13 +41,17 @@ pub fn symbol_near<'a>(source: &'a Source, name: &'a str, line: u32) -> Option<&
 /// All the lines of a symbol.
 pub fn of_symbol(source: &Source, symbol: &Symbol) -> Markup {
     let lines = highlight::lines(source.language(), source.lines_of(Some(symbol)));
-    html! {
+    let code = html! {
         div.code tabindex="0" {
             @for (spans, number) in lines.iter().zip(symbol.first_line..) {
                 div { (line(number, spans)) }
             }
         }
+    };
+    if lines.len() <= UNFOLDED_LINES {
+        return code;
     }
+    html! { details { summary { "Show its " (lines.len()) " lines" } (code) } }
 }
 
 pub fn line(number: u32, spans: &[highlight::Span]) -> Markup {

@@ -1,5 +1,6 @@
 //! The events of a session or a job, as a log with the oldest at the top.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 
 use super::paging::Pager;
@@ -20,11 +21,12 @@ pub fn log(visit: &Visit, events: &[LoggedEvent]) -> Markup {
         @for day in shown.chunk_by(|a, b| times::is_same_day(time(a), time(b))) {
             h3.day { (times::day(time(&day[0]))) }
             ol.events {
-                @for event in day {
+                @for row in day.chunk_by(is_same_message) {
+                    @let event = &row[0];
                     li data-type=(event.kind()) {
                         span.dim { (times::clock(time(event))) }
                         span.dim { (event.kind()) }
-                        (prose(&event.details()))
+                        (prose(&row.iter().map(LoggedEvent::details).join("\n")))
                     }
                 }
             }
@@ -33,4 +35,9 @@ pub fn log(visit: &Visit, events: &[LoggedEvent]) -> Markup {
             (remark("A text that ends in … may have been too long for the log, which keeps its start."))
         }
     }
+}
+
+/// A provider that prints plain text has an event for each line.
+fn is_same_message(one: &LoggedEvent, next: &LoggedEvent) -> bool {
+    one.kind() == "text" && next.kind() == "text" && one.timestamp() == next.timestamp()
 }

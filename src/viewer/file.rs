@@ -1,5 +1,6 @@
 //! The page of a source file, with its records above the code that they are about.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 use rustc_hash::FxHashMap;
 
@@ -84,10 +85,12 @@ fn records_at(visit: &Visit, source: &Source, spots: &[Spot], line: u32) -> Mark
     html! {
         @for spot in spots.iter().filter(|spot| spot.line == line) {
             ul.cards {
-                @for at in spot.records.iter().take(MOST_AT_A_SYMBOL) {
+                @let firsts = spot.records.iter().unique_by(|at| cards::group_key(at.record));
+                @let shown = firsts.take(MOST_AT_A_SYMBOL).collect_vec();
+                @for at in &shown {
                     (cards::card(visit, &Recalled::new(visit.context, at.record.clone()), None))
                 }
-                @let left_out = spot.records.len().saturating_sub(MOST_AT_A_SYMBOL);
+                @let left_out = spot.records.len() - shown.len();
                 @if left_out > 0 {
                     li.more { a href=(all_url(spot)) { (counted(left_out, "more record")) } }
                 }

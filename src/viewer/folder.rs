@@ -21,7 +21,7 @@ const MOST_FAILURES: usize = 2000;
 const MOST_TILES: usize = 30;
 /// The style sheet has a class for each shade of red, from `heat0` to this.
 const HOTTEST: usize = 4;
-/// The picture is stretched to its place. That is wider than it is high, as the tiles' names are.
+/// The tiles are laid out in a square, which the style sheet stretches to its place.
 const PICTURE: Area = Area { x: 0.0, y: 0.0, width: 1000.0, height: 1000.0 };
 
 /// A file or a folder directly inside the one that is shown, with the totals of all that is in it.

@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use super::paging::Pager;
 use super::parts::{
     badge, counted_heading, facts, is_mapped, lines, literal, prose, remark, title_and_rest,
+    with_code,
 };
 use super::visit::{Page, Visit};
 use super::{code, events, markdown, times, usage};
@@ -19,17 +20,21 @@ const SAVED_PATCH_BYTES: usize = 200_000;
 pub fn page(visit: &Visit) -> Page {
     let job = Job::find(visit.context, visit.get("id"))?;
     let (title, whole) = title_and_rest(&job.spec.task);
-    let gate_detail = job.gate.as_ref().map_or("", |gate| &gate.detail);
+    let gate_output =
+        job.gate.as_ref().filter(|it| !it.commands.is_empty() && !it.detail.is_empty());
     let body = html! {
         p.caption.(class(&job)) { (caption(visit, &job)) }
         (whole)
         (next_step(visit, &job))
         div.panel { (job_facts(visit, &job)) }
-        @if !gate_detail.is_empty() { pre tabindex="0" { (text::printable(gate_detail)) } }
         @if !job.result.is_empty() { h2 { "Answer" } (markdown::render(&job.result)) }
         @if let Some(report) = &job.report { (research_report(report)) }
         @if !job.findings.is_empty() { (review_findings(visit, &job)) }
         (patch(visit, &job))
+        @if let Some(gate) = gate_output {
+            h2 { "The end of the gate's output" }
+            pre tabindex="0" { (text::printable(&gate.detail)) }
+        }
         (events::log(visit, &job.events(visit.context)))
     };
     Ok((title, body))
@@ -43,7 +48,7 @@ pub fn caption(visit: &Visit, job: &Job) -> String {
         Some(_) => ", not applied yet",
         None => "",
     };
-    let gate = if job.has_failed_gate() { ", its gate failed" } else { "" };
+    let gate = if job.has_failed_gate() && job.error.is_none() { ", its gate failed" } else { "" };
     let provider = job.answered_by.as_ref().unwrap_or(&job.spec.provider);
     let age = job.created_ms.ago(visit.context.now);
     format!("{}{edits}{gate}, {} by {provider}, {age}", job.status.name(), job.spec.mode)
@@ -78,14 +83,15 @@ fn job_facts(visit: &Visit, job: &Job) -> Markup {
     let optional = |value: &Option<String>| prose(value.as_deref().unwrap_or_default());
     let gate = job.gate.as_ref().map(|gate| {
         let commands = gate.commands.iter().map(|command| literal(command));
-        html! { (gate.status) (lines(commands)) }
+        let has_reason = gate.commands.is_empty() && !gate.detail.is_empty();
+        html! { (gate.status) @if has_reason { ": " (prose(&gate.detail)) } (lines(commands)) }
     });
     let ended = job.ended_at.as_deref().and_then(Time::parse).unwrap_or_default();
     let is_fallback = job.answered_by.as_ref().is_some_and(|name| *name != job.spec.provider);
     let is_pair = job.spec.navigator.is_some();
     facts([
         ("id", literal(&job.job_id)),
-        ("error", optional(&job.error)),
+        ("error", with_code(job.error.as_deref().unwrap_or_default())),
         ("recipe", optional(&job.spec.recipe)),
         ("given to", prose(if is_fallback || is_pair { &job.spec.provider } else { "" })),
         ("navigator", optional(&job.spec.navigator)),

@@ -14,8 +14,13 @@ pub fn remark(text: &str) -> Markup {
     html! { p.remark { (with_code(text)) } }
 }
 
-/// Our own text, with each part that is in backticks shown as code.
+/// Our own text, with each part that is in backticks shown as code. If it quotes a backtick, or is
+/// cut between two, it stays as it is.
 pub fn with_code(text: &str) -> Markup {
+    let text = text::printable(text);
+    if text.matches('`').count() % 2 == 1 {
+        return html! { (text) };
+    }
     html! {
         @for (index, part) in text.split('`').enumerate() {
             @if index % 2 == 1 { code { (part) } } @else { (part) }
@@ -28,9 +33,12 @@ pub fn prose(text: &str) -> Markup {
     html! { @if !text.trim().is_empty() { span.prose { (text::printable(text.trim())) } } }
 }
 
-/// One line of someone's text for a list, which ends in an ellipsis if it is cut.
-pub fn short(text: &str) -> String {
-    text::line(text, limits::ECHO)
+/// The first line of someone's text, for a list. It ends in an ellipsis if there is more.
+pub fn short(whole: &str) -> String {
+    match whole.trim().split_once('\n') {
+        Some((first, _)) => text::line(&format!("{first} …"), limits::ECHO),
+        None => text::line(whole, limits::ECHO),
+    }
 }
 
 /// The first line of a text as the title of its page, and all of the text if that leaves any out.

@@ -6,18 +6,15 @@ use maud::{Markup, html};
 use super::paging::Pager;
 use super::parts::{
     badge, counted_heading, facts, file_link, lines, literal, prose, remark, short, title_and_rest,
+    with_code,
 };
 use super::visit::{Page, Visit};
 use super::{cards, code, times};
 use crate::anchor::Place;
 use crate::base::Error;
-use crate::base::text::counted;
 use crate::recall::{Recalled, TestCount};
 use crate::store::{Attempt, INCIDENT_PREFIX, Record};
 use crate::{recall, render};
-
-/// A longer symbol is folded until the reader opens it.
-const UNFOLDED_LINES: u32 = 80;
 
 pub fn page(visit: &Visit) -> Page {
     if visit.get("id").starts_with(INCIDENT_PREFIX) {
@@ -66,7 +63,10 @@ pub fn incident(visit: &Visit) -> Page {
     };
     let keys = records.iter().map(Record::key).collect_vec();
     let (keys, pages) = Pager::MAIN.page(visit, &keys);
-    let fixed = records.iter().filter(|it| it.fix.is_some()).unique_by(|it| it.item_key());
+    // A failure that an attempt caused has a minor fix of its own, which is on that failure's page.
+    let fixed =
+        records.iter().filter(|it| it.fix.is_some()).min_set_by_key(|it| it.has_minor_fix());
+    let fixed = fixed.into_iter().unique_by(|it| it.item_key());
     let fixed = fixed.map(|it| Recalled::new(context, it.clone())).collect_vec();
     let tried = records.iter().flat_map(|it| &it.attempts).unique_by(|it| &it.excerpt);
     let suspect = records.iter().find_map(Record::suspect_anchor).map(|it| context.place(it));
@@ -110,6 +110,8 @@ fn record_facts(visit: &Visit, recalled: &Recalled) -> Markup {
     let worded = render::record::viewer_facts(recalled);
     let task = visit.context.store.task(&latest.task_id);
     let task = task.map(|it| visit.link(&visit.item_url("/task", &it.id), short(&it.goal)));
+    let job = cards::job_of(visit, record);
+    let job = job.map(|it| visit.link(&visit.item_url("/job", &it.job_id), short(&it.spec.task)));
     let newer = record.superseded_by.as_ref();
     let newer = newer.map(|id| visit.link(&visit.item_url("/record", id), id));
     let was_seen_again = record.last_seen != record.first_seen;
@@ -122,6 +124,7 @@ fn record_facts(visit: &Visit, recalled: &Recalled) -> Markup {
         (render::record::COMMAND, lines(recalled.commands().into_iter().map(|it| literal(it)))),
         ("files", lines(latest.files.iter().map(|file| file_link(visit, file)))),
         ("during", task.unwrap_or_default()),
+        ("job", job.unwrap_or_default()),
         (
             if was_seen_again { "first seen" } else { "recorded" },
             times::exact(record.first_seen, now),
@@ -159,7 +162,7 @@ fn attempts(visit: &Visit, attempts: Vec<&Attempt>) -> Markup {
         }
         @for attempt in attempts {
             div.card.attempt {
-                (prose(&render::record::attempt(attempt)))
+                (with_code(&render::record::attempt(attempt)))
                 div.dim { (times::exact(attempt.time, visit.context.now)) }
             }
             (code::diff(render::record::attempt_diff(attempt).lines()))
@@ -184,16 +187,6 @@ fn place_with_code(visit: &Visit, place: &Place, is_in_job: bool) -> Markup {
                 }
             }
         }
-        @if let Some((source, symbol)) = found {
-            @let count = symbol.last_line + 1 - symbol.first_line;
-            @if count > UNFOLDED_LINES {
-                details {
-                    summary { "Show its " (counted(count as usize, "line")) }
-                    (code::of_symbol(source, symbol))
-                }
-            } @else {
-                (code::of_symbol(source, symbol))
-            }
-        }
+        @if let Some((source, symbol)) = found { (code::of_symbol(source, symbol)) }
     }
 }

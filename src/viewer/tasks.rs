@@ -39,7 +39,7 @@ pub fn all(visit: &Visit) -> Page {
     Ok(("Tasks".into(), body))
 }
 
-/// One task, with the records that were made while it was active.
+/// One task, with the records that name it.
 pub fn page(visit: &Visit) -> Page {
     let context = visit.context;
     let task = tasks::find(context, Some(visit.get("id")))?;
@@ -62,7 +62,7 @@ pub fn page(visit: &Visit) -> Page {
             }
             section {
                 (counted_heading("records", "Records", keys.len()))
-                (cards::list(visit, shown, "None was made during this task.")?)
+                (cards::list(visit, shown, "None. `aictx finalize` records how the work went.")?)
                 (pages)
             }
         }

@@ -24,13 +24,21 @@ test("a real provider's events, findings and token figures are on the viewer's p
     new Promise((done) => {
       model.steps = steps;
       const all = ["--json", ...words, "--provider", "codex", "--wait"];
-      execFile(scratch.program, all, { cwd: scratch.repo, env: scratch.env }, (_, out) => done(JSON.parse(out)));
+      execFile(scratch.program, all, { cwd: scratch.repo, env: scratch.env }, (_, out) =>
+        done(JSON.parse(out)),
+      );
     });
 
   const finding = { severity: "error", file: MONEY, line: 7, body: "Drops the sign" };
-  const passes = [[finding], [], []].map((findings) => ({ text: JSON.stringify({ findings, summary: "Read it" }) }));
+  const passes = [[finding], [], []].map((findings) => ({
+    text: JSON.stringify({ findings, summary: "Read it" }),
+  }));
   const review = await run(passes, "recipe", "run", "code-review", "HEAD");
-  const steps = [codex.shell(TESTS), codex.edit(MONEY, BROKEN, MENDED), { text: "Multiplied by the **sign**." }];
+  const steps = [
+    codex.shell(TESTS),
+    codex.edit(MONEY, BROKEN, MENDED),
+    { text: "Multiplied by the **sign**." },
+  ];
   // The agent's sandbox cannot nest in the test's namespace.
   const solo = await run(steps, "job", "run", "--sandbox", "danger-full-access", "Keep the sign");
   await viewer.start();

@@ -6,7 +6,7 @@ import { Code, launchChromium } from "./code.js";
 import { FAILURE, MONEY, PROJECT, Scratch, TESTS } from "../shared/scratch.mjs";
 import { DIFFERENCE } from "./incident.js";
 import { Terminal, emacs, helix, neovim } from "./terminal.js";
-import { serve } from "./viewer.js";
+import { Viewer } from "./viewer.js";
 
 const IMAGES = join(PROJECT, "docs/images");
 const XTERM = join(import.meta.dirname, "node_modules/@xterm/xterm");
@@ -102,15 +102,28 @@ async function shootCode() {
 
 async function shootViewer() {
   const scratch = withHistory();
-  const browser = await launchChromium(scratch);
+  const viewer = new Viewer(scratch);
   try {
+    scratch.aictx("memory", "add", "--pin", "--kind", "decision", "--text", "Amounts are whole cents");
+    const plan = {
+      current_hypothesis: "The sign is lost before the cents are added",
+      next_action: "Parse the sign once, at the start",
+      active_files: [MONEY],
+      discarded_paths: ["Parsing through a float"],
+    };
+    scratch.aictx("task", "update", "--json-patch", JSON.stringify(plan));
     scratch.fail();
-    const page = await browser.newPage({ viewport: { width: 1200, height: 760 } });
-    await page.goto(await serve(scratch));
-    await page.screenshot({ path: join(IMAGES, "viewer.png") });
+    const { page } = await viewer.start(
+      {},
+      { viewport: { width: 1200, height: 700 }, deviceScaleFactor: 1.5 },
+    );
+    await viewer.open();
+    await page.screenshot({ path: join(IMAGES, "viewer.png"), fullPage: true });
+    await viewer.follow(FAILURE);
+    await page.emulateMedia({ colorScheme: "dark" });
+    await page.screenshot({ path: join(IMAGES, "viewer-failure.png"), fullPage: true });
   } finally {
-    await browser.close();
-    scratch.remove();
+    await viewer.stop();
   }
 }
 

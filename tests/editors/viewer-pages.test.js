@@ -58,7 +58,8 @@ test("an incident is one card, and its page has its failures, attempt and fix", 
   assert.match(await viewer.text(".card"), /tried and taken back: .*return abs/);
   await viewer.follow("one of 2 failures in an incident");
   assert.equal(await viewer.text("h1"), "Incident in parse_amount");
-  for (const name of ["test_negative", "test_refund"]) assert.ok((await viewer.text(".cards")).includes(name));
+  for (const name of ["test_negative", "test_refund"])
+    assert.ok((await viewer.text(".cards")).includes(name));
   assert.match(await viewer.text(), /What fixed it\nKeep the sign[^]*Tried and taken back[^]*\+ return abs/);
 });
 
@@ -128,7 +129,8 @@ function unreadable() {
     const range = document.createRange();
     range.selectNodeContents(element);
     const lines = [...range.getClientRects()];
-    const isSmall = lines.some(({ height }) => height < 12) || parseFloat(getComputedStyle(element).fontSize) < 12;
+    const isSmall =
+      lines.some(({ height }) => height < 12) || parseFloat(getComputedStyle(element).fontSize) < 12;
     const isBroken = element.matches("td.number, th") && new Set(lines.map(({ top }) => top)).size > 1;
     if (lines.length > 0 && (isSmall || isBroken)) faults.push(element.textContent);
   }

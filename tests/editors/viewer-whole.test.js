@@ -24,11 +24,20 @@ test("a fix's page and `memory show` have its whole diff, and the page has all i
   const [{ id }] = scratch.records("--kind", "failure");
   await viewer.open("/record", { id });
   const added = (await viewer.texts(".added")).map((line) => line.trimEnd());
-  assert.deepEqual(added.slice(0, -1), steps.map((step) => `+ ${step}`));
+  assert.deepEqual(
+    added.slice(0, -1),
+    steps.map((step) => `+ ${step}`),
+  );
   assert.match(added.at(-1), /return sign \*/);
   assert.match(await viewer.text(".code"), /def parse_amount[^]*step_40[^]*return sign \*/);
-  for (const shown of [scratch.shell(`aictx memory show ${id}`), scratch.aictx("memory", "show", id).fix_diff])
-    assert.ok(added.every((line) => shown.includes(line)), shown);
+  for (const shown of [
+    scratch.shell(`aictx memory show ${id}`),
+    scratch.aictx("memory", "show", id).fix_diff,
+  ])
+    assert.ok(
+      added.every((line) => shown.includes(line)),
+      shown,
+    );
 });
 
 test("a pasted log of 47 KB finds its failure, and Back returns to the results", async () => {
@@ -92,7 +101,9 @@ test("the picture has a tile for the files that have none, and the table has the
 
 test("paging the sessions keeps the jobs, and usage goes on past 50 rows", async () => {
   setProvider(scratch, "echo Done");
-  numbered(51, (number) => scratch.aictx("session", "run", "--provider", "script", "--name", `Talk ${number}`, "Hello"));
+  numbered(51, (number) =>
+    scratch.aictx("session", "run", "--provider", "script", "--name", `Talk ${number}`, "Hello"),
+  );
   await viewer.open("/runs");
   await viewer.follow("Next");
   assert.deepEqual(await viewer.texts("#sessions ~ .cards .title"), ["Talk 1"]);

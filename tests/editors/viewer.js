@@ -18,7 +18,10 @@ export class Viewer {
   /** `env` is added to the server's environment. */
   async start(env = {}, looks = {}) {
     const { program, repo } = this.scratch;
-    const server = spawn(program, ["serve", "--port", "0"], { cwd: repo, env: { ...this.scratch.env, ...env } });
+    const server = spawn(program, ["serve", "--port", "0"], {
+      cwd: repo,
+      env: { ...this.scratch.env, ...env },
+    });
     Object.assign(this, JSON.parse((await once(createInterface(server.stdout), "line"))[0]));
     this.browser = await launchChromium(this.scratch);
     this.page = await this.browser.newPage(looks);
@@ -69,7 +72,11 @@ export function setProvider(scratch, script, word = "sh") {
 }
 
 export function addRuns(scratch, answer = "") {
-  setProvider(scratch, `sed -i 's/return (int/return sign * (int/' ${MONEY}; echo "Put the sign back. $0"`, answer);
+  setProvider(
+    scratch,
+    `sed -i 's/return (int/return sign * (int/' ${MONEY}; echo "Put the sign back. $0"`,
+    answer,
+  );
   scratch.aictx("job", "run", "--provider", "script", "--wait", "Keep the sign");
   scratch.aictx("session", "run", "--provider", "script", "--name", "Signs", "Keep the sign");
 }

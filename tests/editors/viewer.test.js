@@ -74,10 +74,15 @@ test("a stranger's text stays text, there are two themes, and nothing comes from
   const backgrounds = [];
   for (const colorScheme of ["light", "dark"]) {
     await page.emulateMedia({ colorScheme });
-    backgrounds.push(await page.locator("body").evaluate((body) => globalThis.getComputedStyle(body).backgroundColor));
+    backgrounds.push(
+      await page.locator("body").evaluate((body) => globalThis.getComputedStyle(body).backgroundColor),
+    );
   }
   assert.deepEqual(backgrounds, ["rgb(255, 255, 255)", "rgb(20, 23, 28)"]);
-  assert.deepEqual([viewer.requested.filter((url) => new URL(url).origin !== viewer.url), viewer.complaints], [[], []]);
+  assert.deepEqual(
+    [viewer.requested.filter((url) => new URL(url).origin !== viewer.url), viewer.complaints],
+    [[], []],
+  );
 });
 
 test("an old or wrong link gives a page, and a program still gets JSON", async () => {

@@ -109,7 +109,12 @@ impl FunctionEdit {
     /// The diff to store for some edits, beside the excerpt of the first.
     pub fn diff_of<'a>(edits: impl IntoIterator<Item = &'a Self>, excerpt: &str) -> String {
         let section = |Self { anchor, before, after, .. }: &Self| {
-            whole_diff::section(&anchor.path, anchor.symbol.as_deref(), [before, after], 0..u32::MAX)
+            whole_diff::section(
+                &anchor.path,
+                anchor.symbol.as_deref(),
+                [before, after],
+                0..u32::MAX,
+            )
         };
         whole_diff::to_store(edits.into_iter().flat_map(section), excerpt)
     }
