@@ -77,7 +77,7 @@ pub fn record_outcome(context: &Context, ending: Ending) -> Result<Recorded> {
     match lesson {
         Lesson::Nothing => {}
         Lesson::Strategy { even_without_edits } => {
-            rows = success::resolve_failures(context, &work, &changes, &subject)?;
+            rows = success::resolve_failures(context, &work, changes, &subject)?;
             if even_without_edits || !work.edited.is_empty() {
                 observed.add_to(&mut work);
                 added = Some(success::strategy(work));

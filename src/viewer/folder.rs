@@ -21,8 +21,10 @@ const MOST_FAILURES: usize = 2000;
 const MOST_TILES: usize = 30;
 /// The style sheet has a class for each shade of red, from `heat0` to this.
 const HOTTEST: usize = 4;
-/// The tiles are laid out in a square, which the style sheet stretches to its place.
-const PICTURE: Area = Area { x: 0.0, y: 0.0, width: 1000.0, height: 1000.0 };
+/// The tiles are laid out in these areas, which the style sheet stretches to their places. That makes
+/// the tiles wider than they are high, so that their names fit on a phone too.
+const ON_OWN_PAGE: Area = Area { x: 0.0, y: 0.0, width: 360.0, height: 1000.0 };
+const IN_OVERVIEW: Area = Area { width: 900.0, ..ON_OWN_PAGE };
 
 /// A file or a folder directly inside the one that is shown, with the totals of all that is in it.
 #[derive(Default)]
@@ -53,7 +55,7 @@ pub fn page(visit: &Visit) -> Page {
     let body = html! {
         p.place { span { (breadcrumbs(visit, &folder, name)) } (timeline::path_link(visit, &folder)?) }
         div.columns.folder {
-            section { (picture(visit, &listing)) }
+            section { (picture(visit, &listing, ON_OWN_PAGE)) }
             section #files {
                 table {
                     tr { th { "Name" } th.number { "Files" } th.number { "Failures" } }
@@ -74,7 +76,7 @@ pub fn page(visit: &Visit) -> Page {
 
 /// The picture of the whole repository, for the overview.
 pub fn root_picture(visit: &Visit) -> Result<Markup> {
-    Ok(picture(visit, &load(visit, &RepoPath::default())?))
+    Ok(picture(visit, &load(visit, &RepoPath::default())?, IN_OVERVIEW))
 }
 
 /// The children are in order of their names.
@@ -130,16 +132,16 @@ struct Tile {
 }
 
 /// A treemap of the children. Those with the most failures, and then the largest, get their own tiles.
-fn picture(visit: &Visit, listing: &Listing) -> Markup {
+fn picture(visit: &Visit, listing: &Listing, whole: Area) -> Markup {
     if listing.children.is_empty() {
         return remark("There are no files here.");
     }
     let tiles = tiles(visit, listing);
     let most_failures = tiles.iter().map(|tile| tile.failures).max().unwrap_or(0).max(1);
-    let areas = treemap::lay_out(&Vec::from_iter(tiles.iter().map(|tile| tile.weight)), PICTURE);
+    let areas = treemap::lay_out(&Vec::from_iter(tiles.iter().map(|tile| tile.weight)), whole);
     html! {
         svg.picture role="group" aria-label="Files and folders by size, shaded by failures" {
-            @for (tile, area) in tiles.iter().zip(areas) { (draw(tile, area, most_failures)) }
+            @for (tile, area) in tiles.iter().zip(areas) { (draw(tile, area, whole, most_failures)) }
         }
         p.remark {
             "Larger is more code; redder is more failures, fixed ones included."
@@ -176,10 +178,10 @@ fn tiles(visit: &Visit, listing: &Listing) -> Vec<Tile> {
 }
 
 /// The style sheet shortens a name that does not fit, and hides the text of a very small tile.
-fn draw(tile: &Tile, area: Area, most_failures: usize) -> Markup {
-    let percent = |length: f64, whole: f64| format!("{:.1}%", 100.0 * length / whole);
-    let [x, width] = [area.x, area.width].map(|length| percent(length, PICTURE.width));
-    let [y, height] = [area.y, area.height].map(|length| percent(length, PICTURE.height));
+fn draw(tile: &Tile, area: Area, whole: Area, most_failures: usize) -> Markup {
+    let percent = |length: f64, side: f64| format!("{:.2}%", 100.0 * length / side);
+    let [x, width] = [area.x, area.width].map(|length| percent(length, whole.width));
+    let [y, height] = [area.y, area.height].map(|length| percent(length, whole.height));
     let heat = (HOTTEST * tile.failures).div_ceil(most_failures);
     html! {
         foreignObject x=(x) y=(y) width=(width) height=(height) {

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 
 use super::paging::Pager;
 use super::parts::{
-    badge, counted_heading, facts, file_link, lines, literal, prose, remark, short, title_and_rest,
+    counted_heading, facts, file_link, lines, literal, prose, remark, short, title_and_rest,
     with_code,
 };
 use super::visit::{Page, Visit};
@@ -13,7 +13,7 @@ use super::{cards, code, times};
 use crate::anchor::Place;
 use crate::base::Error;
 use crate::recall::{Recalled, TestCount};
-use crate::store::{Attempt, INCIDENT_PREFIX, Record};
+use crate::store::{Attempt, INCIDENT_PREFIX, Record, Status};
 use crate::{recall, render};
 
 pub fn page(visit: &Visit) -> Page {
@@ -117,6 +117,8 @@ fn record_facts(visit: &Visit, recalled: &Recalled) -> Markup {
     let was_seen_again = record.last_seen != record.first_seen;
     let last_seen = was_seen_again.then(|| times::exact(record.last_seen, now));
     let test = render::record::test_name(record).unwrap_or_default();
+    let resolved =
+        if recalled.status == Some(Status::Resolved) { "resolved" } else { "resolved before" };
     let others = [
         ("test", prose(&test)),
         ("incident", cards::incident_link(visit, record).unwrap_or_default()),
@@ -130,7 +132,7 @@ fn record_facts(visit: &Visit, recalled: &Recalled) -> Markup {
             times::exact(record.first_seen, now),
         ),
         ("last seen", last_seen.unwrap_or_default()),
-        ("resolved", times::exact(record.resolved_at.unwrap_or_default(), now)),
+        (resolved, times::exact(record.resolved_at.unwrap_or_default(), now)),
         ("branch", prose(&latest.origin.branch)),
         ("source", prose(latest.source.name())),
         ("id", literal(&record.id)),
@@ -181,7 +183,6 @@ fn place_with_code(visit: &Visit, place: &Place, is_in_job: bool) -> Markup {
         p.place {
             span { (cards::place_link(visit, place, is_in_job)) }
             @if let Some((_, symbol)) = found {
-                @if symbol.is_test { (badge("plain", "test")) }
                 a.chip href=(visit.symbol_url(&place.path, &symbol.qualified, symbol.line)) {
                     "Callers, tests and history"
                 }

@@ -10,11 +10,21 @@ import { Viewer } from "./viewer.js";
 
 const IMAGES = join(PROJECT, "docs/images");
 const XTERM = join(import.meta.dirname, "node_modules/@xterm/xterm");
+/** xterm's own red, blue and magenta are hard to read on a dark background. */
+const COLOURS = {
+  red: "#ff7b78",
+  green: "#6fd08a",
+  yellow: "#e3b341",
+  blue: "#79b4ff",
+  magenta: "#cfa6ff",
+  cyan: "#56d4dd",
+};
 
 /** A week's work: a task, a decision, a failure that was fixed, and the same failure again today. */
 function withHistory() {
   const scratch = new Scratch();
   const daysAgo = (days) => (scratch.env.AICTX_NOW = new Date(Date.now() - days * 86_400_000).toISOString());
+  scratch.shell(`GIT_COMMITTER_DATE=${daysAgo(12)} git commit --quiet --amend --message 'Parse amounts'`);
   daysAgo(9);
   scratch.aictx(
     "memory",
@@ -37,6 +47,8 @@ function withHistory() {
   scratch.fail();
   scratch.restoreSign();
   scratch.runTests();
+  const [{ id }] = scratch.records("--kind", "failure");
+  scratch.aictx("memory", "resolve", id, "--summary", "Multiply by the sign");
   delete scratch.env.AICTX_NOW;
   scratch.aictx("task", "start", "Simplify parsing");
   scratch.loseSign();
@@ -58,17 +70,17 @@ async function shootTerminal(name, start, size, arrange) {
     await page.addStyleTag({ content: "body { background: #14161b }" });
     await page.addStyleTag({ path: join(XTERM, "css/xterm.css") });
     await page.addScriptTag({ path: join(XTERM, "lib/xterm.js") });
-    const draw = ([text, { columns: cols, rows }]) => {
+    const draw = ([text, { columns: cols, rows }, colours]) => {
       const looks = {
         fontFamily: "DejaVu Sans Mono",
         fontSize: 14,
-        theme: { background: "#14161b", foreground: "#e0e2ea" },
+        theme: { background: "#14161b", foreground: "#e0e2ea", ...colours },
       };
       const screen = new globalThis.Terminal({ cols, rows, convertEol: true, ...looks });
       screen.open(globalThis.document.getElementById("screen"));
       return new Promise((done) => screen.write(text, done));
     };
-    await page.evaluate(draw, [terminal.screen("-e", "-N").replace(/\n$/, ""), size]);
+    await page.evaluate(draw, [terminal.screen("-e", "-N").replace(/\n$/, ""), size, COLOURS]);
     await page.getByText("150").first().waitFor();
     await page.locator("#screen").screenshot({ path: join(IMAGES, `${name}.png`) });
   } finally {
@@ -84,6 +96,7 @@ async function shootCode() {
     code.configure({
       "window.commandCenter": false,
       "breadcrumbs.enabled": false,
+      "terminal.integrated.stickyScroll.enabled": false,
       "editor.occurrencesHighlight": "off",
     });
     const window = await (await code.start()).open(scratch.repo, { viewport: { width: 1500, height: 600 } });
@@ -134,7 +147,7 @@ await shootTerminal("nvim", neovim, { columns: 96, rows: 19 }, async (nvim) => {
   await nvim.shows("q close");
 });
 await shootTerminal("helix", helix, { columns: 96, rows: 14 }, (hx) => hx.shows("def format_amount"));
-await shootTerminal("emacs", emacs, { columns: 124, rows: 28 }, async (editor) => {
+await shootTerminal("emacs", emacs, { columns: 136, rows: 28 }, async (editor) => {
   editor.press("M-g", "g", "4", "Enter", "M-x");
   editor.enter("aictx-why");
   await editor.shows("Forget");

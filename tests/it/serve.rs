@@ -142,3 +142,24 @@ fn a_jobs_events_stream_and_a_dropped_client_goes_on_from_its_cursor() {
         Vec::from_iter(rest.map(|event| event.get("text").unwrap_or(&event["status"]).clone()));
     assert_eq!(told, ["Hello", "completed"]);
 }
+
+#[test]
+fn a_tasks_fix_is_whole_on_its_page_and_in_memory_show() {
+    let repo = Repo::ledger();
+    repo.text("resume --task 'Keep the sign'");
+    repo.text("finalize --status failure --summary 'It is still lost' --task 'Keep the sign'");
+    let steps = Vec::from_iter((1..=20).map(|step| format!("    step_{step} = len(text)")));
+    repo.replace(MONEY, "    whole, _", &format!("{}\n    whole, _", steps.join("\n")));
+    repo.replace(MONEY, "cents < 0", "0 > cents");
+    repo.text("finalize --status success --summary Kept --task 'Keep the sign'");
+
+    let failure = repo.records("--kind failure").remove(0);
+    assert_eq!(failure["fix"]["excerpt"].as_str().unwrap().lines().count(), 12);
+    let id = failure["id"].as_str().unwrap();
+    let server = Server::start(&repo, "serve --port 0");
+    let (_, page) = server.send(&format!("GET /record?id={id}"), &server.headers(), "");
+    for shown in [repo.text(&format!("memory show {id}")), page] {
+        assert!(steps.iter().all(|step| shown.contains(&format!("+ {step}\n"))), "{shown}");
+        assert!(shown.contains(&format!("@@ {MONEY} format_amount")), "{shown}");
+    }
+}
