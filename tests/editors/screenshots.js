@@ -48,6 +48,8 @@ function withHistory() {
   scratch.restoreSign();
   scratch.runTests();
   const [{ id }] = scratch.records("--kind", "failure");
+  // A moment later, so that these words replace those of the run.
+  daysAgo(3);
   scratch.aictx("memory", "resolve", id, "--summary", "Multiply by the sign");
   delete scratch.env.AICTX_NOW;
   scratch.aictx("task", "start", "Simplify parsing");
