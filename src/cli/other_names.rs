@@ -63,6 +63,9 @@ pub fn replace(mut arguments: Vec<OsString>) -> Vec<OsString> {
         words.remove(0);
         words.push("--help".into());
     }
+    if words[0].to_string_lossy().starts_with("sess_") {
+        words.insert(0, "chat".into());
+    }
     if let Some((_, group)) = PLURALS.iter().find(|(plural, _)| words[0] == *plural) {
         words[0] = group.into();
         if words.get(1).is_none_or(|next| is_flag(next) && next != "--help" && next != "-h") {
@@ -89,6 +92,7 @@ mod tests {
         for (typed, meant) in [
             ("--repo update sessions --json", "--repo update session list --json"),
             ("sessions resume a", "session resume a"),
+            ("sess_1f0c", "chat sess_1f0c"),
             ("tasks ls", "task list"),
             ("help tasks", "task --help"),
             ("help", "--help"),

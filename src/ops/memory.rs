@@ -56,7 +56,7 @@ impl Reply for OneRecord {
     }
 
     fn blocks(&self) -> Vec<Block> {
-        let uncut = render::record::text(&self.recalled, usize::MAX);
+        let uncut = render::record::uncut_text(&self.recalled);
         let mut blocks = vec![
             Block::Text(format!("{}{uncut}", self.prefix())),
             Block::Diff(render::record::fix_diff(&self.recalled.record)),

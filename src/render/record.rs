@@ -200,21 +200,31 @@ pub fn fix_heading(recalled: &Recalled) -> &'static str {
 
 /// A record in a terminal, without the diff of its fix. Each text is cut to `limit` bytes.
 pub fn text(recalled: &Recalled, limit: usize) -> String {
+    laid_out(recalled, |value| text::line(value, limit))
+}
+
+/// The same with nothing cut, and with the line breaks of each text.
+pub fn uncut_text(recalled: &Recalled) -> String {
+    // The indent keeps a line of the text from passing for a fact.
+    laid_out(recalled, |value| text::printable(value).trim().replace('\n', "\n    "))
+}
+
+fn laid_out(recalled: &Recalled, shown: impl Fn(&str) -> String) -> String {
     let record = &recalled.record;
-    let summary = text::line(&record.latest.summary, limit);
+    let summary = shown(&record.latest.summary);
     let mut out = format!("{summary}\n  {} · {}\n", caption(recalled), record.id);
     for place in &recalled.places {
         let _ = writeln!(out, "  at {place}");
     }
     for (label, value) in facts(recalled) {
-        let _ = writeln!(out, "  {label}: {}", text::line(&value, limit));
+        let _ = writeln!(out, "  {label}: {}", shown(&value));
     }
     out
 }
 
 /// A record in a terminal with nothing cut, followed by the diff of its fix.
 pub fn full_text(recalled: &Recalled) -> String {
-    text(recalled, usize::MAX) + &fix_diff(&recalled.record)
+    uncut_text(recalled) + &fix_diff(&recalled.record)
 }
 
 /// The diff of a record's fix, indented. It is empty if there is none.
@@ -314,6 +324,13 @@ mod tests {
             at src/money.py:3 parse (changed)\n  earlier fix: keep it\n  command: pytest\n";
         assert_eq!(text(&failure, usize::MAX), expected);
         assert_eq!(full_text(&failure), format!("{expected}    -a\n    +b\n"));
+    }
+
+    #[test]
+    fn only_the_full_text_keeps_line_breaks() {
+        let note = recalled(record(Kind::Note, "a", "Steps:\r\n1. round\n"), Vec::new());
+        assert!(text(&note, 80).starts_with("Steps: 1. round\n  note"));
+        assert!(full_text(&note).starts_with("Steps:\n    1. round\n  note"));
     }
 
     #[test]

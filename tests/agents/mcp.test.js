@@ -26,7 +26,7 @@ const CLIENTS = {
 };
 
 for (const [revision, [create, Transport]] of Object.entries(CLIENTS)) {
-  for (const [profile, count] of Object.entries({ core: 13, readonly: 23, standard: 34, full: 88 })) {
+  for (const [profile, count] of Object.entries({ core: 13, readonly: 24, standard: 35, full: 89 })) {
     test(`a client of ${revision} calls every tool, resource and prompt of ${profile}`, async (t) => {
       const [scratch, client] = [new Scratch(), create()];
       t.after(() => client.close().then(() => scratch.remove()));

@@ -79,7 +79,7 @@ fn tasks_are_recipes_and_memory_is_records() {
 
     let (status, shown) =
         chat(&repo, "", "/tasks task-1 a\n/tasks task-7 a b\n/tasks code-review\n");
-    for error in ["no value for $2", "there is no recipe `task-7`", "cannot enforce"] {
+    for error in ["no value for $2", "there is no recipe `task-7`", "does not support read_only"] {
         assert!(status == 1 && shown.contains(error), "{error} in {shown}");
     }
     chat(&repo, "", "/tasks delete task-1\n");

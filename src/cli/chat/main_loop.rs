@@ -108,7 +108,11 @@ fn open(context: &Context, folder: PathBuf, matches: &ArgMatches) -> Result<Chat
         folder,
         session,
         name: given("name"),
-        provider: Provider::choose(&settings, name.as_deref(), &Need::of_options(model.as_deref(), None))?,
+        provider: Provider::choose(
+            &settings,
+            name.as_deref(),
+            &Need::of_options(model.as_deref(), None),
+        )?,
         model,
         mode: settings.mode,
         allowed_tools: Default::default(),

@@ -51,5 +51,11 @@ fn excerpt(
         format!("{}\n", console::truncate_str(&line, width, "…"))
     };
     let lines = highlight::lines(source.language(), &code);
-    Some(lines.iter().zip(first..).map(numbered).collect::<String>() + "\n")
+    let mut shown: String = lines.iter().zip(first..).map(numbered).collect();
+    let last = source.outline.at_line(line)?.last_line;
+    if let Some(more @ 1..) = (last + 1).checked_sub(first + most_lines) {
+        let mark = format!("      … {}", text::counted(more as usize, "more line"));
+        shown += &format!("{}\n", style(mark).dim());
+    }
+    Some(shown + "\n")
 }

@@ -13,6 +13,7 @@ use crate::support::{Repo, Session, project_path};
 /// The commands that are not operations. They serve a protocol, or print the grammar.
 const NOT_OPERATIONS: &[&str] = &[
     "run",
+    "chat",
     "advanced",
     "lsp",
     "mcp-server",
