@@ -4,24 +4,16 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 import { Terminal } from "../editors/terminal.js";
-import { FAILURE, MONEY, Scratch, TESTS, until } from "../shared/scratch.mjs";
+import { FAILURE, MONEY, TESTS, until } from "../shared/scratch.mjs";
 import { AGENTS, BROKEN, MENDED, requireLoopbackOnly } from "./agents.js";
-import { Model } from "./model.js";
+import { setUp } from "./providers.js";
 
 requireLoopbackOnly();
 const { claude } = AGENTS;
 
 /** A shell in a terminal, in a repository whose test fails. */
-async function setUp(t) {
-  const [scratch, model] = [new Scratch(), await new Model().start()];
-  t.after(() => (model.stop(), scratch.remove()));
-  for (const name of ["claude", "codex", "gemini", "opencode"]) {
-    AGENTS[name].prepare?.(scratch, model.address);
-    Object.assign(scratch.env, AGENTS[name].env(model.address));
-  }
-  Object.assign(scratch.env, { CLAUDE_CODE_MAX_RETRIES: "0", PYTHONDONTWRITEBYTECODE: "1" });
-  scratch.loseSign();
-  scratch.shell("git commit --quiet --all --message 'Simplify parsing'");
+async function openShell(t) {
+  const { scratch, model } = await setUp(t);
   const terminal = new Terminal(scratch, "bash", { rows: 100 });
   const lines = () => terminal.screen("-J", "-S", "-").trimEnd().split("\n");
   /** Waits until the last line is a prompt, and a line before it has the text. */
@@ -41,7 +33,7 @@ async function setUp(t) {
 const QUESTION = /\[y\/N.*\]$/;
 
 test("a chat saves a task, runs it, asks before rm -r, quits, and is resumed by its id", async (t) => {
-  const { scratch, model, terminal, answers, say } = await setUp(t);
+  const { scratch, model, terminal, answers, say } = await openShell(t);
   say("aictx chat --provider claude");
   await answers("in safe mode");
 
@@ -87,7 +79,7 @@ test("a chat saves a task, runs it, asks before rm -r, quits, and is resumed by 
 });
 
 test("Claude Code's questions reach the person, Tab unfolds, and Ctrl-C stops only the turn", async (t) => {
-  const { scratch, model, terminal, answers, say } = await setUp(t);
+  const { scratch, model, terminal, answers, say } = await openShell(t);
   const file = `${scratch.repo}/${MONEY}`;
   say("aictx chat --provider claude");
   await answers("in safe mode");
@@ -131,21 +123,28 @@ test("Claude Code's questions reach the person, Tab unfolds, and Ctrl-C stops on
   await terminal.shows(/def streamed\(\):\n +return 1\n. \d+s claude is working/);
   assert.ok(terminal.screen("-e").includes("\x1b[35mdef"), "the keyword has a colour");
   end();
-  await until("the turn's end", () => scratch.aictx("session", "list").sessions[0].latest_status === "completed");
+  await until(
+    "the turn's end",
+    () => scratch.aictx("session", "list").sessions[0].latest_status === "completed",
+  );
   assert.equal(scratch.aictx("session", "list").sessions[0].runs, 3);
 });
 
 test("a chat goes on with each other agent, which keeps its own conversation", async (t) => {
-  const { scratch, model, terminal, answers, say } = await setUp(t);
+  const { scratch, model, terminal, answers, say } = await openShell(t);
   say("aictx chat --provider claude");
   await answers("in safe mode");
   let said = "";
   for (const [index, name] of ["codex", "gemini", "opencode"].entries()) {
-    const [before, after] = [index, index + 1].map((dots) => `"""Amounts are whole cents.${".".repeat(dots)}"""`);
+    const [before, after] = [index, index + 1].map(
+      (dots) => `"""Amounts are whole cents.${".".repeat(dots)}"""`,
+    );
     say(`/provider ${name} ${name === "gemini" ? "gemini-2.5-pro" : ""}`);
     await answers(`goes to ${name}`);
     const file = `${scratch.repo}/${MONEY}`;
-    say("Add a dot", AGENTS[name].read(file), AGENTS[name].edit(file, before, after), { text: `Dot by ${name}.` });
+    say("Add a dot", AGENTS[name].read(file), AGENTS[name].edit(file, before, after), {
+      text: `Dot by ${name}.`,
+    });
     await answers(`Dot by ${name}.`);
     assert.ok(model.requests[0].includes(said), "the brief tells of the agent before");
     await terminal.shows(new RegExp(`✓ (edit|replace) ${MONEY}.*\\n\\nDot by ${name}`));

@@ -4,7 +4,17 @@ import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Code } from "./code.js";
 import { DIFFERENCE, INCIDENT, SHELL_TESTS, bothAre, failHere, pullFailure } from "./incident.js";
-import { FAILURE, HOSTILE, LOOP, MONEY, PROJECT, Scratch, TESTS, isServer, until } from "../shared/scratch.mjs";
+import {
+  FAILURE,
+  HOSTILE,
+  LOOP,
+  MONEY,
+  PROJECT,
+  Scratch,
+  TESTS,
+  isServer,
+  until,
+} from "../shared/scratch.mjs";
 
 const GONE = { state: "detached" };
 
