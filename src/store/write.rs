@@ -74,7 +74,8 @@ impl Store {
 
     /// `events` are written with the rows, and have the repository's scope.
     pub(super) fn write(&self, rows: &[Row], events: Vec<Line>, sharing: Sharing) -> Result<()> {
-        let lines: Vec<Line> = rows.iter().map(Line::of_row).collect::<Result<_>>()?;
+        let stored = super::record::name_repeated_diffs(rows);
+        let lines: Vec<Line> = stored.iter().map(|row| Line::of_row(row)).collect::<Result<_>>()?;
         let lines = Vec::from_iter(events.into_iter().chain(lines));
         if lines.is_empty() {
             return Ok(());

@@ -289,3 +289,22 @@ fn a_change_to_a_constant_or_an_import_ends_the_red_lens() {
     repo.write(LIB, format!("use std::cmp::max;\n{}", repo.read(LIB)));
     assert_eq!(lenses(&repo, LIB), [""; 0]);
 }
+
+#[test]
+fn the_failures_of_one_fix_share_its_whole_diff() {
+    let repo = shop();
+    repo.replace(LIB, FAULT.0, FAULT.1);
+    repo.append(TESTS, TWO_TESTS);
+    repo.commit("Test large amounts");
+    assert!(!repo.run(TEST).0);
+    let steps: String = (1..=20).map(|step| format!("\n    let _step_{step} = {step};")).collect();
+    repo.replace(LIB, "-> i64 {", &format!("-> i64 {{{steps}"));
+    mend(&repo);
+    assert!(repo.run(TEST).0);
+    let failures = repo.records("--kind failure");
+    assert_eq!(failures.len(), 2);
+    for failure in failures {
+        assert!(repo.text(&format!("memory show {}", failure["id"])).contains("_step_20"));
+    }
+    assert_eq!(repo.read(".aictx/records/events.jsonl").matches("_step_20").count(), 1);
+}

@@ -10,7 +10,7 @@ use super::{tables, tag};
 use crate::base::words::Term;
 use crate::base::{RepoPath, Result};
 use crate::store::fold::expand_repeats;
-use crate::store::record::{Anchor, Key, Kind, Record, Row, Status, key_of};
+use crate::store::record::{Anchor, Key, Kind, Record, Row, Status, key_of, look_up_diff};
 
 /// As a `limit`, asks for every match.
 pub const ALL: usize = usize::MAX;
@@ -36,7 +36,16 @@ impl<'a> Reader<'a> {
     pub fn record(&self, key: Key) -> Result<Option<Record>> {
         let sql = format!("SELECT body FROM records WHERE {VISIBLE} AND record = ?2");
         let mut select = self.db.prepare_cached(&sql)?;
-        Ok(select.query_row(params![self.session, key], tables::decode).optional()?)
+        let record = select.query_row(params![self.session, key], tables::decode).optional()?;
+        record.map(|record| self.completed(record)).transpose()
+    }
+
+    fn completed(&self, mut record: Record) -> Result<Record> {
+        let attempts = record.attempts.iter_mut().map(|attempt| &mut attempt.diff);
+        for diff in attempts.chain([&mut record.fix_details.diff]) {
+            look_up_diff(diff, |id| self.stored_rows(id))?;
+        }
+        Ok(record)
     }
 
     pub fn records(&self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Record>> {
@@ -56,12 +65,16 @@ impl<'a> Reader<'a> {
         let mut select = self.db.prepare_cached(&sql)?;
         let records =
             select.query_map(params![self.session, start, sql_limit(limit)], tables::decode)?;
-        Ok(records.try_collect()?)
+        records.map(|record| self.completed(record?)).collect()
     }
 
     /// All the rows of the record with this id.
     pub fn rows(&self, id: &str) -> Result<Vec<Row>> {
-        self.stored_rows(id).map(expand_repeats)
+        let mut rows = expand_repeats(self.stored_rows(id)?);
+        for diff in rows.iter_mut().filter_map(Row::diff_mut) {
+            look_up_diff(diff, |id| self.stored_rows(id))?;
+        }
+        Ok(rows)
     }
 
     /// The same, with each repeat as it is stored.

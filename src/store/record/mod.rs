@@ -6,6 +6,7 @@
 //! - `folded.rs`: a [`Record`], the result of folding all the rows of one id.
 //! - `anchor.rs`: an [`Anchor`], the code that a record is about.
 //! - `fix.rs`: a [`Fix`], and an [`Attempt`] that did not last.
+//! - `same_diff.rs`: how the rows of one fix share its diff.
 //! - `patch.rs`: a [`Patch`], by which either is recognised in today's code.
 //! - `kind.rs`: a record's [`Kind`], [`Scope`] and [`Status`].
 //!
@@ -20,6 +21,7 @@ mod occurrence;
 pub mod patch;
 mod repeat;
 mod row;
+mod same_diff;
 
 pub use self::anchor::{Anchor, MOST_ANCHORS};
 pub use self::fix::{
@@ -35,3 +37,4 @@ pub use self::occurrence::{
 pub use self::patch::Patch;
 pub use self::repeat::{Repeat, SEEN};
 pub use self::row::{Body, Row, Verdict, VerdictKind};
+pub(super) use self::same_diff::{look_up_diff, name_repeated_diffs};
