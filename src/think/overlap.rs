@@ -21,7 +21,7 @@ const STEM_LETTERS: usize = 4;
 /// some other languages.
 const COMMON_WORDS: &str = "according always already actually answer another anything cause caused claim \
     clearly done else evidence every fine get gets goes got know like look looks made make makes many may \
-    might much must need needs never new okay one really right said say says see seems seen show shows since \
+    might much must need needs never new okay one per really right said say says see seems seen show shows since \
     still sure take takes thing things think two use used uses using way well without yes yet \
     class code const def false file func function import let line none null pub return returns self true var \
     aber auch das dem den der die ein eine für ist mit nicht sich sind und von weil wird \
@@ -44,19 +44,16 @@ pub struct Passage {
 /// What a step or an answer says, as the words that tell its subject.
 pub struct Statement {
     words: Vec<Word>,
-    /// The files that it names. They are not among `words`: to name a file says nothing about it.
-    files: Vec<String>,
 }
 
 impl Statement {
+    /// The names of files are left out: to name a file says nothing about it.
     pub fn new(text: &str) -> Self {
-        let mut files = Vec::new();
         let mut rest = String::new();
         for token in text.split(|c| !words::is_name_char(c) && !"./\\#-".contains(c)) {
             let (path, symbol) = token.trim_end_matches('.').split_once('#').unzip();
             let path = path.unwrap_or(token.trim_end_matches('.'));
             if is_file_name(path) {
-                files.push(path.replace('\\', "/"));
                 rest.extend([symbol.unwrap_or_default(), " "]);
             } else {
                 rest.extend([token, " "]);
@@ -65,22 +62,19 @@ impl Statement {
         let common = terms(COMMON_WORDS);
         let mut words = words_of(&rest);
         words.retain(|word| is_telling(word) && !common.contains(&word.term));
-        Self { words, files }
+        Self { words }
     }
 
-    /// The same, but a text with no subject of its own, such as "Yes", has that of the question.
+    /// The same, but a text with no subject of its own, such as "Yes" or "See a.py", has that of the
+    /// question.
     pub fn in_reply_to(question: &str, text: &str) -> Self {
         let own = Self::new(text);
-        if own.words.is_empty() && own.files.is_empty() { Self::new(question) } else { own }
+        if own.words.is_empty() { Self::new(question) } else { own }
     }
 
     /// The words that tie it to a passage. It is empty if there are too few for that passage's size.
     pub fn shared_with(&self, passage: &Passage) -> Vec<String> {
         let file_name = passage.path.as_ref().map_or("", |path| path.name());
-        if self.words.is_empty() {
-            let is_this = |file: &&String| file.rsplit('/').next() == Some(file_name);
-            return self.files.iter().find(is_this).into_iter().cloned().collect();
-        }
         // A file often mentions its own name. The last term of a name stands for the whole of it.
         let names = passage.names.iter().filter_map(|name| Some(words_of(name).pop()?.term));
         let names: FxHashSet<Term> = names.collect();

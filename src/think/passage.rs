@@ -77,7 +77,7 @@ pub fn of_job(job: &Job) -> Passage {
 
 /// The command and how it ended, then the failures that it has shown and the files that it names.
 pub fn of_run(context: &Context, command: &str, passed: bool) -> Vec<Passage> {
-    let outcome = if passed { "pass green" } else { "fail failure red" };
+    let outcome = if passed { "pass" } else { "fail failure" };
     let own = Passage { text: format!("{command}\ntest suite {outcome}"), ..Passage::default() };
     let failures = context
         .read(|store| store.records(store.newest(Some(Kind::Failure), None, MOST_FAILURES)?))

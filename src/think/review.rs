@@ -107,15 +107,9 @@ impl Review {
 
     /// Finds what the answer rests on, and adds an objection for each place that it names and that
     /// does not exist.
-    pub(super) fn with_answer(
-        mut self,
-        context: &Context,
-        question: &str,
-        steps: &[Step],
-        answer: &str,
-    ) -> Self {
+    pub(super) fn with_answer(mut self, context: &Context, question: &str, answer: &str) -> Self {
         let statement = Statement::in_reply_to(question, answer);
-        self.support = Some(Support::find(context, &statement, steps, &self.evidence));
+        self.support = Some(Support::find(context, &statement, &self.evidence));
         for citation in Citation::check_places_in(context, answer) {
             if citation.status == CitationStatus::Refuted {
                 self.objections.push(Objection::to_citation(

@@ -44,27 +44,19 @@ impl Step {
             .or_else(|| earlier.iter().rev().find_map(|step| step.text("hypothesis")))
     }
 
-    pub fn cites(&self, reference: &str) -> bool {
-        self.evidence.iter().any(|citation| citation.reference == reference)
-    }
-
-    /// The sentences of all the texts in its inputs.
-    pub fn sentences(&self) -> Vec<String> {
+    /// All the texts in its inputs, one to a line.
+    pub fn all_text(&self) -> String {
         let mut waiting = Vec::from_iter(self.inputs.values().rev());
-        let mut sentences = Vec::new();
+        let mut all = String::new();
         while let Some(value) = waiting.pop() {
             match value {
-                Value::String(text) => {
-                    let parts =
-                        text.split(". ").flat_map(|it| it.split(['!', '?', ';', '。', '\n']));
-                    sentences.extend(parts.map(str::to_owned));
-                }
+                Value::String(text) => all.extend([text, "\n"]),
                 Value::Array(items) => waiting.extend(items.iter().rev()),
                 Value::Object(fields) => waiting.extend(fields.values().rev()),
                 _ => {}
             }
         }
-        sentences
+        all
     }
 
     fn text(&self, key: &str) -> Option<&str> {

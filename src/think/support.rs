@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::cite::{Citation, CitationStatus};
-use super::overlap::{Passage, Statement};
-use super::step::Step;
+use super::overlap::Statement;
 use crate::workspace::Context;
 
 /// How an answer stands to the evidence.
@@ -19,21 +18,14 @@ pub struct Support {
 }
 
 impl Support {
-    /// An answer is tied to evidence if it shares words with it, or with a sentence of a step that
-    /// does. So it may use the step's wording, or its language, where the code has another.
-    pub fn find(context: &Context, answer: &Statement, steps: &[Step], cited: &[Citation]) -> Self {
+    /// An answer is tied to evidence if it shares words with it. A step's own words do not count,
+    /// since they were never checked.
+    pub fn find(context: &Context, answer: &Statement, cited: &[Citation]) -> Self {
         let mut support = Self::default();
         let mut all = Vec::new();
         for citation in cited.iter().filter(|it| it.status == CitationStatus::Verified) {
             let passages = citation.passages(context);
-            let citing = steps.iter().filter(|step| step.cites(&citation.reference));
-            let sentences = citing.flat_map(Step::sentences).filter(|sentence| {
-                let statement = Statement::new(sentence);
-                passages.iter().any(|passage| !statement.shared_with(passage).is_empty())
-            });
-            let said = Passage { text: sentences.format("\n").to_string(), ..Passage::default() };
-            let shared = passages.iter().chain([&said]).flat_map(|it| answer.shared_with(it));
-            let shared = shared.collect_vec();
+            let shared = passages.iter().flat_map(|it| answer.shared_with(it)).collect_vec();
             if !shared.is_empty() {
                 support.citations.push(citation.clone());
                 support.shared_words.extend(shared);

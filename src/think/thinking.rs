@@ -95,7 +95,7 @@ impl Thinking {
             confidence: new.confidence,
             answers: new.answers,
         };
-        let said = Statement::in_reply_to(&self.task, &step.sentences().join("\n"));
+        let said = Statement::in_reply_to(&self.task, &step.all_text());
         step.evidence =
             new.references.iter().map(|it| Citation::check(context, it, &said)).collect();
         self.update_file(context, |file| {
@@ -113,7 +113,7 @@ impl Thinking {
 
     /// The state of the session with this as its answer.
     pub fn review_answer(&self, context: &Context, answer: &str) -> Result<Review> {
-        Ok(Review::new(context, &self.steps)?.with_answer(context, &self.task, &self.steps, answer))
+        Ok(Review::new(context, &self.steps)?.with_answer(context, &self.task, answer))
     }
 
     /// Records an answer as a decision, anchored at the code that it rests on.

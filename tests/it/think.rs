@@ -60,7 +60,7 @@ fn a_missing_file_is_refused_and_real_evidence_becomes_a_lens() {
     other.cite(REPORT);
     assert_eq!(
         other.missing(&format!(
-            "Not Node.js: **{MONEY}:4**, [{MONEY}#parse_amount]—or {MONEY}#parse_amount?"
+            "Not Node.js or to_csv: **{MONEY}:4**, [{MONEY}#parse_amount]—or {MONEY}#parse_amount?"
         )),
         json!([])
     );
@@ -115,9 +115,12 @@ fn stale_evidence_and_open_failures_object_until_they_are_answered() {
     assert_eq!(session.cite(&format!("{MONEY}:5"))["objections"][0]["id"], id);
     assert_eq!(session.cite(&format!("{REPORT}:12 --answers {id}"))["objections"], json!([]));
     repo.replace(MONEY, "else 1", "else +1");
-    assert_eq!(session.missing("Done"), json!(["objections", "confidence_ceiling"]));
+    assert_eq!(
+        session.missing("parse_amount loses the sign for to_csv"),
+        json!(["objections", "confidence_ceiling"])
+    );
     session.cite(&format!("{MONEY}:5"));
-    assert_eq!(session.missing("Done"), json!([]));
+    assert_eq!(session.missing("parse_amount loses the sign for to_csv"), json!([]));
 }
 
 #[test]
@@ -189,7 +192,10 @@ fn an_answered_objection_returns_when_the_code_changes_again() {
     let id = session.cite(REPORT)["objections"][0]["id"].take();
     assert_eq!(session.cite(&format!("{MONEY}:5 --answers {id}"))["objections"], json!([]));
     repo.replace(MONEY, "else +1", "else 2");
-    assert_eq!(session.missing("Done"), json!(["objections", "confidence_ceiling"]));
+    assert_eq!(
+        session.missing("parse_amount loses the sign for to_csv"),
+        json!(["objections", "confidence_ceiling"])
+    );
 }
 
 #[test]
@@ -238,6 +244,7 @@ fn evidence_of_any_kind_that_shares_nothing_with_its_step_carries_no_answer() {
     );
     for (claim, status) in [
         ("The moon is cheese", "unrelated"),
+        ("The moon is green cheese", "unrelated"),
         ("Луна сделана из сыра", "unrelated"),
         ("Signs survive parseAmount, and the tests pass", "verified"),
     ] {
@@ -254,17 +261,20 @@ fn evidence_of_any_kind_that_shares_nothing_with_its_step_carries_no_answer() {
 fn an_answer_must_be_about_what_the_steps_showed() {
     let repo = Repo::ledger();
     repo.text("think start Why do refunds come out positive");
-    let said = "parse_amount 丢失了负号. The moon is cheese";
+    let said = "The moon is cheese (parse_amount)";
     repo.text(&format!(
         "think step --move critical_thinking --work-product '{said}' --evidence {MONEY}:5 README.md --confidence 0.9"
     ));
-    for answer in
-        ["The moon is cheese".into(), format!("The moon is cheese, see {MONEY}"), "Yes".into()]
-    {
+    for answer in [
+        "The moon is cheese".into(),
+        format!("The moon is cheese, see {MONEY}"),
+        "Yes".into(),
+        "Yes, per money.py".into(),
+    ] {
         let refused = repo.json(&format!("think finalize {answer}"));
         assert_eq!(refused["missing_gates"], json!(["answer_support"]), "{answer}");
     }
-    let accepted = repo.text("think finalize 负号被丢失");
+    let accepted = repo.text("think finalize parse_amount丢失了负号");
     assert!(accepted.starts_with("Accepted") && accepted.contains("Not checked: whether"));
     assert_eq!(repo.records("--kind decision")[0]["files"], json!([MONEY]));
 }
