@@ -46,6 +46,12 @@ pub fn is_ours(line: &str) -> bool {
         && (words.iter().any(|word| word == "run" || word == "observe") || !also_checks())
 }
 
+/// Whether a line only tests, builds or lints, so that its exit status is theirs.
+pub fn only_checks(line: &str) -> bool {
+    let steps = steps(line);
+    steps.iter().any(Step::checks) && steps.iter().all(|step| step.checks() || step.program == "cd")
+}
+
 /// Whether a line runs tests and does nothing else, so that it is safe to offer again.
 pub fn only_tests(line: &str) -> bool {
     let parts = pipeline::parts(line);

@@ -34,7 +34,7 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
     if report.lacks_status {
         let edited = [&changes.paths[..], &report.edited].concat();
         let began = baseline.map(|baseline| baseline.time);
-        let found = Inferred::find(context, &report.summary, &goal, &edited, began)?;
+        let found = Inferred::find(context, &report.summary, &edited, began)?;
         report.succeeded = found.is_success();
         inferred = Some(found);
     }
@@ -60,6 +60,8 @@ pub fn finalize(context: &Context, mut report: Report) -> Result<Outcome> {
     let draft = conversation.as_ref().and_then(|it| it.task.draft.as_ref()).filter(|_| !has_lapsed);
     let lesson = if report.succeeded {
         Lesson::Strategy { even_without_edits: report.is_validated }
+    } else if matches!(inferred, Some(Inferred::Unknown)) {
+        Lesson::Nothing
     } else {
         Lesson::Failure { began: baseline.map(|baseline| baseline.time) }
     };

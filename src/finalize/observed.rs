@@ -20,6 +20,8 @@ pub struct Observed {
     /// The commands that test, build or lint.
     pub commands: Vec<String>,
     pub tests: Vec<String>,
+    /// Those of the commands whose latest run passed.
+    passing: Vec<String>,
     /// The latest first, whether or not they are still open.
     pub failures: Vec<Record>,
     /// How long the work took.
@@ -34,10 +36,13 @@ impl Observed {
         activity: Option<&TaskActivity>,
     ) -> Result<Self> {
         let runs = began.into_iter().flat_map(|began| TestRuns::since(context, began));
-        let tests = runs.rev().map(|run| run.command).unique().collect_vec();
-        let from_hooks = activity.into_iter().flat_map(|activity| &activity.commands);
+        let runs = runs.rev().collect_vec();
+        let tests = runs.iter().map(|run| run.command.clone()).unique().collect_vec();
+        let from_hooks = || activity.into_iter().flat_map(|activity| &activity.commands);
+        let passed = runs.iter().filter(|run| run.passed).map(|run| &run.command);
         Ok(Self {
-            commands: from_hooks.chain(&tests).unique().cloned().collect(),
+            commands: from_hooks().chain(&tests).unique().cloned().collect(),
+            passing: passed.chain(from_hooks()).unique().cloned().collect(),
             tests,
             failures: began.map_or(Ok(Vec::new()), |it| failure::seen_since(context, it))?,
             milliseconds: began.map(|began| context.now.0 - began.0).filter(|time| *time > 0),
@@ -48,13 +53,15 @@ impl Observed {
         self.failures.iter().map(|record| &record.latest.summary).unique().take(MOST_KEPT)
     }
 
-    /// Gives a strategy the errors that it overcame. It gets the commands only if its tests passed,
-    /// since a later `resume` proposes them.
+    /// Gives a strategy the errors that it overcame. It gets the commands that passed only if its
+    /// tests did, since a later `resume` proposes them.
     pub(super) fn add_to(&self, strategy: &mut Occurrence) {
-        let commands = self.commands.iter().rev().take(MOST_KEPT).rev();
+        let commands = self.passing.iter().rev().take(MOST_KEPT).rev();
         let commands = commands.filter(|_| strategy.verified);
         strategy.commands = strategy.commands.iter().chain(commands).unique().cloned().collect();
-        strategy.errors = strategy.errors.iter().chain(self.errors()).unique().cloned().collect();
+        let overcome = self.failures.iter().filter(|it| it.status == Some(Status::Resolved));
+        let errors = overcome.map(|record| &record.latest.summary).unique().take(MOST_KEPT);
+        strategy.errors = strategy.errors.iter().chain(errors).unique().cloned().collect();
     }
 
     /// The sort of work, from its goal, else from what was done, else from its summary.

@@ -144,7 +144,7 @@ impl FinalizeReply {
         Body {
             execution_id: &handoff.execution,
             inferred: self.outcome.inferred.as_ref().map(|inferred| InferredStatus {
-                status: if inferred.is_success() { "success" } else { "failure" },
+                status: inferred.status(),
                 status_source: inferred.source(),
             }),
             agent_summary_text: self.text_within(limits.text),
@@ -207,6 +207,7 @@ impl FinalizeReply {
             Some(stored) => {
                 format!("Recorded a {}: {}\n", stored.kind.name(), cut(&stored.summary))
             }
+            None if !handoff.finished => format!("Recorded a handoff: {}\n", cut(&handoff.summary)),
             None => format!(
                 "Recorded a handoff: {}\n  nothing was edited, so there is no strategy\n",
                 cut(&handoff.summary)

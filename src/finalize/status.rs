@@ -1,8 +1,7 @@
 //! Whether work succeeded, where its caller does not say.
 
-use super::{failure, success};
+use super::failure;
 use crate::base::{Error, RepoPath, Result, Time, limits, text, words};
-use crate::store::goal_key;
 use crate::work::test_runs::TestRuns;
 use crate::workspace::Context;
 
@@ -35,17 +34,16 @@ pub enum Inferred {
     /// This test command passed on the code as it is.
     TestPassed(String),
     TestFailed(String),
-    /// No test was seen, and nothing speaks against a success.
-    Assumed,
+    /// No test was seen, so the work is kept as a handoff, and neither as a strategy nor as a failure.
+    Unknown,
 }
 
 impl Inferred {
-    /// It fails where a success cannot be seen and something speaks against one. `began` is when the
+    /// It fails where tests passed and something else speaks against a success. `began` is when the
     /// work began, if that is known.
     pub(super) fn find(
         context: &Context,
         summary: &str,
-        goal: &str,
         edited: &[RepoPath],
         began: Option<Time>,
     ) -> Result<Self> {
@@ -53,37 +51,48 @@ impl Inferred {
             Some(began) if edited.is_empty() => TestRuns::since(context, began),
             _ => TestRuns::after_edits(context, edited),
         };
-        let latest = runs.into_iter().next();
-        if let Some(run) = latest.as_ref().filter(|run| !run.passed) {
-            return Ok(Self::TestFailed(run.command.clone()));
-        }
         let refuse = |doubt: String| {
             let hint = "add --status success or --status failure; nothing was recorded";
             Err(Error::usage(format!("no status was given, and {doubt}"), hint))
         };
+        let Some(latest) = runs.first().map(|run| run.command.clone()) else {
+            return Ok(Self::Unknown);
+        };
+        if runs.iter().all(|run| !run.passed) {
+            return Ok(Self::TestFailed(latest));
+        }
+        if let Some(failed) = runs.iter().find(|run| !run.passed) {
+            let command = text::line(&failed.command, limits::ECHO);
+            return refuse(format!("some tests passed, but `{command}` failed"));
+        }
         if let Some(opening) = doubtful_opening(summary) {
             return refuse(format!("a summary that starts with \"{opening}\" may be of a failure"));
         }
-        let mut open = failure::observed_since(context, began)?;
-        if latest.is_none() {
-            open.extend(success::task_failures(context, &goal_key(goal), "")?.open);
-        }
-        if let Some(record) = open.first() {
+        if let Some(record) = failure::observed_since(context, began)?.first() {
             let summary = text::line(&record.latest.summary, limits::ECHO);
             return refuse(format!("this failure has not been seen to pass: {summary}"));
         }
-        Ok(latest.map_or(Self::Assumed, |run| Self::TestPassed(run.command)))
+        Ok(Self::TestPassed(latest))
     }
 
     pub fn is_success(&self) -> bool {
-        !matches!(self, Self::TestFailed(_))
+        matches!(self, Self::TestPassed(_))
+    }
+
+    /// The status, as the reply names it.
+    pub fn status(&self) -> &'static str {
+        match self {
+            Self::TestPassed(_) => "success",
+            Self::TestFailed(_) => "failure",
+            Self::Unknown => "unknown",
+        }
     }
 
     /// Its name in the reply.
     pub fn source(&self) -> &'static str {
         match self {
             Self::TestPassed(_) | Self::TestFailed(_) => "test_run",
-            Self::Assumed => "assumed",
+            Self::Unknown => "none",
         }
     }
 
@@ -91,10 +100,7 @@ impl Inferred {
         match self {
             Self::TestPassed(test) => format!("taken as a success, because `{}` passed", cut(test)),
             Self::TestFailed(test) => format!("taken as a failure, because `{}` failed", cut(test)),
-            Self::Assumed => {
-                "assumed to be a success: no --status was given, and no test was seen to pass"
-                    .into()
-            }
+            Self::Unknown => "left open, because no test was seen; if it worked, repeat this with --status success".into(),
         }
     }
 }

@@ -58,18 +58,14 @@ pub fn resolve_failures(
     Ok(rows)
 }
 
-pub(super) struct TaskFailures {
-    pub open: Vec<Record>,
+struct TaskFailures {
+    open: Vec<Record>,
     /// The ids of the task's attempts that failed.
     executions: Vec<String>,
 }
 
 /// A failure that names no task is found through the failed handoff that shares its execution.
-pub(super) fn task_failures(
-    context: &Context,
-    goal_key: &str,
-    task_id: &str,
-) -> Result<TaskFailures> {
+fn task_failures(context: &Context, goal_key: &str, task_id: &str) -> Result<TaskFailures> {
     context.read(|store| {
         let mut keys = store.of_goal(goal_key, TASK_DEPTH)?;
         keys.extend(store.of_task(task_id, TASK_DEPTH)?);

@@ -13,7 +13,7 @@ use crate::workspace::Context;
 /// End a task: record how it went, at the code that it changed
 #[derive(Deserialize, JsonSchema)]
 pub struct Finalize {
-    /// How the task ended [default: as its latest test run did, else success is assumed]
+    /// How the task ended [default: as its tests did; with none, it is left open]
     status: Option<Ending>,
     /// What was done, or what went wrong
     summary: String,

@@ -105,11 +105,11 @@ impl Event {
             Self::AfterOurTool(word) => {
                 conversation.calls.retain(|call| *call != hash::digest(word))
             }
-            Self::Command { command, .. } => {
+            Self::Command { command, ending } => {
                 let ended = Vec::from_iter(shell::aictx_words(command).iter().map(hash::digest));
                 conversation.calls.retain(|call| !ended.contains(call));
-                if !shell::is_ours(command) && shell::steps(command).iter().any(|it| it.checks()) {
-                    conversation.task.ran(command);
+                if shell::only_checks(command) {
+                    conversation.task.ran(command, ending.exit_code == Some(0));
                 }
                 let began = conversation.edit_log.end_command();
                 track_named_files(context, conversation, command, began);

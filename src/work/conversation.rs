@@ -72,7 +72,7 @@ pub struct TaskActivity {
     pub opened: Vec<RepoPath>,
     pub reopened: Vec<RepoPath>,
     pub edited: Vec<RepoPath>,
-    /// Its latest command lines that test, build or lint.
+    /// Its latest command lines that only test, build or lint, and passed when they last ran.
     pub commands: Vec<String>,
     /// The ids of the failures that its commands showed.
     pub failures: Vec<String>,
@@ -240,10 +240,11 @@ impl TaskActivity {
     }
 
     /// A long line, or a script of several, is not a command that anyone would run again.
-    pub fn ran(&mut self, line: &str) {
-        let line = line.trim();
-        if line.len() <= limits::ECHO && !line.contains('\n') {
-            push_new(&mut self.commands, redact::text(line).into_owned(), MOST_COMMANDS);
+    pub fn ran(&mut self, line: &str, has_passed: bool) {
+        let line = redact::text(line.trim()).into_owned();
+        self.commands.retain(|known| *known != line);
+        if has_passed && line.len() <= limits::ECHO && !line.contains('\n') {
+            push_new(&mut self.commands, line, MOST_COMMANDS);
         }
     }
 

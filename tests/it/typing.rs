@@ -67,20 +67,25 @@ fn finalize_says_where_a_status_came_from() {
     };
     repo.text("resume Describe the ledger");
     repo.append("README.md", "More.\n");
-    assert!(repo.error("finalize could not word it", 2).contains("may be of a failure"));
-    assert!(repo.text("finalize Said more").contains("assumed to be a success"));
+    assert_eq!(end("No luck, nothing worked"), json!(["unknown", "none"]));
+    assert_eq!(
+        [repo.records("--kind strategy").len(), repo.records("--kind failure").len()],
+        [0, 0]
+    );
     assert_eq!(end("Said more --status success"), json!([null, null]));
+    assert_eq!(repo.records("--kind strategy")[0]["files"], json!(["README.md"]));
 
     repo.text("resume Keep the sign");
     repo.replace(MONEY, "else 1", "else +1");
     observe(&repo, FAILED, 1);
     assert_eq!(end("Changed the sign"), json!(["failure", "test_run"]));
     repo.replace(MONEY, "else +1", "else 1 * 1");
-    assert!(repo.error("finalize Kept it", 2).contains("has not been seen to pass"));
+    assert_eq!(end("Kept it"), json!(["unknown", "none"]));
     assert_eq!(repo.statuses(), ["open"]);
     observe(&repo, PASSED, 0);
+    assert!(repo.error("finalize could not keep it", 2).contains("may be of a failure"));
     assert_eq!(end("Kept it"), json!(["success", "test_run"]));
 
     repo.text("messages mute");
-    assert!(repo.json("finalize Looked around")["warnings"].to_string().contains("assumed"));
+    assert!(repo.json("finalize Looked around")["warnings"].to_string().contains("left open"));
 }
