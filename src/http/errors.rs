@@ -35,8 +35,9 @@ pub async fn as_page_for_browser(request: Request, next: Next) -> Response {
     let names_html = |value: Option<&HeaderValue>| {
         value.and_then(|it| it.to_str().ok()).is_some_and(|it| it.starts_with(HTML))
     };
-    let is_browser = names_html(request.headers().get(header::ACCEPT));
+    // Some HTTP libraries ask for HTML first, so the API never goes by `Accept`.
     let is_api = request.uri().path().starts_with("/v1/");
+    let is_browser = !is_api && names_html(request.headers().get(header::ACCEPT));
     let response = next.run(request).await;
     let status = response.status();
     let is_error = status.is_client_error() || status.is_server_error();
@@ -46,7 +47,7 @@ pub async fn as_page_for_browser(request: Request, next: Next) -> Response {
     let (mut parts, _) = response.into_parts();
     let hint = "open the address that `aictx serve` printed";
     let error = match parts.extensions.remove::<Error>() {
-        _ if status == StatusCode::UNAUTHORIZED && !is_api => Error::invalid(
+        _ if status == StatusCode::UNAUTHORIZED => Error::invalid(
             "this link has no token, or that of an earlier run of the viewer",
             "each run has a new one; open the address that `aictx serve` printed, or run `aictx view --open`",
         ),

@@ -17,7 +17,7 @@ use crate::base::fs::ChecksummedFile;
 use crate::base::platform::Stamp;
 use crate::base::{Result, Time, fs, hash, limits, path, redact, store_dir, text, words};
 use crate::failures::verdict;
-use crate::store::{Body, Kind, Occurrence, OccurrenceSource, Row, Verdict, VerdictKind};
+use crate::store::{Body, Kind, Occurrence, OccurrenceSource, Reader, Row, Verdict, VerdictKind};
 use crate::workspace::Context;
 
 const FOLDER: &str = "memory/source";
@@ -71,13 +71,18 @@ fn files(context: &Context) -> Vec<PathBuf> {
 
 fn update(context: &Context, files: &[PathBuf], stamps: Vec<(u64, Option<Stamp>)>) -> Result<()> {
     let _lock = context.store.lock_local(STATE, LONGEST_WAIT)?;
-    let known: Known = context.store.load_local(STATE).unwrap_or_default();
+    let known: Option<Known> = context.store.load_local(STATE);
+    let (is_first_look, known) = (known.is_none(), known.unwrap_or_default());
+    let mut is_all_read = true;
     let mut ids = Vec::new();
     let mut rows = Vec::new();
     for file in files {
         let bytes = fs::read_if_present(file, limits::SOURCE_FILE);
+        is_all_read &= bytes.is_ok();
         let Ok(Some(bytes)) = bytes else { continue };
-        let (entries, tags) = note_text::parse(&text::decode(&bytes).unwrap_or_default());
+        // Text that was pasted from a web page has no-break spaces after its bullets.
+        let source = text::printable(&text::decode_any(&bytes)).replace('\u{a0}', " ");
+        let (entries, tags) = note_text::parse(&source);
         let name = path::shown_from(&store_dir::path(&context.root.path, FOLDER), file);
         for entry in entries.into_iter().take(MOST_NOTES - ids.len()) {
             let mut note = note(entry, &name, &tags);
@@ -85,7 +90,15 @@ fn update(context: &Context, files: &[PathBuf], stamps: Vec<(u64, Option<Stamp>)
             if ids.contains(&id) {
                 continue;
             }
-            if !known.ids.contains(&id) && context.read(|store| store.by_id(&id))?.is_none() {
+            // At a first look, a note that has rows and no record is one that the user has forgotten.
+            let is_new = |store: &Reader| {
+                Ok(if is_first_look {
+                    store.rows(&id)?.is_empty()
+                } else {
+                    store.by_id(&id)?.is_none()
+                })
+            };
+            if !known.ids.contains(&id) && context.read(is_new)? {
                 anchor_to_named_files(context, &mut note);
                 note.origin.worktree = context.store.worktree_id()?;
                 let body = Body::Occurrence(note.into());
@@ -93,6 +106,9 @@ fn update(context: &Context, files: &[PathBuf], stamps: Vec<(u64, Option<Stamp>)
             }
             ids.push(id);
         }
+    }
+    if !is_all_read {
+        ids = ids.iter().chain(&known.ids).unique().cloned().collect();
     }
     for id in known.ids.iter().filter(|id| !ids.contains(id)) {
         let Some(record) = context.read(|store| store.by_id(id))? else { continue };

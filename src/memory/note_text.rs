@@ -57,7 +57,10 @@ pub fn parse(text: &str) -> (Vec<Entry>, String) {
                 continue;
             }
             Block::Paragraph => one_line(source),
-            Block::Item => one_line(source.split_once(char::is_whitespace).map_or("", |it| it.1)),
+            Block::Item => match source.split_once(char::is_whitespace).map_or("", |it| it.1) {
+                item if item.contains("```") || item.contains("-|") => item.into(),
+                item => one_line(item),
+            },
             Block::Attached => match entries.last_mut().filter(|last| last.heading == heading) {
                 Some(last) => {
                     last.text += &format!("\n{source}");

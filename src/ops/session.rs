@@ -148,7 +148,7 @@ fn launch_text(launch: &Launch, now: Time) -> String {
         launch.started_ms.ago(now),
         launch.provider,
         launch.status.words(),
-        text::line(&launch.task, limits::ECHO)
+        text::line(launch.asked(), limits::ECHO)
     );
     for detail in [&launch.summary, launch.failure().unwrap_or("")] {
         if !detail.is_empty() {

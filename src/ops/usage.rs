@@ -30,13 +30,16 @@ pub fn usage_table<'a>(rows: impl Iterator<Item = (String, &'a Totals)>) -> Tabl
     Table::new(["of", "calls", "tokens in", "out", "usd", "seconds"], rows.map(row))
 }
 
+/// A dash stands for what no provider has stated.
 fn row((label, totals): (String, &Totals)) -> [String; 6] {
+    let stated = |is_stated: bool, figure: String| if is_stated { figure } else { "-".into() };
+    let usage = totals.usage;
     [
         label,
         totals.calls.to_string(),
-        totals.usage.input_tokens.to_string(),
-        totals.usage.output_tokens.to_string(),
-        format!("{:.2}", totals.usage.cost_usd),
+        stated(usage.input_tokens > 0, usage.input_tokens.to_string()),
+        stated(usage.input_tokens > 0, usage.output_tokens.to_string()),
+        stated(usage.cost_usd > 0.0, format!("{:.2}", usage.cost_usd)),
         format!("{:.0}", totals.seconds),
     ]
 }

@@ -96,7 +96,8 @@ impl Catalog {
     fn read_file(&mut self, path: &Path, scope: Scope) {
         let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
         let Some(name) = name else { return };
-        match serde_json::from_str(&fs::read_text(path).unwrap_or_default()) {
+        let text = fs::read_text(path).unwrap_or_default();
+        match jsonc_parser::parse_to_serde_value(&text, &json::lenient()) {
             Ok(recipe) => self.recipes.push(Recipe { name: name.into(), scope, ..recipe }),
             Err(cause) => {
                 self.warnings.push(format!("{} is not a valid recipe: {cause}", path.display()))

@@ -65,7 +65,7 @@ fn next_step(visit: &Visit, job: &Job) -> Markup {
         !job.applied && job.commit.as_ref().is_some_and(|it| !visit.context.has_commit(it));
     let (words, command) = match job.status {
         status if status.is_live() => {
-            ("It has not ended yet. Reload this page, or follow it with", format!("events {id}"))
+            ("It has not ended yet. Reload this page, or follow it with", format!("progress {id}"))
         }
         _ if !is_waiting => return Markup::default(),
         Status::Completed => {

@@ -37,13 +37,13 @@ pub fn page(visit: &Visit) -> Page {
 
 fn session_card(visit: &Visit, session: &Session) -> Markup {
     let summary = session.summary(visit.context);
-    let status = summary.latest_status.map(|status| status.to_string()).unwrap_or_default();
+    let status = summary.latest_status.unwrap_or_default();
     html! {
         li.card.(status) {
             a.title href=(visit.item_url("/session", &session.session_id)) { (session.name) }
             div.dim {
-                @if !status.is_empty() {
-                    (status.replace('_', " ")) ", by " (summary.latest_provider) ", "
+                @if summary.runs > 0 {
+                    (status.words()) ", by " (summary.latest_provider) ", "
                 }
                 (summary.updated_at.ago(visit.context.now))
             }

@@ -51,10 +51,11 @@ fn launch_card(visit: &Visit, launch: &Launch) -> Markup {
     html! {
         li.card.(launch.status) {
             span.title { (prose(&launch.task)) }
-            div.dim { (launch.status.to_string().replace('_', " ")) ", by " (launch.provider) }
+            div.dim { (launch.status.words()) ", by " (launch.provider) }
             (facts([
+                ("you said", prose(&launch.message)),
                 ("said", prose(&launch.summary)),
-                ("error", prose(launch.error.as_deref().unwrap_or_default())),
+                ("error", prose(launch.failure().unwrap_or_default())),
                 ("files", lines(launch.files.iter().map(|file| file_link(visit, file)))),
                 ("changed", lines(launch.symbols.iter().map(|symbol| prose(symbol)))),
                 ("ran", lines(launch.commands.iter().map(|command| literal(command)))),

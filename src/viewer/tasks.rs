@@ -26,7 +26,7 @@ pub fn all(visit: &Visit) -> Page {
             @for task in shown {
                 li.card.(task.status) {
                     a.title href=(visit.item_url("/task", &task.id)) { (short(&task.goal)) }
-                    @if is_active(task) { " " (badge("in_progress", "current")) }
+                    @if is_active(task) { " " (badge("in_progress", "active")) }
                     div.dim { (caption(visit, task)) }
                     @if !task.next_action.is_empty() {
                         div.outcome { span.dim { "next: " } (short(&task.next_action)) }

@@ -52,6 +52,8 @@ fn a_provider_with_no_memory_is_told_the_conversation_and_the_users_commands() {
     let failures = repo.records("--kind failure");
     assert_eq!((failures.len(), &failures[0]["commands"]), (1, &json!([tests])));
 
+    assert!(chat(&repo, "--name signs", "").1.contains("already"));
+    assert!(repo.text("session compact signs").contains("\"go on\", completed"));
     chat(&repo, "signs", "And zero?\n/new\nAnother thing\n");
     let sessions = repo.json("session list")["sessions"].clone();
     assert_eq!([&sessions[0]["runs"], &sessions[1]["runs"]], [1, 4]);
@@ -82,8 +84,8 @@ fn tasks_are_recipes_and_memory_is_records() {
     for error in ["no value for $2", "there is no recipe `task-7`", "does not support read_only"] {
         assert!(status == 1 && shown.contains(error), "{error} in {shown}");
     }
-    chat(&repo, "", "/tasks delete task-1\n");
-    repo.error("recipe show task-1", 1);
+    chat(&repo, "", "/tasks tsak-1 a b\n/tasks list all\n/tasks delete task-1 task-9\n");
+    assert_eq!(repo.json("recipe list")["total"], 3);
 
     let (_, shown) = chat(&repo, "", "/memory add Amounts are cents\n/memory cents\n/memory\n");
     assert_eq!(shown.matches("Amounts are cents").count(), 3, "{shown}");
@@ -114,7 +116,10 @@ fn on_a_terminal_a_line_shows_at_once_and_ctrl_c_ends_only_the_turn() {
     let repo = Repo::ledger();
     let pipe = repo.pipe();
     let waits = format!("echo '**Thinking** hard'; exec sleep 600 >{}", pipe.0.display());
-    let repo = repo.with_providers(&[("slow", &waits), ("one", LISTENS)], json!({}));
+    let repo = repo.with_providers(
+        &[("slow", &waits), ("one", LISTENS), ("asks", "read name </dev/tty")],
+        json!({}),
+    );
     let mut terminal = crate::support::tty::Tty::start(repo.aictx("chat"));
     terminal.expect("slow> ");
     terminal.press("Think\r");
@@ -131,6 +136,17 @@ fn on_a_terminal_a_line_shows_at_once_and_ctrl_c_ends_only_the_turn() {
     terminal.press("y\r");
     terminal.expect("one> ");
     assert!(!repo.path("tests").exists());
+    terminal.press("\\printf 'a%s' b # \\mysql -u me -pS3cretPw99\r");
+    terminal.expect("ab\r\n");
+    terminal.expect("one> ");
+    assert!(!repo.read(".aictx/local/chat-history.json").contains("S3cretPw99"));
+    terminal.press("/provider asks\r");
+    terminal.expect("asks> ");
+    terminal.press("Log in\r");
+    terminal.expect("asks did not finish");
+    terminal.expect("asks> ");
+    terminal.press("/provider one\r");
+    terminal.expect("one> ");
     terminal.press("Go\non\r");
     terminal.expect("Heard.");
     terminal.expect("one> ");

@@ -105,7 +105,6 @@ fn an_unmet_need_is_refused_before_a_job_exists() {
     }
     for (line, missing) in [
         ("job run --provider plain --model big --effort low Go", json!(["model", "effort"])),
-        ("job run --provider gemini --effort low Go", json!(["effort"])),
         ("session run --provider plain --model big Go", json!(["model"])),
     ] {
         assert_eq!(refusal(&repo, line)["missing_capabilities"], missing);

@@ -27,6 +27,10 @@ fn notes_follow_their_files_and_stay_out_of_git() {
     repo.text(&format!("memory forget {}", tax[0]["id"]));
     repo.append(NOTES, "- Round once\n");
     assert_eq!(repo.summaries("memory search tax"), [""; 0]);
+    repo.remove(".aictx/local/note-files");
+    repo.append(NOTES, "-\u{a0}Pasted from a page\n");
+    assert_eq!(repo.summaries("memory search tax"), [""; 0]);
+    assert_eq!(repo.summaries("memory search pasted"), ["Pasted from a page"]);
     repo.text("finalize --status success --summary Done");
     repo.commit("Share");
     assert!(!repo.git("log -p").contains("Refunds in"));
@@ -81,6 +85,7 @@ fn usage_has_what_hooks_saw_and_names_what_nobody_measured() {
     chat.edit(MONEY, "else 1", "else +1");
     chat.ran("ruff check src", "All checks passed!");
     chat.ran("git status", "");
+    chat.ran("rm -rf data && ruff check .", "All checks passed!");
     chat.pass();
     chat.stop("The sign is kept now");
 
@@ -130,4 +135,17 @@ fn a_record_with_no_hash_of_its_code_goes_by_the_time_of_its_file() {
     };
     assert_eq!(written_on(9), json!(["fresh", "unchanged", true]));
     assert_eq!(written_on(11), json!(["possibly_stale", null, false]));
+}
+
+#[test]
+fn steer_forbids_no_file_that_the_message_may_allow() {
+    let repo = Repo::ledger();
+    for (message, forbidden) in [
+        (format!("Do not touch {MONEY} or {REPORT}"), json!([MONEY, REPORT])),
+        (format!("Do not edit anything except {MONEY}"), Value::Null),
+        (format!("Do not touch {MONEY}, edit {REPORT}"), Value::Null),
+    ] {
+        let reply = repo.json(&format!("steer {message}"));
+        assert_eq!(reply["suggested_updates"]["forbidden_paths"], forbidden, "{message}");
+    }
 }

@@ -27,7 +27,7 @@ pub use self::stamp::{Node, Stamp};
 pub use self::system::files::{
     SQLITE_WITHOUT_LOCKS, link_folder, open_regular, retry_while_in_use, sync_folder,
 };
-pub use self::system::keys::Keys;
+pub use self::system::keys::{Keys, SavedModes};
 pub use self::system::process::{
     adopt_passed_lock, become_program, exit_code, posix_shell, process_exists, set_on_interrupt,
     start_detached,

@@ -104,7 +104,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 
 /// A package or a test may have a program's name, as in `go test ./mysql` or `pytest -k login`.
 fn program_named(previous: &str, word: &str) -> Option<(&'static [&'static str], Place)> {
-    let path = word.rsplit('=').next()?;
+    // A backslash before a name gets past a shell's alias, and starts a command in a chat.
+    let path = word.rsplit('=').next()?.trim_start_matches('\\');
     let (folder, name) = path.rsplit_once('/').unwrap_or(("bin", path));
     let (_, flags, place) = PROGRAMS.iter().find(|(names, ..)| names.contains(&name))?;
     let is_program = match name {

@@ -103,7 +103,7 @@ fn saved_lines(store: &Store) -> Vec<String> {
     lines.iter().map(|line| text::printable(line).into_owned()).collect()
 }
 
-/// Asks a question, and gives the answer in small letters. It is empty without a terminal, and
+/// Asks a question, and gives the answer. It is empty without a terminal, and
 /// `None` after Ctrl-C.
 pub fn ask(question: &str) -> Option<String> {
     if !io::stdin().is_terminal() {
@@ -111,7 +111,7 @@ pub fn ask(question: &str) -> Option<String> {
     }
     match DefaultEditor::new().and_then(|mut editor| editor.readline(question)) {
         Err(ReadlineError::Interrupted) => None,
-        answer => Some(answer.unwrap_or_default().trim().to_lowercase()),
+        answer => Some(answer.unwrap_or_default().trim().to_owned()),
     }
 }
 

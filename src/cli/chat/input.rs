@@ -83,6 +83,17 @@ pub fn first_word(text: &str) -> (&str, &str) {
     (word, rest.trim())
 }
 
+/// Takes the next input from lines that were typed ahead. A command is one line, and a message runs
+/// up to the next command.
+pub fn take_next(typed: &mut String) -> String {
+    let is_message = |line: &&str| matches!(parse(line), Ok(Input::Message(_) | Input::Nothing));
+    let lines = Vec::from_iter(typed.trim().lines());
+    let count = lines.iter().copied().take_while(is_message).count().max(1).min(lines.len());
+    let (next, rest) = (lines[..count].join("\n"), lines[count..].join("\n"));
+    *typed = rest;
+    next
+}
+
 pub fn parse(line: &str) -> Result<Input<'_>> {
     let line = line.trim_start_matches('\u{feff}').trim();
     if let Some(command) = line.strip_prefix('\\') {
@@ -120,6 +131,13 @@ pub fn parse(line: &str) -> Result<Input<'_>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_that_was_typed_ahead_never_joins_a_command() {
+        let mut typed = "\\ls\nthen; touch a\n/etc/hosts too\n/quit\n".to_owned();
+        let taken = [(); 4].map(|()| take_next(&mut typed));
+        assert_eq!(taken, ["\\ls", "then; touch a\n/etc/hosts too", "/quit", ""]);
+    }
 
     #[test]
     fn a_line_is_a_message_a_shell_line_or_a_command() {

@@ -62,7 +62,7 @@ pub fn run(matches: &ArgMatches) -> Result<ExitCode> {
     let (mut has_failed, mut is_after_ctrl_c) = (false, false);
     while !interrupts.must_end() {
         let prompt = if is_terminal { format!("{}> ", chat.provider.name) } else { String::new() };
-        let typed = editor.read(&prompt, &std::mem::take(&mut chat.typed_ahead))?;
+        let typed = editor.read(&prompt, &input::take_next(&mut chat.typed_ahead))?;
         let was_ctrl_c = std::mem::replace(&mut is_after_ctrl_c, matches!(typed, Typed::CtrlC));
         let line = match typed {
             Typed::Line(line) => line,
@@ -71,6 +71,7 @@ pub fn run(matches: &ArgMatches) -> Result<ExitCode> {
                 continue;
             }
             Typed::CtrlC if !was_ctrl_c => {
+                chat.typed_ahead.clear();
                 note("To leave, press Ctrl-C again or Ctrl-D.")?;
                 continue;
             }
@@ -102,7 +103,12 @@ fn open(context: &Context, folder: PathBuf, matches: &ArgMatches) -> Result<Chat
     let session = given("session").map(|id| Session::find(context, &id)).transpose()?;
     let last_provider = session.as_ref().map(|session| session.summary(context).latest_provider);
     let name = given("provider").or(last_provider).filter(|name| !name.is_empty());
-    let model = given("model");
+    let last_model = || session.as_ref()?.last_model(context, name.as_deref()?);
+    let model = given("model").or_else(last_model);
+    if let Some(taken) = given("name").filter(|name| Session::find(context, name).is_ok()) {
+        let hint = "give the name without --name to resume it, or choose another";
+        return Err(Error::invalid(format!("there is a session `{taken}` already"), hint));
+    }
     let chat = Chat {
         root: context.root.clone(),
         folder,
@@ -122,7 +128,8 @@ fn open(context: &Context, folder: PathBuf, matches: &ArgMatches) -> Result<Chat
         is_cancelled: Default::default(),
     };
     if io::stdin().is_terminal() {
-        let (provider, mode) = (&chat.provider.name, chat.mode);
+        let provider = [&chat.provider.name].into_iter().chain(&chat.model).join(", ");
+        let mode = chat.mode;
         note(&format!("A chat with {provider}, in {mode} mode. /help lists the commands."))?;
         warn_if_cannot_ask(&chat)?;
         if let Some(session) = &chat.session {
@@ -150,11 +157,10 @@ fn show_last_turns(context: &Context, session: &Session) -> Result<()> {
     note(&format!("Resuming \"{name}\", after {turns}."))?;
     for launch in launches.iter().tail(RECALLED_TURNS) {
         let prompt = style(format!("{}>", text::line(&launch.provider, 40))).bold();
-        let message = if launch.message.is_empty() { &launch.task } else { &launch.message };
         let said = launch.messages_among(&events).join("\n\n");
         let said = if said.is_empty() { &launch.summary } else { &said };
-        let answer = markdown::render(said, terminal::prose_width());
-        print(&format!("{prompt} {}\n{answer}\n", text::printable(message)))?;
+        let answer = markdown::render_message(said, terminal::prose_width());
+        print(&format!("{prompt} {}\n{answer}\n", text::printable(launch.asked())))?;
     }
     Ok(())
 }

@@ -19,6 +19,7 @@ pub fn run(chat: &mut Chat, text: &str) -> Result<()> {
         ("add" | "save", rest) => {
             let (scope, note) = match first_word(rest) {
                 (flag @ ("--user" | "--session"), note) => (&flag[2..], note),
+                ("--scope", rest) => first_word(rest),
                 _ => ("repo", rest),
             };
             if scope == "session" {
@@ -27,6 +28,10 @@ pub fn run(chat: &mut Chat, text: &str) -> Result<()> {
             ("memory add", json!({"text": note, "scope": scope}))
         }
         ("show", id) => ("memory show", json!({"id": id})),
+        ("resolve", id) if id.contains("::") => ("memory resolve", json!({"id": id})),
+        ("delete" | "remove" | "rm", id) if id.contains("::") => {
+            ("memory forget", json!({"id": id}))
+        }
         ("forget", id) => ("memory forget", json!({"id": id})),
         ("search", query) => ("memory search", json!({"query": query, "limit": SHOWN})),
         _ => ("memory search", json!({"query": text, "limit": SHOWN})),

@@ -117,7 +117,7 @@ impl Screen {
         if self.growing.trim().is_empty() {
             return String::new();
         }
-        let page = markdown::render(&self.growing, terminal::prose_width());
+        let page = markdown::render_message(&self.growing, terminal::prose_width());
         let rows = usize::from(Term::stdout().size().0).saturating_sub(FREE_ROWS);
         let row = |line: &str| {
             let line = line.replace('\t', "    ");
@@ -137,7 +137,7 @@ impl Screen {
             return;
         }
         let text = match self.is_terminal {
-            true => markdown::render(&source, terminal::prose_width()),
+            true => markdown::render_message(&source, terminal::prose_width()),
             false => format!("{}\n", text::printable(source.trim_end())),
         };
         let gap = if std::mem::take(&mut self.is_after_tool_call) { "\n" } else { "" };
@@ -154,6 +154,11 @@ impl Screen {
         self.take_keys();
         self.end_message();
         self.bar.suspend(ask)
+    }
+
+    /// Keeps a line for the next prompt.
+    pub fn keep_typed(&mut self, line: &str) {
+        self.typed = format!("{}\n{line}", self.typed);
     }
 
     /// Prints what is left, and gives the turn's tool calls and what was typed during it.

@@ -34,7 +34,10 @@ pub fn run(chat: &mut Chat, line: &str) -> Result<()> {
     let as_read = if is_powershell { dialect::as_powershell(line) } else { line.into() };
     if let Some(danger) = destructive::find(&as_read).filter(|_| chat.mode == Mode::Safe) {
         print(&format!("{} {danger}\n", style("Careful:").yellow()))?;
-        if !matches!(editor::ask("Run it? [y/N] ").as_deref(), Some("y" | "yes")) {
+        if !matches!(
+            editor::ask("Run it? [y/N] ").map(|it| it.to_lowercase()).as_deref(),
+            Some("y" | "yes")
+        ) {
             return note("It was not run. After /standard, nothing is asked.");
         }
     }
@@ -51,12 +54,19 @@ pub fn run(chat: &mut Chat, line: &str) -> Result<()> {
         // The rest of a pipe is for the chat.
         command.stdin(Stdio::null());
     }
-    let exit_code = platform::exit_code(command.status().cannot("run", &shell)?);
+    let exit_code = {
+        let _modes = platform::SavedModes::save();
+        platform::exit_code(command.status().cannot("run", &shell)?)
+    };
+    let output = fs::read_text(&output).unwrap_or_default();
+    // The next prompt would overwrite a line that has not ended.
+    if !output.is_empty() && !output.ends_with('\n') {
+        print("\n")?;
+    }
     if exit_code != 0 {
         note(&format!("It exited with status {exit_code}."))?;
     }
 
-    let output = fs::read_text(&output).unwrap_or_default();
     let command = UserCommand { line: line.into(), exit_code, output };
     chat.with_context(|context| session.log_user_command(context, &command))?;
     chat.commands.push(command);

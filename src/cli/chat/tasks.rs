@@ -10,33 +10,44 @@ use crate::runner::recipes::{Catalog, Recipe};
 
 /// The start of the names that new tasks get.
 const NAME_START: &str = "task-";
+/// Fewer words are more likely a mistyped command than a description.
+const FEWEST_WORDS: usize = 3;
 
 pub fn run(chat: &mut Chat, text: &str) -> Result<()> {
     let recipes = chat.with_context(|context| Ok(Catalog::load(context).recipes))?;
     let is_taken = |name: &str| recipes.iter().any(|recipe| recipe.name == name);
-    let is_name = |word: &str| is_taken(word) || word.starts_with(NAME_START);
+    let is_name = |word: &str| {
+        is_taken(word) || word.rsplit_once('-').is_some_and(|(_, end)| end.parse::<u32>().is_ok())
+    };
     let free_name =
         || (1..).map(|number| format!("{NAME_START}{number}")).find(|name| !is_taken(name));
-    // A description may begin with any of these verbs, as in "delete unused imports in a file".
-    let is_one_word = |text: &str| !text.is_empty() && !text.contains(char::is_whitespace);
+    let words = Vec::from_iter(text.split_whitespace());
+    // A description may begin with a verb of ours, as in "delete unused imports".
+    let is_description = words.len() >= FEWEST_WORDS && !words.iter().take(2).any(|it| is_name(it));
     match first_word(text) {
-        ("" | "list", "") => {
+        ("new" | "create", description) if !description.is_empty() => {
+            create(chat, free_name(), description)
+        }
+        _ if is_description => create(chat, free_name(), text),
+        ("" | "list" | "ls", _) => {
             chat.call("recipe list", json!({"limit": recipes.len()}))?;
             note("/tasks NAME ARG… runs one, and /tasks DESCRIPTION saves another.")
         }
-        ("delete" | "remove" | "rm", name) if is_one_word(name) => {
-            chat.call("recipe delete", json!({"id": name})).map(drop)
+        (verb @ ("delete" | "remove" | "rm" | "show" | "run" | "new" | "create"), "") => {
+            Err(Error::usage(format!("nothing follows /tasks {verb}"), "/tasks lists the names"))
         }
-        ("show", name) if is_one_word(name) => {
-            chat.call("recipe show", json!({"id": name})).map(drop)
+        (verb @ ("delete" | "remove" | "rm" | "show"), _) => {
+            let operation = if verb == "show" { "recipe show" } else { "recipe delete" };
+            words[1..]
+                .iter()
+                .try_for_each(|name| chat.call(operation, json!({"id": name})).map(drop))
         }
-        (verb @ ("delete" | "remove" | "rm" | "show" | "run"), "") => {
-            Err(Error::usage(format!("/tasks {verb} needs a name"), "/tasks lists them"))
-        }
-        ("run", rest) if is_name(first_word(rest).0) => start(chat, rest),
-        (word, rest) if is_name(word) || rest.is_empty() => start(chat, text),
-        ("new" | "create", description) => create(chat, free_name(), description),
-        _ => create(chat, free_name(), text),
+        ("run", rest) => start(chat, rest),
+        (word, _) if is_name(word) => start(chat, text),
+        (word, _) => Err(Error::not_found(
+            format!("there is no task `{word}`"),
+            format!("/tasks lists them; to save a new one, type /tasks new {text}"),
+        )),
     }
 }
 

@@ -57,13 +57,19 @@ impl Watcher for Person {
         };
         let answer =
             locked(&self.screen).pause(|| print(&request).ok().and(editor::ask(&question)));
-        match answer.as_deref() {
+        match answer.as_deref().map(str::to_lowercase).as_deref() {
             Some("y" | "yes") => true,
             Some("a" | "always") if danger.is_none() => {
                 locked(&self.allowed_tools).insert(call.name.clone());
                 true
             }
-            Some(_) => false,
+            Some(other) => {
+                // It was meant for the next prompt, or is a reason that the agent should get.
+                if other.contains(' ') {
+                    locked(&self.screen).keep_typed(answer.as_deref().unwrap_or_default());
+                }
+                false
+            }
             None => {
                 self.is_cancelled.store(true, Ordering::Relaxed);
                 false
@@ -99,10 +105,16 @@ pub fn send(chat: &mut Chat, text: &str) -> Result<()> {
         });
         chat.with_context(|context| session.send(context, &chat.provider, &message))
     });
-    (chat.tool_calls, chat.typed_ahead) = locked(&person.screen).finish();
+    let (tool_calls, typed) = locked(&person.screen).finish();
+    let is_silent = tool_calls.ended.is_empty();
+    chat.tool_calls = tool_calls;
+    chat.typed_ahead = format!("{}\n{typed}", chat.typed_ahead);
     let launch = launch?;
     if launch.status == LaunchStatus::Completed {
         chat.commands.clear();
+        if is_silent && launch.summary.is_empty() {
+            note(&format!("{} gave no answer.", launch.provider))?;
+        }
     }
     report(&launch)
 }

@@ -16,6 +16,8 @@ use crate::ops::block::Table;
 struct Page<'a> {
     out: String,
     width: usize,
+    /// Whether each line of a paragraph stays a line.
+    keeps_lines: bool,
     /// The line that is being put together.
     line: String,
     open: Vec<Tag<'a>>,
@@ -43,15 +45,28 @@ pub fn complete_blocks(source: &str) -> &str {
 }
 
 pub fn render(source: &str, width: usize) -> String {
+    lay_out(source, width, false)
+}
+
+/// The same for a message in a chat, which may be a log or a poem as well as prose.
+pub fn render_message(source: &str, width: usize) -> String {
+    lay_out(source, width, true)
+}
+
+fn lay_out(source: &str, width: usize, keeps_lines: bool) -> String {
     let source = text::printable(source);
-    let mut page = Page { width, ..Page::default() };
+    let mut page = Page { width, keeps_lines, ..Page::default() };
     let parser = Parser::new_ext(&source, OPTIONS);
     for (event, span) in parser.into_offset_iter() {
-        // In text about code, `__init__` is a name and not bold text.
-        let is_name = source[span.clone()].starts_with("__") && !source[span].contains(' ');
+        // In text about code, `__init__` is a name and `a*b*c` is a product.
+        let is_name = source[span.clone()].starts_with("__") && !source[span.clone()].contains(' ');
+        let is_product = source[..span.start].ends_with(|c: char| c.is_ascii_alphanumeric());
         page.handle(match event {
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if is_name => {
                 Event::Text("__".into())
+            }
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if is_product => {
+                Event::Text("*".into())
             }
             event => event,
         });
@@ -72,6 +87,7 @@ impl<'a> Page<'a> {
                 self.write(&text, self.current_style())
             }
             Event::Code(code) => self.write(&code, self.current_style().cyan()),
+            Event::SoftBreak if self.keeps_lines => self.end_line(),
             Event::SoftBreak => self.line.push(' '),
             Event::HardBreak => self.end_line(),
             Event::TaskListMarker(is_done) => self.line += if is_done { "[x] " } else { "[ ] " },
@@ -82,7 +98,7 @@ impl<'a> Page<'a> {
 
     /// Entities may stand for control characters, so the text is cleaned again.
     fn write(&mut self, text: &str, style: Style) {
-        self.line += &style.apply_to(text::printable(text)).to_string();
+        self.line += &style.apply_to(text::printable(text).replace('\t', "    ")).to_string();
     }
 
     fn current_style(&self) -> Style {
@@ -200,6 +216,12 @@ mod tests {
         }
         pages.push(render(&growing, 40));
         assert_eq!((pages.len(), pages.join("\n")), (8, render(source, 40)));
+    }
+
+    #[test]
+    fn a_message_keeps_its_lines_and_its_products() {
+        let page = render_message("a*b*c is *so*\nnext", 40);
+        assert_eq!(console::strip_ansi_codes(&page), "a*b*c is so\nnext\n");
     }
 
     #[test]

@@ -14,6 +14,8 @@ use crate::workspace::Context;
 
 const MOST_PATHS: usize = 12;
 const NOTE_BYTES: usize = 1000;
+/// Words with which a message may allow a file.
+const EXCEPTIONS: &str = "except but only instead other apart besides unless outside beyond";
 
 /// Say what a user's message in the midst of a task means for it; changes nothing
 #[derive(Deserialize, JsonSchema)]
@@ -122,7 +124,7 @@ impl Request for Steer {
         }
         let mut summary = format!("{summary}.");
         match class {
-            Class::ScopeConstraint if !paths.is_empty() => {
+            Class::ScopeConstraint if !paths.is_empty() && is_plain_ban(context, &message) => {
                 updates["forbidden_paths"] = json!(paths);
                 summary = format!("The user has ruled out edits to {}.", paths.iter().join(", "));
             }
@@ -142,6 +144,20 @@ impl Request for Steer {
         });
         Ok(Output::new(reply, text))
     }
+}
+
+/// Whether a message rules out all the files that it names. "Nothing but a.py" does not, and nor
+/// may "leave a.py, and edit b.py".
+fn is_plain_ban(context: &Context, message: &str) -> bool {
+    let is_among = |list, word: &str| {
+        words::is_in(list, &word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase())
+    };
+    let all = message.split_whitespace().collect_vec();
+    let is_path = |word: &str| !paths_in(context, word).is_empty();
+    let list = all.iter().positions(|word| is_path(word)).minmax().into_option();
+    let list = list.map_or(&[][..], |(first, last)| &all[first..=last]);
+    !all.iter().any(|word| is_among(EXCEPTIONS, word))
+        && list.iter().all(|word| is_path(word) || is_among("and or nor and/or", word))
 }
 
 /// An item for a task's `discarded_hypotheses`.

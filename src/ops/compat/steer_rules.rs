@@ -24,10 +24,7 @@ pub enum Class {
 /// The first class with a phrase in the message wins. In a phrase, `a/b` is either word, `*` is up to
 /// four words, and `^` and `$` are the start and the end of a clause.
 const PHRASES: &[(Class, &str)] = &[
-    (
-        Class::SideComment,
-        "never mind|nevermind|just an/a idea/thought|side note|ignore that/this $",
-    ),
+    (Class::SideComment, "just an/a idea/thought|side note|ignore that/this $"),
     (
         Class::ScopeConstraint,
         "dont/never touch/edit/modify/change|stop/avoid/without touching/editing/modifying/changing|\
@@ -44,6 +41,7 @@ const PHRASES: &[(Class, &str)] = &[
         "^ stop/pause/wait/halt/cancel/abort $|^ stop/pause/cancel/abort it/that/this/now/here/everything/working/for|\
          ^ wait a/for/until|^ hold on/off|dont continue/proceed|dont go on",
     ),
+    (Class::SideComment, "never mind|nevermind"),
     (
         Class::StrategyChange,
         "instead|rather than|simpler/simplest|another/different approach/way|start over",
@@ -118,6 +116,7 @@ mod tests {
     fn a_word_counts_by_where_it_stands() {
         for (message, class) in [
             ("Please stop.", Cancellation),
+            ("never mind, stop", Cancellation),
             ("hold on, let me look", Cancellation),
             ("Add a stop button", NewRequirement),
             ("Stop editing src/a.py", ScopeConstraint),

@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use super::show::{BODY_BYTES, JobDetails, details};
 use crate::base::Result;
+use crate::base::settings::Settings;
 use crate::ops::Request;
 use crate::ops::block::Block;
 use crate::ops::reply::{Output, Reply};
 use crate::runner::jobs;
 use crate::runner::jobs::{Job, JobSpec, Mode, Status, Submitted, supervisor};
 use crate::runner::provider::Sandbox;
+use crate::runner::provider::{Ability, Provider};
 use crate::workspace::Context;
 
 const TIMEOUT_SECONDS: u64 = 3600;
@@ -66,7 +68,15 @@ impl Options {
         let status = u8::from(has_failed(&job, self.wait));
         let replayed_from = is_replay.then(|| job.job_id.clone());
 
+        let provider =
+            Provider::choose(&Settings::load(context.root)?, Some(&job.spec.provider), &[]);
+        let lacks_effort = provider.is_ok_and(|it| !it.abilities().contains(&Ability::Effort));
+        let warning = (job.spec.effort.is_some() && lacks_effort).then(|| {
+            format!("{} has no setting for effort, so --effort does nothing", job.spec.provider)
+        });
+
         let mut reply = details(context, job, BODY_BYTES);
+        reply.warnings.extend(warning);
         reply.status = status;
         reply.data.replayed_from = replayed_from;
         if is_replay {

@@ -82,14 +82,12 @@ impl JobSpec {
         if self.navigator.is_some() && self.mode != Mode::Pair {
             return Err(Error::usage("only a pair has a navigator", "add --mode pair"));
         }
-        if self.max_turns == Some(0) || self.timeout == 0 {
-            let flag = if self.timeout == 0 { "--timeout" } else { "--max-turns" };
-            let message = format!("with {flag} 0 the job could do nothing");
-            return Err(Error::usage(message, "give a larger number, or leave it out"));
-        }
         self.check_demands()?;
         self.complete_policy();
-        let options = Need::of_options(self.model.as_deref(), self.effort.as_deref());
+        // Gemini has no setting for effort. It is not refused for that, since scripts may pass one.
+        let is_gemini = self.provider == "gemini" && !settings.providers.contains_key("gemini");
+        let effort = self.effort.as_deref().filter(|_| !is_gemini);
+        let options = Need::of_options(self.model.as_deref(), effort);
         let needs = [self.policy.clone(), options].concat();
         let named = Some(self.provider.as_str()).filter(|name| !name.is_empty());
         let driver = Provider::choose(settings, named, &needs)?;

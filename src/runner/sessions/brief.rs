@@ -302,7 +302,7 @@ fn older_launches_line(older: &[Launch]) -> Option<String> {
         return None;
     }
     let failed = older.iter().filter(|launch| launch.status != LaunchStatus::Completed).count();
-    let tasks = older.iter().rev().map(|launch| text::line(&launch.task, 60)).unique();
+    let tasks = older.iter().rev().map(|launch| text::line(launch.asked(), 60)).unique();
     let files = older.iter().rev().flat_map(|launch| &launch.files).map(|file| &**file).unique();
     Some(format!(
         "before those, {}, of which {failed} did not complete: {}; they changed: {}",

@@ -36,11 +36,13 @@ pub struct UserCommand {
     pub output: String,
 }
 
-/// The provider's own conversation, which exists only on this machine.
+/// How the last turn reached its provider. It holds only on this machine.
 #[derive(Serialize, Deserialize)]
 struct Conversation {
-    id: String,
+    /// The provider's own id of the conversation, if it has such a thing.
+    id: Option<String>,
     provider: String,
+    model: Option<String>,
     /// The session's last launch that the conversation knows of.
     run_id: String,
 }
@@ -50,6 +52,12 @@ impl Session {
     pub fn begin_chat(context: &Context, name: &str, provider: &Provider) -> Result<Self> {
         context.root.require_repository()?;
         Self::create(context, name, &provider.name, None)
+    }
+
+    /// The model that the chat last used, if that was with this provider.
+    pub fn last_model(&self, context: &Context, provider: &str) -> Option<String> {
+        let known: Conversation = self.files(context).read_conversation()?;
+        known.model.filter(|model| known.provider == provider && !model.starts_with('-'))
     }
 
     pub fn log_user_command(&self, context: &Context, command: &UserCommand) -> Result<()> {
@@ -72,9 +80,9 @@ impl Session {
         let is_current = |known: &Conversation| {
             known.provider == provider.name
                 && last.as_ref().is_some_and(|last| last.run_id == known.run_id)
-                && !known.id.starts_with('-')
         };
-        let known = files.read_conversation().filter(is_current).map(|known| known.id);
+        let known = files.read_conversation().filter(is_current).and_then(|known| known.id);
+        let known = known.filter(|id| !id.starts_with('-'));
         let goal = goal_after(last.as_ref(), message.text);
         let is_new_goal = last.is_none_or(|last| last.task != goal);
         let launch = |conversation: Option<String>| {
@@ -100,10 +108,9 @@ impl Session {
             outcome = launch(None)?;
         }
         let id = if has_failed_at_once(&outcome) { known } else { outcome.conversation.or(known) };
-        if let Some(id) = id {
-            let (provider, run_id) = (provider.name.clone(), outcome.launch.run_id.clone());
-            files.write_conversation(&Conversation { id, provider, run_id })?;
-        }
+        let (provider, run_id) = (provider.name.clone(), outcome.launch.run_id.clone());
+        let model = message.model.map(Into::into);
+        files.write_conversation(&Conversation { id, provider, model, run_id })?;
         Ok(outcome.launch)
     }
 }

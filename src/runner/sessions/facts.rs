@@ -52,14 +52,14 @@ impl Facts {
     /// `launches` has the oldest first.
     pub(super) fn from_launches(session_id: &str, launches: &[Launch], now: Time) -> Self {
         let latest_first = || launches.iter().rev();
-        let tasks = latest_first().unique_by(|launch| &launch.task).collect_vec();
+        let tasks = latest_first().unique_by(|launch| launch.asked()).collect_vec();
         let changed = by_frequency(latest_first().flat_map(changes_of));
         let commands = by_frequency(latest_first().flat_map(|launch| launch.commands.clone()));
         let task_fact = |last: &&Launch| {
-            let of_task = || latest_first().filter(|launch| launch.task == last.task);
+            let of_task = || latest_first().filter(|launch| launch.asked() == last.asked());
             let said = of_task().map(|launch| launch.summary.as_str()).find(|it| !it.is_empty());
             TaskFact {
-                task: text::line(&last.task, limits::ECHO),
+                task: text::line(last.asked(), limits::ECHO),
                 runs: of_task().count(),
                 status: last.status.clone(),
                 summary: text::line(said.unwrap_or_default(), limits::ECHO),

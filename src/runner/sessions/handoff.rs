@@ -158,8 +158,9 @@ fn next_actions(
 fn to_markdown(bundle: &HandoffBundle, launches: &[Launch]) -> String {
     let runs = launches.iter().rev().take(10).map(|launch| {
         let status = launch.status.words();
-        let task = launch.task.trim_end_matches('.');
-        format!("{}, {status}: {task}. {}", launch.provider, launch.summary)
+        let task = launch.asked().trim_end_matches('.');
+        let stop = if task.ends_with(['?', '!']) { "" } else { "." };
+        format!("{}, {status}: {task}{stop} {}", launch.provider, launch.summary)
     });
     let changed = launch::changes(&bundle.changed_files, &bundle.changed_symbols);
     let failures = bundle.open_failures.iter().map(|failure| {

@@ -35,6 +35,11 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// What its agent was asked. In a chat, "undo that" is filed under the task before it.
+    pub fn asked(&self) -> &str {
+        if self.message.is_empty() { &self.task } else { &self.message }
+    }
+
     /// What its agent said, from the session's events.
     pub fn messages_among(&self, events: &[LoggedEvent]) -> Vec<String> {
         let own = events.iter().filter(|event| event.run_id() == self.run_id);

@@ -4,21 +4,37 @@ use std::io;
 
 use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
 
+/// The terminal's modes, which are put back when this is dropped.
+pub struct SavedModes(Termios);
+
+impl SavedModes {
+    /// `None` if the standard input is no terminal.
+    pub fn save() -> Option<Self> {
+        termios::tcgetattr(io::stdin()).ok().map(Self)
+    }
+}
+
+impl Drop for SavedModes {
+    fn drop(&mut self) {
+        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.0);
+    }
+}
+
 /// While this lives, the terminal shows no key and does not wait for Enter. Ctrl-C works as usual.
 pub struct Keys {
-    saved: Termios,
+    saved: SavedModes,
 }
 
 impl Keys {
     /// `None` if the standard input is no terminal.
     pub fn watch() -> Option<Self> {
-        let keys = Self { saved: termios::tcgetattr(io::stdin()).ok()? };
+        let keys = Self { saved: SavedModes::save()? };
         keys.set_modes();
         Some(keys)
     }
 
     fn set_modes(&self) {
-        let mut modes = self.saved.clone();
+        let mut modes = self.saved.0.clone();
         modes.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO);
         modes.special_codes[SpecialCodeIndex::VMIN] = 1;
         modes.special_codes[SpecialCodeIndex::VTIME] = 0;
@@ -33,11 +49,5 @@ impl Keys {
             self.set_modes();
         }
         rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0)
-    }
-}
-
-impl Drop for Keys {
-    fn drop(&mut self) {
-        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.saved);
     }
 }

@@ -30,9 +30,13 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// A child that `is_attached` to our terminal must stay in our own group.
+    /// A child that `is_attached` to our terminal must stay in our own group. Any other gets no
+    /// terminal at all: if it asked for a password there, the system would stop it for good.
     pub fn spawn(command: &mut Command, is_attached: bool) -> io::Result<Self> {
-        let command = if is_attached { command } else { isolate(command) };
+        if !is_attached {
+            // SAFETY: `setsid` is one system call, which may be made between `fork` and `exec`.
+            unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+        }
         Ok(Self { child: command.spawn()? })
     }
 

@@ -8,6 +8,15 @@ unsafe extern "C" {
     safe fn _kbhit() -> std::ffi::c_int;
 }
 
+/// Each shell and line editor sets the console's modes for itself, so there is nothing to put back.
+pub struct SavedModes;
+
+impl SavedModes {
+    pub fn save() -> Option<Self> {
+        None
+    }
+}
+
 /// A console shows keys only while a line is being read, so its modes can stay as they are.
 pub struct Keys(());
 

@@ -149,7 +149,10 @@ impl RealUsageReport {
                     strategy_usage_rate: strategy_rate,
                 },
             },
-            repo_map: MapStatus::new(context.code.map()?),
+            repo_map: match context.store.is_enabled() {
+                true => MapStatus::new(context.code.map()?),
+                false => MapStatus::new(&context.mapper.last()),
+            },
             work_state,
             contract_compliance: ComplianceFigures::load(
                 context.store,
