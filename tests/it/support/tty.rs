@@ -21,8 +21,12 @@ pub struct Tty {
 
 impl Tty {
     pub fn start(mut command: Command) -> Self {
-        let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+        let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY;
+        // Only Linux can open it so that no other test's child inherits it in between.
+        #[cfg(target_os = "linux")]
+        let flags = flags | OpenptFlags::CLOEXEC;
         let ours = pty::openpt(flags).unwrap();
+        rustix::io::fcntl_setfd(&ours, rustix::io::FdFlags::CLOEXEC).unwrap();
         pty::grantpt(&ours).and(pty::unlockpt(&ours)).unwrap();
         tcsetwinsize(&ours, Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 })
             .unwrap();
@@ -34,7 +38,7 @@ impl Tty {
             rustix::process::setsid()?;
             // SAFETY: both calls are safe between fork and exec.
             unsafe {
-                libc::ioctl(0, libc::TIOCSCTTY, 0);
+                libc::ioctl(0, libc::TIOCSCTTY as _, 0);
                 // A test that runs in the background ignores these, and a terminal's shell does not.
                 for signal in [libc::SIGINT, libc::SIGQUIT, libc::SIGTSTP, libc::SIGHUP] {
                     libc::signal(signal, libc::SIG_DFL);
