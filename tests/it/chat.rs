@@ -4,7 +4,7 @@ use std::fs::File;
 
 use serde_json::json;
 
-use crate::support::{MONEY, PYTHON, Repo};
+use crate::support::{FAILED, Repo};
 
 const LISTENS: &str = "cat >~/brief; printf 'Heard.\\n\\n- one\\n'";
 const DRAFTS: &str = "cat >~/brief; echo 'Compare $1 with $2'";
@@ -31,8 +31,9 @@ fn chat(repo: &Repo, flags: &str, lines: &str) -> (i32, String) {
 #[test]
 fn a_provider_with_no_memory_is_told_the_conversation_and_the_users_commands() {
     let repo = ledger();
-    repo.replace(MONEY, "return sign * (", "return (");
-    let tests = format!("{PYTHON} -B -m unittest tests.test_money");
+    repo.write("failed.txt", FAILED);
+    repo.write("test.sh", "cat failed.txt; exit 1");
+    let tests = "sh test.sh";
     let lines = format!(
         "Keep the sign of an amount\r\nyes, but call me Ann\n\\echo token=hunter2hunter2; exit 4\n\\{tests}\ngo on"
     );
