@@ -69,7 +69,7 @@ test("a chat saves a task, runs it, asks before rm -r, quits, and is resumed by 
   await answers("this session");
   await terminal.shows(/this session +2 /);
   say("/tasks delete task-1");
-  await answers("Deleted task-1");
+  await answers("Deleted the recipe task-1");
 
   // Claude Code deletes old conversations, and the session then goes on from its brief.
   fs.rmSync(`${scratch.home}/.claude/projects`, { recursive: true });
