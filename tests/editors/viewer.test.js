@@ -102,11 +102,12 @@ test("an old or wrong link gives a page, and a program still gets JSON", async (
     ["/symbol", { path: MONEY, name: "gone" }, 404],
     ["/search", { pasted: "gone" }, 404],
     ["/nothing", {}, 404],
-    ["/v1/resume", {}, 401],
   ]) {
     const response = await viewer.open(path, query);
     assert.deepEqual([response.status(), await viewer.text("h1")], [status, "This cannot be shown"], path);
   }
   const asProgram = await fetch(`${viewer.url}/timeline`);
   assert.deepEqual([asProgram.status, (await asProgram.json()).error.kind], [401, "invalid"]);
+  const likeJava = await fetch(`${viewer.url}/v1/resume`, { headers: { accept: "text/html, */*" } });
+  assert.deepEqual([likeJava.status, (await likeJava.json()).error.kind], [401, "invalid"]);
 });
