@@ -23,5 +23,5 @@ pub fn show(chat: &Chat) -> Result<()> {
         print_reply(context, &table, false)
     })?;
     print("\n")?;
-    chat.call("session list", json!({"limit": LATEST_SESSIONS})).map(drop)
+    chat.call("session list", json!({"limit": LATEST_SESSIONS}))
 }

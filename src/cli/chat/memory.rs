@@ -36,5 +36,5 @@ pub fn run(chat: &mut Chat, text: &str) -> Result<()> {
         ("search", query) => ("memory search", json!({"query": query, "limit": SHOWN})),
         _ => ("memory search", json!({"query": text, "limit": SHOWN})),
     };
-    chat.call(name, parameters).map(drop)
+    chat.call(name, parameters)
 }

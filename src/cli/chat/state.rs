@@ -16,7 +16,6 @@ use crate::base::{Result, text};
 use crate::cli::output::{print, print_reply};
 use crate::cli::terminal::progress::Progress;
 use crate::ops;
-use crate::ops::Reply;
 use crate::runner::provider::Provider;
 use crate::runner::sessions::{Session, UserCommand};
 use crate::workspace::{Caller, Context, Workspace};
@@ -69,11 +68,10 @@ impl Chat {
     }
 
     /// Calls an operation, and prints its reply as its own command would.
-    pub fn call(&self, name: &str, parameters: Value) -> Result<Box<dyn Reply>> {
+    pub fn call(&self, name: &str, parameters: Value) -> Result<()> {
         self.with_context(|context| {
             let reply = Progress::new(true).during(|| ops::reply(name, context, parameters))?;
-            print_reply(context, &*reply, false)?;
-            Ok(reply)
+            print_reply(context, &*reply, false)
         })
     }
 }

@@ -38,9 +38,7 @@ pub fn run(chat: &mut Chat, text: &str) -> Result<()> {
         }
         (verb @ ("delete" | "remove" | "rm" | "show"), _) => {
             let operation = if verb == "show" { "recipe show" } else { "recipe delete" };
-            words[1..]
-                .iter()
-                .try_for_each(|name| chat.call(operation, json!({"id": name})).map(drop))
+            words[1..].iter().try_for_each(|name| chat.call(operation, json!({"id": name})))
         }
         ("run", rest) => start(chat, rest),
         (word, _) if is_name(word) => start(chat, text),
@@ -75,7 +73,7 @@ fn start(chat: &mut Chat, text: &str) -> Result<()> {
         let parameters = json!({
             "id": name, "arguments": arguments, "provider": provider, "model": model, "wait": true,
         });
-        return chat.call("recipe run", parameters).map(drop);
+        return chat.call("recipe run", parameters);
     }
     let prompt = recipe.prompt_with(&arguments)?;
     note(&prompt)?;

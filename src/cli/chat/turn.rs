@@ -140,11 +140,11 @@ fn report(launch: &Launch) -> Result<()> {
     if !parts.is_empty() {
         note(&parts.join(" · "))?;
     }
-    match &launch.error {
-        Some(error) if launch.status != LaunchStatus::Cancelled => Err(Error::invalid(
+    match launch.failure() {
+        Some(error) => Err(Error::invalid(
             format!("{} did not finish: {error}", launch.provider),
             "send the message again, or go on with another agent through /provider",
         )),
-        _ => Ok(()),
+        None => Ok(()),
     }
 }

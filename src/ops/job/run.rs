@@ -11,8 +11,7 @@ use crate::ops::block::Block;
 use crate::ops::reply::{Output, Reply};
 use crate::runner::jobs;
 use crate::runner::jobs::{Job, JobSpec, Mode, Status, Submitted, supervisor};
-use crate::runner::provider::Sandbox;
-use crate::runner::provider::{Ability, Provider};
+use crate::runner::provider::{Ability, Provider, Sandbox};
 use crate::workspace::Context;
 
 const TIMEOUT_SECONDS: u64 = 3600;
@@ -68,12 +67,7 @@ impl Options {
         let status = u8::from(has_failed(&job, self.wait));
         let replayed_from = is_replay.then(|| job.job_id.clone());
 
-        let provider =
-            Provider::choose(&Settings::load(context.root)?, Some(&job.spec.provider), &[]);
-        let lacks_effort = provider.is_ok_and(|it| !it.abilities().contains(&Ability::Effort));
-        let warning = (job.spec.effort.is_some() && lacks_effort).then(|| {
-            format!("{} has no setting for effort, so --effort does nothing", job.spec.provider)
-        });
+        let warning = effort_warning(context, &job.spec)?;
 
         let mut reply = details(context, job, BODY_BYTES);
         reply.warnings.extend(warning);
@@ -87,6 +81,17 @@ impl Options {
         }
         Ok(reply)
     }
+}
+
+/// Says that `--effort` was given to a provider that has no use for it, if it was.
+fn effort_warning(context: &Context, spec: &JobSpec) -> Result<Option<String>> {
+    if spec.effort.is_none() {
+        return Ok(None);
+    }
+    let name = &spec.provider;
+    let provider = Provider::choose(&Settings::load(context.root)?, Some(name), &[]);
+    let lacks_effort = provider.is_ok_and(|it| !it.abilities().contains(&Ability::Effort));
+    Ok(lacks_effort.then(|| format!("{name} has no setting for effort, so --effort does nothing")))
 }
 
 /// Whether the command exits with 1. A review that finds an error has done its work, so its failed

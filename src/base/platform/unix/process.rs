@@ -44,11 +44,16 @@ pub fn posix_shell() -> Option<PathBuf> {
     Some("sh".into())
 }
 
+/// Has a command start in a session and a process group of its own.
+pub(super) fn without_terminal(command: &mut Command) {
+    // SAFETY: `setsid` is one system call, which may be made between `fork` and `exec`.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+}
+
 /// Starts a command that outlives us and our terminal, and returns its process id.
 pub fn start_detached(mut command: Command, priority: Priority) -> io::Result<u32> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    // SAFETY: `setsid` is one system call, which may be made between `fork` and `exec`.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    without_terminal(&mut command);
     let mut child = command.spawn()?;
     if priority == Priority::Low {
         // This fails only if the work is already done.

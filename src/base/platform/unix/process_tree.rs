@@ -17,6 +17,7 @@ use rustix::process::{
 };
 use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
+use super::process::without_terminal;
 use crate::base::platform::RUN_MARK;
 
 const GRACE: Duration = Duration::from_secs(2);
@@ -34,8 +35,7 @@ impl Tree {
     /// terminal at all: if it asked for a password there, the system would stop it for good.
     pub fn spawn(command: &mut Command, is_attached: bool) -> io::Result<Self> {
         if !is_attached {
-            // SAFETY: `setsid` is one system call, which may be made between `fork` and `exec`.
-            unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+            without_terminal(command);
         }
         Ok(Self { child: command.spawn()? })
     }
